@@ -1,0 +1,1 @@
+//! Drives journeys through a real browser.

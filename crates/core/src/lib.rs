@@ -1,0 +1,16 @@
+//! sitemend's vocabulary and every decision that needs no I/O.
+//!
+//! Nothing here touches files, the network, processes, the clock or randomness, so each rule can be tested as a
+//! plain function.
+
+pub mod digest;
+pub mod evidence;
+pub mod input;
+pub mod journey;
+pub mod manifest;
+pub mod memory;
+pub mod outcome;
+pub mod patch;
+pub mod redact;
+pub mod settings;
+pub mod traffic;

@@ -1,0 +1,5 @@
+//! `sitemend.toml`.
+
+mod model;
+
+pub use model::*;

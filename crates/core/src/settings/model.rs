@@ -1,0 +1,126 @@
+//! Checked settings, with every default filled in.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::journey::Text;
+
+pub const SETTINGS_FILE: &str = "sitemend.toml";
+
+/// A program and its arguments; never empty, never shell text.
+pub type Command = Vec<String>;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Settings {
+    pub site: SiteSettings,
+    pub acceptance: AcceptanceSettings,
+    pub gate: GateSettings,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct SiteSettings {
+    pub name: String,
+    pub serve: Serve,
+    pub image: Option<Image>,
+    /// Run once, with network; cached by image and dependency manifests.
+    pub install: Vec<Command>,
+    /// Run in every fresh copy, with no network, before the site starts.
+    pub setup: Vec<Command>,
+    /// The path polled until the site answers.
+    pub ready: String,
+    pub ready_timeout: Duration,
+    pub env: BTreeMap<String, Text>,
+    /// Globs of git-ignored or secret files that the copy holds all the same.
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    pub limits: Limits,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Serve {
+    /// Listens on `$HOST` and `$PORT`; `{host}` and `{port}` are replaced in arguments.
+    Command(Command),
+    /// A folder inside the site, normalised; empty for the site's own.
+    Static(String),
+    /// A project with checks and no site.
+    Nothing,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Image {
+    Named(String),
+    /// A path inside the site, normalised.
+    Dockerfile(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Limits {
+    pub memory_mb: u32,
+    pub cpus: f64,
+    pub processes: u32,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct AcceptanceSettings {
+    /// A folder or a file, relative to the settings file.
+    pub journeys: String,
+    /// How long a step may wait.
+    pub timeout: Duration,
+    /// Every journey gets a site of its own.
+    pub fresh_site: bool,
+    pub checks: Vec<Check>,
+}
+
+/// A command that must exit 0; counted like a journey.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Check {
+    pub name: String,
+    pub command: Command,
+    /// The JUnit file that it writes, relative to the copy.
+    pub junit: Option<String>,
+    pub timeout: Duration,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct GateSettings {
+    /// Globs; empty allows every path that no other rule protects.
+    pub allow: Vec<String>,
+    pub deny: Vec<String>,
+    pub max_files: usize,
+    pub max_changed_lines: usize,
+}
+
+impl Default for SiteSettings {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            serve: Serve::Nothing,
+            image: None,
+            install: Vec::new(),
+            setup: Vec::new(),
+            ready: "/".to_owned(),
+            ready_timeout: Duration::from_secs(60),
+            env: BTreeMap::new(),
+            include: Vec::new(),
+            exclude: Vec::new(),
+            limits: Limits { memory_mb: 512, cpus: 2.0, processes: 100 },
+        }
+    }
+}
+
+impl Default for AcceptanceSettings {
+    fn default() -> Self {
+        Self {
+            journeys: "acceptance".to_owned(),
+            timeout: Duration::from_secs(5),
+            fresh_site: false,
+            checks: Vec::new(),
+        }
+    }
+}
+
+impl Default for GateSettings {
+    fn default() -> Self {
+        Self { allow: Vec::new(), deny: Vec::new(), max_files: 20, max_changed_lines: 200 }
+    }
+}

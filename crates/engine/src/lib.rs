@@ -1,0 +1,1 @@
+//! Trials, the repair loop, challenges, the journal, apply and undo.

@@ -1,0 +1,1 @@
+//! Past attempts, kept in SurrealDB.

@@ -1,0 +1,1 @@
+//! Proposers: repair rules and model clients.

@@ -1,0 +1,1 @@
+//! Terminal, JSON, JUnit and HTML output, folded from events.

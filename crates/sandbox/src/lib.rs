@@ -1,0 +1,1 @@
+//! Snapshots, the Docker and local sandboxes, and the gateway.
