@@ -4,6 +4,8 @@
 //! plain function.
 
 pub mod digest;
+mod document;
+pub mod event;
 pub mod evidence;
 pub mod input;
 pub mod journey;
@@ -11,6 +13,8 @@ pub mod manifest;
 pub mod memory;
 pub mod outcome;
 pub mod patch;
+pub mod record;
 pub mod redact;
 pub mod settings;
 pub mod traffic;
+pub mod verdict;

@@ -2,7 +2,10 @@
 
 mod describe;
 mod model;
+mod parse;
+mod secrets;
 mod text;
 
 pub use model::*;
+pub use parse::parse_suite;
 pub use text::{Text, Values};

@@ -1,0 +1,122 @@
+//! `sitemend.toml` into [`Settings`].
+
+use super::{AcceptanceSettings, Check, GateSettings, Image, Limits, Serve, Settings, SiteSettings, keys, values};
+use crate::document::{Fields, Node, Parsed, Wait, find_word, toml};
+use crate::input::InputError;
+
+const MAX_FILE_BYTES: usize = 256 << 10;
+const DEFAULT_CHECK_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(600);
+
+/// `file` is only shown in errors; `default_name` names a site that does not name itself.
+pub fn parse(file: &str, text: &str, default_name: &str) -> Result<Settings, InputError> {
+    if text.len() > MAX_FILE_BYTES {
+        return Err(InputError::new(format!("{file} is larger than {} KB", MAX_FILE_BYTES >> 10)));
+    }
+    let root = toml::parse(file, text)?;
+    // Before anything else: a newer format may have keys that are unknown here.
+    for (_, format) in root.entries()?.iter().filter(|(key, _)| find_word(key.written(), &["format"]).is_some()) {
+        format.require_format_1()?;
+    }
+    let top = keys::TOP.read(Some(&root))?;
+    let settings = Settings {
+        site: site(&keys::SITE.read(top.get("site"))?, default_name)?,
+        acceptance: acceptance(&keys::ACCEPTANCE.read(top.get("acceptance"))?)?,
+        gate: gate(&keys::GATE.read(top.get("gate"))?)?,
+    };
+    if settings.site.serve == Serve::Nothing && settings.acceptance.checks.is_empty() {
+        return Err(top.key("site").unwrap_or(&root).error("nothing says how to start the site").help(
+            "under [site], give `command = [\"python3\", \"app.py\"]` or `static = \"public\"`; \
+             a project with no site needs [[acceptance.checks]]",
+        ));
+    }
+    Ok(settings)
+}
+
+fn site(fields: &Fields, default_name: &str) -> Parsed<SiteSettings> {
+    let default = SiteSettings::default();
+    Ok(SiteSettings {
+        name: fields.read("name", Node::word)?.unwrap_or(default_name).to_owned(),
+        serve: match fields.one_of(&["command", "static"])? {
+            Some(("command", command)) => Serve::Command(values::command(command)?),
+            Some((_, folder)) => Serve::Static(values::inside_site(folder)?),
+            None => Serve::Nothing,
+        },
+        image: match fields.one_of(&["image", "dockerfile"])? {
+            Some(("image", name)) => Some(Image::Named(image_name(name)?)),
+            Some((_, file)) => Some(Image::Dockerfile(values::file_inside_site(file)?)),
+            None => None,
+        },
+        install: fields.read("install", values::commands)?.unwrap_or_default(),
+        setup: fields.read("setup", values::commands)?.unwrap_or_default(),
+        ready: fields.read("ready", values::ready_path)?.unwrap_or(default.ready),
+        ready_timeout: fields.read("ready_timeout", |n| n.duration(Wait::Process))?.unwrap_or(default.ready_timeout),
+        env: fields.read("env", values::env)?.unwrap_or_default(),
+        include: fields.read("include", values::globs)?.unwrap_or_default(),
+        exclude: fields.read("exclude", values::globs)?.unwrap_or_default(),
+        limits: Limits {
+            memory_mb: fields.read("memory_mb", |n| n.number(16..=1 << 20))?.unwrap_or(default.limits.memory_mb),
+            cpus: fields.read("cpus", |n| n.number(0.01..=1024.0))?.unwrap_or(default.limits.cpus),
+            processes: fields.read("processes", |n| n.number(1..=100_000))?.unwrap_or(default.limits.processes),
+        },
+    })
+}
+
+/// The name ends up in a Dockerfile and in the engine's URLs, where anything else could change their meaning.
+fn image_name(node: &Node) -> Parsed<String> {
+    let name = node.word()?;
+    let is_reference = name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-/:@".contains(c))
+        && !name.contains("..");
+    if is_reference { Ok(name.to_owned()) } else { Err(node.expected("an image such as \"python:3.12-slim\"")) }
+}
+
+fn acceptance(fields: &Fields) -> Parsed<AcceptanceSettings> {
+    let default = AcceptanceSettings::default();
+    let mut checks: Vec<Check> = Vec::new();
+    for node in fields.get("checks").map(Node::items).unwrap_or_default() {
+        let check = check(node)?;
+        if checks.iter().any(|earlier| earlier.name == check.name) {
+            return Err(node.error(format!("two checks are named `{}`", check.name)).help("rename one of them"));
+        }
+        checks.push(check);
+    }
+    let journeys = |node: &Node| {
+        let path = node.word().map_err(|error| error.help("name one folder or one file"))?;
+        Ok(path.replace('\\', "/"))
+    };
+    Ok(AcceptanceSettings {
+        journeys: fields.read("journeys", journeys)?.unwrap_or(default.journeys),
+        timeout: fields.read("timeout", |node| node.duration(Wait::Step))?.unwrap_or(default.timeout),
+        fresh_site: fields.read("fresh_site", Node::boolean)?.unwrap_or(default.fresh_site),
+        checks,
+    })
+}
+
+fn check(node: &Node) -> Parsed<Check> {
+    let fields = keys::CHECK.read(Some(node))?;
+    let command = fields.read("command", values::command)?.ok_or_else(|| {
+        node.error("this check has no `command`").help("add one, such as command = [\"python3\", \"-m\", \"pytest\"]")
+    })?;
+    Ok(Check {
+        name: fields.read("name", Node::word)?.map_or_else(|| command.join(" "), str::to_owned),
+        command,
+        junit: fields.read("junit", values::file_inside_site)?,
+        timeout: fields.read("timeout", |node| node.duration(Wait::Process))?.unwrap_or(DEFAULT_CHECK_TIMEOUT),
+    })
+}
+
+fn gate(fields: &Fields) -> Parsed<GateSettings> {
+    let default = GateSettings::default();
+    if let Some(allow) = fields.get("allow").filter(|allow| allow.items().is_empty()) {
+        return Err(allow
+            .error("an empty `allow` could mean every path or none")
+            .help("leave it out to allow every path, or write deny = [\"**\"] to allow none"));
+    }
+    let limit = |name| fields.read(name, |node| node.number(0..=1_000_000_000));
+    Ok(GateSettings {
+        allow: fields.read("allow", values::globs)?.unwrap_or_default(),
+        deny: fields.read("deny", values::globs)?.unwrap_or_default(),
+        max_files: limit("max_files")?.unwrap_or(default.max_files),
+        max_changed_lines: limit("max_changed_lines")?.unwrap_or(default.max_changed_lines),
+    })
+}
