@@ -1,1 +1,12 @@
-//! Proposers: repair rules and model clients.
+//! Proposers: they read the evidence and the source, and hand over patches. Nothing here runs or judges one.
+
+mod brief;
+mod locate;
+mod model;
+mod prompt;
+mod rules;
+mod source;
+
+pub use brief::{Brief, Feedback};
+pub use model::{Answer, Model, ModelOptions, Round};
+pub use rules::by_rules;

@@ -1,0 +1,157 @@
+//! Amazon Bedrock's Converse API, with a bearer key or a Signature Version 4.
+
+use std::error::Error;
+use std::time::SystemTime;
+
+use aws_credential_types::Credentials;
+use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
+use aws_sigv4::sign::v4::SigningParams;
+use http::HeaderMap;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+use sitemend_core::input::InputError;
+use url::Url;
+
+use super::address;
+use super::provider::{self, Provider, Question, Reply, Stop, Variables};
+
+const KEYS: &str = "AWS_BEARER_TOKEN_BEDROCK, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+pub struct Bedrock {
+    endpoint: [Url; 1],
+    region: String,
+    authority: Authority,
+}
+
+enum Authority {
+    Bearer(String),
+    Signature(Credentials),
+    Anonymous,
+}
+
+impl Bedrock {
+    pub fn new(model: &str, url: Option<&str>, variables: &Variables) -> Result<Self, InputError> {
+        let typed = url.map(str::to_owned).or_else(|| variables.get("AWS_ENDPOINT_URL_BEDROCK_RUNTIME"));
+        let base = typed.as_deref().map(address::parse).transpose()?;
+        let region = region(model, base.as_ref(), variables)?;
+        let base = base.map_or_else(|| address::parse(&format!("bedrock-runtime.{region}.amazonaws.com")), Ok)?;
+        let pair = variables.get("AWS_ACCESS_KEY_ID").zip(variables.get("AWS_SECRET_ACCESS_KEY"));
+        let authority =
+            match (variables.key("AWS_BEARER_TOKEN_BEDROCK", &base), pair) {
+                (Some(key), _) => Authority::Bearer(key),
+                (None, Some((id, secret))) if address::is_confidential(&base) => Authority::Signature(
+                    Credentials::new(id, secret, variables.get("AWS_SESSION_TOKEN"), None, "variables"),
+                ),
+                _ if address::is_under(&base, "amazonaws.com") => return Err(provider::missing_key("Bedrock", KEYS)),
+                _ => Authority::Anonymous,
+            };
+        let path = base.path().trim_end_matches('/');
+        let path = match path.ends_with("/converse") {
+            true => path.to_owned(),
+            false => {
+                format!("{}/model/{}/converse", path.trim_end_matches("/v1"), utf8_percent_encode(model, RESERVED))
+            }
+        };
+        Ok(Self { endpoint: [address::with_path(&base, &path)], region, authority })
+    }
+
+    fn signed(&self, credentials: &Credentials, url: &Url, body: &[u8]) -> Result<HeaderMap, Box<dyn Error>> {
+        let identity = credentials.clone().into();
+        let parameters = SigningParams::builder().identity(&identity).region(&self.region).name("bedrock");
+        let parameters = parameters.time(SystemTime::now()).settings(SigningSettings::default()).build()?;
+        let sent = [("content-type", "application/json")].into_iter();
+        let request = SignableRequest::new("POST", url.as_str(), sent, SignableBody::Bytes(body))?;
+        let mut headers = HeaderMap::new();
+        for header in sign(request, &parameters.into())?.into_parts().0.into_parts().0 {
+            headers.insert(header.name(), provider::secret_header(header.value())?);
+        }
+        Ok(headers)
+    }
+}
+
+/// A region in the endpoint or the model's ARN comes first, since no other would be accepted.
+fn region(model: &str, base: Option<&Url>, variables: &Variables) -> Result<String, InputError> {
+    let host = base.filter(|base| address::is_under(base, "amazonaws.com")).and_then(Url::domain);
+    let in_host = host.and_then(|host| host.split('.').skip_while(|part| !part.starts_with("bedrock-runtime")).nth(1));
+    let in_arn = model.strip_prefix("arn:").and_then(|arn| arn.split(':').nth(2)).filter(|region| !region.is_empty());
+    let region = in_host.or(in_arn).map(str::to_owned);
+    let region = region.or_else(|| variables.get("AWS_REGION")).or_else(|| variables.get("AWS_DEFAULT_REGION"));
+    match region {
+        Some(region) if region.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') => Ok(region.to_lowercase()),
+        Some(region) => {
+            Err(InputError::new(format!("`{region}` is not an AWS region")).help("write it like us-east-1"))
+        }
+        None if base.is_some() => Ok("us-east-1".to_owned()),
+        None => Err(InputError::new("Bedrock needs a region").help("set AWS_REGION, for example to us-east-1")),
+    }
+}
+
+impl Provider for Bedrock {
+    fn endpoints(&self) -> &[Url] {
+        &self.endpoint
+    }
+
+    fn secrets(&self) -> Vec<String> {
+        match &self.authority {
+            Authority::Bearer(key) => vec![key.clone()],
+            Authority::Signature(keys) => {
+                let pair = [keys.access_key_id(), keys.secret_access_key()];
+                pair.into_iter().chain(keys.session_token()).map(str::to_owned).collect()
+            }
+            Authority::Anonymous => Vec::new(),
+        }
+    }
+
+    fn key_hint(&self) -> String {
+        provider::key_hint(&format!("{KEYS}, and the permission bedrock:InvokeModel"), &self.endpoint[0])
+    }
+
+    fn longest_reply(&self) -> u64 {
+        16_000
+    }
+
+    fn body(&self, question: &Question) -> Value {
+        let mut body = json!({
+            "system": [{ "text": question.prompt.system }],
+            "messages": [{ "role": "user", "content": [{ "text": question.prompt.user }] }],
+            "inferenceConfig": { "maxTokens": question.max_tokens },
+        });
+        if let Some(schema) = &question.schema {
+            // Here alone, the schema travels as a string.
+            let structure = json!({ "jsonSchema": { "name": "patch", "schema": schema.to_string() } });
+            body["outputConfig"] = json!({ "textFormat": { "type": "json_schema", "structure": structure } });
+        }
+        body
+    }
+
+    fn headers(&self, url: &Url, body: &[u8]) -> Result<HeaderMap, String> {
+        match &self.authority {
+            Authority::Bearer(key) => {
+                let value = provider::secret_header(&format!("Bearer {key}"))?;
+                Ok(HeaderMap::from_iter([(http::header::AUTHORIZATION, value)]))
+            }
+            Authority::Signature(keys) => {
+                self.signed(keys, url, body).map_err(|error| format!("could not be sent a signed request: {error}"))
+            }
+            Authority::Anonymous => Ok(HeaderMap::new()),
+        }
+    }
+
+    fn reply(&self, body: &Value) -> Option<Reply> {
+        let stop = match body["stopReason"].as_str()? {
+            "end_turn" => Stop::Finished,
+            "max_tokens" | "model_context_window_exceeded" => Stop::Truncated,
+            reason @ ("guardrail_intervened" | "content_filtered") => Stop::Refused(reason.to_owned()),
+            other => Stop::Other(other.to_owned()),
+        };
+        let blocks = body["output"]["message"]["content"].as_array();
+        let input = ["inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens"];
+        Some(Reply {
+            text: blocks.map(|blocks| provider::text_of(blocks)).unwrap_or_default(),
+            stop,
+            input_tokens: provider::tokens(&body["usage"], &input),
+            output_tokens: provider::tokens(&body["usage"], &["outputTokens"]),
+        })
+    }
+}

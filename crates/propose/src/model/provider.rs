@@ -1,0 +1,95 @@
+//! What the three wire formats have in common.
+
+use http::{HeaderMap, HeaderValue};
+use serde_json::Value;
+use sitemend_core::input::InputError;
+use url::Url;
+
+use super::address;
+use crate::prompt::Prompt;
+
+/// A key meant for whatever server the user names; it takes the place of the vendor's variable.
+pub const ANY_SERVER_KEY: &str = "SITEMEND_MODEL_KEY";
+
+pub trait Provider: Send + Sync {
+    /// Never empty. Later ones are other readings of the user's URL, tried after a 404.
+    fn endpoints(&self) -> &[Url];
+    fn secrets(&self) -> Vec<String>;
+    /// What to do about a 401 or 403.
+    fn key_hint(&self) -> String;
+    /// In tokens, thinking included.
+    fn longest_reply(&self) -> u64;
+    fn body(&self, question: &Question) -> Value;
+    /// Made afresh for each try, because a signature holds the time.
+    fn headers(&self, url: &Url, body: &[u8]) -> Result<HeaderMap, String>;
+    /// `None` when the body is not this provider's kind of reply.
+    fn reply(&self, body: &Value) -> Option<Reply>;
+}
+
+pub struct Question<'a> {
+    pub prompt: &'a Prompt,
+    pub max_tokens: u64,
+    pub schema: Option<Value>,
+    /// OpenAI-compatible servers know the cap under one of two names.
+    pub other_cap_field: bool,
+}
+
+pub struct Reply {
+    pub text: String,
+    pub stop: Stop,
+    pub input_tokens: Option<u64>,
+    pub output_tokens: Option<u64>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Stop {
+    Finished,
+    Truncated,
+    Refused(String),
+    /// The provider failed to hold the model to the schema, and asks for the same request again.
+    Resend,
+    Other(String),
+}
+
+pub struct Variables<'a>(pub &'a dyn Fn(&str) -> Option<String>);
+
+impl Variables<'_> {
+    /// CI systems set a missing secret to the empty string, and pasted keys end in a newline.
+    pub fn get(&self, name: &str) -> Option<String> {
+        (self.0)(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    }
+
+    /// The key to send to `url`. A vendor's own key never crosses a network in the clear.
+    pub fn key(&self, vendors: &str, url: &Url) -> Option<String> {
+        self.get(ANY_SERVER_KEY).or_else(|| self.get(vendors).filter(|_| address::is_confidential(url)))
+    }
+}
+
+pub fn missing_key(service: &str, variables: &str) -> InputError {
+    InputError::new(format!("there is no key for {service}")).help(format!("set {variables}"))
+}
+
+pub fn key_hint(variables: &str, url: &Url) -> String {
+    if address::is_confidential(url) {
+        format!("check {variables}")
+    } else {
+        format!("over plain HTTP to another machine, only {ANY_SERVER_KEY} is sent")
+    }
+}
+
+pub fn secret_header(value: &str) -> Result<HeaderValue, String> {
+    let mut header = HeaderValue::from_str(value).map_err(|_| "has a key with a control character in it")?;
+    header.set_sensitive(true);
+    Ok(header)
+}
+
+/// The sum of those of `keys` that `usage` has.
+pub fn tokens(usage: &Value, keys: &[&str]) -> Option<u64> {
+    keys.iter().filter_map(|key| usage[key].as_u64()).reduce(u64::saturating_add)
+}
+
+/// The text blocks of a message, without its thinking.
+pub fn text_of(blocks: &[Value]) -> String {
+    let is_text = |block: &&Value| block["type"].as_str().is_none_or(|kind| kind == "text");
+    blocks.iter().filter(is_text).filter_map(|block| block["text"].as_str()).collect()
+}

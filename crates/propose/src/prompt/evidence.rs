@@ -1,0 +1,80 @@
+//! A failing journey in words.
+
+use std::collections::BTreeMap;
+
+use sitemend_core::evidence::{JourneyResult, StepRecord};
+use sitemend_core::traffic::Exchange;
+
+use super::Quote;
+
+const LAST_STEPS: usize = 15;
+const MOST_LINES_OF_A_KIND: usize = 6;
+
+pub fn describe(journey: &JourneyResult, quote: &Quote) -> String {
+    let mut lines = vec![format!("Journey: {}", quote.line(&journey.name, 200))];
+    let skipped = journey.steps.len().saturating_sub(LAST_STEPS);
+    for (index, step) in journey.steps.iter().enumerate().skip(skipped) {
+        let mark = if index + 1 == journey.steps.len() { "  <- FAILED" } else { "" };
+        lines.push(format!("{}. {}{mark}", index + 1, quote.line(&step.summary, 200)));
+        lines.extend(details(step, quote).iter().map(|detail| format!("   {detail}")));
+    }
+    lines.extend(journey.message.iter().map(|message| format!("Failure: {}", quote.block(message, 600))));
+    if let Some(failure) = &journey.failure {
+        lines.push(format!("Waited for: {}", quote.line(&failure.waited_for, 300)));
+        lines.push(format!("Saw: {}", quote.line(&failure.saw, 300)));
+        lines.extend(failure.obstacle.iter().map(|obstacle| format!("In the way: {}", quote.line(obstacle, 300))));
+        if !failure.nearest.is_empty() {
+            lines.push(format!("Nearest matches: {}", quote.line(&failure.nearest.join("; "), 400)));
+        }
+    }
+    if let Some(page) = journey.steps.last().and_then(|step| step.page.as_ref()) {
+        let status = page.status.map(|status| format!(" (status {status})")).unwrap_or_default();
+        lines.push(format!("The page {}{status} shows: {}", quote.line(&page.url, 200), quote.line(&page.text, 600)));
+    }
+    if let Some(failure) = journey.failure.as_ref().filter(|failure| !failure.server_log.trim().is_empty()) {
+        lines.push(format!("End of the site's log:\n{}", quote.tail(&failure.server_log, 1500)));
+    }
+    lines.join("\n")
+}
+
+fn details(step: &StepRecord, quote: &Quote) -> Vec<String> {
+    let mut lines = Vec::new();
+    let telling = || step.exchanges.iter().filter(|exchange| is_telling(exchange));
+    if let Some(element) = &step.element {
+        lines.push(format!("element: {}", quote.line(&tag(&element.tag, &element.attributes), 300)));
+        if step.summary.starts_with("click") {
+            lines.extend(element.form.iter().map(|form| format!("in form: {}", quote.line(&tag("form", form), 300))));
+            if telling().next().is_none() {
+                lines.push("no request followed".to_owned());
+            }
+        }
+    }
+    for exchange in telling().take(MOST_LINES_OF_A_KIND) {
+        // Names only: values may be session tokens that no one declared secret.
+        let names: Vec<&str> = exchange.fields.iter().map(|(name, _)| name.as_str()).collect();
+        let fields = if names.is_empty() { String::new() } else { format!(" (fields: {})", names.join(", ")) };
+        lines.push(format!("request: {}", quote.line(&format!("{exchange}{fields}"), 400)));
+        if exchange.has_failed() && exchange.destination == "empty" {
+            lines.push(format!("reply: {}", quote.line(&String::from_utf8_lossy(&exchange.response.body), 300)));
+        }
+    }
+    for entry in step.console.iter().filter(|entry| !entry.message.contains("favicon")).take(MOST_LINES_OF_A_KIND) {
+        let source = entry.source.as_ref().map(|source| format!(" ({source})")).unwrap_or_default();
+        lines.push(format!("console: {}", quote.line(&format!("{}{source}", entry.message), 400)));
+    }
+    let blocked = step.outside.iter().filter(|request| request.blocked).take(MOST_LINES_OF_A_KIND);
+    lines.extend(blocked.map(|request| format!("to another origin, blocked: {}", quote.line(&request.url, 200))));
+    lines
+}
+
+fn is_telling(exchange: &Exchange) -> bool {
+    let is_asset = matches!(exchange.destination.as_str(), "script" | "style" | "image" | "font");
+    (exchange.has_failed() || !is_asset) && !exchange.path.contains("favicon")
+}
+
+fn tag(name: &str, attributes: &BTreeMap<String, String>) -> String {
+    // As with requests, what a field holds is left out.
+    let shown =
+        attributes.iter().filter(|(key, _)| *key != "value" || attributes.get("type").is_some_and(|t| t != "password"));
+    format!("<{name}{}>", shown.map(|(key, value)| format!(" {key}=\"{value}\"")).collect::<String>())
+}

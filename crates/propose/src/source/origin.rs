@@ -1,0 +1,105 @@
+//! Finds the tag in the source that an element on a page was made from.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::markup::{self, Tag};
+use super::words::words;
+use super::{File, Site};
+
+/// How many tags on either side show whether this part of a file is on the page.
+const NEIGHBOURS: usize = 10;
+
+/// A tag in the source.
+#[derive(Clone, Copy)]
+pub struct Origin<'s> {
+    pub file: &'s File<'s>,
+    /// Into the file's tags.
+    pub index: usize,
+    /// 1 for the best match and its equals, less for runners-up.
+    pub fit: f64,
+}
+
+/// An element as the browser had it.
+pub struct Seen<'a> {
+    pub tag: &'a str,
+    pub attributes: &'a BTreeMap<String, String>,
+    pub name: &'a str,
+    /// The source of its page.
+    pub page: &'a str,
+}
+
+impl<'s> Origin<'s> {
+    pub fn tag(&self) -> &'s Tag<'s> {
+        &self.file.tags()[self.index]
+    }
+
+    /// From its opening tag to its closing one, or to the end of the file.
+    pub fn whole(&self) -> &'s str {
+        let end = markup::closer(self.file.tags(), self.index).map(|closer| self.file.tags()[closer].span.end);
+        &self.file.text[self.tag().span.start..end.unwrap_or(self.file.text.len())]
+    }
+}
+
+/// At most three, best first.
+pub fn of<'s>(site: &'s Site<'s>, seen: &Seen) -> Vec<Origin<'s>> {
+    let page_tags = markup::tags(seen.page);
+    let on_page: HashSet<&str> = (0..page_tags.len()).flat_map(|at| marks(seen.page, &page_tags, at)).collect();
+    let mut found = Vec::new();
+    for file in site.code() {
+        let tags = file.tags();
+        for index in (0..tags.len()).filter(|index| tags[*index].name == seen.tag) {
+            let Some(agreement) = agreement(&tags[index], seen) else { continue };
+            let near = index.saturating_sub(NEIGHBOURS)..tags.len().min(index + NEIGHBOURS);
+            let marks: Vec<&str> = near.flat_map(|at| marks(file.text, tags, at)).collect();
+            let present = marks.iter().filter(|mark| on_page.contains(*mark)).count() as f64;
+            let score = agreement + label_agreement(file, index, seen.name) + 4.0 * present / (marks.len() + 1) as f64;
+            found.push(Origin { file, index, fit: score });
+        }
+    }
+    found.sort_by(|a, b| b.fit.total_cmp(&a.fit));
+    let best = found.first().map_or(0.0, |origin| origin.fit);
+    found.retain(|origin| origin.fit > 0.0 && origin.fit >= best - 1.0);
+    found.into_iter().take(3).map(|origin| Origin { fit: 1.0 - (best - origin.fit) / 3.0, ..origin }).collect()
+}
+
+/// The pieces of a tag and of the text after it that would reach the page unchanged.
+fn marks<'a>(text: &'a str, tags: &[Tag<'a>], index: usize) -> Vec<&'a str> {
+    let values = tags[index].attributes.iter().map(|attribute| attribute.value);
+    let pieces = values.chain([markup::text_after(text, tags, index)]);
+    pieces.filter(|piece| (2..200).contains(&piece.len()) && !markup::is_computed(piece)).collect()
+}
+
+/// `None` when the tag says something that the element does not.
+fn agreement(tag: &Tag, seen: &Seen) -> Option<f64> {
+    let mut score = 0.0;
+    for attribute in &tag.attributes {
+        let name = if attribute.name == "classname" { "class" } else { attribute.name.as_str() };
+        let identifies = matches!(name, "id" | "name" | "href" | "action" | "src" | "type" | "method");
+        // A template may write an attribute twice, once in each branch of a condition.
+        let is_alone = tag.attributes.iter().filter(|other| other.name == attribute.name).count() == 1;
+        score += match seen.attributes.get(name) {
+            Some(_) if markup::is_computed(attribute.value) => 0.5,
+            Some(value) if *value == attribute.value.replace("&amp;", "&") => 1.0 + f64::from(identifies),
+            Some(_) if identifies && is_alone => return None,
+            Some(_) => -0.5,
+            None => -1.0 - f64::from(identifies),
+        };
+    }
+    Some(score - 0.5 * seen.attributes.keys().filter(|name| tag.attribute(name).is_none()).count() as f64)
+}
+
+fn label_agreement(file: &File, index: usize, name: &str) -> f64 {
+    let tags = file.tags();
+    if name.is_empty() || tags[index].is_field() {
+        return 0.0;
+    }
+    let end = markup::closer(&tags[index..tags.len().min(index + 12)], 0).map_or(index + 1, |length| index + length);
+    let label: Vec<&str> = (index..end).map(|at| markup::text_after(file.text, tags, at)).collect();
+    let (label, wanted) = (label.join(" "), words(name));
+    match words(&label) {
+        written if written == wanted => 3.0,
+        written if wanted.iter().all(|word| written.contains(word)) => 2.0,
+        written if written.is_empty() || markup::is_computed(&label) => 0.0,
+        _ => -2.0,
+    }
+}

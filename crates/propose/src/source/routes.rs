@@ -1,0 +1,249 @@
+//! The routes that a site declares: Flask, FastAPI, Bottle, Django, Express, Laravel, Slim, and dispatch by hand.
+
+use std::ops::Range;
+
+use super::{File, Language, Site, pattern};
+
+const LONGEST_HANDLER: usize = 8000;
+
+#[derive(Debug, Clone)]
+pub struct Route {
+    /// With its prefix, and `*` for each parameter.
+    pub path: String,
+    /// Upper case. Empty when the declaration does not say.
+    pub methods: Vec<String>,
+    /// What `url_for` and its kin call it.
+    pub name: Option<String>,
+    pub file: usize,
+    pub declaration: Range<usize>,
+    /// The path as written, without its quotes.
+    pub literal: Range<usize>,
+    /// The file and text of the code that answers.
+    pub handler: (usize, Range<usize>),
+}
+
+impl Route {
+    pub fn matches(&self, path: &str) -> bool {
+        self.path.split('/').count() == path.split('/').count()
+            && self.path.split('/').zip(path.split('/')).all(|(own, its)| own == its || (own == "*" && !its.is_empty()))
+    }
+
+    pub fn accepts(&self, method: &str) -> bool {
+        self.methods.is_empty() || self.methods.iter().any(|own| own == method)
+    }
+
+    pub fn code<'a>(&self, site: &Site<'a>) -> &'a str {
+        &site.files[self.handler.0].text[self.handler.1.clone()]
+    }
+}
+
+pub fn declared(site: &Site) -> Vec<Route> {
+    let programs =
+        || site.files.iter().filter(|f| matches!(f.language, Language::Python | Language::Script | Language::Php));
+    let mounts: Vec<Mount> = programs().flat_map(mounts).collect();
+    let mut routes = Vec::new();
+    for file in programs() {
+        let mut found = by_verb(file, &mounts);
+        found.extend(in_table(file, &mounts));
+        if found.is_empty() {
+            found = by_hand(file);
+        }
+        routes.extend(found);
+    }
+    super::handlers::follow(site, &mut routes);
+    routes
+}
+
+/// A router, blueprint or module placed under a prefix.
+struct Mount {
+    /// The names that it goes by: a variable, a module.
+    names: Vec<String>,
+    file: usize,
+    prefix: String,
+    /// The prefix is given where the router is made, so it holds in that file alone.
+    is_own: bool,
+}
+
+fn mounts(file: &File) -> Vec<Mount> {
+    let mount = |names: &str, prefix: &str, is_own| {
+        let names = names.split(['.', '/']).filter(|name| !matches!(*name, "" | "js")).map(str::to_owned).collect();
+        Mount { names, file: file.index, prefix: format!("/{}", prefix.trim_matches(['/', '^'])), is_own }
+    };
+    let made = pattern!(r#"(\w+)\s*=\s*(?:\w+\.)?(?:Blueprint|APIRouter)\([^)]*?prefix\s*=\s*["']([^"']+)"#);
+    let registered = pattern!(r#"(?:register_blueprint|include_router)\(\s*([\w.]+)[^)]*?prefix\s*=\s*["']([^"']+)"#);
+    let included = pattern!(
+        r#"(?:path\(\s*r?|\.use\(\s*)["']([^"']+)["']\s*,\s*(?:(?:include|require)\(\s*\(?["']([\w./-]+)|(\w+)\s*\))"#
+    );
+    let pairs = |regex: &'static regex::Regex| regex.captures_iter(file.text).map(|found| found.extract::<2>().1);
+    let mut mounts: Vec<Mount> = pairs(made).map(|[name, prefix]| mount(name, prefix, true)).collect();
+    mounts.extend(pairs(registered).map(|[name, prefix]| mount(name, prefix, false)));
+    for [prefix, name] in pairs(included) {
+        let mut imports = pattern!(r#"(\w+)\s*(?:=\s*require\(|from)\s*["'](\.[^"']+)"#).captures_iter(file.text);
+        let module = imports.find(|import| &import[1] == name).map(|import| import.extract::<2>().1[1]);
+        mounts.push(mount(module.unwrap_or(name), prefix, false));
+    }
+    mounts
+}
+
+fn prefix(file: &File, receiver: &str, mounts: &[Mount]) -> String {
+    let parts: Vec<&str> = file.path.split(['/', '.']).collect();
+    let names_it = |mount: &&Mount| match mount.names.as_slice() {
+        [name] if mount.file == file.index => name == receiver,
+        _ if mount.file == file.index || mount.is_own => false,
+        [name] => {
+            (name == receiver && name.len() > 6)
+                || parts.contains(&name.trim_end_matches("_bp").trim_end_matches("_router"))
+        }
+        names => names.iter().all(|name| name == receiver || parts.contains(&name.as_str())),
+    };
+    let first =
+        |is_own| mounts.iter().filter(names_it).find(|mount| mount.is_own == is_own).map(|mount| &*mount.prefix);
+    let (outer, own) = (first(false).unwrap_or(""), first(true).unwrap_or(""));
+    let joined = if outer == own { own.to_owned() } else { format!("{outer}{own}") };
+    joined.trim_end_matches('/').to_owned()
+}
+
+/// `@app.route("/x")`, `router.post("/x", …)`, `Route::get("/x", …)`.
+fn by_verb(file: &File, mounts: &[Mount]) -> Vec<Route> {
+    let calls = pattern!(
+        r#"(@?)(\w*)(?:\.|->|::|\b)(route|api_route|add_url_rule|get|post|put|patch|delete|all|any)\(\s*r?["'`](/[^"'`\n]*|)["'`]"#
+    );
+    let mut routes = Vec::new();
+    for found in calls.captures_iter(file.text) {
+        let (whole, literal) = (found.get_match(), found.get(4).expect("always captured"));
+        let (is_decorator, receiver, verb) = (!found[1].is_empty(), &found[2], &found[3]);
+        let is_server = pattern!(r"(?i)app|route|server|fastify").is_match(receiver) || verb == "add_url_rule";
+        if !is_decorator && (!is_server || literal.is_empty()) {
+            continue;
+        }
+        let end = call_end(file.text, whole.end());
+        let rest = &file.text[whole.end()..end];
+        let listed = pattern!(r#"methods?\s*=\s*([\[({][^\])}]*|["']\w+)"#)
+            .captures(rest)
+            .filter(|_| file.language == Language::Python);
+        let methods = match (listed, verb) {
+            (Some(list), _) => pattern!(r"\w+").find_iter(&list[1]).map(|word| word.as_str().to_uppercase()).collect(),
+            (None, "route") if is_decorator => vec!["GET".to_owned()],
+            (None, "route" | "api_route" | "add_url_rule" | "all" | "any") => Vec::new(),
+            (None, verb) => vec![verb.to_uppercase()],
+        };
+
+        let function = pattern!(r"def\s+(\w+)").captures(window(file.text, end, 1000)).filter(|_| is_decorator);
+        let handler = match &function {
+            Some(function) => super::handlers::block(file.text, end + function.get_match().start()),
+            None => whole.start()..end,
+        };
+        let name = given_name(
+            window(file.text, whole.end(), rest.len() + 60)
+                .split(['\n', ';'])
+                .next()
+                .filter(|_| !is_decorator)
+                .unwrap_or(rest),
+        );
+        routes.push(Route {
+            path: format!("{}{}", prefix(file, receiver, mounts), wildcards(literal.as_str())),
+            methods,
+            name: name.or(function.map(|function| function[1].to_owned())),
+            file: file.index,
+            declaration: whole.start()..end,
+            literal: literal.range(),
+            handler: (file.index, handler),
+        });
+    }
+    routes
+}
+
+/// Django's `path("x/", view)` and Tornado's `(r"/x", Handler)`.
+fn in_table(file: &File, mounts: &[Mount]) -> Vec<Route> {
+    if file.language != Language::Python {
+        return Vec::new();
+    }
+    let rows =
+        pattern!(r#"(?:\b(?:re_path|path|url|Route)\(\s*r?["']([^"'\n]*)|\(\s*r["'](/[^"'\n]*))["']\s*,\s*([\w.]+)"#);
+    let routes = rows.captures_iter(file.text).filter(|found| &found[3] != "include").map(|found| {
+        let literal = found.get(1).or(found.get(2)).expect("one is captured");
+        let declaration = found.get_match().start()..call_end(file.text, found.get_match().end());
+        let path = wildcards(literal.as_str().trim_start_matches(['^', '/']).trim_end_matches('$'));
+        Route {
+            path: format!("{}/{path}", prefix(file, "", mounts)),
+            methods: Vec::new(),
+            name: given_name(&file.text[declaration.clone()]),
+            file: file.index,
+            literal: literal.range(),
+            handler: (file.index, declaration.clone()),
+            declaration,
+        }
+    });
+    routes.collect()
+}
+
+/// `if path == "/x"`, `case "/x":`, `"/x": handler`, `path in ("/x", "/y")`, `("POST", "/x")`.
+fn by_hand(file: &File) -> Vec<Route> {
+    let verbs = pattern!(r#"do_(GET|POST|PUT|DELETE)\b|["'](GET|POST|PUT|PATCH|DELETE)[ "']"#);
+    let sections: Vec<_> =
+        pattern!(r"def (?:do_([A-Z]+))?").captures_iter(file.text).map(|c| (c.get_match().start(), c.get(1))).collect();
+    let mut routes = Vec::new();
+    for found in pattern!(r#"["'](?:[A-Z]{3,6} )?(/[\w./-]*)["']"#).captures_iter(file.text) {
+        let (whole, literal) = (found.get_match(), found.get(1).expect("always captured"));
+        let lead = &file.text[file.text.floor_char_boundary(whole.start().saturating_sub(200))..whole.start()];
+        let before = lead.rsplit('\n').next().unwrap_or_default();
+        let after = window(file.text, whole.end(), 200).lines().next().unwrap_or_default();
+        let is_compared =
+            pattern!(r#"([=!]==?|\bcase|\bin\s*[(\[{][^)\]}]*|[(]\s*["'][A-Z]{3,6}["']\s*,)\s*$"#).is_match(before);
+        let is_key = pattern!(r"^\s*(:|=>|===?)").is_match(after) && !before.trim_end().ends_with('?');
+        if !is_compared && !is_key {
+            continue;
+        }
+        let on_line = verbs
+            .captures_iter(file.around(&whole.range(), 0))
+            .chain(verbs.captures_iter(before))
+            .chain(verbs.captures_iter(after));
+        let mut methods: Vec<String> = on_line.map(|verb| verb.extract::<1>().1[0].to_owned()).collect();
+        let section = sections[..sections.partition_point(|(start, _)| *start < whole.start())].last();
+        methods.extend(section.and_then(|(_, verb)| *verb).map(|verb| verb.as_str().to_owned()));
+        // `if path != "/x": return 404` guards the rest of its function.
+        let handler = match section.filter(|_| before.contains("!=")) {
+            Some((start, _)) => super::handlers::block(file.text, *start),
+            None => super::handlers::block(file.text, whole.start()),
+        };
+        let (path, literal) = (literal.as_str().to_owned(), literal.range());
+        routes.push(Route {
+            path,
+            methods,
+            name: None,
+            file: file.index,
+            declaration: whole.range(),
+            literal,
+            handler: (file.index, handler),
+        });
+    }
+    routes
+}
+
+fn given_name(arguments: &str) -> Option<String> {
+    let named = pattern!(r#"(?:\b(?:name|endpoint)\s*=\s*|->name\()["']([\w.:-]+)["']"#);
+    named.captures(arguments).map(|found| found[1].to_owned())
+}
+
+fn wildcards(path: &str) -> String {
+    let path = pattern!(r"\((?:[^()]|\([^()]*\))*\)").replace_all(path, "<>");
+    let is_parameter = |part: &str| part.starts_with(':') || part.contains(['<', '{', '*']);
+    path.split('/')
+        .map(|part| if is_parameter(part) { "*" } else { part.trim_end_matches('?') })
+        .collect::<Vec<_>>()
+        .join("/")
+}
+
+fn window(text: &str, start: usize, length: usize) -> &str {
+    &text[start..text.floor_char_boundary(start + length)]
+}
+
+/// Just past the parenthesis that closes the call which is open at `from`.
+pub fn call_end(text: &str, from: usize) -> usize {
+    let (rest, mut depth) = (window(text, from, LONGEST_HANDLER), 1);
+    let close = rest.bytes().position(|byte| {
+        depth += i32::from(byte == b'(') - i32::from(byte == b')');
+        depth == 0
+    });
+    from + close.map_or(rest.len(), |close| close + 1)
+}
