@@ -7,6 +7,7 @@ pub mod digest;
 mod document;
 pub mod event;
 pub mod evidence;
+pub mod gate;
 pub mod input;
 pub mod journey;
 pub mod manifest;

@@ -1,0 +1,138 @@
+//! What happens during a run. The journal stores these, and every output is folded from them.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::evidence::JourneyResult;
+use crate::outcome::{Outcome, Reason};
+
+/// The version of the journal and of every JSON document.
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    RunStarted(Heading),
+    /// What the run is busy with.
+    Progress {
+        message: String,
+    },
+    Warning {
+        message: String,
+    },
+    TrialStarted {
+        side: Side,
+        journeys: usize,
+    },
+    JourneyFinished {
+        side: Side,
+        journey: StoredJourney,
+    },
+    SiteDidNotStart {
+        side: Side,
+        log: String,
+    },
+    Recalled {
+        runs: Vec<String>,
+    },
+    ModelAnswered {
+        model: String,
+        input_tokens: u64,
+        output_tokens: u64,
+    },
+    AttemptStarted(Proposed),
+    AttemptJudged {
+        verdict: Outcome,
+        reasons: Vec<Reason>,
+        challenges: Vec<String>,
+    },
+    RunFinished(Ending),
+    Interrupted,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Heading {
+    pub run: String,
+    /// RFC 3339.
+    pub at: String,
+    pub command: String,
+    pub site: String,
+    /// The site's folder, absolute.
+    pub folder: String,
+    /// `docker`, `local`, or `none` for a site that was already up.
+    pub sandbox: String,
+    pub goal: Option<String>,
+    pub targets: Vec<String>,
+    pub trusted: bool,
+    pub allowed_origins: Vec<String>,
+}
+
+/// A candidate's events belong to the latest attempt.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    Baseline,
+    Candidate,
+}
+
+/// A result whose screenshots and page sources were moved into files beside the journal.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct StoredJourney {
+    /// Its place in the suite; journeys finish in any order.
+    pub position: usize,
+    pub result: JourneyResult,
+    /// File names by step index.
+    pub screenshots: Vec<(usize, String)>,
+    pub page_source: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Proposed {
+    pub proposer: String,
+    pub root_cause: String,
+    pub explanation: String,
+    pub confidence: Option<f64>,
+    pub diff: String,
+    /// Empty unless the gate let the patch through.
+    pub changes: Vec<StoredChange>,
+}
+
+/// One file's change, by the hashes of its stored contents. `None` is a file that does not exist.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoredChange {
+    pub file: String,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    pub mode: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ending {
+    pub outcome: Outcome,
+    /// Why, where no attempt says so.
+    pub reasons: Vec<Reason>,
+    /// The index of the attempt that gave the outcome.
+    pub best_attempt: Option<usize>,
+    pub duration_ms: u64,
+    pub proof: Option<Proof>,
+}
+
+/// What a verdict is bound to. Hashes are SHA-256.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Proof {
+    /// The baseline's snapshot.
+    pub source: String,
+    /// The best attempt's changes.
+    pub patch: Option<String>,
+    /// `sitemend.toml`, which holds the gate's policy.
+    pub policy: String,
+    /// Every journey, included file and upload, by its path from the site.
+    pub journeys: BTreeMap<String, String>,
+    pub image: Option<String>,
+    pub browser: Option<String>,
+    pub sandbox: String,
+    /// sitemend's version.
+    pub version: String,
+}

@@ -1,0 +1,124 @@
+//! A run as far as its events have told it.
+
+use crate::event::{Ending, Event, Heading, Proposed, Side, StoredJourney};
+use crate::outcome::{Outcome, Reason};
+
+#[derive(Debug, Clone, Default)]
+pub struct Run {
+    pub heading: Heading,
+    pub baseline: Trial,
+    pub attempts: Vec<Attempt>,
+    pub warnings: Vec<String>,
+    /// The earlier runs whose attempts were recalled as advice.
+    pub recalled: Vec<String>,
+    pub model: Option<ModelUse>,
+    /// `None` while it is under way, or if it was interrupted.
+    pub ending: Option<Ending>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Trial {
+    /// In the suite's order.
+    pub journeys: Vec<StoredJourney>,
+    /// The site's output, if it did not start.
+    pub start_log: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Attempt {
+    pub proposed: Proposed,
+    /// `None` if the patch never ran.
+    pub candidate: Option<Trial>,
+    pub verdict: Outcome,
+    pub reasons: Vec<Reason>,
+    /// The ids of the challenges that applied to it.
+    pub challenges: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, serde::Serialize, schemars::JsonSchema)]
+pub struct ModelUse {
+    pub name: String,
+    pub rounds: usize,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+}
+
+impl Run {
+    pub fn fold(&mut self, event: Event) {
+        match event {
+            Event::RunStarted(heading) => self.heading = heading,
+            Event::Progress { .. } | Event::Interrupted => {}
+            Event::Warning { message } => self.warnings.push(message),
+            Event::TrialStarted { side, .. } => *self.trial(side) = Trial::default(),
+            Event::JourneyFinished { side, journey } => {
+                let journeys = &mut self.trial(side).journeys;
+                journeys.insert(journeys.partition_point(|other| other.position <= journey.position), journey);
+            }
+            Event::SiteDidNotStart { side, log } => self.trial(side).start_log = Some(log),
+            Event::Recalled { runs } => self.recalled = runs,
+            Event::ModelAnswered { model, input_tokens, output_tokens } => {
+                let used = self.model.get_or_insert_with(|| ModelUse { name: model, ..ModelUse::default() });
+                used.rounds += 1;
+                used.input_tokens += input_tokens;
+                used.output_tokens += output_tokens;
+            }
+            Event::AttemptStarted(proposed) => self.attempts.push(Attempt {
+                proposed,
+                candidate: None,
+                verdict: Outcome::Inconclusive,
+                reasons: Vec::new(),
+                challenges: Vec::new(),
+            }),
+            Event::AttemptJudged { verdict, reasons, challenges } => {
+                if let Some(attempt) = self.attempts.last_mut() {
+                    (attempt.verdict, attempt.reasons, attempt.challenges) = (verdict, reasons, challenges);
+                }
+            }
+            Event::RunFinished(ending) => self.ending = Some(ending),
+        }
+    }
+
+    /// A run that never finished proves nothing.
+    pub fn outcome(&self) -> Outcome {
+        self.ending.as_ref().map_or(Outcome::Inconclusive, |ending| ending.outcome)
+    }
+
+    pub fn best_attempt(&self) -> Option<&Attempt> {
+        self.attempts.get(self.ending.as_ref()?.best_attempt?)
+    }
+
+    /// The attempt that `apply` writes with no further flag.
+    pub fn proven_attempt(&self) -> Option<&Attempt> {
+        self.best_attempt().filter(|_| self.outcome().is_success())
+    }
+
+    fn trial(&mut self, side: Side) -> &mut Trial {
+        match (side, self.attempts.last_mut()) {
+            (Side::Candidate, Some(attempt)) => attempt.candidate.get_or_insert_default(),
+            _ => &mut self.baseline,
+        }
+    }
+}
+
+/// One line of `sitemend runs`.
+#[derive(Debug, Clone, serde::Serialize, schemars::JsonSchema)]
+pub struct RunSummary {
+    pub run: String,
+    pub at: String,
+    pub command: String,
+    pub site: String,
+    pub folder: String,
+    pub state: RunState,
+    /// `null` unless it finished.
+    pub outcome: Option<Outcome>,
+    /// Its patch is in the site now.
+    pub applied: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RunState {
+    Running,
+    Finished,
+    Interrupted,
+}
