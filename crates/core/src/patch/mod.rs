@@ -1,5 +1,93 @@
 //! Patches: the only thing that a proposer ever hands over.
 
+mod binary;
+mod diff;
+mod edit;
+mod header;
+mod hunk;
 mod json;
+mod lines;
+mod mismatch;
+mod place;
+mod render;
 
-pub use json::{Edit, Occurrence, Patch};
+pub use diff::UnifiedDiff;
+pub(crate) use diff::{Body, FileDiff};
+pub(crate) use header::Target;
+pub use json::{Edit, Occurrence, Patch, schema};
+pub(crate) use mismatch::Mismatch;
+pub(crate) use place::apply_hunks;
+pub(crate) use render::{is_binary, render, sketch};
+
+use crate::input::InputError;
+
+pub const MAX_PATCH_BYTES: usize = 16 << 20;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Proposal {
+    Edits(Patch),
+    Diff(UnifiedDiff),
+    /// Whole new contents; `None` deletes.
+    Files(Vec<(String, Option<NewFile>)>),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct NewFile {
+    pub bytes: Vec<u8>,
+    /// Only the executable bit counts, as in git. `0o120000` marks a symlink.
+    pub mode: u32,
+}
+
+/// What a patch does to one file. `None` is a file that does not exist.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Change {
+    pub path: String,
+    pub before: Option<Vec<u8>>,
+    pub after: Option<Vec<u8>>,
+    /// The permission bits that the file is to have.
+    pub mode: u32,
+}
+
+impl Proposal {
+    /// Reads a JSON patch or a unified diff, whichever `bytes` holds. `file` only names them in errors.
+    pub fn parse(file: &str, bytes: &[u8]) -> Result<Proposal, InputError> {
+        refuse_oversized(file, bytes.len())?;
+        let bytes = lines::split_bom(bytes).1;
+        let text = || {
+            let error = |_| InputError::new(format!("{file} is not UTF-8 text")).help("save it as UTF-8");
+            str::from_utf8(bytes).map_err(error)
+        };
+        let first = bytes.trim_ascii_start().first();
+        if first != Some(&b'{') {
+            let diff = UnifiedDiff::parse(file, bytes)?;
+            if !diff.files.is_empty() {
+                return Ok(Self::Diff(diff));
+            }
+        }
+        let help = "give a JSON patch, or the output of `git diff` or `diff -u`";
+        match (first, text()?) {
+            (Some(b'{' | b'['), text) => Patch::from_json(file, text).map(Self::Edits),
+            (None, _) => Err(InputError::new(format!("{file} is empty")).help(help)),
+            (_, text) if text.contains("\x1b[") => {
+                Err(InputError::new(format!("{file} holds colour codes")).help("make the diff with --color=never"))
+            }
+            _ => Err(InputError::new(format!("{file} is neither a JSON patch nor a unified diff")).help(help)),
+        }
+    }
+
+    /// The proposer's way of saying "I cannot fix this".
+    pub fn is_empty(&self) -> bool {
+        match self {
+            Self::Edits(patch) => patch.edits.is_empty(),
+            Self::Diff(diff) => diff.files.is_empty(),
+            Self::Files(files) => files.is_empty(),
+        }
+    }
+}
+
+fn refuse_oversized(file: &str, bytes: usize) -> Result<(), InputError> {
+    if bytes > MAX_PATCH_BYTES {
+        return Err(InputError::new(format!("{file} is over the {} MB limit for a patch", MAX_PATCH_BYTES >> 20)));
+    }
+    Ok(())
+}

@@ -1,0 +1,46 @@
+//! Every rule's id and reason.
+
+macro_rules! rules {
+    (rejections { $($rejection:ident $id:literal $why:literal)* } doubts { $($doubt:ident $doubt_id:literal $doubt_why:literal)* }) => {
+        $(pub const $rejection: &str = $id;)*
+        $(pub const $doubt: &str = $doubt_id;)*
+
+        /// Each rule's id and why it exists.
+        pub const RULES: &[(&str, &str)] = &[$(($rejection, $why),)* $(($doubt, $doubt_why),)*];
+
+        /// A doubt asks for review; any other rule rejects.
+        pub fn is_doubt(rule: &str) -> bool {
+            [$($doubt),*].contains(&rule)
+        }
+    };
+}
+
+rules! {
+    rejections {
+        OUTSIDE_SITE "gate.outside_site" "An absolute path or `..` would write outside the site."
+        BAD_PATH "gate.bad_path" "The path cannot name a file, or hides characters from its reader."
+        SYMLINK "gate.symlink" "A link can lead a write, or the site's readers, out of the copy."
+        PROTECTED_PATH "gate.protected_path" "A patch must not change what judges it, builds it or holds its secrets."
+        NOT_ALLOWED "gate.not_allowed" "The path matches nothing in `[gate] allow`."
+        DENIED "gate.denied" "The path matches `[gate] deny`."
+        OUTSIDE_COPY "gate.outside_copy" "The file is left out of the copy, so applying would overwrite what no trial saw."
+        MISSING_FILE "gate.missing_file" "The file to change does not exist."
+        FILE_EXISTS "gate.file_exists" "The file to create is already there."
+        NO_MATCH "gate.no_match" "The text to replace is not in the file, so the patch was made for something else."
+        AMBIGUOUS_MATCH "gate.ambiguous_match" "The text to replace is in several places, and a guess could pick the wrong one."
+        NO_CHANGE "gate.no_change" "A patch that changes nothing could only be credited with luck."
+        TOO_MANY_FILES "gate.too_many_files" "A repair is small enough to review."
+        TOO_MANY_LINES "gate.too_many_lines" "A repair is small enough to review."
+        TOO_LARGE "gate.too_large" "Long lines must not get around the line limit, and the gate parses every changed file."
+        BINARY "gate.binary" "Nobody can review a binary file in a diff."
+        DELETION "gate.deletion" "Deleting what is broken does not mend it."
+        RENAME "gate.rename" "The old name may be in use where no journey looks."
+        MODE "gate.mode" "A change of mode alters what may run, and is easy to miss in a diff."
+        SECRET "gate.secret" "A credential in source leaks with the source."
+        OUTSIDE_ORIGIN "gate.outside_origin" "A new origin can take visitors' data or supply code that no trial saw."
+        SHELL "gate.shell" "Mending a form or a link never needs a new process."
+        EVAL "gate.eval" "Code made from text at run time cannot be reviewed."
+    }
+    doubts {
+    }
+}
