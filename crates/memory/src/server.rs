@@ -1,0 +1,64 @@
+//! A SurrealDB server, over WebSocket.
+
+use std::time::Duration;
+
+use sitemend_core::memory::MemoryError;
+use surrealdb::opt::auth::{Database, Root};
+use url::Url;
+
+use crate::store::{self, Store};
+
+/// For a whole operation, so that a server that hangs cannot hold up a repair for good.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+pub struct Server {
+    url: Option<Url>,
+    credentials: Option<(String, String)>,
+}
+
+impl Server {
+    pub fn new(url: &str, credentials: Option<(String, String)>) -> Self {
+        Self { url: Url::parse(url.trim()).ok(), credentials }
+    }
+
+    pub async fn with_store<T, Work>(&self, work: impl FnOnce(Store) -> Work) -> Result<T, MemoryError>
+    where
+        Work: Future<Output = Result<T, MemoryError>>,
+    {
+        let endpoint = self.endpoint()?;
+        let operation = async { work(self.connect(&endpoint).await?).await };
+        let silence = |_| Err(MemoryError(format!("no answer within {} s", PATIENCE.as_secs())));
+        let result = tokio::time::timeout(PATIENCE, operation).await.unwrap_or_else(silence);
+        result.map_err(|cause| MemoryError(format!("cannot use the memory at {endpoint}: {cause}")))
+    }
+
+    /// Its errors never repeat the URL, which may hold a password.
+    fn endpoint(&self) -> Result<String, MemoryError> {
+        let unusable = || MemoryError("the memory's URL must look like ws://HOST:PORT or wss://HOST".to_owned());
+        let url = self.url.as_ref().ok_or_else(unusable)?;
+        if !url.username().is_empty() || url.password().is_some() {
+            return Err(MemoryError("give the memory's user and password apart from its URL".to_owned()));
+        }
+        // A server speaks both protocols on one port, and the client adds `/rpc` itself.
+        let scheme = match url.scheme() {
+            "ws" | "http" => "ws",
+            "wss" | "https" => "wss",
+            _ => return Err(unusable()),
+        };
+        let path = url.path().trim_end_matches('/').trim_end_matches("/rpc");
+        Ok(format!("{scheme}://{}{path}/", url.authority()))
+    }
+
+    async fn connect(&self, endpoint: &str) -> Result<Store, MemoryError> {
+        let database = surrealdb::engine::any::connect(endpoint).await.map_err(store::error)?;
+        if let Some((username, password)) = self.credentials.clone() {
+            let root = Root { username: username.clone(), password: password.clone() };
+            if database.signin(root).await.is_err() {
+                let (namespace, name) = (store::NAMESPACE.to_owned(), store::DATABASE.to_owned());
+                let user = Database { namespace, database: name, username, password };
+                database.signin(user).await.map_err(store::error)?;
+            }
+        }
+        Store::prepare(database).await
+    }
+}
