@@ -1,0 +1,177 @@
+// @ts-check
+// From a locator to the elements that it means.
+import { controlAround, describe, isField, isLinkOrButton, labelTextsOf, nameOf, roleOf } from "./names.js";
+import { boxOf, childrenOf, elementsIn, fold, isInput, tidy } from "./tree.js";
+import { isRendered, surfaceOf, textOf, whyHidden } from "./visible.js";
+
+/**
+ * @typedef {object} Query
+ * @property {"name" | "field" | "label" | "role" | "text" | "placeholder" | "testid" | "css" | "xpath"} by
+ * @property {string | null} text
+ * @property {string | null} role
+ * @property {number | null} nth
+ * @property {Query | null} within
+ * @property {string} words The locator as the user would say it.
+ *
+ * @typedef {object} Miss Why there is nothing to act on.
+ * @property {string} saw
+ * @property {string[]} [nearest]
+ * @property {string} [obstacle]
+ * @property {Element} [culprit]
+ * @property {boolean} [absent] Nothing visible matches, so another frame may hold the match.
+ * @property {boolean} [hopeless] Waiting cannot help.
+ * @property {{text: string, words: string}[]} [candidates] To be ranked by likeness.
+ */
+
+const MOST_LISTED = 10;
+const MOST_CANDIDATES = 500;
+
+/** @param {string} label */
+function withoutMarks(label) {
+  return fold(label).replace(/^[*\s]+|(\s*([:*：]|\((required|optional)\)))+$/g, "");
+}
+
+/**
+ * Those whose name is `wanted`; failing that, but for a mark such as ":" or "*"; failing that, those that hold it.
+ * @param {Element[]} elements @param {(element: Element) => (string | null)[]} namesOf @param {string} wanted
+ */
+function best(elements, namesOf, wanted) {
+  const [exact, bare] = [fold(wanted), withoutMarks(wanted)];
+  const named = elements.map((element) => ({ element, names: namesOf(element).map(fold) }));
+  /** @type {((name: string) => boolean)[]} */
+  const tests = [(name) => name === exact, (name) => !!bare && withoutMarks(name) === bare, (name) => name.includes(exact)];
+  for (const test of tests) {
+    const found = named.filter(({ names }) => names.some(test));
+    if (found.length) return found.map(({ element }) => element);
+  }
+  return [];
+}
+
+/** @param {Element} element */
+function writtenText(element) {
+  return element.matches("head, head *, script, style, noscript, textarea") ? "" : (element.textContent ?? "");
+}
+
+/** The innermost elements that hold the text. @param {Element[]} elements @param {string} wanted @param {(element: Element) => string} read */
+function byText(elements, wanted, read) {
+  const text = fold(wanted);
+  const holders = new Set(/** @type {Node[]} */ (elements.filter((element) => fold(read(element)).includes(text))));
+  const innermost = elements.filter((at) => holders.has(at) && !childrenOf(at).some((child) => holders.has(child)));
+  return best(innermost, (element) => [read(element)], wanted);
+}
+
+/** Labels that are tied to nothing still name the field right after them, as a person reads it. @param {Element} field */
+function looseLabels(field) {
+  const before = field.previousElementSibling;
+  const label = before instanceof HTMLLabelElement && !before.control ? before.textContent : null;
+  return [label, field.getAttribute("title"), field.getAttribute("placeholder")];
+}
+
+/** @param {string} path @param {Element | null} scope */
+function byXPath(path, scope) {
+  const relative = scope && path.startsWith("/") ? `.${path}` : path;
+  const result = document.evaluate(relative, scope ?? document, null, XPathResult.ORDERED_NODE_SNAPSHOT_TYPE);
+  const nodes = Array.from({ length: result.snapshotLength }, (_, index) => result.snapshotItem(index));
+  return nodes.flatMap((node) => (node instanceof Element ? node : (node?.parentElement ?? [])));
+}
+
+/** @param {Query} query @param {Element | null} scope @param {boolean} visible Otherwise hidden ones count too. */
+function matching(query, scope, visible) {
+  const text = query.text ?? "";
+  const all = elementsIn(scope);
+  /** @param {Element[]} elements */
+  const usable = (elements) => (visible ? elements.filter(surfaceOf) : elements);
+  /** @param {(() => Element[])[]} searches */
+  const first = (...searches) => searches.reduce((found, search) => (found.length ? found : search()), all.slice(0, 0));
+  const showing = () => byText(scope ? [scope, ...all] : all, text, visible ? textOf : writtenText);
+  const labelled = () => best(usable(all.filter(isField)), labelTextsOf, text);
+  const loosely = () => best(usable(all.filter(isField)), looseLabels, text);
+  /** @param {Element} element */
+  const names = (element) => [nameOf(element), ...(isLinkOrButton(element) ? [textOf(element)] : [])];
+  switch (query.by) {
+    case "name":
+      return first(() => best(usable(all.filter(isLinkOrButton)), names, text), showing);
+    case "field":
+      return first(labelled, loosely, () => best(usable(all.filter(isLinkOrButton)), names, text));
+    case "label": {
+      const others = () => best(usable(all.filter((element) => labelTextsOf(element).length)), labelTextsOf, text);
+      return first(labelled, others, loosely);
+    }
+    case "role": {
+      const role = fold(query.role).replace(/^image$/, "img");
+      const found = usable(all.filter((element) => roleOf(element) === role));
+      return query.text === null ? found : best(found, names, text);
+    }
+    case "text":
+      return showing();
+    case "placeholder":
+      return best(usable(all.filter((at) => at.hasAttribute("placeholder"))), (at) => [at.getAttribute("placeholder")], text);
+    case "testid":
+      return usable(all.filter((element) => element.getAttribute("data-testid") === text));
+    case "css": {
+      const direct = new Set((scope ?? document).querySelectorAll(text));
+      return usable(all.filter((at) => direct.has(at) || (at.getRootNode() !== document && at.matches(text))));
+    }
+    case "xpath":
+      return usable(byXPath(text, scope));
+  }
+}
+
+/** What the user may have meant. @param {Query} query @param {Element | null} scope */
+function candidatesFor(query, scope) {
+  /** @param {Element} element */
+  const textFor = (element) => {
+    if (query.by === "testid") return element.getAttribute("data-testid");
+    if (query.by === "placeholder") return element.getAttribute("placeholder");
+    if (query.by === "label" || query.by === "field") return isField(element) && (nameOf(element) || element.getAttribute("name"));
+    if (query.by === "css" || query.by === "xpath") return element.getAttribute("id") || element.getAttribute("name");
+    if (isLinkOrButton(element) || roleOf(element) === query.role) return nameOf(element) || tidy(textOf(element));
+    const hasWords = childrenOf(element).some((node) => node instanceof Text && node.data.trim());
+    return hasWords && controlAround(element) === element && tidy(textOf(element)).slice(0, 200);
+  };
+  const found = elementsIn(scope).filter((element) => textFor(element) && surfaceOf(element));
+  return found.slice(0, MOST_CANDIDATES).map((element) => ({ text: String(textFor(element)), words: describe(element) }));
+}
+
+/** Some pages fade content in only once it is scrolled to. @param {Element} element */
+function coax(element) {
+  if (isRendered(element) && whyHidden(element) === "opacity: 0" && boxOf(element).bottom > innerHeight) {
+    element.scrollIntoView({ block: "center", behavior: "instant" });
+  }
+}
+
+/** @param {Query} query @param {Element | null} scope @returns {Miss} */
+function absence(query, scope) {
+  const hidden = matching(query, scope, false).filter((at) => at !== document.body && at !== document.documentElement);
+  if (!hidden.length) return { saw: `nothing matches ${query.words}`, absent: true, candidates: candidatesFor(query, scope) };
+  const [culprit] = hidden;
+  coax(culprit);
+  const reason = isInput(culprit, "hidden") ? "type=hidden" : whyHidden(culprit) || "its text cannot be read";
+  return { saw: `${describe(culprit)} is there but hidden (${reason})`, absent: true, culprit };
+}
+
+/** The visible matches, at least one. @param {Query} query @returns {Element[] | Miss} */
+export function locateAll(query) {
+  const scope = query.within && locate(query.within);
+  if (scope && !(scope instanceof Element)) return scope;
+  try {
+    const found = matching(query, scope, true);
+    if (!found.length) return absence(query, scope);
+    if (query.nth === null) return found;
+    if (query.nth < found.length) return [found[query.nth]];
+    const saw = `only ${found.length} visible, and nth counts from 0`;
+    return { saw, absent: true, nearest: found.slice(0, MOST_LISTED).map(describe) };
+  } catch (error) {
+    if (!["SyntaxError", "TypeError"].includes(/** @type {Error} */ (error).name) || !/css|xpath/.test(query.by)) throw error;
+    return { saw: `${query.words} is not a valid selector`, hopeless: true };
+  }
+}
+
+/** @param {Query} query @returns {Element | Miss} */
+export function locate(query) {
+  const found = locateAll(query);
+  if (!Array.isArray(found)) return found;
+  if (found.length === 1) return found[0];
+  const nearest = found.slice(0, MOST_LISTED).map((element, nth) => `nth ${nth}: ${describe(element)}`);
+  return { saw: `${found.length} visible elements match ${query.words}; choose one with nth or within`, nearest };
+}

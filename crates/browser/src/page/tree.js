@@ -1,0 +1,82 @@
+// @ts-check
+// The document as it is drawn: open shadow roots entered, slots filled.
+
+/** @param {Node} node @returns {Element | null} */
+export function parentOf(node) {
+  const parent = /** @type {Element} */ (node).assignedSlot ?? node.parentNode;
+  if (parent instanceof ShadowRoot) return parent.host;
+  return parent instanceof Element ? parent : null;
+}
+
+/** @param {Element} element @returns {Node[]} */
+export function childrenOf(element) {
+  const slotted = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+  return slotted.length ? slotted : [...(element.shadowRoot ?? element).childNodes];
+}
+
+/** The element, then its ancestors. @param {Element | null} element */
+export function lineOf(element) {
+  const line = [];
+  for (let at = element; at; at = parentOf(at)) line.push(at);
+  return line;
+}
+
+/** @param {Element | null} scope `null` is the whole document. */
+export function elementsIn(scope) {
+  /** @type {Element[]} */
+  const found = [];
+  /** @param {Node} node */
+  const visit = (node) => {
+    if (!(node instanceof Element)) return;
+    if (node !== scope) found.push(node);
+    childrenOf(node).forEach(visit);
+  };
+  const top = scope ?? document.documentElement;
+  if (top) visit(top);
+  return found;
+}
+
+/** @param {string | null | undefined} text */
+export function tidy(text) {
+  return (text ?? "").replace(/[\u200b\u00ad]/g, "").replace(/\s+/g, " ").trim();
+}
+
+/** The form in which names are compared. @param {string | null | undefined} text */
+export function fold(text) {
+  return tidy(text).normalize().toLowerCase();
+}
+
+/** @type {Map<Element, unknown>[]} */
+const memos = [];
+
+/**
+ * Remembers answers until `forget`, so that one look at a page costs time in proportion to its size.
+ * @template T @param {(element: Element) => T} compute @returns {(element: Element) => T}
+ */
+export function memo(compute) {
+  /** @type {Map<Element, T>} */
+  const known = new Map();
+  memos.push(known);
+  return (element) => {
+    if (!known.has(element)) known.set(element, compute(element));
+    return /** @type {T} */ (known.get(element));
+  };
+}
+
+export function forget() {
+  for (const known of memos) known.clear();
+}
+
+export const styleOf = memo((element) => getComputedStyle(element));
+export const boxOf = memo((element) => element.getBoundingClientRect());
+
+/** @param {Element} element @param {string[]} types @returns {element is HTMLInputElement} */
+export function isInput(element, ...types) {
+  return element instanceof HTMLInputElement && types.includes(element.type);
+}
+
+/** @param {Element} element @returns {HTMLLabelElement[]} */
+export function labelsOf(element) {
+  const labels = /** @type {HTMLInputElement} */ (element).labels;
+  return labels instanceof NodeList ? [...labels] : [];
+}

@@ -1,0 +1,217 @@
+//! Turning a failed step into words that point at the cause.
+
+use std::time::Duration;
+
+use serde_json::json;
+use sitemend_core::evidence::{Element, Failure, Level, StepRecord};
+use sitemend_core::journey::{Action, ElementState, Expectation, RequestPattern, Tab};
+
+use super::expect::is_asset;
+use super::{Runner, Stop, Try, seeing};
+use crate::watch::{Document, Purpose, TabState};
+
+const EXCERPT_CHARACTERS: usize = 160;
+const MOST_NEAREST: usize = 3;
+const LEAST_LIKENESS: f64 = 0.35;
+
+impl Runner<'_> {
+    /// Browsers show an error page as they would any other. A step that lands on one fails, unless the journey goes
+    /// on to look at it.
+    pub(super) fn refuse_error_page(&mut self) -> Try {
+        let tab = self.tab_state();
+        let document = (tab.id, tab.serial);
+        let action = &self.step().action;
+        if matches!(action, Action::Expect(_)) && looks_at_page(action) {
+            self.examined = document.clone();
+        }
+        let Some(trouble) = self.trouble_with(&tab.document) else { return Ok(()) };
+        let stays =
+            |action: &&Action| !matches!(action, Action::Open(_) | Action::Back | Action::Reload | Action::Tab(_));
+        let mut coming = self.later_steps().iter().map(|step| &step.action).take_while(stays);
+        let is_meant = tab.document.status.is_some() && (self.examined == document || coming.any(looks_at_page));
+        if is_meant { Ok(()) } else { Err(Stop::Failed(seeing(trouble))) }
+    }
+
+    fn trouble_with(&self, document: &Document) -> Option<String> {
+        let url = self.relative(&document.url);
+        if let Some(status) = document.status.filter(|status| *status >= 400) {
+            let reason = http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
+            return Some(format!("the page {url} is a {status} {}", reason.unwrap_or("error")));
+        }
+        Some(match document.error.as_deref()? {
+            error if error.contains("REDIRECT") => format!("{url} redirects in a loop"),
+            error if error.contains("BLOCKED_BY_CLIENT") => {
+                format!("sitemend blocked the way to {url}, which is on another origin")
+            }
+            error => format!("{url} did not load ({error})"),
+        })
+    }
+
+    pub(super) fn describe_stall(&self, tab: &TabState, waited: Duration) -> String {
+        if let Some(dialog) = &tab.dialog {
+            return format!("the page keeps opening dialogs (\"{}\")", dialog.message);
+        }
+        if let Some(next) = &tab.next {
+            return format!("{} did not answer in {waited:?}", self.relative(&next.url));
+        }
+        let state = self.watch.borrow();
+        let holding = state.requests.values().find(|request| request.purpose == Purpose::Code);
+        let cause = holding.map_or("a script may be in an endless loop".to_owned(), |request| {
+            format!("it is waiting for {}", request.words.replace(&self.origin, ""))
+        });
+        format!("{} did not finish loading in {waited:?}: {cause}", self.relative(&tab.document.url))
+    }
+
+    pub(super) async fn explain(&mut self, mut failure: Failure) -> Failure {
+        let mut clues = Vec::from_iter(self.trouble_with(&self.tab_state().document));
+        clues.retain(|clue| {
+            *clue != failure.saw && !matches!(self.step().action, Action::Expect(Expectation::Status(_)))
+        });
+        let readable = !self.frozen && self.tab_state().dialog.is_none();
+        let invalid: Vec<String> =
+            if readable { self.ask(&self.top(), "invalid", json!([])).await.unwrap_or_default() } else { Vec::new() };
+        match invalid.first() {
+            Some(field) => clues.push(format!("the browser did not send the form, because {field}")),
+            None => clues.extend(self.clues_from_last_action(&failure.saw)),
+        }
+        if self.tab_state().document.url.is_empty() || self.tab_state().document.url == "about:blank" {
+            let opened =
+                self.run.journey.steps[..self.records.len()].iter().any(|step| matches!(step.action, Action::Open(_)));
+            clues.extend(
+                (!opened && self.replies.is_empty()).then(|| "no page is open yet: start with `open: /`".to_owned()),
+            );
+        }
+        // The cause says more than the symptom, so it comes first.
+        clues.push(failure.saw);
+        failure.saw = self.masked(&clues.join("; ")).split_whitespace().collect::<Vec<_>>().join(" ");
+        failure.waited_for = waited_for(&self.step().action);
+        for text in failure.nearest.iter_mut().chain(&mut failure.obstacle) {
+            *text = self.masked(text);
+        }
+        failure
+    }
+
+    /// What came of the last click, key or `open` before the failed step.
+    fn clues_from_last_action(&self, saw: &str) -> Vec<String> {
+        let steps = &self.run.journey.steps[..self.records.len()];
+        let sets_off = |action: &Action| {
+            matches!(action, Action::Click(_) | Action::DoubleClick(_) | Action::Press { .. } | Action::Open(_))
+        };
+        let Some(cause) = steps[..steps.len() - 1].iter().rposition(|step| sets_off(&step.action)) else {
+            return vec![];
+        };
+        let since: &[StepRecord] = &self.records[cause..];
+        let exchanges = || since.iter().flat_map(|record| &record.exchanges);
+        let mut clues = Vec::new();
+        let blocked = since.iter().flat_map(|record| &record.outside).find(|request| request.blocked);
+        if let Some(request) = blocked.filter(|_| self.tab_state().document.error.is_none()) {
+            clues.push(format!("sitemend blocked {} {}, which is on another origin", request.method, request.url));
+        }
+        let mut troubled = exchanges().filter(|exchange| exchange.has_failed() || exchange.status.is_none());
+        let unnoticed = troubled.rfind(|one| !matches!(one.destination.as_str(), "document" | "image" | "font"));
+        clues.extend(unnoticed.map(ToString::to_string).filter(|exchange| !saw.contains(exchange)));
+        let mut errors = since.iter().flat_map(|record| &record.console).filter(|entry| entry.level == Level::Error);
+        if let Some(error) = errors.find(|entry| !entry.message.starts_with("Failed to load resource")) {
+            let place = error.source.as_ref().map(|source| format!(" at {source}")).unwrap_or_default();
+            clues.push(format!("the console says \"{}\"{place}", excerpt(&self.masked(&error.message))));
+        }
+        let went_out =
+            exchanges().any(|exchange| !is_asset(exchange)) || since.iter().any(|one| !one.outside.is_empty());
+        let only_looked = steps[cause + 1..steps.len() - 1].iter().all(|step| matches!(step.action, Action::Expect(_)));
+        if !went_out && only_looked && !matches!(steps[cause].action, Action::Open(_)) {
+            let why = since[0].element.as_ref().and_then(why_inert).map(|why| format!(" ({why})")).unwrap_or_default();
+            clues.push(format!("step {}, {}, sent no request{why}", cause + 1, since[0].summary));
+        }
+        clues
+    }
+
+    /// Done before any text is cut short, since part of a secret would no longer be recognised.
+    pub(super) fn masked(&self, text: &str) -> String {
+        let mut secrets: Vec<_> = self.run.values.secrets.iter().filter(|(_, value)| !value.is_empty()).collect();
+        secrets.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
+        secrets
+            .into_iter()
+            .fold(text.to_owned(), |text, (name, value)| text.replace(value, &format!("${{secret.{name}}}")))
+    }
+}
+
+/// Whether a step could tell an error page from the page that was meant.
+fn looks_at_page(action: &Action) -> bool {
+    match action {
+        Action::Expect(Expectation::Url(_) | Expectation::NoText(_)) => false,
+        Action::Expect(Expectation::Request(RequestPattern { status, .. })) => status.is_some(),
+        Action::Expect(Expectation::Element { state, .. }) => *state != ElementState::Count(0),
+        Action::Viewport { .. } | Action::Request(_) | Action::Dialog { .. } | Action::Press { target: None, .. } => {
+            false
+        }
+        _ => true,
+    }
+}
+
+fn why_inert(element: &Element) -> Option<String> {
+    let attribute = |name: &str| element.attributes.get(name).map(|value| value.to_lowercase());
+    match (element.tag.as_str(), attribute("type").as_deref(), element.form.is_some()) {
+        ("button" | "input", Some(kind @ ("button" | "reset")), true) => {
+            Some(format!("a button with type=\"{kind}\" does not submit its form"))
+        }
+        ("button", None | Some("submit"), false) | ("input", Some("submit"), false) => {
+            Some("the button belongs to no form".to_owned())
+        }
+        ("a", ..) => match element.attributes.get("href") {
+            None => Some("the link has no href".to_owned()),
+            Some(href) => Some(format!("the link's href is \"{href}\"")),
+        },
+        ("button" | "input" | "select" | "textarea" | "summary" | "label", ..) => None,
+        (tag, ..) => attribute("role").is_none().then(|| format!("it is a <{tag}>, not a link or a button")),
+    }
+}
+
+fn waited_for(action: &Action) -> String {
+    match action {
+        Action::Open(path) => format!("{path} to load"),
+        Action::Reload | Action::Back => "the page to load".to_owned(),
+        Action::Click(target) | Action::DoubleClick(target) => {
+            format!("{target} to take a click, and its page to load")
+        }
+        Action::Hover(target) => format!("{target} to be visible, still and uncovered"),
+        Action::Fill { target, value, .. } => format!("{target} to take the text \"{value}\""),
+        Action::Select { target, .. } => format!("{target} to offer the option"),
+        Action::Check(target) => format!("{target} to become checked"),
+        Action::Uncheck(target) => format!("{target} to become unchecked"),
+        Action::Upload { target, .. } => format!("{target} to take the file"),
+        Action::Press { key, target: Some(target) } => format!("{target} to take the key {key}"),
+        Action::Press { key, target: None } => format!("the page to take the key {key}"),
+        Action::Dialog { .. } => "a dialog to open".to_owned(),
+        Action::Tab(Tab::New) => "a new tab to open and load".to_owned(),
+        Action::Tab(Tab::Main) => "the main tab".to_owned(),
+        Action::Viewport { .. } => "the page to take its new size".to_owned(),
+        Action::Request(request) => format!("an answer to {} {}", request.method, request.path),
+        Action::Expect(Expectation::Text(text)) => format!("the text \"{text}\" to be visible"),
+        Action::Expect(Expectation::NoText(text)) => format!("the text \"{text}\" to be absent"),
+        Action::Expect(expectation) => expectation.to_string(),
+    }
+}
+
+pub(super) fn excerpt(text: &str) -> String {
+    let line = text.lines().collect::<Vec<_>>().join(" · ");
+    match line.char_indices().nth(EXCERPT_CHARACTERS) {
+        Some((end, _)) => format!("{}…", line[..end].rsplit_once(' ').map_or(&line[..end], |(words, _)| words)),
+        None => line,
+    }
+}
+
+/// Of `(text, description)` pairs, the descriptions of those whose text is most like `wanted`.
+pub(super) fn nearest(wanted: &str, candidates: impl Iterator<Item = (String, String)>) -> Vec<String> {
+    let start = |text: &str| text.chars().take(EXCERPT_CHARACTERS).collect::<String>().to_lowercase();
+    let wanted = start(wanted);
+    let likeness = |text: &str| {
+        let edits =
+            if text.len() < wanted.len() * 3 { strsim::normalized_damerau_levenshtein(&wanted, text) } else { 0.0 };
+        edits.max(strsim::sorensen_dice(&wanted, text))
+    };
+    let scored = candidates.take(500).map(|(text, words)| (likeness(&start(&text)), words));
+    let mut alike: Vec<(f64, String)> = scored.filter(|(score, _)| *score >= LEAST_LIKENESS).collect();
+    alike.sort_by(|a, b| b.0.total_cmp(&a.0));
+    alike.dedup();
+    alike.into_iter().take(MOST_NEAREST).map(|(_, words)| words).collect()
+}

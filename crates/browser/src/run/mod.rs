@@ -1,0 +1,207 @@
+//! Runs one journey: each step is tried until it works or its time is up, and what happened is recorded.
+
+mod act;
+mod ask;
+mod expect;
+mod explain;
+mod fill;
+mod locate;
+mod record;
+mod request;
+mod wait;
+
+use std::path::Path;
+use std::time::Duration;
+
+use sitemend_core::evidence::{Failure, JourneyResult, Status, StepRecord};
+use sitemend_core::journey::{Action, Journey, Step, Values};
+use sitemend_core::traffic::Traffic;
+use tempfile::TempDir;
+use tokio::time::{Instant, timeout};
+use url::Url;
+
+use crate::watch::{TabState, Watch};
+use crate::wire::{Setup, Wire};
+use crate::{BrowserError, Origins};
+
+/// For what the browser does by itself, with no page to hold it up.
+const BROWSER_LIMIT: Duration = Duration::from_secs(30);
+
+pub struct JourneyRun<'a> {
+    pub journey: &'a Journey,
+    /// The gateway of this run alone.
+    pub base_url: &'a Url,
+    /// What that gateway has seen; empty at first.
+    pub traffic: &'a Traffic,
+    pub values: &'a Values,
+    /// For each step that sets none of its own.
+    pub timeout: Duration,
+    pub capture: Capture,
+    pub origins: &'a Origins,
+    /// Hide the signs by which a page can tell that it is under test.
+    pub mask_automation: bool,
+}
+
+/// When a step's record gets the page.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Capture {
+    OnFailure,
+    /// After every step too, with no screenshot.
+    Pages,
+    /// As `Pages`, with a screenshot after each step that changes the page, and after the last.
+    Screenshots,
+}
+
+/// Why a try at a step did not succeed.
+enum Stop {
+    /// Nothing was done that cannot be done again.
+    NotYet(Box<Failure>),
+    /// The document went away, or a dialog opened, in the middle of a command.
+    Interrupted,
+    Failed(Box<Failure>),
+    Errored(BrowserError),
+}
+
+type Try<T = ()> = Result<T, Stop>;
+
+fn seeing(saw: impl Into<String>) -> Box<Failure> {
+    Box::new(Failure { saw: saw.into(), ..Failure::default() })
+}
+
+pub(crate) struct Runner<'a> {
+    run: JourneyRun<'a>,
+    wire: &'a dyn Wire,
+    watch: &'a Watch,
+    scratch: &'a Path,
+    origin: String,
+    tab: String,
+    /// The last is the step under way.
+    records: Vec<StepRecord>,
+    /// How many exchanges the gateway had seen when each step began.
+    marks: Vec<usize>,
+    /// When the page was last given input or sent somewhere.
+    acted: Instant,
+    /// The document, by tab and serial, that has had its time to start up.
+    started: (String, u64),
+    /// The last document that a step really looked at.
+    examined: (String, u64),
+    /// To the latest `request` step, until another action follows it.
+    replies: Vec<request::Answered>,
+    /// How often the step under way has given its input.
+    inputs: u32,
+    /// The page stopped answering, so there is no evidence to be had from it.
+    frozen: bool,
+    /// The browser reads a file only when its form is sent.
+    uploads: Vec<TempDir>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(run: JourneyRun<'a>, wire: &'a dyn Wire, watch: &'a Watch, scratch: &'a Path) -> Self {
+        Self {
+            origin: run.base_url.origin().ascii_serialization(),
+            run,
+            wire,
+            watch,
+            scratch,
+            tab: String::new(),
+            records: Vec::new(),
+            marks: Vec::new(),
+            acted: Instant::now(),
+            started: Default::default(),
+            examined: Default::default(),
+            replies: Vec::new(),
+            inputs: 0,
+            frozen: false,
+            uploads: Vec::new(),
+        }
+    }
+
+    pub async fn run(mut self) -> JourneyResult {
+        let began = Instant::now();
+        let outcome = self.run_steps().await;
+        if let Err(Stop::Failed(_)) = outcome {
+            self.record_failed_page().await;
+        }
+        self.close_records();
+        let (status, message, failure) = match outcome {
+            Ok(()) => (Status::Passed, None, None),
+            Err(Stop::Failed(failure) | Stop::NotYet(failure)) => {
+                let failure = self.explain(*failure).await;
+                let message = format!("step {}, {}: {}", self.records.len(), self.step().action, failure.saw);
+                (Status::Failed, Some(message), Some(failure))
+            }
+            Err(Stop::Errored(error)) => (Status::Errored, Some(error.message), None),
+            Err(Stop::Interrupted) => (Status::Errored, Some("the browser refused a command".to_owned()), None),
+        };
+        self.watch.send_modify(|state| {
+            state.policy = None;
+            state.tainted |= self.frozen;
+        });
+        // A browser that cannot clean up fails its health check, or gives the next journey a new context.
+        let _ = timeout(BROWSER_LIMIT, self.wire.end()).await;
+        let duration_ms = began.elapsed().as_millis() as u64;
+        JourneyResult {
+            name: self.run.journey.name.clone(),
+            status,
+            message,
+            duration_ms,
+            steps: self.records,
+            failure,
+        }
+    }
+
+    async fn run_steps(&mut self) -> Try {
+        let setup = Setup { origin: &self.origin, masked: self.run.mask_automation };
+        self.tab = match timeout(BROWSER_LIMIT, self.wire.begin(setup)).await {
+            Ok(tab) => tab.map_err(|fault| Stop::Errored(fault.into()))?,
+            Err(_) => return Err(Stop::Errored(BrowserError::new("the browser did not open a tab"))),
+        };
+        self.watch.send_modify(|state| {
+            state.policy = Some((self.origin.clone(), self.run.origins.clone()));
+            state.form_targets.clear();
+        });
+        for step in &self.run.journey.steps {
+            let began = Instant::now();
+            self.open_record(step);
+            let outcome = self.run_step(step).await;
+            self.record().duration_ms = began.elapsed().as_millis() as u64;
+            outcome?;
+        }
+        Ok(())
+    }
+
+    async fn run_step(&mut self, step: &Step) -> Try {
+        self.inputs = 0;
+        self.keep_trying(&step.action).await?;
+        if !matches!(step.action, Action::Expect(_)) {
+            self.acted = Instant::now();
+            self.await_document().await?;
+        }
+        if self.later_steps().is_empty() {
+            self.let_finish().await?;
+        }
+        self.refuse_error_page()?;
+        self.record_page().await
+    }
+
+    fn step(&self) -> &'a Step {
+        &self.run.journey.steps[self.records.len() - 1]
+    }
+
+    fn later_steps(&self) -> &'a [Step] {
+        &self.run.journey.steps[self.records.len()..]
+    }
+
+    fn limit(&self) -> Duration {
+        self.step().timeout.unwrap_or(self.run.timeout)
+    }
+
+    fn tab_state(&self) -> TabState {
+        self.watch.borrow().tab(&self.tab).cloned().unwrap_or_default()
+    }
+
+    /// Without the site's own origin, whose port means nothing to the user.
+    fn relative(&self, url: &str) -> String {
+        url.strip_prefix(&self.origin).filter(|rest| rest.starts_with('/')).unwrap_or(url).to_owned()
+    }
+}

@@ -1,0 +1,91 @@
+//! One browser, which runs journeys one after another.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use fantoccini::Client;
+use serde_json::Value;
+use sitemend_core::evidence::{JourneyResult, Status};
+use tokio::time::timeout;
+
+use crate::run::Runner;
+use crate::watch::Watch;
+use crate::wire::{Bidi, DevTools, Wire};
+use crate::{BrowserError, JourneyRun};
+
+const ANSWER_LIMIT: Duration = Duration::from_secs(15);
+const CLOSE_LIMIT: Duration = Duration::from_secs(5);
+
+pub struct Session {
+    client: Client,
+    wire: Box<dyn Wire>,
+    watch: Watch,
+    version: String,
+    scratch: PathBuf,
+}
+
+impl Session {
+    pub(crate) async fn attach(client: Client, local: bool, scratch: &Path) -> Result<Self, BrowserError> {
+        let granted = Value::Object(client.capabilities().cloned().unwrap_or_default());
+        let watch = Watch::default();
+        let connected = timeout(ANSWER_LIMIT * 2, connect(&granted, local, &watch)).await;
+        match connected.unwrap_or_else(|_| Err(BrowserError::new("the browser started but does not answer"))) {
+            Ok(wire) => {
+                let words = ["browserName", "browserVersion"].map(|key| granted[key].as_str().unwrap_or("unknown"));
+                Ok(Self { client, wire, watch, version: words.join(" "), scratch: scratch.to_owned() })
+            }
+            Err(error) => {
+                end(client).await;
+                Err(error)
+            }
+        }
+    }
+
+    /// Its name and version.
+    pub fn browser_version(&self) -> &str {
+        &self.version
+    }
+
+    /// The result is passed, failed or errored; only repeating a failure can show it to be flaky.
+    pub async fn run(&mut self, run: JourneyRun<'_>) -> JourneyResult {
+        let mut result = Runner::new(run, self.wire.as_ref(), &self.watch, &self.scratch).run().await;
+        // Steps bypass the driver, and to them a frozen browser looks like a frozen page.
+        if let Err(error) = self.check_health().await {
+            result.status = Status::Errored;
+            result.message = Some(error.message);
+            result.failure = None;
+        }
+        result
+    }
+
+    pub async fn close(self) {
+        let _ = timeout(CLOSE_LIMIT, self.wire.quit()).await;
+        end(self.client).await;
+    }
+
+    async fn check_health(&self) -> Result<(), BrowserError> {
+        let (driver, browser) =
+            tokio::join!(timeout(ANSWER_LIMIT, self.client.get_timeouts()), timeout(ANSWER_LIMIT, self.wire.ping()));
+        match (driver, browser) {
+            (Ok(Ok(_)), Ok(Ok(()))) => Ok(()),
+            (Ok(Ok(_)), _) => Err(BrowserError::new("the browser has died or stopped answering")),
+            _ => Err(BrowserError::new("the browser's driver has died or stopped answering")),
+        }
+    }
+}
+
+pub(crate) async fn end(client: Client) {
+    let _ = timeout(CLOSE_LIMIT, client.close()).await;
+}
+
+/// A remote browser's DevTools address is one on its own machine, so it is of no use here.
+async fn connect(granted: &Value, local: bool, watch: &Watch) -> Result<Box<dyn Wire>, BrowserError> {
+    if let Some(address) = granted["goog:chromeOptions"]["debuggerAddress"].as_str().filter(|_| local) {
+        return Ok(Box::new(DevTools::connect(address, watch.clone()).await?));
+    }
+    match granted["webSocketUrl"].as_str() {
+        Some(address) => Ok(Box::new(Bidi::connect(address, watch.clone()).await?)),
+        None => Err(BrowserError::new("the driver does not offer WebDriver BiDi")
+            .with_help("use a current chromedriver, geckodriver or Selenium Grid")),
+    }
+}
