@@ -1,5 +1,78 @@
-//! Repair rules.
+//! Repair rules: each knows one kind of fault, recognises it in the evidence, and edits the source in its own idiom.
+
+mod case;
+mod change;
+mod destination;
+mod helper;
+mod places;
+mod retarget;
+
+mod dead_link;
+mod endpoint;
+mod form_nesting;
+mod route_name;
+mod route_path;
+mod submit_control;
+
 use sitemend_core::patch::Patch;
-pub fn by_rules(_brief: &crate::Brief) -> Vec<Patch> {
-    Vec::new()
+
+use self::case::Case;
+use self::change::Fix;
+use self::places::Places;
+use crate::Brief;
+use crate::source::Site;
+
+const MOST_PATCHES: usize = 8;
+/// Journeys that fail together mostly fail for the same few causes.
+const MOST_JOURNEYS: usize = 12;
+/// A fix must be this likely to be bundled with others, or a wrong one could ride along with a right one.
+const LEAST_TO_BUNDLE: f64 = 0.7;
+
+const RULES: &[fn(&Case) -> Vec<Fix>] = &[
+    submit_control::fixes,
+    form_nesting::fixes,
+    dead_link::fixes,
+    endpoint::fixes,
+    route_name::fixes,
+    route_path::fixes,
+];
+
+/// Best first, each once, and at most eight.
+pub fn by_rules(brief: &Brief) -> Vec<Patch> {
+    let site = Site::new(brief);
+    let places = Places::new(&site, brief);
+    let cases = brief.failed().filter(|journey| !journey.steps.is_empty()).take(MOST_JOURNEYS);
+    let by_journey: Vec<Vec<Fix>> = cases
+        .map(|journey| {
+            let case = Case { site: &site, places: &places, brief, journey };
+            best_first(RULES.iter().flat_map(|rule| rule(&case)).collect())
+        })
+        .collect();
+    let mut patches: Vec<Patch> = Vec::new();
+    for fix in bundle(&by_journey).into_iter().chain(best_first(by_journey.concat())) {
+        let patch = fix.into_patch(&site);
+        if !patch.edits.is_empty() && patches.iter().all(|other| other.edits != patch.edits) {
+            patches.push(patch);
+        }
+        if patches.len() == MOST_PATCHES {
+            break;
+        }
+    }
+    patches
+}
+
+fn best_first(mut fixes: Vec<Fix>) -> Vec<Fix> {
+    fixes.retain(|fix| !fix.changes.is_empty());
+    fixes.sort_by(|a, b| b.likelihood.total_cmp(&a.likelihood));
+    fixes
+}
+
+/// When journeys fail for different causes, no single fix can be verified: the best for each go together.
+fn bundle(by_journey: &[Vec<Fix>]) -> Option<Fix> {
+    let mut chosen: Vec<&Fix> = Vec::new();
+    for fixes in by_journey {
+        let is_covered = fixes.iter().any(|fix| chosen.iter().any(|other| other.overlaps(fix)));
+        chosen.extend(fixes.first().filter(|best| !is_covered && best.likelihood >= LEAST_TO_BUNDLE));
+    }
+    (chosen.len() > 1).then(|| chosen.into_iter().cloned().reduce(Fix::and)).flatten()
 }

@@ -1,0 +1,218 @@
+//! One failing journey, and the questions that rules ask about it.
+
+use std::collections::BTreeMap;
+
+use sitemend_core::evidence::{Element, JourneyResult, StepRecord};
+use sitemend_core::traffic::Exchange;
+use url::Url;
+
+use super::places::Places;
+use crate::Brief;
+use crate::source::origin::{self, Origin, Seen};
+use crate::source::{Site, markup, pattern};
+
+pub struct Case<'s> {
+    pub site: &'s Site<'s>,
+    pub places: &'s Places<'s>,
+    pub brief: &'s Brief<'s>,
+    /// Has at least one step.
+    pub journey: &'s JourneyResult,
+}
+
+/// A step that acted on an element.
+#[derive(Clone, Copy)]
+pub struct Act<'s> {
+    pub step: usize,
+    pub element: &'s Element,
+}
+
+/// A request, with the step during which it left.
+#[derive(Clone, Copy)]
+pub struct Sent<'s> {
+    pub step: usize,
+    pub exchange: &'s Exchange,
+}
+
+/// The last thing that the journey did sent a form, or a script's request.
+pub struct Submission<'s> {
+    pub act: Act<'s>,
+    pub exchange: &'s Exchange,
+    /// The browser sent the form itself.
+    pub is_native: bool,
+}
+
+impl<'s> Act<'s> {
+    pub fn attribute(&self, name: &str) -> Option<&'s str> {
+        self.element.attributes.get(name).map(String::as_str)
+    }
+
+    pub fn form_attribute(&self, name: &str) -> Option<&'s str> {
+        self.element.form.as_ref()?.get(name).map(String::as_str)
+    }
+}
+
+impl<'s> Case<'s> {
+    fn steps(&self) -> &'s [StepRecord] {
+        &self.journey.steps
+    }
+
+    pub fn did(&self, step: usize, verbs: &[&str]) -> bool {
+        verbs.contains(&self.steps()[step].summary.split(' ').next().unwrap_or_default())
+    }
+
+    pub fn is_failed_step(&self, step: usize) -> bool {
+        step + 1 == self.steps().len()
+    }
+
+    pub fn acts(&self) -> impl DoubleEndedIterator<Item = Act<'s>> {
+        let acted = self.steps().iter().enumerate().filter(|(step, _)| !self.did(*step, &["expect"]));
+        acted.filter_map(|(step, record)| Some(Act { step, element: record.element.as_ref()? }))
+    }
+
+    /// The last click or key press, unless a page was opened or a field filled since.
+    pub fn trigger(&self) -> Option<Act<'s>> {
+        let act = self.acts().next_back()?;
+        let later = || act.step + 1..self.steps().len();
+        // A key press with no target goes to the field that was filled before it.
+        let is_trigger =
+            self.did(act.step, &["click", "double-click", "press"]) || later().any(|step| self.did(step, &["press"]));
+        (is_trigger && !later().any(|step| self.did(step, &["open"]))).then_some(act)
+    }
+
+    /// The fields that the journey filled on the page of `act`, before it.
+    pub fn filled(&self, act: Act<'s>) -> Vec<Act<'s>> {
+        let loads_page =
+            |step: &usize| self.steps()[*step].exchanges.iter().any(|exchange| exchange.destination == "document");
+        let arrival = (0..act.step).rev().find(loads_page).unwrap_or(0);
+        let is_entry = |other: &Act| self.did(other.step, &["fill", "select", "check", "upload"]);
+        self.acts().filter(|other| (arrival..=act.step).contains(&other.step) && is_entry(other)).collect()
+    }
+
+    pub fn requests(&self) -> impl DoubleEndedIterator<Item = Sent<'s>> + use<'s> {
+        let steps = self.steps().iter().enumerate();
+        steps.flat_map(|(step, record)| record.exchanges.iter().map(move |exchange| Sent { step, exchange }))
+    }
+
+    /// The pages and data, not assets, that were asked for from `step` on.
+    pub fn requests_from(&self, step: usize) -> impl Iterator<Item = &'s Exchange> + use<'s> {
+        self.requests().filter(move |sent| sent.step >= step && !is_asset(sent.exchange)).map(|sent| sent.exchange)
+    }
+
+    pub fn submission(&self) -> Option<Submission<'s>> {
+        let act = self.trigger()?;
+        let first = self.requests_from(act.step).next()?;
+        let is_native = first.destination != "empty";
+        let exchange =
+            self.requests_from(act.step).find(|exchange| !is_native && exchange.has_failed()).unwrap_or(first);
+        (!is_native || (act.element.form.is_some() && act.element.tag != "a")).then_some(Submission {
+            act,
+            exchange,
+            is_native,
+        })
+    }
+
+    /// The source of the page as it was before `step`.
+    pub fn page_before(&self, step: usize) -> &'s str {
+        let earlier = self.steps()[..step].iter().rev().chain(self.steps().get(step));
+        earlier.filter_map(|record| record.page.as_ref()).next().map_or("", |page| &page.source)
+    }
+
+    pub fn origins(&self, act: Act<'s>) -> Vec<Origin<'s>> {
+        let Element { tag, attributes, name, .. } = act.element;
+        origin::of(self.site, &Seen { tag, attributes, name, page: self.page_before(act.step) })
+    }
+
+    /// Where the form that owns the element is written.
+    pub fn form_origins(&self, act: Act<'s>) -> Vec<Origin<'s>> {
+        let Some(attributes) = &act.element.form else { return Vec::new() };
+        let mut forms =
+            origin::of(self.site, &Seen { tag: "form", attributes, name: "", page: self.page_before(act.step) });
+        // Forms on one page can look alike; the one around the element is meant.
+        let holds = |form: &Origin, own: &Origin| {
+            form.file.index == own.file.index
+                && markup::enclosing(own.file.tags(), own.index, "form") == Some(form.index)
+        };
+        let own = self.origins(act);
+        if let Some(own) = own.iter().find(|own| forms.iter().any(|form| holds(form, own))) {
+            forms.retain(|form| holds(form, own));
+            forms.iter_mut().for_each(|form| form.fit = own.fit);
+        }
+        forms
+    }
+
+    /// Where a tag of the page before `step` is written.
+    pub fn origins_of_tag(&self, tag: &markup::Tag, step: usize) -> Vec<Origin<'s>> {
+        let attributes: BTreeMap<_, _> =
+            tag.attributes.iter().map(|a| (a.name.clone(), a.value.replace("&amp;", "&"))).collect();
+        origin::of(self.site, &Seen { tag: &tag.name, attributes: &attributes, name: "", page: self.page_before(step) })
+    }
+
+    fn failed_summary(&self) -> &'s str {
+        self.steps().last().map_or("", |step| &step.summary)
+    }
+
+    /// The text, or the name of the element, that the failed step looked for.
+    pub fn expected_text(&self) -> Option<&'s str> {
+        let summary =
+            Some(self.failed_summary()).filter(|s| !s.starts_with("expect no text") && !s.contains(" request"))?;
+        Some(pattern!(r#""([^"]+)""#).captures(summary)?.extract::<1>().1[0])
+    }
+
+    /// The paths that the journey expects to be at, or to see requested, from `step` on.
+    pub fn expected_paths(&self, step: usize) -> Vec<&'s str> {
+        let expectation = pattern!(r"^expect (?:url|(?:a|[1-9]\d*) requests?(?: [A-Z]+)?) (/[^\s?#]*)");
+        let found = self.steps()[step..].iter().filter_map(|record| expectation.captures(&record.summary));
+        found.map(|found| found.extract::<1>().1[0]).collect()
+    }
+
+    pub fn server_log(&self) -> &'s str {
+        self.journey.failure.as_ref().map_or("", |failure| &failure.server_log)
+    }
+
+    /// The requests that found nothing, latest first. One that a passing journey suffers too is not the cause.
+    pub fn dead_requests(&self) -> Vec<Sent<'s>> {
+        let is_harmless = |exchange: &Exchange| {
+            let mut others = self.brief.passed().flat_map(|journey| &journey.steps).flat_map(|step| &step.exchanges);
+            exchange.path.contains("favicon")
+                || (exchange.destination == "image" && others.any(|other| other.path == exchange.path))
+        };
+        let mut seen = std::collections::BTreeSet::new();
+        let dead = self.requests().rev().filter(|sent| matches!(sent.exchange.status, Some(404 | 405 | 410 | 501)));
+        dead.filter(|sent| seen.insert(sent.exchange.path_only()))
+            .take(20)
+            .filter(|sent| !is_harmless(sent.exchange))
+            .take(4)
+            .collect()
+    }
+
+    /// The request whose redirect led to `sent`.
+    pub fn redirected_from(&self, sent: Sent<'s>) -> Option<&'s Exchange> {
+        let earlier =
+            self.requests().map(|other| other.exchange).take_while(|other| !std::ptr::eq(*other, sent.exchange));
+        let leads_here = |other: &&Exchange| {
+            other
+                .location
+                .as_ref()
+                .and_then(|to| resolve(&other.path, to))
+                .is_some_and(|to| to == sent.exchange.path_only())
+        };
+        earlier.filter(|other| !is_asset(other)).last().filter(leads_here)
+    }
+}
+
+pub fn is_asset(exchange: &Exchange) -> bool {
+    !matches!(exchange.destination.as_str(), "document" | "iframe" | "frame" | "empty" | "")
+}
+
+pub fn body(exchange: &Exchange) -> std::borrow::Cow<'_, str> {
+    String::from_utf8_lossy(&exchange.response.body)
+}
+
+/// The path that `written` means on the page at `page`.
+pub fn resolve(page: &str, written: &str) -> Option<String> {
+    Some(on_site(page)?.join(written.trim()).ok()?.path().to_owned())
+}
+
+pub fn on_site(path: &str) -> Option<Url> {
+    Url::parse("http://site.invalid").ok()?.join(path).ok()
+}

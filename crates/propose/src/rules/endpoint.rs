@@ -1,0 +1,103 @@
+//! A form or a script's request that goes to the wrong address.
+
+use sitemend_core::traffic::Exchange;
+
+use super::case::{Act, Case};
+use super::change::{Change, Fix};
+use super::destination::{self, Destination, Stray};
+use super::retarget;
+use crate::source::{pattern, routes};
+
+pub fn fixes(case: &Case) -> Vec<Fix> {
+    let submission = case.submission();
+    let mut fixes = Vec::new();
+    if let Some(submission) = &submission {
+        fixes.extend(mend(case, submission.exchange, submission.act.step, Some(submission.act)));
+    }
+    let others = case.dead_requests().into_iter().filter(|sent| {
+        let is_submitted =
+            submission.as_ref().is_some_and(|submission| std::ptr::eq(submission.exchange, sent.exchange));
+        sent.exchange.destination == "empty" && !is_submitted
+    });
+    fixes.extend(others.flat_map(|sent| mend(case, sent.exchange, sent.step, None)));
+    fixes
+}
+
+fn mend<'s>(case: &Case<'s>, exchange: &Exchange, step: usize, act: Option<Act<'s>>) -> Vec<Fix> {
+    let path = exchange.path_only();
+    let (weight, problem) = match exchange.status {
+        Some(status @ (404 | 405 | 410 | 501)) => (1.0, format!("answers {status}")),
+        Some(301 | 302) if exchange.method != "GET" && adds_slash(exchange) => {
+            (1.0, "redirects, and the browser drops the data on the way".to_owned())
+        }
+        // Django refuses to redirect a POST while debugging, and raises an error instead.
+        Some(500) if case.places.at(path).is_empty() && !case.places.at(&format!("{path}/")).is_empty() => {
+            (1.0, "lacks its final slash".to_owned())
+        }
+        _ => (0.6, "is not the handler for it".to_owned()),
+    };
+    let is_known = |place: &&super::places::Place| {
+        !place.path.trim_end_matches('/').ends_with('*') || exchange.status != Some(404)
+    };
+    let exists = weight < 1.0 || exchange.status == Some(405) || case.places.at(path).iter().any(is_known);
+    let label = act.map_or("", |act| &act.element.name);
+    let stray = Stray { step, method: &exchange.method, path, exists, label, fields: &exchange.fields };
+    let mut fixes = Vec::new();
+    for to in destination::of(case, &stray).into_iter().filter(|to| weight == 1.0 || suits_better(case, &stray, to)) {
+        let sender = if exchange.destination == "empty" { "A script" } else { "The form" };
+        let cause = format!("{sender} sends its {} to {path}, which {problem}.", exchange.method);
+        let fix = |fit: f64, changes| {
+            Fix::new(weight * fit * to.likelihood, &cause, format!("Send it to {}.", to.path), changes)
+        };
+        let written = act.and_then(|act| act.attribute("formaction").or(act.form_attribute("action")));
+        let all = if exists { Vec::new() } else { retarget::everywhere(case, path, written, &to) };
+        if !all.is_empty() {
+            fixes.push(fix(1.0, all));
+            continue;
+        }
+        let calls = if exchange.destination == "empty" { in_calls(case, path, &to) } else { Vec::new() };
+        if calls.is_empty() {
+            fixes.extend(
+                act.into_iter()
+                    .flat_map(|act| in_form(case, act, path, &to))
+                    .map(|(fit, change)| fix(fit, vec![change])),
+            );
+        }
+        fixes.extend(calls.into_iter().map(|change| fix(0.9, vec![change])));
+    }
+    fixes
+}
+
+fn adds_slash(exchange: &Exchange) -> bool {
+    let to = exchange.location.as_ref().and_then(|to| super::case::resolve(&exchange.path, to));
+    to.is_some_and(|to| {
+        to != exchange.path_only() && to.trim_end_matches('/') == exchange.path_only().trim_end_matches('/')
+    })
+}
+
+/// An address that answered is given up only for one that the journey names, or that reads more of the fields.
+fn suits_better(case: &Case, stray: &Stray, to: &Destination) -> bool {
+    let read = |place: &super::places::Place| {
+        let code = place.texts(case.site).first().copied().unwrap_or_default();
+        stray.fields.iter().filter(|(name, _)| destination::reads(code, name)).count()
+    };
+    let present = case.places.at(stray.path).into_iter().map(read).max().unwrap_or(0);
+    let is_named = case.expected_paths(stray.step).contains(&to.path.as_str());
+    read(to.place) > present || (is_named && stray.method != "GET" && read(to.place) == present)
+}
+
+fn in_form<'s>(case: &Case<'s>, act: Act<'s>, from: &str, to: &Destination) -> Vec<(f64, Change)> {
+    let (origins, name) = match act.attribute("formaction") {
+        Some(_) => (case.origins(act), "formaction"),
+        None => (case.form_origins(act), "action"),
+    };
+    origins.iter().filter_map(|origin| Some((origin.fit, retarget::attribute(case, origin, name, from, to)?))).collect()
+}
+
+fn in_calls(case: &Case, from: &str, to: &Destination) -> Vec<Change> {
+    let calls = pattern!(r"(?:\bfetch|\baxios(?:\.\w+)?|\$\.(?:ajax|post|get|getJSON)|\.open)\(");
+    let spans = case.site.code().flat_map(|file| calls.find_iter(file.text).map(move |call| (file, call.end())));
+    let changes = spans
+        .filter_map(|(file, start)| retarget::within(case, file, start..routes::call_end(file.text, start), from, to));
+    changes.take(3).collect()
+}

@@ -1,0 +1,44 @@
+//! Calls that build an address from a route's name: `url_for`, `{% url %}`, `reverse`, `route`.
+
+use std::ops::Range;
+
+use crate::source::routes::Route;
+use crate::source::{File, Site, pattern};
+
+/// The places of the route names in `text`.
+pub fn names(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let calls = pattern!(
+        r#"(?:\b(?:url_for|url_path_for|reverse|reverse_lazy|reverse_url|redirect|route|url|path)\(\s*|\{%-?\s*url\s+)["']([\w.:-]+)["']"#
+    );
+    calls.captures_iter(text).filter_map(|found| Some(found.get(1)?.range()))
+}
+
+/// The name that templates must use: with its blueprint or namespace.
+pub fn full_name(site: &Site, route: &Route) -> Option<String> {
+    let (name, text) = (route.name.as_ref()?, site.files[route.file].text);
+    let receiver = text[route.declaration.clone()].trim_start_matches('@').split('.').next();
+    let mut blueprints = pattern!(r#"(\w+)\s*=\s*(?:\w+\.)?Blueprint\(\s*["'](\w+)"#).captures_iter(text);
+    if let Some(blueprint) = blueprints.find(|blueprint| Some(&blueprint[1]) == receiver) {
+        return Some(format!("{}.{name}", &blueprint[2]));
+    }
+    let namespace = pattern!(r#"(?m)^app_name\s*=\s*["']([\w-]+)"#).captures(text);
+    Some(namespace.map_or_else(|| name.clone(), |namespace| format!("{}:{name}", &namespace[1])))
+}
+
+/// The name of `route` for a call that says `old` now. Where its own group is unknown, it is taken to be that of `old`.
+pub fn rename(site: &Site, route: &Route, old: &str) -> Option<String> {
+    let name = full_name(site, route)?;
+    let group = &old[..old.rfind(['.', ':']).map_or(0, |at| at + 1)];
+    let is_on_app = site.files[route.file].text[route.declaration.clone()].starts_with("@app.");
+    Some(if name.contains(['.', ':']) || is_on_app { name } else { format!("{group}{name}") })
+}
+
+/// A call for a route without parameters, where the file makes such calls already.
+pub fn call(site: &Site, file: &File, route: &Route) -> Option<String> {
+    let name = full_name(site, route).filter(|_| !route.path.contains('*'))?;
+    if file.text.contains("{% url ") {
+        Some(format!("{{% url '{name}' %}}"))
+    } else {
+        pattern!(r"\{\{\s*url_for\(").is_match(file.text).then(|| format!("{{{{ url_for('{name}') }}}}"))
+    }
+}

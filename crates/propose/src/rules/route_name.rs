@@ -1,0 +1,55 @@
+//! A template or handler asks for a route by a name that no route has, and the page answers 500.
+
+use std::collections::BTreeSet;
+
+use super::case::{Case, body};
+use super::change::Fix;
+use super::helper;
+use crate::source::pattern;
+use crate::source::words::likeness;
+
+pub fn fixes(case: &Case) -> Vec<Fix> {
+    let errors = case.requests().filter(|sent| sent.exchange.status == Some(500)).map(|sent| body(sent.exchange));
+    let errors = errors.take(3).collect::<Vec<_>>();
+    if errors.is_empty() {
+        return Vec::new();
+    }
+    let known: Vec<(String, _)> =
+        case.site.routes().iter().filter_map(|route| Some((helper::full_name(case.site, route)?, route))).collect();
+    let complaint =
+        pattern!(r#"(?:for endpoint|Reverse for|No route exists for name|Route) (?:['"\[]|&#x27;|&#39;)([\w.:-]+)"#);
+    let told = errors.iter().map(|error| &**error).chain([case.server_log()]);
+    let told: BTreeSet<&str> =
+        told.flat_map(|text| complaint.captures_iter(text)).map(|found| found.extract::<1>().1[0]).collect();
+    let calls = || case.site.code().flat_map(|file| helper::names(file.text).map(move |name| (file, name)));
+    let last = |name: &'_ str| name.rsplit(['.', ':']).next().unwrap_or_default().to_owned();
+    let used: BTreeSet<&str> = calls().map(|(file, name)| &file.text[name]).collect();
+    // With debugging off and nothing logged, a near miss among the names is all that there is to go by.
+    let is_suspect = |name: &str| match told.is_empty() {
+        true => name != "static" && known.iter().all(|(own, _)| last(own) != last(name)),
+        false => told.iter().any(|told| *told == name || told.ends_with(name) || *told == last(name)),
+    };
+    let mut fixes = Vec::new();
+    for &wrong in used.iter().filter(|name| is_suspect(name)).take(20) {
+        let mut near: Vec<(f64, String)> = Vec::new();
+        for (own, route) in &known {
+            let unused = if used.contains(own.as_str()) { 0.0 } else { 0.1 };
+            let score = likeness(&last(wrong), &last(own)).max(0.9 * likeness(&last(wrong), &route.path)) + unused;
+            near.extend(helper::rename(case.site, route, wrong).filter(|name| name != wrong).map(|name| (score, name)));
+        }
+        let suggested = pattern!(r"Did you mean '([\w.]+)' instead").captures(case.server_log());
+        near.extend(suggested.map(|name| (0.6, name[1].to_owned())));
+        near.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let least = if told.is_empty() { 0.7 } else { 0.4 };
+        for (score, name) in near.into_iter().take(3).filter(|(score, _)| *score >= least) {
+            let mentions = calls().filter(|(file, range)| &file.text[range.clone()] == wrong);
+            fixes.push(Fix::new(
+                score.min(1.0) * if told.is_empty() { 0.8 } else { 0.98 },
+                format!("The address of the route \"{wrong}\" is asked for, and no route has that name."),
+                format!("Ask for \"{name}\"."),
+                mentions.map(|(file, range)| file.replace(range, &name)).collect(),
+            ));
+        }
+    }
+    fixes
+}
