@@ -1,1 +1,23 @@
-//! Snapshots, the Docker and local sandboxes, and the gateway.
+//! Snapshots of a site, the sandboxes that run fresh copies of them, and the gateway through which a browser reaches one.
+
+mod cell;
+mod copy;
+mod diagnose;
+mod docker;
+mod error;
+mod gateway;
+mod install;
+mod instance;
+mod local;
+mod output;
+mod sandbox;
+mod snapshot;
+mod store;
+
+pub use diagnose::{Diagnosis, diagnose};
+pub use error::SandboxError;
+pub use gateway::Gateway;
+pub use instance::{Health, Instance, external};
+pub use sandbox::{CheckOutput, Sandbox, SandboxKind, SandboxOptions};
+pub use snapshot::{Snapshot, find_secret_files};
+pub use store::Store;

@@ -1,0 +1,141 @@
+//! What an image says about where the copy goes, who owns it, and what lies beside it.
+
+use std::fs::File;
+
+use bollard::models::{ContainerCreateBody, HostConfig, ImageInspect};
+use sitemend_core::settings::{Command, Image};
+
+use super::engine::{Engine, scratch_file};
+use super::sweep;
+use crate::cell::python_path;
+use crate::copy::{self, Built, Owner};
+use crate::error::{OrEngine, Result, SandboxError};
+use crate::sandbox::SandboxOptions;
+use crate::snapshot::Snapshot;
+
+const DEFAULT_FOLDER: &str = "/site";
+/// Nearly every image has a name for it, which some programs insist on.
+const NOBODY: Owner = Owner { user: 65534, group: 65534 };
+
+pub(super) struct Layout {
+    pub folder: String,
+    pub user: Owner,
+    pub env: Vec<(String, String)>,
+    pub built: Option<Built>,
+}
+
+pub(super) fn working_folder(image: &ImageInspect) -> String {
+    declared_folder(image).unwrap_or(DEFAULT_FOLDER).to_owned()
+}
+
+fn declared_folder(image: &ImageInspect) -> Option<&str> {
+    let folder = image.config.as_ref()?.working_dir.as_deref()?.trim_end_matches('/');
+    (!matches!(folder, "" | "/tmp")).then_some(folder)
+}
+
+impl Layout {
+    /// `image` is `base` with `install` done.
+    pub async fn of(
+        engine: &Engine,
+        base: &ImageInspect,
+        image: &str,
+        baseline: &Snapshot,
+        options: &SandboxOptions,
+    ) -> Result<Self> {
+        let config = base.config.clone().unwrap_or_default();
+        let user = config.user.as_deref().filter(|user| !matches!(user.split(':').next(), Some("" | "0" | "root")));
+        let was_installed = !options.site.install.is_empty();
+        let mut layout = Self { folder: working_folder(base), user: NOBODY, env: Vec::new(), built: None };
+        if user.is_some() || was_installed || declared_folder(base).is_some() {
+            layout.look_inside(engine, image, user, baseline, options).await?;
+        }
+        // An image's own user may have packages in its home.
+        if layout.user == NOBODY {
+            layout.env.push(("HOME".to_owned(), "/tmp".to_owned()));
+        }
+        let was_built = was_installed || matches!(options.site.image, Some(Image::Dockerfile(_)));
+        if let Some(path) = python_path(baseline, &layout.folder).filter(|_| was_built) {
+            let inherited = config.env.iter().flatten().filter_map(|variable| variable.strip_prefix("PYTHONPATH="));
+            let folders: Vec<&str> = [path.as_str()].into_iter().chain(inherited).collect();
+            layout.env.push(("PYTHONPATH".to_owned(), folders.join(":")));
+        }
+        Ok(layout)
+    }
+
+    /// Reads through a container that is never started.
+    async fn look_inside(
+        &mut self,
+        engine: &Engine,
+        image: &str,
+        user: Option<&str>,
+        baseline: &Snapshot,
+        options: &SandboxOptions,
+    ) -> Result<()> {
+        let name = engine.new_name("image");
+        let container = ContainerCreateBody {
+            image: Some(image.to_owned()),
+            entrypoint: Some(vec!["never-run".to_owned()]),
+            host_config: Some(HostConfig { network_mode: Some("none".to_owned()), ..Default::default() }),
+            ..Default::default()
+        };
+        engine.create(&name, container).await?;
+        if let Some(user) = user {
+            let accounts = engine.download(&name, "/etc/passwd", scratch_file(&options.scratch)?).await?;
+            let accounts = accounts.and_then(|archive| copy::text_of(archive, 1 << 20)).unwrap_or_default();
+            self.user = find_user(user, &accounts).filter(|owner| owner.user != 0).unwrap_or(NOBODY);
+        }
+        let archive = options.scratch.join(format!("{name}.tar"));
+        let file = File::create(&archive).or_engine("keep the image's working folder")?;
+        let found = engine.download(&name, &self.folder, file).await?;
+        self.built = found.map(|_| Built { archive, baseline: baseline.clone() });
+        engine.in_background({
+            let engine = engine.clone();
+            async move { sweep::remove(&engine, &[name], &[]).await }
+        });
+        Ok(())
+    }
+
+    /// Sources that the image holds outside its working folder are the baseline's for ever.
+    pub fn refuse_sources_elsewhere(&self, command: &Command, baseline: &Snapshot) -> Result<()> {
+        let is_stale = |argument: &&String| {
+            argument.starts_with('/')
+                && !argument.starts_with(&format!("{}/", self.folder))
+                && argument.match_indices('/').any(|(slash, _)| baseline.has_file(&argument[slash + 1..]))
+        };
+        command.iter().find(is_stale).map_or(Ok(()), |argument| {
+            Err(SandboxError::input(
+                format!(
+                    "`command` runs {argument}, outside the copy at {}, so no patch would take effect",
+                    self.folder
+                ),
+                "use a path relative to the site, or make that folder the image's WORKDIR",
+            ))
+        })
+    }
+}
+
+/// `user` is `name` or `number`, perhaps with `:group`; `accounts` is the image's /etc/passwd.
+fn find_user(user: &str, accounts: &str) -> Option<Owner> {
+    let (name, group) = user.split_once(':').unwrap_or((user, ""));
+    let account = accounts.lines().find_map(|line| match line.split(':').collect::<Vec<_>>()[..] {
+        [login, _, user, group, ..] if login == name || user == name => Some((user, group)),
+        _ => None,
+    });
+    let (user, own_group) = account.unwrap_or((name, name));
+    Some(Owner { user: user.parse().ok()?, group: group.parse().or_else(|_| own_group.parse()).ok()? })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_users_by_name_or_number() {
+        let accounts = "root:x:0:0::/root:/bin/sh\nnode:x:1000:1001::/home/node:/bin/sh\n";
+        let find = |user| find_user(user, accounts).map(|owner| (owner.user, owner.group));
+        assert_eq!(find("node"), Some((1000, 1001)));
+        assert_eq!(find("1000:staff"), Some((1000, 1001)));
+        assert_eq!(find("4242:7"), Some((4242, 7)));
+        assert_eq!(find("stranger"), None);
+    }
+}

@@ -1,0 +1,94 @@
+//! The Docker sandbox.
+//!
+//! ```text
+//! gateway -> door (one a run; a published port) -> Unix socket -> pod (one a cell; no network) -> site
+//! ```
+//!
+//! A site's containers join their pod's network, which has only loopback, so there is no route to block. They join its
+//! process namespace too, and the pod ends when our connection to it does, so nothing outlives sitemend.
+
+mod cell;
+mod engine;
+mod image;
+mod install;
+mod layout;
+mod process;
+mod relay;
+mod sweep;
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use sitemend_core::settings::Serve;
+use tokio::sync::OnceCell;
+
+pub(crate) use self::cell::Cell;
+pub(crate) use self::engine::Engine;
+pub(crate) use self::image::{no_image, pull_help};
+use self::layout::Layout;
+pub(crate) use self::process::Process;
+use self::relay::Door;
+pub(crate) use self::relay::relay_image_name;
+use crate::error::Result;
+use crate::install::Progress;
+use crate::sandbox::SandboxOptions;
+use crate::snapshot::Snapshot;
+
+/// An engine that hangs must not hold the verdict back; the next run sweeps up.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub(crate) struct Backend {
+    options: Arc<SandboxOptions>,
+    engine: OnceCell<Engine>,
+    prepared: OnceLock<Arc<Prepared>>,
+}
+
+struct Prepared {
+    options: Arc<SandboxOptions>,
+    door: Arc<Door>,
+    image: String,
+    layout: Layout,
+}
+
+impl Backend {
+    pub fn new(options: Arc<SandboxOptions>) -> Self {
+        Self { options, engine: OnceCell::new(), prepared: OnceLock::new() }
+    }
+
+    pub async fn prepare(&self, baseline: &Snapshot, progress: Progress<'_>) -> Result<()> {
+        let options = &self.options;
+        let wanted = options.site.image.as_ref().ok_or_else(no_image)?;
+        let engine = self.engine.get_or_try_init(|| Engine::connect(&options.run)).await?;
+        engine.in_background(sweep::dead_runs(engine.clone()));
+        let (door, base) = tokio::try_join!(
+            Door::open(engine, options.relay_image.as_deref(), progress),
+            image::ensure(engine, wanted, baseline, &options.scratch, progress),
+        )?;
+        let image = install::ensure(&door, &base, baseline, options, progress).await?;
+        let layout = Layout::of(engine, &base, &image, baseline, options).await?;
+        if let Serve::Command(command) = &options.site.serve {
+            layout.refuse_sources_elsewhere(command, baseline)?;
+        }
+        self.prepared.get_or_init(|| Arc::new(Prepared { options: options.clone(), door, image, layout }));
+        Ok(())
+    }
+
+    pub fn image_id(&self) -> Option<String> {
+        self.prepared.get().map(|prepared| prepared.image.clone())
+    }
+
+    pub async fn open(&self, snapshot: &Snapshot) -> Result<Cell> {
+        Cell::open(self.prepared.get().ok_or_else(no_image)?.clone(), snapshot).await
+    }
+
+    pub async fn close(&self) {
+        let Some(engine) = self.engine.get() else { return };
+        let close = async {
+            engine.settle().await;
+            sweep::own_run(engine).await
+        };
+        if !matches!(tokio::time::timeout(CLOSE_TIMEOUT, close).await, Ok(Ok(()))) {
+            tracing::warn!("some containers could not be removed; the next run will remove them");
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Translates between the gateway's address and the site's own, where the site would notice the difference.
+//!
+//! A sandboxed site is told the gateway's address in `Host`, so it needs next to nothing. A site that is already up has
+//! a name of its own, which it expects in requests and writes into replies.
+
+use axum::body::Body;
+use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode, header};
+use url::{Host, Position, Url};
+
+use super::proxy::text;
+use super::upstream::Upstream;
+
+const LARGEST_REWRITTEN_PAGE_BYTES: usize = 64 * 1024 * 1024;
+
+/// `origin` is the gateway's, as the browser names it.
+pub(super) fn request(upstream: &Upstream, origin: &str, headers: &mut HeaderMap) {
+    let Upstream::External(site) = upstream else {
+        // Only what the recording can unpack.
+        return change(headers, header::ACCEPT_ENCODING, |offered| {
+            let known =
+                offered.split(',').map(str::trim).filter(|name| !name.starts_with("br") && !name.starts_with("zstd"));
+            Some(known.collect::<Vec<_>>().join(", "))
+        });
+    };
+    headers.insert(header::ACCEPT_ENCODING, HeaderValue::from_static("identity"));
+    change(headers, header::HOST, |_| Some(site.url[Position::BeforeHost..Position::AfterPort].to_owned()));
+    for name in [header::ORIGIN, header::REFERER] {
+        change(headers, name, |value| Some(replace_origin(value, origin, &site.origin())));
+    }
+    if let Some(credentials) = &site.credentials {
+        headers.entry(header::AUTHORIZATION).or_insert_with(|| credentials.clone());
+    }
+}
+
+pub(super) async fn response(
+    upstream: &Upstream,
+    origin: &str,
+    mut response: Response<Body>,
+) -> Result<Response<Body>, String> {
+    let headers = response.headers_mut();
+    match upstream {
+        Upstream::Static(_) => {}
+        Upstream::Sandboxed(endpoint) => change(headers, header::LOCATION, |location| {
+            let url = Url::parse(location).ok().filter(|url| is_inner_address(url, endpoint.site_port))?;
+            Some(format!("{origin}{}", &url[Position::BeforePath..]))
+        }),
+        Upstream::External(site) => {
+            change(headers, header::LOCATION, |location| {
+                let is_absolute = location.starts_with("//") || Url::parse(location).is_ok();
+                let url =
+                    site.url.join(location).ok().filter(|url| is_absolute && url.origin() == site.url.origin())?;
+                Some(format!("{origin}{}", &url[Position::BeforePath..]))
+            });
+            for name in [header::REFRESH, header::CONTENT_SECURITY_POLICY, header::ACCESS_CONTROL_ALLOW_ORIGIN] {
+                change(headers, name, |value| Some(replace_origin(value, &site.origin(), origin)));
+            }
+            change(headers, header::SET_COOKIE, |cookie| Some(without_domain(cookie)));
+            return rewrite_page(response, &site.origin(), origin).await;
+        }
+    }
+    Ok(response)
+}
+
+/// Absolute links and form actions would lead the browser round the gateway.
+async fn rewrite_page(response: Response<Body>, from: &str, to: &str) -> Result<Response<Body>, String> {
+    let is_page = text(response.headers(), "content-type").to_ascii_lowercase().starts_with("text/html")
+        && !response.headers().contains_key(header::CONTENT_ENCODING)
+        && response.status() != StatusCode::PARTIAL_CONTENT;
+    if !is_page {
+        return Ok(response);
+    }
+    let (mut head, body) = response.into_parts();
+    let page = axum::body::to_bytes(body, LARGEST_REWRITTEN_PAGE_BYTES).await;
+    let page = page.map_err(|error| format!("the page could not be read: {error}"))?;
+    let mut rewritten = Vec::with_capacity(page.len());
+    for chunk in page.utf8_chunks() {
+        rewritten.extend(replace_origin(chunk.valid(), from, to).bytes().chain(chunk.invalid().iter().copied()));
+    }
+    if rewritten.len() != page.len() {
+        head.headers.insert(header::CONTENT_LENGTH, rewritten.len().into());
+    }
+    Ok(Response::from_parts(head, Body::from(rewritten)))
+}
+
+fn change(headers: &mut HeaderMap, name: HeaderName, change: impl Fn(&str) -> Option<String>) {
+    let header::Entry::Occupied(mut values) = headers.entry(name) else { return };
+    for value in values.iter_mut() {
+        let changed = str::from_utf8(value.as_bytes()).ok().and_then(&change);
+        if let Some(changed) = changed.and_then(|text| HeaderValue::try_from(text).ok()) {
+            *value = changed;
+        }
+    }
+}
+
+fn is_inner_address(url: &Url, site_port: u16) -> bool {
+    let is_local = match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unspecified(),
+        None => false,
+    };
+    is_local && url.scheme() == "http" && url.port() == Some(site_port)
+}
+
+/// Leaves longer names and other ports alone.
+fn replace_origin(text: &str, from: &str, to: &str) -> String {
+    let mut pieces = text.split(from);
+    let mut replaced = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let goes_on = piece.starts_with(|next: char| next.is_alphanumeric() || matches!(next, '.' | '-' | ':' | '@'));
+        replaced.extend([if goes_on { from } else { to }, piece]);
+    }
+    replaced
+}
+
+/// `Secure` stays: browsers accept it from loopback, and `SameSite=None` needs it.
+fn without_domain(cookie: &str) -> String {
+    let is_domain = |part: &str| part.split('=').next().is_some_and(|name| name.trim().eq_ignore_ascii_case("domain"));
+    let kept = cookie.split(';').enumerate().filter(|(index, part)| *index == 0 || !is_domain(part));
+    kept.map(|(_, part)| part).collect::<Vec<_>>().join(";")
+}

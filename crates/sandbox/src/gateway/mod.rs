@@ -1,0 +1,106 @@
+//! The reverse proxy through which a browser reaches a site. It records every exchange outside the page's reach.
+
+mod fields;
+mod mapping;
+mod proxy;
+mod recording;
+mod spool;
+mod static_host;
+mod upstream;
+
+use std::convert::Infallible;
+use std::sync::{Arc, PoisonError, RwLock};
+use std::time::Duration;
+
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
+use sitemend_core::traffic::{Exchange, Traffic};
+use tokio::net::{TcpListener, TcpStream};
+use tokio_util::sync::CancellationToken;
+use url::Url;
+
+pub(crate) use self::static_host::StaticHost;
+pub(crate) use self::upstream::{Endpoint, Upstream};
+use crate::error::{OrEngine, Result};
+
+type Rule = Box<dyn Fn(&Exchange) -> Option<u16> + Send + Sync>;
+
+/// Stops when dropped.
+pub struct Gateway(Arc<Shared>);
+
+struct Shared {
+    url: Url,
+    upstream: Upstream,
+    traffic: Traffic,
+    rule: RwLock<Option<Rule>>,
+    stopped: CancellationToken,
+}
+
+impl Gateway {
+    pub(crate) async fn open(upstream: Upstream) -> Result<Self> {
+        let listener = TcpListener::bind("127.0.0.1:0").await.or_engine("open a port for the gateway")?;
+        let address = listener.local_addr().or_engine("open a port for the gateway")?;
+        let mut url = Url::parse(&format!("http://{address}/")).or_engine("name the gateway")?;
+        if let Upstream::External(site) = &upstream {
+            url.set_path(site.url.path());
+        }
+        let (traffic, rule, stopped) = Default::default();
+        let shared = Arc::new(Shared { url, upstream, traffic, rule, stopped });
+        shared.spawn(accept(listener, shared.clone()));
+        Ok(Self(shared))
+    }
+
+    pub fn url(&self) -> &Url {
+        &self.0.url
+    }
+
+    pub fn traffic(&self) -> &Traffic {
+        &self.0.traffic
+    }
+
+    /// `rule` is asked about each request, with its fields and body decoded, and replaces any earlier rule. If it gives
+    /// a status, that is the answer and the site never sees the request.
+    pub fn intercept(&self, rule: Rule) {
+        *self.0.rule.write().unwrap_or_else(PoisonError::into_inner) = Some(rule);
+    }
+}
+
+impl Drop for Gateway {
+    fn drop(&mut self) {
+        self.0.stopped.cancel();
+    }
+}
+
+impl Shared {
+    fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        tokio::spawn(self.stopped.clone().run_until_cancelled_owned(task));
+    }
+
+    fn injected_status(&self, exchange: &Exchange) -> Option<u16> {
+        self.rule.read().unwrap_or_else(PoisonError::into_inner).as_ref().and_then(|rule| rule(exchange))
+    }
+}
+
+async fn accept(listener: TcpListener, shared: Arc<Shared>) {
+    loop {
+        match listener.accept().await {
+            Ok((stream, _)) => shared.spawn(serve(stream, shared.clone())),
+            // Out of file descriptors, most likely, which passes.
+            Err(_) => tokio::time::sleep(Duration::from_millis(20)).await,
+        }
+    }
+}
+
+async fn serve(stream: TcpStream, shared: Arc<Shared>) {
+    stream.set_nodelay(true).ok();
+    let service = service_fn(|request| {
+        let shared = shared.clone();
+        async move { Ok::<_, Infallible>(proxy::answer(shared, request).await) }
+    });
+    let mut server = http1::Builder::new();
+    server.preserve_header_case(true).auto_date_header(false).max_headers(upstream::MOST_HEADERS);
+    if let Err(error) = server.serve_connection(TokioIo::new(stream), service).with_upgrades().await {
+        tracing::debug!(%error, "a connection to the gateway ended early");
+    }
+}

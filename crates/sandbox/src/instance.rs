@@ -1,0 +1,104 @@
+//! A running site.
+
+use std::time::{Duration, Instant};
+
+use url::Url;
+
+use crate::cell::{Cell, Process};
+use crate::error::{Result, SandboxError};
+use crate::gateway::{Gateway, Upstream};
+use crate::output::Tail;
+
+/// A proxy inside the site answers 502 or 503 while its back end starts. After this long, that is the site's answer.
+const WARM_UP: Duration = Duration::from_secs(10);
+
+pub struct Instance {
+    upstream: Upstream,
+    server: Option<Server>,
+    log: Tail,
+}
+
+struct Server {
+    process: Process,
+    _cell: Cell,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Health {
+    Running,
+    /// By itself, or out of memory.
+    Exited {
+        reason: String,
+    },
+}
+
+/// A site that is already up, to be reached through a gateway like any other.
+pub fn external(url: &Url) -> Result<Instance, SandboxError> {
+    Ok(Instance::without_process(Upstream::external(url)?, Tail::default()))
+}
+
+impl Instance {
+    pub(crate) fn without_process(upstream: Upstream, log: Tail) -> Self {
+        Self { upstream, server: None, log }
+    }
+
+    /// Waits until `ready` answers. Any status will do: a broken page is what we are here for.
+    pub(crate) async fn when_ready(
+        cell: Cell,
+        process: Process,
+        log: Tail,
+        ready: &str,
+        limit: Duration,
+    ) -> Result<Self> {
+        let upstream = Upstream::Sandboxed(cell.endpoint());
+        let ending = tokio::select! {
+            answered = tokio::time::timeout(limit, poll(&upstream, ready, WARM_UP.min(limit / 2))) => match answered {
+                Ok(result) => {
+                    result?;
+                    return Ok(Self { upstream, server: Some(Server { process, _cell: cell }), log });
+                }
+                Err(_) => process.ending().await?,
+            },
+            ending = process.wait() => Some(ending?),
+        };
+        let reason = match ending {
+            Some(ending) => format!("the site's command {ending}"),
+            None => format!("the site did not answer at {ready} within {limit:?}; it must listen on $HOST and $PORT"),
+        };
+        Err(SandboxError::DidNotStart { reason, log: log.text() })
+    }
+
+    /// A new listener on its own loopback port.
+    pub async fn gateway(&self) -> Result<Gateway, SandboxError> {
+        Gateway::open(self.upstream.clone()).await
+    }
+
+    /// The end of what the site and its setup commands printed.
+    pub async fn log(&self) -> String {
+        self.log.text()
+    }
+
+    /// An error if the engine or the relay is gone, or the site was removed or killed from outside.
+    pub async fn health(&self) -> Result<Health, SandboxError> {
+        let Some(server) = &self.server else { return self.upstream.check_reachable().await.map(|()| Health::Running) };
+        let ending = server.process.ending().await?;
+        Ok(ending.map_or(Health::Running, |ending| Health::Exited { reason: format!("the site {ending}") }))
+    }
+
+    /// Teardown goes on in the background; [`crate::Sandbox::close`] awaits it.
+    pub fn stop(self) {}
+}
+
+async fn poll(upstream: &Upstream, path: &str, warm_up: Duration) -> Result<()> {
+    let started = Instant::now();
+    loop {
+        match upstream.probe(path).await? {
+            Some(502 | 503) if started.elapsed() < warm_up => {}
+            Some(_) => return Ok(()),
+            None => {}
+        }
+        // Polling takes processor time from the site, so a slow starter is asked less often.
+        let pause = (started.elapsed() / 12).clamp(Duration::from_millis(8), Duration::from_millis(250));
+        tokio::time::sleep(pause).await;
+    }
+}

@@ -1,0 +1,82 @@
+#!/usr/bin/env bash
+# Installs what sitemend needs and the machine lacks: a browser, its driver, Python, a font and the images.
+set -euo pipefail
+
+say() { printf 'setup: %s\n' "$*" >&2; }
+
+has() {
+  local program
+  for program; do command -v "$program" >/dev/null && return; done
+  return 1
+}
+
+as_root() {
+  if [[ $EUID -eq 0 ]]; then "$@"; else sudo "$@"; fi
+}
+
+has_headless_shell() { [[ -n ${SITEMEND_BROWSER:-} ]] || has chromium-headless-shell chrome-headless-shell; }
+
+has_browser() {
+  has_headless_shell || has chromium chromium-browser google-chrome google-chrome-stable ||
+    [[ -d "/Applications/Google Chrome.app" || -d /Applications/Chromium.app ]]
+}
+
+# Without a font, text has no size, so links cannot be clicked.
+has_font() {
+  [[ $OSTYPE == darwin* || -n $(find /usr/share/fonts -name '*.[ot]t[fc]' -print -quit 2>/dev/null) ]]
+}
+
+# Debian packages venv apart, and `install` needs it under the local sandbox.
+has_python() { python3 -c 'import ensurepip' 2>/dev/null; }
+
+apt_offers() { [[ $(apt-cache policy "$1" 2>/dev/null) == *'Candidate: '[0-9]* ]]; }
+
+install_with_apt() {
+  local packages=()
+  as_root apt-get update -qq || say "some package lists could not be updated"
+  if ! has_headless_shell && apt_offers chromium-headless-shell; then
+    packages+=(chromium-headless-shell)
+  elif ! has_browser; then
+    if apt_offers chromium; then packages+=(chromium); else packages+=(chromium-browser); fi
+  fi
+  if ! has chromedriver; then
+    if apt_offers chromium-driver; then packages+=(chromium-driver); else packages+=(chromium-chromedriver); fi
+  fi
+  has_python || packages+=(python3 python3-venv)
+  has_font || packages+=(fonts-liberation)
+  say "installing ${packages[*]}"
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}" >/dev/null
+}
+
+install_with_brew() {
+  has_browser || brew install --cask google-chrome
+  has chromedriver || brew install --cask chromedriver
+  has_python || brew install python
+}
+
+missing() {
+  has_browser || echo "Chromium or Chrome (the headless shell is fastest)"
+  has chromedriver || echo "chromedriver, of the browser's version"
+  has_python || echo "python3 with its venv module"
+  has_font || echo "a font, such as Liberation"
+}
+
+if [[ -n $(missing) ]]; then
+  if has apt-get && { [[ $EUID -eq 0 ]] || has sudo; }; then
+    install_with_apt
+  elif [[ $OSTYPE == darwin* ]] && has brew; then
+    install_with_brew
+  fi
+  if [[ -n $(missing) ]]; then
+    say "install these with your system's package manager, then run this again:"
+    missing | sed 's/^/  - /' >&2
+    exit 1
+  fi
+fi
+
+if docker version >/dev/null 2>&1; then
+  "$(dirname "${BASH_SOURCE[0]}")/images.sh"
+else
+  say "Docker is not installed or not running, so no image was made."
+  say "Sites can still run, without isolation, under --sandbox local."
+fi
