@@ -6,7 +6,10 @@ mod duration;
 mod fields;
 mod node;
 pub mod path;
+pub mod schema;
 mod source;
+#[cfg(test)]
+pub mod testing;
 pub mod toml;
 pub mod yaml;
 

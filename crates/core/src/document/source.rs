@@ -32,9 +32,11 @@ impl Place {
     /// A stretch over several lines is cut at the end of its first; one past the file's end moves onto its last line.
     pub fn new(source: &Rc<Source>, (line, start): (usize, usize), (end_line, end): (usize, usize)) -> Self {
         let last = source.lines.len().saturating_sub(1);
-        let width = source.lines.get(line.min(last)).map_or(0, Vec::len);
+        let chars = source.lines.get(line.min(last)).map_or(&[][..], Vec::as_slice);
+        let width = chars.len();
         let start = if line > last { width } else { start.min(width) };
         let end = if end_line == line { end.clamp(start, width) } else { width };
+        let end = end - chars[start..end].iter().rev().take_while(|c| **c == ' ').count();
         Self { source: Rc::clone(source), line: line.min(last), start, end }
     }
 

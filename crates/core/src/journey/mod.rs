@@ -7,5 +7,6 @@ mod secrets;
 mod text;
 
 pub use model::*;
-pub use parse::parse_suite;
+pub(crate) use parse::key_name;
+pub use parse::{parse_suite, schema};
 pub use text::{Text, Values};

@@ -5,7 +5,7 @@ use crate::document::{Fields, Node, Parsed, Wait, find_word, toml};
 use crate::input::InputError;
 
 const MAX_FILE_BYTES: usize = 256 << 10;
-const DEFAULT_CHECK_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(600);
+pub const DEFAULT_CHECK_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(600);
 
 /// `file` is only shown in errors; `default_name` names a site that does not name itself.
 pub fn parse(file: &str, text: &str, default_name: &str) -> Result<Settings, InputError> {

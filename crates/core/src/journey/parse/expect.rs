@@ -43,53 +43,47 @@ fn several<T>(fields: &Fields, key: &str, read: fn(&Node) -> Parsed<T>) -> Parse
 }
 
 fn of_content(fields: &Fields) -> Parsed<Vec<Expectation>> {
-    let (texts, no_texts) = (several(fields, "text", values::phrase)?, several(fields, "no_text", values::phrase)?);
-    let states = states(fields)?;
-    let element = locator::read(None, &fields.without("text"))?;
+    let names_element = locator::is_named_by_text(fields);
+    let texts = if names_element { Vec::new() } else { several(fields, "text", values::phrase)? };
+    let no_texts = several(fields, "no_text", values::phrase)?;
+    let element = locator::read(None, &if names_element { fields.clone() } else { fields.without("text") })?;
     if element.is_none() && texts.is_empty() {
-        if let Some(key) = fields.any_key(STATES) {
-            let error = locator::missing(key, &format!("`{}`", key.written()));
-            let counts_requests = fields.get("request").is_some() && fields.get("count").is_some();
-            return Err(if counts_requests { error.help("to count requests, put it inside `request`") } else { error });
-        }
-        let narrows_no_text = !no_texts.is_empty() && fields.get("nth").is_none();
-        if !narrows_no_text {
-            locator::forbid_modifiers(fields)?;
-        }
+        refuse_keys_without_element(fields)?;
     }
     let scope = Scope::of(element.clone(), fields)?;
-    let mut all = Vec::new();
-    let mut expect = |target: &Locator, state| all.push(Expectation::Element { target: target.clone(), state });
-
     // Beside text, `count` and `visible` are about the text; `value` and `checked` stay with the element.
-    let (of_text, of_element): (Vec<_>, Vec<_>) = states.into_iter().partition(|state| {
+    let (of_text, of_element): (Vec<_>, Vec<_>) = states(fields)?.into_iter().partition(|state| {
         !texts.is_empty() && (element.is_none() || matches!(state, ElementState::Count(_) | ElementState::Visible))
     });
-    if let Some(element) = &element {
-        // Text is trivially absent from an element that is not there.
-        if of_element.is_empty() && texts.is_empty() {
-            expect(element, ElementState::Visible);
-        }
-        of_element.into_iter().for_each(|state| expect(element, state));
-    } else if let Some(within) = scope.within.as_deref().filter(|_| texts.is_empty()) {
-        let frame = within.frame.clone().or(scope.frame.clone());
-        expect(&Locator { frame, ..within.clone() }, ElementState::Visible);
+
+    let mut all = Vec::new();
+    if texts.is_empty() && of_element.is_empty() {
+        // This also keeps `no_text` from holding merely because the place where it looks is missing.
+        all.extend(scope.place().map(|place| expect(&place, &ElementState::Visible)));
     }
+    all.extend(element.iter().flat_map(|element| of_element.iter().map(|state| expect(element, state))));
     for text in texts {
-        let target = scope.text(text.clone(), scope.nth);
         match of_text.as_slice() {
-            [] | [ElementState::Visible] if scope.is_page() => all.push(Expectation::Text(text)),
-            [] => all.push(Expectation::Element { target, state: ElementState::Visible }),
-            states => all.extend(
-                states.iter().map(|state| Expectation::Element { target: target.clone(), state: state.clone() }),
-            ),
+            [] | [ElementState::Visible] => all.push(scope.shows(text)),
+            states => all.extend(states.iter().map(|state| expect(&scope.text(text.clone(), scope.nth), state))),
         }
     }
-    all.extend(no_texts.into_iter().map(|text| match scope.is_page() {
-        true => Expectation::NoText(text),
-        false => Expectation::Element { target: scope.text(text, None), state: ElementState::Count(0) },
-    }));
+    all.extend(no_texts.into_iter().map(|text| scope.hides(text)));
     Ok(all)
+}
+
+fn expect(target: &Locator, state: &ElementState) -> Expectation {
+    Expectation::Element { target: target.clone(), state: state.clone() }
+}
+
+fn refuse_keys_without_element(fields: &Fields) -> Parsed<()> {
+    if let Some(key) = fields.any_key(STATES) {
+        let error = locator::missing(key, &format!("`{}`", key.written()));
+        let counts_requests = fields.get("request").is_some() && fields.get("count").is_some();
+        return Err(if counts_requests { error.help("to count requests, put it inside `request`") } else { error });
+    }
+    let narrows_no_text = fields.get("no_text").is_some() && fields.get("nth").is_none();
+    if narrows_no_text { Ok(()) } else { locator::forbid_modifiers(fields) }
 }
 
 fn states(fields: &Fields) -> Parsed<Vec<ElementState>> {
@@ -125,6 +119,23 @@ impl Scope {
 
     fn is_page(&self) -> bool {
         self.nth.is_none() && self.within.is_none() && self.frame.is_none()
+    }
+
+    fn place(&self) -> Option<Locator> {
+        let within = self.within.as_deref()?;
+        Some(Locator { frame: within.frame.clone().or(self.frame.clone()), ..within.clone() })
+    }
+
+    /// However often the text occurs.
+    fn shows(&self, text: Text) -> Expectation {
+        if self.is_page() {
+            return Expectation::Text(text);
+        }
+        expect(&self.text(text, self.nth.or(Some(0))), &ElementState::Visible)
+    }
+
+    fn hides(&self, text: Text) -> Expectation {
+        if self.is_page() { Expectation::NoText(text) } else { expect(&self.text(text, None), &ElementState::Count(0)) }
     }
 
     fn text(&self, text: Text, nth: Option<usize>) -> Locator {

@@ -44,7 +44,7 @@ const ROLE_OF_TAG: &[(&str, &str)] = &[
 
 /// The locator among a step's keys, if there is one. `bare` is the string in `click: Send`.
 pub fn read(bare: Option<&Node>, fields: &Fields) -> Parsed<Option<Locator>> {
-    let text = fields.read("text", values::phrase)?.map(By::Text);
+    let text = fields.read("text", values::phrase)?.filter(|_| !is_named_by_text(fields)).map(By::Text);
     let nth = fields.read("nth", values::count)?;
     let (within, frame) = (fields.read("within", nested)?, fields.read("frame", nested)?);
     Ok(match (element(bare, fields)?, text) {
@@ -56,6 +56,13 @@ pub fn read(bare: Option<&Node>, fields: &Fields) -> Parsed<Option<Locator>> {
         (Some(by), None) | (None, Some(by)) => Some(Locator { by, nth, within, frame }),
         (None, None) => None,
     })
+}
+
+/// A page has many buttons, so `{ role: button, text: Send }` picks one by its name.
+pub fn is_named_by_text(fields: &Fields) -> bool {
+    const NAMED_BY_CONTENT: &[&str] = &["button", "link", "heading", "tab", "menuitem", "option", "checkbox", "radio"];
+    let role = fields.get("role").and_then(|role| find_word(role.written(), NAMED_BY_CONTENT));
+    role.is_some() && fields.get("text").is_some() && fields.get("name").is_none()
 }
 
 /// Refuses `nth`, `within` and `frame` where there is no element for them to narrow down.
@@ -84,7 +91,7 @@ fn element(bare: Option<&Node>, fields: &Fields) -> Parsed<Option<By>> {
         }
         return Ok(Some(By::Name(values::phrase(bare)?)));
     }
-    let name = fields.read("name", values::phrase)?;
+    let name = fields.read(if is_named_by_text(fields) { "text" } else { "name" }, values::phrase)?;
     let kind = fields.one_of(KINDS).map_err(|error| error.help("keep one, or put the outer one under `within`"))?;
     let Some((kind, node)) = kind else { return Ok(name.map(By::Name)) };
     if let Some(key) = fields.key("name").filter(|_| kind != "role") {

@@ -7,8 +7,13 @@ mod keyboard;
 mod locator;
 mod outline;
 mod request;
+mod schema;
 mod step;
 mod suite;
+#[cfg(test)]
+mod tests;
 mod values;
 
+pub use keyboard::key_name;
+pub use schema::schema;
 pub use suite::parse_suite;
