@@ -1,15 +1,17 @@
 //! One failing journey, and the questions that rules ask about it.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use sitemend_core::evidence::{Element, JourneyResult, StepRecord};
+use sitemend_core::evidence::{ConsoleEntry, Element, JourneyResult, StepRecord};
+use sitemend_core::manifest::file_name;
 use sitemend_core::traffic::Exchange;
 use url::Url;
 
-use super::places::Places;
+use super::places::{Place, Places};
 use crate::Brief;
 use crate::source::origin::{self, Origin, Seen};
-use crate::source::{Site, markup, pattern};
+use crate::source::{File, Language, Site, markup, pattern};
 
 pub struct Case<'s> {
     pub site: &'s Site<'s>,
@@ -163,6 +165,43 @@ impl<'s> Case<'s> {
         let expectation = pattern!(r"^expect (?:url|(?:a|[1-9]\d*) requests?(?: [A-Z]+)?) (/[^\s?#]*)");
         let found = self.steps()[step..].iter().filter_map(|record| expectation.captures(&record.summary));
         found.map(|found| found.extract::<1>().1[0]).collect()
+    }
+
+    pub fn console(&self) -> impl Iterator<Item = (usize, &'s ConsoleEntry)> + use<'s> {
+        self.steps().iter().enumerate().flat_map(|(step, record)| record.console.iter().map(move |entry| (step, entry)))
+    }
+
+    /// The source of the page after `step`.
+    pub fn page_after(&self, step: usize) -> &'s str {
+        self.steps()[step].page.as_ref().map_or("", |page| &page.source)
+    }
+
+    /// The code that answers `path`, for the routes or files that take `method`.
+    pub fn handlers(&self, path: &str, method: &str) -> Vec<(&'s File<'s>, Range<usize>)> {
+        let places = self.places.at(path).into_iter().filter(|place| place.accepts(method));
+        let code = |place: &Place<'s>| match place.route {
+            Some(route) => Some((&self.site.files[route.handler.0], route.handler.1.clone())),
+            None => place.file.filter(|file| file.language == Language::Php).map(|file| (file, 0..file.text.len())),
+        };
+        places.filter_map(code).collect()
+    }
+
+    /// The files whose script can run on the page after `step`: those that it loads, and those with a script in them.
+    pub fn scripts(&self, step: usize) -> Vec<&'s File<'s>> {
+        let page = self.page_after(step);
+        let fetched: Vec<&str> = self.requests().map(|sent| file_name(sent.exchange.path_only())).collect();
+        let is_on_page = |file: &File| {
+            let inline = (0..file.tags().len()).filter(|at| file.tags()[*at].name == "script");
+            let lines = inline
+                .filter_map(|at| file.text[file.tags()[at].span.end..].split("</script").next())
+                .flat_map(str::lines);
+            lines.map(str::trim).filter(|line| line.len() > 12).take(8).any(|line| page.contains(line))
+        };
+        let is_loaded = |file: &File| {
+            file.language == Language::Script
+                && (fetched.contains(&file_name(file.path)) || page.contains(file_name(file.path)))
+        };
+        self.site.code().filter(|file| is_loaded(file) || (file.text.contains("<script") && is_on_page(file))).collect()
     }
 
     pub fn server_log(&self) -> &'s str {

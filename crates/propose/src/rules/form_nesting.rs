@@ -14,8 +14,10 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     let is_dead = case.requests_from(act.step).next().is_none();
     let mut fixes = Vec::new();
     for button in case.origins(act) {
-        fixes.extend(nested(&button));
-        if is_apart && (is_dead || act.element.form.is_some()) {
+        let unnested = nested(&button);
+        if !unnested.is_empty() {
+            fixes.extend(unnested);
+        } else if is_apart && (is_dead || act.element.form.is_some()) {
             fixes.extend(misnamed(case, act, &filled, &button).or_else(|| outside(act, &filled, &button)));
         }
     }

@@ -1,5 +1,6 @@
 //! Repair rules: each knows one kind of fault, recognises it in the evidence, and edits the source in its own idiom.
 
+mod calls;
 mod case;
 mod change;
 mod destination;
@@ -7,12 +8,25 @@ mod helper;
 mod places;
 mod retarget;
 
+mod anchor;
+mod body_encoding;
 mod dead_link;
+mod default_action;
 mod endpoint;
+mod field_name;
 mod form_nesting;
+mod hidden_required;
+mod link_scheme;
+mod method;
+mod misdirected_link;
+mod overlay;
 mod route_name;
 mod route_path;
+mod script_order;
+mod selector;
 mod submit_control;
+mod token;
+mod undefined_name;
 
 use sitemend_core::patch::Patch;
 
@@ -35,6 +49,19 @@ const RULES: &[fn(&Case) -> Vec<Fix>] = &[
     endpoint::fixes,
     route_name::fixes,
     route_path::fixes,
+    method::fixes,
+    token::fixes,
+    body_encoding::fixes,
+    field_name::fixes,
+    link_scheme::fixes,
+    anchor::fixes,
+    misdirected_link::fixes,
+    selector::fixes,
+    undefined_name::fixes,
+    script_order::fixes,
+    default_action::fixes,
+    hidden_required::fixes,
+    overlay::fixes,
 ];
 
 /// Best first, each once, and at most eight.

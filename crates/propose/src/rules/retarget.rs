@@ -70,12 +70,29 @@ pub fn within<'s>(case: &Case, file: &'s File<'s>, span: Range<usize>, from: &st
     })
 }
 
+/// The entry of a menu kept as data: the mention of `from` that stands nearest to its label.
+pub fn beside(case: &Case, label: &str, from: &str, to: &Destination) -> Option<Change> {
+    let labels = [format!("\"{label}\""), format!("'{label}'"), format!(": {label}\n")];
+    let entries = case.site.code().flat_map(|file| {
+        labels.iter().flat_map(|label| file.text.match_indices(label.as_str())).map(move |(at, _)| (file, at))
+    });
+    entries.take(50).find_map(|(file, at)| {
+        let lead = &file.text[file.text.floor_char_boundary(at.saturating_sub(120))..at];
+        let start = at - lead.rsplit(['{', '(', '[', '-']).next()?.len();
+        let length = file.text[at..file.text.floor_char_boundary(at + 160)].find(['}', ')', ']']).unwrap_or(0);
+        within(case, file, start..at + length, from, to)
+    })
+}
+
 /// The runs of path characters that hold a part of `path`.
 pub fn mentions(text: &str, path: &str) -> Vec<Range<usize>> {
     let is_path = |c: &char| c.is_alphanumeric() || "/._-~%".contains(*c);
     let length =
         |chars: &mut dyn Iterator<Item = char>| chars.take(300).take_while(is_path).map(char::len_utf8).sum::<usize>();
     let mut found = BTreeSet::new();
+    if path == "/" {
+        found.extend(pattern!(r#"["'`]/["'`?]"#).find_iter(text).map(|root| (root.start() + 1, root.start() + 2)));
+    }
     for part in path.split('/').filter(|part| !part.is_empty()) {
         let decoded = percent_encoding::percent_decode_str(part).decode_utf8_lossy();
         for spelling in BTreeSet::from([part, &decoded]) {

@@ -25,8 +25,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         );
     }
     // Where a script was meant to do the sending, the button's type is as it should be.
-    let has_script_error =
-        case.journey.steps.iter().flat_map(|step| &step.console).any(|entry| entry.message.contains("Uncaught"));
+    let has_script_error = case.console().any(|(_, entry)| entry.message.contains("Uncaught"));
     if has_script_error || case.dead_requests().iter().any(|sent| sent.exchange.destination == "script") {
         fixes.iter_mut().for_each(|fix| fix.likelihood *= 0.5);
     }

@@ -1,0 +1,154 @@
+//! A field's name is missing, doubled, or not the one that the server reads.
+
+use std::ops::Range;
+
+use super::case::{Act, Case, Submission};
+use super::change::{Change, Fix};
+use super::{calls, destination, token};
+use crate::source::words::likeness;
+use crate::source::{File, markup, pattern};
+
+/// A name that the server reads, or that the journey expects to be sent.
+struct Wanted<'s> {
+    name: &'s str,
+    read_at: Option<(&'s File<'s>, Range<usize>)>,
+}
+
+pub fn fixes(case: &Case) -> Vec<Fix> {
+    let Some(submission) = case.submission().filter(|sent| !matches!(sent.exchange.status, Some(404 | 405))) else {
+        return Vec::new();
+    };
+    let sent = |name: &str| submission.exchange.fields.iter().filter(|(own, _)| own == name).count();
+    let wanted = wanted(case, &submission);
+    let missing: Vec<&Wanted> =
+        wanted.iter().filter(|wanted| sent(wanted.name) == 0 && !token::is_token(wanted.name)).collect();
+    let is_unread = |name: &str| wanted.iter().all(|wanted| wanted.name != name);
+    let filled = case.filled(submission.act);
+    let is_stray = |field: &&Act| {
+        let is_group = matches!(field.attribute("type"), Some("checkbox" | "radio"));
+        field.attribute("name").is_none_or(|name| is_unread(name) || (sent(name) > 1 && !is_group))
+    };
+    let strays: Vec<&Act> = filled.iter().filter(is_stray).collect();
+    let mut fixes = Vec::new();
+    for field in &strays {
+        let own = field.attribute("name").unwrap_or_default();
+        let signs = [
+            field.attribute("id"),
+            Some(field.element.name.as_str()),
+            field.attribute("placeholder"),
+            field.attribute("type"),
+        ];
+        let suits = |name: &str| signs.iter().flatten().map(|sign| likeness(sign, name)).fold(0.0, f64::max);
+        for wanted in &missing {
+            // The only stray and the only missing name belong together, however they are spelt.
+            let by_elimination =
+                if strays.len() == 1 && missing.iter().all(|other| other.name == wanted.name) { 0.7 } else { 0.0 };
+            let score = suits(wanted.name).max(likeness(own, wanted.name)).max(by_elimination);
+            if score < 0.5 {
+                continue;
+            }
+            let label = &field.element.name;
+            let how = if own.is_empty() { "has no name".to_owned() } else { format!("is sent as \"{own}\"") };
+            let cause = format!("The field \"{label}\" {how}, and the server reads \"{}\".", wanted.name);
+            let is_server_misspelt =
+                sent(own) == 1 && likeness(own, wanted.name) >= 0.6 && suits(own) > suits(wanted.name);
+            if let Some((file, range)) = wanted.read_at.clone().filter(|_| is_server_misspelt) {
+                fixes.push(Fix::new(0.92, &cause, format!("Read \"{own}\"."), vec![file.replace(range, own)]));
+            }
+            let origins = case
+                .origins(**field)
+                .into_iter()
+                .filter(|origin| origin.tag().value("name").is_none_or(|name| !markup::is_computed(name)));
+            let remedy = format!("Name it \"{}\".", wanted.name);
+            fixes.extend(origins.map(|origin| {
+                Fix::new(0.9 * score * origin.fit, &cause, &remedy, vec![origin.set("name", wanted.name)])
+            }));
+        }
+    }
+    let unread = submission
+        .exchange
+        .fields
+        .iter()
+        .map(|(name, _)| name.as_str())
+        .filter(|name| is_unread(name) && !token::is_token(name));
+    for own in unread.filter(|name| filled.iter().all(|field| field.attribute("name") != Some(name))) {
+        for wanted in missing.iter().filter(|wanted| missing.len() == 1 || likeness(own, wanted.name) >= 0.6) {
+            let cause = format!("The request has \"{own}\" where the server reads \"{}\".", wanted.name);
+            let likelihood = 0.9 * likeness(own, wanted.name).max(if submission.is_native { 0.3 } else { 0.6 });
+            let changes = rename_unfilled(case, &submission, own, wanted.name);
+            fixes.extend(
+                changes.into_iter().map(|change| {
+                    Fix::new(likelihood, &cause, format!("Send it as \"{}\".", wanted.name), vec![change])
+                }),
+            );
+        }
+    }
+    fixes
+}
+
+fn wanted<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<Wanted<'s>> {
+    let reads = pattern!(
+        r#"(?x) (?:form|forms|files|FILES|POST|GET|REQUEST|args|values|data|fields|params|body|query|payload|json)
+                (?:\.get(?:list|first|value)?\(|\[)\s*["']([\w.\[\]-]+)["']
+        | \b(?:get_argument|get_body_argument|field|value|param|input)\(\s*(?:\w+\s*,\s*)?["']([\w-]+)["']
+        | \breq\.(?:body|query)\.(\w+)
+        | (\w+)\s*:[^=,\n]*=\s*(?:Form|File)\( | (\w+)\s*:\s*Annotated\[[^\]]*(?:Form|File)\("#
+    );
+    let mut wanted = Vec::new();
+    for (file, range) in case.handlers(submission.exchange.path_only(), &submission.exchange.method) {
+        let code = &file.text[range.clone()];
+        for name in reads.captures_iter(code).filter_map(|found| found.iter().skip(1).flatten().next()) {
+            wanted.push(Wanted {
+                name: name.as_str(),
+                read_at: Some((file, range.start + name.start()..range.start + name.end())),
+            });
+        }
+        // Names in a list, or taken apart from the body.
+        let lists = pattern!(r#"\{([\w\s,]+)\}\s*=\s*req\.(?:body|query)|\bfor \w+ in [(\[]((?:\s*["']\w+["'],?)+)"#)
+            .captures_iter(code);
+        let listed = lists.flat_map(|list| pattern!(r"\w+").find_iter(list.extract::<1>().1[0]));
+        wanted.extend(listed.map(|name| Wanted { name: name.as_str(), read_at: None }));
+        // A field that the handler mentions in some way that is not understood here is not a stray.
+        let mentioned = case
+            .acts()
+            .filter_map(|field| field.attribute("name"))
+            .filter(|name| code.contains(&format!("\"{name}\"")) || code.contains(&format!("'{name}'")));
+        wanted.extend(mentioned.map(|name| Wanted { name, read_at: None }));
+    }
+    let expectation =
+        case.journey.steps.last().map(|step| step.summary.as_str()).filter(|summary| summary.contains(" request"));
+    let expected = pattern!(r#" ([\w.\[\]-]+)=""#).captures_iter(expectation.unwrap_or_default());
+    wanted.extend(expected.map(|found| Wanted { name: found.extract::<1>().1[0], read_at: None }));
+    // With the reading done elsewhere, a name that the site spells out and that fits the field's id will do.
+    if wanted.is_empty() {
+        let is_read = |name: &&str| {
+            case.site.code().any(|file| reads.captures_iter(file.text).any(|read| destination::reads(&read[0], name)))
+        };
+        let own = case
+            .filled(submission.act)
+            .into_iter()
+            .flat_map(|field| [field.attribute("id"), field.attribute("name")])
+            .flatten();
+        wanted.extend(own.filter(is_read).map(|name| Wanted { name, read_at: None }));
+    }
+    wanted
+}
+
+/// A hidden field or a button of the form, or a key in what a script sends.
+fn rename_unfilled<'s>(case: &Case<'s>, submission: &Submission<'s>, own: &str, wanted: &str) -> Vec<Change> {
+    let page = markup::tags(case.page_before(submission.act.step));
+    let tags = page.iter().filter(|tag| tag.value("name") == Some(own) && tag.name != "meta").take(1);
+    let origins = tags.flat_map(|tag| case.origins_of_tag(tag, submission.act.step));
+    let mut changes: Vec<Change> = origins
+        .filter(|origin| origin.tag().value("name") == Some(own))
+        .map(|origin| origin.set("name", wanted))
+        .collect();
+    for call in calls::behind(case, submission).into_iter().filter(|_| !submission.is_native) {
+        let start = call.file.text.floor_char_boundary(call.arguments.start.saturating_sub(600));
+        let keys = pattern!(r#"[{,]\s*["']?(\w+)["']?\s*:|\.(?:append|set)\(\s*["'](\w+)"#)
+            .captures_iter(&call.file.text[start..call.arguments.end]);
+        let key = keys.filter_map(|found| found.get(1).or(found.get(2))).filter(|key| key.as_str() == own).last();
+        changes.extend(key.map(|key| call.file.replace(start + key.start()..start + key.end(), wanted)));
+    }
+    changes
+}

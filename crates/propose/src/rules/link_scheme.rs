@@ -1,0 +1,41 @@
+//! An address that browsers read as something else: mail without `mailto:`, or `//page` taken for a host.
+
+use super::case::Case;
+use super::change::Fix;
+use crate::source::pattern;
+
+pub fn fixes(case: &Case) -> Vec<Fix> {
+    let Some(act) = case.trigger() else { return Vec::new() };
+    let (written, name, origins) = match act.attribute("href") {
+        Some(href) => (href, "href", case.origins(act)),
+        None => (act.form_attribute("action").unwrap_or_default(), "action", case.form_origins(act)),
+    };
+    let is_own_path = |path: &str| !case.places.at(path.split(['?', '#']).next().unwrap_or_default()).is_empty();
+    let (right, cause) = if pattern!(r"^[\w.+-]+@[\w-]+(\.[\w-]+)+$").is_match(written) {
+        (format!("mailto:{written}"), format!("The address {written} lacks mailto:, so it is read as a page."))
+    } else if written.starts_with("//") && is_own_path(&written[1..]) {
+        (written[1..].to_owned(), format!("The address {written} begins with two slashes, so it is read as a host."))
+    } else {
+        return Vec::new();
+    };
+    let mentions = case.site.code().flat_map(|file| {
+        let is_whole = |at: &usize| {
+            file.text[..*at].ends_with(['"', '\'']) && file.text[at + written.len()..].starts_with(['"', '\'', '\\'])
+        };
+        let is_link = |at: &usize| {
+            written.starts_with("//") || pattern!(r"(?i)href|url|link").is_match(file.around(&(*at..*at), 9))
+        };
+        let found = file.text.match_indices(written).map(|(at, _)| at).filter(is_whole).filter(is_link);
+        found.map(|at| file.replace(at..at + written.len(), &right)).collect::<Vec<_>>()
+    });
+    let mut changes: Vec<_> = mentions.collect();
+    if changes.is_empty() {
+        changes.extend(origins.first().and_then(|origin| {
+            let value = origin.tag().value(name)?;
+            let new =
+                if written.starts_with("//") { value.strip_prefix('/')?.to_owned() } else { format!("mailto:{value}") };
+            Some(origin.set(name, &new))
+        }));
+    }
+    vec![Fix::new(0.95, cause, format!("Write {right}."), changes)]
+}

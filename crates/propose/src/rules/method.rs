@@ -1,0 +1,144 @@
+//! The sender and the route disagree on GET or POST.
+
+use super::calls;
+use super::case::{Act, Case, Submission};
+use super::change::{Change, Fix};
+use super::token;
+use crate::source::origin::Origin;
+use crate::source::routes::Route;
+use crate::source::{markup, pattern};
+
+pub fn fixes(case: &Case) -> Vec<Fix> {
+    let Some(submission) = case.submission() else { return link_to_post(case) };
+    let mut fixes = on_sender(case, &submission);
+    fixes.extend(on_route(case, &submission));
+    fixes
+}
+
+fn reads_body(code: &str) -> bool {
+    pattern!(r#"request\.(form|files|POST|get_json|json)|req\.body|\$_POST|["']POST["']|validate_on_submit|\bForm\("#)
+        .is_match(code)
+}
+
+fn on_sender<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<Fix> {
+    let (exchange, places) = (submission.exchange, case.places.at(submission.exchange.path_only()));
+    let (sent, path) = (exchange.method.as_str(), exchange.path_only());
+    let takes_body =
+        |method| case.handlers(path, method).iter().any(|(file, range)| reads_body(&file.text[range.clone()]));
+    let declared =
+        || places.iter().filter_map(|place| place.route).flat_map(|route| &route.methods).map(String::as_str);
+    let is_refused = matches!(exchange.status, Some(404 | 405 | 501));
+    let (wanted, likelihood) = match declared().find(|method| *method != sent && *method != "GET") {
+        Some(other) if is_refused && (sent == "GET" || !submission.is_native) => (other, 0.93),
+        _ if sent == "GET" && (declared().any(|method| method == "POST") || takes_body("POST")) => ("POST", 0.85),
+        _ if sent == "GET" && is_refused && declared().next().is_none() && !places.is_empty() => ("POST", 0.7),
+        // Sending as GET what was meant for a body would put it in the address, so the handler must want it there.
+        _ if sent == "POST" && is_refused && !takes_body("GET") && reads_query(case, submission) => ("GET", 0.85),
+        _ => return Vec::new(),
+    };
+    let cause = format!("The data is sent to {path} with {sent}, and the handler expects {wanted}.");
+    let fix = |fit: f64, change| Fix::new(likelihood * fit, &cause, format!("Send it with {wanted}."), vec![change]);
+    if !submission.is_native {
+        let setting = pattern!(r#"method["']?\s*:\s*["'`](\w+)"#);
+        let set = |call: calls::Call| {
+            call.set(setting, wanted).or_else(|| call.add_option(&call.quoted(&format!("method: '{wanted}'"))))
+        };
+        return calls::behind(case, submission).into_iter().filter_map(set).map(|change| fix(1.0, change)).collect();
+    }
+    let (origins, name) = match submission.act.attribute("formmethod") {
+        Some(_) => (case.origins(submission.act), "formmethod"),
+        None => (case.form_origins(submission.act), "method"),
+    };
+    let set = |form: &Origin| {
+        let is_upper = form.tag().value(name).is_some_and(|old| old.starts_with(char::is_uppercase));
+        let value = if is_upper { wanted.to_owned() } else { wanted.to_lowercase() };
+        let misspelt = form.tag().attributes.iter().find(|other| strsim::osa_distance(&other.name, name) == 1);
+        match misspelt.filter(|other| other.value.eq_ignore_ascii_case(wanted)) {
+            Some(other) => form.file.replace(other.span.start..other.span.start + other.name.len(), name),
+            None => form.set(name, &value),
+        }
+    };
+    origins.iter().filter(|_| matches!(wanted, "GET" | "POST")).map(|form| fix(form.fit, set(form))).collect()
+}
+
+fn reads_query(case: &Case, submission: &Submission) -> bool {
+    let handlers = case.handlers(submission.exchange.path_only(), "GET");
+    handlers.iter().map(|(file, range)| &file.text[range.clone()]).any(|code| {
+        let reads = |(name, _): &(String, String)| super::destination::reads(code, name);
+        submission.exchange.fields.iter().any(reads)
+    })
+}
+
+/// The handler reads a body that its declaration never lets in.
+fn on_route(case: &Case, submission: &Submission) -> Vec<Fix> {
+    let (method, path) = (submission.exchange.method.as_str(), submission.exchange.path_only());
+    let routes: Vec<&Route> = case.places.at(path).iter().filter_map(|place| place.route).collect();
+    // A route that takes a body by some other method has callers that rely on it.
+    let takes_body = |route: &&Route| route.methods.iter().any(|own| !matches!(own.as_str(), "GET" | "HEAD"));
+    if method == "GET" || routes.iter().any(|route| route.accepts(method)) || routes.iter().any(takes_body) {
+        return Vec::new();
+    }
+    let mended = routes
+        .into_iter()
+        .filter(|route| reads_body(route.code(case.site)))
+        .filter_map(|route| allow(case, route, method));
+    let cause = format!("The handler for {path} reads a {method}, which its route does not accept.");
+    mended.map(|change| Fix::new(0.94, &cause, format!("Accept {method}."), vec![change])).collect()
+}
+
+fn allow(case: &Case, route: &Route, method: &str) -> Option<Change> {
+    let file = &case.site.files[route.file];
+    let (start, text) = (route.declaration.start, &file.text[route.declaration.clone()]);
+    let quote = &file.text[route.literal.end..=route.literal.end];
+    let verb = pattern!(r"(\w+)\(").captures(text)?.get(1)?;
+    if !verb.as_str().ends_with("route") && verb.as_str() != "add_url_rule" {
+        return Some(file.replace(start + verb.start()..start + verb.end(), method.to_lowercase()));
+    }
+    Some(match pattern!(r#"methods\s*=\s*[\[({][^\])}]*["']"#).find(text) {
+        Some(list) => file.insert(start + list.end(), format!(", {quote}{method}{quote}")),
+        None => {
+            let end = start + text.strip_suffix(')')?.trim_end().trim_end_matches(',').len();
+            file.insert(end, format!(", methods=[{quote}GET{quote}, {quote}{method}{quote}]"))
+        }
+    })
+}
+
+/// A link to a route that takes only POST becomes a form: opening the route to GET would let any page trigger it.
+fn link_to_post(case: &Case) -> Vec<Fix> {
+    let Some(act) = case.trigger().filter(|act| act.element.tag == "a") else { return Vec::new() };
+    let Some(exchange) = case.requests_from(act.step).next().filter(|exchange| exchange.has_failed()) else {
+        return Vec::new();
+    };
+    let places = case.places.at(exchange.path_only());
+    if places.iter().any(|place| place.accepts("GET")) || !places.iter().any(|place| place.accepts("POST")) {
+        return Vec::new();
+    }
+    // A link called "Contact" that leads to the form's handler was meant for the form's page.
+    let is_action = places.iter().any(|place| super::destination::named(place, &act.element.name) >= 0.7);
+    let cause =
+        format!("The link \"{}\" sends a GET to {}, which takes only POST.", act.element.name, exchange.path_only());
+    let fix = |link: &Origin| {
+        Some(Fix::new(
+            link.fit * if is_action { 0.85 } else { 0.35 },
+            &cause,
+            "Make it a form's button.",
+            into_form(case, act, link)?,
+        ))
+    };
+    case.origins(act).iter().filter_map(fix).collect()
+}
+
+fn into_form(case: &Case, act: Act, link: &Origin) -> Option<Vec<Change>> {
+    let (tags, quote, href) = (link.file.tags(), link.quote(), link.tag().value("href")?);
+    let is_in_form = act.element.form.is_some() || markup::enclosing(tags, link.index, "form").is_some();
+    let closer = tags[markup::closer(tags, link.index).filter(|_| !is_in_form)?].span.clone();
+    let token = token::field(case, link.file).unwrap_or_default();
+    let opening =
+        format!("<form method={quote}post{quote} action={quote}{href}{quote}>{token}<button type={quote}submit{quote}");
+    let start = link.tag().span.start;
+    Some(vec![
+        link.file.replace(start..start + 2, opening),
+        link.unset("href")?,
+        link.file.replace(closer, "</button></form>"),
+    ])
+}

@@ -1,0 +1,59 @@
+//! A link or a redirect that works, but leads to another page than the one that it stands for.
+
+use super::case::{Act, Case, resolve};
+use super::change::Fix;
+use super::destination::{self, Stray};
+use super::retarget;
+
+pub fn fixes(case: &Case) -> Vec<Fix> {
+    let Some(act) = case.trigger().filter(|act| !case.is_failed_step(act.step)) else { return Vec::new() };
+    if case.requests_from(act.step).any(|exchange| exchange.has_failed()) {
+        return Vec::new();
+    }
+    if act.element.tag == "a" { link(case, act) } else { redirect(case, act) }
+}
+
+fn link<'s>(case: &Case<'s>, act: Act<'s>) -> Vec<Fix> {
+    let (label, href) = (&act.element.name, act.attribute("href").unwrap_or_default());
+    // In a form, a link that goes nowhere is a dead button: leading it to the thank-you page would only fake the outcome.
+    let is_button = case.requests_from(act.step).next().is_none() && !case.filled(act).is_empty();
+    let Some(path) = resolve(&act.element.page, href).filter(|_| !is_button) else { return Vec::new() };
+    let present = case.places.at(&path).iter().map(|place| destination::named(place, label)).fold(0.0, f64::max);
+    let stray = Stray { step: act.step, method: "GET", path: &path, exists: true, label, fields: &[] };
+    let (origins, mut fixes) = (case.origins(act), Vec::new());
+    for to in destination::of(case, &stray)
+        .iter()
+        .filter(|to| destination::named(to.place, label) >= present && to.likelihood >= 0.44)
+    {
+        let cause = format!("The link \"{label}\" leads to {path}, which is not the page that it names.");
+        let in_tags = origins
+            .iter()
+            .filter_map(|origin| Some((origin.fit, retarget::attribute(case, origin, "href", &path, to)?)));
+        for (fit, change) in in_tags.chain(retarget::beside(case, label, &path, to).map(|change| (0.9, change))) {
+            fixes.push(Fix::new(0.8 * fit * to.likelihood, &cause, format!("Point it at {}.", to.path), vec![change]));
+        }
+    }
+    fixes
+}
+
+/// Only a handler with a single way out: with several, the one taken may be its refusal of the input.
+fn redirect<'s>(case: &Case<'s>, act: Act<'s>) -> Vec<Fix> {
+    let Some(from) = case.requests_from(act.step).next().filter(|exchange| exchange.method == "POST") else {
+        return Vec::new();
+    };
+    let Some(path) = from.location.as_ref().and_then(|to| resolve(&from.path, to)) else { return Vec::new() };
+    let stray = Stray { step: act.step, method: "GET", path: &path, exists: true, ..Stray::default() };
+    let mut fixes = Vec::new();
+    for (file, range) in case.handlers(from.path_only(), "POST") {
+        let mut ways = crate::source::pattern!(r"(?i)(redirect\w*\(|location).*").find_iter(&file.text[range.clone()]);
+        let (Some(way), None) = (ways.next(), ways.next()) else { continue };
+        for to in destination::of(case, &stray).iter().filter(|to| to.likelihood >= 0.44) {
+            let change = retarget::within(case, file, range.start + way.start()..range.start + way.end(), &path, to);
+            let cause = format!("After the form is sent, {} redirects to {path}.", from.path_only());
+            fixes.extend(change.map(|change| {
+                Fix::new(0.75 * to.likelihood, cause, format!("Redirect to {}.", to.path), vec![change])
+            }));
+        }
+    }
+    fixes
+}

@@ -1,0 +1,89 @@
+//! A script runs before the element or the library that it needs.
+
+use sitemend_core::manifest::file_name;
+
+use super::case::Case;
+use super::change::Fix;
+use crate::source::markup::{self, Tag};
+use crate::source::origin::Origin;
+use crate::source::pattern;
+
+pub fn fixes(case: &Case) -> Vec<Fix> {
+    let is_early = pattern!(r"\bnull\b|is not defined");
+    let crashes = case.console().filter(|(_, entry)| is_early.is_match(&entry.message));
+    let Some((step, crash)) = crashes.into_iter().next() else { return Vec::new() };
+    let page = case.page_after(step);
+    let tags = markup::tags(page);
+    let told = format!("{} {}", crash.source.as_deref().unwrap_or_default(), crash.message);
+    let is_culprit =
+        |tag: &Tag| tag.value("src").is_some_and(|src| told.contains(file_name(src.split('?').next().unwrap_or(src))));
+    let scripts: Vec<usize> = (0..tags.len()).filter(|at| tags[*at].name == "script").collect();
+    let next_step = (step + 1).min(case.journey.steps.len() - 1);
+    let Some(&culprit) = scripts.iter().find(|at| is_culprit(&tags[**at])) else {
+        return inline(case, step, &crash.message);
+    };
+    let origins = case.origins_of_tag(&tags[culprit], next_step);
+    let Some(script) = origins.first() else { return Vec::new() };
+    let mut fixes = Vec::new();
+    let is_deferred = |tag: &Tag| tag.attribute("defer").is_some() || tag.value("type") == Some("module");
+    let is_before_content = tags[culprit..].iter().any(|tag| tag.attribute("id").is_some() || tag.name == "form");
+    let awaits_library =
+        crash.message.contains("not defined") && scripts.iter().any(|at| *at > culprit || is_deferred(&tags[*at]));
+    if !is_deferred(&tags[culprit]) && (awaits_library || (crash.message.contains("null") && is_before_content)) {
+        let changes = script.unset("async").into_iter().chain([script.add("defer")]).collect();
+        fixes.push(Fix::new(0.78, "The script runs before the rest of the page is there.", "Defer it.", changes));
+    }
+    if awaits_library {
+        fixes.extend(after_library(script));
+    }
+    fixes
+}
+
+/// Exchanges a script with the one that follows it.
+fn after_library(script: &Origin) -> Option<Fix> {
+    let tags = script.file.tags();
+    let next = (script.index + 1..tags.len())
+        .rfind(|at| tags[*at].name == "script" && tags[*at].attribute("src").is_some())?;
+    let library = Origin { index: next, ..*script };
+    let span = |origin: &Origin| origin.tag().span.start..origin.tag().span.start + origin.whole().len();
+    let moved = format!("\n{}{}", script.file.indent_at(span(&library).start), script.whole());
+    let changes = vec![script.file.remove(span(script)), script.file.insert(span(&library).end, moved)];
+    Some(Fix::new(0.85, "The script is loaded before the library that it uses.", "Load it after the library.", changes))
+}
+
+/// `defer` does nothing for a script written in the page, so it waits for the page instead.
+fn inline(case: &Case, step: usize, message: &str) -> Vec<Fix> {
+    let mut fixes = Vec::new();
+    for file in case.scripts(step) {
+        let tags = file.tags();
+        for index in (0..tags.len()).filter(|at| tags[*at].name == "script" && tags[*at].attribute("src").is_none()) {
+            let start = tags[index].span.end;
+            let Some((code, rest)) = file.text[start..].split_once("</script") else { continue };
+            let mut sought = pattern!(r#"(?:ById\(\s*["']|["']#)([\w-]+)"#).captures_iter(code);
+            let is_early =
+                sought.any(|id| ['"', '\''].iter().any(|quote| rest.contains(&format!("id={quote}{}{quote}", &id[1]))));
+            if message.contains("not defined") {
+                let name = pattern!(r"([\w$]+) is not defined").captures(message);
+                fixes.extend(
+                    after_library(&Origin { file, index, fit: 1.0 })
+                        .filter(|_| name.is_some_and(|name| code.contains(&name[1]))),
+                );
+            } else if is_early && !code.contains("DOMContentLoaded") {
+                let (indent, quote) =
+                    (file.indent_at(tags[index].span.start), if code.contains('\'') { '\'' } else { '"' });
+                let opening = format!("\n{indent}document.addEventListener({quote}DOMContentLoaded{quote}, () => {{");
+                let changes = vec![
+                    file.insert(start, opening),
+                    file.insert(start + code.trim_end().len(), format!("\n{indent}}});")),
+                ];
+                fixes.push(Fix::new(
+                    0.85,
+                    "The script runs before the element that it looks for is there.",
+                    "Run it once the page is parsed.",
+                    changes,
+                ));
+            }
+        }
+    }
+    fixes
+}

@@ -1,0 +1,138 @@
+//! The request lacks its CSRF token. The fix always sends the token; it never relaxes the check.
+
+use super::calls;
+use super::case::{Case, Submission, body};
+use super::change::Fix;
+use crate::source::origin::Origin;
+use crate::source::{File, markup, pattern};
+
+pub fn is_token(name: &str) -> bool {
+    pattern!(r"(?i)csrf|xsrf|^_{0,2}(form_|authenticity_)?token$|^sectok$|nonce").is_match(name)
+}
+
+pub fn fixes(case: &Case) -> Vec<Fix> {
+    let Some(submission) = case.submission().filter(|submission| submission.exchange.method != "GET") else {
+        return Vec::new();
+    };
+    let exchange = submission.exchange;
+    let mut sent = exchange
+        .fields
+        .iter()
+        .chain(&exchange.request.headers)
+        .filter(|(name, value)| is_token(name) && !value.is_empty());
+    let is_refused = matches!(exchange.status, Some(400 | 401 | 403 | 419 | 422));
+    let complaint = pattern!(r"(?i)csrf|xsrf|token");
+    let is_named = is_refused && (complaint.is_match(&body(exchange)) || complaint.is_match(case.server_log()));
+    // Flask-WTF's forms answer 200 and show themselves again.
+    if exchange.status.is_some_and(|status| status == 404 || status == 405) || (sent.next().is_some() && !is_named) {
+        return Vec::new();
+    }
+    let likelihood = if is_named {
+        0.96
+    } else if is_refused {
+        0.7
+    } else {
+        0.45
+    };
+    let cause = format!("The {} to {} carries no valid CSRF token.", exchange.method, exchange.path_only());
+    if !submission.is_native {
+        return in_script(case, &submission, likelihood, &cause);
+    }
+    let mend = |form: &Origin| {
+        let (tags, markup) = (form.file.tags(), field(case, form.file)?);
+        let mut inside = form.index..markup::closer(tags, form.index).unwrap_or(tags.len());
+        let is_its_field = |name: &str| {
+            is_token(name)
+                || markup::tags(&markup)
+                    .iter()
+                    .filter_map(|tag| tag.value("name"))
+                    .any(|own| strsim::osa_distance(own, name) <= 2)
+        };
+        let change = match inside.find(|at| tags[*at].value("name").is_some_and(is_its_field)) {
+            Some(broken) => form.file.replace(tags[broken].span.clone(), markup),
+            None if fields().is_match(form.whole()) => return None,
+            None => form.append(&markup),
+        };
+        Some(Fix::new(likelihood * form.fit, &cause, "Put the token in the form.", vec![change]))
+    };
+    case.form_origins(submission.act).iter().filter_map(mend).collect()
+}
+
+/// The ways in which frameworks write a token's field.
+fn fields() -> &'static regex::Regex {
+    pattern!(
+        r"(?i)\{%\s*csrf_token\s*%\}|\{\{-?\s*\w+\.(hidden_tag\(\)|csrf_token(\(\))?)\s*-?\}\}|\{\{\s*csrf_(field|input)(\(\))?\s*\}\}|@csrf\b|<\?(=|php echo)\s*csrf_(field|input)\(\);?\s*\?>"
+    )
+}
+
+/// The markup for a token in `file`: as the site's other forms have it, else as its framework does.
+pub fn field(case: &Case, file: &File) -> Option<String> {
+    let extension = |file: &File| file.path.rsplit('.').next().map(str::to_owned);
+    let kin = case.site.code().filter(|other| extension(other) == extension(file));
+    let uses = |text: &str| case.site.code().any(|file| file.text.contains(text));
+    let written = kin.flat_map(|other| {
+        let inputs = other.tags().iter().filter(|tag| {
+            tag.name == "input"
+                && tag.value("name").is_some_and(is_token)
+                && tag.value("value").is_some_and(markup::is_computed)
+        });
+        // `form.hidden_tag()` needs that page's own form object.
+        let calls = fields().find_iter(other.text).map(|call| call.as_str()).filter(|call| !call.contains('.'));
+        inputs.map(|tag| &other.text[tag.span.clone()]).chain(calls)
+    });
+    let mut counts = std::collections::BTreeMap::new();
+    written.for_each(|markup| *counts.entry(markup).or_insert(0) += 1);
+    let form_object = pattern!(r"\{\{-?\s*(\w*form)\.\w").captures(file.text).filter(|_| uses("flask_wtf"));
+    if let Some(form) = form_object {
+        Some(format!("{{{{ {}.hidden_tag() }}}}", &form[1]))
+    } else if uses("CsrfViewMiddleware") || uses("csrf_protect") && uses("django") {
+        Some("{% csrf_token %}".to_owned())
+    } else if let Some((markup, _)) = counts.into_iter().max_by_key(|(_, count)| *count) {
+        Some(markup.to_owned())
+    } else {
+        let (name, value) = by_server(case, file)?;
+        Some(format!(r#"<input type="hidden" name="{name}" value="{value}">"#))
+    }
+}
+
+/// The name that the server reads and the expression that it offers to templates, when no form shows them.
+fn by_server(case: &Case, file: &File) -> Option<(String, String)> {
+    let find = |regex: &regex::Regex| {
+        let mut names =
+            case.site.code().flat_map(|file| regex.captures_iter(file.text)).map(|found| found.extract::<1>().1[0]);
+        names.find(|name| is_token(name))
+    };
+    if case.site.code().any(|file| file.text.contains("CSRFProtect(")) {
+        return Some(("csrf_token".to_owned(), "{{ csrf_token() }}".to_owned()));
+    }
+    let name = find(pattern!(r#"(?:(?:form|POST|fields|data|body)(?:\.get\(|\[)\s*["']|req\.body\.)(\w+)"#))?;
+    let value = if file.path.ends_with(".php") {
+        format!("<?= htmlspecialchars($_SESSION['{}']) ?>", find(pattern!(r#"\$_SESSION\[["'](\w+)"#))?)
+    } else if file.path.ends_with(".ejs") {
+        format!("<%= {} %>", find(pattern!(r"locals\.(\w+)\s*=|[{,]\s*(\w+)\s*:"))?)
+    } else if let Some(function) = find(pattern!(r#"globals\[["'](\w+)|template_global\(\)\s*def (\w+)"#)) {
+        format!("{{{{ {function}() }}}}")
+    } else {
+        format!("{{{{ {} }}}}", find(pattern!(r#"[(,]\s*(\w+)=|[{,]\s*["'](\w+)["']\s*:"#))?)
+    };
+    Some((name.to_owned(), value))
+}
+
+fn in_script<'s>(case: &Case<'s>, submission: &Submission<'s>, likelihood: f64, cause: &str) -> Vec<Fix> {
+    let page = markup::tags(case.page_before(submission.act.step));
+    let holder = page
+        .iter()
+        .find(|tag| matches!(tag.name.as_str(), "meta" | "input") && tag.value("name").is_some_and(is_token));
+    let Some((holder, name)) = holder.and_then(|tag| Some((tag, tag.value("name")?))) else { return Vec::new() };
+    let named = case.site.code().find_map(|file| pattern!(r"(?i)\bX-[CX]SRF-?Token\b").find(file.text));
+    let header = named.map_or(
+        if name.starts_with("csrf_") || name.contains("middleware") { "X-CSRFToken" } else { "X-CSRF-Token" },
+        |name| name.as_str(),
+    );
+    let property = if holder.name == "meta" { "content" } else { "value" };
+    let entry = format!("'{header}': document.querySelector('{}[name={name}]').{property}", holder.name);
+    let changes = calls::behind(case, submission).into_iter().filter_map(|call| call.add_header(&call.quoted(&entry)));
+    changes
+        .map(|change| Fix::new(likelihood, cause, format!("Send the page's token as {header}."), vec![change]))
+        .collect()
+}

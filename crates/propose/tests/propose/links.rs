@@ -1,0 +1,225 @@
+use crate::visit::Visit;
+
+const FLASK: &str = r#"
+@app.route("/")
+def home():
+    return render_template("home.html")
+
+@app.route("/about")
+def about():
+    return render_template("about.html")
+
+@app.route("/contact")
+def contact():
+    return render_template("contact.html")
+
+@app.route("/users/<int:id>/edit")
+def edit_user(id):
+    return "Edit"
+
+@app.post("/logout")
+def logout():
+    return redirect("/")
+"#;
+
+/// A Flask site whose navigation is `nav`, and shows as `page`.
+fn flask(nav: &str, page: &str) -> Visit {
+    Visit::to(&[("app.py", FLASK), ("templates/nav.html", nav), ("templates/contact.html", "<h1>Write to us</h1>")])
+        .open("/", page)
+        .click("a")
+}
+
+#[test]
+fn a_misspelt_link_is_mended_in_every_file_whatever_its_quotes() {
+    Visit::to(&[
+        ("app.py", FLASK),
+        (
+            "templates/a.html",
+            "\u{feff}<A HREF='/contcat#top'>Contact</A>\r\n<a href=/contcat>x</a>\r\n<a href=/contcat>x</a>\r\n",
+        ),
+        ("menu.json", r#"[{"url": "/contcat"}, {"url": "/contcat-form"}]"#),
+        ("tests/test_nav.py", "assert '/contcat'"),
+    ])
+    .open_file("/", "templates/a.html")
+    .click("a")
+    .loads("GET /contcat", 404)
+    .misses("Write")
+    .is_mended_by(&[
+        ("templates/a.html", "contcat", "contact"),
+        ("templates/a.html", "contcat", "contact"),
+        ("templates/a.html", "contcat", "contact"),
+        ("menu.json", "contcat", "contact"),
+    ]);
+}
+
+#[test]
+fn a_moved_page_is_found_by_the_links_words_or_by_the_expected_text() {
+    for (label, expected) in [("Contact us", "Nothing alike"), ("Say hello", "Write to us")] {
+        let link = format!(r#"<a href="/old/reach">{label}</a>"#);
+        let visit = flask(&link, &link).loads("GET /old/reach", 404).misses(expected);
+        visit.is_mended_by(&[("templates/nav.html", "/old/reach", "/contact")]);
+    }
+}
+
+#[test]
+fn a_link_with_no_likely_target_gets_no_guess() {
+    let link = r#"<a href="/careers">Jobs</a>"#;
+    flask(link, link).loads("GET /careers", 404).misses("Vacancies").gets_no_proposal();
+}
+
+#[test]
+fn only_the_wrong_piece_of_a_computed_address_changes() {
+    for source in
+        [r#"<a href="/users/{{ user.id }}/edti">Edit</a>"#, r#"<script>a.href = "/users/" + id + "/edti";</script>"#]
+    {
+        let visit = flask(source, r#"<a href="/users/7/edti">Edit</a>"#).loads("GET /users/7/edti", 404).misses("Name");
+        visit.is_mended_by(&[("templates/nav.html", "edti", "edit")]);
+    }
+}
+
+#[test]
+fn a_relative_link_in_shared_navigation_becomes_absolute() {
+    Visit::to(&[("app.py", FLASK), ("templates/nav.html", r#"<a href="contact" class="contact">Contact</a>"#)])
+        .open_file("/users/7/edit", "templates/nav.html")
+        .click("a")
+        .loads("GET /users/7/contact", 404)
+        .misses("Write")
+        .is_mended_by(&[("templates/nav.html", "contact", "/contact")]);
+}
+
+#[test]
+fn static_pages_keep_relative_links_each_from_its_own_folder() {
+    Visit::to(&[
+        ("public/index.html", r#"<title>Home</title><a href="Pricing.html">Prices</a>"#),
+        (
+            "public/blog/one.html",
+            r#"<title>One</title><a href="../Pricing.html">Prices</a> <a href="Pricing.html">Post</a>"#,
+        ),
+        ("public/blog/Pricing.html", "<title>A post</title>"),
+        ("public/pricing.html", "<h1>Prices</h1>"),
+    ])
+    .open_file("/", "public/index.html")
+    .click("a")
+    .loads("GET /Pricing.html", 404)
+    .misses("Prices")
+    .is_mended_by(&[("public/index.html", "Pricing", "pricing"), ("public/blog/one.html", "Pricing", "pricing")]);
+}
+
+#[test]
+fn routes_are_known_through_django_includes_express_mounts_and_fastapi_prefixes() {
+    let sites: [&[(&str, &str)]; 4] = [
+        &[
+            ("site/urls.py", r#"path("shop/", include("shop.urls"))"#),
+            ("shop/urls.py", r#"path("basket", views.basket)"#),
+        ],
+        &[
+            ("server.js", "const r = require('./routes/store');\napp.use('/shop', r);"),
+            ("routes/store.js", "router.get('/basket', show);"),
+        ],
+        &[("main.py", "router = APIRouter(prefix=\"/shop\")\n@router.get(\"/basket\")\ndef show():\n    pass\n")],
+        &[("index.php", "<?php switch ($path) {\n  case '/shop/basket':\n    show();\n}")],
+    ];
+    for files in sites {
+        let link = ("views/nav.html", r#"<a href="/shop/baskte">Go</a>"#);
+        let visit = Visit::to(&[files, &[link]].concat()).open("/", link.1).click("a").loads("GET /shop/baskte", 404);
+        visit.misses("Total").is_mended_by(&[(link.0, "baskte", "basket")]);
+    }
+}
+
+#[test]
+fn a_link_that_forgets_the_apps_prefix_asks_the_framework() {
+    Visit::to(&[
+        ("app.py", FLASK),
+        ("templates/nav.html", r#"<a href="/contact">Contact</a><a href="{{ url_for('home') }}">"#),
+    ])
+    .open("/app/about", r#"<a href="/contact">Contact</a>"#)
+    .click("a")
+    .loads("GET /contact", 404)
+    .misses("Write")
+    .is_mended_by(&[("templates/nav.html", "/contact", "{{ url_for('contact') }}")]);
+}
+
+#[test]
+fn a_misspelt_route_is_mended_rather_than_the_link_to_it() {
+    let link = r#"<a href="/contact">Contact</a>"#;
+    Visit::to(&[("app.py", &FLASK.replace("\"/contact\"", "\"/contcat\"")), ("templates/nav.html", link)])
+        .open("/", link)
+        .click("a")
+        .loads("GET /contact", 404)
+        .misses("Write")
+        .is_mended_by(&[("app.py", "/contcat", "/contact")]);
+}
+
+#[test]
+fn an_unknown_route_name_is_taken_from_the_log() {
+    Visit::to(&[("app.py", FLASK), ("templates/nav.html", r#"<a href="{{ url_for("contact_page") }}">Contact</a>"#)])
+        .then("open /")
+        .loads("GET /", 500)
+        .misses("Welcome")
+        .failure(|failure| failure.server_log = "BuildError: Could not build url for endpoint 'contact_page'.".into())
+        .is_mended_by(&[("templates/nav.html", "contact_page", "contact")]);
+}
+
+#[test]
+fn a_link_to_the_wrong_live_page_changes_alone_and_keeps_its_helper() {
+    let page = r#"<a href="/about">Contact</a><a href="/about">About</a>"#;
+    for (source, old, new) in [
+        (page.replace("/about", "{{ url_for('about') }}"), "'about'", "'contact'"),
+        (r#"{% set menu = [("/about", "Contact"), ("/about", "About")] %}"#.to_owned(), "/about", "/contact"),
+    ] {
+        flask(&source, page).loads("GET /about", 200).misses("Write to us").is_mended_by(&[(
+            "templates/nav.html",
+            old,
+            new,
+        )]);
+    }
+}
+
+#[test]
+fn a_link_to_a_post_route_becomes_a_form_and_the_route_stays_closed_to_get() {
+    let link = r#"<a class="quiet" href="/logout">Log out</a>"#;
+    let form = r#"<form method="post" action="/logout"><button type="submit" class="quiet">Log out</button></form>"#;
+    flask(link, link).loads("GET /logout", 405).misses("Bye").is_mended_by(&[("templates/nav.html", link, form)]);
+}
+
+#[test]
+fn addresses_that_browsers_misread_are_mended() {
+    for (wrong, right) in [("//contact", "/contact"), ("ada@example.com", "mailto:ada@example.com")] {
+        let link = format!(r#"<a href="{wrong}">Go</a>"#);
+        flask(&link, &link).misses("Nothing alike").is_mended_by(&[("templates/nav.html", wrong, right)]);
+    }
+}
+
+#[test]
+fn a_misspelt_fragment_is_mended() {
+    let page = r##"<a href="#pricng">Pricing</a><h2 id="pricing">Pricing</h2>"##;
+    flask(page, page).then("expect url /#pricing").is_mended_by(&[("templates/nav.html", "pricng", "pricing")]);
+}
+
+#[test]
+fn a_missing_script_is_found_among_the_static_files() {
+    let source = r#"<script src="{{ url_for('static', filename='js/from.js') }}"></script>"#;
+    Visit::to(&[
+        ("app.py", FLASK),
+        ("templates/a.html", source),
+        ("static/js/form.js", "go()"),
+        ("static/js/form.css", ""),
+    ])
+    .open("/", r#"<script src="/static/js/from.js"></script>"#)
+    .asks("script", "GET /static/js/from.js", 404)
+    .misses("Ready")
+    .is_mended_by(&[("templates/a.html", "from.js", "form.js")]);
+}
+
+#[test]
+fn journeys_that_fail_for_different_causes_get_one_patch() {
+    let page = r#"<a href="/abuot">About</a> <form><button type="button">Send</button></form>"#;
+    flask(page, page)
+        .loads("GET /abuot", 404)
+        .misses("Team")
+        .again()
+        .open("/", page)
+        .click("button")
+        .misses("Thanks")
+        .is_mended_by(&[("templates/nav.html", "abuot", "about"), ("templates/nav.html", "\"button\"", "\"submit\"")]);
+}

@@ -1,0 +1,9 @@
+//! The proposers through their public API. Every patch of a rule is put through the real gate.
+
+mod forms;
+mod links;
+mod mock;
+mod prompts;
+mod providers;
+mod scripts;
+mod visit;
