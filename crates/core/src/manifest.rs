@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::digest::digest;
 
+/// The mode that marks a symbolic link, as in git.
+pub const SYMLINK_MODE: u32 = 0o120_000;
+
 /// Paths are relative to the site, with `/` between their parts.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Manifest(pub BTreeMap<String, Entry>);

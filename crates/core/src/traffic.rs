@@ -62,6 +62,11 @@ impl Exchange {
         self.path.split('?').next().unwrap_or_default()
     }
 
+    /// A script, style, image or the like, as opposed to a page or a fetch.
+    pub fn is_asset(&self) -> bool {
+        !matches!(self.destination.as_str(), "" | "document" | "iframe" | "frame" | "empty")
+    }
+
     pub fn has_failed(&self) -> bool {
         self.error.is_some() || self.status.is_some_and(|status| status >= 400)
     }

@@ -1,1 +1,33 @@
 //! Trials, the repair loop, challenges, the journal, apply and undo.
+
+mod apply;
+mod archive;
+mod attempt;
+mod challenge;
+mod checks;
+mod error;
+mod history;
+mod home;
+mod journal;
+mod options;
+mod proof;
+mod remember;
+mod repair;
+mod revision;
+mod rig;
+mod run;
+mod site;
+mod suite;
+mod trial;
+mod version;
+
+pub use apply::{Approval, Fault, Written, apply, recover, undo};
+pub use error::Error;
+pub use home::Home;
+pub use journal::Listener;
+pub use options::{Options, Selection};
+pub use proof::recheck;
+pub use repair::Proposers;
+pub use revision::run_revision;
+pub use run::{Task, run};
+pub use site::Site;

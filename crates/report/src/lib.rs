@@ -1,1 +1,7 @@
-//! Terminal, JSON, JUnit and HTML output, folded from events.
+//! Terminal, JSON, JUnit and HTML output, folded from events. Nothing here decides anything.
+
+pub mod html;
+pub mod json;
+pub mod junit;
+pub mod terminal;
+mod wording;

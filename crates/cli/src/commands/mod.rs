@@ -1,0 +1,62 @@
+//! One file a command: its own arguments, and its wiring to the engine.
+
+mod apply;
+mod doctor;
+mod import;
+mod memory;
+mod repair;
+mod runs;
+mod schema;
+mod test;
+mod verify;
+
+use crate::context::Context;
+use crate::reply::{Failure, Reply};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Check the browser, driver, container engine, image, memory and model
+    Doctor(doctor::Doctor),
+    /// Run the acceptance suite once on a fresh copy
+    Test(test::Test),
+    /// Run the suite before and after a patch, and judge the patch
+    Verify(verify::Verify),
+    /// Reproduce a failure, propose patches, and verify one
+    Repair(repair::Repair),
+    /// Write a run's verified patch into the site
+    Apply(apply::Apply),
+    /// Take an applied patch back
+    Undo(apply::Undo),
+    /// List runs, newest first
+    Runs(runs::Runs),
+    /// Show a run and where its report is
+    Show(runs::Show),
+    /// Run a run's proof again from its own stored snapshot
+    Recheck(runs::Recheck),
+    /// Query past attempts
+    #[command(subcommand)]
+    Memory(memory::Memory),
+    /// Turn a Chrome Recorder or Selenium IDE recording into journeys
+    Import(import::Import),
+    /// Print the JSON Schema of a file format or a result
+    Schema(schema::Schema),
+}
+
+impl Command {
+    pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
+        match self {
+            Self::Doctor(command) => command.run(context).await,
+            Self::Test(command) => command.run(context).await,
+            Self::Verify(command) => command.run(context).await,
+            Self::Repair(command) => command.run(context).await,
+            Self::Apply(command) => command.run(context).await,
+            Self::Undo(command) => command.run(context),
+            Self::Runs(command) => command.run(context),
+            Self::Show(command) => command.run(context),
+            Self::Recheck(command) => command.run(context).await,
+            Self::Memory(command) => command.run(context).await,
+            Self::Import(command) => command.run(),
+            Self::Schema(command) => Ok(command.run()),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! `sitemend repair`.
+
+use sitemend_core::input::InputError;
+use sitemend_engine::{Proposers, Site, Task};
+
+use crate::arguments::{ModelFlags, SiteArgument, SuiteFlags};
+use crate::context::Context;
+use crate::reply::{Failure, Reply};
+
+#[derive(clap::Args)]
+pub struct Repair {
+    #[command(flatten)]
+    site: SiteArgument,
+    /// The problem in your own words, for the model and for memory
+    #[arg(long, value_name = "TEXT")]
+    goal: Option<String>,
+    /// Repair this journey; the others still guard against regressions. May be repeated
+    #[arg(long, value_name = "NAME")]
+    target: Vec<String>,
+    /// Who may propose patches [default: all that are set up]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true)]
+    proposers: Vec<Proposer>,
+    /// Rounds with the model; a failed patch goes back to it with the reason
+    #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..=20))]
+    attempts: u8,
+    #[command(flatten)]
+    model: ModelFlags,
+    #[command(flatten)]
+    suite: SuiteFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Proposer {
+    Memory,
+    Rules,
+    Model,
+}
+
+impl Repair {
+    pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
+        let wants = |proposer| self.proposers.is_empty() || self.proposers.contains(&proposer);
+        let model = if wants(Proposer::Model) { self.model.model()? } else { None };
+        if model.is_none() && self.proposers.contains(&Proposer::Model) {
+            let error = InputError::new("--proposers names the model, but none is set up");
+            return Err(error.help("add --model PROVIDER:NAME, or set SITEMEND_MODEL").into());
+        }
+        let mut options = context.options(&self.suite)?;
+        options.credentials.extend(model.iter().flat_map(|model| model.secrets()));
+        let site = Site::load(&self.site.site)?;
+        let (memory, rules) = (wants(Proposer::Memory), wants(Proposer::Rules));
+        let proposers = Box::new(Proposers { memory, rules, model, model_rounds: self.attempts.into() });
+        let run =
+            sitemend_engine::run(site, Task::Repair { proposers, goal: self.goal, targets: self.target }, &options)
+                .await?;
+        Ok(context.report(&run, &options.home, &self.suite))
+    }
+}

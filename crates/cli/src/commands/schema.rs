@@ -1,0 +1,49 @@
+//! `sitemend schema`.
+
+use sitemend_core::{journey, patch, settings};
+use sitemend_report::json::{RunResult, schema};
+
+use super::doctor::Diagnoses;
+use super::import::ImportResult;
+use super::memory::SearchResults;
+use super::runs::RunList;
+use crate::reply::{ErrorResult, Exit, Reply};
+
+#[derive(clap::Args)]
+pub struct Schema {
+    #[arg(ignore_case = true)]
+    of: Subject,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Subject {
+    Journey,
+    Settings,
+    Patch,
+    Result,
+    Runs,
+    Apply,
+    Memory,
+    Doctor,
+    Import,
+    Error,
+}
+
+impl Schema {
+    pub fn run(self) -> Reply {
+        let schema = match self.of {
+            Subject::Journey => journey::schema(),
+            Subject::Settings => settings::schema(),
+            Subject::Patch => patch::schema(),
+            Subject::Result => schema::<RunResult>(),
+            Subject::Runs => schema::<RunList>(),
+            Subject::Apply => schema::<sitemend_engine::Written>(),
+            Subject::Memory => schema::<SearchResults>(),
+            Subject::Doctor => schema::<Diagnoses>(),
+            Subject::Import => schema::<ImportResult>(),
+            Subject::Error => schema::<ErrorResult>(),
+        };
+        let text = format!("{schema:#}\n");
+        Reply { json: text.clone(), text, exit: Exit::Success }
+    }
+}

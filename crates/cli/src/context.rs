@@ -1,0 +1,143 @@
+//! Turns flags and variables into what the engine needs, and a finished run into its reports.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+
+use sitemend_core::event::Event;
+use sitemend_core::input::{InputError, without_bom};
+use sitemend_core::record::Run;
+use sitemend_engine::{Error, Home, Options};
+use sitemend_memory::SurrealMemory;
+use sitemend_report::json::RunResult;
+use sitemend_report::terminal::Progress;
+use sitemend_report::{html, junit, terminal};
+use sitemend_sandbox::SandboxKind;
+use tokio_util::sync::CancellationToken;
+
+use crate::arguments::{Common, SandboxChoice, SuiteFlags};
+use crate::reply::{Exit, Failure, Reply, warn};
+
+/// Beyond this, browsers compete for the one site more than they gain.
+const MOST_DEFAULT_JOBS: usize = 8;
+
+pub struct Context {
+    pub common: Common,
+    interrupt: CancellationToken,
+}
+
+impl Context {
+    pub fn new(common: Common, interrupt: CancellationToken) -> Self {
+        Self { common, interrupt }
+    }
+
+    /// Opening the home also finishes any `apply` or `undo` that was killed.
+    pub fn home(&self) -> Result<Home, Failure> {
+        let folder = self.common.home.clone().or_else(|| Some(dirs::data_dir()?.join("sitemend")));
+        let home =
+            Home::open(&folder.ok_or_else(|| InputError::new("you have no data folder").help("set SITEMEND_HOME"))?)?;
+        match sitemend_engine::recover(&home) {
+            Ok(recovered) => recovered.iter().for_each(|done| warn(done)),
+            Err(error) => warn(&format!("an `apply` or `undo` was cut short and cannot be recovered yet: {error}")),
+        }
+        Ok(home)
+    }
+
+    pub fn memory(&self, home: &Home) -> SurrealMemory {
+        match self.common.memory.as_deref().filter(|url| !url.is_empty()) {
+            Some(url) => {
+                SurrealMemory::server(url, variable("SITEMEND_MEMORY_USER").zip(variable("SITEMEND_MEMORY_PASSWORD")))
+            }
+            None => SurrealMemory::embedded(home.memory_folder()),
+        }
+    }
+
+    pub fn sandbox(&self) -> SandboxKind {
+        if self.common.sandbox == Some(SandboxChoice::Local) { SandboxKind::Local } else { SandboxKind::Docker }
+    }
+
+    pub fn options(&self, flags: &SuiteFlags) -> Result<Options, Failure> {
+        let home = self.home()?;
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let progress = std::sync::Mutex::new(None);
+        Ok(Options {
+            sandbox: self.sandbox(),
+            relay_image: variable("SITEMEND_RELAY_IMAGE"),
+            browser: self.common.browser.clone(),
+            webdriver: self.common.webdriver.clone(),
+            headed: flags.headed,
+            jobs: flags.jobs.map_or(if flags.headed { 1 } else { cores.min(MOST_DEFAULT_JOBS) }, usize::from),
+            fresh_site: flags.fresh_site,
+            secrets: secrets(),
+            site_variables: flags.env_file.as_deref().map(read_env_file).transpose()?.unwrap_or_default(),
+            credentials: variable("SITEMEND_MEMORY_PASSWORD").into_iter().collect(),
+            private_files: flags.env_file.iter().filter_map(|file| file.canonicalize().ok()).collect(),
+            allowed_origins: flags.allow_origin.iter().map(|url| url.origin().ascii_serialization()).collect(),
+            memory: Arc::new(self.memory(&home)),
+            listener: Arc::new(move |event: &Event, run: &Run| {
+                if let Ok(mut progress) = progress.lock() {
+                    progress.get_or_insert_with(Progress::default).show(event, run);
+                }
+            }),
+            interrupt: self.interrupt.clone(),
+            home,
+        })
+    }
+
+    /// Awaits work that has nothing to clean up, unless the user interrupts it.
+    pub async fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Result<T, Failure> {
+        self.interrupt.run_until_cancelled(work).await.ok_or_else(|| Error::Interrupted.into())
+    }
+
+    /// Writes a run's reports. One that cannot be written costs a warning, and not the others or the result.
+    pub fn report(&self, run: &Run, home: &Home, flags: &SuiteFlags) -> Reply {
+        let folder = home.run_folder(&run.heading.run);
+        let page = html::render(run, &|name| home.evidence(&run.heading.run, name).ok());
+        let own_copy = folder.join(html::REPORT_FILE);
+        flags.html.iter().chain([&own_copy]).for_each(|path| write_report(path, &page));
+        flags.junit.iter().for_each(|path| write_report(path, &junit::render(run)));
+        let text = terminal::summary(run, &folder, &self.flags_to_repeat());
+        Reply { exit: Exit::from(run.outcome()), ..Reply::new(RunResult::new(run, &folder), text) }
+    }
+
+    /// The typed flags without which a suggested command would not work.
+    pub fn flags_to_repeat(&self) -> String {
+        let home = self.common.home.as_ref().filter(|_| variable("SITEMEND_HOME").is_none());
+        let home = home.and_then(|home| Some(format!(" --home {}", shlex::try_quote(home.to_str()?).ok()?)));
+        let is_local = self.common.sandbox == Some(SandboxChoice::Local) && variable("SITEMEND_SANDBOX").is_none();
+        home.unwrap_or_default() + if is_local { " --sandbox local" } else { "" }
+    }
+}
+
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn secrets() -> BTreeMap<String, String> {
+    let variables =
+        std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    variables.filter_map(|(name, value)| Some((name.strip_prefix("SITEMEND_SECRET_")?.to_owned(), value))).collect()
+}
+
+fn read_env_file(path: &Path) -> Result<BTreeMap<String, String>, InputError> {
+    let unreadable = |cause: String| InputError::new(format!("cannot read --env-file {}: {cause}", path.display()));
+    let text = fs::read_to_string(path).map_err(|cause| unreadable(cause.to_string()))?;
+    dotenvy::from_read_iter(without_bom(&text).as_bytes()).collect::<Result<_, _>>().map_err(|cause| {
+        // The parser's own message quotes the line, which holds a secret.
+        let line = match cause {
+            dotenvy::Error::LineParse(quoted, _) => {
+                text.find(quoted.trim()).map(|at| text[..at].matches('\n').count() + 1)
+            }
+            _ => None,
+        };
+        unreadable(format!("{} is not NAME=value", line.map_or("a line".to_owned(), |line| format!("line {line}"))))
+            .help("put quotes around a value that has spaces")
+    })
+}
+
+fn write_report(path: &Path, text: &str) {
+    if let Err(cause) = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, text)) {
+        warn(&format!("cannot write {}: {cause}", path.display()));
+    }
+}

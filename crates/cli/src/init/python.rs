@@ -1,0 +1,190 @@
+//! Django, FastAPI and Flask.
+
+use regex::Regex;
+use sitemend_core::manifest::file_name;
+use sitemend_core::settings::Serve;
+
+use super::plan::{Kind, Plan, Tests, command};
+use super::routes;
+use super::survey::{Survey, capture, is_test, pattern};
+
+pub const IMAGE: &str = "python:3.12-slim";
+pub const STAND_IN_IMAGE: &str = "sitemend-python:local";
+
+const JUNIT: &str = "junit.xml";
+
+pub fn django(survey: &Survey) -> Option<Plan> {
+    let manage = survey.sources("manage.py").into_iter().find(|path| survey.text(path).contains("django"))?;
+    let mentions = |word| app_sources(survey).any(|path| path.contains("settings") && survey.text(path).contains(word));
+    let mut serve = command(["python3", manage, "runserver", "{host}:{port}", "--noreload"]);
+    if mentions("django.contrib.staticfiles") {
+        // Serves static files even with DEBUG off.
+        serve.push("--insecure".to_owned());
+    }
+    let mut plan = Plan::new(Kind::Django, Serve::Command(serve), Some(IMAGE));
+    if mentions("DATABASES") {
+        plan.setup.push(command(["python3", manage, "migrate", "--noinput", "--run-syncdb"]));
+    }
+    if mentions("backends.postgresql") || mentions("backends.mysql") {
+        plan.note("a copy has no network, so it cannot reach a database server; choose SQLite through `env`");
+    }
+    plan.home = routes::django_home(survey).unwrap_or(plan.home);
+    let uses_pytest = declared_packages(survey).contains("pytest-django");
+    plan.tests = has_tests(survey).then(|| {
+        // Django looks for tests below the working folder, unless it is told where.
+        let folder = manage.rsplit_once('/').map(|(folder, _)| folder);
+        let own_runner =
+            || Tests { command: command(["python3", manage, "test"].into_iter().chain(folder)), junit: None };
+        if uses_pytest { pytest() } else { own_runner() }
+    });
+    Some(with_install(survey, plan, &["django"]))
+}
+
+pub fn fastapi(survey: &Survey) -> Option<Plan> {
+    let made = pattern(r"(?m)^(\w+)\s*(?::[^=\n]+)?=\s*(?:fastapi\.)?FastAPI\(");
+    let (path, name, is_factory) = find_app(survey, &made, "FastAPI(")?;
+    let (folder, module) = module_of(survey, path);
+    let mut serve =
+        command(["python3", "-m", "uvicorn", &format!("{module}:{name}"), "--host", "{host}", "--port", "{port}"]);
+    serve.extend(folder.into_iter().flat_map(|folder| command(["--app-dir", folder])));
+    serve.extend(is_factory.then(|| "--factory".to_owned()));
+    let mut plan = Plan::new(Kind::FastApi, Serve::Command(serve), Some(IMAGE));
+    let mounts_home = pattern(r#"\.mount\(\s*["']/["']"#).is_match(&survey.text(path));
+    if !mounts_home {
+        plan.home = routes::decorated_home(survey).unwrap_or_else(|| "/openapi.json".to_owned());
+    }
+    plan.tests = has_tests(survey).then(pytest);
+    let uses = |word| survey.sources(".py").iter().any(|path| survey.text(path).contains(word));
+    // FastAPI leaves these out, and fails without them.
+    let extras = [
+        ("Form(", "python-multipart"),
+        ("UploadFile", "python-multipart"),
+        ("Jinja2Templates", "jinja2"),
+        ("TestClient", "httpx"),
+    ];
+    let extras = extras.into_iter().filter(|(sign, _)| uses(sign)).map(|(_, package)| package);
+    let mut needed: Vec<&str> = ["fastapi", "uvicorn"].into_iter().chain(extras).collect();
+    needed.dedup();
+    Some(with_install(survey, plan, &needed))
+}
+
+pub fn flask(survey: &Survey) -> Option<Plan> {
+    let made = pattern(r"(?m)^(\w+)\s*(?::[^=\n]+)?=\s*(?:flask\.)?Flask\(");
+    let (path, name, _) = find_app(survey, &made, "Flask(")?;
+    let serve = command(["python3", "-m", "flask", "run", "--host", "{host}", "--port", "{port}", "--no-reload"]);
+    let mut plan = Plan::new(Kind::Flask, Serve::Command(serve), Some(IMAGE));
+    plan.env.push(("FLASK_APP", format!("{path}:{name}")));
+    if survey.has("migrations/env.py") && declared_packages(survey).contains("flask-migrate") {
+        plan.setup.push(command(["python3", "-m", "flask", "db", "upgrade"]));
+    }
+    let declares_command = pattern(r#"\.command\(\s*["'](init[-_]?db)["']"#);
+    if let Some(name) = app_sources(survey).find_map(|path| capture(&declares_command, &survey.text(path))) {
+        plan.setup.push(command(["python3", "-m", "flask", &name]));
+    }
+    plan.home = routes::decorated_home(survey).unwrap_or(plan.home);
+    plan.tests = has_tests(survey).then(pytest);
+    Some(with_install(survey, plan, &["flask"]))
+}
+
+/// A script that already listens on `$PORT`.
+pub fn plain(survey: &Survey) -> Option<Plan> {
+    let reads_port = pattern(r#"(?:environ|getenv)[.\w]*[(\[]\s*["']PORT["']"#);
+    let mut scripts = ["app.py", "server.py", "main.py"].into_iter();
+    let script = scripts.find(|path| survey.has(path) && reads_port.is_match(&survey.text(path)))?;
+    let mut plan = Plan::new(Kind::Python, Serve::Command(command(["python3", script])), Some(IMAGE));
+    plan.tests = has_tests(survey).then(pytest);
+    Some(with_install(survey, plan, &[]))
+}
+
+pub fn app_sources(survey: &Survey) -> impl Iterator<Item = &str> {
+    survey.sources(".py").into_iter().filter(|path| !is_test(path))
+}
+
+/// The file, the app's name in it, and whether that names a function that makes the app.
+fn find_app<'a>(survey: &'a Survey, made: &Regex, constructor: &str) -> Option<(&'a str, String, bool)> {
+    let mut sources: Vec<(&str, String)> = app_sources(survey).map(|path| (path, survey.text(path))).collect();
+    sources.sort_by_key(|(path, _)| {
+        (path.matches('/').count(), !matches!(file_name(path), "app.py" | "main.py" | "wsgi.py"))
+    });
+    let find = |pattern: &Regex| sources.iter().find_map(|(path, text)| Some((*path, capture(pattern, text)?, false)));
+    find(made).or_else(|| {
+        let (path, text) = sources.iter().find(|(_, text)| text.contains(constructor))?;
+        // A module that calls the factory knows its arguments.
+        find(&pattern(r"(?m)^(\w+)\s*=\s*(?:create|make)_app\("))
+            .or_else(|| Some((*path, capture(&pattern(r"(?m)^def (\w*app\w*)\("), text)?, true)))
+    })
+}
+
+/// The folder to import from, unless it is the site's own, and the dotted name.
+fn module_of<'a>(survey: &Survey, path: &'a str) -> (Option<&'a str>, String) {
+    let is_relative = survey.text(path).contains("from .");
+    let mut folders = path.rmatch_indices('/').map(|(slash, _)| &path[..slash]).enumerate();
+    let is_package = |depth, folder: &str| survey.has(&format!("{folder}/__init__.py")) || (depth == 0 && is_relative);
+    let root = folders.find(|(depth, folder)| !is_package(*depth, folder)).map(|(_, folder)| folder);
+    let module = &path[root.map_or(0, |root| root.len() + 1)..];
+    (root, module.trim_end_matches(".py").trim_end_matches("/__init__").replace('/', "."))
+}
+
+fn has_tests(survey: &Survey) -> bool {
+    survey.sources(".py").iter().any(|path| is_test(path) && survey.text(path).contains("def test"))
+}
+
+fn pytest() -> Tests {
+    Tests { command: command(["python3", "-m", "pytest", &format!("--junitxml={JUNIT}")]), junit: Some(JUNIT) }
+}
+
+/// Installs what the site declares, and any of `needed` that it does not.
+fn with_install(survey: &Survey, mut plan: Plan, needed: &[&str]) -> Plan {
+    let mut arguments: Vec<String> =
+        requirement_files(survey).into_iter().flat_map(|path| command(["-r", path])).collect();
+    if arguments.is_empty() {
+        arguments = listed_dependencies(survey);
+        plan.note(if arguments.is_empty() {
+            "no list of dependencies was found; add to `install` what else the site imports"
+        } else {
+            "`install` repeats the project's dependencies; keep it in step with them"
+        });
+    }
+    let declared = declared_packages(survey);
+    let runs_pytest = plan.tests.as_ref().is_some_and(|tests| tests.junit.is_some());
+    let needed = needed.iter().copied().chain(runs_pytest.then_some("pytest"));
+    arguments.extend(needed.filter(|package| !declared.contains(*package)).map(str::to_owned));
+    if !arguments.is_empty() {
+        plan.install.push([command(["pip", "install"]), arguments].concat());
+    }
+    plan
+}
+
+fn requirement_files(survey: &Survey) -> Vec<&str> {
+    let main = survey.first(&["requirements.txt", "requirements/base.txt"]);
+    let main = main.or_else(|| survey.sources("/requirements.txt").into_iter().find(|path| !path.starts_with("doc")));
+    let for_tests = ["requirements-test.txt", "requirements-dev.txt", "requirements/test.txt", "requirements/dev.txt"];
+    let for_tests = survey.first(&for_tests).filter(|_| main.is_some() && has_tests(survey));
+    main.into_iter().chain(for_tests).collect()
+}
+
+/// From pyproject.toml or a Pipfile. Installing the project itself would fail for many apps, which are not packages.
+fn listed_dependencies(survey: &Survey) -> Vec<String> {
+    let parse = |path| toml::from_str::<serde_json::Value>(&survey.text(path)).unwrap_or_default();
+    let (project, pipfile) = (parse("pyproject.toml"), parse("Pipfile"));
+    if let Some(list) = project["project"]["dependencies"].as_array() {
+        return list.iter().filter_map(|item| item.as_str().map(str::to_owned)).collect();
+    }
+    let table = project["tool"]["poetry"]["dependencies"].as_object().or(pipfile["packages"].as_object());
+    let requirement = |(name, version): (&String, &serde_json::Value)| match version.as_str().unwrap_or_default() {
+        version if version.starts_with(['=', '<', '>']) => format!("{name}{version}"),
+        _ => name.clone(),
+    };
+    table.into_iter().flatten().filter(|(name, _)| *name != "python").map(requirement).collect()
+}
+
+fn declared_packages(survey: &Survey) -> std::collections::BTreeSet<String> {
+    let files = requirement_files(survey);
+    let lines = if files.is_empty() {
+        listed_dependencies(survey)
+    } else {
+        files.iter().map(|path| survey.text(path)).collect()
+    };
+    let (name, lines) = (pattern(r"(?m)^[A-Za-z0-9][\w.-]*"), lines.join("\n"));
+    name.find_iter(&lines).map(|name| name.as_str().to_lowercase().replace('_', "-")).collect()
+}

@@ -1,0 +1,113 @@
+//! One attempt: gate, candidate trial, challenges, verdict. Every patch takes this path, whoever proposed it.
+
+use sitemend_browser::Origins;
+use sitemend_core::event::{Event, Proposed};
+use sitemend_core::evidence::JourneyResult;
+use sitemend_core::gate::{GatedPatch, Rejection, named_origins};
+use sitemend_core::outcome::Outcome;
+use sitemend_core::patch::Proposal;
+use sitemend_core::verdict::{Judgement, Targets, judge};
+use sitemend_sandbox::Snapshot;
+
+use crate::challenge::Case;
+use crate::rig::{Mishap, Rig};
+use crate::suite::Purpose;
+use crate::trial::Subject;
+use crate::version::{Version, store_changes};
+
+/// What attempts are judged against.
+pub(crate) struct Baseline<'a> {
+    pub version: Version,
+    pub results: Vec<JourneyResult>,
+    pub targets: Targets<'a>,
+    /// Where a candidate's pages may reach.
+    pub origins: Origins,
+}
+
+impl<'a> Baseline<'a> {
+    pub fn new(rig: &Rig, snapshot: Snapshot, results: Vec<JourneyResult>, targets: Targets<'a>) -> Self {
+        let version = Version::new(snapshot);
+        let allowed = &rig.options.allowed_origins;
+        let loaded = results.iter().flat_map(|result| &result.steps).flat_map(|step| &step.outside);
+        let loaded =
+            loaded.filter_map(|request| Some(url::Url::parse(&request.url).ok()?.origin().ascii_serialization()));
+        let load = named_origins(&version.sources).into_iter().chain(loaded).chain(allowed.clone()).collect();
+        Self { version, results, targets, origins: Origins { load: Some(load), submit: allowed.clone() } }
+    }
+}
+
+/// What a proposer said about its patch. It is recorded, and never judged.
+pub(crate) fn claim(proposer: &str, proposal: &Proposal) -> Proposed {
+    let proposed = Proposed { proposer: proposer.to_owned(), ..Proposed::default() };
+    let Proposal::Edits(patch) = proposal else { return proposed };
+    Proposed {
+        root_cause: patch.root_cause.clone(),
+        explanation: patch.explanation.clone(),
+        confidence: patch.confidence,
+        ..proposed
+    }
+}
+
+/// A candidate that ran its suite.
+pub(crate) struct Tried {
+    pub patch: GatedPatch,
+    pub snapshot: Snapshot,
+    pub results: Vec<JourneyResult>,
+}
+
+impl Rig<'_> {
+    pub async fn attempt(
+        &self,
+        baseline: &Baseline<'_>,
+        claim: Proposed,
+        gated: Result<GatedPatch, Rejection>,
+    ) -> (Outcome, Option<Tried>) {
+        let patch = match gated {
+            Ok(patch) => patch,
+            Err(Rejection { reasons, diff }) => {
+                return (
+                    self.dismiss(Proposed { diff, ..claim }, Judgement { outcome: Outcome::Rejected, reasons }),
+                    None,
+                );
+            }
+        };
+        let stored = store_changes(&self.options.home, &patch);
+        let (changes, snapshot) =
+            match stored.and_then(|c| Ok((c, self.candidate(&baseline.version.snapshot, &patch)?))) {
+                Ok(stored) => stored,
+                Err(error) => return (self.dismiss(claim, Mishap::from(error).inconclusive()), None),
+            };
+        self.journal.emit(Event::AttemptStarted(Proposed { diff: patch.diff().to_owned(), changes, ..claim }));
+        let subject = Subject { snapshot: &snapshot, origins: &baseline.origins };
+        let results = match self.run_suite(subject, Purpose::Candidate { baseline: &baseline.results }).await {
+            Ok(results) => results,
+            Err(Mishap::DidNotStart { reason, .. }) => {
+                let message = format!("The patched site did not start: {reason}");
+                return (
+                    self.pronounce(Judgement::new(Outcome::NotFixed, "candidate.did_not_start", message), vec![]),
+                    None,
+                );
+            }
+            Err(mishap) => return (self.pronounce(mishap.inconclusive(), Vec::new()), None),
+        };
+        let tried = Tried { patch, snapshot, results };
+        let judgement = judge(&baseline.results, &tried.results, baseline.targets);
+        if !judgement.outcome.is_success() {
+            return (self.pronounce(judgement, Vec::new()), Some(tried));
+        }
+        self.journal.progress("challenging the candidate");
+        let challenged = Case::new(self, baseline, &tried).challenge().await;
+        (self.pronounce(judgement.challenged(challenged.findings), challenged.applied), Some(tried))
+    }
+
+    /// Records an attempt that never ran.
+    pub fn dismiss(&self, claim: Proposed, judgement: Judgement) -> Outcome {
+        self.journal.emit(Event::AttemptStarted(claim));
+        self.pronounce(judgement, Vec::new())
+    }
+
+    fn pronounce(&self, Judgement { outcome, reasons }: Judgement, challenges: Vec<String>) -> Outcome {
+        self.journal.emit(Event::AttemptJudged { verdict: outcome, reasons, challenges });
+        outcome
+    }
+}

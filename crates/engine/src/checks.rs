@@ -1,0 +1,108 @@
+//! `[[acceptance.checks]]`: commands that count like journeys, test by test when they write JUnit.
+
+use std::collections::HashMap;
+use std::time::Instant;
+
+use sitemend_core::evidence::{Failure, JourneyResult, Status};
+use sitemend_core::input::shorten;
+use sitemend_core::settings::Check;
+use sitemend_core::verdict::CASE_SEPARATOR;
+use sitemend_sandbox::Snapshot;
+
+use crate::rig::{Mishap, Rig};
+use crate::suite::settle;
+
+impl Rig<'_> {
+    /// One result for the command, then one for each test that it ran.
+    pub async fn run_check(
+        &self,
+        snapshot: &Snapshot,
+        check: &Check,
+        repeat: bool,
+    ) -> Result<Vec<JourneyResult>, Mishap> {
+        let mut results = self.run_check_once(snapshot, check).await?;
+        if repeat && results.iter().any(|result| result.status == Status::Failed) {
+            let again = self.run_check_once(snapshot, check).await?;
+            let mut again: HashMap<String, JourneyResult> = again.into_iter().map(|r| (r.name.clone(), r)).collect();
+            for failed in results.iter_mut().filter(|result| result.status == Status::Failed) {
+                again.remove(&failed.name).into_iter().for_each(|repeat| settle(failed, repeat));
+            }
+        }
+        Ok(results)
+    }
+
+    async fn run_check_once(&self, snapshot: &Snapshot, check: &Check) -> Result<Vec<JourneyResult>, Mishap> {
+        let started = Instant::now();
+        let output = self.sandbox.check(snapshot, check).await?;
+        let cases = match (&check.junit, &output.junit) {
+            (_, Some(xml)) => cases(&check.name, xml),
+            (Some(file), None) => Err(format!("it did not write {file}")),
+            (None, None) => Ok(Vec::new()),
+        };
+        let problem = match (output.exit_code, &cases) {
+            (None, _) => Some(format!("it did not finish in {} s", check.timeout.as_secs())),
+            (Some(0), Ok(_)) => None,
+            (Some(0), Err(problem)) => Some(problem.clone()),
+            (Some(code), _) => {
+                let last_line = output.output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
+                Some(format!("it exited with {code}: {}", shorten(&self.redactor.text(last_line.trim()), 200)))
+            }
+        };
+        let whole = result(check.name.clone(), problem, output.output, started.elapsed().as_secs_f64());
+        Ok(std::iter::once(whole).chain(cases.unwrap_or_default()).collect())
+    }
+}
+
+/// Skipped tests are left out, so that skipping one reads as its vanishing.
+fn cases(check: &str, xml: &str) -> Result<Vec<JourneyResult>, String> {
+    let report = roxmltree::Document::parse(xml).map_err(|cause| format!("its JUnit file does not parse: {cause}"))?;
+    let mut seen: HashMap<String, usize> = HashMap::new();
+    let cases = report.descendants().filter(|node| node.has_tag_name("testcase")).filter_map(|case| {
+        let parts: Vec<&str> = ["classname", "name"].iter().filter_map(|key| case.attribute(*key)).collect();
+        let name = format!("{check}{CASE_SEPARATOR}{}", parts.join(".").trim_start_matches('.'));
+        let count = *seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let name = if count == 1 { name } else { format!("{name} ({count})") };
+        let child = |tags: &[&str]| case.children().find(|child| tags.contains(&child.tag_name().name()));
+        let problem = child(&["failure", "error"]);
+        if problem.is_none() && child(&["skipped"]).is_some() {
+            return None;
+        }
+        let message =
+            problem.map(|node| node.attribute("message").and_then(|text| text.lines().next()).unwrap_or("failed"));
+        let output = problem.and_then(|node| node.text()).unwrap_or_default();
+        let seconds = case.attribute("time").and_then(|time| time.parse().ok()).unwrap_or(0.0);
+        Some(result(name, message.map(str::to_owned), output.to_owned(), seconds))
+    });
+    Ok(cases.collect())
+}
+
+fn result(name: String, problem: Option<String>, output: String, seconds: f64) -> JourneyResult {
+    JourneyResult {
+        name,
+        status: if problem.is_some() { Status::Failed } else { Status::Passed },
+        failure: problem.clone().map(|saw| Failure { saw, server_log: output, ..Failure::default() }),
+        message: problem,
+        duration_ms: (seconds * 1000.0) as u64,
+        steps: Vec::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_each_test_and_drops_skipped_ones() {
+        let xml = r#"<testsuite><testcase classname="t" name="a" time="0.5"/><testcase classname="t" name="a"/>
+            <testcase name="b"><failure message="1 != 2&#10;more">trace</failure></testcase>
+            <testcase name="c"><skipped/></testcase></testsuite>"#;
+        let found = cases("unit", xml).unwrap();
+        let found: Vec<_> = found.iter().map(|r| (r.name.as_str(), r.status, r.message.as_deref())).collect();
+        let expected = [
+            ("unit :: t.a", Status::Passed, None),
+            ("unit :: t.a (2)", Status::Passed, None),
+            ("unit :: b", Status::Failed, Some("1 != 2")),
+        ];
+        assert_eq!(found, expected);
+    }
+}

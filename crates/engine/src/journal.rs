@@ -1,0 +1,190 @@
+//! A run's `events.jsonl`. Events are redacted once, here, before anything stores or shows them.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use base64::Engine;
+use serde::{Deserialize, Serialize};
+use sitemend_core::digest::digest;
+use sitemend_core::event::{Event, FORMAT, Side, StoredJourney};
+use sitemend_core::evidence::{JourneyResult, Status};
+use sitemend_core::input::shorten;
+use sitemend_core::record::Run;
+use sitemend_core::redact::Redactor;
+
+use crate::error::{Error, storage};
+
+pub(crate) const JOURNAL_FILE: &str = "events.jsonl";
+const KEPT_PAGE_TEXT: usize = 2000;
+const KEPT_FIELD_TEXT: usize = 500;
+const KEPT_EXCHANGES_A_STEP: usize = 200;
+
+/// Keys whose values are ids, hashes or paths that the run needs to be read back. None comes from a page.
+const STRUCTURAL_KEYS: [&str; 17] = [
+    "event",
+    "side",
+    "status",
+    "verdict",
+    "outcome",
+    "level",
+    "rule",
+    "run",
+    "runs",
+    "at",
+    "command",
+    "folder",
+    "sandbox",
+    "changes",
+    "proof",
+    "screenshots",
+    "page_source",
+];
+
+/// Told of each event, with the run as it stands after it.
+pub type Listener = Arc<dyn Fn(&Event, &Run) + Send + Sync>;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Line {
+    format: u32,
+    /// A hash of the previous line's seal and this event, so that an edited or dropped line shows.
+    seal: String,
+    entry: serde_json::Value,
+}
+
+pub(crate) struct Journal {
+    folder: PathBuf,
+    redactor: Redactor,
+    listener: Listener,
+    state: Mutex<State>,
+}
+
+struct State {
+    /// Locked while the run lives; that is how other processes tell it from a dead one.
+    file: File,
+    seal: String,
+    run: Run,
+    failure: Option<std::io::Error>,
+}
+
+impl Journal {
+    pub fn create(folder: PathBuf, redactor: Redactor, listener: Listener) -> Result<Self, Error> {
+        let path = folder.join(JOURNAL_FILE);
+        fs::create_dir(&folder).map_err(storage("create", &folder))?;
+        let file = File::create_new(&path).map_err(storage("create", &path))?;
+        file.lock().map_err(storage("lock", &path))?;
+        let state = Mutex::new(State { file, seal: String::new(), run: Run::default(), failure: None });
+        Ok(Self { folder, redactor, listener, state })
+    }
+
+    pub fn emit(&self, event: Event) {
+        let mut entry = serde_json::to_value(event).expect("events are plain data");
+        self.redactor.json(&mut entry, &STRUCTURAL_KEYS);
+        let event = Event::deserialize(&entry).expect("redaction leaves the structure alone");
+        let mut state = self.state();
+        state.seal = seal(&state.seal, &entry);
+        let line = serde_json::to_string(&Line { format: FORMAT, seal: state.seal.clone(), entry });
+        if let Err(cause) = state.file.write_all((line.expect("lines are plain data") + "\n").as_bytes()) {
+            state.failure.get_or_insert(cause);
+        }
+        state.run.fold(event.clone());
+        (self.listener)(&event, &state.run);
+    }
+
+    pub fn progress(&self, message: impl Into<String>) {
+        self.emit(Event::Progress { message: message.into() });
+    }
+
+    pub fn warn(&self, message: impl Into<String>) {
+        self.emit(Event::Warning { message: message.into() });
+    }
+
+    pub fn journey_finished(&self, side: Side, position: usize, result: &JourneyResult) {
+        let mut journey =
+            StoredJourney { position, result: result.clone(), screenshots: Vec::new(), page_source: None };
+        let failed_step = (result.status != Status::Passed).then(|| result.steps.len().saturating_sub(1));
+        for (index, step) in journey.result.steps.iter_mut().enumerate() {
+            step.exchanges.truncate(KEPT_EXCHANGES_A_STEP);
+            for (_, value) in step.exchanges.iter_mut().flat_map(|exchange| &mut exchange.fields) {
+                // Masked before it is cut, or half a secret would survive.
+                *value = shorten(&self.redactor.text(value), KEPT_FIELD_TEXT);
+            }
+            let Some(page) = &mut step.page else { continue };
+            let png = page.screenshot.take().and_then(|png| base64::engine::general_purpose::STANDARD.decode(png).ok());
+            journey.screenshots.extend(png.map(|png| (index, self.keep(&png, "png"))));
+            let (source, text) = (std::mem::take(&mut page.source), std::mem::take(&mut page.text));
+            if failed_step == Some(index) {
+                // Not `.html`: opening the evidence must not run the site's scripts.
+                journey.page_source = Some(self.keep(self.redactor.text(&source).as_bytes(), "html.txt"));
+                page.text = shorten(&self.redactor.text(&text), KEPT_PAGE_TEXT);
+            }
+        }
+        self.emit(Event::JourneyFinished { side, journey });
+    }
+
+    pub fn read<T>(&self, look: impl FnOnce(&Run) -> T) -> T {
+        look(&self.state().run)
+    }
+
+    /// A verdict whose evidence could not be stored is not handed out.
+    pub fn close(&self) -> Result<Run, Error> {
+        let mut state = self.state();
+        let written = state.failure.take().map_or_else(|| state.file.unlock(), Err);
+        written.map_err(storage("write the journal in", &self.folder))?;
+        Ok(std::mem::take(&mut state.run))
+    }
+
+    fn keep(&self, bytes: &[u8], extension: &str) -> String {
+        let name = format!("{}.{extension}", digest(bytes));
+        if let Err(cause) = fs::write(self.folder.join(&name), bytes) {
+            self.state().failure.get_or_insert(cause);
+        }
+        name
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn seal(previous: &str, entry: &serde_json::Value) -> String {
+    digest(format!("{previous}{entry}"))
+}
+
+impl Line {
+    pub fn event(text: &str) -> Option<Event> {
+        Event::deserialize(serde_json::from_str::<Self>(text).ok()?.entry).ok()
+    }
+}
+
+/// Folds a stored journal, refusing one that was edited.
+pub(crate) fn replay(folder: &Path) -> Result<Run, Error> {
+    let path = folder.join(JOURNAL_FILE);
+    let file = File::open(&path).map_err(storage("read", &path))?;
+    let mut lines = BufReader::new(file).split(b'\n').enumerate().peekable();
+    let (mut run, mut previous) = (Run::default(), String::new());
+    while let Some((index, bytes)) = lines.next() {
+        let altered = || Error::Altered(format!("line {} of {} was altered", index + 1, path.display()));
+        let line: Line = match serde_json::from_slice(&bytes.map_err(storage("read", &path))?) {
+            Ok(line) => line,
+            // A process that is killed may leave half a line.
+            Err(_) if lines.peek().is_none() => break,
+            Err(_) => return Err(altered()),
+        };
+        if line.format > FORMAT {
+            let message = format!("{} has format {}, and this sitemend reads {FORMAT}", path.display(), line.format);
+            return Err(Error::refused(message, "upgrade sitemend"));
+        }
+        previous = seal(&previous, &line.entry);
+        if previous != line.seal {
+            return Err(altered());
+        }
+        run.fold(Event::deserialize(line.entry).map_err(|_| altered())?);
+    }
+    Ok(run)
+}
+
+pub(crate) fn is_live(folder: &Path) -> bool {
+    File::open(folder.join(JOURNAL_FILE)).is_ok_and(|file| file.try_lock_shared().is_err())
+}

@@ -1,0 +1,123 @@
+//! What the user chose for a run. Nothing here can come from the site's folder.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use sitemend_core::input::{InputError, closest};
+use sitemend_core::journey::{Journey, Values};
+use sitemend_core::memory::Memory;
+use sitemend_core::settings::Check;
+use sitemend_core::verdict::CASE_SEPARATOR;
+use sitemend_sandbox::SandboxKind;
+use tokio_util::sync::CancellationToken;
+use url::Url;
+
+use crate::home::Home;
+use crate::journal::Listener;
+use crate::site::Site;
+
+#[derive(Clone)]
+pub struct Options {
+    pub home: Home,
+    pub sandbox: SandboxKind,
+    pub relay_image: Option<String>,
+    pub browser: Option<PathBuf>,
+    pub webdriver: Option<Url>,
+    pub headed: bool,
+    pub jobs: usize,
+    /// Every journey gets a site of its own, whatever the settings say.
+    pub fresh_site: bool,
+    /// `${secret.NAME}` by NAME.
+    pub secrets: BTreeMap<String, String>,
+    /// Variables for the site, treated as secrets.
+    pub site_variables: BTreeMap<String, String>,
+    /// Other values to keep out of every output, such as the model's key.
+    pub credentials: Vec<String>,
+    /// The user's own files that a copy must not hold, such as the file that `site_variables` came from.
+    pub private_files: Vec<PathBuf>,
+    /// Other origins that pages may load from and submit to.
+    pub allowed_origins: BTreeSet<String>,
+    pub memory: Arc<dyn Memory>,
+    pub listener: Listener,
+    pub interrupt: CancellationToken,
+}
+
+impl Options {
+    /// The site's variables, once every secret that the run needs is known to be there.
+    pub(crate) fn site_environment(&self, site: &Site) -> Result<BTreeMap<String, String>, InputError> {
+        let missing = |name: &str| {
+            InputError::new(format!("the secret {name} has no value")).help(format!("set SITEMEND_SECRET_{name}"))
+        };
+        let is_missing = |name: &str| !self.secrets.contains_key(name);
+        if let Some((name, location)) =
+            site.journeys.iter().flat_map(Journey::secret_names).find(|(n, _)| is_missing(n))
+        {
+            return Err(missing(&name).at(location));
+        }
+        let written = &site.settings.site.env;
+        if let Some(name) = written.values().flat_map(|text| text.secret_names()).find(|name| is_missing(name)) {
+            return Err(missing(name));
+        }
+        let values = self.fresh_values();
+        let resolved = written.iter().map(|(name, text)| (name.clone(), values.resolve(text)));
+        Ok(resolved.chain(self.site_variables.clone()).collect())
+    }
+
+    pub(crate) fn fresh_values(&self) -> Values {
+        Values { unique: crate::home::random_word(10), secrets: self.secrets.clone() }
+    }
+}
+
+/// The part of a suite that `test` runs.
+#[derive(Debug, Clone, Default)]
+pub struct Selection {
+    /// Parts of names, in any letter case.
+    pub names: Vec<String>,
+    pub tags: Vec<String>,
+    /// Slice K of N, from 1.
+    pub shard: Option<(usize, usize)>,
+}
+
+impl Selection {
+    pub(crate) fn narrow(&self, site: &mut Site) -> Result<(), InputError> {
+        let fits = |name: &str, tags: &[String]| {
+            let named = self.names.iter().any(|part| name.to_lowercase().contains(&part.to_lowercase()));
+            let tagged = self.tags.iter().any(|wanted| tags.iter().any(|tag| tag.eq_ignore_ascii_case(wanted)));
+            (named || self.names.is_empty()) && (tagged || self.tags.is_empty())
+        };
+        let checks: &mut Vec<Check> = &mut site.settings.acceptance.checks;
+        site.journeys.retain(|journey| fits(&journey.name, &journey.tags));
+        checks.retain(|check| fits(&check.name, &[]));
+        if site.journeys.is_empty() && checks.is_empty() {
+            return Err(InputError::new("no journey fits the given names and tags"));
+        }
+        if let Some((slice, slices)) = self.shard {
+            let mut turns = (1..=slices).cycle();
+            site.journeys.retain(|_| turns.next() == Some(slice));
+            checks.retain(|_| turns.next() == Some(slice));
+        }
+        Ok(())
+    }
+}
+
+/// The targets as the suite spells them.
+pub(crate) fn resolve_targets(site: &Site, typed: &[String]) -> Result<Vec<String>, InputError> {
+    let checks = || site.settings.acceptance.checks.iter().map(|check| check.name.as_str());
+    let names = || site.journeys.iter().map(|journey| journey.name.as_str()).chain(checks());
+    let resolve = |typed: &String| {
+        let is_case = checks().any(|check| typed.starts_with(&format!("{check}{CASE_SEPARATOR}")));
+        if is_case || names().any(|name| name == typed) {
+            return Ok(typed.clone());
+        }
+        let lower = typed.trim().to_lowercase();
+        names().find(|name| name.to_lowercase() == lower).map(str::to_owned).ok_or_else(|| {
+            let error = InputError::new(format!("--target: no journey or check is called \"{typed}\""));
+            match closest(typed, names()).or_else(|| names().find(|name| name.to_lowercase().contains(&lower))) {
+                Some(name) => error.help(format!("did you mean \"{name}\"?")),
+                None => error,
+            }
+        })
+    };
+    typed.iter().map(resolve).collect()
+}

@@ -1,0 +1,117 @@
+//! Binds a verdict to what it was reached on, and reaches it again from the run's own stored files.
+
+use std::collections::BTreeMap;
+
+use sitemend_core::digest::digest;
+use sitemend_core::event::{Proof, StoredChange};
+use sitemend_core::patch::{NewFile, Proposal};
+use sitemend_core::record::Run;
+use sitemend_sandbox::Snapshot;
+
+use crate::error::Error;
+use crate::home::Home;
+use crate::options::{Options, Selection};
+use crate::rig::Rig;
+use crate::run::{Origin, Task, run_from};
+use crate::site::Site;
+
+impl Rig<'_> {
+    /// Stores everything that the hashes name.
+    pub fn proof(&self, baseline: &Snapshot, best_attempt: Option<usize>) -> Result<Proof, Error> {
+        let home = &self.options.home;
+        let journeys = self.site.journey_files.iter().map(|(path, bytes)| Ok((path.clone(), home.put(bytes)?)));
+        let (patch, sandbox) = self.journal.read(|run| {
+            let changes = best_attempt.map(|index| &run.attempts[index].proposed.changes);
+            (
+                changes.filter(|changes| !changes.is_empty()).map(|changes| patch_hash(changes)),
+                run.heading.sandbox.clone(),
+            )
+        });
+        Ok(Proof {
+            source: home.put(&serde_json::to_vec(baseline.manifest()).expect("a manifest is plain data"))?,
+            patch,
+            policy: home.put(&self.site.settings_bytes)?,
+            journeys: journeys.collect::<Result<_, Error>>()?,
+            image: self.sandbox.image_id(),
+            browser: self.browser_version.get().cloned(),
+            sandbox,
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+        })
+    }
+}
+
+fn patch_hash(changes: &[StoredChange]) -> String {
+    digest(serde_json::to_vec(changes).expect("changes are plain data"))
+}
+
+pub(crate) fn proof_of(run: &Run) -> Result<&Proof, Error> {
+    let proof = run.ending.as_ref().and_then(|ending| ending.proof.as_ref());
+    proof.ok_or_else(|| {
+        Error::refused(format!("run {} did not get far enough to prove anything", run.heading.run), "run it again")
+    })
+}
+
+impl Home {
+    pub(crate) fn snapshot(&self, proof: &Proof) -> Result<Snapshot, Error> {
+        let manifest = serde_json::from_slice(&self.get(&proof.source)?);
+        let manifest =
+            manifest.map_err(|cause| Error::Altered(format!("the run's snapshot does not parse: {cause}")))?;
+        Ok(Snapshot::from_manifest(&self.store, manifest))
+    }
+
+    /// The names of a run's screenshots and page sources.
+    pub(crate) fn evidence_names(run: &Run) -> impl Iterator<Item = &String> {
+        let candidates = run.attempts.iter().filter_map(|attempt| attempt.candidate.as_ref());
+        let journeys = candidates.chain([&run.baseline]).flat_map(|trial| &trial.journeys);
+        journeys.flat_map(|journey| journey.screenshots.iter().map(|(_, name)| name).chain(&journey.page_source))
+    }
+
+    /// The hashes of every stored file that a run rests on.
+    pub(crate) fn objects_of(&self, run: &Run) -> Result<Vec<String>, Error> {
+        let proof = proof_of(run)?;
+        let snapshot = self.snapshot(proof)?;
+        let files = snapshot.manifest().0.values().filter_map(|entry| match entry {
+            sitemend_core::manifest::Entry::File { hash, .. } => Some(hash),
+            _ => None,
+        });
+        let changes = run.attempts.iter().flat_map(|attempt| &attempt.proposed.changes);
+        let changed = changes.flat_map(|change| change.before.iter().chain(&change.after));
+        Ok(files.chain(changed).chain(proof.journeys.values()).chain([&proof.source, &proof.policy]).cloned().collect())
+    }
+}
+
+/// Judges a stored run's best patch afresh, as a new run. The site's folder is not read.
+pub async fn recheck(run: &Run, options: &Options) -> Result<Run, Error> {
+    let home = &options.home;
+    let proof = proof_of(run)?;
+    if proof.sandbox == "none" {
+        return Err(Error::refused(
+            "that run tested a site that was already up, so it has no snapshot",
+            "use `test --url`",
+        ));
+    }
+    Home::evidence_names(run).try_for_each(|name| home.evidence(&run.heading.run, name).map(drop))?;
+    home.objects_of(run)?.iter().try_for_each(|hash| home.get(hash).map(drop))?;
+
+    let files = proof.journeys.iter().map(|(path, hash)| Ok((path.clone(), home.get(hash)?)));
+    let files: BTreeMap<String, Vec<u8>> = files.collect::<Result<_, Error>>()?;
+    let site = Site::restore(run.heading.folder.clone().into(), home.get(&proof.policy)?, &files)?;
+    let task = match run.best_attempt().map(|attempt| &attempt.proposed.changes) {
+        Some(changes) if changes.is_empty() => {
+            return Err(Error::refused("that run has no patch that passed the gate", "`sitemend show` tells why"));
+        }
+        Some(changes) => {
+            let file = |change: &StoredChange| {
+                let bytes = change.after.as_deref().map(|hash| home.get(hash)).transpose()?;
+                Ok((change.file.clone(), bytes.map(|bytes| NewFile { bytes, mode: change.mode })))
+            };
+            let proposal = Proposal::Files(changes.iter().map(file).collect::<Result<_, Error>>()?);
+            Task::Verify { proposal, trusted: run.heading.trusted, targets: run.heading.targets.clone() }
+        }
+        None => {
+            let names = run.baseline.journeys.iter().map(|journey| journey.result.name.clone()).collect();
+            Task::Test { selection: Selection { names, ..Selection::default() }, allow_flaky: false, url: None }
+        }
+    };
+    run_from(Origin { snapshot: Some(home.snapshot(proof)?), folder: site.folder.clone() }, site, task, options).await
+}

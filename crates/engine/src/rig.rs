@@ -1,0 +1,148 @@
+//! What every trial of one run shares: the prepared sandbox, the browser's driver and the journal.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use sitemend_browser::{BrowserError, BrowserOptions, Driver};
+use sitemend_core::input::InputError;
+use sitemend_core::outcome::Outcome;
+use sitemend_core::redact::Redactor;
+use sitemend_core::verdict::Judgement;
+use sitemend_sandbox::{Instance, Sandbox, SandboxError, SandboxOptions, Snapshot};
+use url::Url;
+
+use crate::journal::Journal;
+use crate::options::Options;
+use crate::site::Site;
+
+pub(crate) struct Rig<'a> {
+    pub site: &'a Site,
+    pub options: &'a Options,
+    pub journal: &'a Journal,
+    pub redactor: &'a Redactor,
+    pub sandbox: Sandbox,
+    pub browser_version: OnceLock<String>,
+    /// A site that is already up, in place of the sandbox.
+    pub external: Option<Url>,
+    browser: BrowserOptions,
+    driver: tokio::sync::OnceCell<Driver>,
+}
+
+/// Why a trial gave no results.
+#[derive(Debug)]
+pub(crate) enum Mishap {
+    Input(InputError),
+    DidNotStart {
+        reason: String,
+        log: String,
+    },
+    /// The browser, the engine or the disk failed; it says nothing about the site.
+    Broken {
+        rule: &'static str,
+        message: String,
+    },
+}
+
+impl<'a> Rig<'a> {
+    pub fn new(
+        site: &'a Site,
+        options: &'a Options,
+        journal: &'a Journal,
+        redactor: &'a Redactor,
+        env: BTreeMap<String, String>,
+        scratch: &Path,
+    ) -> Self {
+        let sandbox = Sandbox::new(SandboxOptions {
+            kind: options.sandbox,
+            run: journal.read(|run| run.heading.run.clone()),
+            site: site.settings.site.clone(),
+            env,
+            scratch: scratch.to_owned(),
+            cache: options.home.cache_folder(),
+            relay_image: options.relay_image.clone(),
+        });
+        let browser = BrowserOptions {
+            binary: options.browser.clone(),
+            webdriver: options.webdriver.clone(),
+            headed: options.headed,
+            scratch: scratch.to_owned(),
+        };
+        let (driver, browser_version) = (tokio::sync::OnceCell::new(), OnceLock::new());
+        Self { site, options, journal, redactor, sandbox, browser_version, external: None, browser, driver }
+    }
+
+    /// Readies the image and the driver side by side.
+    pub async fn prepare(&self, baseline: &Snapshot) -> Result<(), Mishap> {
+        let sandbox = async {
+            if self.external.is_some() {
+                return Ok(());
+            }
+            self.sandbox.prepare(baseline, &|message| self.journal.progress(message)).await
+        };
+        let driver = async { if self.site.journeys.is_empty() { Ok(()) } else { self.driver().await.map(drop) } };
+        let (sandbox, driver) = tokio::join!(sandbox, driver);
+        sandbox?;
+        driver
+    }
+
+    pub async fn driver(&self) -> Result<&Driver, Mishap> {
+        Ok(self.driver.get_or_try_init(|| Driver::start(&self.browser)).await?)
+    }
+
+    pub async fn start(&self, snapshot: &Snapshot) -> Result<Instance, Mishap> {
+        Ok(match &self.external {
+            Some(url) => sitemend_sandbox::external(url)?,
+            None => self.sandbox.start(snapshot).await?,
+        })
+    }
+
+    pub async fn close(&self) {
+        let driver = async {
+            if let Some(driver) = self.driver.get() {
+                driver.stop().await;
+            }
+        };
+        tokio::join!(driver, self.sandbox.close());
+    }
+}
+
+impl Mishap {
+    pub fn inconclusive(self) -> Judgement {
+        let (rule, message) = match self {
+            Self::Input(error) => ("sandbox.failed", error.to_string()),
+            Self::DidNotStart { reason, .. } => ("baseline.did_not_start", format!("The site did not start: {reason}")),
+            Self::Broken { rule, message } => (rule, message),
+        };
+        Judgement::new(Outcome::Inconclusive, rule, message)
+    }
+
+    fn broken(rule: &'static str, message: String, help: Option<String>) -> Self {
+        Self::Broken { rule, message: help.map_or(message.clone(), |help| format!("{message} ({help})")) }
+    }
+}
+
+impl From<SandboxError> for Mishap {
+    fn from(error: SandboxError) -> Self {
+        match error {
+            SandboxError::Input(error) => Self::Input(error),
+            SandboxError::DidNotStart { reason, log } => Self::DidNotStart { reason, log },
+            SandboxError::Engine { message, help } => Self::broken("sandbox.failed", message, help),
+        }
+    }
+}
+
+impl From<BrowserError> for Mishap {
+    fn from(error: BrowserError) -> Self {
+        Self::broken("browser.failed", error.message, error.help)
+    }
+}
+
+impl From<crate::Error> for Mishap {
+    fn from(error: crate::Error) -> Self {
+        match error {
+            crate::Error::Input(error) => Self::Input(error),
+            _ => Self::broken("storage.failed", error.to_string(), None),
+        }
+    }
+}

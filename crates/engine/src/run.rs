@@ -1,0 +1,200 @@
+//! A run from start to finish: snapshot, baseline trial, attempts, memory, clean-up.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use sitemend_browser::Origins;
+use sitemend_core::event::{Ending, Event, Heading, Side};
+use sitemend_core::evidence::Status;
+use sitemend_core::input::InputError;
+use sitemend_core::outcome::Outcome;
+use sitemend_core::patch::Proposal;
+use sitemend_core::record::Run;
+use sitemend_core::redact::Redactor;
+use sitemend_core::verdict::{Judgement, Targets, judge_suite, unsound_baseline};
+use sitemend_sandbox::{SandboxKind, Snapshot};
+use url::Url;
+
+use crate::attempt::{Baseline, claim};
+use crate::error::{Error, storage};
+use crate::home::new_run_id;
+use crate::journal::Journal;
+use crate::options::{Options, Selection, resolve_targets};
+use crate::repair::{Proposers, Repair};
+use crate::rig::{Mishap, Rig};
+use crate::site::Site;
+use crate::suite::Purpose;
+use crate::trial::Subject;
+
+pub enum Task {
+    Test { selection: Selection, allow_flaky: bool, url: Option<Url> },
+    Verify { proposal: Proposal, trusted: bool, targets: Vec<String> },
+    Repair { proposers: Box<Proposers>, goal: Option<String>, targets: Vec<String> },
+}
+
+/// Where the baseline comes from, when that is not the site's folder as it stands.
+pub(crate) struct Origin {
+    pub snapshot: Option<Snapshot>,
+    /// The folder that `apply` would write to.
+    pub folder: PathBuf,
+}
+
+pub async fn run(site: Site, task: Task, options: &Options) -> Result<Run, Error> {
+    let origin = Origin { snapshot: None, folder: site.folder.clone() };
+    run_from(origin, site, task, options).await
+}
+
+pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, options: &Options) -> Result<Run, Error> {
+    let started = Instant::now();
+    let heading = admit(&mut site, &mut task, &origin, options)?;
+    let env = options.site_environment(&site)?;
+    let secrets = options.secrets.values().chain(options.site_variables.values()).chain(&options.credentials);
+    let redactor = Redactor::new(secrets.map(String::as_str));
+    let home = &options.home;
+    let (folder, scratch) = (home.run_folder(&heading.run), home.scratch_folder(&heading.run));
+    let journal = Journal::create(folder.clone(), redactor.clone(), options.listener.clone())?;
+    home.sweep_scratch();
+    std::fs::create_dir(&scratch).map_err(storage("create", &scratch))?;
+    journal.emit(Event::RunStarted(heading));
+
+    let mut rig = Rig::new(&site, options, &journal, &redactor, env, &scratch);
+    if let Task::Test { url, .. } = &task {
+        rig.external = url.clone();
+    }
+    let work = async {
+        let snapshot = match origin.snapshot {
+            Some(snapshot) => snapshot,
+            None if rig.external.is_some() => Snapshot::from_manifest(&home.store, Default::default()),
+            None => take_snapshot(&site, options)?,
+        };
+        let judgement = match rig.perform(&snapshot, &mut task).await {
+            Err(Mishap::Input(error)) => return Err(Mishap::Input(error)),
+            performed => performed.unwrap_or_else(|mishap| Some(mishap.inconclusive())),
+        };
+        Ok((judgement, Some(snapshot)))
+    };
+    let worked = options.interrupt.run_until_cancelled(Box::pin(work)).await;
+    tokio::join!(rig.close(), options.interrupt.run_until_cancelled(rig.remember()));
+    let _ = std::fs::remove_dir_all(&scratch);
+
+    let (judgement, snapshot) = match worked {
+        None => {
+            journal.emit(Event::Interrupted);
+            return Err(Error::Interrupted);
+        }
+        Some(Err(Mishap::Input(error))) => {
+            // Bad input is not a run.
+            let _ = std::fs::remove_dir_all(&folder);
+            return Err(error.into());
+        }
+        Some(worked) => worked.unwrap_or_else(|mishap| (Some(mishap.inconclusive()), None)),
+    };
+    let mut ending = journal.read(|run| conclude(run, judgement));
+    ending.proof = snapshot.map(|snapshot| rig.proof(&snapshot, ending.best_attempt)).transpose()?;
+    ending.duration_ms = started.elapsed().as_millis() as u64;
+    journal.emit(Event::RunFinished(ending));
+    journal.close()
+}
+
+/// Refuses what cannot run before anything is stored, and describes the rest.
+fn admit(site: &mut Site, task: &mut Task, origin: &Origin, options: &Options) -> Result<Heading, InputError> {
+    let now = jiff::Timestamp::now();
+    let mut heading = Heading {
+        run: new_run_id(now),
+        at: format!("{now:.0}"),
+        site: site.settings.site.name.clone(),
+        folder: origin.folder.to_string_lossy().into_owned(),
+        sandbox: if matches!(options.sandbox, SandboxKind::Docker) { "docker" } else { "local" }.to_owned(),
+        allowed_origins: options.allowed_origins.iter().cloned().collect(),
+        ..Heading::default()
+    };
+    let (command, targets) = match task {
+        Task::Test { selection, url, .. } => {
+            if url.is_some() {
+                heading.sandbox = "none".to_owned();
+                site.settings.acceptance.checks.clear();
+            }
+            selection.narrow(site)?;
+            ("test", &mut Vec::new())
+        }
+        Task::Verify { targets, trusted, .. } => {
+            heading.trusted = *trusted;
+            ("verify", targets)
+        }
+        Task::Repair { targets, goal, .. } => {
+            heading.goal = goal.clone();
+            ("repair", targets)
+        }
+    };
+    *targets = resolve_targets(site, targets)?;
+    (heading.command, heading.targets) = (command.to_owned(), targets.clone());
+    if !site.has_server() && !site.journeys.is_empty() && heading.sandbox != "none" {
+        return Err(InputError::new("there are journeys, but sitemend.toml does not say how to serve the site")
+            .help("set `command` or `static` under [site]"));
+    }
+    Ok(heading)
+}
+
+pub(crate) fn take_snapshot(site: &Site, options: &Options) -> Result<Snapshot, Mishap> {
+    let journeys = site.journey_paths().into_iter().filter_map(|path| site.folder.join(path).canonicalize().ok());
+    let leave_out: Vec<PathBuf> =
+        journeys.chain([options.home.folder().to_owned()]).chain(options.private_files.clone()).collect();
+    Ok(Snapshot::take(&options.home.store, &site.folder, &site.settings.site, &leave_out)?)
+}
+
+impl Rig<'_> {
+    /// Returns the judgement on the run itself, where there is one beside its attempts' verdicts.
+    async fn perform(&self, snapshot: &Snapshot, task: &mut Task) -> Result<Option<Judgement>, Mishap> {
+        self.prepare(snapshot).await.inspect_err(|mishap| {
+            if let Mishap::DidNotStart { log, .. } = mishap {
+                self.journal.emit(Event::SiteDidNotStart { side: Side::Baseline, log: log.clone() });
+            }
+        })?;
+        let origins = Origins { load: None, submit: self.options.allowed_origins.clone() };
+        let subject = Subject { snapshot, origins: &origins };
+        let targets = match task {
+            Task::Test { allow_flaky, .. } => {
+                return Ok(Some(judge_suite(&self.run_suite(subject, Purpose::Test).await?, *allow_flaky)));
+            }
+            Task::Verify { targets, .. } | Task::Repair { targets, .. } => targets.clone(),
+        };
+        let targets = Targets(&targets);
+        let results = self.run_suite(subject, Purpose::Baseline).await?;
+        if let Some(judgement) = unsound_baseline(&results, targets) {
+            return Ok(Some(judgement));
+        }
+        let is_broken = results.iter().any(|result| result.status == Status::Failed && targets.include(&result.name));
+        let baseline = || Baseline::new(self, snapshot.clone(), results, targets);
+        match task {
+            Task::Verify { proposal, trusted, .. } => {
+                let baseline = baseline();
+                let gated = self.gate(proposal, &baseline.version, *trusted);
+                self.attempt(&baseline, claim("user", proposal), gated).await;
+                Ok(None)
+            }
+            Task::Repair { proposers, goal, .. } if is_broken => {
+                let baseline = baseline();
+                let wants_advice = proposers.memory || proposers.model.is_some();
+                Ok(Repair::new(self, &baseline, goal.as_deref(), wants_advice).await.run(proposers).await)
+            }
+            _ => Ok(Some(Judgement { outcome: Outcome::NothingToRepair, reasons: Vec::new() })),
+        }
+    }
+}
+
+fn conclude(run: &Run, judgement: Option<Judgement>) -> Ending {
+    // Of equal verdicts the latest wins, since it builds on the earlier ones.
+    let best = run.attempts.iter().enumerate().rev().min_by_key(|(_, attempt)| attempt.verdict);
+    let judgement = judgement.or_else(|| {
+        let message = "No proposer had a patch for this failure. With --model, a model is asked too.";
+        best.is_none().then(|| Judgement::new(Outcome::NotFixed, "repair.no_proposal", message))
+    });
+    let outcomes = best.map(|(_, attempt)| attempt.verdict).into_iter().chain(judgement.as_ref().map(|j| j.outcome));
+    Ending {
+        outcome: outcomes.min().unwrap_or(Outcome::Inconclusive),
+        reasons: judgement.map(|judgement| judgement.reasons).unwrap_or_default(),
+        best_attempt: best.map(|(index, _)| index),
+        duration_ms: 0,
+        proof: None,
+    }
+}

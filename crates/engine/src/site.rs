@@ -1,0 +1,190 @@
+//! A site's settings and journeys, read from its folder or from a stored run.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use sitemend_core::input::{InputError, without_bom};
+use sitemend_core::journey::{Journey, parse_suite};
+use sitemend_core::manifest::inside_path;
+use sitemend_core::settings::{self, Image, SETTINGS_FILE, Serve, Settings};
+
+const MAX_INPUT_BYTES: u64 = 64 * 1024 * 1024;
+const MAX_JOURNEY_FILES: usize = 10_000;
+const MAX_FOLDER_DEPTH: usize = 16;
+
+pub struct Site {
+    /// Absolute.
+    pub folder: PathBuf,
+    pub settings: Settings,
+    pub journeys: Vec<Journey>,
+    pub(crate) settings_bytes: Vec<u8>,
+    /// Every file that the journeys were made from, by its path from the site.
+    pub(crate) journey_files: BTreeMap<String, Vec<u8>>,
+    /// It came from a stored run, so the folder says nothing about it.
+    is_stored: bool,
+}
+
+impl Site {
+    pub fn load(folder: &Path) -> Result<Self, InputError> {
+        let folder = fs::canonicalize(folder)
+            .map_err(|cause| InputError::new(format!("cannot open the site {}: {cause}", folder.display())))?;
+        let settings_bytes = read_confined(&folder.join(SETTINGS_FILE), &[&folder]).map_err(|cause| {
+            InputError::new(format!("cannot read {SETTINGS_FILE} in {}: {cause}", folder.display()))
+                .help("`sitemend init` writes one")
+        })?;
+        let settings = parse_settings(&folder, &settings_bytes)?;
+        let named = settings.acceptance.journeys.trim_end_matches('/');
+        let mut listed = Vec::new();
+        let root = fs::canonicalize(folder.join(named)).unwrap_or_else(|_| folder.clone());
+        if folder.join(named).exists() {
+            list_journey_files(&root, named, 0, &mut listed)?;
+        }
+        let journeys_folder = if root.is_file() { root.parent().unwrap_or(&root) } else { &root };
+        // A folder above the site could be the user's whole disk, and `upload` would then reach any file on it.
+        if folder.starts_with(journeys_folder) && folder != journeys_folder {
+            let message = format!("`journeys = \"{named}\"` is in a folder that holds the site itself");
+            return Err(InputError::new(message).help("give the journeys a folder of their own"));
+        }
+        let read = |path: &str| read_confined(&folder.join(path), &[&folder, journeys_folder]);
+        Self::parse(folder.clone(), settings, settings_bytes, &listed, read)
+    }
+
+    /// The site as a run stored it.
+    pub(crate) fn restore(
+        folder: PathBuf,
+        settings_bytes: Vec<u8>,
+        files: &BTreeMap<String, Vec<u8>>,
+    ) -> Result<Self, InputError> {
+        let settings = parse_settings(&folder, &settings_bytes)?;
+        let named = Path::new(settings.acceptance.journeys.trim_start_matches("./"));
+        let is_in_suite =
+            |path: &&String| is_yaml(path) && (named == Path::new(".") || Path::new(path).starts_with(named));
+        let mut suite: Vec<String> = files.keys().filter(is_in_suite).cloned().collect();
+        suite.sort_by(|a, b| Path::new(a).cmp(Path::new(b)));
+        let read = |path: &str| files.get(path).cloned().ok_or_else(|| "the run did not store it".to_owned());
+        Ok(Self { is_stored: true, ..Self::parse(folder, settings, settings_bytes, &suite, read)? })
+    }
+
+    fn parse(
+        folder: PathBuf,
+        settings: Settings,
+        settings_bytes: Vec<u8>,
+        suite: &[String],
+        read: impl Fn(&str) -> Result<Vec<u8>, String>,
+    ) -> Result<Self, InputError> {
+        let mut journey_files = BTreeMap::new();
+        let mut read_and_keep = |path: &str| {
+            let bytes = read(path)?;
+            journey_files.insert(path.to_owned(), bytes.clone());
+            Ok(bytes)
+        };
+        let journeys = if suite.is_empty() { Vec::new() } else { parse_suite(suite, &mut read_and_keep)? };
+        let site = Self { folder, settings, journeys, settings_bytes, journey_files, is_stored: false };
+        site.refuse_unrunnable()?;
+        Ok(site)
+    }
+
+    fn refuse_unrunnable(&self) -> Result<(), InputError> {
+        let acceptance = &self.settings.acceptance;
+        if self.journeys.is_empty() && acceptance.checks.is_empty() {
+            let message = format!("the suite is empty: there is no journey in `{}` and no check", acceptance.journeys);
+            return Err(
+                InputError::new(message).help("add a .yaml journey there, or set `journeys` under [acceptance]")
+            );
+        }
+        match self.journeys.iter().find(|journey| acceptance.checks.iter().any(|check| check.name == journey.name)) {
+            Some(twin) => Err(InputError::new("a check has the same name as this journey").at(twin.location.clone())),
+            None => Ok(()),
+        }
+    }
+
+    /// The settings and journey files that lie inside the site.
+    pub(crate) fn acceptance_files(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        let journeys = self.journey_files.iter().filter(|(path, _)| inside_path(path).is_some());
+        journeys.map(|(path, bytes)| (path.as_str(), &bytes[..])).chain([(SETTINGS_FILE, &self.settings_bytes[..])])
+    }
+
+    /// Whether the site's folder has anything at `path`, in the copy or not.
+    pub(crate) fn holds(&self, path: &str) -> bool {
+        !self.is_stored && self.folder.join(path).symlink_metadata().is_ok()
+    }
+
+    pub(crate) fn has_server(&self) -> bool {
+        self.settings.site.serve != Serve::Nothing
+    }
+
+    /// What copies leave out, so that the site under test never sees what it is tested with.
+    pub(crate) fn journey_paths(&self) -> Vec<String> {
+        let named = &self.settings.acceptance.journeys;
+        let is_whole_site = inside_path(named).is_some_and(|path| path.is_empty());
+        let folder = (!is_whole_site).then(|| named.clone());
+        folder.into_iter().chain(self.journey_files.keys().filter(|path| is_yaml(path)).cloned()).collect()
+    }
+
+    /// The files that define the acceptance, which no patch may touch.
+    pub(crate) fn protected_paths(&self) -> Vec<String> {
+        let mut paths = self.journey_paths();
+        paths.extend(self.journey_files.keys().cloned());
+        if let Some(Image::Dockerfile(path)) = &self.settings.site.image {
+            paths.push(path.clone());
+        }
+        // `python3 check.py` runs the file, whereas `ruff check app.py` only looks at it.
+        let scripts = self.settings.acceptance.checks.iter().flat_map(|check| {
+            let runs_a_script = |program: &String| {
+                let name = sitemend_core::manifest::file_name(program);
+                name.starts_with("python") || ["node", "php", "sh", "bash", "ruby", "perl"].contains(&name)
+            };
+            check.command.iter().take(1 + usize::from(check.command.first().is_some_and(runs_a_script)))
+        });
+        paths.extend(scripts.filter(|script| script.contains('.')).cloned());
+        paths.iter().filter_map(|path| inside_path(path)).filter(|path| !path.is_empty()).collect()
+    }
+}
+
+fn parse_settings(folder: &Path, bytes: &[u8]) -> Result<Settings, InputError> {
+    let text = str::from_utf8(bytes)
+        .map_err(|cause| InputError::new(format!("{SETTINGS_FILE} is not UTF-8: {cause}")).help("save it as UTF-8"))?;
+    let name = folder.file_name().map_or("site".into(), |name| name.to_string_lossy());
+    settings::parse(SETTINGS_FILE, without_bom(text), &name)
+}
+
+fn is_yaml(path: &str) -> bool {
+    let path = path.to_lowercase();
+    path.ends_with(".yaml") || path.ends_with(".yml")
+}
+
+fn list_journey_files(path: &Path, shown: &str, depth: usize, listed: &mut Vec<String>) -> Result<(), InputError> {
+    if depth > MAX_FOLDER_DEPTH || listed.len() > MAX_JOURNEY_FILES {
+        let limits = format!("{MAX_JOURNEY_FILES} files and {MAX_FOLDER_DEPTH} folders deep");
+        return Err(InputError::new(format!("the journeys pass the limits of {limits} at {shown}")));
+    }
+    if !path.is_dir() || (depth > 0 && path.is_symlink()) {
+        listed.extend(is_yaml(shown).then(|| shown.trim_start_matches("./").to_owned()));
+        return Ok(());
+    }
+    let entries = fs::read_dir(path).map_err(|cause| InputError::new(format!("cannot list {shown}: {cause}")))?;
+    let mut names: Vec<String> = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+    names.sort();
+    let mut visible = names.iter().filter(|name| !name.starts_with('.') && *name != "node_modules");
+    visible.try_for_each(|name| list_journey_files(&path.join(name), &format!("{shown}/{name}"), depth + 1, listed))
+}
+
+/// A site may come from a stranger, so no path or link in it may lead to the user's other files.
+fn read_confined(path: &Path, roots: &[&Path]) -> Result<Vec<u8>, String> {
+    let real = fs::canonicalize(path).map_err(|cause| cause.to_string())?;
+    if !roots.iter().any(|root| real.starts_with(root)) {
+        return Err("it is outside the site's and the journeys' folders".to_owned());
+    }
+    if !real.is_file() {
+        return Err("it is not a file".to_owned());
+    }
+    let mut bytes = Vec::new();
+    let file = fs::File::open(&real).map_err(|cause| cause.to_string())?;
+    file.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| cause.to_string())?;
+    if bytes.len() as u64 > MAX_INPUT_BYTES {
+        return Err(format!("it is larger than {} MB", MAX_INPUT_BYTES >> 20));
+    }
+    Ok(bytes)
+}

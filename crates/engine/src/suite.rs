@@ -1,0 +1,126 @@
+//! Runs a site's whole suite on one side, and repeats what failed to tell `failed` from `flaky`.
+
+use std::sync::Arc;
+
+use sitemend_browser::Capture;
+use sitemend_core::event::{Event, Side};
+use sitemend_core::evidence::{JourneyResult, Status};
+
+use crate::rig::{Mishap, Rig};
+use crate::trial::{Errand, Subject};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Purpose<'a> {
+    /// Nothing is compared later, so only failures need evidence.
+    Test,
+    Baseline,
+    Candidate {
+        baseline: &'a [JourneyResult],
+    },
+}
+
+impl Purpose<'_> {
+    fn side(self) -> Side {
+        if matches!(self, Self::Candidate { .. }) { Side::Candidate } else { Side::Baseline }
+    }
+
+    fn failed_on_baseline(self, name: &str) -> bool {
+        let Self::Candidate { baseline } = self else { return false };
+        baseline.iter().any(|result| result.name == name && result.status == Status::Failed)
+    }
+
+    /// Screenshots cost more than the steps do, so only journeys that a person will want to look at get them.
+    fn capture(self, is_of_interest: bool) -> Capture {
+        match self {
+            Self::Test => Capture::OnFailure,
+            _ if is_of_interest => Capture::Screenshots,
+            _ => Capture::Pages,
+        }
+    }
+}
+
+impl Rig<'_> {
+    /// The journeys' results in the suite's order, then the checks'.
+    pub async fn run_suite(&self, subject: Subject<'_>, purpose: Purpose<'_>) -> Result<Vec<JourneyResult>, Mishap> {
+        let side = purpose.side();
+        let journeys = self.site.journeys.len();
+        self.journal
+            .emit(Event::TrialStarted { side, journeys: journeys + self.site.settings.acceptance.checks.len() });
+        let ran = async {
+            let mut results = self.run_journeys(subject, purpose).await?;
+            for check in &self.site.settings.acceptance.checks {
+                let repeat = !purpose.failed_on_baseline(&check.name);
+                for result in self.run_check(subject.snapshot, check, repeat).await? {
+                    self.journal.journey_finished(side, results.len(), &result);
+                    results.push(result);
+                }
+            }
+            Ok(results)
+        };
+        ran.await.inspect_err(|mishap| {
+            if let Mishap::DidNotStart { log, .. } = mishap {
+                self.journal.emit(Event::SiteDidNotStart { side, log: log.clone() });
+            }
+        })
+    }
+
+    async fn run_journeys(&self, subject: Subject<'_>, purpose: Purpose<'_>) -> Result<Vec<JourneyResult>, Mishap> {
+        let journeys = &self.site.journeys;
+        let errand = |journey| Errand::new(journey, purpose.capture(purpose.failed_on_baseline(&journey.name)));
+        let errands: Vec<Errand> = journeys.iter().map(errand).collect();
+        // What failed before the patch and fails after it is not mended, flaky or not.
+        let needs_repeat =
+            |result: &JourneyResult| result.status == Status::Failed && !purpose.failed_on_baseline(&result.name);
+        let report_if_final = |position: usize, result: &mut JourneyResult| {
+            if !needs_repeat(result) {
+                self.journal.journey_finished(purpose.side(), position, result);
+            }
+            lighten(result, purpose);
+        };
+        let mut results = self.trial(subject, &errands, self.options.jobs, &report_if_final).await?;
+
+        let failed: Vec<usize> = (0..results.len()).filter(|&position| needs_repeat(&results[position])).collect();
+        if failed.is_empty() {
+            return Ok(results);
+        }
+        self.journal.progress("repeating what failed on a fresh copy");
+        let errands: Vec<Errand> = failed.iter().map(|&at| Errand::new(&journeys[at], purpose.capture(true))).collect();
+        // One at a time, so that a failure which two journeys cause between them does not pass for a fault.
+        let repeats = self.trial(subject, &errands, 1, &|_, _| {}).await.map_err(|mishap| match mishap {
+            Mishap::DidNotStart { reason, .. } => Mishap::Broken {
+                rule: "sandbox.failed",
+                message: format!("The site started once but not again: {reason}"),
+            },
+            other => other,
+        })?;
+        for (position, repeat) in failed.into_iter().zip(repeats) {
+            let result = &mut results[position];
+            settle(result, repeat);
+            self.journal.journey_finished(purpose.side(), position, result);
+        }
+        Ok(results)
+    }
+}
+
+/// Folds a failure's repeat into its result.
+pub(crate) fn settle(failed: &mut JourneyResult, repeat: JourneyResult) {
+    match repeat.status {
+        Status::Passed => failed.status = Status::Flaky,
+        _ => *failed = repeat,
+    }
+}
+
+/// Drops what the journal has stored or nobody will read, so that memory stays flat over a long suite.
+fn lighten(result: &mut JourneyResult, purpose: Purpose) {
+    if result.status != Status::Passed {
+        return;
+    }
+    if matches!(purpose, Purpose::Test) {
+        result.steps = Vec::new();
+    }
+    for step in &mut result.steps {
+        step.page.iter_mut().for_each(|page| page.screenshot = None);
+        let assets = step.exchanges.iter_mut().filter(|exchange| exchange.is_asset());
+        assets.for_each(|exchange| exchange.response = Arc::default());
+    }
+}

@@ -1,0 +1,144 @@
+//! The one trial that serves baseline, candidate and challenges: a fresh copy, port and browser session each.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use futures_util::future::join_all;
+use sitemend_browser::{Capture, JourneyRun, Origins, Session};
+use sitemend_core::evidence::{JourneyResult, Status};
+use sitemend_core::journey::Journey;
+use sitemend_core::traffic::Exchange;
+use sitemend_sandbox::{Health, Instance, Snapshot};
+
+use crate::rig::{Mishap, Rig};
+
+/// Answers a request with a status in the site's place.
+pub(crate) type Interception = Arc<dyn Fn(&Exchange) -> Option<u16> + Send + Sync>;
+
+/// One journey of a trial, and how to run it.
+#[derive(Clone)]
+pub(crate) struct Errand<'a> {
+    pub journey: &'a Journey,
+    pub capture: Capture,
+    pub mask_automation: bool,
+    pub interception: Option<Interception>,
+}
+
+impl<'a> Errand<'a> {
+    pub fn new(journey: &'a Journey, capture: Capture) -> Self {
+        Self { journey, capture, mask_automation: false, interception: None }
+    }
+}
+
+/// A version of the site, and where its pages may reach.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub snapshot: &'a Snapshot,
+    pub origins: &'a Origins,
+}
+
+/// Sees each result as it arrives, with its errand's index, and may strip what need not be kept.
+pub(crate) type Watcher<'a> = &'a (dyn Fn(usize, &mut JourneyResult) + Sync);
+
+impl Rig<'_> {
+    /// Results come back in the errands' order.
+    pub async fn trial(
+        &self,
+        subject: Subject<'_>,
+        errands: &[Errand<'_>],
+        jobs: usize,
+        watcher: Watcher<'_>,
+    ) -> Result<Vec<JourneyResult>, Mishap> {
+        let own_site_each = self.options.fresh_site || self.site.settings.acceptance.fresh_site;
+        let shared = async {
+            if own_site_each || errands.is_empty() { Ok(None) } else { self.start(subject.snapshot).await.map(Some) }
+        };
+        let sessions = join_all((0..jobs.min(errands.len())).map(|_| self.session()));
+        let (shared, sessions) = tokio::join!(shared, sessions);
+        let next = AtomicUsize::new(0);
+        let worked = join_all(sessions.into_iter().map(|session| async {
+            let mut session = session?;
+            let mut results = Vec::new();
+            let worked = async {
+                let Ok(shared) = &shared else { return Ok(()) };
+                while let Some((index, errand)) = claim(errands, &next) {
+                    let mut result = match shared {
+                        Some(instance) => self.run_errand(&mut session, instance, subject, errand).await?,
+                        None => {
+                            let own = self.start(subject.snapshot).await?;
+                            let result = self.run_errand(&mut session, &own, subject, errand).await;
+                            own.stop();
+                            result?
+                        }
+                    };
+                    watcher(index, &mut result);
+                    results.push((index, result));
+                }
+                Ok::<(), Mishap>(())
+            }
+            .await;
+            session.close().await;
+            worked.map(|()| results)
+        }))
+        .await;
+        shared?.into_iter().for_each(Instance::stop);
+        let mut results: Vec<_> = worked.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+        results.sort_by_key(|(index, _)| *index);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
+    }
+
+    pub async fn session(&self) -> Result<Session, Mishap> {
+        let session = self.driver().await?.session().await?;
+        self.browser_version.get_or_init(|| session.browser_version().to_owned());
+        Ok(session)
+    }
+
+    pub async fn run_errand(
+        &self,
+        session: &mut Session,
+        instance: &Instance,
+        subject: Subject<'_>,
+        errand: &Errand<'_>,
+    ) -> Result<JourneyResult, Mishap> {
+        // A gateway of its own tells this journey's requests from those of the others that run beside it.
+        let gateway = instance.gateway().await?;
+        if let Some(interception) = errand.interception.clone() {
+            gateway.intercept(Box::new(move |exchange| interception(exchange)));
+        }
+        let run = JourneyRun {
+            journey: errand.journey,
+            base_url: gateway.url(),
+            traffic: gateway.traffic(),
+            values: &self.options.fresh_values(),
+            timeout: self.site.settings.acceptance.timeout,
+            capture: errand.capture,
+            origins: subject.origins,
+            mask_automation: errand.mask_automation,
+        };
+        let mut result = session.run(run).await;
+        if result.status == Status::Failed {
+            blame(&mut result, instance).await;
+        }
+        Ok(result)
+    }
+}
+
+fn claim<'a, 'b>(errands: &'a [Errand<'b>], next: &AtomicUsize) -> Option<(usize, &'a Errand<'b>)> {
+    let index = next.fetch_add(1, Ordering::Relaxed);
+    Some((index, errands.get(index)?))
+}
+
+/// A journey also fails when the engine goes away under it, and that must never read as the site's fault.
+async fn blame(result: &mut JourneyResult, instance: &Instance) {
+    let (health, log) = tokio::join!(instance.health(), instance.log());
+    result.failure.get_or_insert_default().server_log = log;
+    match health {
+        Ok(Health::Running) => {}
+        Ok(Health::Exited { reason }) => {
+            result.message.get_or_insert_default().push_str(&format!(" (the site has stopped: {reason})"));
+        }
+        Err(error) => {
+            (result.status, result.message, result.failure) = (Status::Errored, Some(error.to_string()), None);
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! One self-contained HTML file for a run. It has no script and loads nothing, so it opens offline.
+
+mod journey;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use sitemend_core::outcome::{Outcome, Reason};
+use sitemend_core::record::{Attempt, Run, Trial};
+
+use crate::wording::{caveats, meaning, plural, rows, score, seconds};
+
+pub const REPORT_FILE: &str = "report.html";
+
+/// Reads a screenshot by its file name.
+pub type Screenshots<'a> = &'a dyn Fn(&str) -> Option<Vec<u8>>;
+
+pub fn render(run: &Run, screenshots: Screenshots) -> String {
+    let (heading, best) = (&run.heading, run.best_attempt());
+    let candidate = best.and_then(|attempt| attempt.candidate.as_ref());
+    let best_index = run.ending.as_ref().and_then(|ending| ending.best_attempt);
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'";
+                title { (heading.site) ": " (run.outcome()) " · sitemend" }
+                style { (PreEscaped(include_str!("report.css"))) }
+            }
+            body { main {
+                (header(run, candidate))
+                @if let Some(attempt) = best { section { h2 { "Patch" } (patch(attempt)) } }
+                @for (side, trial) in [("baseline", Some(&run.baseline)), ("candidate", candidate)] {
+                    @if let Some(log) = trial.and_then(|trial| trial.start_log.as_ref()) {
+                        section { h2 { "The " (side) " did not start" } pre.card { (log) } }
+                    }
+                }
+                @if !run.baseline.journeys.is_empty() {
+                    section {
+                        h2 { "Journeys" }
+                        @for row in rows(&run.baseline, candidate) { (journey::render(row, candidate.is_some(), screenshots)) }
+                    }
+                }
+                @if run.attempts.len() > 1 {
+                    section {
+                        h2 { "Other attempts" }
+                        @for (index, attempt) in run.attempts.iter().enumerate().filter(|(index, _)| Some(*index) != best_index) {
+                            details.card {
+                                summary { span.name { "Attempt " (index + 1) " from " (attempt.proposed.proposer) } (badge(attempt.verdict)) }
+                                .inside { (reasons(&attempt.reasons)) (patch(attempt)) }
+                            }
+                        }
+                    }
+                }
+                (proof(run))
+            } }
+        }
+    };
+    page.into_string()
+}
+
+fn header(run: &Run, candidate: Option<&Trial>) -> Markup {
+    let heading = &run.heading;
+    html! {
+        header {
+            p.quiet { "sitemend " (heading.command) " · " (heading.at) " · run " (heading.run) }
+            h1 { (heading.site) " " (badge(run.outcome())) }
+            p.lead { (meaning(run)) }
+            @if let Some(goal) = &heading.goal { p { "Goal: " (goal) } }
+            @if let Some(attempt) = run.best_attempt() { (reasons(&attempt.reasons)) }
+            @if let Some(ending) = &run.ending { (reasons(&ending.reasons)) }
+            @for caveat in caveats(run).into_iter().chain(run.warnings.iter().map(String::as_str)) { p.caveat { (caveat) } }
+            dl.figures {
+                div { dt { @if candidate.is_some() { "Before" } @else { "Passed" } } dd { (score(&run.baseline)) } }
+                @if let Some(candidate) = candidate { div { dt { "After" } dd { (score(candidate)) } } }
+                @if !run.attempts.is_empty() { div { dt { "Attempts" } dd { (run.attempts.len()) } } }
+                @if let Some(model) = &run.model { div { dt { "Tokens" } dd { (model.input_tokens + model.output_tokens) } } }
+                @if let Some(ending) = &run.ending { div { dt { "Time" } dd { (seconds(ending.duration_ms)) } } }
+            }
+        }
+    }
+}
+
+fn badge(outcome: Outcome) -> Markup {
+    let tone = match outcome {
+        _ if outcome.is_success() => "good",
+        Outcome::NeedsReview | Outcome::Partial | Outcome::Inconclusive => "unsure",
+        _ => "bad",
+    };
+    html! { span class={ "badge " (tone) } { (outcome.as_str().replace('_', " ")) } }
+}
+
+fn reasons(reasons: &[Reason]) -> Markup {
+    html! {
+        @if !reasons.is_empty() {
+            ul.reasons { @for reason in reasons { li { (reason.message) " " code.quiet { (reason.rule) } } } }
+        }
+    }
+}
+
+fn patch(attempt: &Attempt) -> Markup {
+    let proposed = &attempt.proposed;
+    let kind = |line: &str| match line.as_bytes() {
+        [b'+', b'+', b'+', b' ', ..] | [b'-', b'-', b'-', b' ', ..] | [b'd' | b'@', ..] => "quiet",
+        [b'+', ..] => "added",
+        [b'-', ..] => "removed",
+        _ => "",
+    };
+    html! {
+        p { span.quiet { "From " (proposed.proposer) ". " } (proposed.root_cause) " " (proposed.explanation) }
+        @if !proposed.diff.is_empty() {
+            pre.card.diff { @for line in proposed.diff.lines() { span class=(kind(line)) { (line) "\n" } } }
+        }
+        @if !attempt.challenges.is_empty() {
+            p.quiet { "Put to " (plural(attempt.challenges.len(), "challenge")) ":" }
+            ul.challenges {
+                @for rule in &attempt.challenges {
+                    @let failed = attempt.reasons.iter().any(|reason| reason.rule == *rule);
+                    li class={ "badge " (if failed { "bad" } else { "good" }) } {
+                        (if failed { "✗ " } else { "✓ " }) (rule.trim_start_matches("challenge.").replace('_', " "))
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn proof(run: &Run) -> Markup {
+    let Some(proof) = run.ending.as_ref().and_then(|ending| ending.proof.as_ref()) else { return html! {} };
+    let facts = [
+        ("Source", Some(&proof.source)),
+        ("Patch", proof.patch.as_ref()),
+        ("Settings", Some(&proof.policy)),
+        ("Image", proof.image.as_ref()),
+        ("Browser", proof.browser.as_ref()),
+        ("Sandbox", Some(&proof.sandbox)),
+        ("sitemend", Some(&proof.version)),
+    ];
+    html! {
+        section {
+            h2 { "Proof" }
+            details.card {
+                summary { span.name { "What this result is bound to" } }
+                dl.facts.inside {
+                    @for (label, value) in facts { @if let Some(value) = value { dt { (label) } dd { code { (value) } } } }
+                    dt { "Journeys" }
+                    dd { @for (path, hash) in &proof.journeys { div { code { (hash) } " " (path) } } }
+                }
+            }
+        }
+    }
+}

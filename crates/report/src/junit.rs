@@ -1,0 +1,61 @@
+//! JUnit XML, for CI.
+
+use std::time::Duration;
+
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use sitemend_core::evidence::{JourneyResult, Status};
+use sitemend_core::outcome::Outcome;
+use sitemend_core::record::Run;
+
+use crate::wording::{failure_facts, meaning};
+
+/// Lists the journeys as they stand with the best patch. The baseline's failures are what the patch was for, and must
+/// not turn a verified run red; a case for the verdict keeps every other run from looking green.
+pub fn render(run: &Run) -> String {
+    let site = &run.heading.site;
+    let trial = run.best_attempt().and_then(|attempt| attempt.candidate.as_ref()).unwrap_or(&run.baseline);
+    let mut suite = TestSuite::new(site);
+    let allow_flaky = run.outcome().is_success();
+    suite.add_test_cases(trial.journeys.iter().map(|journey| case(site, &journey.result, allow_flaky)));
+    if !run.outcome().is_success() && (run.outcome() != Outcome::Failed || trial.journeys.is_empty()) {
+        suite.add_test_case(verdict_case(run));
+    }
+    let time = Duration::from_millis(run.ending.as_ref().map_or(0, |ending| ending.duration_ms));
+    suite.set_time(time);
+    let mut report = Report::new("sitemend");
+    report.set_time(time).add_test_suite(suite);
+    report.to_string().expect("writing to a string cannot fail")
+}
+
+fn case(site: &str, result: &JourneyResult, allow_flaky: bool) -> TestCase {
+    let mut status = match result.status {
+        Status::Passed => TestCaseStatus::success(),
+        Status::Flaky if allow_flaky => TestCaseStatus::success(),
+        Status::Failed | Status::Flaky => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Status::Errored => TestCaseStatus::non_success(NonSuccessKind::Error),
+    };
+    let place = result.steps.last().map(|step| step.location.to_string());
+    let facts = failure_facts(result).into_iter().map(|(label, lines)| format!("{label}: {}", lines.join("\n  ")));
+    status
+        .set_type(crate::wording::status_word(result.status))
+        .set_message(result.message.clone().unwrap_or_default())
+        .set_description(place.into_iter().chain(facts).collect::<Vec<_>>().join("\n"));
+    let mut case = TestCase::new(&result.name, status);
+    case.set_classname(site).set_time(Duration::from_millis(result.duration_ms));
+    if let Some(failure) = result.failure.as_ref().filter(|failure| !failure.server_log.is_empty()) {
+        case.set_system_out(&failure.server_log);
+    }
+    case
+}
+
+fn verdict_case(run: &Run) -> TestCase {
+    let kind = if run.outcome() == Outcome::Inconclusive { NonSuccessKind::Error } else { NonSuccessKind::Failure };
+    let own = run.ending.iter().flat_map(|ending| &ending.reasons);
+    let reasons = own.chain(run.best_attempt().into_iter().flat_map(|attempt| &attempt.reasons));
+    let reasons: Vec<String> = reasons.map(|reason| format!("{}: {}", reason.rule, reason.message)).collect();
+    let mut status = TestCaseStatus::non_success(kind);
+    status.set_type(run.outcome().as_str()).set_message(meaning(run)).set_description(reasons.join("\n"));
+    let mut case = TestCase::new("verdict", status);
+    case.set_classname(&run.heading.site).set_time(Duration::ZERO);
+    case
+}

@@ -1,0 +1,136 @@
+//! A finished run: what failed, before and after, the diff, the outcome and the command to type next.
+
+use std::path::Path;
+
+use console::style;
+use sitemend_core::event::StoredJourney;
+use sitemend_core::evidence::Status;
+use sitemend_core::outcome::{Outcome, Reason};
+use sitemend_core::record::{Attempt, Run, Trial};
+
+use super::failure::failed_journey;
+use super::{diff, outcome_style, safe, status_mark, table};
+use crate::html::REPORT_FILE;
+use crate::wording::{caveats, last_lines, meaning, plural, rows, score, seconds};
+
+const DETAILED_FAILURES: usize = 20;
+const START_LOG_LINES: usize = 40;
+
+/// `folder` is the run's own. `flags` are those that a following command needs in order to find the run.
+pub fn summary(run: &Run, folder: &Path, flags: &str) -> String {
+    let best = run.best_attempt();
+    let candidate = best.and_then(|attempt| attempt.candidate.as_ref());
+    let mut sections = failures(candidate.unwrap_or(&run.baseline), folder);
+    sections.push(other_attempts(run));
+    if run.heading.command != "test" && !run.baseline.journeys.is_empty() {
+        sections.push(before_and_after(&run.baseline, candidate.filter(|trial| !trial.journeys.is_empty())));
+    }
+    sections.extend(best.map(patch));
+    sections.push(outcome(run));
+    sections.push(next_steps(run, folder, flags));
+    sections.iter().filter(|section| !section.is_empty()).map(|section| format!("\n{section}")).collect()
+}
+
+fn failures(trial: &Trial, folder: &Path) -> Vec<String> {
+    let failed: Vec<&StoredJourney> = trial.journeys.iter().filter(|j| j.result.status != Status::Passed).collect();
+    let mut sections: Vec<String> = failed.iter().take(DETAILED_FAILURES).map(|j| failed_journey(j, folder)).collect();
+    if failed.len() > DETAILED_FAILURES {
+        sections.push(format!("The report has {} more.\n", failed.len() - DETAILED_FAILURES));
+    }
+    if let Some(log) = trial.start_log.as_ref().filter(|log| !log.trim().is_empty()) {
+        let lines: String =
+            last_lines(log, START_LOG_LINES).iter().map(|line| format!("  | {}\n", safe(line))).collect();
+        sections.push(format!("{}\n{lines}", style("The site's own output:").bold()));
+    }
+    sections
+}
+
+fn other_attempts(run: &Run) -> String {
+    let best = run.ending.as_ref().and_then(|ending| ending.best_attempt);
+    let others = run.attempts.iter().enumerate().filter(|(index, _)| Some(*index) != best);
+    let described = others.map(|(index, attempt)| {
+        let verdict = outcome_style(attempt.verdict, attempt.verdict.to_string());
+        format!(
+            "Attempt {} from {}: {verdict}\n{}",
+            index + 1,
+            attempt.proposed.proposer,
+            reasons(attempt.reasons.iter().take(2))
+        )
+    });
+    described.collect()
+}
+
+fn before_and_after(baseline: &Trial, candidate: Option<&Trial>) -> String {
+    let cell =
+        |journey: Option<&StoredJourney>| journey.map_or("-".to_owned(), |j| status_mark(j.result.status).to_string());
+    let mut lines = vec![["journey", "before", "after"].map(|title| style(title).bold().to_string()).to_vec()];
+    lines.extend(
+        rows(baseline, candidate).into_iter().map(|(name, before, after)| vec![safe(name), cell(before), cell(after)]),
+    );
+    lines.push(vec![String::new(), score(baseline), candidate.map(score).unwrap_or_default()]);
+    if candidate.is_none() {
+        lines.iter_mut().for_each(|line| line.truncate(2));
+    }
+    table(&lines)
+}
+
+fn patch(attempt: &Attempt) -> String {
+    let proposed = &attempt.proposed;
+    let told = [("Cause", &proposed.root_cause), ("Patch", &proposed.explanation)];
+    let told = told.iter().filter(|(_, text)| !text.is_empty());
+    let told: String =
+        told.map(|(label, text)| format!("{} {}\n", style(format!("{label}:")).bold(), safe(text))).collect();
+    let gap = if told.is_empty() || proposed.diff.is_empty() { "" } else { "\n" };
+    format!("{told}{gap}{}", diff(&proposed.diff))
+}
+
+fn outcome(run: &Run) -> String {
+    let outcome = run.outcome();
+    let word = outcome_style(outcome, outcome.as_str().replace('_', " ").to_uppercase()).bold();
+    let mut facts = Vec::new();
+    if run.heading.command == "test" && !run.baseline.journeys.is_empty() {
+        facts.push(format!("{} passed", score(&run.baseline)));
+    }
+    let challenges = run.best_attempt().map_or(0, |attempt| attempt.challenges.len());
+    facts.extend((challenges > 0).then(|| plural(challenges, "challenge")));
+    facts.extend(run.model.iter().map(|model| format!("{} tokens", model.input_tokens + model.output_tokens)));
+    facts.extend(run.ending.iter().map(|ending| seconds(ending.duration_ms)));
+    let facts =
+        if facts.is_empty() { String::new() } else { style(format!(" ({})", facts.join(", "))).dim().to_string() };
+    let own = run.ending.iter().flat_map(|ending| &ending.reasons);
+    let why = reasons(run.best_attempt().into_iter().flat_map(|attempt| &attempt.reasons).chain(own));
+    let caveats: String = caveats(run).iter().map(|caveat| format!("{}\n", style(caveat).yellow())).collect();
+    format!("{word} {}{facts}\n{why}{caveats}", meaning(run))
+}
+
+fn reasons<'a>(reasons: impl Iterator<Item = &'a Reason>) -> String {
+    reasons
+        .map(|reason| format!("  - {} {}\n", safe(&reason.message), style(format!("[{}]", safe(&reason.rule))).dim()))
+        .collect()
+}
+
+fn next_steps(run: &Run, folder: &Path, flags: &str) -> String {
+    let id = safe(&run.heading.run);
+    let rule = run.ending.iter().flat_map(|ending| &ending.reasons).next().map_or("", |reason| reason.rule.as_str());
+    let site = site_argument(&run.heading.folder);
+    let next = match run.outcome() {
+        Outcome::Verified | Outcome::NoRegression => Some(format!("apply {id}")),
+        Outcome::NeedsReview => Some(format!("apply {id} --reviewed")),
+        Outcome::Failed if run.heading.sandbox != "none" => Some(format!("repair{site}")),
+        Outcome::Inconclusive if !rule.starts_with("baseline.") && run.ending.is_some() => {
+            Some(format!("doctor{site}"))
+        }
+        _ => None,
+    };
+    let lead = if run.outcome() == Outcome::NeedsReview { "If it is right:" } else { "Next:  " };
+    let next = next.map(|command| format!("{lead} {}\n", style(format!("sitemend {command}{}", safe(flags))).bold()));
+    format!("Report: {}\n{}", safe(&folder.join(REPORT_FILE).to_string_lossy()), next.unwrap_or_default())
+}
+
+fn site_argument(folder: &str) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    match Path::new(folder).strip_prefix(here).map_or(folder.into(), Path::to_string_lossy).as_ref() {
+        "" => String::new(),
+        path => format!(" {}", safe(&shlex::try_quote(path).unwrap_or_default())),
+    }
+}

@@ -1,0 +1,116 @@
+//! Sentences and selections that every kind of report shares.
+
+use sitemend_core::event::StoredJourney;
+use sitemend_core::evidence::{ConsoleEntry, JourneyResult, Level, Status, StepRecord};
+use sitemend_core::outcome::Outcome;
+use sitemend_core::record::{Run, Trial};
+use sitemend_core::traffic::Exchange;
+
+pub fn meaning(run: &Run) -> &'static str {
+    match run.outcome() {
+        _ if run.ending.is_none() => "The run did not finish.",
+        Outcome::Passed => "Every journey passes.",
+        Outcome::Failed => "Not every journey passes.",
+        Outcome::Verified => "The failure reproduced; the patch mends it, breaks nothing and survived the challenges.",
+        Outcome::NothingToRepair => "The journeys pass as the site is.",
+        Outcome::NoRegression => "The journeys pass before and after the patch.",
+        Outcome::NeedsReview => "The journeys pass, but something casts doubt on the patch.",
+        Outcome::Partial => "Some failures are mended and nothing is broken.",
+        Outcome::NotFixed => "The site is not mended.",
+        Outcome::Regressed => "Something that worked no longer does.",
+        Outcome::Rejected => "The gate refused the patch, so it never ran.",
+        Outcome::Inconclusive => "No verdict could be reached.",
+    }
+}
+
+/// What weakens a result, beside its outcome.
+pub fn caveats(run: &Run) -> Vec<&'static str> {
+    let local =
+        (run.heading.sandbox == "local").then_some("The local sandbox did not isolate the site from this machine.");
+    let trusted = run.heading.trusted.then_some("The patch was trusted, so the gate's limits did not apply to it.");
+    local.into_iter().chain(trusted).collect()
+}
+
+pub fn status_word(status: Status) -> &'static str {
+    match status {
+        Status::Passed => "passed",
+        Status::Failed => "failed",
+        Status::Flaky => "flaky",
+        Status::Errored => "errored",
+    }
+}
+
+pub fn score(trial: &Trial) -> String {
+    let passed = trial.journeys.iter().filter(|journey| journey.result.status == Status::Passed).count();
+    format!("{passed}/{}", trial.journeys.len())
+}
+
+pub fn seconds(milliseconds: u64) -> String {
+    format!("{:.1} s", milliseconds as f64 / 1000.0)
+}
+
+pub fn plural(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A journey's name with its result on each side.
+pub type Row<'a> = (&'a str, Option<&'a StoredJourney>, Option<&'a StoredJourney>);
+
+pub fn rows<'a>(baseline: &'a Trial, candidate: Option<&'a Trial>) -> Vec<Row<'a>> {
+    let candidates = || candidate.into_iter().flat_map(|trial| &trial.journeys);
+    let mut after: std::collections::HashMap<&str, &StoredJourney> =
+        candidates().map(|j| (j.result.name.as_str(), j)).collect();
+    let mut rows: Vec<Row> = Vec::new();
+    for before in &baseline.journeys {
+        rows.push((&before.result.name, Some(before), after.remove(before.result.name.as_str())));
+    }
+    let appeared = candidates().filter(|journey| after.contains_key(journey.result.name.as_str()));
+    rows.extend(appeared.map(|journey| (journey.result.name.as_str(), None, Some(journey))));
+    rows
+}
+
+/// The step that failed and those since the last that acted: the cause is rarely in the expectation itself.
+pub fn recent_steps(result: &JourneyResult) -> &[StepRecord] {
+    let earlier = &result.steps[..result.steps.len().saturating_sub(1)];
+    &result.steps[earlier.iter().rposition(|step| !step.summary.starts_with("expect")).unwrap_or(0)..]
+}
+
+/// Pages, fetches and whatever failed; an asset that loaded tells nothing.
+pub fn notable_exchanges(steps: &[StepRecord]) -> impl Iterator<Item = &Exchange> {
+    let exchanges = steps.iter().flat_map(|step| &step.exchanges);
+    exchanges.filter(|exchange| exchange.path != "/favicon.ico" && (exchange.has_failed() || !exchange.is_asset()))
+}
+
+pub fn console_errors(steps: &[StepRecord]) -> impl Iterator<Item = &ConsoleEntry> {
+    steps.iter().flat_map(|step| &step.console).filter(|entry| entry.level == Level::Error)
+}
+
+pub fn console_line(entry: &ConsoleEntry) -> String {
+    entry.source.as_ref().map_or(entry.message.clone(), |source| format!("{} ({source})", entry.message))
+}
+
+/// What a failure's report lists under the step, by label.
+pub fn failure_facts(result: &JourneyResult) -> Vec<(&'static str, Vec<String>)> {
+    let Some(failure) = &result.failure else { return Vec::new() };
+    let steps = recent_steps(result);
+    let text = |text: &str| if text.is_empty() { Vec::new() } else { vec![text.to_owned()] };
+    let page = result.steps.last().and_then(|step| step.page.as_ref());
+    let page = page.map(|page| page.status.map_or(page.url.clone(), |status| format!("{} ({status})", page.url)));
+    let blocked = steps.iter().flat_map(|step| &step.outside).filter(|request| request.blocked);
+    let blocked = blocked.map(|request| format!("{} {} → blocked; see --allow-origin", request.method, request.url));
+    let facts = [
+        ("waited for", text(&failure.waited_for)),
+        ("saw", text(&failure.saw)),
+        ("in the way", failure.obstacle.iter().cloned().collect()),
+        ("nearest", failure.nearest.clone()),
+        ("page", page.into_iter().collect()),
+        ("requests", notable_exchanges(steps).map(ToString::to_string).chain(blocked).take(12).collect()),
+        ("console", console_errors(steps).map(console_line).take(8).collect()),
+    ];
+    facts.into_iter().filter(|(_, lines)| !lines.is_empty()).collect()
+}
+
+pub fn last_lines(text: &str, count: usize) -> Vec<&str> {
+    let lines: Vec<&str> = text.trim_end().lines().collect();
+    lines[lines.len().saturating_sub(count)..].to_vec()
+}

@@ -1,0 +1,32 @@
+"""Copies a sample site and its journeys into a new folder, and plants faults in the copy.
+
+Usage: plant.py FOLDER SITE [FAULT...]
+For example: plant.py /tmp/demo contact dead-button
+"""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+SITES = Path(__file__).resolve().parent
+
+
+def plant(folder: Path, site: str, faults: list[str]) -> None:
+    shutil.copytree(SITES / site, folder)
+    shutil.copytree(SITES.parent / "acceptance" / site, folder / "acceptance")
+    settings = folder / "sitemend.toml"
+    settings.write_text(settings.read_text().replace(f"../../acceptance/{site}", "acceptance"))
+    for fault in faults:
+        for edit in json.loads((SITES / f"{site}-faults" / f"{fault}.json").read_text())["edits"]:
+            file = folder / edit["file"]
+            text = file.read_text()
+            if text.count(edit["find"]) != 1:
+                sys.exit(f"{fault}: {edit['find']!r} is not in {edit['file']} exactly once")
+            file.write_text(text.replace(edit["find"], edit["replace"]))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    plant(Path(sys.argv[1]), sys.argv[2], sys.argv[3:])

@@ -1,0 +1,3 @@
+//! Black-box tests of the binary, against real Chromium, Docker and SurrealDB.
+
+mod support;
