@@ -17,7 +17,10 @@ fn parsed(imported: &Imported) -> Vec<Journey> {
 fn side(tests: &[(&str, &[[&str; 3]])]) -> Result<Imported, InputError> {
     let command =
         |[command, target, value]: &[&str; 3]| json!({ "command": command, "target": target, "value": value });
-    let test = |(name, commands): &(&str, &[_])| json!({ "name": name, "commands": Value::from_iter(commands.iter().map(command)) });
+    let test = |(name, commands): &(&str, &[_])| {
+        let commands = Value::from_iter(commands.iter().map(command));
+        json!({ "name": name, "commands": commands })
+    };
     import("a.side", &json!({ "tests": Value::from_iter(tests.iter().map(test)) }).to_string())
 }
 

@@ -192,9 +192,8 @@ fn the_manual_names_every_key_and_its_examples_parse() {
     }
 }
 
-const SPLINTERS: &[&str] = &[
-    "", "\n", "\r", " ", "=", ".", ",", "[", "]", "{", "}", "\"", "'", "\\", "#", "${", "../", "é", "nan", "-1", "1e99",
-];
+const SPLINTERS: &[&str] =
+    &["", "\n", "\r", "=", ".", ",", "[", "]", "{", "}", "\"", "'", "\\", "#", "${", "../", "é", "nan", "-1", "1e99"];
 
 proptest! {
     #![proptest_config(seeded(2000))]

@@ -26,8 +26,7 @@ fn dead_button(run: &str) -> PastAttempt {
         failure: "expected the text \"Thank you\" at /contact-us, and no request left the page".to_owned(),
         root_cause: "The Send button never submits its form.".to_owned(),
         files: vec!["templates/enquiry_form.html".to_owned()],
-        diff: "@@ -1 +1 @@\n-<button type=\"button\" onclick=\"trackClick()\">\n+<button>Café Отправить 送信ボタン\n"
-            .into(),
+        diff: "-<button type=\"button\" onclick=\"trackClick()\">\n+<button>Café Отправить 送信ボタン\n".into(),
         reasons: vec![Reason::new("verdict.mended", "One journey is mended.")],
     }
 }

@@ -21,7 +21,7 @@ const MAX_UPLOAD_BYTES: usize = 64 << 20;
 type Read<'a> = &'a mut dyn FnMut(&str) -> Result<Vec<u8>, String>;
 
 /// Every journey in `files`, in order. `read` is asked once for each file, include and upload, by a path that is
-/// relative to whatever `files` are relative to. It decides what may be read; its error is shown to the user.
+/// relative to whatever `files` are relative to. It decides what may be read; its error says why not.
 pub fn parse_suite(files: &[String], read: Read) -> Result<Vec<Journey>, InputError> {
     let mut suite = Suite {
         read,
@@ -71,14 +71,18 @@ struct Suite<'a> {
 }
 
 impl Suite<'_> {
+    fn read_file(&mut self, file: &str, named_at: Option<&Node>) -> Parsed<Vec<u8>> {
+        (self.read)(file).map_err(|cause| {
+            let message = format!("cannot read {file}: {cause}");
+            named_at.map_or_else(|| InputError::new(&message), |node| node.error(&message))
+        })
+    }
+
     fn outlines(&mut self, file: &str, named_at: Option<&Node>) -> Parsed<Rc<[Outline]>> {
         if let Some(outlines) = self.outlines.get(file) {
             return Ok(Rc::clone(outlines));
         }
-        let bytes = (self.read)(file).map_err(|cause| match named_at {
-            Some(node) => node.error(cause),
-            None => InputError::new(cause),
-        })?;
+        let bytes = self.read_file(file, named_at)?;
         let outlines: Rc<[Outline]> = outline::of_file(file, &bytes)?.into();
         self.outlines.insert(file.to_owned(), Rc::clone(&outlines));
         Ok(outlines)
@@ -155,7 +159,7 @@ impl Suite<'_> {
         if let Some(bytes) = self.uploads.get(&file) {
             return Ok(Upload { name, bytes: Arc::clone(bytes) });
         }
-        let bytes: Arc<[u8]> = (self.read)(&file).map_err(|cause| named_at.error(cause))?.into();
+        let bytes: Arc<[u8]> = self.read_file(&file, Some(named_at))?.into();
         if bytes.len() > MAX_UPLOAD_BYTES {
             return Err(named_at.error(format!("{file} is larger than {} MB", MAX_UPLOAD_BYTES >> 20)));
         }

@@ -57,7 +57,7 @@ const MEANINGLESS: &[(&str, &str, &str)] = &[
     ("expect: { request: /a, count: 1 }", "count", "inside `request`"),
     ("expect: { text: A, timeout: 300 }", "300", "seconds or milliseconds"),
     ("upload: { label: A, file: /etc/passwd }", "/etc/passwd", "absolute path"),
-    ("upload: { label: A, file: ../gone.txt }", "../gone.txt", "cannot read ../gone.txt"),
+    ("upload: { label: A, file: ../gone.txt }", "../gone.txt", "cannot read ../gone.txt: no such file"),
 ];
 
 #[rustfmt::skip]

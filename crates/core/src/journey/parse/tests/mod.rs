@@ -11,7 +11,7 @@ fn suite(files: &[(&str, &str)], listed: usize) -> Result<Vec<Journey>, InputErr
     let names: Vec<String> = files[..listed].iter().map(|(name, _)| (*name).to_owned()).collect();
     parse_suite(&names, &mut |path| {
         let file = files.iter().find(|(name, _)| *name == path);
-        file.map(|(_, text)| text.as_bytes().to_vec()).ok_or_else(|| format!("cannot read {path}"))
+        file.map(|(_, text)| text.as_bytes().to_vec()).ok_or_else(|| "no such file".to_owned())
     })
 }
 
