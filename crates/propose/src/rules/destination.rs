@@ -63,7 +63,7 @@ pub fn of<'s>(case: &Case<'s>, stray: &Stray) -> Vec<Destination<'s>> {
     for destination in &mut found {
         let texts = destination.place.texts(case.site);
         let shows = case.expected_text().is_some_and(|text| texts.iter().any(|own| holds(own, text)));
-        let read = stray.fields.iter().filter(|(name, _)| texts.first().is_some_and(|code| reads(code, name))).count();
+        let read = destination.place.reads(case.site, stray.fields);
         let likelihood = any_of([
             destination.likelihood,
             0.45 * f64::from(shows),
@@ -92,12 +92,6 @@ fn doubt(place: &Place, stray: &Stray) -> f64 {
 
 pub fn holds(text: &str, phrase: &str) -> bool {
     text.to_lowercase().contains(&phrase.to_lowercase())
-}
-
-pub fn reads(code: &str, field: &str) -> bool {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    code.match_indices(field)
-        .any(|(at, _)| !code[..at].ends_with(is_word) && !code[at + field.len()..].starts_with(is_word))
 }
 
 /// A script is never mended by pointing at a page, nor a page by pointing at a style sheet.

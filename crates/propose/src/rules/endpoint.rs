@@ -5,6 +5,7 @@ use sitemend_core::traffic::Exchange;
 use super::case::{Act, Case};
 use super::change::{Change, Fix};
 use super::destination::{self, Destination, Stray};
+use super::places::Place;
 use super::retarget;
 use crate::source::{pattern, routes};
 
@@ -36,9 +37,7 @@ fn mend<'s>(case: &Case<'s>, exchange: &Exchange, step: usize, act: Option<Act<'
         }
         _ => (0.6, "is not the handler for it".to_owned()),
     };
-    let is_known = |place: &&super::places::Place| {
-        !place.path.trim_end_matches('/').ends_with('*') || exchange.status != Some(404)
-    };
+    let is_known = |place: &&Place| !place.path.trim_end_matches('/').ends_with('*') || exchange.status != Some(404);
     let exists = weight < 1.0 || exchange.status == Some(405) || case.places.at(path).iter().any(is_known);
     let label = act.map_or("", |act| &act.element.name);
     let stray = Stray { step, method: &exchange.method, path, exists, label, fields: &exchange.fields };
@@ -77,10 +76,7 @@ fn adds_slash(exchange: &Exchange) -> bool {
 
 /// An address that answered is given up only for one that the journey names, or that reads more of the fields.
 fn suits_better(case: &Case, stray: &Stray, to: &Destination) -> bool {
-    let read = |place: &super::places::Place| {
-        let code = place.texts(case.site).first().copied().unwrap_or_default();
-        stray.fields.iter().filter(|(name, _)| destination::reads(code, name)).count()
-    };
+    let read = |place: &Place| place.reads(case.site, stray.fields);
     let present = case.places.at(stray.path).into_iter().map(read).max().unwrap_or(0);
     let is_named = case.expected_paths(stray.step).contains(&to.path.as_str());
     read(to.place) > present || (is_named && stray.method != "GET" && read(to.place) == present)

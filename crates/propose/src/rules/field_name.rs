@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::case::{Act, Case, Submission};
 use super::change::{Change, Fix};
-use super::{calls, destination, token};
+use super::{calls, token};
 use crate::source::words::likeness;
-use crate::source::{File, markup, pattern};
+use crate::source::{File, fields, handlers, markup, pattern};
 
 /// A name that the server reads, or that the journey expects to be sent.
 struct Wanted<'s> {
@@ -50,8 +50,10 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             let label = &field.element.name;
             let how = if own.is_empty() { "has no name".to_owned() } else { format!("is sent as \"{own}\"") };
             let cause = format!("The field \"{label}\" {how}, and the server reads \"{}\".", wanted.name);
+            // Where the server spells the name the same way twice, the page is the odd one out.
+            let is_read_once = missing.iter().filter(|other| other.name == wanted.name).count() == 1;
             let is_server_misspelt =
-                sent(own) == 1 && likeness(own, wanted.name) >= 0.6 && suits(own) > suits(wanted.name);
+                is_read_once && sent(own) == 1 && likeness(own, wanted.name) >= 0.6 && suits(own) > suits(wanted.name);
             if let Some((file, range)) = wanted.read_at.clone().filter(|_| is_server_misspelt) {
                 fixes.push(Fix::new(0.92, &cause, format!("Read \"{own}\"."), vec![file.replace(range, own)]));
             }
@@ -87,27 +89,14 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
 }
 
 fn wanted<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<Wanted<'s>> {
-    let reads = pattern!(
-        r#"(?x) (?:form|forms|files|FILES|POST|GET|REQUEST|args|values|data|fields|params|body|query|payload|json)
-                (?:\.get(?:list|first|value)?\(|\[)\s*["']([\w.\[\]-]+)["']
-        | \b(?:get_argument|get_body_argument|field|value|param|input)\(\s*(?:\w+\s*,\s*)?["']([\w-]+)["']
-        | \breq\.(?:body|query)\.(\w+)
-        | (\w+)\s*:[^=,\n]*=\s*(?:Form|File)\( | (\w+)\s*:\s*Annotated\[[^\]]*(?:Form|File)\("#
-    );
     let mut wanted = Vec::new();
-    for (file, range) in case.handlers(submission.exchange.path_only(), &submission.exchange.method) {
+    let handlers = case.handlers(submission.exchange.path_only(), &submission.exchange.method);
+    for (file, range) in handlers.into_iter().flat_map(|(file, range)| handlers::reach(case.site, file.index, range)) {
         let code = &file.text[range.clone()];
-        for name in reads.captures_iter(code).filter_map(|found| found.iter().skip(1).flatten().next()) {
-            wanted.push(Wanted {
-                name: name.as_str(),
-                read_at: Some((file, range.start + name.start()..range.start + name.end())),
-            });
-        }
-        // Names in a list, or taken apart from the body.
-        let lists = pattern!(r#"\{([\w\s,]+)\}\s*=\s*req\.(?:body|query)|\bfor \w+ in [(\[]((?:\s*["']\w+["'],?)+)"#)
-            .captures_iter(code);
-        let listed = lists.flat_map(|list| pattern!(r"\w+").find_iter(list.extract::<1>().1[0]));
-        wanted.extend(listed.map(|name| Wanted { name: name.as_str(), read_at: None }));
+        wanted.extend(fields::read_in(code).into_iter().map(|name| Wanted {
+            name: &code[name.clone()],
+            read_at: Some((file, range.start + name.start..range.start + name.end)),
+        }));
         // A field that the handler mentions in some way that is not understood here is not a stray.
         let mentioned = case
             .acts()
@@ -119,17 +108,14 @@ fn wanted<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<Wanted<'s>> {
         case.journey.steps.last().map(|step| step.summary.as_str()).filter(|summary| summary.contains(" request"));
     let expected = pattern!(r#" ([\w.\[\]-]+)=""#).captures_iter(expectation.unwrap_or_default());
     wanted.extend(expected.map(|found| Wanted { name: found.extract::<1>().1[0], read_at: None }));
-    // With the reading done elsewhere, a name that the site spells out and that fits the field's id will do.
-    if wanted.is_empty() {
-        let is_read = |name: &&str| {
-            case.site.code().any(|file| reads.captures_iter(file.text).any(|read| destination::reads(&read[0], name)))
-        };
-        let own = case
-            .filled(submission.act)
-            .into_iter()
-            .flat_map(|field| [field.attribute("id"), field.attribute("name")])
-            .flatten();
-        wanted.extend(own.filter(is_read).map(|name| Wanted { name, read_at: None }));
+    // Frameworks derive a field's id from its name, and so do most people.
+    for field in case.filled(submission.act) {
+        let by_id = field.attribute("id").map(|id| id.strip_prefix("id_").unwrap_or(id));
+        let is_understood =
+            wanted.iter().any(|wanted| Some(wanted.name) == field.attribute("name") || Some(wanted.name) == by_id);
+        let is_telling =
+            field.attribute("name").is_none() || field.attribute("id").is_some_and(|id| id.starts_with("id_"));
+        wanted.extend(by_id.filter(|_| is_telling && !is_understood).map(|name| Wanted { name, read_at: None }));
     }
     wanted
 }

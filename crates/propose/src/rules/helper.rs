@@ -28,6 +28,9 @@ pub fn full_name(site: &Site, route: &Route) -> Option<String> {
 /// The name of `route` for a call that says `old` now. Where its own group is unknown, it is taken to be that of `old`.
 pub fn rename(site: &Site, route: &Route, old: &str) -> Option<String> {
     let name = full_name(site, route)?;
+    if old.starts_with('.') {
+        return Some(format!(".{}", route.name.as_ref()?));
+    }
     let group = &old[..old.rfind(['.', ':']).map_or(0, |at| at + 1)];
     let is_on_app = site.files[route.file].text[route.declaration.clone()].starts_with("@app.");
     Some(if name.contains(['.', ':']) || is_on_app { name } else { format!("{group}{name}") })

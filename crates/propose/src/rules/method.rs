@@ -62,11 +62,8 @@ fn on_sender<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<Fix> {
 }
 
 fn reads_query(case: &Case, submission: &Submission) -> bool {
-    let handlers = case.handlers(submission.exchange.path_only(), "GET");
-    handlers.iter().map(|(file, range)| &file.text[range.clone()]).any(|code| {
-        let reads = |(name, _): &(String, String)| super::destination::reads(code, name);
-        submission.exchange.fields.iter().any(reads)
-    })
+    let places = case.places.at(submission.exchange.path_only());
+    places.iter().any(|place| place.accepts("GET") && place.reads(case.site, &submission.exchange.fields) > 0)
 }
 
 /// The handler reads a body that its declaration never lets in.

@@ -7,7 +7,7 @@ use sitemend_core::manifest::file_name;
 use super::case::{is_asset, resolve};
 use crate::Brief;
 use crate::source::routes::Route;
-use crate::source::{File, Site, markup, pattern};
+use crate::source::{File, Language, Site, fields, handlers, markup, pattern};
 
 const INDEXES: [&str; 3] = ["index.html", "index.htm", "index.php"];
 
@@ -34,6 +34,24 @@ impl Place<'_> {
     pub fn accepts(&self, method: &str) -> bool {
         let by_file = || method == "GET" || self.file.is_some_and(|file| file.path.ends_with(".php"));
         self.answered.contains(method) || self.route.map_or_else(by_file, |route| route.accepts(method))
+    }
+
+    /// How many of the fields its code mentions.
+    pub fn reads<'s>(&self, site: &'s Site<'s>, fields: &[(String, String)]) -> usize {
+        let code = match (self.route, self.file) {
+            _ if fields.is_empty() => return 0,
+            (Some(route), _) => handlers::reach(site, route.handler.0, route.handler.1.clone()),
+            (None, Some(file)) if file.language == Language::Php => vec![(&site.files[file.index], 0..file.text.len())],
+            _ => return 0,
+        };
+        let read: BTreeSet<&str> = (code.iter().map(|(file, range)| &file.text[range.clone()]))
+            .flat_map(|code| fields::read_in(code).into_iter().map(move |name| &code[name]))
+            .collect();
+        let is_quoted = |name: &str| {
+            let own = &code[0].0.text[code[0].1.clone()];
+            !own.contains("<input") && (own.contains(&format!("\"{name}\"")) || own.contains(&format!("'{name}'")))
+        };
+        fields.iter().filter(|(name, _)| read.contains(name.as_str()) || is_quoted(name)).count()
     }
 
     /// Its handler with the templates that it names, or its file.

@@ -105,6 +105,9 @@ fn by_server(case: &Case, file: &File) -> Option<(String, String)> {
     if case.site.code().any(|file| file.text.contains("CSRFProtect(")) {
         return Some(("csrf_token".to_owned(), "{{ csrf_token() }}".to_owned()));
     }
+    if case.site.code().any(|file| file.text.contains("xsrf_cookies")) {
+        return Some(("_xsrf".to_owned(), "{{ handler.xsrf_token }}".to_owned()));
+    }
     let name = find(pattern!(r#"(?:(?:form|POST|fields|data|body)(?:\.get\(|\[)\s*["']|req\.body\.)(\w+)"#))?;
     let value = if file.path.ends_with(".php") {
         format!("<?= htmlspecialchars($_SESSION['{}']) ?>", find(pattern!(r#"\$_SESSION\[["'](\w+)"#))?)
@@ -112,8 +115,16 @@ fn by_server(case: &Case, file: &File) -> Option<(String, String)> {
         format!("<%= {} %>", find(pattern!(r"locals\.(\w+)\s*=|[{,]\s*(\w+)\s*:"))?)
     } else if let Some(function) = find(pattern!(r#"globals\[["'](\w+)|template_global\(\)\s*def (\w+)"#)) {
         format!("{{{{ {function}() }}}}")
+    } else if let Some(placeholder) = find(pattern!(r#"\.replace(?:All)?\(\s*["']([^"']+)["']"#)) {
+        placeholder.to_owned()
     } else {
-        format!("{{{{ {} }}}}", find(pattern!(r#"[(,]\s*(\w+)=|[{,]\s*["'](\w+)["']\s*:"#))?)
+        let variable = find(pattern!(r#"[(,]\s*(\w+)=|[{,]\s*["'](\w+)["']\s*:"#))?;
+        // Written as the file's other variables are.
+        match pattern!(r"\{\{|\$[{a-z]|\{[a-z]\w*\}").find(file.text).map(|other| &other.as_str()[..2]) {
+            Some("{{") | None => format!("{{{{ {variable} }}}}"),
+            Some(start) if start.starts_with('$') => format!("${{{variable}}}"),
+            Some(_) => format!("{{{variable}}}"),
+        }
     };
     Some((name.to_owned(), value))
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use sitemend_core::manifest::{SourceFile, file_name, is_dependency_manifest, is_secret_file};
 
+use super::handlers::{self, Definitions};
 use super::markup::{self, Tag};
 use super::pattern;
 use super::routes::{self, Route};
@@ -16,6 +17,7 @@ const LARGEST_FILE_BYTES: usize = 2 * 1024 * 1024;
 pub struct Site<'a> {
     pub files: Vec<File<'a>>,
     routes: OnceCell<Vec<Route>>,
+    definitions: OnceCell<Definitions<'a>>,
 }
 
 pub struct File<'a> {
@@ -49,11 +51,19 @@ impl<'a> Site<'a> {
             language: language(path),
             tags: OnceCell::new(),
         });
-        Self { files: files.collect(), routes: OnceCell::new() }
+        Self { files: files.collect(), routes: OnceCell::new(), definitions: OnceCell::new() }
     }
 
     pub fn routes(&self) -> &[Route] {
         self.routes.get_or_init(|| routes::declared(self))
+    }
+
+    pub fn definitions(&self) -> &Definitions<'a> {
+        self.definitions.get_or_init(|| handlers::definitions(self))
+    }
+
+    pub fn programs(&self) -> impl Iterator<Item = &File<'a>> {
+        self.files.iter().filter(|file| matches!(file.language, Language::Python | Language::Script | Language::Php))
     }
 
     /// The files that can shape a page or answer a request.
@@ -63,8 +73,13 @@ impl<'a> Site<'a> {
 
     /// The templates that `text` names, as a handler does when it renders one.
     pub fn named_in(&self, text: &str) -> Vec<&File<'a>> {
-        let names =
-            pattern!(r#"render\(\s*["']([\w/.-]+)["']|["']/?([\w/.-]+\.(?:html?|php|j2|jinja2?|ejs|twig|tpl))["']"#);
+        // In a table of pages, any string may be a template's name.
+        let names = match text.trim().lines().count() {
+            ..=2 => pattern!(r#"["']([\w.-][\w/.-]*)["']"#),
+            _ => pattern!(
+                r#"render\w*\(\s*["']([\w/.-]+)["']|["']/?([\w/.-]+\.(?:html?|php|j2|jinja2?|ejs|twig|tpl))["']"#
+            ),
+        };
         let names: Vec<&str> = names.captures_iter(text).take(8).map(|found| found.extract::<1>().1[0]).collect();
         let is_named = |path: &str| {
             names.iter().any(|name| path.strip_suffix(name).is_some_and(|rest| rest.is_empty() || rest.ends_with('/')))

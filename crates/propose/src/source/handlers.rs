@@ -4,9 +4,13 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::routes::Route;
-use super::{Language, Site, pattern};
+use super::{File, Site, pattern};
 
 const MOST_LINES: usize = 300;
+const MOST_REACHED: usize = 16;
+
+/// Where each function, class and constant is defined: a file and an offset.
+pub type Definitions<'a> = HashMap<&'a str, Vec<(usize, usize)>>;
 
 /// The line of `offset` and the more deeply indented ones after it.
 pub fn block(text: &str, offset: usize) -> Range<usize> {
@@ -20,34 +24,62 @@ pub fn block(text: &str, offset: usize) -> Range<usize> {
     start..start + first.len() + lines.take(MOST_LINES).take_while(is_inside).map(str::len).sum::<usize>()
 }
 
-/// Where a route only names its handler, points it at that function or class.
-pub fn follow(site: &Site, routes: &mut [Route]) {
-    let is_short = |route: &Route| route.code(site).trim().lines().count() <= 2 && !route.code(site).contains("def ");
-    if !routes.iter().any(is_short) {
-        return;
-    }
-    let definitions =
-        pattern!(r"\b(?:def|class|function)\s+(\w+)|\b(?:const |exports\.)(\w+)\s*=\s*(?:async\s*)?(?:\(|function)");
-    let mut defined: HashMap<&str, Vec<(usize, usize)>> = HashMap::new();
-    for file in
-        site.files.iter().filter(|file| matches!(file.language, Language::Python | Language::Script | Language::Php))
-    {
+pub fn definitions<'a>(site: &Site<'a>) -> Definitions<'a> {
+    let definitions = pattern!(
+        r"(?mx) \b(?:def|class|function)\s+(\w+)
+        | \b(?:const\ |exports\.)(\w+)\s*=\s*(?:async\s*)?(?:\(|function)
+        | ^(?:const\ )?([A-Z_]{4,})\ =\ [(\[{]"
+    );
+    let mut defined = Definitions::new();
+    for file in site.programs() {
         for found in definitions.captures_iter(file.text) {
             defined.entry(found.extract::<1>().1[0]).or_default().push((file.index, found.get_match().start()));
         }
     }
+    defined
+}
+
+/// Of several definitions, the one whose path is most like that of `user`.
+fn definition(site: &Site, name: &str, user: &File) -> Option<(usize, Range<usize>)> {
+    let nearness =
+        |file: usize| site.files[file].path.bytes().zip(user.path.bytes()).take_while(|(a, b)| a == b).count();
+    let &(file, offset) = site.definitions().get(name)?.iter().take(200).max_by_key(|(file, _)| nearness(*file))?;
+    Some((file, block(site.files[file].text, offset)))
+}
+
+/// Where a route only names its handler, points it at that function or class.
+pub fn follow(site: &Site, routes: &mut [Route]) {
+    let is_short = |route: &Route| route.code(site).trim().lines().count() <= 2 && !route.code(site).contains("def ");
     for route in routes.iter_mut().filter(|route| is_short(route)) {
         let own = &site.files[route.file];
-        let mention = own.text.get(route.literal.end..route.handler.1.end).unwrap_or_default();
+        let mention = own.text.get(route.literal.end + 1..route.handler.1.end).unwrap_or_default();
         // A call that is given a string (`render("home.html")`) is itself the handler.
         let mention = pattern!(r#"\w+\([^)]*["'][^)]*\)|["'][\w./:-]+["']"#).replace_all(mention, "");
-        let named = pattern!(r"\w+").find_iter(&mention).filter_map(|word| defined.get(word.as_str())).last();
-        let nearness =
-            |file: usize| site.files[file].path.bytes().zip(own.path.bytes()).take_while(|(a, b)| a == b).count();
-        if let Some(&(file, offset)) =
-            named.and_then(|places| places.iter().take(200).max_by_key(|(file, _)| nearness(*file)))
+        if let Some(handler) =
+            pattern!(r"\w+").find_iter(&mention).filter_map(|word| definition(site, word.as_str(), own)).last()
         {
-            route.handler = (file, block(site.files[file].text, offset));
+            route.handler = handler;
         }
     }
+}
+
+/// A piece of code, then the site's own functions, form classes and constants that it uses, two calls deep.
+pub fn reach<'s>(site: &'s Site<'s>, file: usize, range: Range<usize>) -> Vec<(&'s File<'s>, Range<usize>)> {
+    let uses = pattern!(r"(?:^|[^\w.]|self\.|this\.)(\w+)\(|\b([A-Z_]{4,}|[A-Z]\w*Form)\b|:\s*([A-Z]\w+)");
+    let (mut reached, mut from) = (vec![(file, range)], 0);
+    for _ in 0..2 {
+        let level = reached[from..].to_vec();
+        from = reached.len();
+        for (file, range) in level {
+            let user = &site.files[file];
+            for name in uses.captures_iter(&user.text[range]).take(200).map(|found| found.extract::<1>().1[0]) {
+                let is_new = |(file, range): &(usize, Range<usize>)| {
+                    !reached.iter().any(|(own, known)| own == file && known.contains(&range.start))
+                };
+                let found = definition(site, name, user).filter(is_new).filter(|_| reached.len() < MOST_REACHED);
+                reached.extend(found);
+            }
+        }
+    }
+    reached.into_iter().map(|(file, range)| (&site.files[file], range)).collect()
 }

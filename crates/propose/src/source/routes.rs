@@ -38,11 +38,9 @@ impl Route {
 }
 
 pub fn declared(site: &Site) -> Vec<Route> {
-    let programs =
-        || site.files.iter().filter(|f| matches!(f.language, Language::Python | Language::Script | Language::Php));
-    let mounts: Vec<Mount> = programs().flat_map(mounts).collect();
+    let mounts: Vec<Mount> = site.programs().flat_map(mounts).collect();
     let mut routes = Vec::new();
-    for file in programs() {
+    for file in site.programs() {
         let mut found = by_verb(file, &mounts);
         found.extend(in_table(file, &mounts));
         if found.is_empty() {

@@ -168,6 +168,21 @@ fn a_field_gets_the_name_that_the_server_reads() {
 }
 
 #[test]
+fn names_are_also_read_from_helpers_and_form_classes() {
+    for reader in [
+        "def check():\n    return request.form['email'], request.form['text']\n",
+        "def check():\n    NoteForm()\n\nclass NoteForm(Form):\n    email = EmailField()\n    text = StringField()\n",
+    ] {
+        let app = format!("{reader}\n@app.post('/send')\ndef send():\n    check()\n");
+        let form = FORM.replace("name=\"message\"", "name=\"txet\"");
+        sent_to(&app, &form)
+            .loads("POST /send email txet", 400)
+            .misses("Thank you")
+            .is_mended_by(&[(PAGE, "txet", "text")]);
+    }
+}
+
+#[test]
 fn a_name_misspelt_by_the_server_is_mended_there() {
     let visit = sent_to(&FLASK.replace("\"message\"", "\"mesage\""), FORM).loads("POST /send email message", 400);
     visit.misses("Thank you").is_mended_by(&[("app.py", "mesage", "message")]);
