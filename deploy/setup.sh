@@ -1,6 +1,9 @@
 #!/usr/bin/env bash
 # Installs what sitemend needs and the machine lacks: a browser, its driver, Python, a font and the images.
+# With --tests, also PHP and Express, which only the tests run.
 set -euo pipefail
+
+readonly MODE=${1:-}
 
 say() { printf 'setup: %s\n' "$*" >&2; }
 
@@ -29,6 +32,14 @@ has_font() {
 # Debian packages venv apart, and `install` needs it under the local sandbox.
 has_python() { python3 -c 'import ensurepip' 2>/dev/null; }
 
+has_php() { [[ $MODE != --tests ]] || has php; }
+
+# The tests use Debian's Express where there is apt, and npm's elsewhere.
+has_express() {
+  [[ $MODE == --tests ]] || return 0
+  if has apt-get; then has node && [[ -d /usr/share/nodejs/express ]]; else has npm; fi
+}
+
 apt_offers() { [[ $(apt-cache policy "$1" 2>/dev/null) == *'Candidate: '[0-9]* ]]; }
 
 install_with_apt() {
@@ -44,6 +55,8 @@ install_with_apt() {
   fi
   has_python || packages+=(python3 python3-venv)
   has_font || packages+=(fonts-liberation)
+  has_php || packages+=(php-cli)
+  has_express || packages+=(nodejs node-express)
   say "installing ${packages[*]}"
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}" >/dev/null
 }
@@ -52,6 +65,8 @@ install_with_brew() {
   has_browser || brew install --cask google-chrome
   has chromedriver || brew install --cask chromedriver
   has_python || brew install python
+  has_php || brew install php
+  has_express || brew install node
 }
 
 missing() {
@@ -59,6 +74,8 @@ missing() {
   has chromedriver || echo "chromedriver, of the browser's version"
   has_python || echo "python3 with its venv module"
   has_font || echo "a font, such as Liberation"
+  has_php || echo "php"
+  has_express || echo "node and npm"
 }
 
 if [[ -n $(missing) ]]; then

@@ -41,6 +41,12 @@ pub async fn diagnose(kind: SandboxKind, site: Option<&SiteSettings>, relay_imag
     findings
 }
 
+/// Whether Docker answers and has this image already.
+pub async fn has_image(name: &str) -> bool {
+    let Ok(engine) = Engine::connect("doctor").await else { return false };
+    matches!(engine.image(name).await, Ok(Some(_)))
+}
+
 /// A missing image is no fault if it can be pulled, but only pulling it would tell.
 async fn image(engine: &Engine, subject: &'static str, name: &str) -> Diagnosis {
     match engine.image(name).await {

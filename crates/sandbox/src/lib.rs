@@ -14,10 +14,10 @@ mod sandbox;
 mod snapshot;
 mod store;
 
-pub use diagnose::{Diagnosis, diagnose};
+pub use diagnose::{Diagnosis, diagnose, has_image};
 pub use error::SandboxError;
 pub use gateway::Gateway;
 pub use instance::{Health, Instance, external};
 pub use sandbox::{CheckOutput, Sandbox, SandboxKind, SandboxOptions};
-pub use snapshot::{Snapshot, find_secret_files};
+pub use snapshot::{Snapshot, find_secret_files, find_site_files};
 pub use store::Store;

@@ -13,6 +13,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use sitemend_core::input::InputError;
 use sitemend_core::settings::{self, Image, SETTINGS_FILE};
@@ -24,7 +25,8 @@ use self::survey::Survey;
 const JOURNEYS: &str = "acceptance";
 const FIRST_JOURNEY: &str = "acceptance/home.yaml";
 
-#[derive(Debug, Clone, Serialize)]
+/// What `init` prints.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Initialised {
     pub kind: Kind,
     /// What was written, relative to the site.

@@ -1,9 +1,10 @@
 //! What was recognised, and the two files that say so.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use sitemend_core::settings::{Command, Image, Serve};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Static,

@@ -54,7 +54,7 @@ pub fn fastapi(survey: &Survey) -> Option<Plan> {
         plan.home = routes::decorated_home(survey).unwrap_or_else(|| "/openapi.json".to_owned());
     }
     plan.tests = has_tests(survey).then(pytest);
-    let uses = |word| survey.sources(".py").iter().any(|path| survey.text(path).contains(word));
+    let uses = |word: &str| survey.sources(".py").iter().any(|path| survey.text(path).contains(word));
     // FastAPI leaves these out, and fails without them.
     let extras = [
         ("Form(", "python-multipart"),

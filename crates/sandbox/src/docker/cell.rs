@@ -27,7 +27,7 @@ impl Cell {
     pub(super) async fn open(prepared: Arc<Prepared>, snapshot: &Snapshot) -> Result<Self> {
         let layout = &prepared.layout;
         let archive = copy::archive(snapshot, layout.built.as_ref(), layout.user, &prepared.options.scratch);
-        let (pod, archive) = tokio::join!(Pod::open(&prepared.door), archive);
+        let (pod, archive) = tokio::join!(Pod::open(&prepared.door, layout.port), archive);
         let pod = Arc::new(pod?);
         prepared.door.engine.upload(pod.name(), COPY_IN_POD, archive?).await?;
         Ok(Self { prepared, pod })

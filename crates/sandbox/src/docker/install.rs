@@ -41,8 +41,11 @@ pub(super) async fn ensure(
     }
     let mut result = Ok(base_id.clone());
     for inputs in &tries {
-        let mut install =
-            Install { pod: Arc::new(Pod::open(door).await?), folder: working_folder(base), image: base_id.clone() };
+        let mut install = Install {
+            pod: Arc::new(Pod::open(door, None).await?),
+            folder: working_folder(base),
+            image: base_id.clone(),
+        };
         result = install.run(inputs, options, progress).await.map(|()| install.image.clone());
         if result.is_err() && install.image != base_id {
             discard(&door.engine, &install.image).await;

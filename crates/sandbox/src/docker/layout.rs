@@ -20,6 +20,8 @@ const NOBODY: Owner = Owner { user: 65534, group: 65534 };
 pub(super) struct Layout {
     pub folder: String,
     pub user: Owner,
+    /// The one port that a Dockerfile exposes. Its site may well listen there whatever `$PORT` says.
+    pub port: Option<u16>,
     pub env: Vec<(String, String)>,
     pub built: Option<Built>,
 }
@@ -45,7 +47,12 @@ impl Layout {
         let config = base.config.clone().unwrap_or_default();
         let user = config.user.as_deref().filter(|user| !matches!(user.split(':').next(), Some("" | "0" | "root")));
         let was_installed = !options.site.install.is_empty();
-        let mut layout = Self { folder: working_folder(base), user: NOBODY, env: Vec::new(), built: None };
+        let has_dockerfile = matches!(options.site.image, Some(Image::Dockerfile(_)));
+        let port = match config.exposed_ports.as_deref() {
+            Some([port]) if has_dockerfile => port.strip_suffix("/tcp").and_then(|port| port.parse().ok()),
+            _ => None,
+        };
+        let mut layout = Self { folder: working_folder(base), user: NOBODY, port, env: Vec::new(), built: None };
         if user.is_some() || was_installed || declared_folder(base).is_some() {
             layout.look_inside(engine, image, user, baseline, options).await?;
         }
@@ -53,8 +60,7 @@ impl Layout {
         if layout.user == NOBODY {
             layout.env.push(("HOME".to_owned(), "/tmp".to_owned()));
         }
-        let was_built = was_installed || matches!(options.site.image, Some(Image::Dockerfile(_)));
-        if let Some(path) = python_path(baseline, &layout.folder).filter(|_| was_built) {
+        if let Some(path) = python_path(baseline, &layout.folder).filter(|_| was_installed || has_dockerfile) {
             let inherited = config.env.iter().flatten().filter_map(|variable| variable.strip_prefix("PYTHONPATH="));
             let folders: Vec<&str> = [path.as_str()].into_iter().chain(inherited).collect();
             layout.env.push(("PYTHONPATH".to_owned(), folders.join(":")));

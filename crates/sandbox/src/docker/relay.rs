@@ -63,7 +63,9 @@ impl Relay {
         match engine.state(&self.name).await? {
             Some(state) if state.running == Some(true) && state.paused != Some(true) => Ok(()),
             Some(state) if matches!(state.exit_code, Some(1..=127)) => {
-                Err(SandboxError::engine_with_help(format!("the relay failed: {}", self.log.text().trim()), IMAGE_HELP))
+                let log = self.log.text();
+                let last_words = log.lines().last().unwrap_or_default();
+                Err(SandboxError::engine_with_help(format!("the relay failed: {last_words}"), IMAGE_HELP))
             }
             _ => Err(SandboxError::engine("the relay to the site was stopped from outside")),
         }
@@ -152,12 +154,12 @@ struct Belongings {
 }
 
 impl Pod {
-    pub async fn open(door: &Arc<Door>) -> Result<Self> {
+    pub async fn open(door: &Arc<Door>, site_port: Option<u16>) -> Result<Self> {
         let engine = &door.engine;
         let (name, volumes) = (engine.new_name("pod"), ["copy", "tmp"].map(|role| engine.new_name(role)));
         let belongings =
             Belongings { engine: engine.clone(), pod: name.clone(), containers: Mutex::default(), volumes };
-        let (key, port) = (random_hex(), random_port());
+        let (key, port) = (random_hex(), site_port.unwrap_or_else(random_port));
         let host_config = HostConfig {
             network_mode: Some("none".to_owned()),
             mounts: Some(vec![door.sockets.clone(), volume(engine, &belongings.volumes[0], COPY_IN_POD)]),

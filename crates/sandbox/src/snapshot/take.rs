@@ -45,6 +45,13 @@ pub(super) fn manifest(store: &Store, site: &Path, settings: &SiteSettings, leav
     Ok(Manifest(entries))
 }
 
+/// The files and links that a copy would hold under the default settings.
+pub fn find_site_files(site: &Path) -> Result<Vec<String>, SandboxError> {
+    let site = site.canonicalize().map_err(|error| unreadable(site, error))?;
+    let found = choose(&site, &SiteSettings::default(), &[])?;
+    Ok(found.into_iter().filter(|(_, metadata)| !metadata.is_dir()).map(|(path, _)| path).collect())
+}
+
 /// The files that stay out of copies because they hold credentials, git-ignored or not.
 pub fn find_secret_files(site: &Path) -> Vec<String> {
     // Installed packages ship test keys and CA bundles, which are nobody's secret.

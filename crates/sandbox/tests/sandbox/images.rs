@@ -56,8 +56,7 @@ async fn an_install_that_needs_sources_gets_them_and_one_that_fails_says_why() {
 async fn the_copy_replaces_the_sources_at_a_dockerfiles_workdir() {
     let mut site = Site::new();
     site.settings.image = Some(Image::Dockerfile("deploy/Dockerfile".into()));
-    let steps =
-        "RUN mkdir node_modules && echo kept >node_modules/lib && cp src/moved.txt . && ls >listing\nUSER daemon";
+    let steps = "RUN mkdir node_modules && echo kept >node_modules/lib && cp src/moved.txt . && ls >listing\nUSER daemon\nEXPOSE 80";
     site.write(
         "deploy/Dockerfile",
         format!("FROM {IMAGE}\nWORKDIR /srv/app\nCOPY . .\n{steps}\nENTRYPOINT [\"false\"]"),
@@ -87,6 +86,7 @@ async fn the_copy_replaces_the_sources_at_a_dockerfiles_workdir() {
     let listing = text(&gateway, "/file/listing").await;
     assert!(listing.contains("kept.md") && !listing.contains("notes.md"), "{listing}");
     assert_eq!(text(&gateway, "/write/new.txt").await, "done");
+    assert_eq!(json(&gateway, "/").await["env"]["PORT"], "80");
     assert_has(text(&gateway, "/file//proc/self/status").await, "Uid:\t1\t");
     sandbox.close().await;
     remove_images([sandbox.image_id()]).await;

@@ -11,3 +11,4 @@ mod registry;
 mod snapshots;
 mod static_sites;
 mod support;
+mod timings;
