@@ -86,6 +86,11 @@ impl Node {
         Some(self.string()?.trim()).filter(|text| !text.is_empty()).ok_or_else(|| self.expected("some text"))
     }
 
+    /// A name that people will type again, so its no-break spaces become ordinary ones.
+    pub fn name(&self) -> Parsed<String> {
+        Ok(self.word()?.replace('\u{a0}', " "))
+    }
+
     /// One of `known`, in any letter case.
     pub fn choice(&self, what: &str, known: &[&'static str]) -> Parsed<&'static str> {
         let typed = self.word()?;

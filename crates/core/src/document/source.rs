@@ -19,6 +19,14 @@ impl Source {
     }
 }
 
+/// What pasting from a web page or a chat leaves in a line, unseen or unsuspected.
+pub fn paste_damage(line: &str) -> Option<&'static str> {
+    if line.trim_start().starts_with("```") {
+        return Some("remove the Markdown fence");
+    }
+    line.contains('\u{a0}').then_some("there is a no-break space here or just above; replace it with an ordinary one")
+}
+
 /// Lines and columns count characters, from 0.
 #[derive(Debug, Clone)]
 pub struct Place {

@@ -7,7 +7,7 @@ use toml::Spanned;
 use toml::de::DeTable;
 use toml::de::DeValue;
 
-use super::source::{Place, Source};
+use super::source::{Place, Source, paste_damage};
 use super::{Node, Parsed, Value};
 use crate::input::{InputError, without_bom};
 
@@ -62,8 +62,8 @@ impl Reader<'_> {
         let line = &location.line_text;
         let help = if line.contains(['“', '”', '‘', '’']) {
             Some("use straight quotes (\"), not curly ones")
-        } else if line.contains('\u{a0}') {
-            Some("this line holds a no-break space; replace it with an ordinary one")
+        } else if let Some(help) = paste_damage(line) {
+            Some(help)
         } else if error.message().contains("escape") {
             Some("use forward slashes in paths, or single quotes around text with backslashes")
         } else if error.message().contains("duplicate") {

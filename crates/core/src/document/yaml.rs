@@ -6,7 +6,7 @@ use std::rc::Rc;
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, Tag};
 
 use super::fields::repeated_key;
-use super::source::{Place, Source};
+use super::source::{Place, Source, paste_damage};
 use super::{Node, Parsed, Value};
 use crate::input::{InputError, without_bom};
 
@@ -43,7 +43,7 @@ pub fn parse(file: &str, text: &str) -> Parsed<Vec<Tree>> {
     }
     let mut builder = Builder::default();
     for event in Parser::new_from_str(&text) {
-        let (event, span) = event.map_err(|error| builder.syntax_error(&source, &error))?;
+        let (event, span) = event.map_err(|error| syntax_error(&source, &error))?;
         builder.take(event, Place::new(&source, position(&span.start), position(&span.end)))?;
     }
     Ok(builder.documents)
@@ -122,26 +122,29 @@ impl Builder {
             None => self.documents.push(tree),
         }
     }
+}
 
-    fn syntax_error(&self, source: &Rc<Source>, error: &ScanError) -> InputError {
-        let at = position(error.marker());
-        let location = Place::new(source, at, at).location();
-        let line = &location.line_text;
-        let indentation = &line[..line.len() - line.trim_start().len()];
-        let help = if indentation.contains('\t') {
-            "indent with spaces; YAML forbids tabs"
-        } else if line.contains('\u{a0}') {
-            "this line holds a no-break space; replace it with an ordinary one"
-        } else if error.info().contains("escape") {
-            "put text with backslashes in single quotes"
-        } else if line.contains("${") {
-            "inside `{ }` or `[ ]`, a value with `${…}` needs quotes: `value: \"ada-${unique}\"`"
-        } else {
-            "check the indentation and closing brackets here and just above; \
+fn syntax_error(source: &Rc<Source>, error: &ScanError) -> InputError {
+    let at = position(error.marker());
+    let location = Place::new(source, at, at).location();
+    let line = &location.line_text;
+    // A key whose colon lacks its space is only noticed on the next line.
+    let above = (at.0.saturating_sub(1), 0);
+    let above = Place::new(source, above, above).location().line_text;
+    let indentation = &line[..line.len() - line.trim_start().len()];
+    let help = if indentation.contains('\t') {
+        "indent with spaces; YAML forbids tabs"
+    } else if let Some(help) = paste_damage(line).or(paste_damage(&above)) {
+        help
+    } else if error.info().contains("escape") {
+        "put text with backslashes in single quotes"
+    } else if line.contains("${") {
+        "inside `{ }` or `[ ]`, a value with `${…}` needs quotes: `value: \"ada-${unique}\"`"
+    } else {
+        "check the indentation and closing brackets here and just above; \
              text that holds `: `, ` #`, `,` or brackets, or starts with a symbol, needs quotes"
-        };
-        InputError::new(format!("not valid YAML: {}", error.info())).at(location).help(help)
-    }
+    };
+    InputError::new(format!("not valid YAML: {}", error.info())).at(location).help(help)
 }
 
 impl Open {

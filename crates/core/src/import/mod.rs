@@ -22,7 +22,7 @@ use draft::Draft;
 pub const MAX_RECORDING_BYTES: usize = 16 << 20;
 const MAX_NAME_CHARS: usize = 200;
 /// Four bytes each still fit any file system's limit on a name.
-const MAX_FILE_STEM_CHARS: usize = 50;
+const MAX_SLUG_CHARS: usize = 50;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Imported {
@@ -73,7 +73,8 @@ pub fn import(file: &str, text: &str) -> Result<Imported, InputError> {
         draft.check_length().map_err(|cause| too_long(file, &cause))?;
         let title = Some(emit::one_line(&draft.title)).filter(|title| !title.is_empty());
         let name = unused(&mut names, shorten(title.as_deref().unwrap_or(default_name), MAX_NAME_CHARS), ' ', index);
-        let file_name = unused(&mut stems, file_stem(&name), '-', index) + ".yaml";
+        let stem = Some(slug(&name)).filter(|stem| !stem.is_empty()).unwrap_or_else(|| "journey".to_owned());
+        let file_name = unused(&mut stems, stem, '-', index) + ".yaml";
         imported.skipped.extend(draft.skipped(&name));
         imported.journeys.push(ImportedJourney { yaml: emit::journey(&name, &draft), name, file_name });
     }
@@ -102,10 +103,10 @@ fn unused(taken: &mut HashSet<String>, mut wanted: String, separator: char, inde
     wanted
 }
 
-fn file_stem(name: &str) -> String {
-    let name: String = name.to_lowercase().chars().take(MAX_FILE_STEM_CHARS).collect();
-    let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    if words.is_empty() { "journey".to_owned() } else { words.join("-") }
+fn slug(name: &str) -> String {
+    let name: String = name.to_lowercase().chars().take(MAX_SLUG_CHARS).collect();
+    let is_letter = |c: char| c.is_alphanumeric() || ('\u{300}'..='\u{36f}').contains(&c);
+    name.split(|c| !is_letter(c)).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-")
 }
 
 /// Recorders leave out what is empty.

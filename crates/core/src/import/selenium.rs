@@ -17,8 +17,11 @@ const MAX_RUN_DEPTH: usize = 16;
 pub fn convert(project: &Value, tests: &[Value]) -> Result<Vec<Draft>, String> {
     let mut suites: HashMap<&str, Vec<String>> = HashMap::new();
     for suite in list(project, "suites") {
-        let tag = super::file_stem(string(suite, "name"));
-        for id in list(suite, "tests").iter().filter_map(Value::as_str).filter(|_| tag != "default-suite") {
+        let tag = super::slug(string(suite, "name"));
+        if tag.is_empty() || tag == "default-suite" {
+            continue;
+        }
+        for id in list(suite, "tests").iter().filter_map(Value::as_str) {
             suites.entry(id).or_default().push(tag.clone());
         }
     }

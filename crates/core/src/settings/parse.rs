@@ -35,7 +35,7 @@ pub fn parse(file: &str, text: &str, default_name: &str) -> Result<Settings, Inp
 fn site(fields: &Fields, default_name: &str) -> Parsed<SiteSettings> {
     let default = SiteSettings::default();
     Ok(SiteSettings {
-        name: fields.read("name", Node::word)?.unwrap_or(default_name).to_owned(),
+        name: fields.read("name", Node::name)?.unwrap_or_else(|| default_name.to_owned()),
         serve: match fields.one_of(&["command", "static"])? {
             Some(("command", command)) => Serve::Command(values::command(command)?),
             Some((_, folder)) => Serve::Static(values::inside_site(folder)?),
@@ -98,7 +98,7 @@ fn check(node: &Node) -> Parsed<Check> {
         node.error("this check has no `command`").help("add one, such as command = [\"python3\", \"-m\", \"pytest\"]")
     })?;
     Ok(Check {
-        name: fields.read("name", Node::word)?.map_or_else(|| command.join(" "), str::to_owned),
+        name: fields.read("name", Node::name)?.unwrap_or_else(|| command.join(" ")),
         command,
         junit: fields.read("junit", values::file_inside_site)?,
         timeout: fields.read("timeout", |node| node.duration(Wait::Process))?.unwrap_or(DEFAULT_CHECK_TIMEOUT),

@@ -48,7 +48,8 @@ pub fn for_action(typed: &str) -> Option<String> {
 }
 
 fn missing_space(typed: &str) -> Option<String> {
-    typed.contains(':').then(|| "YAML needs a space after the colon".to_owned())
+    let kind = if typed.contains('\u{a0}') { "an ordinary space, not a no-break one," } else { "a space" };
+    typed.contains(':').then(|| format!("YAML needs {kind} after the colon"))
 }
 
 /// The keys of a step, or of a map inside one.

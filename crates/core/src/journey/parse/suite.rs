@@ -41,7 +41,7 @@ pub fn parse_suite(files: &[String], read: Read) -> Result<Vec<Journey>, InputEr
                 fragments.push((file.clone(), outline.start.clone()));
                 continue;
             };
-            let (location, name) = (name.location(), name.word()?.to_owned());
+            let (location, name) = (name.location(), name.name()?);
             if let Some(first) = names.insert(name.clone(), location.clone()) {
                 let error = InputError::new(format!("two journeys are named `{name}`")).at(location);
                 return Err(error.help(format!("the other is at {first}; rename one of them")));

@@ -71,6 +71,10 @@ const WHOLE_FILES: &[(&str, &str, &str)] = &[
     ("name: a\nsteps: [back]\n---\nsteps: [reload]", "steps: [reload]", "no `name`"),
     ("name: a\nsteps:\n\t- back", "-", "forbids tabs"),
     ("name: a\nsteps: [back]\n\0", "\0", "NUL"),
+    ("name:\u{a0}a\nsteps: [back]", ":", "no-break space"),
+    ("name: a\nsteps:\n- open:\u{a0}/", "open:\u{a0}/", "not a no-break one"),
+    ("```yaml\nname: a", "`", "Markdown fence"),
+    ("name: a b\nsteps: [back]\n---\nname: a\u{a0}b\nsteps: [back]", "a\u{a0}b", "two journeys are named"),
     ("just words", "just words", "expected a journey"),
 ];
 
