@@ -58,7 +58,7 @@ async fn among_thousands_rare_words_old_pairs_and_the_newest_are_found() {
     let cause = |number: usize| match number {
         0 => "broken link button",
         7 => "broken link overlay",
-        _ if number % 2 == 0 => "broken link",
+        _ if number.is_multiple_of(2) => "broken link",
         _ => "broken button",
     };
     let attempts: Vec<_> = (0..2000).map(|n| PastAttempt { at: at(n), ..bare(&format!("r{n}"), cause(n)) }).collect();
