@@ -18,6 +18,9 @@ const CHROMIUM_SWITCHES: &[&str] = &[
     "--disable-breakpad",
     "--disable-crash-reporter",
     "--no-pings",
+    // No switch stops these two, so they get a port that Chromium refuses to connect to.
+    "--gaia-url=http://127.0.0.1:1",
+    "--component-updater=url-source=http://127.0.0.1:1",
     // Tabs behave alike whether or not they are in front.
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",

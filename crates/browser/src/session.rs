@@ -22,6 +22,8 @@ pub struct Session {
     watch: Watch,
     version: String,
     scratch: PathBuf,
+    /// Why it can run no more journeys.
+    broken: Option<BrowserError>,
 }
 
 impl Session {
@@ -32,7 +34,7 @@ impl Session {
         match connected.unwrap_or_else(|_| Err(BrowserError::new("the browser started but does not answer"))) {
             Ok(wire) => {
                 let words = ["browserName", "browserVersion"].map(|key| granted[key].as_str().unwrap_or("unknown"));
-                Ok(Self { client, wire, watch, version: words.join(" "), scratch: scratch.to_owned() })
+                Ok(Self { client, wire, watch, version: words.join(" "), scratch: scratch.to_owned(), broken: None })
             }
             Err(error) => {
                 end(client).await;
@@ -48,17 +50,29 @@ impl Session {
 
     /// The result is passed, failed or errored; only repeating a failure can show it to be flaky.
     pub async fn run(&mut self, run: JourneyRun<'_>) -> JourneyResult {
-        let mut result = Runner::new(run, self.wire.as_ref(), &self.watch, &self.scratch).run().await;
-        // Steps bypass the driver, and to them a frozen browser looks like a frozen page.
-        if let Err(error) = self.check_health().await {
-            result.status = Status::Errored;
-            result.message = Some(error.message);
-            result.failure = None;
+        if let Some(error) = &self.broken {
+            return errored(run.journey.name.clone(), error);
         }
+        let result = Runner::new(run, self.wire.as_ref(), &self.watch, &self.scratch).run().await;
+        // Steps bypass the driver, and to them a frozen browser looks like a frozen page.
+        self.broken = self.check_health().await.err();
+        if let Some(error) = &self.broken {
+            return JourneyResult {
+                duration_ms: result.duration_ms,
+                steps: result.steps,
+                ..errored(result.name, error)
+            };
+        }
+        // If this does not finish, the next journey gets a new context.
+        let _ = timeout(ANSWER_LIMIT, self.wire.end()).await;
         result
     }
 
     pub async fn close(self) {
+        if self.broken.is_some() {
+            // It would not answer; stopping the driver ends it.
+            return;
+        }
         let _ = timeout(CLOSE_LIMIT, self.wire.quit()).await;
         end(self.client).await;
     }
@@ -72,6 +86,11 @@ impl Session {
             _ => Err(BrowserError::new("the browser's driver has died or stopped answering")),
         }
     }
+}
+
+fn errored(name: String, error: &BrowserError) -> JourneyResult {
+    let message = Some(error.message.clone());
+    JourneyResult { name, status: Status::Errored, message, duration_ms: 0, steps: Vec::new(), failure: None }
 }
 
 pub(crate) async fn end(client: Client) {

@@ -2,7 +2,7 @@
 // Finding a point at which a click reaches an element, and making sure that it did.
 import { hasArea, overlap, viewport } from "./clip.js";
 import { controlAround, describe } from "./names.js";
-import { labelsOf, lineOf, styleOf } from "./tree.js";
+import { forget, labelsOf, lineOf, styleOf } from "./tree.js";
 
 /** @typedef {{x: number, y: number}} Point */
 
@@ -91,21 +91,34 @@ export function isStill(surface) {
   return now - lastSeen.since >= STILL_MS;
 }
 
-/** @type {{target: Element, verdict: "waiting" | "hit" | "missed"} | null} */
+/** @type {{target: Element, verdict: "waiting" | "hit" | "held" | "missed"} | null} */
 let guard = null;
 
 /** Swallows a click that lands elsewhere because the page moved, so that trying again is safe. @param {Event} event */
 function police(event) {
   if (!guard || !event.isTrusted) return;
+  forget();
   const [hit] = event.composedPath();
   if (guard.verdict === "waiting") guard.verdict = hit instanceof Element && reaches(hit, guard.target) ? "hit" : "missed";
+  if (guard.verdict === "held" && event.type === "pointerup") {
+    // Drawn anew between press and release, and not because of the press: no click will reach it.
+    const { target } = guard;
+    const hasTwin = () => hit instanceof Element && lineOf(hit).some((at) => at.isEqualNode(target));
+    guard.verdict = !target.isConnected && hasTwin() ? "missed" : "hit";
+  }
   if (guard.verdict === "missed") {
     event.preventDefault();
     event.stopImmediatePropagation();
   }
 }
 
+/** Runs after the page's own listeners. @param {MouseEvent} event */
+function notePress(event) {
+  if (guard?.verdict === "hit" && event.detail === 1 && guard.target.isConnected) guard.verdict = "held";
+}
+
 export function postGuard() {
+  addEventListener("mousedown", notePress);
   for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"]) {
     addEventListener(type, police, true);
   }

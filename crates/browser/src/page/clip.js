@@ -120,14 +120,14 @@ export function outOfSight(rectangle, owner, isContent) {
     if (!hasArea(box)) return "it is clipped away";
     if (traits.onTop) break;
   }
-  return farAway || !hasArea(overlap(box, position === "fixed" ? viewport() : canvas())) ? "it is off the page" : "";
+  return farAway || !hasArea(overlap(box, position === "fixed" ? viewport() : canvasOf(document.documentElement))) ? "it is off the page" : "";
 }
 
-/** All that scrolling the window can bring into view. @returns {Box} */
-function canvas() {
+/** All that scrolling the window can bring into view. */
+const canvasOf = memo((root) => {
   const style = styleOf(windowScroller());
-  const page = document.scrollingElement ?? document.documentElement;
+  const page = document.scrollingElement ?? root;
   const width = /hidden|clip/.test(style.overflowX) ? innerWidth : Math.max(page.scrollWidth, innerWidth);
   const left = (style.direction === "rtl" ? innerWidth - width : 0) - scrollX;
   return { left, top: -scrollY, right: left + width, bottom: Math.max(page.scrollHeight, innerHeight) - scrollY };
-}
+});

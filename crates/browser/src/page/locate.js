@@ -13,6 +13,8 @@ import { isRendered, surfaceOf, textOf, whyHidden } from "./visible.js";
  * @property {Query | null} within
  * @property {string} words The locator as the user would say it.
  *
+ * @typedef {Element[] | null} Scope Every match of a `within`; `null` is the whole document.
+ *
  * @typedef {object} Miss Why there is nothing to act on.
  * @property {string} saw
  * @property {string[]} [nearest]
@@ -25,6 +27,11 @@ import { isRendered, surfaceOf, textOf, whyHidden } from "./visible.js";
 
 const MOST_LISTED = 10;
 const MOST_CANDIDATES = 500;
+
+/** @param {Scope} scope */
+function contentsOf(scope) {
+  return scope ? [...new Set(scope.flatMap(elementsIn))] : elementsIn(null);
+}
 
 /** @param {string} label */
 function withoutMarks(label) {
@@ -67,6 +74,26 @@ function looseLabels(field) {
   return [label, field.getAttribute("title"), field.getAttribute("placeholder")];
 }
 
+/** A checkbox made with ARIA is named by its content. @param {Element} field */
+function fieldNames(field) {
+  return field.matches("[role]:not(input, textarea)") ? [nameOf(field)] : labelTextsOf(field);
+}
+
+/** An `aria-label` replaces the words on a button, but those are what a person goes by. @param {Element} element */
+function spokenAndShown(element) {
+  const differ = isLinkOrButton(element) && (labelTextsOf(element).length || element.querySelector("[aria-hidden]"));
+  return differ ? [nameOf(element), textOf(element)] : [nameOf(element)];
+}
+
+/** @param {(() => Element[])[]} searches */
+function firstOf(...searches) {
+  for (const search of searches) {
+    const found = search();
+    if (found.length) return found;
+  }
+  return [];
+}
+
 /** @param {string} path @param {Element | null} scope */
 function byXPath(path, scope) {
   const relative = scope && path.startsWith("/") ? `.${path}` : path;
@@ -75,49 +102,52 @@ function byXPath(path, scope) {
   return nodes.flatMap((node) => (node instanceof Element ? node : (node?.parentElement ?? [])));
 }
 
-/** @param {Query} query @param {Element | null} scope @param {boolean} visible Otherwise hidden ones count too. */
+/** @param {Query} query @param {Scope} scope @param {boolean} visible Otherwise hidden ones count too. */
 function matching(query, scope, visible) {
   const text = query.text ?? "";
-  const all = elementsIn(scope);
+  const all = contentsOf(scope);
   /** @param {Element[]} elements */
   const usable = (elements) => (visible ? elements.filter(surfaceOf) : elements);
-  /** @param {(() => Element[])[]} searches */
-  const first = (...searches) => searches.reduce((found, search) => (found.length ? found : search()), all.slice(0, 0));
-  const showing = () => byText(scope ? [scope, ...all] : all, text, visible ? textOf : writtenText);
-  const labelled = () => best(usable(all.filter(isField)), labelTextsOf, text);
-  const loosely = () => best(usable(all.filter(isField)), looseLabels, text);
-  /** @param {Element} element */
-  const names = (element) => [nameOf(element), ...(isLinkOrButton(element) ? [textOf(element)] : [])];
+  /** @param {(element: Element) => unknown} kind @param {(element: Element) => (string | null)[]} namesOf */
+  const named = (kind, namesOf) => {
+    // Names first, because telling what is visible costs far more.
+    const part = withoutMarks(text);
+    const alike = all.filter((element) => kind(element) && namesOf(element).some((name) => fold(name).includes(part)));
+    return best(usable(alike), namesOf, text);
+  };
+  const showing = () => byText([...new Set([...(scope ?? []), ...all])], text, visible ? textOf : writtenText);
+  const pressable = () => named(isLinkOrButton, spokenAndShown);
+  const labelled = () => named(isField, fieldNames);
+  const loosely = () => named((element) => isField(element) || element.matches("iframe, frame"), looseLabels);
   switch (query.by) {
     case "name":
-      return first(() => best(usable(all.filter(isLinkOrButton)), names, text), showing);
+      return firstOf(pressable, showing);
     case "field":
-      return first(labelled, loosely, () => best(usable(all.filter(isLinkOrButton)), names, text));
-    case "label": {
-      const others = () => best(usable(all.filter((element) => labelTextsOf(element).length)), labelTextsOf, text);
-      return first(labelled, others, loosely);
-    }
+      return firstOf(labelled, loosely, pressable);
+    case "label":
+      return firstOf(labelled, () => named(Boolean, labelTextsOf), loosely);
     case "role": {
       const role = fold(query.role).replace(/^image$/, "img");
-      const found = usable(all.filter((element) => roleOf(element) === role));
-      return query.text === null ? found : best(found, names, text);
+      /** @param {Element} element */
+      const hasRole = (element) => roleOf(element) === role;
+      return query.text === null ? usable(all.filter(hasRole)) : named(hasRole, spokenAndShown);
     }
     case "text":
       return showing();
     case "placeholder":
-      return best(usable(all.filter((at) => at.hasAttribute("placeholder"))), (at) => [at.getAttribute("placeholder")], text);
+      return named(Boolean, (element) => [element.getAttribute("placeholder")]);
     case "testid":
       return usable(all.filter((element) => element.getAttribute("data-testid") === text));
     case "css": {
-      const direct = new Set((scope ?? document).querySelectorAll(text));
+      const direct = new Set((scope ?? [document]).flatMap((root) => [...root.querySelectorAll(text)]));
       return usable(all.filter((at) => direct.has(at) || (at.getRootNode() !== document && at.matches(text))));
     }
     case "xpath":
-      return usable(byXPath(text, scope));
+      return usable([...new Set((scope ?? [null]).flatMap((root) => byXPath(text, root)))]);
   }
 }
 
-/** What the user may have meant. @param {Query} query @param {Element | null} scope */
+/** What the user may have meant. @param {Query} query @param {Scope} scope */
 function candidatesFor(query, scope) {
   /** @param {Element} element */
   const textFor = (element) => {
@@ -129,8 +159,8 @@ function candidatesFor(query, scope) {
     const hasWords = childrenOf(element).some((node) => node instanceof Text && node.data.trim());
     return hasWords && controlAround(element) === element && tidy(textOf(element)).slice(0, 200);
   };
-  const found = elementsIn(scope).filter((element) => textFor(element) && surfaceOf(element));
-  return found.slice(0, MOST_CANDIDATES).map((element) => ({ text: String(textFor(element)), words: describe(element) }));
+  const found = contentsOf(scope).values().filter((element) => textFor(element) && surfaceOf(element));
+  return [...found.take(MOST_CANDIDATES)].map((element) => ({ text: String(textFor(element)), words: describe(element) }));
 }
 
 /** Some pages fade content in only once it is scrolled to. @param {Element} element */
@@ -140,7 +170,7 @@ function coax(element) {
   }
 }
 
-/** @param {Query} query @param {Element | null} scope @returns {Miss} */
+/** @param {Query} query @param {Scope} scope @returns {Miss} */
 function absence(query, scope) {
   const hidden = matching(query, scope, false).filter((at) => at !== document.body && at !== document.documentElement);
   if (!hidden.length) return { saw: `nothing matches ${query.words}`, absent: true, candidates: candidatesFor(query, scope) };
@@ -152,8 +182,8 @@ function absence(query, scope) {
 
 /** The visible matches, at least one. @param {Query} query @returns {Element[] | Miss} */
 export function locateAll(query) {
-  const scope = query.within && locate(query.within);
-  if (scope && !(scope instanceof Element)) return scope;
+  const scope = query.within && locateAll(query.within);
+  if (scope && !Array.isArray(scope)) return scope;
   try {
     const found = matching(query, scope, true);
     if (!found.length) return absence(query, scope);

@@ -47,10 +47,12 @@ export function install(channel) {
   const hold = (frame) => (frames.includes(frame) ? frames.indexOf(frame) : frames.push(frame) - 1);
 
   /** @param {Element} surface */
-  const mayMove = (surface) =>
-    scheduledWork(channel).pending ||
-    runningAnimations([document, /** @type {ShadowRoot} */ (surface.getRootNode())]).length > 0 ||
-    lineOf(surface).some((at) => styleOf(at).scrollBehavior === "smooth");
+  const isMoving = (surface) => {
+    const animations = runningAnimations([document, /** @type {ShadowRoot} */ (surface.getRootNode())]);
+    // Two looks take time, so they are spared where nothing could move it.
+    const mayMove = animations.length || scheduledWork(channel).pending || lineOf(surface).some((at) => styleOf(at).scrollBehavior === "smooth");
+    return mayMove && (!isStill(surface) || animations.some((animation) => animation.pending));
+  };
 
   const calls = {
     /** Finds the one element, and checks that a person could use it now. @param {Query} query @param {string} use */
@@ -71,7 +73,7 @@ export function install(channel) {
       if (disabled && use !== "hover") return because("is disabled");
       const point = aim(target, surface);
       if ("saw" in point) return refuse(point, target);
-      if (byMouse && mayMove(surface) && !isStill(surface)) return because("keeps moving");
+      if (byMouse && isMoving(surface)) return because("keeps moving");
       if (use === "press" && !takeFocus(control)) return because("cannot take the focus");
       if (byMouse && use !== "hover") arm(target);
       if (/click|press/.test(use)) invalid.clear();

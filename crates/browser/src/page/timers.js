@@ -71,7 +71,7 @@ export function watchTimers(channel, masked) {
     },
   };
   const page = /** @type {any} */ (window);
-  for (const name of ["WebSocket", "WebTransport", "EventSource", "Worker", "SharedWorker", "BroadcastChannel", "FileReader"]) {
+  for (const name of ["WebSocket", "WebTransport", "EventSource", "Worker", "SharedWorker", "BroadcastChannel", "MessageChannel", "FileReader"]) {
     wrap(page, name, noteUse);
   }
   for (const [owner, ...names] of [

@@ -75,8 +75,18 @@ export function isInput(element, ...types) {
   return element instanceof HTMLInputElement && types.includes(element.type);
 }
 
-/** @param {Element} element @returns {HTMLLabelElement[]} */
+/** Everything in the document, listed once for each look. */
+export const everything = memo((root) => [root, ...elementsIn(root)]);
+
+// Asking each control for its `labels` walks the whole document each time.
+const labelsByControl = memo((root) =>
+  Map.groupBy(
+    everything(root).filter((element) => element instanceof HTMLLabelElement),
+    (label) => /** @type {Element | null} */ (label.control),
+  ),
+);
+
+/** @param {Element} element */
 export function labelsOf(element) {
-  const labels = /** @type {HTMLInputElement} */ (element).labels;
-  return labels instanceof NodeList ? [...labels] : [];
+  return labelsByControl(document.documentElement).get(element) ?? [];
 }

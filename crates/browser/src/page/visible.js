@@ -1,7 +1,7 @@
 // @ts-check
 // What a person can see.
 import { hasArea, outOfSight, overlap } from "./clip.js";
-import { boxOf, childrenOf, elementsIn, isInput, labelsOf, lineOf, memo, parentOf, styleOf } from "./tree.js";
+import { boxOf, childrenOf, elementsIn, everything, isInput, labelsOf, lineOf, memo, parentOf, styleOf } from "./tree.js";
 
 const FAINTEST = 0.05;
 const SMALLEST_TEXT = 4;
@@ -40,6 +40,11 @@ function hasBackground(style) {
   return style.backgroundImage !== "none" || channels(style.backgroundColor)[3] > 0;
 }
 
+/** @param {Element} element */
+function hasGeneratedContent(element) {
+  return ["::before", "::after"].some((part) => getComputedStyle(element, part).content !== "none");
+}
+
 /** Text in the colour of a plain background, with nothing else drawn there. @param {Element} element @param {string} ink */
 function blendsIn(element, ink) {
   const line = lineOf(element);
@@ -53,9 +58,9 @@ function blendsIn(element, ink) {
   /** @param {Element} at */
   const paints = (at) =>
     styleOf(at).boxShadow.includes("inset") ||
-    ["::before", "::after"].some((part) => getComputedStyle(at, part).content !== "none") ||
+    hasGeneratedContent(at) ||
     (!line.includes(at) && (at.matches("img, video, canvas, svg, iframe") || hasBackground(styleOf(at))));
-  return !elementsIn(null).some((at) => hasArea(overlap(boxOf(at), boxOf(element))) && paints(at));
+  return !everything(document.documentElement).some((at) => hasArea(overlap(boxOf(at), boxOf(element))) && paints(at));
 }
 
 const showsInk = memo((element) => {
@@ -69,12 +74,15 @@ const showsInk = memo((element) => {
   return !blendsIn(element, ink);
 });
 
+/** One for all, since every live range slows the page's own changes. @type {Range | undefined} */
+let ruler;
+
 /** @param {Text} node @param {Element} parent */
 function isLegible(node, parent) {
   if (!showsInk(parent)) return false;
-  const range = document.createRange();
-  range.selectNodeContents(node);
-  return [...range.getClientRects()].some((line) => line.height >= SMALLEST_TEXT && !outOfSight(line, parent, true));
+  ruler ??= document.createRange();
+  ruler.selectNodeContents(node);
+  return [...ruler.getClientRects()].some((line) => line.height >= SMALLEST_TEXT && !outOfSight(line, parent, true));
 }
 
 /** The words on a button made with `<input>`. @param {HTMLInputElement} input */
@@ -100,7 +108,7 @@ export const textOf = memo((element) => {
     if (!(node instanceof Text) || !node.data) return "";
     return !node.data.trim() || isLegible(node, element) ? node.data.replace(/\s+/g, " ") : "";
   });
-  const edge = display === "table-cell" ? " " : /^(inline|contents|ruby)/.test(display) ? "" : "\n";
+  const edge = display === "table-cell" || element.localName === "button" ? " " : /^(inline|contents|ruby)/.test(display) ? "" : "\n";
   return edge + parts.join("") + edge;
 });
 
@@ -112,8 +120,21 @@ export const whyHidden = memo((element) => {
   // A box with no size may still show what floats in it or spills out.
   /** @param {Node} node */
   const shows = (node) => (node instanceof Element ? !whyHidden(node) : node instanceof Text && isLegible(node, element));
-  return reason && !childrenOf(element).some(shows) ? reason : "";
+  if (reason && !childrenOf(element).some(shows)) return reason;
+  return isBlank(element) ? "its text cannot be read" : "";
 });
+
+/** It has words, none of them legible, and nothing else to show. @param {Element} element */
+function isBlank(element) {
+  /** @param {Element} at */
+  const draws = (at) =>
+    at.matches("img, svg, video, canvas, iframe, input, select, textarea, progress, meter") ||
+    hasBackground(styleOf(at)) ||
+    styleOf(at).borderWidth !== "0px" ||
+    hasGeneratedContent(at);
+  if (element.matches("select, input") || !element.textContent?.trim() || textOf(element).trim()) return false;
+  return ![element, ...elementsIn(element)].some(draws);
+}
 
 /**
  * What a person aims at to use an element: itself, or the label or styled box that stands in for a hidden control.

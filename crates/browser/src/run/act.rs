@@ -8,8 +8,7 @@ use url::Url;
 use super::ask::unless_interrupted;
 use super::{Runner, Stop, Try, seeing};
 use crate::keys;
-use crate::page::Point;
-use crate::wire::{Fault, Frame, Navigation};
+use crate::wire::{Fault, Frame, Navigation, Spot};
 
 impl Runner<'_> {
     pub(super) async fn attempt(&mut self, action: &Action) -> Try {
@@ -75,14 +74,14 @@ impl Runner<'_> {
 
     async fn point_at(&mut self, target: &Locator, usage: &str, clicks: u8) -> Try {
         match self.prepare(target, usage).await? {
-            (frame, Some(point)) => self.click(&frame, point, clicks).await,
+            (frame, Some(spot)) => self.click(&frame, spot, clicks).await,
             (_, None) => Ok(()),
         }
     }
 
-    pub(super) async fn click(&mut self, frame: &Frame, point: Point, clicks: u8) -> Try {
+    pub(super) async fn click(&mut self, frame: &Frame, spot: Spot, clicks: u8) -> Try {
         let wire = self.wire;
-        if unless_interrupted(self.command(wire.click(&frame.tab, point, clicks)).await)?.is_none() {
+        if unless_interrupted(self.command(wire.click(frame, spot, clicks)).await)?.is_none() {
             return Ok(());
         }
         if unless_interrupted(self.ask(frame, "disarm", json!([])).await)? == Some(true) {
@@ -94,15 +93,16 @@ impl Runner<'_> {
     async fn press(&mut self, key: &str, target: Option<&Locator>) -> Try {
         let unknown = || format!("there is no key \"{key}\"; keys are named like Enter, Tab, ArrowDown or Control+a");
         let chord = keys::chord(key).ok_or_else(|| Stop::Failed(seeing(unknown())))?;
-        match target {
-            Some(target) => drop(self.prepare(target, "press").await?),
+        let frame = match target {
+            Some(target) => self.prepare(target, "press").await?.0,
             None => {
                 self.await_start_up().await?;
                 self.record().element = self.ask(&self.top(), "focused", json!([])).await?;
+                self.top()
             }
-        }
-        let (wire, tab) = (self.wire, self.tab.clone());
-        unless_interrupted(self.command(wire.press(&tab, &chord)).await)?;
+        };
+        let wire = self.wire;
+        unless_interrupted(self.command(wire.press(&frame, &chord)).await)?;
         self.let_react().await
     }
 

@@ -27,7 +27,7 @@ impl Runner<'_> {
 
     /// A page answers nothing while a dialog is open or its successor is being fetched, so those end the wait.
     pub(super) async fn command<T>(&mut self, command: impl Future<Output = Reply<T>>) -> Try<T> {
-        let patience = self.limit().max(LEAST_PATIENCE);
+        let patience = (self.limit() * 2).clamp(LEAST_PATIENCE, super::BROWSER_LIMIT);
         let mut changes = self.watch.subscribe();
         let is_held_up = |state: &State| {
             state.crashed

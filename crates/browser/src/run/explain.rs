@@ -21,6 +21,19 @@ impl Runner<'_> {
         let tab = self.tab_state();
         let document = (tab.id, tab.serial);
         let action = &self.step().action;
+        // A refusal, or a page that was asked for by its address and is gone, may be the point of the journey.
+        let was_opened = || {
+            let mut earlier = self.run.journey.steps[..self.records.len()].iter().map(|step| &step.action);
+            matches!(
+                earlier.rfind(|action| !matches!(action, Action::Expect(_))),
+                Some(Action::Open(_) | Action::Reload)
+            )
+        };
+        let absence_tells = match tab.document.status {
+            Some(404 | 405) => was_opened(),
+            status => matches!(status, Some(400..500)),
+        };
+        let looks_at_page = |action: &Action| looks_at_page(action, absence_tells);
         if matches!(action, Action::Expect(_)) && looks_at_page(action) {
             self.examined = document.clone();
         }
@@ -118,8 +131,17 @@ impl Runner<'_> {
         let went_out =
             exchanges().any(|exchange| !is_asset(exchange)) || since.iter().any(|one| !one.outside.is_empty());
         let only_looked = steps[cause + 1..steps.len() - 1].iter().all(|step| matches!(step.action, Action::Expect(_)));
-        if !went_out && only_looked && !matches!(steps[cause].action, Action::Open(_)) {
-            let why = since[0].element.as_ref().and_then(why_inert).map(|why| format!(" ({why})")).unwrap_or_default();
+        // An element that was found, or text that should not be there, is not missing for want of a request.
+        let lacks_something = self.records.last().is_some_and(|record| record.element.is_none())
+            && !matches!(self.step().action, Action::Expect(Expectation::NoText(_)) | Action::Dialog { .. });
+        if !went_out && only_looked && lacks_something && !matches!(steps[cause].action, Action::Open(_)) {
+            let has_forms = since.iter().flat_map(|record| &record.page).any(|page| page.source.contains("<form"));
+            let why = since[0]
+                .element
+                .as_ref()
+                .and_then(|element| why_inert(element, has_forms))
+                .map(|why| format!(" ({why})"))
+                .unwrap_or_default();
             clues.push(format!("step {}, {}, sent no request{why}", cause + 1, since[0].summary));
         }
         clues
@@ -136,11 +158,14 @@ impl Runner<'_> {
 }
 
 /// Whether a step could tell an error page from the page that was meant.
-fn looks_at_page(action: &Action) -> bool {
+fn looks_at_page(action: &Action, absence_tells: bool) -> bool {
     match action {
-        Action::Expect(Expectation::Url(_) | Expectation::NoText(_)) => false,
+        Action::Expect(Expectation::Url(_)) => false,
+        Action::Expect(Expectation::NoText(_) | Expectation::Element { state: ElementState::Count(0), .. }) => {
+            absence_tells
+        }
         Action::Expect(Expectation::Request(RequestPattern { status, .. })) => status.is_some(),
-        Action::Expect(Expectation::Element { state, .. }) => *state != ElementState::Count(0),
+
         Action::Viewport { .. } | Action::Request(_) | Action::Dialog { .. } | Action::Press { target: None, .. } => {
             false
         }
@@ -148,14 +173,14 @@ fn looks_at_page(action: &Action) -> bool {
     }
 }
 
-fn why_inert(element: &Element) -> Option<String> {
+fn why_inert(element: &Element, page_has_forms: bool) -> Option<String> {
     let attribute = |name: &str| element.attributes.get(name).map(|value| value.to_lowercase());
     match (element.tag.as_str(), attribute("type").as_deref(), element.form.is_some()) {
         ("button" | "input", Some(kind @ ("button" | "reset")), true) => {
             Some(format!("a button with type=\"{kind}\" does not submit its form"))
         }
         ("button", None | Some("submit"), false) | ("input", Some("submit"), false) => {
-            Some("the button belongs to no form".to_owned())
+            page_has_forms.then(|| "the button belongs to no form".to_owned())
         }
         ("a", ..) => match element.attributes.get("href") {
             None => Some("the link has no href".to_owned()),

@@ -24,7 +24,7 @@ impl Runner<'_> {
             Some(Answer::Missed { miss }) => return Err(self.missed(*miss, target)),
             Some(Answer::Found(true)) if wanted.is_empty() => {
                 let delete = Vec::from_iter(Key::named("Delete"));
-                unless_interrupted(self.command(wire.press(&frame.tab, &delete)).await)?;
+                unless_interrupted(self.command(wire.press(&frame, &delete)).await)?;
             }
             Some(Answer::Found(true)) => {
                 unless_interrupted(self.command(wire.type_text(&frame, &wanted)).await)?;
@@ -93,9 +93,9 @@ impl Runner<'_> {
                 Err(_) => None,
             }
         } else {
-            let (frame, point) = self.prepare(target, if wanted { "check" } else { "uncheck" }).await?;
-            if let Some(point) = point {
-                self.click(&frame, point, 1).await?;
+            let (frame, spot) = self.prepare(target, if wanted { "check" } else { "uncheck" }).await?;
+            if let Some(spot) = spot {
+                self.click(&frame, spot, 1).await?;
                 self.inputs += 1;
             }
             self.read_back(&frame).await?

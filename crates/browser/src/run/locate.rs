@@ -7,8 +7,8 @@ use sitemend_core::journey::{By, Locator};
 
 use super::ask::unless_interrupted;
 use super::{Runner, Stop, Try};
-use crate::page::{Answer, Miss, Point, Prepared, VisibleText};
-use crate::wire::Frame;
+use crate::page::{Answer, Miss, Prepared, VisibleText};
+use crate::wire::{Frame, Spot};
 
 /// Bounds the search of a page that nests frames without end.
 const MOST_FRAMES: usize = 50;
@@ -89,22 +89,23 @@ impl Runner<'_> {
     }
 
     /// Finds the one element that a person could use now, and where the mouse would go.
-    pub(super) async fn prepare(&mut self, locator: &Locator, usage: &str) -> Try<(Frame, Option<Point>)> {
+    pub(super) async fn prepare(&mut self, locator: &Locator, usage: &str) -> Try<(Frame, Option<Spot>)> {
         self.await_start_up().await?;
-        let (scope, Prepared { element, mut point }) = match self.search(locator, "prepare", usage).await? {
+        let (scope, Prepared { element, point }) = match self.search(locator, "prepare", usage).await? {
             Ok(found) => found,
             Err(miss) => return Err(self.missed(*miss, locator)),
         };
         self.record().element = Some(element);
+        let mut spot = point.map(|point| Spot { in_frame: point, in_tab: point });
         for (parent, index) in scope.path.iter().rev() {
-            let Some(inner) = point else { break };
-            match self.ask(parent, "lift", json!([index, inner])).await? {
-                Answer::Found(outer) => point = Some(outer),
+            let Some(spot) = &mut spot else { break };
+            match self.ask(parent, "lift", json!([index, spot.in_tab])).await? {
+                Answer::Found(outer) => spot.in_tab = outer,
                 Answer::Missed { miss } => return Err(self.missed(Miss { culprit: None, ..*miss }, locator)),
             }
         }
         self.examined = (self.tab.clone(), self.tab_state().serial);
-        Ok((scope.frame, point))
+        Ok((scope.frame, spot))
     }
 
     pub(super) fn missed(&mut self, miss: Miss, locator: &Locator) -> Stop {

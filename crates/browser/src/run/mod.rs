@@ -128,7 +128,7 @@ impl<'a> Runner<'a> {
             Err(Stop::Failed(failure) | Stop::NotYet(failure)) => {
                 let failure = self.explain(*failure).await;
                 let message = format!("step {}, {}: {}", self.records.len(), self.step().action, failure.saw);
-                (Status::Failed, Some(message), Some(failure))
+                (Status::Failed, Some(message.replace(['\r', '\n'], " ")), Some(failure))
             }
             Err(Stop::Errored(error)) => (Status::Errored, Some(error.message), None),
             Err(Stop::Interrupted) => (Status::Errored, Some("the browser refused a command".to_owned()), None),
@@ -137,8 +137,6 @@ impl<'a> Runner<'a> {
             state.policy = None;
             state.tainted |= self.frozen;
         });
-        // A browser that cannot clean up fails its health check, or gives the next journey a new context.
-        let _ = timeout(BROWSER_LIMIT, self.wire.end()).await;
         let duration_ms = began.elapsed().as_millis() as u64;
         JourneyResult {
             name: self.run.journey.name.clone(),
@@ -151,7 +149,7 @@ impl<'a> Runner<'a> {
     }
 
     async fn run_steps(&mut self) -> Try {
-        let setup = Setup { origin: &self.origin, masked: self.run.mask_automation };
+        let setup = Setup { origin: &self.origin, origins: self.run.origins, masked: self.run.mask_automation };
         self.tab = match timeout(BROWSER_LIMIT, self.wire.begin(setup)).await {
             Ok(tab) => tab.map_err(|fault| Stop::Errored(fault.into()))?,
             Err(_) => return Err(Stop::Errored(BrowserError::new("the browser did not open a tab"))),

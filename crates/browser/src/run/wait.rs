@@ -76,7 +76,10 @@ impl Runner<'_> {
 
     /// Waits out a navigation. This has a budget of its own, so that a slow server does not use up the step's.
     pub(super) async fn await_document(&mut self) -> Try {
-        let budget = self.limit().max(self.run.timeout) * 2;
+        let budget = match (&self.step().action, self.step().timeout) {
+            (Action::Open(_) | Action::Reload | Action::Back, Some(own)) => own,
+            _ => self.limit().max(self.run.timeout) * 2,
+        };
         let deadline = Instant::now() + budget;
         let mut changes = self.watch.subscribe();
         loop {
@@ -183,6 +186,8 @@ impl Runner<'_> {
             if !self.is_fetching(is_open) && !self.has_work_due(horizon).await? {
                 let unanswered =
                     self.run.traffic.read(|all| all.iter().any(|one| one.method != "GET" && !one.finished));
+                // The browser does not report a worker's requests, but the gateway does.
+                let unanswered = unanswered && began.elapsed() < PROMPT_ANSWER;
                 if !unanswered && self.watch.borrow().requests_begun == before && !self.tab_state().is_navigating() {
                     return Ok(());
                 }

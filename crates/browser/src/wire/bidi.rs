@@ -10,7 +10,7 @@ use url::Url;
 
 use super::bidi_events::{Contexts, EVENTS, Events};
 use super::socket::{Pump, Socket};
-use super::{DEFAULT_VIEWPORT, Fault, Frame, Navigation, Reply, Setup, Wire, items, lock, text, without_nulls};
+use super::{DEFAULT_VIEWPORT, Fault, Frame, Navigation, Reply, Setup, Spot, Wire, items, lock, text, without_nulls};
 use crate::BrowserError;
 use crate::keys::Key;
 use crate::page::{self, Point};
@@ -59,9 +59,9 @@ impl Bidi {
         }
     }
 
-    async fn perform(&self, tab: &str, device: &str, actions: Vec<Value>) -> Reply {
+    async fn perform(&self, context: &str, device: &str, actions: Vec<Value>) -> Reply {
         let source = json!({ "type": device, "id": device, "actions": actions });
-        self.order("input.performActions", json!({ "context": tab, "actions": [source] })).await
+        self.order("input.performActions", json!({ "context": context, "actions": [source] })).await
     }
 
     fn partition(&self) -> Value {
@@ -147,20 +147,21 @@ impl Wire for Bidi {
         self.order("input.setFiles", json!({ "context": frame.id, "element": element, "files": files })).await
     }
 
-    async fn click(&self, tab: &str, Point { x, y }: Point, clicks: u8) -> Reply {
+    async fn click(&self, frame: &Frame, spot: Spot, clicks: u8) -> Reply {
+        let Point { x, y } = spot.in_frame;
         let mut actions = vec![json!({ "type": "pointerMove", "x": x.floor() as i64, "y": y.floor() as i64 })];
         for _ in 0..clicks {
             actions.extend(["pointerDown", "pointerUp"].map(|kind| json!({ "type": kind, "button": 0 })));
         }
         // Otherwise two steps that click one spot make a double click.
-        self.order("input.releaseActions", json!({ "context": tab })).await?;
-        self.perform(tab, "pointer", actions).await
+        self.order("input.releaseActions", json!({ "context": frame.id })).await?;
+        self.perform(&frame.id, "pointer", actions).await
     }
 
-    async fn press(&self, tab: &str, chord: &[Key]) -> Reply {
+    async fn press(&self, frame: &Frame, chord: &[Key]) -> Reply {
         let down = chord.iter().map(|key| json!({ "type": "keyDown", "value": key.webdriver }));
         let up = chord.iter().rev().map(|key| json!({ "type": "keyUp", "value": key.webdriver }));
-        self.perform(tab, "key", down.chain(up).collect()).await
+        self.perform(&frame.id, "key", down.chain(up).collect()).await
     }
 
     async fn type_text(&self, frame: &Frame, text: &str) -> Reply {
@@ -170,7 +171,7 @@ impl Wire for Bidi {
             self.run_script(frame, &format!("document.execCommand('insertText', false, {})", json!(inserted))).await?;
         }
         match last {
-            Some(key) => self.press(&frame.tab, &[key]).await,
+            Some(key) => self.press(frame, &[key]).await,
             None => Ok(()),
         }
     }

@@ -15,11 +15,11 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::devtools_events::{Events, Targets, metrics};
+use super::devtools_fence::Fence;
 use super::socket::{Pump, Socket};
-use super::{Fault, Frame, Navigation, Reply, Setup, Wire, devtools_input, items, lock, text, without_nulls};
+use super::{Fault, Frame, Navigation, Reply, Setup, Spot, Wire, devtools_input, items, lock, text, without_nulls};
 use crate::BrowserError;
 use crate::keys::Key;
-use crate::page::Point;
 use crate::watch::{Phase, State, Watch};
 
 /// What old origins stored stays in a context's memory until it is closed.
@@ -31,6 +31,7 @@ pub struct DevTools {
     watch: Watch,
     targets: Arc<Mutex<Targets>>,
     user_agent: String,
+    fence: Fence,
     wiped: Mutex<Option<WipedTab>>,
     /// The origins that the current context has served.
     served: Mutex<HashSet<String>>,
@@ -59,8 +60,18 @@ impl DevTools {
             socket.call(None, "Fetch.enable", json!({})),
             socket.call(None, "Target.setAutoAttach", attach)
         )?;
+        let fence = Fence::new().map_err(|error| BrowserError::new(format!("cannot reserve a port: {error}")))?;
         let user_agent = text(&version["User-Agent"]).to_owned();
-        Ok(Self { socket, watch, targets, user_agent, wiped: Mutex::default(), served: Mutex::default(), _pump: pump })
+        Ok(Self {
+            socket,
+            watch,
+            targets,
+            user_agent,
+            fence,
+            wiped: Mutex::default(),
+            served: Mutex::default(),
+            _pump: pump,
+        })
     }
 
     fn call(&self, tab: &str, method: &str, params: Value) -> impl Future<Output = Reply<Value>> + use<> {
@@ -75,7 +86,7 @@ impl DevTools {
 
     async fn open_context(&self, setup: &Setup<'_>) -> Reply<String> {
         self.close_context().await?;
-        let created = self.socket.call(None, "Target.createBrowserContext", json!({})).await?;
+        let created = self.socket.call(None, "Target.createBrowserContext", self.fence.context_options(setup)).await?;
         let context = text(&created["browserContextId"]);
         *lock(&self.targets) = Targets::new(context, setup.masked.then_some(&self.user_agent));
         self.socket.send(
@@ -136,6 +147,7 @@ impl Wire for DevTools {
                 && !served.contains(setup.origin)
                 && lock(&self.targets).mask.is_some() == setup.masked
                 && !self.watch.borrow().tainted
+                && setup.origins.load.is_none()
         });
         let tab = match wiped {
             Some(WipedTab(tab)) => {
@@ -145,6 +157,8 @@ impl Wire for DevTools {
             None => self.open_context(&setup).await?,
         };
         lock(&self.served).insert(setup.origin.to_owned());
+        // A fence is set for one origin and cannot be moved.
+        self.watch.send_modify(|state| state.tainted |= setup.origins.load.is_some());
         Ok(tab)
     }
 
@@ -205,12 +219,12 @@ impl Wire for DevTools {
         self.call(&frame.tab, "DOM.setFileInputFiles", params).await.map(drop)
     }
 
-    async fn click(&self, tab: &str, point: Point, clicks: u8) -> Reply {
-        self.call_all(tab, devtools_input::click(point, clicks)).await
+    async fn click(&self, frame: &Frame, spot: Spot, clicks: u8) -> Reply {
+        self.call_all(&frame.tab, devtools_input::click(spot.in_tab, clicks)).await
     }
 
-    async fn press(&self, tab: &str, chord: &[Key]) -> Reply {
-        self.call_all(tab, devtools_input::press(chord)).await
+    async fn press(&self, frame: &Frame, chord: &[Key]) -> Reply {
+        self.call_all(&frame.tab, devtools_input::press(chord)).await
     }
 
     async fn type_text(&self, frame: &Frame, text: &str) -> Reply {

@@ -99,7 +99,6 @@ impl Events {
         } else {
             // Shared and service workers outlive their page.
             self.watch.send_modify(|state| state.tainted |= ours && text(&target["type"]).ends_with("worker"));
-            socket.send(None, "Target.detachFromTarget", json!({ "sessionId": session }));
         }
     }
 }

@@ -4,6 +4,7 @@ mod bidi;
 mod bidi_events;
 mod devtools;
 mod devtools_events;
+mod devtools_fence;
 mod devtools_input;
 mod socket;
 
@@ -17,10 +18,10 @@ use fantoccini::cookies::Cookie;
 use serde_json::Value;
 use url::Url;
 
-use crate::BrowserError;
 use crate::keys::Key;
 use crate::page::Point;
 use crate::watch::Watch;
+use crate::{BrowserError, Origins};
 
 pub const DEFAULT_VIEWPORT: (u32, u32) = (1280, 720);
 const FORM_NOTICE: std::time::Duration = std::time::Duration::from_millis(100);
@@ -52,6 +53,13 @@ pub struct Frame {
     pub id: String,
 }
 
+/// One place on the screen, in the coordinates of its frame and of its tab.
+#[derive(Clone, Copy)]
+pub struct Spot {
+    pub in_frame: Point,
+    pub in_tab: Point,
+}
+
 pub enum Navigation<'a> {
     To(&'a Url),
     Reload,
@@ -61,6 +69,7 @@ pub enum Navigation<'a> {
 /// What a journey's browser context is set up for.
 pub struct Setup<'a> {
     pub origin: &'a str,
+    pub origins: &'a Origins,
     pub masked: bool,
 }
 
@@ -80,8 +89,8 @@ pub trait Wire: Send + Sync {
     async fn frame_in(&self, frame: &Frame, element: &str) -> Reply<Frame>;
     async fn set_files(&self, frame: &Frame, element: &str, files: &[PathBuf]) -> Reply;
     /// With no clicks, only moves the mouse.
-    async fn click(&self, tab: &str, point: Point, clicks: u8) -> Reply;
-    async fn press(&self, tab: &str, chord: &[Key]) -> Reply;
+    async fn click(&self, frame: &Frame, spot: Spot, clicks: u8) -> Reply;
+    async fn press(&self, frame: &Frame, chord: &[Key]) -> Reply;
     async fn type_text(&self, frame: &Frame, text: &str) -> Reply;
     async fn answer_dialog(&self, tab: &str, accept: bool, text: &str) -> Reply;
     async fn activate(&self, tab: &str) -> Reply;
