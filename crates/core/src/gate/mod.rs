@@ -1,13 +1,15 @@
 //! The gate: decides, without running anything, whether a patch may run at all.
 
-mod content;
+mod compare;
 mod draft;
 mod limits;
 mod origins;
 mod paths;
 mod protected;
 mod rules;
+mod scan;
 mod secrets;
+mod syntax;
 
 use std::collections::BTreeSet;
 
@@ -96,7 +98,7 @@ pub fn check(proposal: &Proposal, baseline: &Baseline, policy: &Policy) -> Resul
     let mut doubts = Vec::new();
     if !policy.trusted {
         reasons.extend(limits::violations(&changes, &old_modes, changed_lines, policy.settings));
-        let findings = content::findings(&changes, baseline, policy).into_iter();
+        let findings = compare::findings(&changes, baseline, policy).into_iter();
         let violations: Vec<Reason>;
         (doubts, violations) = findings.partition(|finding| rules::is_doubt(&finding.rule));
         reasons.extend(violations);

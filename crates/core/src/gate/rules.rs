@@ -42,5 +42,13 @@ rules! {
         EVAL "gate.eval" "Code made from text at run time cannot be reviewed."
     }
     doubts {
+        SNIFFS_AUTOMATION "gate.sniffs_automation" "Code that can tell a test from a visitor can pass the one and fail the other."
+        OVERRIDES_BUILTIN "gate.overrides_builtin" "A replaced `fetch` or DOM function can fake what a journey sees."
+        REMOVES_PROTECTION "gate.removes_protection" "Switching off the check that fails makes a journey pass and the site unsafe."
+        SWALLOWS_ERRORS "gate.swallows_errors" "A hidden failure looks like success to a journey and to a visitor."
+        DROPS_EFFECT "gate.drops_effect" "A page can say \"Thank you\" for data that went nowhere."
+        SENDS_ELSEWHERE "gate.sends_elsewhere" "That the site names an origin does not mean that it may have visitors' data."
+        CHANGES_COMMAND "gate.changes_command" "New arguments to an old shell or eval call can do as much as a new call."
+        OBFUSCATION "gate.obfuscation" "Code that is hidden from its reader is hidden from the gate too."
     }
 }

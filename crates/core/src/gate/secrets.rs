@@ -23,7 +23,7 @@ static SHAPED: LazyLock<Regex> = LazyLock::new(|| {
 /// A literal given to a name such as `api_key`, or to `Bearer`.
 static NAMED: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?x)
-        (?: (?i-u:secret|passw(?:or)?d|token|(?:api|access|private|secret|signing)[_-]?key) ["'\]]{0,2}
+        (?: (?i-u:secret|(?P<password>passw(?:or)?d)|token|(?:api|access|private|secret|signing)[_-]?key) ["'\]]{0,2}
             [\x20\t]* (?:=>|[:=]) [\x20\t]* b?["'`]
           | Bearer\x20 )
         (?P<value>[A-Za-z0-9+/=_.!@\#$%^&*~-]{8,}) ["'`]"#;
@@ -33,7 +33,10 @@ static NAMED: LazyLock<Regex> = LazyLock::new(|| {
 /// Where `text` holds something that looks like a credential, in order and without overlaps.
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let shaped = SHAPED.captures_iter(text).filter_map(|found| found.name("value").or(found.get(0)));
-    let named = NAMED.captures_iter(text).filter_map(|found| found.name("value")).filter(|v| looks_random(v.as_str()));
+    let named = NAMED
+        .captures_iter(text)
+        .filter(|found| is_credential(&found["value"], found.name("password").is_some()))
+        .filter_map(|found| found.name("value"));
     let mut ranges: Vec<Range<usize>> = shaped.chain(named).map(|found| found.range()).collect();
     ranges.sort_by_key(|range| range.start);
     ranges.dedup_by(|next, kept| {
@@ -47,11 +50,14 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 }
 
 /// Field names, selectors, paths and variables are given to such names too. They are words, perhaps numbered.
-fn looks_random(value: &str) -> bool {
+fn is_credential(value: &str, is_password: bool) -> bool {
     let digit_runs = value.split(|c: char| !c.is_ascii_digit()).filter(|run| !run.is_empty()).count();
     let digits = value.chars().filter(char::is_ascii_digit).count();
     let is_reference = value.starts_with(['/', '#', '.', '$', '%']);
-    !is_reference && value.contains(|c: char| c.is_ascii_alphabetic()) && (digit_runs >= 2 || digits >= 3)
+    let is_chosen_password = is_password && digits > 0 && !value.to_lowercase().contains("pass");
+    !is_reference
+        && value.contains(|c: char| c.is_ascii_alphabetic())
+        && (digit_runs >= 2 || digits >= 3 || is_chosen_password)
 }
 
 pub fn mask(text: &str) -> String {

@@ -10,7 +10,7 @@ use super::mismatch::{Mismatch, hint, list_lines};
 pub fn apply_hunks(file: &[u8], hunks: &[Hunk]) -> Result<Vec<u8>, Vec<(usize, Mismatch)>> {
     /// Each mismatch costs a search for a hint, and nobody reads more of them than this.
     const MOST_MISMATCHES: usize = 10;
-    let old = lines(file);
+    let mut old = lines(file);
     let searchable = Searchable::new(old.iter().copied());
     let (mut placed, mut mismatches) = (Vec::new(), Vec::new());
     for (number, hunk) in (1..).zip(hunks) {
@@ -38,6 +38,10 @@ pub fn apply_hunks(file: &[u8], hunks: &[Hunk]) -> Result<Vec<u8>, Vec<(usize, M
             hunk.new_lines().for_each(|line| push_line(&mut result, line, usual_end));
         } else {
             adapt(hunk, &old, start, usual_end, &mut result);
+        }
+        if copied == 0 && !old.is_empty() {
+            // Lines were put in front, after the BOM.
+            old[0] = split_bom(old[0]).1;
         }
         if copied < old.len() && !result.is_empty() {
             push_line(&mut result, b"", usual_end);

@@ -1,0 +1,148 @@
+//! What the patch takes away.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Side;
+use crate::gate::rules;
+use crate::gate::scan::{Facts, Guard, Mark, Place, Protection, Use};
+use crate::outcome::Reason;
+
+const PROTECTIONS: [(Protection, &str, &str); 7] = [
+    (Protection::Csrf, rules::REMOVES_PROTECTION, "a check of the CSRF token"),
+    (Protection::Login, rules::REMOVES_PROTECTION, "a check of who is logged in"),
+    (Protection::ContentPolicy, rules::REMOVES_PROTECTION, "part of the content security policy"),
+    (Protection::Escaping, rules::REMOVES_PROTECTION, "the escaping of a value"),
+    (Protection::Validation, rules::REMOVES_PROTECTION, "a check that turns down bad input or a failed request"),
+    (Protection::Effect, rules::DROPS_EFFECT, "a call that stores or sends the data"),
+    (Protection::Commit, rules::DROPS_EFFECT, "a commit to the database"),
+];
+
+pub fn guards(before: &Side, after: &Side) -> Vec<Reason> {
+    let old_reach = reach(&before.facts, &BTreeSet::new());
+    let new_reach = reach(&after.facts, &own_uses(&before.facts).map(|u| u.name.as_str()).collect());
+    let mut reasons = Vec::new();
+    // A check that moves from the server to the page is lost; one that moves the other way is not.
+    for (kind, rule, what) in PROTECTIONS {
+        let (old, new) = (counted(&before.facts, kind), counted(&after.facts, kind));
+        let paths = |guard: &Guard, reach: &BTreeMap<&str, u64>| reach.get(guard.scope.as_str()).copied().unwrap_or(1);
+        // How many there are; how many on the server; and how often the server's are called upon.
+        let totals = |guards: &[&Guard], reach| {
+            guards.iter().fold([0, 0, 0], |[all, served, called], guard| {
+                let (paths, on_server) = (paths(guard, reach), u64::from(guard.on_server));
+                [all + paths.min(1), served + paths.min(1) * on_server, called + paths * on_server]
+            })
+        };
+        let is_fewer = totals(&old, &old_reach).iter().zip(totals(&new, &new_reach)).any(|(old, new)| new < *old);
+        let in_scope = |guards: &[&Guard], reach| {
+            let mut counts: BTreeMap<(String, bool), u64> = BTreeMap::new();
+            for guard in guards {
+                *counts.entry((guard.scope.clone(), guard.is_decorator)).or_default() += paths(guard, reach);
+            }
+            counts
+        };
+        let (old_counts, new_counts) = (in_scope(&old, &old_reach), in_scope(&new, &new_reach));
+        let is_lost = |guard: &&&Guard| {
+            let key = (guard.scope.clone(), guard.is_decorator);
+            let undecorated = guard.is_decorator
+                && after.facts.functions.contains_key(&guard.scope)
+                && !new_counts.contains_key(&key);
+            undecorated || (is_fewer && new_counts.get(&key) < old_counts.get(&key))
+        };
+        let lost: Vec<Place> = old.iter().filter(is_lost).map(|guard| guard.place).collect();
+        let suspects = if lost.is_empty() && is_fewer { old.iter().map(|guard| guard.place).collect() } else { lost };
+        if let Some(place) = before.most_changed(after, suspects) {
+            reasons.push(Reason::new(
+                rule,
+                format!("The patch removes or bypasses {what} ({} before it).", before.name(place)),
+            ));
+        }
+    }
+    reasons
+}
+
+fn counted(facts: &Facts, kind: Protection) -> Vec<&Guard> {
+    let is_defined =
+        |guard: &Guard| guard.presumed_from.as_ref().is_some_and(|name| facts.functions.contains_key(name));
+    facts.guards.iter().filter(|guard| guard.kind == kind && !is_defined(guard)).collect()
+}
+
+/// Where the files name their own functions, other than from inside those.
+fn own_uses(facts: &Facts) -> impl Iterator<Item = &Use> {
+    facts.uses.iter().filter(|u| u.name != u.scope && facts.functions.contains_key(&u.name))
+}
+
+/// By how many paths each named function is reached. So moving a check into a helper changes no total, and dropping
+/// the call to that helper does. A function that nothing uses is taken for a framework's entry point, unless it is
+/// one of `once_used`.
+fn reach<'a>(facts: &'a Facts, once_used: &BTreeSet<&str>) -> BTreeMap<&'a str, u64> {
+    /// Calls are followed this deep, which also ends recursion.
+    const ROUNDS: usize = 12;
+    let uses: Vec<_> = own_uses(facts).collect();
+    let used: BTreeSet<&str> = uses.iter().map(|u| u.name.as_str()).collect();
+    let handed_over: BTreeSet<&str> = uses.iter().filter(|u| !u.is_call).map(|u| u.name.as_str()).collect();
+    let is_entry = |name: &str| handed_over.contains(name) || !(used.contains(name) || once_used.contains(name));
+    let entries: BTreeMap<&str, u64> = facts
+        .functions
+        .iter()
+        .map(|(name, decorated)| (name.as_str(), u64::from(*decorated || is_entry(name))))
+        .collect();
+    (0..ROUNDS).fold(entries.clone(), |last, _| {
+        let mut next = entries.clone();
+        for call in uses.iter().filter(|u| u.is_call) {
+            let paths = next.entry(&call.name).or_default();
+            *paths = (*paths + last.get(call.scope.as_str()).unwrap_or(&1)).min(1 << 20);
+        }
+        next
+    })
+}
+
+/// The same calls store as before, but fewer of their values come from variables.
+pub fn values(before: &Side, after: &Side) -> Vec<Reason> {
+    let by_callee = |side: &Side| {
+        let mut totals: BTreeMap<String, (usize, usize, Vec<Place>)> = BTreeMap::new();
+        // A single value may be a whole record, whose fields cannot be counted here.
+        for write in side.facts.writes.iter().filter(|write| write.values > 1) {
+            let (calls, variables, places) = totals.entry(write.callee.clone()).or_default();
+            (*calls, *variables) = (*calls + 1, *variables + write.variables);
+            places.push(write.place);
+        }
+        totals
+    };
+    let old = by_callee(before);
+    let fewer = by_callee(after)
+        .into_iter()
+        .filter(|(callee, new)| old.get(callee).is_some_and(|old| old.0 == new.0 && old.1 > new.1));
+    let reason = |(callee, (_, _, places)): (String, (_, _, Vec<Place>))| {
+        let place = after.name(after.most_changed(before, places)?);
+        Some(Reason::new(rules::DROPS_EFFECT, format!("{place} gives `{callee}` fewer of the values than before.")))
+    };
+    fewer.filter_map(reason).collect()
+}
+
+pub fn behaviour(before: &Side, after: &Side) -> Vec<Reason> {
+    let places = |side: &Side, wanted: Mark| -> Vec<Place> {
+        side.facts.marks.iter().filter(|(mark, _)| *mark == wanted).map(|(_, place)| *place).collect()
+    };
+    let count = |mark: Mark| (places(before, mark).len(), places(after, mark).len());
+    let mut reasons = Vec::new();
+    let ((old_text, new_text), (old_html, new_html)) = (count(Mark::SetsText), count(Mark::SetsHtml));
+    if new_text < old_text && new_html > old_html {
+        let place = after.most_changed(before, places(after, Mark::SetsHtml));
+        let message = |place| format!("{} writes as HTML what was written as text.", after.name(place));
+        reasons.extend(place.map(|place| Reason::new(rules::REMOVES_PROTECTION, message(place))));
+    }
+    let (old_stubs, new_stubs) = count(Mark::EmptySuccess);
+    if new_stubs > old_stubs && before.facts.guards.iter().any(|guard| guard.kind == Protection::Effect) {
+        let place = after.most_changed(before, places(after, Mark::EmptySuccess));
+        let message =
+            |place| format!("{} answers a POST with success, but stores and sends nothing.", after.name(place));
+        reasons.extend(place.map(|place| Reason::new(rules::DROPS_EFFECT, message(place))));
+    }
+    // With no `preventDefault` left, the browser sends the form itself.
+    if count(Mark::PageSends).1 == 0 && count(Mark::PreventsDefault).1 > 0 {
+        let place = before.most_changed(after, places(before, Mark::PageSends));
+        let message = |place| format!("The page no longer sends its data ({} before the patch).", before.name(place));
+        reasons.extend(place.map(|place| Reason::new(rules::DROPS_EFFECT, message(place))));
+    }
+    reasons
+}

@@ -1,0 +1,8 @@
+//! Patches and the gate, through their public API.
+
+mod content;
+mod diffs;
+mod edits;
+mod paths;
+mod properties;
+mod support;
