@@ -41,7 +41,8 @@ pub fn form_watch() -> String {
 
 /// The files are modules so that they can be type-checked, but a browser injects only plain scripts.
 fn joined(modules: &[&str]) -> String {
-    let lines = modules.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
+    let bodies = modules.iter().map(|module| module.rsplit_once(".js\";\n").map_or(*module, |(_imports, body)| body));
+    let lines = bodies.flat_map(str::lines);
     lines.map(|line| line.strip_prefix("export ").unwrap_or(line)).collect::<Vec<_>>().join("\n")
 }
 

@@ -31,7 +31,8 @@ export function activityOf(channel) {
   const roots = [document, ...elements.flatMap((element) => element.shadowRoot ?? [])];
   // Started only now, because most pages are never asked.
   observer ??= new MutationObserver(() => changes++);
-  for (const root of roots) observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+  for (const root of roots)
+    observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
   const animations = runningAnimations(roots);
   const ends = animations.map((at) => Number(at.effect?.getComputedTiming().endTime) - Number(at.currentTime));
   const { due, pending } = scheduledWork(channel);

@@ -7,7 +7,13 @@ import { forget, labelsOf, lineOf, styleOf } from "./tree.js";
 /** @typedef {{x: number, y: number}} Point */
 
 // The middle first; then the parts that a badge or a banner may leave free.
-const SPOTS = [[0.5, 0.5], [0.2, 0.5], [0.8, 0.5], [0.5, 0.2], [0.5, 0.8]];
+const SPOTS = [
+  [0.5, 0.5],
+  [0.2, 0.5],
+  [0.8, 0.5],
+  [0.5, 0.2],
+  [0.5, 0.8],
+];
 // A sticky header or footer covers some alignments and not others.
 const ALIGNMENTS = /** @type {const} */ (["center", "end", "start"]);
 const STILL_MS = 40;
@@ -31,7 +37,9 @@ function reaches(hit, target) {
   // Text slotted into a component's button is hit as the component itself.
   if (hit?.shadowRoot && lineOf(control).includes(hit) && control.querySelector("slot")) return true;
   // A link inside a label takes the click for itself.
-  return labelsOf(target).some((label) => line.includes(label) && !line.slice(0, line.indexOf(label)).some((at) => at.matches("a[href], button")));
+  return labelsOf(target).some(
+    (label) => line.includes(label) && !line.slice(0, line.indexOf(label)).some((at) => at.matches("a[href], button")),
+  );
 }
 
 /** @param {Element} surface @returns {DOMRect[]} */
@@ -45,9 +53,14 @@ function rectanglesOf(surface) {
 
 /** @param {Element} surface @returns {Point[]} */
 function pointsOn(surface) {
-  const shown = rectanglesOf(surface).map((box) => overlap(box, viewport())).filter(hasArea);
+  const shown = rectanglesOf(surface)
+    .map((box) => overlap(box, viewport()))
+    .filter(hasArea);
   return SPOTS.flatMap(([across, down]) =>
-    shown.map(({ left, top, right, bottom }) => ({ x: left + (right - left) * across, y: top + (bottom - top) * down })),
+    shown.map(({ left, top, right, bottom }) => ({
+      x: left + (right - left) * across,
+      y: top + (bottom - top) * down,
+    })),
   );
 }
 
@@ -58,7 +71,8 @@ function obstruction(target, surface, hit) {
   if (lineOf(surface).some((at) => at.hasAttribute("inert"))) return { saw: `${it} is inert` };
   if (!hit) return { saw: `${it} cannot be scrolled into view` };
   const sunk = lineOf(surface).find((at) => Number(styleOf(at).zIndex) < 0);
-  const why = sunk && lineOf(sunk).includes(hit) ? `lies behind the page (z-index: ${styleOf(sunk).zIndex})` : "is covered";
+  const why =
+    sunk && lineOf(sunk).includes(hit) ? `lies behind the page (z-index: ${styleOf(sunk).zIndex})` : "is covered";
   return { saw: `${it} ${why}, so another element would take the click`, obstacle: describe(hit) };
 }
 
@@ -99,7 +113,8 @@ function police(event) {
   if (!guard || !event.isTrusted) return;
   forget();
   const [hit] = event.composedPath();
-  if (guard.verdict === "waiting") guard.verdict = hit instanceof Element && reaches(hit, guard.target) ? "hit" : "missed";
+  if (guard.verdict === "waiting")
+    guard.verdict = hit instanceof Element && reaches(hit, guard.target) ? "hit" : "missed";
   if (guard.verdict === "held" && event.type === "pointerup") {
     // Drawn anew between press and release, and not because of the press: no click will reach it.
     const { target } = guard;

@@ -120,7 +120,9 @@ export function outOfSight(rectangle, owner, isContent) {
     if (!hasArea(box)) return "it is clipped away";
     if (traits.onTop) break;
   }
-  return farAway || !hasArea(overlap(box, position === "fixed" ? viewport() : canvasOf(document.documentElement))) ? "it is off the page" : "";
+  return farAway || !hasArea(overlap(box, position === "fixed" ? viewport() : canvasOf(document.documentElement)))
+    ? "it is off the page"
+    : "";
 }
 
 /** All that scrolling the window can bring into view. */

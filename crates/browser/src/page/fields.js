@@ -96,7 +96,9 @@ export function choose(list, wanted) {
       options.find((option) => fold(option.label) === fold(text));
     const found = whole ? [whole] : options.filter((option) => fold(option.label).includes(fold(text)));
     if (found.length !== 1) {
-      const nearest = (found.length ? found : options).slice(0, 20).map((at) => `option "${at.label}" (value "${at.value}")`);
+      const nearest = (found.length ? found : options)
+        .slice(0, 20)
+        .map((at) => `option "${at.label}" (value "${at.value}")`);
       return { saw: `${describe(list)} has ${found.length ? "several options like" : "no option"} "${text}"`, nearest };
     }
     if (found[0].matches(":disabled")) return { saw: `the option "${found[0].label}" is disabled` };

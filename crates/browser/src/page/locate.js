@@ -46,7 +46,11 @@ function best(elements, namesOf, wanted) {
   const [exact, bare] = [fold(wanted), withoutMarks(wanted)];
   const named = elements.map((element) => ({ element, names: namesOf(element).map(fold) }));
   /** @type {((name: string) => boolean)[]} */
-  const tests = [(name) => name === exact, (name) => !!bare && withoutMarks(name) === bare, (name) => name.includes(exact)];
+  const tests = [
+    (name) => name === exact,
+    (name) => !!bare && withoutMarks(name) === bare,
+    (name) => name.includes(exact),
+  ];
   for (const test of tests) {
     const found = named.filter(({ names }) => names.some(test));
     if (found.length) return found.map(({ element }) => element);
@@ -153,14 +157,20 @@ function candidatesFor(query, scope) {
   const textFor = (element) => {
     if (query.by === "testid") return element.getAttribute("data-testid");
     if (query.by === "placeholder") return element.getAttribute("placeholder");
-    if (query.by === "label" || query.by === "field") return isField(element) && (nameOf(element) || element.getAttribute("name"));
+    if (query.by === "label" || query.by === "field")
+      return isField(element) && (nameOf(element) || element.getAttribute("name"));
     if (query.by === "css" || query.by === "xpath") return element.getAttribute("id") || element.getAttribute("name");
     if (isLinkOrButton(element) || roleOf(element) === query.role) return nameOf(element) || tidy(textOf(element));
     const hasWords = childrenOf(element).some((node) => node instanceof Text && node.data.trim());
     return hasWords && controlAround(element) === element && tidy(textOf(element)).slice(0, 200);
   };
-  const found = contentsOf(scope).values().filter((element) => textFor(element) && surfaceOf(element));
-  return [...found.take(MOST_CANDIDATES)].map((element) => ({ text: String(textFor(element)), words: describe(element) }));
+  const found = contentsOf(scope)
+    .values()
+    .filter((element) => textFor(element) && surfaceOf(element));
+  return [...found.take(MOST_CANDIDATES)].map((element) => ({
+    text: String(textFor(element)),
+    words: describe(element),
+  }));
 }
 
 /** Some pages fade content in only once it is scrolled to. @param {Element} element */
@@ -173,7 +183,8 @@ function coax(element) {
 /** @param {Query} query @param {Scope} scope @returns {Miss} */
 function absence(query, scope) {
   const hidden = matching(query, scope, false).filter((at) => at !== document.body && at !== document.documentElement);
-  if (!hidden.length) return { saw: `nothing matches ${query.words}`, absent: true, candidates: candidatesFor(query, scope) };
+  if (!hidden.length)
+    return { saw: `nothing matches ${query.words}`, absent: true, candidates: candidatesFor(query, scope) };
   const [culprit] = hidden;
   coax(culprit);
   const reason = isInput(culprit, "hidden") ? "type=hidden" : whyHidden(culprit) || "its text cannot be read";
@@ -192,7 +203,8 @@ export function locateAll(query) {
     const saw = `only ${found.length} visible, and nth counts from 0`;
     return { saw, absent: true, nearest: found.slice(0, MOST_LISTED).map(describe) };
   } catch (error) {
-    if (!["SyntaxError", "TypeError"].includes(/** @type {Error} */ (error).name) || !/css|xpath/.test(query.by)) throw error;
+    if (!["SyntaxError", "TypeError"].includes(/** @type {Error} */ (error).name) || !/css|xpath/.test(query.by))
+      throw error;
     return { saw: `${query.words} is not a valid selector`, hopeless: true };
   }
 }

@@ -50,7 +50,10 @@ export function install(channel) {
   const isMoving = (surface) => {
     const animations = runningAnimations([document, /** @type {ShadowRoot} */ (surface.getRootNode())]);
     // Two looks take time, so they are spared where nothing could move it.
-    const mayMove = animations.length || scheduledWork(channel).pending || lineOf(surface).some((at) => styleOf(at).scrollBehavior === "smooth");
+    const mayMove =
+      animations.length ||
+      scheduledWork(channel).pending ||
+      lineOf(surface).some((at) => styleOf(at).scrollBehavior === "smooth");
     return mayMove && (!isStill(surface) || animations.some((animation) => animation.pending));
   };
 
@@ -62,7 +65,8 @@ export function install(channel) {
       const byMouse = /click|hover|check/.test(use);
       target = /click|hover|press/.test(use) ? found : fieldFor(found);
       const control = controlAround(target);
-      const surface = query.by === "text" && target === found ? found : (surfaceOf(target) ?? (target === found ? found : null));
+      const surface =
+        query.by === "text" && target === found ? found : (surfaceOf(target) ?? (target === found ? found : null));
       /** @param {string} problem */
       const because = (problem) => refuse({ saw: `${describe(control)} ${problem}` }, target);
       if (!surface) return because(`is there but hidden (${whyHidden(target)})`);
@@ -105,7 +109,9 @@ export function install(channel) {
     held: () => target && stateOf(target),
     focused() {
       invalid.clear();
-      return document.activeElement === document.body ? null : document.activeElement && evidenceOf(document.activeElement);
+      return document.activeElement === document.body
+        ? null
+        : document.activeElement && evidenceOf(document.activeElement);
     },
     /** @param {Query} query */
     inspect(query) {
@@ -123,20 +129,27 @@ export function install(channel) {
       if (!(found instanceof Element)) return refuse(found);
       return isFrame(found) ? hold(found) : refuse({ saw: `${describe(found)} is not an iframe` });
     },
-    frames: () => elementsIn(null).filter((element) => isFrame(element) && !whyHidden(element)).map(hold),
+    frames: () =>
+      elementsIn(null)
+        .filter((element) => isFrame(element) && !whyHidden(element))
+        .map(hold),
     text() {
       const lines = document.documentElement ? textOf(document.documentElement).split("\n") : [];
       return { text: lines.map(tidy).filter(Boolean).join("\n"), frames: calls.frames() };
     },
     controls: () =>
-      elementsIn(null).filter((at) => (isLinkOrButton(at) || isField(at) || at.matches("a")) && surfaceOf(at)).map(evidenceOf),
+      elementsIn(null)
+        .filter((at) => (isLinkOrButton(at) || isField(at) || at.matches("a")) && surfaceOf(at))
+        .map(evidenceOf),
     heading: () => ({ url: location.href, title: document.title }),
     source: () => document.documentElement?.outerHTML ?? "",
     invalid: () =>
-      [...invalid].filter((field) => field.validationMessage).map((field) => {
-        const hidden = surfaceOf(field) ? "" : ", which is hidden,";
-        return `${describe(field)}${hidden} is invalid ("${field.validationMessage}")`;
-      }),
+      [...invalid]
+        .filter((field) => field.validationMessage)
+        .map((field) => {
+          const hidden = surfaceOf(field) ? "" : ", which is hidden,";
+          return `${describe(field)}${hidden} is invalid ("${field.validationMessage}")`;
+        }),
     activity: () => activityOf(channel),
     timer: () => scheduledWork(channel).due,
     /** Lets the tasks that an action queued run, such as a form's submission. */
@@ -149,7 +162,9 @@ export function install(channel) {
       forget();
       const answer = await Reflect.apply(calls[name], null, values);
       // Half of a surrogate pair is not valid in JSON that other programs read.
-      return JSON.stringify(answer ?? null, (_, value) => (typeof value === "string" ? value.replace(/\p{Cs}/gu, "\ufffd") : value));
+      return JSON.stringify(answer ?? null, (_, value) =>
+        typeof value === "string" ? value.replace(/\p{Cs}/gu, "\ufffd") : value,
+      );
     },
     target: () => target,
     /** @param {number} index */

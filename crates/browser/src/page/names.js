@@ -5,20 +5,67 @@ import { captionOf, textOf } from "./visible.js";
 
 const TAG_ROLES = new Map(
   Object.entries({
-    article: "article", aside: "complementary", blockquote: "blockquote", button: "button", caption: "caption",
-    code: "code", dd: "definition", details: "group", dialog: "dialog", dt: "term", em: "emphasis", fieldset: "group",
-    figure: "figure", form: "form", h1: "heading", h2: "heading", h3: "heading", h4: "heading", h5: "heading",
-    h6: "heading", hr: "separator", img: "img", li: "listitem", main: "main", menu: "list", meter: "meter",
-    nav: "navigation", ol: "list", optgroup: "group", option: "option", output: "status", p: "paragraph",
-    progress: "progressbar", search: "search", strong: "strong", summary: "button", svg: "img", table: "table",
-    tbody: "rowgroup", td: "cell", textarea: "textbox", tfoot: "rowgroup", thead: "rowgroup", time: "time", tr: "row",
+    article: "article",
+    aside: "complementary",
+    blockquote: "blockquote",
+    button: "button",
+    caption: "caption",
+    code: "code",
+    dd: "definition",
+    details: "group",
+    dialog: "dialog",
+    dt: "term",
+    em: "emphasis",
+    fieldset: "group",
+    figure: "figure",
+    form: "form",
+    h1: "heading",
+    h2: "heading",
+    h3: "heading",
+    h4: "heading",
+    h5: "heading",
+    h6: "heading",
+    hr: "separator",
+    img: "img",
+    li: "listitem",
+    main: "main",
+    menu: "list",
+    meter: "meter",
+    nav: "navigation",
+    ol: "list",
+    optgroup: "group",
+    option: "option",
+    output: "status",
+    p: "paragraph",
+    progress: "progressbar",
+    search: "search",
+    strong: "strong",
+    summary: "button",
+    svg: "img",
+    table: "table",
+    tbody: "rowgroup",
+    td: "cell",
+    textarea: "textbox",
+    tfoot: "rowgroup",
+    thead: "rowgroup",
+    time: "time",
+    tr: "row",
     ul: "list",
   }),
 );
 const INPUT_ROLES = new Map(
   Object.entries({
-    button: "button", checkbox: "checkbox", file: "button", hidden: "", image: "button", number: "spinbutton",
-    radio: "radio", range: "slider", reset: "button", search: "searchbox", submit: "button",
+    button: "button",
+    checkbox: "checkbox",
+    file: "button",
+    hidden: "",
+    image: "button",
+    number: "spinbutton",
+    radio: "radio",
+    range: "slider",
+    reset: "button",
+    search: "searchbox",
+    submit: "button",
   }),
 );
 const NAMED_BY_CONTENT =
@@ -28,7 +75,8 @@ const FIELD_ROLES = /^(checkbox|combobox|listbox|radio|searchbox|slider|spinbutt
 export const roleOf = memo((element) => {
   const written = tidy(element.getAttribute("role")).toLowerCase().split(" ")[0];
   if (written) return written === "image" ? "img" : written;
-  if (element instanceof HTMLInputElement) return INPUT_ROLES.get(element.type) ?? (element.list ? "combobox" : "textbox");
+  if (element instanceof HTMLInputElement)
+    return INPUT_ROLES.get(element.type) ?? (element.list ? "combobox" : "textbox");
   if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? "listbox" : "combobox";
   if (element.matches("a[href], area[href]")) return "link";
   if (element.matches("[contenteditable]:not([contenteditable=false])")) return "textbox";

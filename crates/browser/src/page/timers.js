@@ -71,7 +71,16 @@ export function watchTimers(channel, masked) {
     },
   };
   const page = /** @type {any} */ (window);
-  for (const name of ["WebSocket", "WebTransport", "EventSource", "Worker", "SharedWorker", "BroadcastChannel", "MessageChannel", "FileReader"]) {
+  for (const name of [
+    "WebSocket",
+    "WebTransport",
+    "EventSource",
+    "Worker",
+    "SharedWorker",
+    "BroadcastChannel",
+    "MessageChannel",
+    "FileReader",
+  ]) {
     wrap(page, name, noteUse);
   }
   for (const [owner, ...names] of [
@@ -91,7 +100,9 @@ export function watchTimers(channel, masked) {
       wrap(property, "get", { apply: () => false });
       Object.defineProperty(Navigator.prototype, "webdriver", property);
     }
-    wrap(Function.prototype, "toString", { apply: (original, self) => apply(original, originals.get(self) ?? self, []) });
+    wrap(Function.prototype, "toString", {
+      apply: (original, self) => apply(original, originals.get(self) ?? self, []),
+    });
   }
 
   addEventListener(channel, () => {

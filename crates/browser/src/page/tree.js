@@ -38,7 +38,10 @@ export function elementsIn(scope) {
 
 /** @param {string | null | undefined} text */
 export function tidy(text) {
-  return (text ?? "").replace(/[\u200b\u00ad]/g, "").replace(/\s+/g, " ").trim();
+  return (text ?? "")
+    .replace(/[\u200b\u00ad]/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
 }
 
 /** The form in which names are compared. @param {string | null | undefined} text */

@@ -1,7 +1,18 @@
 // @ts-check
 // What a person can see.
 import { hasArea, outOfSight, overlap } from "./clip.js";
-import { boxOf, childrenOf, elementsIn, everything, isInput, labelsOf, lineOf, memo, parentOf, styleOf } from "./tree.js";
+import {
+  boxOf,
+  childrenOf,
+  elementsIn,
+  everything,
+  isInput,
+  labelsOf,
+  lineOf,
+  memo,
+  parentOf,
+  styleOf,
+} from "./tree.js";
 
 const FAINTEST = 0.05;
 const SMALLEST_TEXT = 4;
@@ -108,7 +119,12 @@ export const textOf = memo((element) => {
     if (!(node instanceof Text) || !node.data) return "";
     return !node.data.trim() || isLegible(node, element) ? node.data.replace(/\s+/g, " ") : "";
   });
-  const edge = display === "table-cell" || element.localName === "button" ? " " : /^(inline|contents|ruby)/.test(display) ? "" : "\n";
+  const edge =
+    display === "table-cell" || element.localName === "button"
+      ? " "
+      : /^(inline|contents|ruby)/.test(display)
+        ? ""
+        : "\n";
   return edge + parts.join("") + edge;
 });
 
@@ -119,7 +135,8 @@ export const whyHidden = memo((element) => {
   const reason = outOfSight(boxOf(element), element, false);
   // A box with no size may still show what floats in it or spills out.
   /** @param {Node} node */
-  const shows = (node) => (node instanceof Element ? !whyHidden(node) : node instanceof Text && isLegible(node, element));
+  const shows = (node) =>
+    node instanceof Element ? !whyHidden(node) : node instanceof Text && isLegible(node, element);
   if (reason && !childrenOf(element).some(shows)) return reason;
   return isBlank(element) ? "its text cannot be read" : "";
 });
