@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{self, BufReader, BufWriter, Read, Seek};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path};
 use std::time::SystemTime;
 
 use sitemend_core::digest::digest;
@@ -11,6 +11,7 @@ use sitemend_core::input::InputError;
 use sitemend_core::manifest::{Entry, Manifest, file_name};
 use tar::{Archive, Builder, EntryType, Header};
 
+use crate::built::Built;
 use crate::error::{OrEngine, Result, blocking};
 use crate::snapshot::{Snapshot, parents};
 use crate::store::Store;
@@ -23,15 +24,6 @@ pub(crate) struct Owner {
 
 impl Owner {
     pub const ROOT: Self = Self { user: 0, group: 0 };
-}
-
-/// The working folder as a build left it.
-#[derive(Clone)]
-pub(crate) struct Built {
-    /// A tar archive with the folder as its one top-level entry.
-    pub archive: PathBuf,
-    /// The sources that the build saw. None of them may reach a copy, or unpatched code could run.
-    pub baseline: Snapshot,
 }
 
 pub(crate) fn is_dependency_folder(name: &str) -> bool {
@@ -117,9 +109,9 @@ impl Writer<'_> {
         let sources = Sources::of(built.baseline.manifest());
         let manifest = self.snapshot.manifest();
         let mut written = BTreeSet::new();
-        for entry in Archive::new(BufReader::new(File::open(&built.archive)?)).entries()? {
+        for entry in built.open()?.entries_with_seek()? {
             let mut entry = entry?;
-            let Some(path) = inside_archive(&entry.path()?) else { continue };
+            let Some(path) = inside_archive(&entry.path()?).filter(|path| !built.is_shared(path)) else { continue };
             let is_installed = path.split('/').any(is_dependency_folder);
             let is_replaced = manifest.0.contains_key(&path)
                 || built.baseline.manifest().0.contains_key(&path)
@@ -186,7 +178,7 @@ impl<'a> Sources<'a> {
 }
 
 /// The path below the archive's top-level entry.
-fn inside_archive(path: &Path) -> Option<String> {
+pub(crate) fn inside_archive(path: &Path) -> Option<String> {
     let parts = path.components().skip(1).map(|part| match part {
         Component::Normal(name) => name.to_str(),
         _ => None,

@@ -1,5 +1,6 @@
 //! Snapshots of a site, the sandboxes that run fresh copies of them, and the gateway through which a browser reaches one.
 
+mod built;
 mod cell;
 mod copy;
 mod diagnose;

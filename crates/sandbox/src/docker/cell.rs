@@ -60,15 +60,17 @@ impl Cell {
 
     fn host_config(&self) -> HostConfig {
         let (engine, limits) = (&self.pod.door.engine, self.prepared.options.site.limits);
-        let [copy, tmp] = self.pod.volumes();
-        let mut copy = volume(engine, copy, &self.prepared.layout.folder);
+        let (layout, [copy, tmp]) = (&self.prepared.layout, self.pod.volumes());
+        let mut copy = volume(engine, copy, &layout.folder);
         // Docker would fill an empty volume with the image's unpatched sources.
         copy.volume_options.get_or_insert_default().no_copy = Some(true);
+        let owned = format!("uid={},gid={}", layout.user.user, layout.user.group);
         let memory = i64::from(limits.memory_mb) << 20;
         HostConfig {
             network_mode: Some(format!("container:{}", self.pod.name())),
             // /tmp is a volume too, so that what `setup` leaves there is still there for the site.
-            mounts: Some(vec![copy, volume(engine, tmp, "/tmp")]),
+            mounts: Some([vec![copy, volume(engine, tmp, "/tmp")], layout.packages.clone()].concat()),
+            tmpfs: Some(layout.tool_caches.iter().map(|folder| (folder.clone(), owned.clone())).collect()),
             memory: Some(memory),
             memory_swap: Some(memory),
             // A quota, unlike a count, may exceed what the engine has.

@@ -100,14 +100,22 @@ impl Engine {
     }
 
     /// Goes on if the caller is dropped: Docker would finish anyway, and closing must not miss the container.
-    pub(super) async fn create(&self, name: &str, mut container: ContainerCreateBody) -> Result<()> {
+    pub(super) async fn create(&self, name: &str, container: ContainerCreateBody) -> Result<()> {
+        self.create_through(self.patient(), name, container).await
+    }
+
+    /// For a container whose new volumes Docker fills from the image, which takes as long as they are large.
+    pub(super) async fn create_slowly(&self, name: &str, container: ContainerCreateBody) -> Result<()> {
+        self.create_through(self.docker.clone(), name, container).await
+    }
+
+    async fn create_through(&self, docker: Docker, name: &str, mut container: ContainerCreateBody) -> Result<()> {
         let _keeps_closing_waiting = self.tasks.token();
         if self.tasks.is_closed() {
             return Err(SandboxError::closed());
         }
         container.labels.get_or_insert_default().extend(self.labels());
         let options = CreateContainerOptions { name: Some(name.to_owned()), ..Default::default() };
-        let docker = self.patient();
         let creation = self.tasks.spawn(async move { docker.create_container(Some(options), container).await });
         creation.await.or_engine("create a container")?.map(drop).or_docker("create a container")
     }

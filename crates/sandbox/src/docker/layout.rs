@@ -2,13 +2,16 @@
 
 use std::fs::File;
 
-use bollard::models::{ContainerCreateBody, HostConfig, ImageInspect};
+use bollard::models::{ContainerCreateBody, HostConfig, ImageInspect, Mount};
+use sitemend_core::manifest::{Entry, Manifest};
 use sitemend_core::settings::{Command, Image};
 
 use super::engine::{Engine, scratch_file};
+use super::process::volume;
 use super::sweep;
+use crate::built::{Built, TOOL_CACHES};
 use crate::cell::python_path;
-use crate::copy::{self, Built, Owner};
+use crate::copy::{self, Owner};
 use crate::error::{OrEngine, Result, SandboxError};
 use crate::sandbox::SandboxOptions;
 use crate::snapshot::Snapshot;
@@ -17,6 +20,8 @@ const DEFAULT_FOLDER: &str = "/site";
 /// Nearly every image has a name for it, which some programs insist on.
 const NOBODY: Owner = Owner { user: 65534, group: 65534 };
 
+const PACKAGE_FOLDERS: [&str; 4] = ["node_modules", "vendor", ".venv", "venv"];
+
 pub(super) struct Layout {
     pub folder: String,
     pub user: Owner,
@@ -24,6 +29,10 @@ pub(super) struct Layout {
     pub port: Option<u16>,
     pub env: Vec<(String, String)>,
     pub built: Option<Built>,
+    /// Read-only volumes of installed packages, for all copies.
+    pub packages: Vec<Mount>,
+    /// Folders inside those that tools expect to write to.
+    pub tool_caches: Vec<String>,
 }
 
 pub(super) fn working_folder(image: &ImageInspect) -> String {
@@ -52,10 +61,19 @@ impl Layout {
             Some([port]) if has_dockerfile => port.strip_suffix("/tcp").and_then(|port| port.parse().ok()),
             _ => None,
         };
-        let mut layout = Self { folder: working_folder(base), user: NOBODY, port, env: Vec::new(), built: None };
+        let mut layout = Self {
+            folder: working_folder(base),
+            user: NOBODY,
+            port,
+            env: Vec::new(),
+            built: None,
+            packages: Vec::new(),
+            tool_caches: Vec::new(),
+        };
         if user.is_some() || was_installed || declared_folder(base).is_some() {
             layout.look_inside(engine, image, user, baseline, options).await?;
         }
+        layout.share_packages(engine, image, options).await?;
         // An image's own user may have packages in its home.
         if layout.user == NOBODY {
             layout.env.push(("HOME".to_owned(), "/tmp".to_owned()));
@@ -78,13 +96,7 @@ impl Layout {
         options: &SandboxOptions,
     ) -> Result<()> {
         let name = engine.new_name("image");
-        let container = ContainerCreateBody {
-            image: Some(image.to_owned()),
-            entrypoint: Some(vec!["never-run".to_owned()]),
-            host_config: Some(HostConfig { network_mode: Some("none".to_owned()), ..Default::default() }),
-            ..Default::default()
-        };
-        engine.create(&name, container).await?;
+        engine.create(&name, idle_container(image, Vec::new())).await?;
         if let Some(user) = user {
             let accounts = engine.download(&name, "/etc/passwd", scratch_file(&options.scratch)?).await?;
             let accounts = accounts.and_then(|archive| copy::text_of(archive, 1 << 20)).unwrap_or_default();
@@ -93,11 +105,30 @@ impl Layout {
         let archive = options.scratch.join(format!("{name}.tar"));
         let file = File::create(&archive).or_engine("keep the image's working folder")?;
         let found = engine.download(&name, &self.folder, file).await?;
-        self.built = found.map(|_| Built { archive, baseline: baseline.clone() });
+        if found.is_some() {
+            self.built = Some(Built::read(archive, baseline, &PACKAGE_FOLDERS).await?);
+        }
         engine.in_background({
             let engine = engine.clone();
             async move { sweep::remove(&engine, &[name], &[]).await }
         });
+        Ok(())
+    }
+
+    /// Docker fills a new volume with what the image has at its place.
+    async fn share_packages(&mut self, engine: &Engine, image: &str, options: &SandboxOptions) -> Result<()> {
+        let Some(built) = self.built.as_ref().filter(|built| !built.shared.is_empty()) else { return Ok(()) };
+        let mount = |folder| volume(engine, &engine.new_name("packages"), &format!("{}/{folder}", self.folder));
+        let (holder, mounts) = (engine.new_name("holder"), built.shared.iter().map(mount).collect::<Vec<_>>());
+        engine.create_slowly(&holder, idle_container(image, mounts.clone())).await?;
+        if built.is_shared("node_modules") {
+            let modules = format!("{}/node_modules", self.folder);
+            let places = Manifest(TOOL_CACHES.map(|name| (name.to_owned(), Entry::Folder)).into());
+            let places = Snapshot::from_manifest(built.baseline.store(), places);
+            engine.upload(&holder, &modules, copy::archive(&places, None, self.user, &options.scratch).await?).await?;
+            self.tool_caches = TOOL_CACHES.map(|name| format!("{modules}/{name}")).into();
+        }
+        self.packages = mounts.into_iter().map(|mount| Mount { read_only: Some(true), ..mount }).collect();
         Ok(())
     }
 
@@ -117,6 +148,16 @@ impl Layout {
                 "use a path relative to the site, or make that folder the image's WORKDIR",
             ))
         })
+    }
+}
+
+fn idle_container(image: &str, mounts: Vec<Mount>) -> ContainerCreateBody {
+    let host_config = HostConfig { network_mode: Some("none".to_owned()), mounts: Some(mounts), ..Default::default() };
+    ContainerCreateBody {
+        image: Some(image.to_owned()),
+        entrypoint: Some(vec!["never-run".to_owned()]),
+        host_config: Some(host_config),
+        ..Default::default()
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::io;
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,8 +11,8 @@ use sitemend_core::manifest::{Entry, file_name};
 use sitemend_core::settings::Command;
 
 use super::{Backend, pack, scrubbed_environment};
+use crate::built::{Built, TOOL_CACHES};
 use crate::cell::python_path;
-use crate::copy::Built;
 use crate::error::{OrEngine, Result, SandboxError, blocking};
 use crate::install::{INSTALL_TIMEOUT, Inputs, Progress, inputs_to_try, may_need_more_files};
 use crate::output::Tail;
@@ -47,6 +48,18 @@ pub(super) struct Installed {
 }
 
 impl Installed {
+    async fn at(folder: PathBuf, baseline: &Snapshot) -> Result<Self> {
+        // Node's alone: other loaders find the site's sources from their own real path.
+        Ok(Self { built: Built::read(folder.join(ARCHIVE), baseline, &["node_modules"]).await?, folder })
+    }
+
+    pub fn link_shared(&self, copy: &Path) -> io::Result<()> {
+        self.built
+            .shared
+            .iter()
+            .try_for_each(|name| link_packages(&self.folder.join("site").join(name), &copy.join(name)))
+    }
+
     pub fn environment(&self, copy: &Path) -> BTreeMap<String, String> {
         let mut env = prefix_environment(&self.folder);
         let python_path = python_path(&self.built.baseline, &copy.to_string_lossy());
@@ -64,27 +77,23 @@ pub(super) async fn ensure(backend: &Backend, baseline: &Snapshot, progress: Pro
     let tries = inputs_to_try(baseline, commands, &interpreters());
     let _lock = lock(&cache.join(format!("{}.lock", tries[0].key)), progress).await?;
 
-    let installed = |folder: PathBuf| Installed {
-        built: Built { archive: folder.join(ARCHIVE), baseline: baseline.clone() },
-        folder,
-    };
     if let Some(folder) =
         tries.iter().map(|inputs| cache.join(&inputs.key)).find(|folder| folder.join(ARCHIVE).exists())
     {
-        return Ok(installed(folder));
+        return Installed::at(folder, baseline).await;
     }
     let mut result = Err(SandboxError::closed());
     for inputs in &tries {
         let folder = cache.join(&inputs.key);
         // What an interrupted install left.
         tokio::fs::remove_dir_all(&folder).await.ok();
-        result = install(backend, inputs, &folder, progress).await.map(|()| installed(folder.clone()));
+        result = install(backend, inputs, &folder, progress).await.map(|()| folder.clone());
         if !may_need_more_files(&result) {
             break;
         }
         tokio::fs::remove_dir_all(&folder).await.ok();
     }
-    result
+    Installed::at(result?, baseline).await
 }
 
 async fn install(backend: &Backend, inputs: &Inputs, folder: &Path, progress: Progress<'_>) -> Result<()> {
@@ -111,6 +120,22 @@ async fn install(backend: &Backend, inputs: &Inputs, folder: &Path, progress: Pr
     }
     let (files, folder) = (inputs.files.clone(), folder.to_owned());
     blocking(move || seal(&folder, &files).or_engine("keep what was installed")).await
+}
+
+/// One link a package. A package that is a link already, as a workspace's are, keeps its target, and so leads to the
+/// copy's sources.
+fn link_packages(installed: &Path, copy: &Path) -> io::Result<()> {
+    fs::create_dir(copy)?;
+    for entry in fs::read_dir(installed)? {
+        let entry = entry?;
+        let (name, link) = (entry.file_name().to_string_lossy().into_owned(), copy.join(entry.file_name()));
+        if entry.file_type()?.is_dir() && (name.starts_with('@') || name == ".bin") {
+            link_packages(&entry.path(), &link)?;
+        } else if !TOOL_CACHES.contains(&name.as_str()) {
+            symlink(fs::read_link(entry.path()).unwrap_or_else(|_| entry.path()), link)?;
+        }
+    }
+    Ok(())
 }
 
 fn seal(folder: &Path, sources: &Snapshot) -> io::Result<()> {

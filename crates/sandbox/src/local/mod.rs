@@ -19,8 +19,9 @@ use tokio_util::task::TaskTracker;
 use self::group::Group;
 pub(crate) use self::group::Process;
 use self::install::Installed;
+use crate::built::Built;
 use crate::cell::{self, HOST};
-use crate::copy::{self, Built, Owner};
+use crate::copy::{self, Owner};
 use crate::error::{OrEngine, Result, SandboxError, blocking};
 use crate::gateway::Endpoint;
 use crate::install::Progress;
@@ -59,6 +60,8 @@ impl Backend {
         std::fs::create_dir(&home).or_engine("make a folder for the copy")?;
         let installed = self.installed.get();
         self.unpack(snapshot, installed.map(|installed| &installed.built), &copy, log).await?;
+
+        installed.map_or(Ok(()), |installed| installed.link_shared(&copy)).or_engine("link the installed packages")?;
 
         let (port, reservation) = reserve_port()?;
         let mut defaults = scrubbed_environment(&home);

@@ -114,3 +114,26 @@ async fn diagnosis_names_what_is_missing() {
     let summary: Vec<_> = findings.iter().map(|finding| (finding.name, finding.ok, finding.help.is_some())).collect();
     assert_eq!(summary, [("engine", true, false), ("image", true, false), ("relay", false, true)]);
 }
+
+#[tokio::test]
+async fn a_large_node_modules_is_shared_and_its_workspaces_lead_to_the_copy() {
+    for kind in BOTH {
+        let mut site = Site::new();
+        site.write("packages/own/index.js", "baseline");
+        let script = "mkdir -p node_modules/big node_modules/@site; ln -s ../../packages/own node_modules/@site/own
+            cd node_modules/big; seq 2001 | xargs touch";
+        site.settings.install = vec![command(["sh", "-ec", script])];
+        let sandbox = site.prepared(kind).await;
+        site.write("packages/own/index.js", "patched");
+        let program = "import os
+os.makedirs('node_modules/.cache', exist_ok=True); open('node_modules/.cache/new', 'x')
+print(len(os.listdir('node_modules/big')), open('node_modules/@site/own/index.js').read())
+print(os.stat('node_modules/big/1').st_ctime_ns, os.access('node_modules/big', os.W_OK))";
+        let (first, second) = (site.python(&sandbox, program).await, site.python(&sandbox, program).await);
+        sandbox.close().await;
+        assert!(first.output.starts_with("2001 patched\n"), "{first:?}");
+        assert_eq!(first, second);
+        assert_eq!(first.output.ends_with("False\n"), kind == SandboxKind::Docker);
+        assert_eq!(leftovers(&site.run).await, [""; 0]);
+    }
+}
