@@ -87,6 +87,7 @@ fn any_of<const N: usize>(signs: [f64; N]) -> f64 {
 fn doubt(place: &Place, stray: &Stray) -> f64 {
     // `/docs/` and `/docs/index.html` are one page: keep to the way that the link was written.
     let changes_style = place.file.is_some() && place.path.ends_with('/') == file_name(stray.path).contains('.');
+    let changes_style = changes_style || (place.is_hearsay && place.path.contains('.') != stray.path.contains('.'));
     1.0 - 0.1 * f64::from(place.is_hearsay) - 0.05 * f64::from(changes_style)
 }
 

@@ -35,6 +35,10 @@ fn mend<'s>(case: &Case<'s>, exchange: &Exchange, step: usize, act: Option<Act<'
         Some(500) if case.places.at(path).is_empty() && !case.places.at(&format!("{path}/")).is_empty() => {
             (1.0, "lacks its final slash".to_owned())
         }
+        // A catch-all route keeps a wrong address from answering 404.
+        Some(status @ 400..) if case.places.at(path).iter().any(|place| place.path == "/*") => {
+            (1.0, format!("answers {status}"))
+        }
         _ => (0.6, "is not the handler for it".to_owned()),
     };
     let is_known = |place: &&Place| !place.path.trim_end_matches('/').ends_with('*') || exchange.status != Some(404);

@@ -113,6 +113,31 @@ impl<'s> Places<'s> {
                 }
             }
         }
+        let unrouted = pages.iter().copied().filter(|page| {
+            all.len() < 3
+                || !all.iter().any(|place| {
+                    place.route.is_some_and(|route| route.matches(page.strip_prefix(&prefix).unwrap_or(page)))
+                })
+        });
+        for (path, file) in by_stem(site, &unrouted.take(20).collect::<Vec<_>>()) {
+            if !dead.contains(path.as_str()) && !routed.contains(&path) {
+                known
+                    .entry(path)
+                    .or_insert_with(|| Place { is_hearsay: true, ..Place::default() })
+                    .file
+                    .get_or_insert(file);
+            }
+        }
+        // The route says more than one address that it answers, unless it is nothing but parameters.
+        let with_parameters: Vec<&Route> = site
+            .routes()
+            .iter()
+            .filter(|route| route.path.contains('*') && route.path.contains(char::is_alphanumeric))
+            .collect();
+        known.retain(|path, place| {
+            let inner = path.strip_prefix(&prefix).unwrap_or(path);
+            place.file.is_some() || !with_parameters.iter().any(|route| route.matches(inner))
+        });
         all.extend(known.into_iter().map(|(path, place)| Place { path, ..place }));
         Self { all, prefix, addresses }
     }
@@ -138,6 +163,22 @@ impl<'s> Places<'s> {
         found.retain(|place| Some(vagueness(place)) == least);
         found
     }
+}
+
+/// Where `/about` is answered with some folder's `about.html`, that folder's other pages are likely served so too.
+fn by_stem<'s>(site: &'s Site<'s>, pages: &[&str]) -> Vec<(String, &'s File<'s>)> {
+    let stems = || site.files.iter().filter_map(|file| Some((file.path.strip_suffix(".html")?, file)));
+    let names =
+        pages.iter().flat_map(|page| if *page == "/" { vec!["index", "home"] } else { vec![page.trim_matches('/')] });
+    let folders = names.filter_map(|name| {
+        let folders = stems().filter_map(|(stem, _)| stem.strip_suffix(name));
+        folders.filter(|folder| folder.is_empty() || folder.ends_with('/')).min_by_key(|folder| folder.len())
+    });
+    let folders: BTreeSet<&str> = folders.collect();
+    let pages = folders
+        .iter()
+        .flat_map(|folder| stems().filter_map(move |(stem, file)| Some((stem.strip_prefix(folder)?, file))));
+    pages.filter(|(rest, _)| file_name(rest) != "index").map(|(rest, file)| (format!("/{rest}"), file)).collect()
 }
 
 fn may_be_served(path: &str) -> bool {

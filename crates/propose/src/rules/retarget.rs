@@ -50,6 +50,11 @@ pub fn attribute(case: &Case, origin: &Origin, name: &str, from: &str, to: &Dest
         let literal = (!to.place.path.contains('*')).then(|| to.path.clone());
         return Some(origin.set(name, &format!("{}{tail}", by_name.or(relative).or(literal)?)));
     };
+    if let Some(missing) = to.path.strip_suffix(from).filter(|_| old.value.starts_with('/') && from != "/") {
+        let is_flask = missing == case.places.prefix && origin.file.text.contains("url_for(");
+        let start = if is_flask { "{{ request.script_root }}" } else { missing };
+        return Some(origin.file.insert(old.value_span.start, start));
+    }
     within(case, origin.file, old.value_span.clone(), from, to)
 }
 

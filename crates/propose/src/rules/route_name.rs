@@ -6,6 +6,7 @@ use super::case::{Case, body};
 use super::change::Fix;
 use super::helper;
 use crate::source::pattern;
+use crate::source::routes::window;
 use crate::source::words::likeness;
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
@@ -31,10 +32,17 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     };
     let mut fixes = Vec::new();
     for &wrong in used.iter().filter(|name| is_suspect(name)).take(20) {
+        let first = calls().find(|(file, range)| &file.text[range.clone()] == wrong);
+        let rest = first.map_or("", |(file, range)| window(file.text, range.end + 1, 300));
+        let has_arguments = !rest.trim_start().starts_with([')', '%']);
+        let label = pattern!(r"^[^<>]*>([^<]*)</a").captures(rest).map_or("", |link| link.extract::<1>().1[0]);
         let mut near: Vec<(f64, String)> = Vec::new();
         for (own, route) in &known {
             let unused = if used.contains(own.as_str()) { 0.0 } else { 0.1 };
-            let score = likeness(&last(wrong), &last(own)).max(0.9 * likeness(&last(wrong), &route.path)) + unused;
+            let spelling = likeness(&last(wrong), &last(own)).max(0.9 * likeness(&last(wrong), &route.path));
+            let lacks_arguments = route.path.contains('*') && !has_arguments;
+            let by_label = likeness(label, &last(own)).max(likeness(label, &route.path));
+            let score = spelling.max(0.9 * by_label) + unused - 0.15 * f64::from(lacks_arguments);
             near.extend(helper::rename(case.site, route, wrong).filter(|name| name != wrong).map(|name| (score, name)));
         }
         let suggested = pattern!(r"Did you mean '([\w.]+)' instead").captures(case.server_log());

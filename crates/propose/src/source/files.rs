@@ -1,6 +1,7 @@
 //! Which files are the site's own, and what they are written in.
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use sitemend_core::manifest::{SourceFile, file_name, is_dependency_manifest, is_secret_file};
@@ -16,6 +17,8 @@ const LARGEST_FILE_BYTES: usize = 2 * 1024 * 1024;
 
 pub struct Site<'a> {
     pub files: Vec<File<'a>>,
+    /// The paths to which a GET got 404.
+    pub(super) missing: BTreeSet<&'a str>,
     routes: OnceCell<Vec<Route>>,
     definitions: OnceCell<Definitions<'a>>,
 }
@@ -51,7 +54,15 @@ impl<'a> Site<'a> {
             language: language(path),
             tags: OnceCell::new(),
         });
-        Self { files: files.collect(), routes: OnceCell::new(), definitions: OnceCell::new() }
+        let exchanges = brief.journeys.iter().flat_map(|journey| &journey.steps).flat_map(|step| &step.exchanges);
+        let missing =
+            exchanges.filter(|sent| sent.method == "GET" && sent.status == Some(404)).map(|sent| sent.path_only());
+        Self {
+            files: files.collect(),
+            missing: missing.collect(),
+            routes: OnceCell::new(),
+            definitions: OnceCell::new(),
+        }
     }
 
     pub fn routes(&self) -> &[Route] {

@@ -39,10 +39,14 @@ pub fn definitions<'a>(site: &Site<'a>) -> Definitions<'a> {
     defined
 }
 
-/// Of several definitions, the one whose path is most like that of `user`.
-fn definition(site: &Site, name: &str, user: &File) -> Option<(usize, Range<usize>)> {
-    let nearness =
-        |file: usize| site.files[file].path.bytes().zip(user.path.bytes()).take_while(|(a, b)| a == b).count();
+/// Of several definitions, the one in a module that `context` names, else the one nearest to `user`.
+fn definition(site: &Site, name: &str, user: &File, context: &str) -> Option<(usize, Range<usize>)> {
+    let nearness = |file: usize| {
+        let path = site.files[file].path;
+        let is_named =
+            path.rsplit(['/', '.']).nth(1).is_some_and(|module| context.contains(&format!("{module}.{name}")));
+        (is_named, path.bytes().zip(user.path.bytes()).take_while(|(a, b)| a == b).count())
+    };
     let &(file, offset) = site.definitions().get(name)?.iter().take(200).max_by_key(|(file, _)| nearness(*file))?;
     Some((file, block(site.files[file].text, offset)))
 }
@@ -55,10 +59,19 @@ pub fn follow(site: &Site, routes: &mut [Route]) {
         let mention = own.text.get(route.literal.end + 1..route.handler.1.end).unwrap_or_default();
         // A call that is given a string (`render("home.html")`) is itself the handler.
         let mention = pattern!(r#"\w+\([^)]*["'][^)]*\)|["'][\w./:-]+["']"#).replace_all(mention, "");
-        if let Some(handler) =
-            pattern!(r"\w+").find_iter(&mention).filter_map(|word| definition(site, word.as_str(), own)).last()
+        if let Some(handler) = pattern!(r"\w+")
+            .find_iter(&mention)
+            .filter_map(|word| definition(site, word.as_str(), own, &mention))
+            .last()
         {
             route.handler = handler;
+            // A class answers the methods that it defines, unless it inherits more.
+            if route.methods.is_empty()
+                && pattern!(r"^class \w+\(([\w.]*(Handler|Base)|View)\)").is_match(route.code(site))
+            {
+                let verbs = pattern!(r"def (get|post|put|patch|delete)\(").captures_iter(route.code(site));
+                route.methods = verbs.map(|verb| verb[1].to_uppercase()).collect();
+            }
         }
     }
 }
@@ -76,7 +89,7 @@ pub fn reach<'s>(site: &'s Site<'s>, file: usize, range: Range<usize>) -> Vec<(&
                 let is_new = |(file, range): &(usize, Range<usize>)| {
                     !reached.iter().any(|(own, known)| own == file && known.contains(&range.start))
                 };
-                let found = definition(site, name, user).filter(is_new).filter(|_| reached.len() < MOST_REACHED);
+                let found = definition(site, name, user, "").filter(is_new).filter(|_| reached.len() < MOST_REACHED);
                 reached.extend(found);
             }
         }

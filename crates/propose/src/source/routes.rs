@@ -44,7 +44,7 @@ pub fn declared(site: &Site) -> Vec<Route> {
         let mut found = by_verb(file, &mounts);
         found.extend(in_table(file, &mounts));
         if found.is_empty() {
-            found = by_hand(file);
+            found = super::dispatch::routes(file, &site.missing);
         }
         routes.extend(found);
     }
@@ -175,55 +175,12 @@ fn in_table(file: &File, mounts: &[Mount]) -> Vec<Route> {
     routes.collect()
 }
 
-/// `if path == "/x"`, `case "/x":`, `"/x": handler`, `path in ("/x", "/y")`, `("POST", "/x")`.
-fn by_hand(file: &File) -> Vec<Route> {
-    let verbs = pattern!(r#"do_(GET|POST|PUT|DELETE)\b|["'](GET|POST|PUT|PATCH|DELETE)[ "']"#);
-    let sections: Vec<_> =
-        pattern!(r"def (?:do_([A-Z]+))?").captures_iter(file.text).map(|c| (c.get_match().start(), c.get(1))).collect();
-    let mut routes = Vec::new();
-    for found in pattern!(r#"["'](?:[A-Z]{3,6} )?(/[\w./-]*)["']"#).captures_iter(file.text) {
-        let (whole, literal) = (found.get_match(), found.get(1).expect("always captured"));
-        let lead = &file.text[file.text.floor_char_boundary(whole.start().saturating_sub(200))..whole.start()];
-        let before = lead.rsplit('\n').next().unwrap_or_default();
-        let after = window(file.text, whole.end(), 200).lines().next().unwrap_or_default();
-        let is_compared =
-            pattern!(r#"([=!]==?|\bcase|\bin\s*[(\[{][^)\]}]*|[(]\s*["'][A-Z]{3,6}["']\s*,)\s*$"#).is_match(before);
-        let is_key = pattern!(r"^\s*(:|=>|===?)").is_match(after) && !before.trim_end().ends_with('?');
-        if !is_compared && !is_key {
-            continue;
-        }
-        let on_line = verbs
-            .captures_iter(file.around(&whole.range(), 0))
-            .chain(verbs.captures_iter(before))
-            .chain(verbs.captures_iter(after));
-        let mut methods: Vec<String> = on_line.map(|verb| verb.extract::<1>().1[0].to_owned()).collect();
-        let section = sections[..sections.partition_point(|(start, _)| *start < whole.start())].last();
-        methods.extend(section.and_then(|(_, verb)| *verb).map(|verb| verb.as_str().to_owned()));
-        // `if path != "/x": return 404` guards the rest of its function.
-        let handler = match section.filter(|_| before.contains("!=")) {
-            Some((start, _)) => super::handlers::block(file.text, *start),
-            None => super::handlers::block(file.text, whole.start()),
-        };
-        let (path, literal) = (literal.as_str().to_owned(), literal.range());
-        routes.push(Route {
-            path,
-            methods,
-            name: None,
-            file: file.index,
-            declaration: whole.range(),
-            literal,
-            handler: (file.index, handler),
-        });
-    }
-    routes
-}
-
 fn given_name(arguments: &str) -> Option<String> {
     let named = pattern!(r#"(?:\b(?:name|endpoint)\s*=\s*|->name\()["']([\w.:-]+)["']"#);
     named.captures(arguments).map(|found| found[1].to_owned())
 }
 
-fn wildcards(path: &str) -> String {
+pub fn wildcards(path: &str) -> String {
     let path = pattern!(r"\((?:[^()]|\([^()]*\))*\)").replace_all(path, "<>");
     let is_parameter = |part: &str| part.starts_with(':') || part.contains(['<', '{', '*']);
     path.split('/')
@@ -232,7 +189,7 @@ fn wildcards(path: &str) -> String {
         .join("/")
 }
 
-fn window(text: &str, start: usize, length: usize) -> &str {
+pub fn window(text: &str, start: usize, length: usize) -> &str {
     &text[start..text.floor_char_boundary(start + length)]
 }
 

@@ -116,9 +116,17 @@ fn a_missing_final_slash_is_added() {
 
 #[test]
 fn a_handler_dispatched_by_hand_is_found() {
-    let app = "class Handler:\n    def do_GET(self):\n        if self.path == '/contact':\n            page()\n\n    \
-               def do_POST(self):\n        if self.path != '/messages':\n            return self.send_error(404)\n";
-    sent_to(app, FORM).loads("POST /send email", 404).misses("Thank you").is_mended_by(&[(PAGE, "/send", "/messages")]);
+    for app in [
+        "class Handler:\n    def do_POST(self):\n        if self.path != '/messages':\n            return missing()\n",
+        "INBOX = '/messages'\ndef app(method, path):\n    if method == 'POST':\n        if path == INBOX:\n            go()\n",
+        "POST_ROUTES = {\n    '/messages': save,\n}\n@route('GET', '/sent')\ndef sent():\n    pass\n",
+        "def do_POST(self):\n    if re.fullmatch(r'^/messages$', self.path):\n        go()\n",
+        "ROUTES = [(r'/messages', Inbox), (r'/sent', Sent)]\nclass Inbox(RequestHandler):\n    def post(self): ...\n\
+         class Sent(RequestHandler):\n    def get(self): ...\n",
+    ] {
+        let visit = sent_to(app, FORM).loads("POST /send email", 404).misses("Thank you");
+        visit.is_mended_by(&[(PAGE, "/send", "/messages")]);
+    }
 }
 
 #[test]

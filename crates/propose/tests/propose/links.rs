@@ -127,6 +127,17 @@ fn routes_are_known_through_django_includes_express_mounts_and_fastapi_prefixes(
 }
 
 #[test]
+fn a_menu_is_not_taken_for_routes_and_pages_are_known_by_their_templates() {
+    let app = "MENU = {\"/prices\": \"Pricing\"}\n\ndef page(path):\n    return read(f'templates{path}.html')\n";
+    Visit::to(&[("app.py", app), ("templates/index.html", "Hello"), ("templates/pricing.html", "Plans")])
+        .open("/", r#"<a href="/prices">Pricing</a>"#)
+        .click("a")
+        .loads("GET /prices", 404)
+        .misses("Plans")
+        .is_mended_by(&[("app.py", "/prices", "/pricing")]);
+}
+
+#[test]
 fn a_link_that_forgets_the_apps_prefix_asks_the_framework() {
     Visit::to(&[
         ("app.py", FLASK),
@@ -137,6 +148,17 @@ fn a_link_that_forgets_the_apps_prefix_asks_the_framework() {
     .loads("GET /contact", 404)
     .misses("Write")
     .is_mended_by(&[("templates/nav.html", "/contact", "{{ url_for('contact') }}")]);
+}
+
+#[test]
+fn a_computed_link_that_forgets_the_prefix_gets_the_frameworks_root() {
+    let source = r#"<a href="/users/{{ id }}/edit">Edit</a> <a href="{{ url_for('home') }}">Home</a>"#;
+    Visit::to(&[("app.py", FLASK), ("templates/nav.html", source)])
+        .open("/app/about", r#"<a href="/users/7/edit">Edit</a>"#)
+        .click("a")
+        .loads("GET /users/7/edit", 404)
+        .misses("Name")
+        .is_mended_by(&[("templates/nav.html", "/users", "{{ request.script_root }}/users")]);
 }
 
 #[test]
@@ -173,6 +195,17 @@ fn a_link_to_the_wrong_live_page_changes_alone_and_keeps_its_helper() {
             new,
         )]);
     }
+}
+
+#[test]
+fn a_helper_is_kept_when_another_journey_has_seen_the_right_page() {
+    let app = format!("{FLASK}\n@app.route('/users/<id>/posts')\ndef posts(id):\n    pass\n");
+    Visit::to(&[("app.py", &app), ("templates/nav.html", r#"<a href="{{ url_for('posts', id=id) }}">Edit</a>"#)])
+        .open("/users/7/edit", r#"<a href="/users/7/posts">Edit</a>"#)
+        .click("a")
+        .loads("GET /users/7/posts", 200)
+        .misses("Name")
+        .is_mended_by(&[("templates/nav.html", "posts", "edit_user")]);
 }
 
 #[test]
