@@ -23,6 +23,8 @@ pub fn everywhere(case: &Case, dead: &str, written: Option<&str>, to: &Destinati
             if let Some(text) = mention.as_whole(case, dead, written, to) {
                 whole.push(file.replace(mention.range, text));
             } else if let Some(text) = mention.as_piece(dead, &to.path) {
+                let text =
+                    if mention.text.starts_with(&case.places.prefix) { text } else { with_root(case, file, &text) };
                 pieces.push((mention.is_plainly_an_address(), file.replace(mention.range, text)));
             }
         }
@@ -51,9 +53,7 @@ pub fn attribute(case: &Case, origin: &Origin, name: &str, from: &str, to: &Dest
         return Some(origin.set(name, &format!("{}{tail}", by_name.or(relative).or(literal)?)));
     };
     if let Some(missing) = to.path.strip_suffix(from).filter(|_| old.value.starts_with('/') && from != "/") {
-        let is_flask = missing == case.places.prefix && origin.file.text.contains("url_for(");
-        let start = if is_flask { "{{ request.script_root }}" } else { missing };
-        return Some(origin.file.insert(old.value_span.start, start));
+        return Some(origin.file.insert(old.value_span.start, with_root(case, origin.file, missing)));
     }
     within(case, origin.file, old.value_span.clone(), from, to)
 }
@@ -108,6 +108,15 @@ pub fn mentions(text: &str, path: &str) -> Vec<Range<usize>> {
         }
     }
     found.into_iter().map(|(start, end)| start..end).collect()
+}
+
+/// A Flask template asks for the app's prefix, which differs from one deployment to the next.
+fn with_root(case: &Case, file: &File, path: &str) -> String {
+    let is_flask = file.language == Language::Markup && file.text.contains("url_for(");
+    match path.strip_prefix(&case.places.prefix).filter(|_| is_flask && !case.places.prefix.is_empty()) {
+        Some(rest) => format!("{{{{ request.script_root }}}}{rest}"),
+        None => path.to_owned(),
+    }
 }
 
 /// A plain page's relative links mean the same thing wherever they are seen; a template's do not.
@@ -186,7 +195,9 @@ impl Mention<'_> {
     fn absolute(&self, case: &Case, to: &Destination) -> String {
         let needs_prefix = !case.places.prefix.is_empty() && !self.text.starts_with(&case.places.prefix);
         let route = to.place.route.filter(|_| needs_prefix);
-        route.and_then(|route| helper::call(case.site, self.file, route)).unwrap_or_else(|| to.path.clone())
+        route
+            .and_then(|route| helper::call(case.site, self.file, route))
+            .unwrap_or_else(|| if needs_prefix { with_root(case, self.file, &to.path) } else { to.path.clone() })
     }
 
     fn as_piece(&self, dead: &str, to: &str) -> Option<String> {
