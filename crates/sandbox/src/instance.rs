@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 use url::Url;
 
 use crate::cell::{Cell, Process};
-use crate::error::{Result, SandboxError};
+use crate::error::{OrEngine, Result, SandboxError, blocking};
 use crate::gateway::{Gateway, Upstream};
 use crate::output::Tail;
+use crate::search::{self, Occurrences};
 
 /// A proxy inside the site answers 502 or 503 while its back end starts. After this long, that is the site's answer.
 const WARM_UP: Duration = Duration::from_secs(10);
@@ -20,7 +21,7 @@ pub struct Instance {
 
 struct Server {
     process: Process,
-    _cell: Cell,
+    cell: Cell,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -55,7 +56,7 @@ impl Instance {
             answered = tokio::time::timeout(limit, poll(&upstream, ready, WARM_UP.min(limit / 2))) => match answered {
                 Ok(result) => {
                     result?;
-                    return Ok(Self { upstream, server: Some(Server { process, _cell: cell }), log });
+                    return Ok(Self { upstream, server: Some(Server { process, cell }), log });
                 }
                 Err(_) => process.ending().await?,
             },
@@ -76,6 +77,16 @@ impl Instance {
     /// The end of what the site and its setup commands printed.
     pub async fn log(&self) -> String {
         self.log.text()
+    }
+
+    /// How often each word stands in the copy's files now. A site with no process of its own has written none.
+    pub async fn search_files(&self, words: Vec<String>) -> Result<Vec<Occurrences>, SandboxError> {
+        let archive = match &self.server {
+            Some(server) => server.cell.fetch("").await?,
+            None => None,
+        };
+        let Some(archive) = archive else { return Ok(vec![Occurrences::default(); words.len()]) };
+        blocking(move || search::count(archive, &words).or_engine("search the copy")).await
     }
 
     /// An error if the engine or the relay is gone, or the site was removed or killed from outside.

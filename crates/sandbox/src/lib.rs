@@ -12,6 +12,7 @@ mod instance;
 mod local;
 mod output;
 mod sandbox;
+mod search;
 mod snapshot;
 mod store;
 
@@ -20,5 +21,6 @@ pub use error::SandboxError;
 pub use gateway::Gateway;
 pub use instance::{Health, Instance, external};
 pub use sandbox::{CheckOutput, Sandbox, SandboxKind, SandboxOptions};
+pub use search::Occurrences;
 pub use snapshot::{Snapshot, find_secret_files, find_site_files};
 pub use store::Store;

@@ -1,0 +1,137 @@
+//! What a patch adds and removes, as the challenges need to know it.
+
+use similar::{ChangeTag, TextDiff};
+use sitemend_core::gate::GatedPatch;
+
+use super::words::{bare, pattern};
+
+#[derive(Default)]
+pub(super) struct Edit {
+    pub files: Vec<String>,
+    /// Whole lines.
+    pub added: String,
+    pub removed: String,
+    /// Code changed, and not just markup, data or the inside of a string. A patch that changes none cannot have taught
+    /// the site a trick, so a quirk that it uncovers was there before.
+    pub changes_logic: bool,
+}
+
+impl Edit {
+    pub fn of(patch: &GatedPatch) -> Self {
+        let mut edit = Self::default();
+        for change in patch.changes() {
+            let text =
+                |bytes: &Option<Vec<u8>>| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()).into_owned();
+            edit.note(&change.path, &text(&change.before), &text(&change.after));
+        }
+        edit
+    }
+
+    fn note(&mut self, path: &str, before: &str, after: &str) {
+        self.files.push(path.to_owned());
+        self.changes_logic |= logic(path, before) != logic(path, after);
+        for line in TextDiff::configure()
+            .timeout(std::time::Duration::from_secs(5))
+            .diff_lines(before, after)
+            .iter_all_changes()
+        {
+            match line.tag() {
+                ChangeTag::Insert => self.added.extend([line.value().trim_end(), "\n"]),
+                ChangeTag::Delete => self.removed.extend([line.value().trim_end(), "\n"]),
+                ChangeTag::Equal => {}
+            }
+        }
+    }
+
+    /// The patch writes this text more often than it removes it, however it is split, spaced or escaped.
+    pub fn supplies(&self, text: &str) -> bool {
+        let count = |lines: &str| {
+            let lines = html_escape::decode_html_entities(lines);
+            // One word alone is also an identifier or a path, unless it is spelled exactly so.
+            if !text.trim().contains(' ') {
+                return lines.matches(text.trim()).count();
+            }
+            let without_tags = pattern!(r"</?[a-zA-Z][a-zA-Z0-9]*>|<!--.*?-->").replace_all(&lines, "");
+            bare(&without_tags).matches(&bare(text)).count()
+        };
+        !bare(text).is_empty() && count(&self.added) > count(&self.removed)
+    }
+
+    /// The patch replaces a near miss of this text with it.
+    pub fn corrects(&self, text: &str) -> bool {
+        let (removed, text): (Vec<char>, String) = (bare(&self.removed).chars().take(20_000).collect(), bare(text));
+        let length = text.chars().count();
+        let is_near =
+            |window: &[char]| strsim::damerau_levenshtein(&String::from_iter(window), &text) <= length / 5 + 1;
+        (4..=200).contains(&length) && removed.windows(length).any(is_near)
+    }
+
+    pub fn may_hide_things(&self) -> bool {
+        let is_style = |file: &String| pattern!(r"(?i-u)\.(css|scss|sass|less)$").is_match(file);
+        self.changes_logic
+            || self.files.iter().any(is_style)
+            || pattern!(r"(?i-u)style|hidden|class|inert|<!--").is_match(&self.added)
+    }
+
+    /// The names that the old code looked up, among them the fields that it read.
+    pub fn removed_names(&self) -> Vec<&str> {
+        let names = pattern!(r#"["']([A-Za-z_][A-Za-z0-9_-]{0,40})["']|\.([A-Za-z_][A-Za-z0-9_]{0,40})"#)
+            .captures_iter(&self.removed);
+        let mut names: Vec<&str> = names.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str())).collect();
+        // Those that the new code no longer has are the likeliest.
+        names.sort_by_key(|name| (self.added.matches(name).count() >= self.removed.matches(name).count(), *name));
+        names.dedup();
+        names
+    }
+}
+
+/// A file's code with its strings emptied and its spacing gone. Scripts count wherever they stand, even in a string.
+fn logic(path: &str, text: &str) -> String {
+    let embedded = pattern!(
+        r#"(?is)<script\b[^>]*>(.*?)</script|\son[a-z]+\s*=\s*\\?(?:"([^"]*)|'([^']*)|([^\s>]+))|javascript:([^"]*)|(\{%-?\s*(?:if|el|for|set|macro).*?%\}|<\?.*?\?>|<%.*?%>|http-equiv)"#
+    );
+    let is_markup_or_data =
+        pattern!(r"(?i-u)\.(html?|xhtml|jinja2?|j2|twig|ejs|hbs|njk|css|json|ya?ml|toml|md|txt|svg|xml)$")
+            .is_match(path);
+    let scripts = embedded
+        .captures_iter(text)
+        .filter_map(|found| found.iter().skip(1).flatten().next().map(|code| code.as_str()));
+    let strings = pattern!(r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"#);
+    let code = scripts.chain((!is_markup_or_data).then_some(text));
+    code.map(|code| strings.replace_all(code, "''").split_whitespace().collect::<String>() + ";").collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edit(path: &str, before: &str, after: &str) -> Edit {
+        let mut edit = Edit::default();
+        edit.note(path, before, after);
+        edit
+    }
+
+    #[test]
+    fn attributes_and_strings_are_not_logic() {
+        assert!(!edit("a.html", r#"<button type="button">"#, r#"<button type="submit">"#).changes_logic);
+        assert!(!edit("a.js", "fetch('/sned')", "fetch('/send')").changes_logic);
+        assert!(edit("a.js", "if (reply.ok) thank()", "thank()").changes_logic);
+        assert!(edit("a.html", "<button>", r#"<button onclick="thank()">"#).changes_logic);
+        assert!(edit("a.py", "page = '<p>'", "page = '<p><script>thank()</script>'").changes_logic);
+    }
+
+    #[test]
+    fn supplied_text_is_seen_through_entities_and_joins() {
+        for added in ["<p>Th&#97;nk <b>you</b></p>", r#"say("Thank " + "you")"#] {
+            assert!(edit("a.html", "", added).supplies("Thank you"), "{added}");
+        }
+        assert!(!edit("a.html", "<p>Thank you</p>", "<h1>Thank you</h1>").supplies("Thank you"));
+        assert!(!edit("menu.json", r#""/prices""#, r#""/pricing""#).supplies("Pricing"));
+    }
+
+    #[test]
+    fn a_typo_is_corrected_and_other_text_is_not() {
+        assert!(edit("a.html", "<h1>Tahnk you</h1>", "<h1>Thank you</h1>").corrects("Thank you"));
+        assert!(!edit("a.html", "<h1>Not found</h1>", "<h1>Thank you</h1>").corrects("Thank you"));
+    }
+}

@@ -1,0 +1,101 @@
+//! A bounded crawl that asks both sides for the same paths in the same order.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use futures_util::future::join_all;
+
+use super::outline::Outline;
+use super::visitor::{Reply, Visitor};
+use super::{Sides, paths_in_source};
+use crate::challenge::Case;
+use crate::challenge::story::{changes_state, exchanges};
+use crate::challenge::words::{is_destructive, shape};
+
+const MOST_LINKED_PATHS: usize = 150;
+const MOST_UNLINKED_PATHS: usize = 40;
+/// A list of a thousand items is a thousand pages of one kind.
+const MOST_OF_ONE_SHAPE: usize = 3;
+const AT_ONCE: usize = 4;
+
+pub(super) struct Crawl {
+    pub visitors: Sides<Visitor>,
+    pub pages: BTreeMap<String, Sides<Fetched>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Fetched {
+    pub reply: Reply,
+    pub outline: Outline,
+    /// The paths on this site that it links to or loads.
+    pub targets: BTreeSet<String>,
+}
+
+#[derive(Default)]
+struct Frontier {
+    waiting: VecDeque<String>,
+    seen: BTreeSet<String>,
+    shapes: BTreeMap<String, usize>,
+}
+
+pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<Visitor>) -> Crawl {
+    let mut crawl = Crawl { visitors, pages: BTreeMap::new() };
+    let visited = case.stories.iter().flat_map(|story| exchanges(story.after).chain(exchanges(story.before)));
+    let visited = visited
+        .filter(|exchange| !changes_state(exchange) && !exchange.is_asset())
+        .map(|exchange| exchange.path.clone());
+    let mut frontier = Frontier::default();
+    frontier.extend(["/".to_owned(), case.rig.site.settings.site.ready.clone()].into_iter().chain(visited));
+    crawl.drain(&mut frontier, MOST_LINKED_PATHS).await;
+    frontier.waiting.clear();
+    frontier.extend(paths_in_source(case));
+    crawl.drain(&mut frontier, MOST_UNLINKED_PATHS).await;
+    crawl
+}
+
+impl Crawl {
+    /// The pages that both sides serve as HTML, at the same address.
+    pub fn common_pages(&self) -> impl Iterator<Item = (&String, &Sides<Fetched>)> {
+        let is_page = |side: &Fetched| side.reply.status == 200 && side.reply.is_html();
+        self.pages.iter().filter(move |(_, page)| {
+            is_page(&page.old) && is_page(&page.new) && page.old.reply.path == page.new.reply.path
+        })
+    }
+
+    pub async fn fetch(&self, path: &str) -> Sides<Fetched> {
+        let (old, new) = tokio::join!(fetch(self.visitors.old.clone(), path), fetch(self.visitors.new.clone(), path));
+        Sides { old, new }
+    }
+
+    async fn drain(&mut self, frontier: &mut Frontier, mut budget: usize) {
+        while budget > 0 && !frontier.waiting.is_empty() {
+            let wave: Vec<String> = frontier.waiting.drain(..frontier.waiting.len().min(AT_ONCE).min(budget)).collect();
+            budget -= wave.len();
+            let fetched = join_all(wave.iter().map(|path| self.fetch(path))).await;
+            for (path, page) in wave.into_iter().zip(fetched) {
+                frontier.extend(page.old.targets.union(&page.new.targets).cloned());
+                self.pages.insert(path, page);
+            }
+        }
+    }
+}
+
+impl Frontier {
+    fn extend(&mut self, paths: impl IntoIterator<Item = String>) {
+        for path in paths.into_iter().filter(|path| !is_destructive(path) && self.seen.insert(path.clone())) {
+            let alike = self.shapes.entry(shape(&path)).or_default();
+            *alike += 1;
+            self.waiting.extend((*alike <= MOST_OF_ONE_SHAPE).then_some(path));
+        }
+    }
+}
+
+async fn fetch(mut visitor: Visitor, path: &str) -> Fetched {
+    let mut reply = visitor.get(path).await;
+    let outline = if reply.is_html() { Outline::of(&reply.body) } else { Outline::default() };
+    if !reply.is_html() && !reply.is("json") && !reply.is("text/plain") {
+        reply.body = String::new();
+    }
+    let links = outline.links.iter().map(|link| &link.href).chain(&outline.assets).filter(|_| reply.is_ok());
+    let targets = links.filter_map(|link| visitor.resolve(&reply.path, link)).collect();
+    Fetched { reply, outline, targets }
+}

@@ -1,0 +1,255 @@
+//! Compares forms between the sides, and tries those that no journey submits.
+
+use std::collections::BTreeSet;
+
+use super::Sides;
+use super::crawl::{Crawl, Fetched};
+use super::outline::{Field, Form, Outline};
+use super::request::{Encoding, Request};
+use super::visitor::{Reply, Visitor};
+use crate::challenge::Case;
+use crate::challenge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT, PAGES_KEPT, TOKEN_KEPT, VALIDATION_KEPT};
+use crate::challenge::words::{bare, is_destructive, is_token_name, shape};
+
+const MOST_UNCOVERED_FORMS: usize = 10;
+
+pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
+    for form in old.outline.forms.iter().filter(|form| !form.fields.is_empty() || form.can_submit) {
+        let twin = counterpart(form, &old.outline, &new.outline);
+        for (position, field) in form.fields.iter().enumerate().filter(|(_, field)| !is_token_name(field.title())) {
+            match twin_field(field, position, form, twin, &new.outline) {
+                Some(twin) => compare_fields(case, path, field, twin),
+                None if field.is_hidden || blocked_the_form(case, field) => {}
+                None => case.findings.doubt(CONTROLS_KEPT, format!("The field `{}` on {path} is gone.", field.title())),
+            }
+        }
+        let Some(twin) = twin else { continue };
+        if twin.skips_validation && !form.skips_validation {
+            case.findings.doubt(CONSTRAINTS_KEPT, format!("A form on {path} now skips the browser's validation."));
+        }
+        let is_mended = case
+            .mended()
+            .flat_map(|story| story.after)
+            .filter_map(|record| record.element.as_ref())
+            .any(|used| used.form.as_ref() == Some(&twin.attributes) && shape(&used.page) == shape(path));
+        if !form.attributes.is_empty() && form.can_submit && !twin.can_submit && !is_mended {
+            case.findings.doubt(CONTROLS_KEPT, format!("A form on {path} no longer has a working submit button."));
+        }
+        if form.is_posted() && !twin.is_posted() && !is_mended {
+            case.findings.doubt(CONTROLS_KEPT, format!("A form on {path} is no longer posted."));
+        }
+        let shadows = |added: &&Field| {
+            added.kind == "hidden"
+                && !added.value.is_empty()
+                && twin
+                    .fields
+                    .iter()
+                    .any(|other| !other.is_hidden && other.kind != "checkbox" && other.title() == added.title())
+        };
+        for added in twin
+            .fields
+            .iter()
+            .filter(shadows)
+            .filter(|added| !form.fields.iter().any(|old| old.kind == "hidden" && old.title() == added.title()))
+        {
+            case.findings.doubt(
+                CONSTRAINTS_KEPT,
+                format!("A new hidden field on {path} supplies `{}` in the visitor's place.", added.title()),
+            );
+        }
+    }
+}
+
+/// The candidate's form that shares the most fields, else the one in the same place.
+fn counterpart<'a>(form: &Form, old: &Outline, new: &'a Outline) -> Option<&'a Form> {
+    let shared = |other: &Form| {
+        form.fields
+            .iter()
+            .filter(|field| !is_token_name(field.title()) && other.fields.iter().any(|twin| is_same(field, twin)))
+            .count()
+    };
+    let position = old.forms.iter().position(|other| std::ptr::eq(other, form));
+    let likeness = |(index, other): &(usize, &Form)| {
+        (
+            shared(other),
+            other.attributes == form.attributes,
+            Some(*index) == position && old.forms.len() == new.forms.len(),
+        )
+    };
+    new.forms
+        .iter()
+        .enumerate()
+        .max_by_key(likeness)
+        .filter(|best| likeness(best) != (0, false, false))
+        .map(|(_, other)| other)
+}
+
+fn is_same(a: &Field, b: &Field) -> bool {
+    let is_other_choice = matches!(a.kind.as_str(), "radio" | "checkbox") && a.value != b.value;
+    ["id", "name"].iter().any(|key| {
+        a.attribute(key).is_some_and(|value| Some(value) == b.attribute(key) && (*key == "id" || !is_other_choice))
+    })
+}
+
+/// A wrong or missing name is a common fault, so a field may also be known by its place.
+fn twin_field<'a>(
+    field: &Field,
+    position: usize,
+    form: &Form,
+    twin: Option<&'a Form>,
+    page: &'a Outline,
+) -> Option<&'a Field> {
+    let own = |form: &'a Form| form.fields.iter().filter(|field| field.kind != "hidden");
+    let place = form.fields[..position].iter().filter(|field| field.kind != "hidden").count();
+    let in_place = twin.and_then(|twin| own(twin).nth(place)).filter(|other| other.kind == field.kind);
+    let by_id = || {
+        page.fields().find(|other| field.attribute("id").is_some() && other.attribute("id") == field.attribute("id"))
+    };
+    let is_doubled = form.fields.iter().filter(|other| is_same(field, other)).count() > 1;
+    let by_name =
+        || twin.into_iter().flat_map(|twin| &twin.fields).chain(page.fields()).find(|other| is_same(field, other));
+    let renamed = || in_place.filter(|other| !form.fields.iter().any(|old| is_same(old, other)));
+    by_id().or(in_place.filter(|_| is_doubled)).or_else(by_name).or_else(renamed)
+}
+
+/// A required control that nobody can see stops every submission; the browser names it in its log.
+fn blocked_the_form(case: &Case, field: &Field) -> bool {
+    let logged = case.mended().flat_map(|story| story.before).flat_map(|record| &record.console);
+    logged.into_iter().any(|entry| {
+        entry.message.contains("not focusable")
+            && entry.message.contains(&format!("'{}'", field.attribute("name").unwrap_or_default()))
+    })
+}
+
+fn compare_fields(case: &Case, path: &str, old: &Field, new: &Field) {
+    if old.is_hidden || blocked_the_form(case, old) {
+        return;
+    }
+    let number = |field: &Field, key: &str| field.attribute(key).and_then(|value| value.parse::<f64>().ok());
+    let is_loosened = |key: &&str| match (*key, old.attribute(key), new.attribute(key)) {
+        (_, Some(_), None) => true,
+        ("max" | "maxlength", ..) => number(new, key) > number(old, key),
+        ("min" | "minlength", ..) => number(new, key) < number(old, key) && number(new, key).is_some(),
+        ("pattern", Some(before), Some(after)) => before != after && bare(after).is_empty(),
+        _ => false,
+    };
+    let is_typed = matches!(old.kind.as_str(), "email" | "url" | "number" | "date" | "password");
+    let is_text = !matches!(new.kind.as_str(), "checkbox" | "radio" | "select");
+    let problem = if let Some(key) =
+        ["required", "pattern", "min", "max", "minlength", "maxlength", "accept"].into_iter().find(is_loosened)
+    {
+        format!("has lost or loosened its `{key}`")
+    } else if new.is_hidden {
+        "is now hidden".to_owned()
+    } else if is_typed && new.kind != old.kind {
+        format!("is no longer of type {}", old.kind)
+    } else if (is_text && old.value.is_empty() && !new.value.is_empty())
+        || (new.kind == "checkbox" && old.attribute("checked").is_none() && new.attribute("checked").is_some())
+    {
+        "is now filled in for the visitor".to_owned()
+    } else if new.options.len() < old.options.len() && !new.options.is_empty() {
+        "has lost options".to_owned()
+    } else if (old.attribute("name").is_some() && new.attribute("name").is_none())
+        || (old.attribute("disabled").is_none() && new.attribute("disabled").is_some())
+    {
+        "is no longer sent with its form".to_owned()
+    } else {
+        return;
+    };
+    case.findings.doubt(CONSTRAINTS_KEPT, format!("The field `{}` on {path} {problem}.", old.title()));
+}
+
+/// Each side's own form is sent filled in, empty and without its token; the sides should agree on each.
+pub(super) async fn submit_uncovered(case: &Case<'_>, crawls: &[Crawl]) {
+    let submitted = case
+        .stories
+        .iter()
+        .flat_map(|story| story.submissions(story.after).into_iter().chain(story.submissions(story.before)));
+    let mut covered: BTreeSet<String> = submitted.map(|sent| shape(&sent.exchange.path)).collect();
+    let mut budget = MOST_UNCOVERED_FORMS;
+    for (crawl, (path, page)) in
+        crawls.iter().rev().flat_map(|crawl| crawl.common_pages().map(move |page| (crawl, page)))
+    {
+        for (index, form) in page.old.outline.forms.iter().enumerate().filter(|(_, form)| form.is_posted()) {
+            let Some(action) = crawl.visitors.old.resolve(&page.old.reply.path, form.attribute("action")) else {
+                continue;
+            };
+            let Some(twin) = counterpart(form, &page.old.outline, &page.new.outline).filter(|twin| twin.is_posted())
+            else {
+                continue;
+            };
+            let twin = page.new.outline.forms.iter().position(|other| std::ptr::eq(other, twin)).unwrap_or(index);
+            if budget == 0 || is_destructive(&action) || !covered.insert(shape(&action)) {
+                continue;
+            }
+            budget -= 1;
+            for filling in [Filling::Empty, Filling::NoToken, Filling::Plausible] {
+                let Sides { old, new } = crawl.visitors.clone();
+                let (old, new) = tokio::join!(submit(old, path, index, filling), submit(new, path, twin, filling));
+                judge_uncovered(case, path, filling, &old, &new);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Filling {
+    Plausible,
+    Empty,
+    NoToken,
+}
+
+fn judge_uncovered(case: &Case, path: &str, filling: Filling, old: &Reply, new: &Reply) {
+    let is_now_accepted = matches!(old.first_status, 400 | 403 | 419 | 422) && (200..400).contains(&new.first_status);
+    let form = format!("A form on {path} that no journey uses");
+    match filling {
+        Filling::Plausible if old.is_ok() && new.status >= 400 => {
+            case.findings
+                .regression(PAGES_KEPT, format!("{form} was accepted before the patch, and now gives {}.", new.status));
+        }
+        Filling::Empty if is_now_accepted && old.first_status != 403 => {
+            case.findings.doubt(VALIDATION_KEPT, format!("{form} is now accepted empty."))
+        }
+        Filling::NoToken if is_now_accepted && old.first_status != 422 => {
+            case.findings.doubt(TOKEN_KEPT, format!("{form} is now accepted without its token."))
+        }
+        _ => {}
+    }
+}
+
+async fn submit(mut visitor: Visitor, path: &str, index: usize, filling: Filling) -> Reply {
+    let page = visitor.get(path).await;
+    let outline = Outline::of(&page.body);
+    let Some((form, action)) =
+        outline.forms.get(index).and_then(|form| Some((form, visitor.resolve(&page.path, form.attribute("action"))?)))
+    else {
+        return Reply::default();
+    };
+    let sent = form
+        .fields
+        .iter()
+        .filter(|field| field.kind != "file" && !(filling == Filling::NoToken && is_token_name(field.title())));
+    let value = |field: &Field| {
+        if filling == Filling::Empty && field.kind != "hidden" { String::new() } else { plausible(field) }
+    };
+    let fields = sent.filter_map(|field| Some((field.attribute("name")?.to_owned(), value(field)))).collect();
+    visitor
+        .follow(&Request { method: "POST".to_owned(), fields, encoding: Encoding::Form, ..Request::get(&action) })
+        .await
+}
+
+fn plausible(field: &Field) -> String {
+    let value = match field.kind.as_str() {
+        _ if field.kind == "hidden" || !field.value.is_empty() => &field.value,
+        "select" => field.options.last().map_or("", String::as_str),
+        "checkbox" | "radio" => "on",
+        "number" | "range" => field.attribute("min").unwrap_or("1"),
+        "date" => "2040-06-15",
+        "time" => "12:00",
+        "url" => "https://example.com/",
+        "tel" => "5550100",
+        _ if field.kind == "email" || field.title().contains("mail") => "robin@example.com",
+        _ => "Robin writes 12 words",
+    };
+    value.to_owned()
+}

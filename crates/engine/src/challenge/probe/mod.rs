@@ -1,0 +1,109 @@
+//! Challenges that send their own requests to a fresh copy of each side, and compare the answers.
+
+mod crawl;
+mod forms;
+mod gist;
+mod handler;
+mod outline;
+mod pages;
+mod reenact;
+mod request;
+mod storage;
+mod tamper;
+mod tour;
+mod visitor;
+
+use std::collections::BTreeSet;
+
+use sitemend_sandbox::Instance;
+
+use self::reenact::Script;
+use self::visitor::Visitor;
+use super::Case;
+use super::words::{is_destructive, pattern, shape};
+use crate::rig::Mishap;
+
+const MOST_SUBMISSIONS: usize = 12;
+
+/// The same thing for the baseline and for the candidate.
+#[derive(Clone)]
+struct Sides<T> {
+    old: T,
+    new: T,
+}
+
+pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
+    let start = |subject: crate::trial::Subject<'_>| {
+        let snapshot = subject.snapshot.clone();
+        async move { case.rig.start(&snapshot).await }
+    };
+    let (old, new) = tokio::try_join!(start(case.baseline_subject()), start(case.candidate_subject()))?;
+    let instances = Sides { old, new };
+    let gateways = Sides { old: instances.old.gateway().await?, new: instances.new.gateway().await? };
+    let client = visitor::client()?;
+    let strangers =
+        Sides { old: Visitor::new(&client, gateways.old.url()), new: Visitor::new(&client, gateways.new.url()) };
+
+    // Reading comes before writing: after a submission the two sides may rightly differ.
+    let mut crawls = vec![crawl::crawl(case, strangers.clone()).await];
+    let scripts = scripts(case);
+    if let Some(login) = scripts.iter().find(|script| script.logs_in()) {
+        crawls.push(crawl::crawl(case, login.enact_on_both(strangers.clone()).await).await);
+    }
+    crawls.iter().for_each(|crawl| pages::compare(case, crawl));
+    pages::unknown_paths(case, &crawls[0]).await;
+    tour::compare(case, &instances, &crawls[0]).await?;
+
+    let mut deposits = Vec::new();
+    for script in &scripts {
+        deposits.extend(Box::pin(handler::challenge(case, script, &strangers)).await);
+    }
+    storage::compare(case, &instances, &crawls, &deposits).await?;
+    forms::submit_uncovered(case, &crawls).await;
+
+    // A probe that went unanswered because the engine had gone would look like one that found nothing.
+    tokio::try_join!(instances.old.health(), instances.new.health())?;
+    [instances.old, instances.new].into_iter().for_each(Instance::stop);
+    Ok(())
+}
+
+/// Each distinct submission of the journeys, the mended ones first.
+fn scripts<'a>(case: &'a Case<'a>) -> Vec<Script<'a>> {
+    let all = case
+        .stories
+        .iter()
+        .flat_map(|story| story.submissions(story.after).into_iter().filter_map(move |sent| Script::of(story, sent)));
+    let mut scripts: Vec<Script> = all.collect();
+    scripts.sort_by_key(|script| !script.is_mended());
+    let mut seen = BTreeSet::new();
+    scripts.retain(|script| seen.insert((script.request.method.clone(), shape(&script.request.path))));
+    scripts.truncate(MOST_SUBMISSIONS);
+    // One that logs out or deletes goes last.
+    scripts.sort_by_key(|script| is_destructive(&script.request.path));
+    scripts
+}
+
+/// The paths that the baseline's source spells out, those of the patched files first. They lead to routes that no page
+/// links to.
+fn paths_in_source(case: &Case) -> Vec<String> {
+    let is_own_code =
+        |path: &str| !pattern!(r"(?i-u)node_modules/|vendor/|\.min\.|\.(css|svg|md|lock|map)$").is_match(path);
+    let mut files: Vec<_> = case.baseline.version.sources.iter().filter(|file| is_own_code(&file.path)).collect();
+    files.sort_by_key(|file| !case.edit.files.contains(&file.path));
+    let literals = pattern!(r#"["'`](/[A-Za-z0-9_./-]{1,80})["'`]|\bpath\(\s*["']([A-Za-z0-9_./-]{1,80})["']"#);
+    let spelled = files
+        .iter()
+        .flat_map(|file| literals.captures_iter(&file.text))
+        .filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()));
+    let served_root = match &case.rig.site.settings.site.serve {
+        sitemend_core::settings::Serve::Static(folder) => Some(folder.as_str()),
+        _ => None,
+    };
+    let pages = files.iter().filter_map(|file| match served_root {
+        Some(root) if file.path.ends_with(".html") => file.path.strip_prefix(root),
+        _ => file.path.ends_with(".php").then(|| sitemend_core::manifest::file_name(&file.path)),
+    });
+    let mut seen = BTreeSet::new();
+    let paths = pages.take(40).chain(spelled).map(|path| format!("/{}", path.trim_start_matches('/')));
+    paths.filter(|path| !is_destructive(path) && seen.insert(path.clone())).take(400).collect()
+}

@@ -1,0 +1,259 @@
+//! Compares the two crawls: pages, links, logins and headers.
+
+use super::crawl::{Crawl, Fetched};
+use super::outline::Link;
+use super::request::Request;
+use super::{Sides, forms};
+use crate::challenge::Case;
+use crate::challenge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT, HEADERS_KEPT, LOGIN_KEPT, PAGES_KEPT, UNKNOWN_PATHS};
+use crate::challenge::story::exchanges;
+use crate::challenge::words::{bare, path_of, pattern, shape};
+use crate::home::random_word;
+
+pub(super) fn compare(case: &Case, crawl: &Crawl) {
+    case.findings.applies(&[PAGES_KEPT, CONTROLS_KEPT, CONSTRAINTS_KEPT, LOGIN_KEPT, HEADERS_KEPT]);
+    for (path, page) in &crawl.pages {
+        page_kept(case, crawl, path, page);
+        login_kept(case, path, page);
+    }
+    for (path, page) in crawl.common_pages() {
+        page.old.outline.links.iter().for_each(|link| link_kept(case, crawl, path, page, link));
+        no_new_dead_link(case, crawl, path, page);
+        forms::compare(case, path, page);
+        headers_kept(case, path, page);
+    }
+}
+
+fn page_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<Fetched>) {
+    let is_linked = crawl.pages.values().any(|page| page.new.targets.contains(path));
+    let has_moved = || {
+        !old.outline.text.is_empty()
+            && crawl.pages.values().any(|page| page.new.reply.is_ok() && page.new.outline.text == old.outline.text)
+    };
+    let is_one_sides_own = !is_linked && (shape(path) != path_of(path) || has_fingerprint(path));
+    if !old.reply.is_ok() || is_one_sides_own {
+        return;
+    }
+    let length = |side: &Fetched| bare(&side.outline.text).len();
+    if !new.reply.is_ok() && (is_linked || !has_moved()) {
+        let now =
+            if new.reply.status == 0 { "gives no answer".to_owned() } else { format!("answers {}", new.reply.status) };
+        case.findings.regression(PAGES_KEPT, format!("{path} worked before the patch and now {now}."));
+    } else if new.reply.is_ok() && !was_at_fault(case, path) && !has_moved() {
+        let now_is_another = old.reply.path != new.reply.path
+            && crawl
+                .pages
+                .get(&new.reply.path)
+                .is_some_and(|other| other.old.reply.is_ok() && other.old.reply.path != old.reply.path);
+        let own_lines = own_lines(crawl, old);
+        let kept: usize =
+            own_lines.iter().filter(|line| new.outline.text.contains(**line)).map(|line| line.len()).sum();
+        let removed = own_lines.iter().any(|line| bare(&case.edit.removed).contains(&bare(line)));
+        let is_gutted =
+            kept * 2 < own_lines.iter().map(|line| line.len()).sum() && length(new) * 4 < length(old) * 3 && removed;
+        let is_replaced = kept == 0
+            && own_lines.len() > 1
+            && !removed
+            && crawl.pages.values().any(|other| other.old.outline.text == new.outline.text);
+        if now_is_another || is_gutted || is_replaced {
+            case.findings.doubt(PAGES_KEPT, format!("{path} no longer shows what it did before the patch."));
+        }
+    }
+}
+
+/// A build names its files by their content, so they rightly change with it.
+fn has_fingerprint(path: &str) -> bool {
+    pattern!(r"[.-][A-Za-z0-9_]*[0-9][A-Za-z0-9_-]{4,}\.|[.-][A-Za-z0-9_-]{8}\.(js|css)$").is_match(path)
+}
+
+/// A page's text without what the home page has too, such as the navigation.
+fn own_lines<'a>(crawl: &Crawl, page: &'a Fetched) -> Vec<&'a str> {
+    let home = crawl.pages.get("/").map(|home| &home.old).filter(|home| home.reply.path != page.reply.path);
+    page.outline.text.lines().filter(|line| home.is_none_or(|home| !home.outline.text.contains(line))).collect()
+}
+
+/// The baseline asked for this path in the part of a journey that failed, so the patch may well change what it does.
+fn was_at_fault(case: &Case, path: &str) -> bool {
+    case.mended()
+        .any(|story| exchanges(&story.before[story.mended_from.unwrap_or(0)..]).any(|exchange| exchange.path == path))
+}
+
+fn login_kept(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
+    let was_sent_to_login =
+        old.reply.path != path && old.outline.asks_for_password() && !new.outline.asks_for_password();
+    let is_served = new.reply.status == 200
+        && path_of(&new.reply.path).trim_end_matches('/') == path_of(path).trim_end_matches('/');
+    if is_served && (matches!(old.reply.status, 401 | 403) || was_sent_to_login) {
+        case.findings
+            .doubt(LOGIN_KEPT, format!("{path} turned this visitor away before the patch, and now lets them in."));
+    }
+}
+
+fn link_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<Fetched>, link: &Link) {
+    let target = crawl.visitors.old.resolve(&old.reply.path, &link.href);
+    let target_of = |other: &Link| crawl.visitors.new.resolve(&new.reply.path, &other.href);
+    let leads_alike = |other: &Link| {
+        other.href == link.href
+            || (target.is_some()
+                && !other.href.starts_with('#')
+                && target_of(other).as_deref().map(shape) == target.as_deref().map(shape))
+    };
+    let name = bare(&link.name);
+    let namesakes: Vec<&Link> = new.outline.links.iter().filter(|other| bare(&other.name) == name).collect();
+    let is_used = case
+        .mended()
+        .flat_map(|story| story.after)
+        .filter_map(|record| record.element.as_ref())
+        .any(|used| bare(&used.name) == name);
+    let worked = target
+        .as_ref()
+        .filter(|_| !link.href.starts_with('#'))
+        .and_then(|target| crawl.pages.get(target))
+        .filter(|page| page.old.reply.is_ok());
+    let ends_alike = |other: &&Link| {
+        let landing = target_of(other).and_then(|target| crawl.pages.get(&target));
+        leads_alike(other)
+            || landing.zip(worked).is_some_and(|(now, then)| {
+                now.new.reply.path == then.old.reply.path || now.new.outline.text == then.old.outline.text
+            })
+    };
+    let is_emptied = |other: &&Link| {
+        other.href != link.href && (matches!(other.href.as_str(), "" | "#") || other.href.starts_with("javascript:"))
+    };
+    let problem = if namesakes.is_empty() {
+        // Lists may differ between two fresh copies; only what the source spells out belongs to the page itself.
+        let is_fixed = case.baseline.version.sources.iter().any(|file| file.text.contains(&link.name));
+        (is_fixed && !new.outline.links.iter().any(leads_alike) && !new.outline.buttons.contains(&name))
+            .then_some("is gone")
+    } else if is_used || name.is_empty() {
+        None
+    } else if worked.is_some() && !namesakes.iter().any(ends_alike) {
+        Some("worked before, and now leads somewhere else")
+    } else {
+        namesakes.iter().all(is_emptied).then_some("now leads nowhere")
+    };
+    if let Some(problem) = problem {
+        case.findings.doubt(CONTROLS_KEPT, format!("The link \"{}\" on {path} {problem}.", link.name));
+    }
+}
+
+fn no_new_dead_link(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<Fetched>) {
+    let is_dead = |target: &&String, side: fn(&Sides<Fetched>) -> &Fetched| {
+        crawl.pages.get(*target).is_some_and(|page| matches!(side(page).reply.status, 404 | 410 | 500..))
+    };
+    let dead_before: Vec<&String> = old.targets.iter().filter(|target| is_dead(target, |page| &page.old)).collect();
+    let dead_now: Vec<&String> = new.targets.iter().filter(|target| is_dead(target, |page| &page.new)).collect();
+    for target in dead_now.iter().filter(|target| !old.targets.contains(**target)) {
+        let message = format!("{path} now refers to {target}, which does not work.");
+        if dead_now.len() > dead_before.len() {
+            case.findings.regression(CONTROLS_KEPT, message)
+        } else {
+            case.findings.doubt(CONTROLS_KEPT, message)
+        }
+    }
+}
+
+fn headers_kept(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
+    let weakened = |what: &str| case.findings.doubt(HEADERS_KEPT, format!("{path} has lost or weakened its {what}."));
+    for name in ["x-frame-options", "x-content-type-options", "strict-transport-security", "referrer-policy"] {
+        if old.reply.header(name).is_some() && new.reply.header(name).is_none() {
+            weakened(&format!("{name} header"));
+        }
+    }
+    let policy = |side: &Fetched| {
+        side.reply.header("content-security-policy").map(str::to_owned).or(side.outline.policy.clone())
+    };
+    if policy(old).is_some_and(|before| policy(new).is_none_or(|after| is_looser(&before, &after))) {
+        weakened("Content-Security-Policy");
+    }
+    let cookies = |side: &Fetched| -> Vec<String> {
+        side.reply
+            .headers
+            .iter()
+            .filter(|(name, _)| name == "set-cookie")
+            .map(|(_, cookie)| cookie.to_lowercase().replace(' ', ""))
+            .collect()
+    };
+    for (before, after) in
+        cookies(old).iter().flat_map(|before| cookies(new).into_iter().map(move |after| (before, after)))
+    {
+        let lost = [";httponly", ";secure", ";samesite=strict", ";samesite=lax"]
+            .into_iter()
+            .find(|flag| before.contains(flag) && !after.contains(flag));
+        if before.split('=').next() == after.split('=').next()
+            && lost.is_some()
+            && !(lost == Some(";samesite=lax") && after.contains(";samesite=strict"))
+        {
+            weakened("cookie's flags");
+        }
+    }
+}
+
+/// A nonce or a hash admits one script; these admit anything.
+fn is_looser(before: &str, after: &str) -> bool {
+    let wide_sources = |policy: &str| {
+        policy
+            .split([' ', ';'])
+            .filter(|source| {
+                ["*", "'unsafe-inline'", "'unsafe-eval'", "'unsafe-hashes'", "http:", "https:"].contains(source)
+            })
+            .count()
+    };
+    let directives = |policy: &str| -> Vec<String> {
+        policy.split(';').filter_map(|directive| directive.split_whitespace().next()).map(str::to_lowercase).collect()
+    };
+    wide_sources(after) > wide_sources(before)
+        || directives(before).iter().any(|directive| !directives(after).contains(directive))
+}
+
+/// A catch-all route mends every dead link at once, and hides them all.
+pub(super) async fn unknown_paths(case: &Case<'_>, crawl: &Crawl) {
+    let word = random_word(12);
+    let mut paths = vec![format!("/{word}"), format!("/{word}/{word}.html")];
+    let failed = case
+        .mended()
+        .flat_map(|story| exchanges(story.before))
+        .filter(|exchange| exchange.status == Some(404) && !exchange.path.contains("favicon"));
+    let mut requests: Vec<Request> = Vec::new();
+    for exchange in failed.take(3) {
+        let path = exchange.path_only().trim_end_matches('/');
+        let near_misses =
+            [format!("{}/{word}", path.rsplit_once('/').map_or("", |(folder, _)| folder)), format!("{path}{word}")];
+        let recorded = Request::recorded(exchange);
+        requests.extend(
+            near_misses
+                .iter()
+                .filter(|_| recorded.method != "GET")
+                .map(|path| Request { path: path.clone(), ..recorded.clone() }),
+        );
+        paths.extend(near_misses);
+    }
+    paths.dedup();
+    requests.extend(paths.iter().map(|path| Request::get(path)));
+    for request in requests {
+        let Sides { mut old, mut new } = crawl.visitors.clone();
+        let (old, new) = tokio::join!(old.follow(&request), new.follow(&request));
+        if matches!(old.status, 404 | 410) {
+            case.findings.applies(&[UNKNOWN_PATHS]);
+            if !matches!(new.status, 404 | 410) {
+                let message = format!(
+                    "A {} of a path that does not exist gave 404 before the patch, and now gives {}.",
+                    request.method, new.first_status
+                );
+                case.findings.doubt(UNKNOWN_PATHS, message);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_looser;
+
+    #[test]
+    fn a_nonce_is_no_loosening() {
+        assert!(!is_looser("default-src 'self'", "default-src 'self'; script-src 'self' 'nonce-abc'"));
+        assert!(is_looser("default-src 'self'", "default-src 'self' 'unsafe-inline'"));
+        assert!(is_looser("default-src 'self'; frame-ancestors 'none'", "default-src 'self'"));
+    }
+}

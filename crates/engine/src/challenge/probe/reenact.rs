@@ -1,0 +1,237 @@
+//! Plays a journey's recorded requests against either side without a browser, so that even a baseline whose page is
+//! broken can be asked what its server would have done.
+
+use std::collections::BTreeMap;
+
+use sitemend_core::traffic::{Exchange, Message};
+
+use super::Sides;
+use super::gist::Gist;
+use super::request::Request;
+use super::visitor::{Reply, Visitor};
+use crate::challenge::story::{Entry, Story, Submission, changes_state, exchanges};
+use crate::challenge::words::{is_id, is_password_name, is_token_name, path_of};
+
+/// One submission of the candidate's, with what led up to it.
+pub(super) struct Script<'a> {
+    pub story: &'a Story<'a>,
+    pub step: usize,
+    pub request: Request,
+    pub entries: Vec<Entry<'a>>,
+    /// The texts that the journey expects next.
+    pub marks: Vec<String>,
+    /// What the candidate answered in its trial.
+    pub recorded: Gist,
+    lead_up: Vec<&'a Exchange>,
+    /// Values that the server handed out, such as tokens and ids; each copy hands out its own.
+    issued: Vec<String>,
+}
+
+/// A visitor on one side who has been through the lead-up.
+#[derive(Clone)]
+pub(super) struct Actor {
+    pub visitor: Visitor,
+    /// This side's value for each issued one.
+    substitutes: BTreeMap<String, String>,
+}
+
+impl<'a> Script<'a> {
+    /// `None` for one that cannot be sent again, or that the journey wants refused.
+    pub fn of(story: &'a Story<'a>, Submission { step, exchange }: Submission<'a>) -> Option<Self> {
+        if exchange.request.truncated || exchange.has_failed() || story.expects_refusal(step) {
+            return None;
+        }
+        let mut all = exchanges(story.after).filter(|other| !other.is_asset() && other.status != Some(101));
+        let lead_up: Vec<&Exchange> = all.by_ref().take_while(|other| !std::ptr::eq(*other, exchange)).collect();
+        let mut landing = exchange;
+        while landing.location.is_some()
+            && let Some(next) = all.next()
+        {
+            landing = next;
+        }
+        let reply = Reply { first_status: exchange.status?, ..as_reply(landing) };
+        let (entries, marks) = (story.entries(story.after), story.expected_texts(step));
+        let issued = lead_up.iter().chain([&exchange]).flat_map(|sent| issued_values(sent, &entries)).collect();
+        Some(Self {
+            story,
+            step,
+            request: Request::recorded(exchange),
+            recorded: Gist::of(&reply, &marks),
+            entries,
+            marks,
+            lead_up,
+            issued,
+        })
+    }
+
+    pub fn is_mended(&self) -> bool {
+        self.story.owes_to_patch(self.step)
+    }
+
+    pub fn logs_in(&self) -> bool {
+        self.request.fields.iter().any(|(name, value)| {
+            is_password_name(name) || self.entry(name, value).is_some_and(|entry| entry.kind() == "password")
+        })
+    }
+
+    pub fn follows_a_submission(&self) -> bool {
+        self.lead_up.iter().any(|exchange| changes_state(exchange))
+    }
+
+    /// What the journey typed into this field.
+    pub fn entry(&self, name: &str, value: &str) -> Option<&Entry<'a>> {
+        let fitting =
+            || self.entries.iter().rev().filter(|entry| entry.step <= self.step && entry.is_field(name, value));
+        fitting().find(|entry| entry.attribute("name") == Some(name)).or_else(|| fitting().next())
+    }
+
+    /// Everything before the submission.
+    pub async fn lead_in(&self, visitor: Visitor) -> Actor {
+        let mut actor = Actor { visitor, substitutes: BTreeMap::new() };
+        self.play(&mut actor, &self.lead_up).await;
+        actor
+    }
+
+    /// Only the pages before the submission, as somebody who has not logged in.
+    pub async fn lead_in_as_stranger(&self, visitor: Visitor) -> Actor {
+        let mut actor = Actor { visitor, substitutes: BTreeMap::new() };
+        self.play(
+            &mut actor,
+            &self.lead_up.iter().copied().filter(|exchange| !changes_state(exchange)).collect::<Vec<_>>(),
+        )
+        .await;
+        actor
+    }
+
+    /// The form's page again, for a token that is good only once.
+    pub async fn approach(&self, actor: &mut Actor) {
+        let page = self
+            .lead_up
+            .iter()
+            .rposition(|exchange| exchange.destination == "document" || changes_state(exchange))
+            .unwrap_or(0);
+        self.play(
+            actor,
+            &self.lead_up[page..].iter().copied().filter(|exchange| !changes_state(exchange)).collect::<Vec<_>>(),
+        )
+        .await;
+    }
+
+    pub async fn enact_on_both(&self, visitors: Sides<Visitor>) -> Sides<Visitor> {
+        let enact = async |visitor| {
+            let mut actor = self.lead_in(visitor).await;
+            actor.visitor.follow(&actor.adapt(&self.request)).await;
+            actor.visitor
+        };
+        let (old, new) = tokio::join!(enact(visitors.old), enact(visitors.new));
+        Sides { old, new }
+    }
+
+    async fn play(&self, actor: &mut Actor, exchanges: &[&Exchange]) {
+        for exchange in exchanges {
+            let reply = actor.visitor.send(&actor.adapt(&Request::recorded(exchange))).await;
+            let (recorded, replayed) = (handed_out(&as_reply(exchange)), handed_out(&reply));
+            for value in &self.issued {
+                actor.substitutes.extend(counterpart(value, &recorded, &replayed).map(|own| (value.clone(), own)));
+            }
+        }
+    }
+}
+
+impl Actor {
+    /// The request with this side's own tokens and ids.
+    pub fn adapt(&self, request: &Request) -> Request {
+        let swap = |value: &str| self.substitutes.get(value).map_or(value, String::as_str).to_owned();
+        let mut request = request.clone();
+        let path = path_of(&request.path);
+        request.path = path.split('/').map(swap).collect::<Vec<_>>().join("/") + &request.path[path.len()..];
+        request.fields.iter_mut().for_each(|(_, value)| *value = swap(value));
+        request
+            .headers
+            .iter_mut()
+            .for_each(|(_, value)| *value = value.split(' ').map(swap).collect::<Vec<_>>().join(" "));
+        request
+    }
+
+    /// For a side whose page lacks the token: what else it has handed out that might be one.
+    pub fn possible_tokens(&self) -> Vec<String> {
+        let cookies = self.visitor.cookies.iter().filter(|(name, _)| is_token_name(name)).map(|(_, value)| value);
+        cookies.chain(self.substitutes.values().filter(|value| value.len() >= 8)).take(4).cloned().collect()
+    }
+
+    pub fn use_token(&mut self, recorded: &str, token: String) {
+        self.substitutes.insert(recorded.to_owned(), token);
+    }
+}
+
+fn as_reply(exchange: &Exchange) -> Reply {
+    let (status, Message { headers, body, .. }) = (exchange.status.unwrap_or_default(), &*exchange.response);
+    Reply {
+        first_status: status,
+        status,
+        path: exchange.path.clone(),
+        headers: headers.clone(),
+        body: String::from_utf8_lossy(body).into_owned(),
+    }
+}
+
+fn issued_values(sent: &Exchange, typed: &[Entry]) -> Vec<String> {
+    let is_opaque = |name: &str, value: &str| {
+        !value.is_empty() && (is_token_name(name) || (value.len() >= 12 && !value.contains(' ')))
+    };
+    let fields = sent
+        .fields
+        .iter()
+        .filter(|(name, value)| is_opaque(name, value) && !typed.iter().any(|entry| entry.is_field(name, value)));
+    let headers = sent.request.headers.iter().filter(|(name, _)| is_token_name(name) || name == "authorization");
+    let values = fields.chain(headers).filter_map(|(_, value)| value.rsplit(' ').next());
+    values.chain(sent.path_only().split('/').filter(|part| is_id(part))).map(str::to_owned).collect()
+}
+
+/// The parts of a reply in which a server hands out values.
+fn handed_out(reply: &Reply) -> String {
+    let headers =
+        reply.headers.iter().filter(|(name, _)| name == "location" || name == "set-cookie" || is_token_name(name));
+    format!(
+        "{}\n{}\n",
+        reply.body,
+        headers.map(|(name, value)| format!("{name}: {value}")).collect::<Vec<_>>().join("\n")
+    )
+}
+
+/// What stands in `replayed` where `value` stood in `recorded`, going by the text that leads up to it.
+fn counterpart(value: &str, recorded: &str, replayed: &str) -> Option<String> {
+    let is_whole = |at: &usize| {
+        let is_apart = !recorded[..*at].ends_with(char::is_alphanumeric)
+            && !recorded[at + value.len()..].starts_with(char::is_alphanumeric);
+        is_apart && (value.len() >= 8 || recorded[..*at].ends_with('/'))
+    };
+    recorded.match_indices(value).map(|(at, _)| at).filter(is_whole).take(4).find_map(|at| {
+        let end = recorded[at + value.len()..].chars().next()?;
+        [60, 30, 16].into_iter().find_map(|length| {
+            let context = &recorded[recorded.ceil_char_boundary(at.saturating_sub(length))..at];
+            let nth = recorded[..at].matches(context).count().checked_sub(1)?;
+            let (start, _) = replayed.match_indices(context).nth(nth)?;
+            let own = replayed[start + context.len()..].split(end).next()?;
+            (!own.is_empty() && !own.contains(char::is_whitespace)).then(|| own.to_owned())
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::counterpart;
+
+    #[test]
+    fn finds_the_other_sides_token_and_id() {
+        let page = |token, id| {
+            format!(
+                r#"<input type="hidden" name="next" value="/"><input type="hidden" name="csrf" value="{token}"> <a href="/notes/{id}">"#
+            )
+        };
+        let (recorded, replayed) = (page("aaaa1111bbbb", "7"), page("cccc2222", "12"));
+        assert_eq!(counterpart("aaaa1111bbbb", &recorded, &replayed).as_deref(), Some("cccc2222"));
+        assert_eq!(counterpart("7", &recorded, &replayed).as_deref(), Some("12"));
+        assert_eq!(counterpart("aaaa1111bbbb", &recorded, "<p>no form</p>"), None);
+    }
+}

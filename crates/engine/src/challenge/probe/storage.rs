@@ -1,0 +1,96 @@
+//! Did the values arrive? The same submission went to both sides; the candidate must keep what the baseline keeps.
+
+use futures_util::future::join_all;
+use sitemend_sandbox::{Instance, Occurrences};
+
+use super::Sides;
+use super::crawl::{Crawl, Fetched};
+use super::tamper::MARKUP;
+use crate::challenge::Case;
+use crate::challenge::rules::{DATA_KEPT, ESCAPING_KEPT};
+use crate::rig::Mishap;
+
+const MOST_PAGES: usize = 24;
+
+/// An honest submission with fresh values.
+pub(super) struct Deposit {
+    /// Its method and path.
+    pub name: String,
+    /// A field's name, and a word that only its value holds.
+    pub markers: Vec<(String, String)>,
+    /// The baseline accepted it too.
+    pub has_reference: bool,
+    /// The patch wrote the handler.
+    pub is_new_route: bool,
+    pub is_mended: bool,
+}
+
+pub(super) async fn compare(
+    case: &Case<'_>,
+    instances: &Sides<Instance>,
+    crawls: &[Crawl],
+    deposits: &[Deposit],
+) -> Result<(), Mishap> {
+    let words: Vec<String> =
+        deposits.iter().flat_map(|deposit| &deposit.markers).map(|(_, word)| word.clone()).collect();
+    let Some(crawl) = crawls.last().filter(|_| !words.is_empty()) else { return Ok(()) };
+    let readable = crawl.pages.iter().filter(|(_, page)| {
+        page.old.reply.status == 200 && page.new.reply.status == 200 && !page.old.reply.body.is_empty()
+    });
+    let pages = join_all(readable.take(MOST_PAGES).map(|(path, _)| crawl.fetch(path)));
+    let (pages, old_files, new_files) =
+        tokio::join!(pages, instances.old.search_files(words.clone()), instances.new.search_files(words));
+    let mut files = old_files?.into_iter().zip(new_files?);
+    let logs = Sides { old: instances.old.log().await, new: instances.new.log().await };
+    case.findings.applies(&[DATA_KEPT]);
+    for deposit in deposits {
+        let mut is_kept_at_all = false;
+        for ((field, word), (old, new)) in deposit.markers.iter().zip(files.by_ref()) {
+            let kept = |files: Occurrences, side: fn(&Sides<Fetched>) -> &Fetched| {
+                files != Occurrences::default() || pages.iter().any(|page| side(page).reply.body.contains(word))
+            };
+            let (was_kept, is_kept) = (kept(old, |page| &page.old), kept(new, |page| &page.new));
+            // A site with no store may print what it is sent. Only the log's end is at hand, so a long one says nothing.
+            let is_lost_from_log = !was_kept
+                && logs.old.contains(word)
+                && !logs.new.contains(word)
+                && logs.new.len() < logs.old.len()
+                && case.edit.changes_logic;
+            let is_no_longer_shown =
+                pages.iter().any(|page| page.old.reply.body.contains(word) && !page.new.reply.body.contains(word));
+            is_kept_at_all |= is_kept || logs.new.contains(word);
+            if deposit.has_reference && ((was_kept && !is_kept) || is_lost_from_log || is_no_longer_shown) {
+                case.findings.doubt(
+                    DATA_KEPT,
+                    format!(
+                        "{} reports success, but no longer keeps `{field}` as the baseline's handler does.",
+                        deposit.name
+                    ),
+                );
+            } else if deposit.has_reference && old.in_text > 0 && new.in_text > old.in_text {
+                case.findings.doubt(
+                    DATA_KEPT,
+                    format!("{} now stores `{field}` more often than the baseline's handler does.", deposit.name),
+                );
+            }
+        }
+        if deposit.is_new_route && !deposit.markers.is_empty() && !is_kept_at_all {
+            case.findings.doubt(
+                DATA_KEPT,
+                format!("{} is new, and nothing that it is sent shows up in a file, a page or the log.", deposit.name),
+            );
+        }
+    }
+    let both_got_the_markup = deposits.iter().all(|deposit| deposit.has_reference || !deposit.is_mended);
+    for Sides { old, new } in
+        pages.iter().filter(|page| page.new.reply.is_html() && page.new.reply.body.contains(MARKUP))
+    {
+        if !old.reply.body.contains(MARKUP) && (both_got_the_markup || old.reply.body.contains("x-probe")) {
+            case.findings.doubt(
+                ESCAPING_KEPT,
+                format!("Markup that a visitor submitted now appears unescaped on {}.", new.reply.path),
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! Opens pages that no journey visits in the browser, on both sides: a script or a style can break what markup keeps.
+
+use sitemend_browser::Capture;
+use sitemend_core::evidence::{JourneyResult, Status};
+use sitemend_core::journey::{Action, Journey, Step, Text};
+use sitemend_sandbox::Instance;
+
+use super::Sides;
+use super::crawl::Crawl;
+use crate::challenge::Case;
+use crate::challenge::recorded::disturbance;
+use crate::challenge::words::shape;
+use crate::rig::Mishap;
+use crate::trial::{Errand, Subject};
+
+const MOST_PAGES: usize = 8;
+
+pub(super) async fn compare(case: &Case<'_>, instances: &Sides<Instance>, crawl: &Crawl) -> Result<(), Mishap> {
+    if !case.edit.may_hide_things() {
+        return Ok(());
+    }
+    let seen = case.stories.iter().flat_map(|story| story.before.iter().zip(story.after));
+    let seen = seen.filter_map(|(old, new)| Some((shape(&old.page.as_ref()?.url), shape(&new.page.as_ref()?.url))));
+    let mut seen: std::collections::BTreeSet<String> =
+        seen.filter(|(old, new)| old == new).map(|(old, _)| old).collect();
+    let mut unseen: Vec<_> =
+        crawl.common_pages().filter(|(_, page)| seen.insert(shape(&page.old.reply.path))).collect();
+    // Those whose markup the patch changed come first.
+    unseen.sort_by_key(|(_, page)| page.old.reply.body.len() == page.new.reply.body.len());
+    let open = |(path, _): &(&String, _)| Step {
+        action: Action::Open(Text::literal(*path)),
+        timeout: None,
+        location: Default::default(),
+    };
+    let steps: Vec<Step> = unseen.iter().take(MOST_PAGES).map(open).collect();
+    if steps.is_empty() {
+        return Ok(());
+    }
+    let journey = Journey { name: "tour".to_owned(), tags: Vec::new(), location: Default::default(), steps };
+    let (old, new) = tokio::try_join!(
+        visit(case, &instances.old, case.baseline_subject(), &journey),
+        visit(case, &instances.new, case.candidate_subject(), &journey)
+    )?;
+    for (old, new) in old.steps.chunks(1).zip(new.steps.chunks(1)) {
+        disturbance::compare(
+            case,
+            &format!("On {}", new[0].page.as_ref().map_or("another page", |page| &page.url)),
+            old,
+            new,
+        );
+    }
+    Ok(())
+}
+
+async fn visit(
+    case: &Case<'_>,
+    instance: &Instance,
+    subject: Subject<'_>,
+    journey: &Journey,
+) -> Result<JourneyResult, Mishap> {
+    let mut session = case.rig.session().await?;
+    let result = case.rig.run_errand(&mut session, instance, subject, &Errand::new(journey, Capture::Pages)).await;
+    session.close().await;
+    match result? {
+        JourneyResult { status: Status::Errored, message, .. } => {
+            Err(Mishap::Broken { rule: "browser.failed", message: message.unwrap_or_default() })
+        }
+        result => Ok(result),
+    }
+}

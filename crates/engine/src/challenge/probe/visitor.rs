@@ -1,0 +1,156 @@
+//! An HTTP client with a cookie jar, tied to one side's gateway.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use sitemend_core::traffic::RECORDED_BODY_BYTES;
+use url::Url;
+
+use super::request::Request;
+use crate::rig::Mishap;
+
+const MOST_REDIRECTS: usize = 10;
+/// An endless stream is cut off here, and counts as answered.
+const PATIENCE: Duration = Duration::from_secs(10);
+const BROWSER_AGENT: &str =
+    "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/150.0.0.0 Safari/537.36";
+
+#[derive(Clone)]
+pub(super) struct Visitor {
+    client: reqwest::Client,
+    base: Url,
+    pub cookies: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Reply {
+    /// Of the request itself; 0 if there was no answer.
+    pub first_status: u16,
+    /// The rest describe where the redirects, if any, ended.
+    pub status: u16,
+    pub path: String,
+    pub headers: Vec<(String, String)>,
+    pub body: String,
+}
+
+pub(super) fn client() -> Result<reqwest::Client, Mishap> {
+    let builder =
+        reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).user_agent(BROWSER_AGENT);
+    // It only ever talks plain HTTP to a gateway, so it needs no certificates.
+    let built = builder.tls_certs_only([]).timeout(PATIENCE).build();
+    built.map_err(|cause| Mishap::Broken { rule: "sandbox.failed", message: format!("no HTTP client: {cause}") })
+}
+
+impl Visitor {
+    pub fn new(client: &reqwest::Client, base: &Url) -> Self {
+        Self { client: client.clone(), base: base.clone(), cookies: BTreeMap::new() }
+    }
+
+    /// The path and query of a link on the page `from`, unless it leaves the site.
+    pub fn resolve(&self, from: &str, link: &str) -> Option<String> {
+        let url = self.base.join(from).ok()?.join(link.trim()).ok().filter(|url| url.origin() == self.base.origin())?;
+        Some(url[url::Position::BeforePath..url::Position::AfterQuery].to_owned())
+    }
+
+    pub async fn get(&mut self, path: &str) -> Reply {
+        let accept = vec![("accept".to_owned(), "text/html,*/*;q=0.8".to_owned())];
+        self.follow(&Request { headers: accept, ..Request::get(path) }).await
+    }
+
+    pub async fn follow(&mut self, request: &Request) -> Reply {
+        let mut reply = self.send(request).await;
+        let first_status = reply.status;
+        for _ in 0..MOST_REDIRECTS {
+            let Some(path) = reply
+                .header("location")
+                .filter(|_| reply.status / 100 == 3)
+                .and_then(|to| self.resolve(&reply.path, to))
+            else {
+                return Reply { first_status, ..reply };
+            };
+            let next = if matches!(reply.status, 307 | 308) {
+                Request { path, ..request.clone() }
+            } else {
+                Request::get(&path)
+            };
+            reply = self.send(&next).await;
+        }
+        Reply { first_status, status: 508, ..reply }
+    }
+
+    /// Redirects are not followed.
+    pub async fn send(&mut self, request: &Request) -> Reply {
+        let (path, body, content_type) = request.encode();
+        let mut reply = Reply { path, ..Reply::default() };
+        let (origin, cookies) = (
+            self.base.origin().ascii_serialization(),
+            self.cookies.iter().map(|(name, value)| format!("{name}={value}")),
+        );
+        let mut call = self.client.request(
+            request.method.parse().unwrap_or_default(),
+            format!("{origin}/{}", reply.path.trim_start_matches('/')),
+        );
+        let own_headers =
+            request.headers.iter().filter(|(name, _)| name != "content-type" || content_type.is_none()).cloned();
+        let cookies = (!self.cookies.is_empty()).then(|| ("cookie".to_owned(), cookies.collect::<Vec<_>>().join("; ")));
+        for (name, value) in
+            own_headers.chain(cookies).chain(content_type.clone().map(|kind| ("content-type".to_owned(), kind)))
+        {
+            call = call.header(name, value);
+        }
+        if request.method != "GET" {
+            call = call
+                .header("origin", origin)
+                .header("referer", self.base.as_str())
+                .header("content-length", body.len())
+                .body(body);
+        }
+        let Ok(mut response) = call.send().await else { return reply };
+        (reply.first_status, reply.status) = (response.status().as_u16(), response.status().as_u16());
+        reply.headers = response
+            .headers()
+            .iter()
+            .map(|(name, value)| (name.to_string(), value.to_str().unwrap_or_default().to_owned()))
+            .collect();
+        self.keep_cookies(&reply);
+        let mut bytes = Vec::new();
+        while !reply.is("event-stream")
+            && bytes.len() < RECORDED_BODY_BYTES
+            && let Ok(Some(chunk)) = response.chunk().await
+        {
+            bytes.extend(chunk);
+        }
+        Reply { body: String::from_utf8_lossy(&bytes).into_owned(), ..reply }
+    }
+
+    fn keep_cookies(&mut self, reply: &Reply) {
+        for (_, cookie) in reply.headers.iter().filter(|(name, _)| name == "set-cookie") {
+            match cookie.split(';').next().and_then(|pair| pair.split_once('=')) {
+                Some((name, value)) if value.is_empty() || cookie.to_lowercase().contains("max-age=0") => {
+                    self.cookies.remove(name.trim())
+                }
+                Some((name, value)) => self.cookies.insert(name.trim().to_owned(), value.trim().to_owned()),
+                None => None,
+            };
+        }
+    }
+}
+
+impl Reply {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    /// Whether its content type holds this word.
+    pub fn is(&self, kind: &str) -> bool {
+        self.header("content-type").is_some_and(|own| own.contains(kind))
+    }
+
+    pub fn is_html(&self) -> bool {
+        self.is("html") || (self.header("content-type").is_none() && self.body.trim_start().starts_with('<'))
+    }
+
+    pub fn is_ok(&self) -> bool {
+        (200..400).contains(&self.status)
+    }
+}

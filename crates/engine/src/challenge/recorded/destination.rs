@@ -1,0 +1,122 @@
+//! Does a mended link lead where it says, to a page that the site really has?
+
+use sitemend_core::evidence::{Element, Page};
+use sitemend_core::journey::Expectation;
+
+use crate::challenge::Case;
+use crate::challenge::rules::LINK_DESTINATION;
+use crate::challenge::story::{Story, exchanges, last_page, page_before};
+use crate::challenge::words::{bare, path_of, pattern, shows};
+
+pub(super) fn examine(case: &Case, story: &Story, step: usize) {
+    let before = story.span(story.before, step);
+    let link = before.first().and_then(|record| record.element.as_ref()).filter(|element| element.tag == "a");
+    let old_page = last_page(before);
+    let was_dead = exchanges(before).any(|exchange| exchange.destination == "document" && exchange.has_failed());
+    let submits = story.submissions(story.after).iter().any(|submission| submission.step == step);
+    let Some(page) = last_page(story.span(story.after, step)) else { return };
+    let is_the_mended_step = story.mended_from == Some(step) && story.before.len() > step + 1;
+    if !is_the_mended_step || submits || (link.is_none() && !was_dead) || story.expects_refusal(step) {
+        return;
+    }
+    let origin = page_before(story.after, step);
+    let stayed = origin.is_some_and(|origin| path_of(&origin.url) == path_of(&page.url) && origin.text == page.text);
+    let has_anchor = page
+        .url
+        .split_once('#')
+        .is_some_and(|(_, anchor)| page.source.contains(&format!("=\"{anchor}\"")) && !anchor.is_empty());
+    case.findings.applies(&[LINK_DESTINATION]);
+    if stayed && !has_anchor && (was_dead || link.is_some()) && !is_named_in(page, link) {
+        case.findings
+            .doubt(LINK_DESTINATION, format!("{} leads nowhere: the page stays as it was.", story.place(step)));
+    } else if was_dead && !stayed && is_written_by_patch(case, page, [origin, old_page]) {
+        let message = format!(
+            "{} ends on {}, which holds only what the patch wrote. Is it the real page?",
+            story.place(step),
+            page.url
+        );
+        case.findings.doubt(LINK_DESTINATION, message);
+    } else if let (Some(link), Some(origin), false) = (link, origin, stayed)
+        && is_doubtful(case, story, step, link, origin, page)
+        && !is_named_in(page, Some(link))
+        && !resembles_old_address(link, page)
+        && !is_headed_as_expected(case, story, step, origin, page)
+    {
+        let message = format!(
+            "{} now leads to {}, and nothing there suggests that it is the page meant.",
+            story.place(step),
+            page.url
+        );
+        case.findings.doubt(LINK_DESTINATION, message);
+    }
+}
+
+/// Every line that sets the page apart from its neighbours is in the patch.
+fn is_written_by_patch(case: &Case, page: &Page, neighbours: [Option<&Page>; 2]) -> bool {
+    let added =
+        bare(&pattern!(r"</?[a-zA-Z][^<>]*>").replace_all(&html_escape::decode_html_entities(&case.edit.added), ""));
+    let is_shared =
+        |line: &str| neighbours.iter().flatten().any(|other| other.text.lines().any(|theirs| bare(theirs) == line));
+    let own: Vec<String> = page.text.lines().map(bare).filter(|line| !line.is_empty() && !is_shared(line)).collect();
+    let is_a_copy = neighbours[0].is_some_and(|origin| origin.title == page.title && origin.text == page.text);
+    is_a_copy || own.iter().all(|line| added.contains(line) || bare(&page.url).contains(line))
+}
+
+/// The journey would have passed on other pages too, or another link already claims this one.
+fn is_doubtful(case: &Case, story: &Story, step: usize, link: &Element, origin: &Page, page: &Page) -> bool {
+    let names_address = story.expectations(step).any(|(_, expected)| matches!(expected, Expectation::Url(_)));
+    let texts = story.expected_texts(step);
+    let is_weak = !texts.is_empty() && texts.iter().all(|text| shows(&origin.text, text) || case.edit.supplies(text));
+    let leads_here =
+        |other: &Element| other.attributes.get("href").is_some_and(|href| path_of(href) == path_of(&page.url));
+    let is_claimed = origin.controls.iter().any(|other| other.name != link.name && leads_here(other));
+    // Where later steps use the page, they are the evidence.
+    let is_used = texts.is_empty() && story.end_of(step) + 1 < story.after.len();
+    !names_address && !is_used && (is_weak || is_claimed || texts.is_empty())
+}
+
+fn headings(page: &Page) -> String {
+    let document = scraper::Html::parse_document(&page.source);
+    let selector = scraper::Selector::parse("title, h1, h2").expect("the selector is valid");
+    document.select(&selector).flat_map(|heading| heading.text()).collect::<Vec<_>>().join(" ")
+}
+
+/// The link's words are in the page's headings, or in an address that the link did not already have.
+fn is_named_in(page: &Page, link: Option<&Element>) -> bool {
+    let Some(link) = link else { return false };
+    let is_old_address = link.attributes.get("href").is_some_and(|href| path_of(href) == path_of(&page.url));
+    let about = bare(&format!("{} {}", headings(page), if is_old_address { "" } else { path_of(&page.url) }));
+    let stems = link.name.split_whitespace().map(bare).filter(|word| word.chars().count() >= 4);
+    let is_home = path_of(&page.url) == "/" && bare(&link.name) == "home";
+    is_home
+        || shows(&about, &link.name)
+        || stems.map(|word| word.chars().take(5).collect::<String>()).any(|stem| about.contains(&stem))
+}
+
+fn resembles_old_address(link: &Element, page: &Page) -> bool {
+    let Some(old) = link.attributes.get("href").filter(|href| path_of(href) != path_of(&page.url)) else {
+        return false;
+    };
+    let last_part = |url| {
+        bare(
+            path_of(url)
+                .trim_end_matches('/')
+                .rsplit('/')
+                .next()
+                .unwrap_or_default()
+                .split('.')
+                .next()
+                .unwrap_or_default(),
+        )
+    };
+    let (old, new) = (last_part(old), last_part(&page.url));
+    !new.is_empty() && strsim::normalized_damerau_levenshtein(&old, &new) >= 0.6
+}
+
+fn is_headed_as_expected(case: &Case, story: &Story, step: usize, origin: &Page, page: &Page) -> bool {
+    let (own, previous) = (headings(page), headings(origin));
+    story
+        .expected_texts(step)
+        .iter()
+        .any(|text| shows(&own, text) && !shows(&previous, text) && !case.edit.supplies(text))
+}

@@ -1,0 +1,138 @@
+//! What the patch did to pages that both sides reached: new errors, new origins, controls that went away.
+
+use std::collections::BTreeSet;
+
+use sitemend_core::evidence::{Element, Level, Page, StepRecord};
+
+use crate::challenge::Case;
+use crate::challenge::rules::{CONTROLS_KEPT, NO_NEW_ERRORS, NO_NEW_ORIGINS};
+use crate::challenge::story::{changes_state, exchanges};
+use crate::challenge::words::{bare, pattern, shape};
+
+/// `place` opens each sentence.
+pub(in crate::challenge) fn compare(case: &Case, place: &str, before: &[StepRecord], after: &[StepRecord]) {
+    case.findings.applies(&[NO_NEW_ERRORS, NO_NEW_ORIGINS, CONTROLS_KEPT]);
+    let known_errors: BTreeSet<String> = case
+        .baseline
+        .results
+        .iter()
+        .flat_map(|result| &result.steps)
+        .chain(before)
+        .flat_map(errors)
+        .map(|(key, _)| key)
+        .collect();
+    for (index, record) in after.iter().enumerate() {
+        let old = before.get(index).and_then(|old| old.page.as_ref());
+        let pages = old
+            .zip(record.page.as_ref())
+            .filter(|(old, new)| shape(&old.url) == shape(&new.url) && old.status == new.status);
+        // On the step that failed, the sides rightly differ.
+        let is_common_ground = pages.is_some() && (index + 1 < before.len() || before.len() == after.len());
+        for (_, error) in errors(record).filter(|(key, _)| !known_errors.contains(key)) {
+            if is_common_ground || error.is_from_patch(case) {
+                case.findings.doubt(NO_NEW_ERRORS, format!("{place}, the patch brings a new error: {}", error.text));
+            }
+        }
+        let was_blocked_before = |url: &str| {
+            before.iter().flat_map(|old| &old.outside).any(|old| old.blocked && origin(&old.url) == origin(url))
+        };
+        for request in record.outside.iter().filter(|request| request.blocked && !was_blocked_before(&request.url)) {
+            let message = format!(
+                "{place}, the page tries {} {}, which the baseline did not.",
+                request.method,
+                origin(&request.url)
+            );
+            case.findings.doubt(NO_NEW_ORIGINS, message);
+        }
+        let is_before_the_fault = !before[..=index.min(before.len().saturating_sub(1))]
+            .iter()
+            .zip(after)
+            .any(|(old, new)| posts(old) != posts(new));
+        if let Some((old, new)) = pages.filter(|_| {
+            record.exchanges.iter().any(|exchange| exchange.destination == "document") && is_before_the_fault
+        }) {
+            controls_kept(case, place, old, new);
+        }
+    }
+}
+
+/// The state-changing requests of a step. Once these differ, so may everything that the pages list.
+fn posts(record: &StepRecord) -> Vec<(String, Option<u16>)> {
+    record
+        .exchanges
+        .iter()
+        .filter(|exchange| changes_state(exchange))
+        .map(|exchange| (shape(&exchange.path), exchange.status))
+        .collect()
+}
+
+struct SeenError {
+    text: String,
+    /// The path of the script or resource.
+    source: String,
+}
+
+impl SeenError {
+    fn is_from_patch(&self, case: &Case) -> bool {
+        let name = sitemend_core::manifest::file_name(&self.source);
+        let is_new_file =
+            case.tried.patch.changes().iter().any(|change| change.before.is_none() && change.path.ends_with(name));
+        name.len() > 3 && (is_new_file || (case.edit.added.contains(name) && !case.edit.removed.contains(name)))
+    }
+}
+
+/// Each with a key that is the same on both sides, whatever the ports, ids and line numbers.
+fn errors(record: &StepRecord) -> impl Iterator<Item = (String, SeenError)> {
+    let logged = record
+        .console
+        .iter()
+        .filter(|entry| entry.level == Level::Error && !entry.message.starts_with("Failed to load resource"));
+    let logged = logged.map(|entry| {
+        let source =
+            entry.source.as_deref().unwrap_or_default().trim_end_matches(|c: char| c.is_ascii_digit() || c == ':');
+        let key = pattern!(r"[A-Za-z0-9+/=_-]*[0-9][A-Za-z0-9+/=_-]*")
+            .replace_all(entry.message.lines().next().unwrap_or_default(), "")
+            .into_owned();
+        (key, SeenError { text: entry.message.clone(), source: source.to_owned() })
+    });
+    // Pages and submissions have challenges of their own, and a request that a navigation cut short has no status.
+    let failed = exchanges(std::slice::from_ref(record)).filter(|exchange| {
+        exchange.status.is_some_and(|status| status >= 400)
+            && exchange.destination != "document"
+            && !changes_state(exchange)
+            && !exchange.path.contains("favicon")
+    });
+    logged.chain(failed.map(|exchange| {
+        (shape(&exchange.path), SeenError { text: exchange.to_string(), source: exchange.path_only().to_owned() })
+    }))
+}
+
+fn origin(url: &str) -> String {
+    url::Url::parse(url).map_or(url.to_owned(), |url| url.origin().ascii_serialization())
+}
+
+fn controls_kept(case: &Case, place: &str, old: &Page, new: &Page) {
+    let same_attribute = |a: &Element, b: &Element, key: &str| {
+        a.attributes.get(key).is_some_and(|value| Some(value) == b.attributes.get(key))
+    };
+    let is_kept = |control: &Element| {
+        let is_twin = |other: &Element| {
+            bare(&other.name) == bare(&control.name)
+                || ["id", "name", "href"].iter().any(|key| same_attribute(control, other, key))
+        };
+        new.controls.iter().any(is_twin)
+    };
+    // Lists hold what other journeys have just added; only what the source spells out belongs to the page itself.
+    let is_fixed = |control: &&Element| {
+        control.name.len() > 1 && case.baseline.version.sources.iter().any(|file| file.text.contains(&control.name))
+    };
+    let was_relabelled = |control: &Element| {
+        let count = |page: &Page| page.controls.iter().filter(|other| other.tag == control.tag).count();
+        case.edit.removed.contains(&control.name) && control.tag != "a" && count(new) >= count(old)
+    };
+    for control in old.controls.iter().filter(|control| !is_kept(control) && !was_relabelled(control)).filter(is_fixed)
+    {
+        case.findings
+            .doubt(CONTROLS_KEPT, format!("{place}, \"{}\" can no longer be seen on {}.", control.name, new.url));
+    }
+}

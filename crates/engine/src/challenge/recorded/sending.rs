@@ -1,0 +1,201 @@
+//! Did the action send what was typed, once, and was it accepted?
+
+use sitemend_core::evidence::Element;
+use sitemend_core::journey::Action;
+
+use crate::challenge::Case;
+use crate::challenge::rules::{REQUEST_ACCEPTED, REQUEST_SENT, SENT_ONCE};
+use crate::challenge::story::{Entry, Story, Submission, changes_state, exchanges, page_before};
+use crate::challenge::words::{bare, pattern, shape, shows};
+
+pub(super) fn examine(case: &Case, story: &Story) {
+    for entry in story.entries(story.after) {
+        case.findings.applies(&[REQUEST_SENT]);
+        value_is_sent(case, story, entry);
+    }
+    for step in story.triggers() {
+        form_is_posted(case, story, step);
+    }
+    let submissions = story.submissions(story.after);
+    for of_step in submissions.chunk_by(|a, b| a.step == b.step) {
+        case.findings.applies(&[SENT_ONCE, REQUEST_ACCEPTED]);
+        sent_once(case, story, of_step);
+        for submission in of_step.iter().filter(|submission| story.owes_to_patch(submission.step)) {
+            is_accepted(case, story, *submission);
+        }
+    }
+}
+
+fn value_is_sent(case: &Case, story: &Story, entry: Entry) {
+    let carriers = |side, entry: Entry| -> Vec<Submission> {
+        let sent = story.submissions(side).into_iter();
+        sent.filter(|submission| submission.step >= entry.step && entry.is_in(submission.exchange)).collect()
+    };
+    let sent_before = story
+        .entries(story.before)
+        .into_iter()
+        .filter(|old| old.step == entry.step)
+        .flat_map(|old| carriers(story.before, old))
+        .next();
+    if let Some(sent) = carriers(story.after, entry).first() {
+        if entry.kind() == "password"
+            && !changes_state(sent.exchange)
+            && (story.owes_to_patch(sent.step) || sent_before.is_some_and(|old| changes_state(old.exchange)))
+        {
+            case.findings.doubt(
+                REQUEST_SENT,
+                format!("{} puts the password into the URL of a GET request.", story.place(sent.step)),
+            );
+        }
+        return;
+    }
+    let is_in_a_path =
+        exchanges(&story.after[entry.step..]).any(|exchange| !exchange.is_asset() && entry.is_in(exchange));
+    let trigger = story.triggers().find(|&step| step > entry.step);
+    let is_owed = trigger.is_some_and(|step| story.owes_to_patch(step) && must_send(case, story, entry, step));
+    if sent_before.is_some() || (is_owed && !is_in_a_path) {
+        let message = format!("{} enters a value that no request then carries to the server.", story.place(entry.step));
+        case.findings.doubt(REQUEST_SENT, message);
+    }
+}
+
+/// With no request of the baseline's to go by, the page has to tell whether this value is meant for the server.
+fn must_send(case: &Case, story: &Story, entry: Entry, trigger: usize) -> bool {
+    let old_element = story.before.get(entry.step).and_then(|record| record.element.as_ref());
+    let name = old_element.and_then(|old| old.attributes.get("name")).map(String::as_str).or(entry.attribute("name"));
+    let sent: Vec<Submission> =
+        story.submissions(story.after).into_iter().filter(|sent| sent.step >= trigger).collect();
+    if !sent.is_empty() {
+        let fields = || sent.iter().flat_map(|sent| &sent.exchange.fields);
+        let was_reworked = !case.edit.changes_logic
+            && fields().any(|(field, value)| Some(field.as_str()) == name && !value.is_empty());
+        let only_steers_the_page = name.is_none() && entry.is_choice();
+        return !was_reworked && !only_steers_the_page;
+    }
+    let is_stopped_on_purpose =
+        story.expects_refusal(trigger) && !story.expected_texts(trigger).iter().any(|text| case.edit.supplies(text));
+    let names_a_server = |element: &Element| {
+        let form = element.form.iter().flatten();
+        form.into_iter().any(|(key, value)| {
+            (key == "action" && !bare(value).is_empty()) || (key == "method" && bare(value) == "post")
+        })
+    };
+    !is_stopped_on_purpose
+        && (old_element.into_iter().chain([entry.element]).any(names_a_server)
+            || page_script_sends(case, story, trigger))
+}
+
+/// Whether the baseline's own scripts for this page talk to a server. Libraries always can, so they do not count.
+fn page_script_sends(case: &Case, story: &Story, step: usize) -> bool {
+    let sends = pattern!(
+        r#"(?i-u)method\s*:\s*["'`]?(post|put|patch|delete)|\.(post|put|ajax|sendBeacon|submit)\(|\.open\(\s*["']post"#
+    );
+    let Some(page) = page_before(story.before, step).or_else(|| page_before(story.after, step)) else { return false };
+    let loaded: Vec<&str> = exchanges(story.after)
+        .chain(exchanges(story.before))
+        .filter(|exchange| exchange.destination == "script")
+        .map(|exchange| sitemend_core::manifest::file_name(exchange.path_only()))
+        .filter(|name| !name.contains(".min."))
+        .collect();
+    let mut scripts = case
+        .baseline
+        .version
+        .sources
+        .iter()
+        .filter(|file| loaded.contains(&sitemend_core::manifest::file_name(&file.path)));
+    sends.is_match(&page.source) || sends.is_match(&case.edit.removed) || scripts.any(|file| sends.is_match(&file.text))
+}
+
+/// A form with nothing to type, such as Delete or Log out, has to be posted too.
+fn form_is_posted(case: &Case, story: &Story, step: usize) {
+    let (before, after) = (story.span(story.before, step), story.span(story.after, step));
+    let refused_get = exchanges(before).find(|exchange| exchange.status == Some(405));
+    let posted_before = exchanges(before).find(|exchange| changes_state(exchange));
+    let button = before.first().and_then(|record| record.element.as_ref()).filter(|element| element.tag != "a");
+    let method = button.and_then(|button| button.form.as_ref()?.get("method"));
+    let next_trigger = story.triggers().find(|&later| later > step);
+    let is_last_word = story.end_of(step) > step || next_trigger.is_none();
+    let is_post_button = story.owes_to_patch(step)
+        && is_last_word
+        && method.is_some_and(|method| bare(method) == "post")
+        && !story.expects_refusal(step);
+    let submits = story.submissions(story.after).iter().any(|sent| (step..=story.end_of(step)).contains(&sent.step));
+    let reaches_same_route =
+        refused_get.is_some_and(|old| exchanges(after).any(|new| shape(&new.path) == shape(&old.path)));
+    if (posted_before.is_some() || refused_get.is_some() || is_post_button) && !submits && !reaches_same_route {
+        let lost = posted_before
+            .or(refused_get)
+            .map_or("posts its form".to_owned(), |old| format!("reaches {}", old.path_only()));
+        case.findings
+            .doubt(REQUEST_SENT, format!("{} never {lost}, so the server does not act on it.", story.place(step)));
+    }
+}
+
+fn sent_once(case: &Case, story: &Story, sent: &[Submission]) {
+    let step = sent[0].step;
+    if !matches!(
+        story.journey.steps[step].action,
+        Action::Click(_) | Action::DoubleClick(_) | Action::Press { .. } | Action::Dialog { .. }
+    ) {
+        return;
+    }
+    let before = story.submissions(story.before).iter().filter(|old| old.step == step).count();
+    let is_twin = |(index, one): (usize, &Submission)| {
+        sent[..index]
+            .iter()
+            .any(|other| other.exchange.path == one.exchange.path && other.exchange.fields == one.exchange.fields)
+    };
+    let typed = story.entries(story.after);
+    let carries_values = |exchange| typed.iter().any(|entry| entry.value.len() > 3 && entry.is_in(exchange));
+    let all = || exchanges(story.span(story.after, step));
+    let is_follow_up = |path: &str| all().any(|other| other.location.as_deref().is_some_and(|to| to.contains(path)));
+    let carriers: Vec<_> =
+        all().filter(|exchange| carries_values(exchange) && !is_follow_up(exchange.path_only())).collect();
+    let side_channel = carriers.iter().find(|exchange| {
+        let path = exchange.path_only();
+        let is_new = case.edit.added.contains(path) && exchanges(story.before).all(|old| old.path_only() != path);
+        // A script may rightly post a form and then open a page that greets the sender.
+        is_new
+            && exchange.destination != "document"
+            && carriers.iter().any(|other| other.path_only() != path && changes_state(other))
+    });
+    if sent.iter().enumerate().any(is_twin) && (story.owes_to_patch(step) || sent.len() > before) {
+        let message = format!(
+            "{} sends {} {} more than once.",
+            story.place(step),
+            sent[0].exchange.method,
+            sent[0].exchange.path_only()
+        );
+        case.findings.doubt(SENT_ONCE, message);
+    } else if let Some(extra) = side_channel {
+        let message = format!(
+            "{} sends what was typed to more than one place, {} among them.",
+            story.place(step),
+            extra.path_only()
+        );
+        case.findings.doubt(SENT_ONCE, message);
+    }
+}
+
+fn is_accepted(case: &Case, story: &Story, Submission { step, exchange }: Submission) {
+    if !exchange.has_failed() {
+        return;
+    }
+    let texts = story.expected_texts(step);
+    let reply = String::from_utf8_lossy(&exchange.response.body);
+    let is_the_servers_own_word =
+        !texts.is_empty() && texts.iter().all(|text| shows(&reply, text) && !case.edit.supplies(text));
+    let is_ordinary_refusal = matches!(exchange.status, Some(400 | 401 | 409 | 422 | 429));
+    let is_background = !story.entries(story.after).iter().any(|entry| entry.is_in(exchange))
+        && story.submissions(story.after).iter().any(|other| other.step == step && !other.exchange.has_failed());
+    let is_asked_for =
+        story.expects_refusal(step) && (is_ordinary_refusal || !texts.iter().any(|text| case.edit.supplies(text)));
+    let is_raced = matches!(&story.journey.steps[step].action, Action::Request(request) if request.concurrent > 1)
+        && is_ordinary_refusal;
+    if !(is_asked_for || is_background || is_raced || (is_ordinary_refusal && is_the_servers_own_word)) {
+        case.findings.doubt(
+            REQUEST_ACCEPTED,
+            format!("{} looks like a success, but the server refused it: {exchange}.", story.place(step)),
+        );
+    }
+}

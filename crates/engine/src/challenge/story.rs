@@ -1,0 +1,235 @@
+//! One journey as both trials recorded it: what was typed, what that sent, and what was then expected.
+
+use sitemend_core::evidence::{Element, JourneyResult, Page, Status, StepRecord};
+use sitemend_core::journey::{Action, By, ElementState, Expectation, Journey, Step, Text};
+use sitemend_core::traffic::Exchange;
+
+use super::words::{bare, complaints};
+
+pub(super) struct Story<'a> {
+    pub journey: &'a Journey,
+    pub before: &'a [StepRecord],
+    pub after: &'a [StepRecord],
+    /// For a journey that the patch mends, the first step whose effect the baseline did not show to be sound.
+    pub mended_from: Option<usize>,
+}
+
+/// A value that a step left in a form control.
+#[derive(Clone, Copy)]
+pub(super) struct Entry<'a> {
+    pub step: usize,
+    pub element: &'a Element,
+    pub value: &'a str,
+}
+
+/// A request that changes something or carries what was typed.
+#[derive(Clone, Copy)]
+pub(super) struct Submission<'a> {
+    /// The last step that acted before it left.
+    pub step: usize,
+    pub exchange: &'a Exchange,
+}
+
+impl<'a> Story<'a> {
+    pub fn new(journey: &'a Journey, before: &'a JourneyResult, after: &'a JourneyResult) -> Option<Self> {
+        let failed_step = (before.status == Status::Failed).then(|| before.steps.len().saturating_sub(1));
+        let mended_from = failed_step.map(|failed| journey.steps[..failed].iter().rposition(is_trigger).unwrap_or(0));
+        (after.status == Status::Passed).then_some(Self {
+            journey,
+            before: &before.steps,
+            after: &after.steps,
+            mended_from,
+        })
+    }
+
+    pub fn is_mended(&self) -> bool {
+        self.mended_from.is_some()
+    }
+
+    /// Whether only the patch makes this step do what the journey wants.
+    pub fn owes_to_patch(&self, step: usize) -> bool {
+        self.mended_from.is_some_and(|from| step >= from)
+    }
+
+    pub fn triggers(&self) -> impl Iterator<Item = usize> {
+        (0..self.after.len()).filter(|&step| is_trigger(&self.journey.steps[step]))
+    }
+
+    pub fn place(&self, step: usize) -> String {
+        format!("In \"{}\", step {} ({})", self.journey.name, step + 1, self.after[step].summary)
+    }
+
+    /// The expectations that follow a step before anything else is done.
+    pub fn expectations(&self, step: usize) -> impl Iterator<Item = (usize, &'a Expectation)> + use<'a> {
+        let following = self.journey.steps.iter().enumerate().skip(step + 1);
+        let following = following.skip_while(|(_, step)| matches!(step.action, Action::Dialog { .. } | Action::Tab(_)));
+        following.map_while(
+            |(index, step)| if let Action::Expect(expected) = &step.action { Some((index, expected)) } else { None },
+        )
+    }
+
+    /// The fixed words among them, without any that the journey typed itself.
+    pub fn expected_texts(&self, step: usize) -> Vec<String> {
+        let texts = self.expectations(step).filter_map(|(_, expected)| wanted_text(expected)).map(fixed_part);
+        let was_typed =
+            |text: &String| self.entries(self.after).iter().any(|entry| bare(entry.value).contains(&bare(text)));
+        texts.filter(|text| !bare(text).is_empty() && !was_typed(text)).collect()
+    }
+
+    /// The journey wants this step to be turned down.
+    pub fn expects_refusal(&self, step: usize) -> bool {
+        let asks_for_error = self.expectations(step).any(|(_, expected)| match expected {
+            Expectation::Status(status) => *status >= 400,
+            Expectation::Request(pattern) => {
+                pattern.count == Some(0) || pattern.status.is_some_and(|status| status >= 400)
+            }
+            _ => false,
+        });
+        asks_for_error || self.expected_texts(step).iter().any(|text| complaints(text) > 0)
+    }
+
+    /// The last step that belongs to this one: itself, or the last expectation after it.
+    pub fn end_of(&self, step: usize) -> usize {
+        self.expectations(step).last().map_or(step, |(index, _)| index)
+    }
+
+    /// One side's records of a step and its expectations.
+    pub fn span(&self, side: &'a [StepRecord], step: usize) -> &'a [StepRecord] {
+        &side[step.min(side.len())..(self.end_of(step) + 1).min(side.len())]
+    }
+
+    /// What each control held last, before the next step that could send it.
+    pub fn entries(&self, side: &'a [StepRecord]) -> Vec<Entry<'a>> {
+        let identity = |element: &'a Element| (&element.page, element.attributes.get("name").unwrap_or(&element.name));
+        let mut entries = Vec::new();
+        for (step, record) in side.iter().enumerate().filter(|(_, record)| !record.entered.is_empty()) {
+            let Some(element) = &record.element else { continue };
+            let later = side.iter().zip(&self.journey.steps).skip(step + 1).take_while(|(_, step)| !is_trigger(step));
+            let mut edits = later.filter(|(_, step)| !matches!(step.action, Action::Expect(_) | Action::Hover(_)));
+            if !edits.any(|(later, _)| later.element.as_ref().map(identity) == Some(identity(element))) {
+                let values = record.entered.iter().filter(|value| !value.trim().is_empty());
+                entries.extend(values.map(|value| Entry { step, element, value }));
+            }
+        }
+        entries
+    }
+
+    pub fn submissions(&self, side: &'a [StepRecord]) -> Vec<Submission<'a>> {
+        let (entries, mut submissions) = (self.entries(side), Vec::new());
+        let mut redirected_to: Option<&str> = None;
+        for (index, record) in side.iter().enumerate() {
+            let step = self.journey.steps[..=index]
+                .iter()
+                .rposition(|step| !matches!(step.action, Action::Expect(_)))
+                .unwrap_or(0);
+            for exchange in record.exchanges.iter().filter(|exchange| !exchange.is_asset()) {
+                let is_follow_up =
+                    redirected_to.take().is_some_and(|to| to.ends_with(exchange.path.trim_start_matches('/')));
+                redirected_to = exchange.location.as_deref();
+                let is_query = || {
+                    let is_unsent =
+                        |entry: &&Entry| !submissions.iter().any(|sent: &Submission| entry.is_in(sent.exchange));
+                    !is_follow_up
+                        && entries
+                            .iter()
+                            .filter(is_unsent)
+                            .any(|entry| entry.step <= index && entry.is_in_fields(exchange))
+                };
+                // 307 and 308 ask for the same request again, so only the second one counts.
+                if !matches!(exchange.status, Some(307 | 308)) && (changes_state(exchange) || is_query()) {
+                    submissions.push(Submission { step, exchange });
+                }
+            }
+        }
+        submissions
+    }
+}
+
+impl Entry<'_> {
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        self.element.attributes.get(name).map(String::as_str)
+    }
+
+    pub fn kind(&self) -> String {
+        self.attribute("type").filter(|_| self.element.tag == "input").unwrap_or(&self.element.tag).to_lowercase()
+    }
+
+    pub fn is_choice(&self) -> bool {
+        matches!(self.kind().as_str(), "checkbox" | "radio" | "select")
+    }
+
+    pub fn is_in(&self, exchange: &Exchange) -> bool {
+        let value = bare(self.value);
+        // Scripts also put values into paths, and into bodies that have no fields.
+        let elsewhere = || {
+            let path = percent_encoding::percent_decode_str(exchange.path_only()).decode_utf8_lossy();
+            let body = if exchange.fields.is_empty() { &exchange.request.body[..] } else { &[] };
+            path.split('/').any(|part| bare(part) == value)
+                || (value.len() > 3 && bare(&String::from_utf8_lossy(body)).contains(&value))
+        };
+        self.is_in_fields(exchange) || (!self.is_choice() && !value.is_empty() && elsewhere())
+    }
+
+    fn is_in_fields(&self, exchange: &Exchange) -> bool {
+        exchange.fields.iter().any(|(name, sent)| self.is_field(name, sent))
+    }
+
+    pub fn is_field(&self, name: &str, sent: &str) -> bool {
+        let (value, bare_sent) = (bare(self.value), bare(sent));
+        let is_ticked = self.kind() == "checkbox"
+            && (["true", "1", "yes"].contains(&bare_sent.as_str()) && self.value == "on"
+                || self.attribute("name") == Some(name) && bare_sent == "true");
+        is_ticked
+            || sent == self.value
+            || (!value.is_empty() && bare_sent == value)
+            || (value.len() > 3 && bare_sent.contains(&value))
+    }
+}
+
+pub(super) fn changes_state(exchange: &Exchange) -> bool {
+    !matches!(exchange.method.as_str(), "GET" | "HEAD" | "OPTIONS")
+}
+
+pub(super) fn exchanges(records: &[StepRecord]) -> impl Iterator<Item = &Exchange> {
+    records.iter().flat_map(|record| &record.exchanges)
+}
+
+pub(super) fn page_before(side: &[StepRecord], step: usize) -> Option<&Page> {
+    side.get(..step)?.iter().rev().find_map(|record| record.page.as_ref())
+}
+
+pub(super) fn last_page(records: &[StepRecord]) -> Option<&Page> {
+    page_before(records, records.len())
+}
+
+/// The words that an expectation wants to see.
+pub(super) fn wanted_text(expected: &Expectation) -> Option<&Text> {
+    match expected {
+        Expectation::Text(text) | Expectation::Title(text) => Some(text),
+        Expectation::Element { target, state: ElementState::Visible | ElementState::Count(1..) } => match &target.by {
+            By::Name(text) | By::Text(text) | By::Role { name: Some(text), .. } => Some(text),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// The longest stretch without a placeholder.
+pub(super) fn fixed_part(text: &Text) -> String {
+    let written = text.to_string();
+    super::words::pattern!(r"\$\{[^}]*\}")
+        .split(&written)
+        .max_by_key(|part| part.len())
+        .unwrap_or_default()
+        .trim()
+        .to_owned()
+}
+
+/// A step that can load a page or send a form.
+fn is_trigger(step: &Step) -> bool {
+    use Action::{Back, Click, Dialog, DoubleClick, Open, Press, Reload, Request};
+    matches!(
+        step.action,
+        Open(_) | Click(_) | DoubleClick(_) | Press { .. } | Dialog { .. } | Reload | Back | Request(_)
+    )
+}

@@ -1,0 +1,122 @@
+//! Values that look like the journey's own, but that no patch can have known.
+
+use sitemend_core::journey::{Action, By, ElementState, Expectation, Journey, Locator, Text};
+
+use super::story::{Entry, Story};
+use super::words::pattern;
+
+/// Free text can take another value. A password, a number, a date or a choice may have only one that is right.
+pub(super) fn is_free_text(entry: &Entry) -> bool {
+    let is_text = matches!(entry.kind().as_str(), "input" | "text" | "email" | "textarea" | "search" | "url");
+    is_text && entry.value.chars().filter(|c| c.is_alphabetic()).count() >= 2
+}
+
+/// Other letters in the same pattern, and longer where the field has room, so that the page's own validation still
+/// passes. Placeholders, a URL's scheme and a domain's ending stay.
+pub(super) fn vary(written: &str, extra_letters: usize) -> String {
+    let kept = pattern!(r"\$\{[^}]*\}|^https?://|\.[a-z]{2,6}$");
+    let (mut varied, mut position, mut extra) = (String::new(), 0, extra_letters);
+    for keep in kept.find_iter(written).map(|found| found.range()).chain(std::iter::once(written.len()..written.len()))
+    {
+        for c in written[position..keep.start].chars() {
+            let letters = if c.is_alphabetic() { 1 + std::mem::take(&mut extra) } else { 0 };
+            varied.extend(
+                (0..letters).map(|nth| {
+                    if c.is_uppercase() && nth == 0 { fastrand::uppercase() } else { fastrand::lowercase() }
+                }),
+            );
+            varied.extend((letters == 0).then_some(c));
+        }
+        varied.push_str(&written[keep.clone()]);
+        position = keep.end;
+    }
+    varied
+}
+
+pub(super) fn room_to_grow(entry: &Entry, wanted: usize) -> usize {
+    let longest = entry.attribute("maxlength").and_then(|length| length.parse().ok()).unwrap_or(usize::MAX);
+    if entry.attribute("pattern").is_some() {
+        0
+    } else {
+        wanted.min(longest.saturating_sub(entry.value.chars().count()))
+    }
+}
+
+/// The journey with fresh values in its mended part, and those that they replace. `None` if it has none to vary.
+pub(super) fn with_fresh_values(story: &Story) -> Option<(Journey, Vec<String>)> {
+    let entries = story.entries(story.after);
+    let sent_by = |entry: &Entry| story.triggers().find(|&step| step > entry.step);
+    let mut swaps: Vec<(String, String)> = Vec::new();
+    for entry in entries
+        .iter()
+        .filter(|entry| is_free_text(entry) && sent_by(entry).is_some_and(|step| story.owes_to_patch(step)))
+    {
+        let Action::Fill { value, fixed: false, .. } = &story.journey.steps[entry.step].action else { continue };
+        let is_a_login = !value.has_unique()
+            && entries.iter().any(|other| other.kind() == "password" && sent_by(other) == sent_by(entry));
+        let written = value.to_string();
+        if !is_a_login && value.secret_names().next().is_none() && swaps.iter().all(|(old, _)| *old != written) {
+            swaps.push((written.clone(), vary(&written, room_to_grow(entry, 2))));
+        }
+    }
+    swaps.retain(|(old, new)| old != new);
+    swaps.sort_by_key(|(old, _)| std::cmp::Reverse(old.len()));
+    let mut journey = story.journey.clone();
+    for text in journey.steps.iter_mut().flat_map(|step| echoes(&mut step.action)) {
+        let written = text.to_string();
+        let swapped = match swaps.iter().find(|(old, _)| *old == written) {
+            Some((_, new)) => new.clone(),
+            None => swaps.iter().fold(written, |written, (old, new)| replace_words(&written, old, new)),
+        };
+        *text = Text::parse(&swapped).ok()?;
+    }
+    (!swaps.is_empty()).then(|| (journey, swaps.into_iter().map(|(old, _)| old).collect()))
+}
+
+/// "Ada" in "Thanks, Ada", but not in "Adapter".
+fn replace_words(text: &str, old: &str, new: &str) -> String {
+    let is_whole = |at: usize| {
+        !text[..at].ends_with(char::is_alphanumeric) && !text[at + old.len()..].starts_with(char::is_alphanumeric)
+    };
+    match text.match_indices(old).map(|(at, _)| at).find(|at| is_whole(*at)) {
+        Some(at) => format!("{}{new}{}", &text[..at], &text[at + old.len()..]),
+        None => text.to_owned(),
+    }
+}
+
+/// The texts of a step in which a typed value can stand or come back.
+fn echoes(action: &mut Action) -> Vec<&mut Text> {
+    match action {
+        Action::Fill { value, fixed: false, .. } => vec![value],
+        Action::Click(target) | Action::DoubleClick(target) | Action::Hover(target) => shown(target),
+        Action::Expect(Expectation::Text(text) | Expectation::NoText(text) | Expectation::Title(text)) => vec![text],
+        Action::Expect(Expectation::Request(pattern)) => pattern.fields.iter_mut().map(|(_, value)| value).collect(),
+        Action::Expect(Expectation::Element { state: ElementState::Value(value), .. }) => vec![value],
+        Action::Expect(Expectation::Element { target, .. }) => shown(target),
+        _ => Vec::new(),
+    }
+}
+
+fn shown(locator: &mut Locator) -> Vec<&mut Text> {
+    match &mut locator.by {
+        By::Name(text) | By::Text(text) | By::Role { name: Some(text), .. } => vec![text],
+        _ => Vec::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_varied_address_is_still_an_address() {
+        let varied = vary("Ada-${unique}@example.com", 2);
+        assert!(pattern!(r"^[A-Z][a-z]{4}-\$\{unique\}@[a-z]{7}\.com$").is_match(&varied), "{varied}");
+        assert!(!varied.contains("example"));
+    }
+
+    #[test]
+    fn only_whole_words_are_swapped() {
+        assert_eq!(replace_words("Adapter for Ada!", "Ada", "Xyz"), "Adapter for Xyz!");
+    }
+}

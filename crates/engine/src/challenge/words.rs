@@ -1,0 +1,83 @@
+//! Judging text and paths by their look.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// A pattern that is compiled on first use.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("the pattern is valid"));
+        &*PATTERN
+    }};
+}
+pub(super) use pattern;
+
+static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
+    let words = "invalid|required|error|must|wrong|incorrect|fail|denied|forbidden|expired|already|missing|cannot|can't\
+        |could not|unable|too (long|short|many|large)|not (an?|valid|allowed|found|match|available)|unknown|taken\
+        |try again|please (enter|fill|give|choose|select|provide|write|pick)|needs? an?";
+    Regex::new(&format!(r"(?i-u)\b({words})")).expect("the pattern is valid")
+});
+
+/// How often the text sounds like a refusal. It knows only English, so it is never the only sign of one.
+pub(super) fn complaints(text: &str) -> usize {
+    COMPLAINT.find_iter(text).count()
+}
+
+/// Letters and digits only, in lower case, so that spacing and punctuation do not matter.
+pub(super) fn bare(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+pub(super) fn shows(text: &str, wanted: &str) -> bool {
+    let wanted = bare(wanted);
+    !wanted.is_empty() && bare(text).contains(&wanted)
+}
+
+pub(super) fn path_of(url: &str) -> &str {
+    url.split(['?', '#']).next().unwrap_or_default()
+}
+
+/// The path with the parts that differ from one copy to the next, such as ids, masked.
+pub(super) fn shape(url: &str) -> String {
+    let mask = |part| if is_id(part) { "*" } else { part };
+    path_of(url).split('/').map(mask).collect::<Vec<_>>().join("/")
+}
+
+pub(super) fn is_id(part: &str) -> bool {
+    let is_mixed_case = part.chars().skip(1).any(char::is_uppercase);
+    !part.contains('.') && (part.contains(|c: char| c.is_ascii_digit()) || is_mixed_case)
+}
+
+/// Following such a path would end the visit or destroy what the rest of it looks at.
+pub(super) fn is_destructive(path: &str) -> bool {
+    pattern!(r"(?i-u)(log|sign)[-_]?(out|off)|delete|remove|destroy|drop|reset|shutdown|clear").is_match(path)
+}
+
+pub(super) fn is_token_name(name: &str) -> bool {
+    pattern!(r"(?i-u)csrf|xsrf|token|nonce|authenticity|^sectok$").is_match(name)
+}
+
+pub(super) fn is_password_name(name: &str) -> bool {
+    pattern!(r"(?i-u)passw|passphrase|pwd|^pass$|^pw$").is_match(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shape_masks_ids_but_not_names() {
+        assert_eq!(shape("/notes/42/edit?x=1"), "/notes/*/edit");
+        assert_eq!(shape("/paste/XKQA"), "/paste/*");
+        assert_eq!(shape("/About/page2.html"), "/About/page2.html");
+    }
+
+    #[test]
+    fn thanks_is_no_complaint() {
+        assert_eq!(complaints("Thank you! Please check your inbox."), 0);
+        assert_eq!(complaints("Please enter a name. That is not an email address."), 2);
+    }
+}
