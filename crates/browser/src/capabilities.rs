@@ -124,6 +124,7 @@ impl<'a> Launch<'a> {
             "prefs": {
                 "browser.sessionhistory.max_total_viewers": 0,
                 "browser.chrome.site_icons": false,
+                "devtools.jsonview.enabled": false,
                 "dom.ipc.processPrelaunch.enabled": false,
                 "dom.min_background_timeout_value": 0,
                 "general.smoothScroll": false,

@@ -85,6 +85,8 @@ pub struct InFlight {
     pub frame: String,
     pub began: Instant,
     pub purpose: Purpose,
+    /// When the reply's headers came.
+    pub answered: Option<Instant>,
     /// Its method and address.
     pub words: String,
 }
@@ -124,9 +126,20 @@ impl State {
         self.requests.retain(|_, request| request.tab != id);
     }
 
-    pub fn begin_request(&mut self, id: &str, request: InFlight) {
+    pub fn begin_request(&mut self, id: &str, [tab, frame]: [&str; 2], purpose: Purpose, words: String) {
+        let (tab, frame) = (tab.to_owned(), frame.to_owned());
+        let request = InFlight { tab, frame, began: Instant::now(), purpose, answered: None, words };
         self.requests_begun += 1;
         self.requests.insert(id.to_owned(), request);
+    }
+
+    pub fn answer_request(&mut self, id: &str, media_type: &str) {
+        if let Some(request) = self.requests.get_mut(id) {
+            request.answered = Some(Instant::now());
+            if media_type.starts_with("text/event-stream") {
+                request.purpose = Purpose::Stream;
+            }
+        }
     }
 
     /// A new document has taken the tab's place. The old one's requests get no further events.

@@ -1,6 +1,6 @@
 // @ts-check
 // Whether the page may still change by itself.
-import { elementsIn } from "./tree.js";
+import { elementsIn, matches, SCRIPTED } from "./tree.js";
 
 let changes = 0;
 /** @type {MutationObserver | null} */
@@ -8,6 +8,7 @@ let observer = null;
 
 /** Asks timers.js. With no answer, anything may be pending. @param {string} channel */
 export function scheduledWork(channel) {
+  if (!SCRIPTED) return { due: null, pending: false };
   let answer = "Infinity 1";
   /** @param {Event} event */
   const hear = (event) => {
@@ -40,7 +41,7 @@ export function activityOf(channel) {
   const runsByItself = (element) =>
     element instanceof HTMLMediaElement
       ? !element.paused
-      : element.matches("meta[http-equiv=refresh i], iframe, frame, object, embed, marquee, animate, set");
+      : matches(element, "meta[http-equiv=refresh i], iframe, frame, object, embed, marquee, animate, set");
   return {
     timer_ms: due,
     animation_ms: ends.filter(Number.isFinite).sort((a, b) => a - b)[0] ?? null,

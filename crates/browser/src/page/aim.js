@@ -2,7 +2,7 @@
 // Finding a point at which a click reaches an element, and making sure that it did.
 import { hasArea, overlap, viewport } from "./clip.js";
 import { controlAround, describe } from "./names.js";
-import { forget, labelsOf, lineOf, styleOf } from "./tree.js";
+import { forget, labelsOf, lineOf, listen, matches, styleOf } from "./tree.js";
 
 /** @typedef {{x: number, y: number}} Point */
 
@@ -38,7 +38,7 @@ function reaches(hit, target) {
   if (hit?.shadowRoot && lineOf(control).includes(hit) && control.querySelector("slot")) return true;
   // A link inside a label takes the click for itself.
   return labelsOf(target).some(
-    (label) => line.includes(label) && !line.slice(0, line.indexOf(label)).some((at) => at.matches("a[href], button")),
+    (label) => line.includes(label) && !line.slice(0, line.indexOf(label)).some((at) => matches(at, "a[href], button")),
   );
 }
 
@@ -133,9 +133,9 @@ function notePress(event) {
 }
 
 export function postGuard() {
-  addEventListener("mousedown", notePress);
+  listen("mousedown", notePress, false);
   for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"]) {
-    addEventListener(type, police, true);
+    listen(type, police, true);
   }
 }
 

@@ -1,6 +1,6 @@
 // @ts-check
 // Whether a person can get to see a rectangle, scrolling if need be.
-import { boxOf, lineOf, memo, styleOf } from "./tree.js";
+import { boxOf, lineOf, matches, memo, styleOf } from "./tree.js";
 
 /** @typedef {{left: number, top: number, right: number, bottom: number}} Box */
 
@@ -65,7 +65,7 @@ const traitsOf = memo((element) => {
     position: boxless ? "static" : style.position,
     overflow: clips && overflow.some((value) => value !== "visible") ? overflow : null,
     holdsFixed,
-    onTop: element.matches(":modal, :popover-open"),
+    onTop: matches(element, ":modal, :popover-open"),
   };
 });
 

@@ -1,7 +1,7 @@
 // @ts-check
 // Reading and setting form controls.
 import { describe, isField, roleOf } from "./names.js";
-import { elementsIn, fold, isInput } from "./tree.js";
+import { elementsIn, fold, isInput, matches } from "./tree.js";
 
 /** @typedef {import("./locate.js").Miss} Miss */
 
@@ -39,14 +39,14 @@ export function valuesOf(element) {
 export function unfit(element, use) {
   if (use === "fill") {
     const editable = element instanceof HTMLElement && element.isContentEditable;
-    if (editable || element.matches("textarea") || isInput(element, ...TYPED, ...PICKERS)) {
-      return element.matches("[readonly], [aria-readonly=true]") ? "is read-only" : "";
+    if (editable || matches(element, "textarea") || isInput(element, ...TYPED, ...PICKERS)) {
+      return matches(element, "[readonly], [aria-readonly=true]") ? "is read-only" : "";
     }
-    if (element.matches("select")) return "is a list: use select";
-    if (element.matches("[type=file i]")) return "takes a file: use upload";
+    if (matches(element, "select")) return "is a list: use select";
+    if (matches(element, "[type=file i]")) return "takes a file: use upload";
     return checkedOf(element) === null ? "is not a field that takes text" : "takes no text: use check";
   }
-  if (use === "select" && !element.matches("select")) return "is not a <select>: click it, then click the option";
+  if (use === "select" && !matches(element, "select")) return "is not a <select>: click it, then click the option";
   if (use === "upload" && !isInput(element, "file")) return "is not a file field";
   if (use.endsWith("check") && checkedOf(element) === null) return "is not a checkbox or a radio button";
   if (use === "uncheck" && roleOf(element) === "radio" && checkedOf(element)) return "is a radio button: check another";
@@ -57,7 +57,7 @@ export function unfit(element, use) {
 export function takeFocus(element) {
   if (element instanceof HTMLElement || element instanceof SVGElement) element.focus({ preventScroll: true });
   const { activeElement } = /** @type {Document | ShadowRoot} */ (element.getRootNode());
-  return !!activeElement?.contains(element) && (activeElement === element || activeElement.matches(":read-write"));
+  return !!activeElement?.contains(element) && (activeElement === element || matches(activeElement, ":read-write"));
 }
 
 /** @param {Element} element */

@@ -1,7 +1,7 @@
 // @ts-check
 // From a locator to the elements that it means.
 import { controlAround, describe, isField, isLinkOrButton, labelTextsOf, nameOf, roleOf } from "./names.js";
-import { boxOf, childrenOf, elementsIn, fold, isInput, tidy } from "./tree.js";
+import { boxOf, childrenOf, elementsIn, fold, isInput, matches, tidy } from "./tree.js";
 import { isRendered, surfaceOf, textOf, whyHidden } from "./visible.js";
 
 /**
@@ -60,7 +60,7 @@ function best(elements, namesOf, wanted) {
 
 /** @param {Element} element */
 function writtenText(element) {
-  return element.matches("head, head *, script, style, noscript, textarea") ? "" : (element.textContent ?? "");
+  return matches(element, "head, head *, script, style, noscript, textarea") ? "" : (element.textContent ?? "");
 }
 
 /** The innermost elements that hold the text. @param {Element[]} elements @param {string} wanted @param {(element: Element) => string} read */
@@ -80,7 +80,7 @@ function looseLabels(field) {
 
 /** A checkbox made with ARIA is named by its content. @param {Element} field */
 function fieldNames(field) {
-  return field.matches("[role]:not(input, textarea)") ? [nameOf(field)] : labelTextsOf(field);
+  return matches(field, "[role]:not(input, textarea)") ? [nameOf(field)] : labelTextsOf(field);
 }
 
 /** An `aria-label` replaces the words on a button, but those are what a person goes by. @param {Element} element */
@@ -122,7 +122,7 @@ function matching(query, scope, visible) {
   const showing = () => byText([...new Set([...(scope ?? []), ...all])], text, visible ? textOf : writtenText);
   const pressable = () => named(isLinkOrButton, spokenAndShown);
   const labelled = () => named(isField, fieldNames);
-  const loosely = () => named((element) => isField(element) || element.matches("iframe, frame"), looseLabels);
+  const loosely = () => named((element) => isField(element) || matches(element, "iframe, frame"), looseLabels);
   switch (query.by) {
     case "name":
       return firstOf(pressable, showing);
@@ -144,7 +144,7 @@ function matching(query, scope, visible) {
       return usable(all.filter((element) => element.getAttribute("data-testid") === text));
     case "css": {
       const direct = new Set((scope ?? [document]).flatMap((root) => [...root.querySelectorAll(text)]));
-      return usable(all.filter((at) => direct.has(at) || (at.getRootNode() !== document && at.matches(text))));
+      return usable(all.filter((at) => direct.has(at) || (at.getRootNode() !== document && matches(at, text))));
     }
     case "xpath":
       return usable([...new Set((scope ?? [null]).flatMap((root) => byXPath(text, root)))]);

@@ -5,7 +5,7 @@ import { aim, arm, disarm, isStill, postGuard } from "./aim.js";
 import { announce, beginFill, checkedOf, choose, fieldFor, takeFocus, unfit, valuesOf } from "./fields.js";
 import { locate, locateAll } from "./locate.js";
 import { controlAround, describe, evidenceOf, isField, isLinkOrButton } from "./names.js";
-import { elementsIn, forget, lineOf, styleOf, tidy } from "./tree.js";
+import { elementsIn, forget, lineOf, listen, matches, SCRIPTED, styleOf, tidy } from "./tree.js";
 import { surfaceOf, textOf, whyHidden } from "./visible.js";
 
 /** @typedef {import("./locate.js").Query} Query @typedef {import("./locate.js").Miss} Miss */
@@ -17,7 +17,7 @@ function refuse(miss, culprit = miss.culprit) {
 
 /** @param {Element} element */
 function isFrame(element) {
-  return element.matches("iframe, frame");
+  return matches(element, "iframe, frame");
 }
 
 /** @param {Element} field */
@@ -39,8 +39,8 @@ export function install(channel) {
   const frames = [];
   /** Fields that stopped their form since the last action. @type {Set<HTMLInputElement>} */
   const invalid = new Set();
-  addEventListener("invalid", (event) => invalid.add(/** @type {HTMLInputElement} */ (event.target)), true);
-  addEventListener("submit", () => invalid.clear(), true);
+  listen("invalid", (event) => invalid.add(/** @type {HTMLInputElement} */ (event.target)), true);
+  listen("submit", () => invalid.clear(), true);
   postGuard();
 
   /** @param {Element} frame */
@@ -73,10 +73,15 @@ export function install(channel) {
       if (unfit(target, use)) return because(unfit(target, use));
       const element = evidenceOf(control);
       if (use.endsWith("check") && checkedOf(target) === (use === "check")) return { element, point: null };
-      const disabled = control.matches(":disabled") || lineOf(control).some((at) => at.matches("[aria-disabled=true]"));
+      const disabled =
+        matches(control, ":disabled") || lineOf(control).some((at) => matches(at, "[aria-disabled=true]"));
       if (disabled && use !== "hover") return because("is disabled");
       const point = aim(target, surface);
-      if ("saw" in point) return refuse(point, target);
+      if ("saw" in point) {
+        // The last field's suggestions or calendar may be what covers it, and they close when the focus moves on.
+        if (!byMouse && document.activeElement && isField(document.activeElement)) takeFocus(target);
+        return refuse(point, target);
+      }
       if (byMouse && isMoving(surface)) return because("keeps moving");
       if (use === "press" && !takeFocus(control)) return because("cannot take the focus");
       if (byMouse && use !== "hover") arm(target);
@@ -139,7 +144,7 @@ export function install(channel) {
     },
     controls: () =>
       elementsIn(null)
-        .filter((at) => (isLinkOrButton(at) || isField(at) || at.matches("a")) && surfaceOf(at))
+        .filter((at) => (isLinkOrButton(at) || isField(at) || matches(at, "a")) && surfaceOf(at))
         .map(evidenceOf),
     heading: () => ({ url: location.href, title: document.title }),
     source: () => document.documentElement?.outerHTML ?? "",
@@ -153,7 +158,7 @@ export function install(channel) {
     activity: () => activityOf(channel),
     timer: () => scheduledWork(channel).due,
     /** Lets the tasks that an action queued run, such as a form's submission. */
-    yield: () => new Promise((resolve) => setTimeout(resolve, 0, null)),
+    yield: () => (SCRIPTED ? new Promise((resolve) => setTimeout(resolve, 0, null)) : null),
   };
 
   return {

@@ -1,6 +1,6 @@
 // @ts-check
 // Roles, accessible names and labels, and elements in words.
-import { childrenOf, isInput, labelsOf, lineOf, memo, styleOf, tidy } from "./tree.js";
+import { childrenOf, isInput, labelsOf, lineOf, matches, memo, styleOf, tidy } from "./tree.js";
 import { captionOf, textOf } from "./visible.js";
 
 const TAG_ROLES = new Map(
@@ -78,11 +78,11 @@ export const roleOf = memo((element) => {
   if (element instanceof HTMLInputElement)
     return INPUT_ROLES.get(element.type) ?? (element.list ? "combobox" : "textbox");
   if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? "listbox" : "combobox";
-  if (element.matches("a[href], area[href]")) return "link";
-  if (element.matches("[contenteditable]:not([contenteditable=false])")) return "textbox";
-  if (element.matches("th")) return element.getAttribute("scope") === "row" ? "rowheader" : "columnheader";
-  if (element.matches("section:is([aria-label], [aria-labelledby])")) return "region";
-  if (element.matches(":is(header, footer):not(:is(article, aside, main, nav, section) *)")) {
+  if (matches(element, "a[href], area[href]")) return "link";
+  if (matches(element, "[contenteditable]:not([contenteditable=false])")) return "textbox";
+  if (matches(element, "th")) return element.getAttribute("scope") === "row" ? "rowheader" : "columnheader";
+  if (matches(element, "section:is([aria-label], [aria-labelledby])")) return "region";
+  if (matches(element, ":is(header, footer):not(:is(article, aside, main, nav, section) *)")) {
     return element.localName === "header" ? "banner" : "contentinfo";
   }
   return TAG_ROLES.get(element.localName) ?? "";
@@ -96,14 +96,14 @@ export function isLinkOrButton(element) {
 /** @param {Element} element */
 export function isField(element) {
   if (isInput(element, "submit", "button", "reset", "image")) return false;
-  return element.matches("input, select, textarea") || FIELD_ROLES.test(roleOf(element));
+  return matches(element, "input, select, textarea") || FIELD_ROLES.test(roleOf(element));
 }
 
 /** What a screen reader says for the content. @param {Element} element @param {Element} named @returns {string} */
 function spoken(element, named) {
   const parts = childrenOf(element).map((node) => {
     if (node instanceof Text) return node.data;
-    if (!(node instanceof Element) || node === named || node.matches("select, textarea, script, style")) return "";
+    if (!(node instanceof Element) || node === named || matches(node, "select, textarea, script, style")) return "";
     const { display, visibility } = styleOf(node);
     const hidden = display === "none" || (visibility !== "visible" && styleOf(element).visibility === "visible");
     if (hidden || node.getAttribute("aria-hidden") === "true") return "";

@@ -1,9 +1,30 @@
 // @ts-check
 // The document as it is drawn: open shadow roots entered, slots filled.
 
-/** @param {Node} node @returns {Element | null} */
-export function parentOf(node) {
-  const parent = /** @type {Element} */ (node).assignedSlot ?? node.parentNode;
+/**
+ * A form's fields shadow the form's own properties by name, even in an isolated world.
+ * @template {Node} T @template {keyof T} K @param {T} node @param {K} name @returns {T[K]}
+ */
+function builtIn(node, name) {
+  return Reflect.get(Object.getPrototypeOf(node), name, node);
+}
+
+/** In a sandbox that allows no scripts, ours still run, but no timer or listener does. */
+export const SCRIPTED = !matchMedia("(scripting: none)").matches;
+
+/** @param {string} type @param {(event: any) => void} listener @param {boolean} first Before the page's own. */
+export function listen(type, listener, first) {
+  if (SCRIPTED) addEventListener(type, listener, first);
+}
+
+/** @param {Element} element @param {string} selector */
+export function matches(element, selector) {
+  return Element.prototype.matches.call(element, selector);
+}
+
+/** @param {Element} element @returns {Element | null} */
+export function parentOf(element) {
+  const parent = builtIn(element, "assignedSlot") ?? builtIn(element, "parentNode");
   if (parent instanceof ShadowRoot) return parent.host;
   return parent instanceof Element ? parent : null;
 }
@@ -11,7 +32,7 @@ export function parentOf(node) {
 /** @param {Element} element @returns {Node[]} */
 export function childrenOf(element) {
   const slotted = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
-  return slotted.length ? slotted : [...(element.shadowRoot ?? element).childNodes];
+  return slotted.length ? slotted : [...builtIn(builtIn(element, "shadowRoot") ?? element, "childNodes")];
 }
 
 /** The element, then its ancestors. @param {Element | null} element */

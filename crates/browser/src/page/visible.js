@@ -9,6 +9,7 @@ import {
   isInput,
   labelsOf,
   lineOf,
+  matches,
   memo,
   parentOf,
   styleOf,
@@ -70,14 +71,14 @@ function blendsIn(element, ink) {
   const paints = (at) =>
     styleOf(at).boxShadow.includes("inset") ||
     hasGeneratedContent(at) ||
-    (!line.includes(at) && (at.matches("img, video, canvas, svg, iframe") || hasBackground(styleOf(at))));
+    (!line.includes(at) && (matches(at, "img, video, canvas, svg, iframe") || hasBackground(styleOf(at))));
   return !everything(document.documentElement).some((at) => hasArea(overlap(boxOf(at), boxOf(element))) && paints(at));
 }
 
 const showsInk = memo((element) => {
   const style = styleOf(element);
   if (styledAway(element) || Number.parseFloat(style.fontSize) < SMALLEST_TEXT) return false;
-  if (style.contentVisibility === "hidden" || element.matches("details:not([open])")) return false;
+  if (style.contentVisibility === "hidden" || matches(element, "details:not([open])")) return false;
   if (element instanceof SVGElement) return style.fill !== "none" || style.stroke !== "none";
   if (style.textShadow !== "none" || Number.parseFloat(style.webkitTextStrokeWidth) > 0) return true;
   const ink = style.webkitTextFillColor || style.color;
@@ -145,11 +146,11 @@ export const whyHidden = memo((element) => {
 function isBlank(element) {
   /** @param {Element} at */
   const draws = (at) =>
-    at.matches("img, svg, video, canvas, iframe, input, select, textarea, progress, meter") ||
+    matches(at, "img, svg, video, canvas, iframe, input, select, textarea, progress, meter") ||
     hasBackground(styleOf(at)) ||
     styleOf(at).borderWidth !== "0px" ||
     hasGeneratedContent(at);
-  if (element.matches("select, input") || !element.textContent?.trim() || textOf(element).trim()) return false;
+  if (matches(element, "select, input") || !element.textContent?.trim() || textOf(element).trim()) return false;
   return ![element, ...elementsIn(element)].some(draws);
 }
 
@@ -159,8 +160,9 @@ function isBlank(element) {
  */
 export function surfaceOf(element) {
   if (!whyHidden(element)) return element;
-  if (!element.matches("input[type=checkbox i], input[type=radio i], input[type=file i]")) return null;
-  const label = labelsOf(element).find((label) => !whyHidden(label));
+  if (!matches(element, "input[type=checkbox i], input[type=radio i], input[type=file i], select")) return null;
+  // A click on a list's label does not open the list.
+  const label = labelsOf(element).find((label) => element.localName !== "select" && !whyHidden(label));
   const parent = parentOf(element);
   if (label || !parent || styledAway(parent)) return label ?? null;
   if (isRendered(element) && styleOf(element).opacity === "0" && !outOfSight(boxOf(element), element, false)) {

@@ -8,6 +8,7 @@ use url::Url;
 use super::ask::unless_interrupted;
 use super::{Runner, Stop, Try, seeing};
 use crate::keys;
+use crate::page::Point;
 use crate::wire::{Fault, Frame, Navigation, Spot};
 
 impl Runner<'_> {
@@ -88,6 +89,16 @@ impl Runner<'_> {
             return Err(Stop::NotYet(seeing("it moved or was covered just as the mouse came down")));
         }
         self.let_react().await
+    }
+
+    /// A menu or a tooltip may be open only because the last click left the mouse on it.
+    pub(super) async fn withdraw_mouse(&mut self) -> Try {
+        let mut earlier = self.run.journey.steps[..self.records.len() - 1].iter().map(|step| &step.action);
+        if matches!(earlier.rfind(|action| !matches!(action, Action::Expect(_))), Some(Action::Hover(_))) {
+            return Ok(());
+        }
+        let (wire, top, corner) = (self.wire, self.top(), Point { x: 1.0, y: 1.0 });
+        self.command(wire.click(&top, Spot { in_frame: corner, in_tab: corner }, 0)).await
     }
 
     async fn press(&mut self, key: &str, target: Option<&Locator>) -> Try {

@@ -93,7 +93,12 @@ impl Runner<'_> {
         self.await_start_up().await?;
         let (scope, Prepared { element, point }) = match self.search(locator, "prepare", usage).await? {
             Ok(found) => found,
-            Err(miss) => return Err(self.missed(*miss, locator)),
+            Err(miss) => {
+                if miss.obstacle.is_some() {
+                    self.withdraw_mouse().await?;
+                }
+                return Err(self.missed(*miss, locator));
+            }
         };
         self.record().element = Some(element);
         let mut spot = point.map(|point| Spot { in_frame: point, in_tab: point });

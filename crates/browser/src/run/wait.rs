@@ -64,9 +64,10 @@ impl Runner<'_> {
         let requests = {
             let state = self.watch.borrow();
             let alone = state.tabs.iter().filter(|tab| !tab.closed).count() == 1;
-            (alone && state.requests.is_empty()).then_some(state.requests_begun)
+            alone.then_some(state.requests_begun)
         };
-        let answered = self.run.traffic.read(|exchanges| exchanges.iter().all(|exchange| exchange.finished));
+        let answered = !self.is_fetching(|_| true)
+            && self.run.traffic.read(|exchanges| exchanges.iter().all(|exchange| exchange.finished));
         let Some(requests) = requests.filter(|_| answered && !tab.is_navigating() && !tab.document.refreshes) else {
             return Ok(None);
         };
@@ -139,7 +140,16 @@ impl Runner<'_> {
     }
 
     fn is_fetching(&self, counts: impl Fn(&InFlight) -> bool) -> bool {
-        self.watch.borrow().requests.values().any(|request| request.tab == self.tab && counts(request))
+        // Chromium never reports the end of a reply that the page does not read, but the gateway knows it has passed.
+        let all_delivered = self.run.traffic.read(|exchanges| exchanges.iter().all(|exchange| exchange.finished));
+        let is_unread = |request: &InFlight| {
+            all_delivered
+                && request.purpose == Purpose::Data
+                && request.words.contains(&self.origin)
+                && request.answered.is_some_and(|at| at.elapsed() > LONGEST_PAUSE)
+        };
+        let state = self.watch.borrow();
+        state.requests.values().any(|request| request.tab == self.tab && counts(request) && !is_unread(request))
     }
 
     /// Holds input back from a page that is still fetching its code or data, or is about to start up: it could be lost.

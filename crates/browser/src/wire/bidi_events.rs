@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::socket::Socket;
 use super::{items, judge, lock, source_of, text};
-use crate::watch::{Dialog, Document, InFlight, Phase, Purpose, State, Watch, without_query};
+use crate::watch::{Dialog, Document, Phase, Purpose, State, Watch, without_query};
 
 pub const EVENTS: [&str; 7] = [
     "browsingContext",
@@ -133,14 +133,11 @@ fn network_event(state: &mut State, tab: &str, name: &str, params: &Value) {
                 "" => Purpose::Data,
                 _ => Purpose::Decoration,
             };
-            let (words, frame) = (format!("{} {url}", text(&request["method"])), text(&params["context"]).to_owned());
-            state.begin_request(id, InFlight { tab: tab.to_owned(), frame, began: Instant::now(), purpose, words });
+            let words = format!("{} {url}", text(&request["method"]));
+            state.begin_request(id, [tab, text(&params["context"])], purpose, words);
         }
         "responseStarted" => {
-            let streams = text(&response["mimeType"]).starts_with("text/event-stream");
-            if let Some(request) = state.requests.get_mut(id).filter(|_| streams) {
-                request.purpose = Purpose::Stream;
-            }
+            state.answer_request(id, text(&response["mimeType"]));
             let status = response["status"].as_u64().and_then(|status| u16::try_from(status).ok());
             // Browsers do not pass their own messages on, and this is the one that matters most.
             if let Some(status) = status.filter(|status| *status >= 400) {

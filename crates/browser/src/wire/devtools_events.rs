@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use super::socket::Socket;
 use super::{DEFAULT_VIEWPORT, items, judge, lock, source_of, text};
 use crate::page;
-use crate::watch::{Dialog, Document, InFlight, Phase, Purpose, State, TabState, Watch, without_query};
+use crate::watch::{Dialog, Document, Phase, Purpose, State, TabState, Watch, without_query};
 
 #[derive(Default)]
 pub struct Targets {
@@ -194,14 +194,11 @@ fn network_event(state: &mut State, tab: &str, name: &str, params: &Value) -> bo
                 _ => Purpose::Decoration,
             };
             let words = format!("{} {url}", text(&params["request"]["method"]));
-            let frame = text(&params["frameId"]).to_owned();
-            state.begin_request(id, InFlight { tab: tab.to_owned(), frame, began: Instant::now(), purpose, words });
+            state.begin_request(id, [tab, text(&params["frameId"])], purpose, words);
         }
         "responseReceived" => {
             let response = &params["response"];
-            if let Some(request) = state.requests.get_mut(id).filter(|_| response["mimeType"] == "text/event-stream") {
-                request.purpose = Purpose::Stream;
-            }
+            state.answer_request(id, text(&response["mimeType"]));
             state.change_tab(tab, |tab| {
                 if let Some(document) = tab.fetched_by(id) {
                     let mut headers = response["headers"].as_object().into_iter().flat_map(|headers| headers.keys());
