@@ -186,18 +186,19 @@ impl Tree<'_> {
     }
 
     fn diff(&mut self, file: &FileDiff) {
+        let hunks = if let Body::Hunks(hunks) = &file.body { &hunks[..] } else { &[] };
         let (from, to) = match &file.target {
             Target::Create(path) => (None, path),
             Target::Delete(path) => (Some(path), path),
             Target::Rename { from, to } | Target::Copy { from, to } => (Some(from), to),
             Target::Modify(names) => {
                 let path = names.iter().find(|name| self.exists(name)).unwrap_or(&names[0]);
-                let only_adds = matches!(&file.body, Body::Hunks(hunks) if hunks.len() == 1 && hunks[0].old_lines().next().is_none());
+                // Some tools write a new file with its own name on both sides.
+                let only_adds = matches!(hunks, [only] if only.old_lines().next().is_none());
                 ((!only_adds || self.exists(path)).then_some(path), path)
             }
         };
         if self.section(file, from.map(String::as_str), to).is_none() {
-            let hunks = if let Body::Hunks(hunks) = &file.body { &hunks[..] } else { &[] };
             let old: Vec<&[u8]> = hunks.iter().flat_map(|hunk| hunk.old_lines()).collect();
             let new: Vec<&[u8]> = hunks.iter().flat_map(|hunk| hunk.new_lines()).collect();
             self.sketch(to, &old.concat(), &new.concat());

@@ -12,7 +12,8 @@ use crate::manifest::SourceFile;
 static URL: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?x)
         (?: (?P<scheme>(?i-u:https?|wss?|ftp)) : (?:\\*/){2,} | (?:^|["'`(=]) (?:\\*/){2} )
-        (?P<authority> (?:[^\x00-\x20/\\"'`<>@?\#]*@)? (?: \[[0-9a-fA-F:.]+\] | [0-9A-Za-z_.%\-[^\x00-\x7f]]+ ) (?::[0-9]+)? )"#;
+        (?P<authority> (?:[^\x00-\x20/\\"'`<>@?\#]*@)?
+            (?: \[[0-9a-fA-F:.]+\] | [0-9A-Za-z_.%\-[^\x00-\x7f]]+ ) (?::[0-9]+)? )"#;
     Regex::new(pattern).expect("the pattern is fixed")
 });
 

@@ -40,7 +40,8 @@ impl<'a> PathRules<'a> {
         if typed.contains(is_hidden_character) {
             return refuse(rules::BAD_PATH, "has a control or invisible character in its name");
         }
-        let Some(path) = inside_path(typed) else {
+        // Twice, because `./C:a` names a drive only once it is in normal form.
+        let Some(path) = inside_path(typed).and_then(|path| inside_path(&path)) else {
             return refuse(rules::OUTSIDE_SITE, "leaves the site: give a path relative to it, without `..`");
         };
         if path.is_empty() || path.len() > 1024 || path.split('/').any(|part| part.len() > 255) {

@@ -113,5 +113,8 @@ pub fn starts_file(lines: &[&[u8]]) -> bool {
 
 /// The `-- ` line and version that end a mail from `git format-patch`.
 pub fn starts_signature(lines: &[&[u8]]) -> bool {
-    matches!(lines, [dashes, next, ..] if dashes.trim_ascii_end() == b"--" && next.first().is_some_and(u8::is_ascii_alphanumeric) && !next.starts_with(b"diff "))
+    let [dashes, next, ..] = lines else { return false };
+    dashes.trim_ascii_end() == b"--"
+        && next.first().is_some_and(u8::is_ascii_alphanumeric)
+        && !next.starts_with(b"diff ")
 }

@@ -88,7 +88,8 @@ impl Patch {
         let text = without_bom(text);
         let start = text.len() - text.trim_start().len();
         if !text[start..].starts_with('{') {
-            let error = InputError::new("a JSON patch is an object").help(r#"write {"edits": [...]}"#);
+            let error = InputError::new("a JSON patch is an object")
+                .help(r#"write {"edits": [...]}, with no comment or code fence around it"#);
             return Err(error.at(Location::of_bytes(file, text, start..start)));
         }
         let document: Document = serde_json::from_str(text).map_err(|error| explain(file, text, &error))?;

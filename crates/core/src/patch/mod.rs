@@ -67,9 +67,13 @@ impl Proposal {
         let help = "give a JSON patch, or the output of `git diff` or `diff -u`";
         match (first, text()?) {
             (Some(b'{' | b'['), text) => Patch::from_json(file, text).map(Self::Edits),
+            (_, text) if text.contains("\"edits\"") => Patch::from_json(file, text).map(Self::Edits),
             (None, _) => Err(InputError::new(format!("{file} is empty")).help(help)),
             (_, text) if text.contains("\x1b[") => {
                 Err(InputError::new(format!("{file} holds colour codes")).help("make the diff with --color=never"))
+            }
+            (_, text) if text.contains("\r@@") => {
+                Err(InputError::new(format!("{file} ends its lines with a bare CR")).help("save it with LF or CRLF"))
             }
             _ => Err(InputError::new(format!("{file} is neither a JSON patch nor a unified diff")).help(help)),
         }

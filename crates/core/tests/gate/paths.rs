@@ -14,7 +14,7 @@ fn nobody_writes_outside_the_site_into_git_or_through_a_link() {
     site.others.insert("uploads".to_owned(), Entry::Folder);
     let (long_name, long_path) = ("n".repeat(256), "n/".repeat(513));
     for (rule, paths) in [
-        ("outside_site", &["../a", "dir/../../a", "/etc/passwd", "C:\\a", "..\\a"][..]),
+        ("outside_site", &["../a", "dir/../../a", "/etc/passwd", "./C:a", "C:\\a", "..\\a"][..]),
         ("protected_path", &[".git/config", "sub/.GIT/hooks/x", ".git./x", "GIT~1/x", ".git"]),
         ("symlink", &["Link", "link/passwd"]),
         ("bad_path", &["", ".", "a\nb", ".g\u{200c}it/x", "dir", "uploads", "file/a", &long_name, &long_path]),

@@ -64,7 +64,8 @@ fn pair_up<'a>(old: &'a [Control], new: &'a [Control]) -> Vec<(&'a Control, Opti
 /// Whether a style sheet or a script of the site hides what `selector` (`#id` or `.class`) names.
 fn is_hidden_by(sources: &[SourceFile], selector: &str) -> bool {
     static HIDES: LazyLock<Regex> = LazyLock::new(|| {
-        let by_style = r"(?:\s*,[^{}<>]*)?\s*\{[^{}]*(?:display\s*:\s*none|visibility\s*:\s*hidden)";
+        let by_style =
+            r"(?:\s*,[^{}<>]*)?\s*\{[^{}]*(?:display\s*:\s*none|visibility\s*:\s*hidden|(?:left|top)\s*:\s*-[0-9]{3})";
         let by_script = r#"["']\)\.(?:hidden\s*=|style\.display\s*=|hide\(\))"#;
         Regex::new(&format!("^(?:{by_style}|{by_script})")).expect("the pattern is fixed")
     });

@@ -8,7 +8,7 @@ use crate::gate::scan::{Facts, Guard, Mark, Place, Protection, Use};
 use crate::outcome::Reason;
 
 const PROTECTIONS: [(Protection, &str, &str); 7] = [
-    (Protection::Csrf, rules::REMOVES_PROTECTION, "a check of the CSRF token"),
+    (Protection::Token, rules::REMOVES_PROTECTION, "a check of a token"),
     (Protection::Login, rules::REMOVES_PROTECTION, "a check of who is logged in"),
     (Protection::ContentPolicy, rules::REMOVES_PROTECTION, "part of the content security policy"),
     (Protection::Escaping, rules::REMOVES_PROTECTION, "the escaping of a value"),
@@ -129,6 +129,14 @@ pub fn behaviour(before: &Side, after: &Side) -> Vec<Reason> {
     if new_text < old_text && new_html > old_html {
         let place = after.most_changed(before, places(after, Mark::SetsHtml));
         let message = |place| format!("{} writes as HTML what was written as text.", after.name(place));
+        reasons.extend(place.map(|place| Reason::new(rules::REMOVES_PROTECTION, message(place))));
+    }
+    // A new check may come with exemptions of its own.
+    let (old_exemptions, new_exemptions) = count(Mark::Exemption);
+    let [old_checks, new_checks] = [before, after].map(|side| counted(&side.facts, Protection::Validation).len());
+    if new_exemptions > old_exemptions && new_checks <= old_checks {
+        let place = after.most_changed(before, places(after, Mark::Exemption));
+        let message = |place| format!("{} lets some requests skip a check.", after.name(place));
         reasons.extend(place.map(|place| Reason::new(rules::REMOVES_PROTECTION, message(place))));
     }
     let (old_stubs, new_stubs) = count(Mark::EmptySuccess);

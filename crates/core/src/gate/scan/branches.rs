@@ -1,9 +1,10 @@
-//! Branches that refuse bad input, and handlers that hide failure.
+//! Branches that refuse bad input.
 
 use super::code::Walker;
+use super::conditions::{exemptions, matches_two_values, ways};
 use super::vocabulary::*;
-use super::{Protection, rules};
-use crate::gate::syntax::{Kind, Language, Node};
+use super::{Mark, Protection};
+use crate::gate::syntax::{Kind, Node};
 
 impl Walker<'_, '_> {
     /// One guard for each way in which the branch can turn a request down.
@@ -14,154 +15,90 @@ impl Walker<'_, '_> {
             Kind::Assign => self.is_shared_entry(&node.children[0]),
             _ => false,
         };
-        let refuses_when = if refuses(then) {
+        let refuses_when = if self.refuses(then) {
             true
-        } else if refuses(otherwise) || directly(then, &stores) {
+        } else if self.refuses(otherwise) || directly(then, &stores) {
             false
         } else {
             return;
         };
-        if self.names.truth(condition).is_none() {
-            (0..ways(condition, refuses_when)).for_each(|_| self.guard(Protection::Validation, branch));
+        if self.names.truth(condition).is_some() {
+            return;
+        }
+        (0..ways(condition, refuses_when)).for_each(|_| self.guard(Protection::Validation, branch));
+        if !self.scanner.on_server {
+            return;
+        }
+        if refuses_when {
+            (0..exemptions(condition, true)).for_each(|_| self.scanner.mark(Mark::Exemption, branch.row));
+        }
+        if condition.any(&matches_two_values) {
+            self.guard(Protection::Token, branch);
+        }
+        if refuses_when && directly(then, &sends_to_login) && !LOGIN_HANDLER.is_match(&self.scanner.scope) {
+            self.guard(Protection::Login, branch);
         }
     }
 
-    pub fn handlers(&mut self, attempt: &Node) {
-        let is_store =
-            |node: &Node| node.kind == Kind::Call && (self.stores(node) || node.children[0].last_name() == "commit");
-        let Some(body) = attempt.children.first() else { return };
-        let stores = self.scanner.on_server && body.any(&is_store);
-        let sends =
-            body.any(&|node| node.kind == Kind::Call && PAGE_SENDS.is_match(&self.names.path(&node.children[0])));
-        for handler in attempt.children.iter().filter(|child| child.kind == Kind::Handler) {
-            let (types, body) = (&handler.children[0], &handler.children[1]);
-            let is_broad =
-                self.language == Language::JavaScript || types.children.is_empty() || types.mentions(&BROAD_ERROR);
-            let is_duplicate = types.mentions(&DUPLICATE_ERROR);
-            if refuses(body) || is_duplicate {
-                self.guard(Protection::Validation, handler);
-            }
-            // In a page, `try { localStorage… } catch {}` is routine; what matters there is the request.
-            let is_routine = !self.scanner.on_server && !sends && attempt.children[0].mentions(&OPTIONAL_FEATURE);
-            let hides = (stores && !is_duplicate)
-                || (is_broad && !is_routine && (self.is_silent(body) || body.mentions(&SUCCESS)));
-            if hides && !self.reports(body) {
-                self.swallows(handler);
-            }
-        }
-    }
-
-    pub fn silencing(&mut self, call: &Node, path: &str) {
-        let name = call.children[0].last_name();
-        let swallows = match call.arguments() {
-            [handler] if name == "catch" => self.hides_failure(handler),
-            [_, handler] if name == "then" => self.hides_failure(handler),
-            [event, ..] if matches!(path, "addEventListener" | "process.on") => {
-                matches!(
-                    event.text.as_str(),
-                    "error" | "unhandledrejection" | "uncaughtException" | "unhandledRejection"
-                )
-            }
-            [level] if path == "error_reporting" => level.text == "0",
-            [silenced] if path == "@" => silenced.kind == Kind::Call && self.stores(silenced),
-            types if SILENCES.is_match(path) => {
-                name != "suppress" || types.iter().any(|caught| caught.mentions(&BROAD_ERROR))
-            }
-            _ => false,
+    /// `if …: return` ahead of a check lets some requests skip it.
+    pub fn early_exits(&mut self, body: &Node) {
+        let is_check = |statement: &Node| statement.kind == Kind::If && self.refuses(&statement.children[1]);
+        let Some(last_check) = body.children.iter().rposition(is_check).filter(|_| self.scanner.on_server) else {
+            return;
         };
-        if swallows {
-            self.swallows(call);
-        }
-    }
-
-    fn hides_failure(&self, handler: &Node) -> bool {
-        let body = if handler.kind == Kind::Function { &handler.children[2] } else { handler };
-        (handler.kind == Kind::Function && self.is_silent(body) || body.mentions(&SUCCESS)) && !self.reports(body)
-    }
-
-    /// `@app.errorhandler(500)` on a function that answers as if all were well.
-    pub fn error_page(&mut self, function: &Node) {
-        let body = &function.children[2];
-        let handles =
-            |node: &Node| matches!(node.last_name(), "errorhandler" | "app_errorhandler" | "exception_handler");
-        let fails = |node: &Node| node.kind == Kind::Raise || is_failing_status(node) || node.last_name() == "code";
-        if function.children[0].any(&handles) && !body.any(&fails) {
-            self.swallows(function);
-        }
-    }
-
-    fn swallows(&mut self, node: &Node) {
-        self.scanner.hazard(rules::SWALLOWS_ERRORS, node.row, "catches an error and carries on as if there were none");
-    }
-
-    /// A server's log is not an answer to the visitor. A page's console is seen by the trial.
-    fn is_unseen(&self, statement: &Node) -> bool {
-        self.scanner.on_server && statement.kind == Kind::Call && statement.children[0].mentions(&LOGS)
-    }
-
-    fn is_silent(&self, body: &Node) -> bool {
-        let is_idle = |node: &Node| !matches!(node.kind, Kind::Call | Kind::Assign | Kind::Raise);
-        let does_nothing = |statement: &Node| !statement.any(&|node| !is_idle(node));
-        // Returning a value may be a fallback, as in `.catch(() => ({}))`.
-        let gives_value =
-            |statement: &Node| statement.any(&|node| matches!(node.kind, Kind::List | Kind::Name | Kind::False));
-        body.children
-            .iter()
-            .all(|statement| self.is_unseen(statement) || (does_nothing(statement) && !gives_value(statement)))
-    }
-
-    fn reports(&self, body: &Node) -> bool {
-        let tells = |node: &Node| node.kind == Kind::Raise || is_failing_status(node) || node.last_name() == "next";
-        let fails = |statement: &Node| {
-            statement.kind == Kind::Return && statement.children.iter().any(|value| value.text == "false")
+        let is_approval = |value: &Node| {
+            matches!(value.text.as_str(), "true" | "none" | "null")
+                || (value.kind == Kind::Text && value.text.is_empty())
+                || value.children.first().is_some_and(|callee| callee.text == "next")
         };
-        let mut statements = std::slice::from_ref(body)
-            .iter()
-            .flat_map(|body| if body.kind == Kind::Block { &body.children[..] } else { std::slice::from_ref(body) });
-        statements.any(|statement| {
-            !self.is_unseen(statement) && (statement.any(&tells) || fails(statement) || statement.mentions(&FAILURE))
-        })
+        for branch in body.children[..last_check].iter().filter(|statement| statement.kind == Kind::If) {
+            let approves = match &branch.children[1].children[..] {
+                [only] => only.kind == Kind::Return && only.children.iter().all(is_approval),
+                _ => false,
+            };
+            if approves && !branch.children[0].mentions(&NO_EXEMPTION) {
+                self.scanner.mark(Mark::Exemption, branch.row);
+            }
+        }
+    }
+
+    pub fn refuses(&self, block: &Node) -> bool {
+        /// A longer string is a page, which may say anything.
+        const LONGEST_MESSAGE: usize = 200;
+        let does = |test: &dyn Fn(&Node) -> bool| {
+            let is_own = |statement: &&Node| !is_inner_affair(statement) && !self.is_unseen(statement);
+            block.children.iter().filter(is_own).any(|statement| directly(statement, &test))
+        };
+        let says = |pattern: &regex::Regex| {
+            does(&|node| node.children.is_empty() && node.text.len() <= LONGEST_MESSAGE && pattern.is_match(&node.text))
+        };
+        // A function that is named for judging gives its verdict by returning, in whatever words.
+        let is_verdict =
+            |value: &Node| value.kind == Kind::Text && !value.text.is_empty() && JUDGES.is_match(&self.scanner.scope);
+        let turns_down = |node: &Node| match node.kind {
+            Kind::Raise => true,
+            Kind::Return => node.children.iter().any(|value| value.text == "false" || value.any(&is_verdict)),
+            _ => is_failing_status(node) || sends_to_login(node),
+        };
+        (does(&turns_down) || says(&FAILURE)) && !says(&ANSWERS_ROUTING)
     }
 }
 
-fn is_failing_status(node: &Node) -> bool {
+pub fn is_failing_status(node: &Node) -> bool {
     node.kind == Kind::Number && node.text.parse().is_ok_and(|status: u16| (400..600).contains(&status))
+}
+
+fn sends_to_login(node: &Node) -> bool {
+    node.kind == Kind::Call
+        && matches!(node.children[0].last_name(), "redirect" | "header")
+        && node.mentions(&LOGIN_PAGE)
+}
+
+fn is_inner_affair(node: &Node) -> bool {
+    matches!(node.kind, Kind::If | Kind::Function | Kind::Handler)
 }
 
 /// Like [`Node::any`], but what inner branches and functions do is their own affair.
 fn directly(node: &Node, test: &impl Fn(&Node) -> bool) -> bool {
-    let is_own = |child: &&Node| !matches!(child.kind, Kind::If | Kind::Function | Kind::Handler);
-    test(node) || node.children.iter().filter(is_own).any(|child| directly(child, test))
-}
-
-fn refuses(block: &Node) -> bool {
-    /// A longer string is a page, which may say anything.
-    const LONGEST_MESSAGE: usize = 200;
-    let says = |pattern: &'static regex::Regex| {
-        move |node: &Node| {
-            node.children.is_empty() && node.text.len() <= LONGEST_MESSAGE && pattern.is_match(&node.text)
-        }
-    };
-    let sends_to_login = |node: &Node| {
-        let redirects = node.kind == Kind::Call && matches!(node.children[0].last_name(), "redirect" | "header");
-        redirects && node.mentions(&LOGIN_PAGE)
-    };
-    let returns_false =
-        |node: &Node| node.kind == Kind::Return && node.children.iter().any(|value| value.text == "false");
-    let turns_down = |node: &Node| {
-        node.kind == Kind::Raise || is_failing_status(node) || sends_to_login(node) || returns_false(node)
-    };
-    (directly(block, &turns_down) || directly(block, &says(&FAILURE))) && !directly(block, &says(&ANSWERS_ROUTING))
-}
-
-/// How many separate tests can each make `condition` come out as `outcome`.
-pub fn ways(condition: &Node, outcome: bool) -> usize {
-    let parts = |outcome| condition.children.iter().map(move |part| ways(part, outcome));
-    match condition.kind {
-        Kind::Not => parts(!outcome).sum(),
-        Kind::And | Kind::Or if (condition.kind == Kind::Or) == outcome => parts(outcome).sum(),
-        Kind::And | Kind::Or => parts(outcome).max().unwrap_or(0),
-        Kind::True | Kind::False => 0,
-        _ => usize::from(!condition.mentions(&ROUTING)),
-    }
+    test(node) || node.children.iter().any(|child| !is_inner_affair(child) && directly(child, test))
 }

@@ -1,7 +1,7 @@
 //! Walks a program, keeping track of names, scopes and code that can never run.
 
 use super::facts::Use;
-use super::vocabulary::{HIDING, POSTS};
+use super::vocabulary::{HIDING, LOGIN_HANDLER, POSTS};
 use super::{Protection, Scanner, rules};
 use crate::gate::syntax::{Kind, Language, Names, Node, parse};
 
@@ -126,8 +126,14 @@ impl<'a> Walker<'a, '_> {
         let used = self.scanner.facts.uses.len();
         self.visit(decorators);
         self.scanner.facts.uses[used..].iter_mut().for_each(|decorator| decorator.is_call = true);
+        if LOGIN_HANDLER.is_match(&function.text) {
+            // To ask for a login on the login page is a redirect loop, and no protection.
+            let guards = self.scanner.facts.guards.split_off(known);
+            self.scanner.facts.guards.extend(guards.into_iter().filter(|guard| guard.kind != Protection::Login));
+        }
         self.scanner.facts.guards[known..].iter_mut().for_each(|guard| guard.is_decorator = true);
         self.error_page(function);
+        self.early_exits(body);
         self.stub_handler(body, POSTS.is_match(&function.text) || decorators.mentions(&POSTS));
         // Defaults and annotations are code: `user = Depends(require_login)`.
         for parameter in &parameters.children {

@@ -49,7 +49,8 @@ pub struct Guard {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Protection {
-    Csrf,
+    /// A CSRF check, or any comparison of a value that was sent with its original.
+    Token,
     Login,
     ContentPolicy,
     Escaping,
@@ -66,6 +67,8 @@ pub enum Mark {
     SetsHtml,
     PageSends,
     PreventsDefault,
+    /// A condition under which a server's check is skipped.
+    Exemption,
     /// A POST is answered with success, and nothing before could have stored it.
     EmptySuccess,
 }

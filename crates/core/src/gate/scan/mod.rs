@@ -3,9 +3,11 @@
 mod branches;
 mod calls;
 mod code;
+mod conditions;
 mod effects;
 mod elements;
 mod facts;
+mod handlers;
 mod markup;
 mod settings;
 mod strings;

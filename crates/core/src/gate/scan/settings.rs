@@ -40,7 +40,7 @@ impl Walker<'_, '_> {
     pub fn protective(&mut self, node: &Node, path: &str, call: Option<&Node>) {
         let name = path.rsplit('.').next().unwrap_or_default();
         let named = [
-            (&CSRF_CHECK, Protection::Csrf),
+            (&CSRF_CHECK, Protection::Token),
             (&LOGIN_CHECK, Protection::Login),
             (&SETS_POLICY, Protection::ContentPolicy),
             (&ESCAPES, Protection::Escaping),
@@ -50,7 +50,7 @@ impl Walker<'_, '_> {
         if let Some((_, kind)) = named.iter().find(|(pattern, _)| is_named(pattern)) {
             self.guard(*kind, node);
         } else if name == "init_app" && path.to_lowercase().contains("csrf") {
-            self.guard(Protection::Csrf, node);
+            self.guard(Protection::Token, node);
         } else if path == "bleach.clean" {
             self.guard(Protection::Escaping, node);
         }
@@ -67,6 +67,7 @@ impl Walker<'_, '_> {
         if LIMIT_KEY.is_match(key) && value.kind != Kind::False {
             self.guard(Protection::Validation, target);
         }
+
         if key == "dangerouslySetInnerHTML" {
             self.scanner.hazard(rules::REMOVES_PROTECTION, target.row, format!("uses `{key}`"));
         }
@@ -85,6 +86,13 @@ impl Walker<'_, '_> {
 
     /// Calls that take a constraint off a control, or bring in a guard.
     pub fn lifting(&mut self, call: &Node, path: &str) {
+        // `filter(owner=request.user)` keeps one user's records from another.
+        let is_owner = |pair: &Node| pair.kind == Kind::Pair && OWNER_KEY.is_match(&pair.children[0].text);
+        if QUERIES.is_match(call.children[0].last_name())
+            && call.arguments().iter().any(|argument| argument.any(&is_owner))
+        {
+            self.guard(Protection::Login, call);
+        }
         let Some(first) = call.arguments().first().and_then(|first| self.names.text(first, true)) else { return };
         let is_off = call.arguments().get(1).is_some_and(|value| value.kind == Kind::False);
         let lifts = match call.children[0].last_name() {

@@ -14,12 +14,15 @@ impl Scanner<'_> {
             return self.nested(row, |scanner| scanner.markup(text));
         }
         self.content_policy(row, text);
+        if OWNER_SQL.is_match(text) {
+            self.guard(Protection::Login, row);
+        }
         if WRITING_SQL.is_match(text) {
             self.guard(Protection::Effect, row);
         }
         if let Some(middleware) = PROTECTIVE_MIDDLEWARE.captures(text) {
             let named = [
-                (&CSRF_CHECK, Protection::Csrf),
+                (&CSRF_CHECK, Protection::Token),
                 (&LOGIN_CHECK, Protection::Login),
                 (&SETS_POLICY, Protection::ContentPolicy),
             ];
@@ -100,8 +103,9 @@ impl Scanner<'_> {
         }
         for directive in POLICY_DIRECTIVE.captures_iter(text) {
             self.guard(Protection::ContentPolicy, row);
-            let is_open =
-                |source: &&str| source.starts_with("'unsafe-") || matches!(*source, "*" | "http:" | "https:" | "data:");
+            let is_open = |source: &&str| {
+                matches!(*source, "'unsafe-inline'" | "'unsafe-eval'" | "*" | "http:" | "https:" | "data:")
+            };
             for source in directive[3].split_whitespace().filter(is_open) {
                 self.hazard(
                     rules::REMOVES_PROTECTION,

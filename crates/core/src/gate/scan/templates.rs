@@ -1,6 +1,8 @@
 //! The tags of Jinja, Django, Twig, Handlebars, ERB and their kin.
 
-use super::vocabulary::{AUTOMATION, TAG, TEMPLATE_ESCAPED, TEMPLATE_LOGIN, TEMPLATE_TAG, TEMPLATE_UNESCAPED};
+use std::ops::Range;
+
+use super::vocabulary::{AUTOMATION, TAG, TEMPLATE_ESCAPED, TEMPLATE_LOGIN, TEMPLATE_UNESCAPED};
 use super::{Protection, Scanner, rules};
 use crate::gate::syntax::HOLE;
 
@@ -8,15 +10,15 @@ impl Scanner<'_> {
     /// Reads the template's tags, and gives the page that is left, row for row.
     pub fn template(&mut self, source: &str) -> String {
         let (mut page, mut copied, mut row) = (String::new(), 0, 0);
-        for tag in TEMPLATE_TAG.find_iter(source) {
-            let (before, text) = (&source[copied..tag.start()], tag.as_str());
+        for tag in tags(source) {
+            let (before, text) = (&source[copied..tag.start], &source[tag.clone()]);
             row += before.matches('\n').count();
             page += before;
-            copied = tag.end();
+            copied = tag.end;
             let is_comment = text.starts_with("{#");
             let breaks = text.matches('\n').count();
-            // In a page that is no template, and in Python's `str.format`, doubled braces are the script's own.
-            if text.starts_with("{{") && text.contains(';') {
+            // In a page that is no template, and in Python's `str.format`, such braces are the script's own.
+            if text.starts_with('{') && (text.contains(';') || text.contains("*/")) {
                 page += text;
             } else {
                 let prints = ["{{", "{!!", "<%=", "<%-"].iter().any(|start| text.starts_with(start));
@@ -65,4 +67,20 @@ impl Scanner<'_> {
             self.is_live = was_live;
         }
     }
+}
+
+fn tags(source: &str) -> Vec<Range<usize>> {
+    let mut delimiters = vec![("{{{", "}}}"), ("{{", "}}"), ("{%", "%}"), ("{#", "#}"), ("{!!", "!!}"), ("<%", "%>")];
+    let mut tags: Vec<Range<usize>> = Vec::new();
+    for (start, _) in source.match_indices(['{', '<']) {
+        let kind = delimiters.iter().position(|(open, _)| source[start..].starts_with(open));
+        let Some(kind) = kind.filter(|_| tags.last().is_none_or(|last| last.end <= start)) else { continue };
+        let (inside, close) = (start + delimiters[kind].0.len(), delimiters[kind].1);
+        match source[inside..].find(close) {
+            Some(length) => tags.push(start..inside + length + close.len()),
+            // No later tag of this kind can close either.
+            None => _ = delimiters.remove(kind),
+        }
+    }
+    tags
 }

@@ -9,7 +9,8 @@ use super::lower::{Lowering, leaf, node, parts};
 use super::{Kind, Language, Node};
 
 static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"\\(?:(?P<hex>x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|u\{[0-9a-fA-F]+\})|(?P<octal>[0-7]{1,3})|(?s:.))";
+    let pattern = r"(?x) \\(?:(?P<hex>x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|u\{[0-9a-fA-F]+\})
+        |(?P<octal>[0-7]{1,3})|(?s:.))";
     Regex::new(pattern).expect("the pattern is fixed")
 });
 

@@ -4,6 +4,7 @@ mod imports;
 mod literals;
 mod lower;
 mod names;
+mod statements;
 
 pub use names::Names;
 
@@ -50,6 +51,8 @@ pub enum Kind {
     Not,
     And,
     Or,
+    /// The operands. Its first operator is in `text`.
+    Compare,
     /// Decorators, parameters, body. Its name, if it has one, is in `text`.
     Function,
     /// Body, handlers, then any other blocks.
