@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod context;
+mod init;
 mod reply;
 
 use std::process::ExitCode;

@@ -3,6 +3,7 @@
 mod apply;
 mod doctor;
 mod import;
+mod init;
 mod memory;
 mod repair;
 mod runs;
@@ -15,6 +16,8 @@ use crate::reply::{Failure, Reply};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Look a site over, and write sitemend.toml and a first journey
+    Init(init::Init),
     /// Check the browser, driver, container engine, image, memory and model
     Doctor(doctor::Doctor),
     /// Run the acceptance suite once on a fresh copy
@@ -45,6 +48,7 @@ pub enum Command {
 impl Command {
     pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
         match self {
+            Self::Init(command) => command.run(),
             Self::Doctor(command) => command.run(context).await,
             Self::Test(command) => command.run(context).await,
             Self::Verify(command) => command.run(context).await,
