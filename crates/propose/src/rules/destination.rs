@@ -34,12 +34,21 @@ pub struct Destination<'s> {
 /// At most three, best first.
 pub fn of<'s>(case: &Case<'s>, stray: &Stray) -> Vec<Destination<'s>> {
     let expected = case.expected_paths(stray.step);
+    let parameters = |place: &Place| place.path.matches('*').count();
+    // The fixed words of a real route are no values for another's parameters.
+    let most_parameters = case
+        .places
+        .at(stray.path)
+        .into_iter()
+        .filter(|place| stray.exists && place.route.is_some())
+        .map(parameters)
+        .max();
     let mut found = Vec::new();
     for place in
         case.places.all.iter().filter(|place| place.accepts(stray.method) && same_kind(stray.path, &place.path))
     {
         let Some((path, spelling)) = fitted(&place.path, stray.path, &case.places.prefix) else { continue };
-        if path == stray.path {
+        if path == stray.path || most_parameters.is_some_and(|most| parameters(place) > most) {
             continue;
         }
         let likelihood = any_of([

@@ -39,6 +39,8 @@ fn mend<'s>(case: &Case<'s>, exchange: &Exchange, step: usize, act: Option<Act<'
         Some(status @ 400..) if case.places.at(path).iter().any(|place| place.path == "/*") => {
             (1.0, format!("answers {status}"))
         }
+        // The handler took the form, and the trouble began on the page after it.
+        Some(300..=399) if case.requests_from(step).any(Exchange::has_failed) => return Vec::new(),
         _ => (0.6, "is not the handler for it".to_owned()),
     };
     let is_known = |place: &&Place| !place.path.trim_end_matches('/').ends_with('*') || exchange.status != Some(404);
@@ -78,12 +80,14 @@ fn adds_slash(exchange: &Exchange) -> bool {
     })
 }
 
-/// An address that answered is given up only for one that the journey names, or that reads more of the fields.
+/// An address that answered is given up only for one that reads more of the fields, or that the journey or button names.
 fn suits_better(case: &Case, stray: &Stray, to: &Destination) -> bool {
-    let read = |place: &Place| place.reads(case.site, stray.fields);
-    let present = case.places.at(stray.path).into_iter().map(read).max().unwrap_or(0);
-    let is_named = case.expected_paths(stray.step).contains(&to.path.as_str());
-    read(to.place) > present || (is_named && stray.method != "GET" && read(to.place) == present)
+    let (present, read) = (case.places.at(stray.path), |place: &Place| place.reads(case.site, stray.fields));
+    let read_now = present.iter().map(|place| read(place)).max().unwrap_or(0);
+    let is_labelled = |place: &Place| destination::named(place, stray.label) >= 0.9;
+    let is_named = case.expected_paths(stray.step).contains(&to.path.as_str())
+        || (is_labelled(to.place) && !present.iter().any(|place| is_labelled(place)));
+    read(to.place) > read_now || (is_named && stray.method != "GET" && read(to.place) == read_now)
 }
 
 fn in_form<'s>(case: &Case<'s>, act: Act<'s>, from: &str, to: &Destination) -> Vec<(f64, Change)> {

@@ -76,11 +76,11 @@ pub fn follow(site: &Site, routes: &mut [Route]) {
     }
 }
 
-/// A piece of code, then the site's own functions, form classes and constants that it uses, two calls deep.
+/// A piece of code, then the site's own functions, form classes and constants that it uses, three calls deep.
 pub fn reach<'s>(site: &'s Site<'s>, file: usize, range: Range<usize>) -> Vec<(&'s File<'s>, Range<usize>)> {
     let uses = pattern!(r"(?:^|[^\w.]|self\.|this\.)(\w+)\(|\b([A-Z_]{4,}|[A-Z]\w*Form)\b|:\s*([A-Z]\w+)");
     let (mut reached, mut from) = (vec![(file, range)], 0);
-    for _ in 0..2 {
+    for _ in 0..3 {
         let level = reached[from..].to_vec();
         from = reached.len();
         for (file, range) in level {

@@ -29,7 +29,9 @@ pub fn likeness(a: &str, b: &str) -> f64 {
 
 fn spelling(a: &str, b: &str) -> f64 {
     let (short, long) = if a.len() <= b.len() { (a, b) } else { (b, a) };
-    let abbreviates = short.len() >= 3 && (long.starts_with(short) || long.ends_with(short));
+    let abbreviates = short.len() >= 3
+        && (long.starts_with(short.strip_suffix('s').filter(|stem| stem.len() > 3).unwrap_or(short))
+            || long.ends_with(short));
     let by_edits = match short.len() * 2 >= long.len() {
         true => 1.0 - strsim::osa_distance(a, b) as f64 / long.chars().count() as f64,
         false => 0.0,

@@ -98,6 +98,14 @@ fn a_wrong_action_goes_to_the_handler_that_reads_the_fields() {
 }
 
 #[test]
+fn a_form_that_was_accepted_is_not_blamed_for_the_page_after_it() {
+    let app =
+        format!("{FLASK}\n@app.post('/<id>/edit')\ndef edit(id):\n    request.form['email'], request.form['extra']\n");
+    let visit = sent_to(&app, FORM).loads("POST /send email extra", 302).redirected_to("/thanks", 500);
+    visit.misses("Thank you").gets_no_proposal();
+}
+
+#[test]
 fn a_wrong_action_keeps_its_helper() {
     Visit::to(&[("app.py", FLASK), (PAGE, &FORM.replace("/send", "{{ url_for('thanks') }}"))])
         .open("/contact", &FORM.replace("/send", "/thanks"))
