@@ -72,8 +72,10 @@ function obstruction(target, surface, hit) {
   if (!hit) return { saw: `${it} cannot be scrolled into view` };
   const sunk = lineOf(surface).find((at) => Number(styleOf(at).zIndex) < 0);
   const why =
-    sunk && lineOf(sunk).includes(hit) ? `lies behind the page (z-index: ${styleOf(sunk).zIndex})` : "is covered";
-  return { saw: `${it} ${why}, so another element would take the click`, obstacle: describe(hit) };
+    sunk && lineOf(sunk).includes(hit)
+      ? `lies behind the page (z-index: ${styleOf(sunk).zIndex})`
+      : `is covered by ${describe(hit)}`;
+  return { saw: `${it} ${why}`, obstacle: describe(hit) };
 }
 
 /**

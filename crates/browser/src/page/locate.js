@@ -215,5 +215,7 @@ export function locate(query) {
   if (!Array.isArray(found)) return found;
   if (found.length === 1) return found[0];
   const nearest = found.slice(0, MOST_LISTED).map((element, nth) => `nth ${nth}: ${describe(element)}`);
-  return { saw: `${found.length} visible elements match ${query.words}; choose one with nth or within`, nearest };
+  const listed = [...found.slice(0, 3).map(describe), ...(found.length > 3 ? ["…"] : [])].join(", ");
+  const saw = `${found.length} visible elements match ${query.words} (${listed}); choose one with nth or within`;
+  return { saw, nearest };
 }

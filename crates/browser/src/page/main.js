@@ -6,7 +6,7 @@ import { announce, beginFill, checkedOf, choose, fieldFor, takeFocus, unfit, val
 import { locate, locateAll } from "./locate.js";
 import { controlAround, describe, evidenceOf, isField, isLinkOrButton } from "./names.js";
 import { elementsIn, forget, lineOf, listen, matches, SCRIPTED, styleOf, tidy } from "./tree.js";
-import { surfaceOf, textOf, whyHidden } from "./visible.js";
+import { surfaceOf, textAround, textOf, whyHidden } from "./visible.js";
 
 /** @typedef {import("./locate.js").Query} Query @typedef {import("./locate.js").Miss} Miss */
 
@@ -142,6 +142,7 @@ export function install(channel) {
       const lines = document.documentElement ? textOf(document.documentElement).split("\n") : [];
       return { text: lines.map(tidy).filter(Boolean).join("\n"), frames: calls.frames() };
     },
+    textAround,
     controls: () =>
       elementsIn(null)
         .filter((at) => (isLinkOrButton(at) || isField(at) || matches(at, "a")) && surfaceOf(at))

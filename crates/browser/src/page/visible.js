@@ -13,6 +13,7 @@ import {
   memo,
   parentOf,
   styleOf,
+  tidy,
 } from "./tree.js";
 
 const FAINTEST = 0.05;
@@ -128,6 +129,25 @@ export const textOf = memo((element) => {
         : "\n";
   return edge + parts.join("") + edge;
 });
+
+/**
+ * The visible text of the first element whose source holds `wanted`. On a large page that is far quicker than all of it.
+ * @param {string} wanted
+ */
+export function textAround(wanted) {
+  /** @param {string | null} text */
+  const squeezed = (text) => (text ?? "").replace(/\s+/g, "").toLowerCase();
+  const part = squeezed(wanted);
+  /** @param {Element} element @returns {Element} */
+  const innermost = (element) => {
+    const holder = childrenOf(element).find(
+      (node) => node instanceof Element && squeezed(node.textContent).includes(part),
+    );
+    return holder instanceof Element ? innermost(holder) : element;
+  };
+  const holder = document.body && innermost(document.body);
+  return holder && holder !== document.body ? tidy(textOf(holder)) : "";
+}
 
 /** "" for an element that a person can see. @type {(element: Element) => string} */
 export const whyHidden = memo((element) => {

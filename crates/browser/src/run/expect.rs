@@ -60,6 +60,9 @@ impl Runner<'_> {
 
     async fn expect_text(&mut self, text: &Text) -> Try {
         let wanted = self.run.values.resolve(text);
+        if holds(&self.ask::<String>(&self.top(), "textAround", json!([wanted])).await?, &wanted) {
+            return Ok(());
+        }
         let (seen, _) = self.visible_text().await?;
         if holds(&seen, &wanted) {
             return Ok(());

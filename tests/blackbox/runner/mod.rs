@@ -1,0 +1,6 @@
+//! The journey runner, on the pages and journeys of tests/fixtures/runner.
+
+mod cases;
+mod language;
+mod origins;
+mod processes;
