@@ -15,9 +15,13 @@ use url::Url;
 use crate::find::is_firefox;
 use crate::{BrowserError, Installed};
 
-/// Becomes the driver, and leaves behind a watcher that kills the group when our end of its input closes. That happens
-/// however sitemend ends, SIGKILL included.
-const WATCHED: &str = r#"exec 3<&0; (read -r _ <&3; kill -s KILL 0) & exec "$@" 3<&- </dev/null"#;
+/// Becomes the driver, and leaves behind a watcher that ends the group and removes its profiles when our end of its
+/// input closes. That happens however sitemend ends, SIGKILL included.
+const WATCHED: &str = r#"
+exec 3<&0
+(read -r _ <&3; trap '' TERM; kill -s TERM 0; sleep 1; rm -rf "$TMPDIR"; kill -s KILL 0) &
+exec "$@" 3<&- </dev/null
+"#;
 const START_LIMIT: Duration = Duration::from_secs(30);
 const REAP_LIMIT: Duration = Duration::from_secs(2);
 /// Chromium puts a socket some 50 bytes below its temporary folder, and a socket's path may have about 104.

@@ -20,7 +20,10 @@ const LONG_WAIT: &str = "name: a long wait\nsteps:\n  - open: /chatty\n  - { exp
 /// Starts `sitemend test` with a browser that notes its process and group, and returns those once it is up.
 fn start_watched(workspace: &Workspace) -> (Child, Pid, Pid) {
     let (wrapper, note) = (workspace.root().join("headless-shell"), workspace.root().join("browser.pid"));
-    let script = format!("#!/bin/sh\necho $$ > '{}'\nexec chromium-headless-shell \"$@\"\n", note.display());
+    let script = format!(
+        "#!/bin/sh\necho $$ > '{0}'\necho \"$TMPDIR\" > '{0}.folder'\nexec chromium-headless-shell \"$@\"\n",
+        note.display()
+    );
     fs::write(&wrapper, script).unwrap();
     fs::set_permissions(&wrapper, fs::Permissions::from_mode(0o755)).unwrap();
     // The site tells when the journey has reached its page.
@@ -52,9 +55,12 @@ fn no_browser_outlives_a_killed_sitemend() {
     let workspace = site(LONG_WAIT);
     let (mut child, browser, group) = start_watched(&workspace);
     assert!(members(group).contains(&browser));
+    let profiles = fs::read_to_string(workspace.root().join("browser.pid.folder")).unwrap();
+    assert!(fs::exists(profiles.trim()).unwrap());
     child.kill().unwrap();
     child.wait().unwrap();
     eventually("the driver and the browser to end", || members(group).is_empty());
+    assert!(!fs::exists(profiles.trim()).unwrap());
 }
 
 #[test]
