@@ -52,7 +52,7 @@ pub fn of<'s>(case: &Case<'s>, stray: &Stray) -> Vec<Destination<'s>> {
             continue;
         }
         let likelihood = any_of([
-            spelling.powi(2) * if stray.exists { 0.3 } else { 0.85 },
+            spelling.powi(2) * if stray.exists { 0.2 } else { 0.85 },
             0.7 * named(place, stray.label).powi(2),
             if expected.contains(&path.as_str()) { 0.9 } else { 0.0 },
             // Few places take a POST, so taking one says something.
@@ -73,11 +73,7 @@ pub fn of<'s>(case: &Case<'s>, stray: &Stray) -> Vec<Destination<'s>> {
         let texts = destination.place.texts(case.site);
         let shows = case.expected_text().is_some_and(|text| texts.iter().any(|own| holds(own, text)));
         let read = destination.place.reads(case.site, stray.fields);
-        let likelihood = any_of([
-            destination.likelihood,
-            0.45 * f64::from(shows),
-            0.6 * read as f64 / stray.fields.len().max(1) as f64,
-        ]);
+        let likelihood = any_of([destination.likelihood, 0.45 * f64::from(shows), 0.8 * read]);
         destination.likelihood = likelihood * doubt(destination.place, stray);
     }
     best_first(&mut found);

@@ -83,11 +83,11 @@ fn adds_slash(exchange: &Exchange) -> bool {
 /// An address that answered is given up only for one that reads more of the fields, or that the journey or button names.
 fn suits_better(case: &Case, stray: &Stray, to: &Destination) -> bool {
     let (present, read) = (case.places.at(stray.path), |place: &Place| place.reads(case.site, stray.fields));
-    let read_now = present.iter().map(|place| read(place)).max().unwrap_or(0);
+    let read_now = present.iter().map(|place| read(place)).fold(0.0, f64::max);
     let is_labelled = |place: &Place| destination::named(place, stray.label) >= 0.9;
     let is_named = case.expected_paths(stray.step).contains(&to.path.as_str())
         || (is_labelled(to.place) && !present.iter().any(|place| is_labelled(place)));
-    read(to.place) > read_now || (is_named && stray.method != "GET" && read(to.place) == read_now)
+    read(to.place) > read_now + 0.15 || (is_named && stray.method != "GET" && read(to.place) >= read_now - 0.15)
 }
 
 fn in_form<'s>(case: &Case<'s>, act: Act<'s>, from: &str, to: &Destination) -> Vec<(f64, Change)> {

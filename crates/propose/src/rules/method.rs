@@ -63,7 +63,7 @@ fn on_sender<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<Fix> {
 
 fn reads_query(case: &Case, submission: &Submission) -> bool {
     let places = case.places.at(submission.exchange.path_only());
-    places.iter().any(|place| place.accepts("GET") && place.reads(case.site, &submission.exchange.fields) > 0)
+    places.iter().any(|place| place.accepts("GET") && place.reads(case.site, &submission.exchange.fields) > 0.0)
 }
 
 /// The handler reads a body that its declaration never lets in.
@@ -129,7 +129,7 @@ fn into_form(case: &Case, act: Act, link: &Origin) -> Option<Vec<Change>> {
     let (tags, quote, href) = (link.file.tags(), link.quote(), link.tag().value("href")?);
     let is_in_form = act.element.form.is_some() || markup::enclosing(tags, link.index, "form").is_some();
     let closer = tags[markup::closer(tags, link.index).filter(|_| !is_in_form)?].span.clone();
-    let token = token::field(case, link.file).unwrap_or_default();
+    let token = token::field(case, link.file, "").unwrap_or_default();
     let opening =
         format!("<form method={quote}post{quote} action={quote}{href}{quote}>{token}<button type={quote}submit{quote}");
     let start = link.tag().span.start;

@@ -36,13 +36,13 @@ impl Place<'_> {
         self.answered.contains(method) || self.route.map_or_else(by_file, |route| route.accepts(method))
     }
 
-    /// How many of the fields its code mentions.
-    pub fn reads<'s>(&self, site: &'s Site<'s>, fields: &[(String, String)]) -> usize {
+    /// From 0 to 1: how many of the fields its code reads, less for each that it reads and was not sent.
+    pub fn reads<'s>(&self, site: &'s Site<'s>, fields: &[(String, String)]) -> f64 {
         let code = match (self.route, self.file) {
-            _ if fields.is_empty() => return 0,
+            _ if fields.is_empty() => return 0.0,
             (Some(route), _) => handlers::reach(site, route.handler.0, route.handler.1.clone()),
             (None, Some(file)) if file.language == Language::Php => vec![(&site.files[file.index], 0..file.text.len())],
-            _ => return 0,
+            _ => return 0.0,
         };
         let read: BTreeSet<&str> = (code.iter().map(|(file, range)| &file.text[range.clone()]))
             .flat_map(|code| fields::read_in(code).into_iter().map(move |name| &code[name]))
@@ -51,7 +51,10 @@ impl Place<'_> {
             let own = &code[0].0.text[code[0].1.clone()];
             !own.contains("<input") && (own.contains(&format!("\"{name}\"")) || own.contains(&format!("'{name}'")))
         };
-        fields.iter().filter(|(name, _)| read.contains(name.as_str()) || is_quoted(name)).count()
+        let sent: BTreeSet<&str> = fields.iter().map(|(name, _)| name.as_str()).collect();
+        let shared = sent.iter().filter(|name| read.contains(*name) || is_quoted(name)).count();
+        // Many of the unsent ones are optional, so they count for less.
+        shared as f64 / (sent.len() as f64 + 0.25 * read.difference(&sent).count().min(4) as f64)
     }
 
     /// Its handler with the templates that it names, or its file.

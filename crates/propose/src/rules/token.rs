@@ -39,7 +39,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         return in_script(case, &submission, likelihood, &cause);
     }
     let mend = |form: &Origin| {
-        let (tags, markup) = (form.file.tags(), field(case, form.file)?);
+        let (tags, markup) = (form.file.tags(), field(case, form.file, form.whole())?);
         let mut inside = form.index..markup::closer(tags, form.index).unwrap_or(tags.len());
         let is_its_field = |name: &str| {
             is_token(name)
@@ -65,8 +65,8 @@ fn fields() -> &'static regex::Regex {
     )
 }
 
-/// The markup for a token in `file`: as the site's other forms have it, else as its framework does.
-pub fn field(case: &Case, file: &File) -> Option<String> {
+/// The markup for a token in the `form` of `file`: as the site's other forms have it, else as its framework does.
+pub fn field(case: &Case, file: &File, form: &str) -> Option<String> {
     let extension = |file: &File| file.path.rsplit('.').next().map(str::to_owned);
     let kin = case.site.code().filter(|other| extension(other) == extension(file));
     let uses = |text: &str| case.site.code().any(|file| file.text.contains(text));
@@ -82,7 +82,7 @@ pub fn field(case: &Case, file: &File) -> Option<String> {
     });
     let mut counts = std::collections::BTreeMap::new();
     written.for_each(|markup| *counts.entry(markup).or_insert(0) += 1);
-    let form_object = pattern!(r"\{\{-?\s*(\w*form)\.\w").captures(file.text).filter(|_| uses("flask_wtf"));
+    let form_object = pattern!(r"\{\{[^}]*?\b(\w*form)[.,)]").captures(form).filter(|_| uses("flask_wtf"));
     if let Some(form) = form_object {
         Some(format!("{{{{ {}.hidden_tag() }}}}", &form[1]))
     } else if uses("CsrfViewMiddleware") || uses("csrf_protect") && uses("django") {

@@ -176,6 +176,17 @@ fn a_missing_token_is_added_in_the_frameworks_own_way() {
 }
 
 #[test]
+fn a_wtforms_token_comes_from_the_forms_own_object() {
+    let source = "{{ other_form.id }}<form method=post>{{ macros.fields(note_form) }}<button>Send</button></form>";
+    Visit::to(&[("forms.py", "from flask_wtf import FlaskForm"), (PAGE, source)])
+        .open("/", "<form method=post><button>Send</button></form>")
+        .click("button")
+        .loads("POST / email", 200)
+        .misses("Thank you")
+        .is_mended_by(&[(PAGE, "post>", "post>{{ note_form.hidden_tag() }}")]);
+}
+
+#[test]
 fn a_field_gets_the_name_that_the_server_reads() {
     for (broken, fields) in [(" name=\"body\"", "email body"), (" name=\"email\"", "email email"), ("", "email")] {
         let visit = sent(" name=\"message\"", broken).loads(&format!("POST /send {fields}"), 400).misses("Thank you");
