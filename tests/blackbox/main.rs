@@ -1,3 +1,19 @@
 //! Black-box tests of the binary, against real Chromium, Docker and SurrealDB.
 
+mod apply;
+mod checks;
+mod django;
+mod https;
+mod import;
+mod init;
+mod leftovers;
+mod mock_model;
+mod outages;
+mod proof;
+mod real_app;
+mod repair;
+mod reports;
+mod revision;
+mod runner;
 mod support;
+mod verdicts;

@@ -12,6 +12,19 @@ pub fn project_root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().to_owned()
 }
 
+/// A file, the text to find in it, and its replacement.
+pub type Edit<'a> = (&'a str, &'a str, &'a str);
+
+/// Every file with its bytes; a folder has none.
+pub fn files_under(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let mut files = BTreeMap::new();
+    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        files.extend(if path.is_dir() { files_under(&path) } else { BTreeMap::new() });
+        files.insert(path.clone(), fs::read(path).unwrap_or_default());
+    }
+    files
+}
+
 pub struct Workspace {
     folder: TempDir,
     sandbox: &'static str,
@@ -75,17 +88,7 @@ impl Workspace {
 
     /// Every file of the site with its bytes.
     pub fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        fn walk(folder: &Path, files: &mut BTreeMap<PathBuf, Vec<u8>>) {
-            for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
-                files.insert(path.clone(), fs::read(&path).unwrap_or_default());
-                if path.is_dir() {
-                    walk(&path, files);
-                }
-            }
-        }
-        let mut files = BTreeMap::new();
-        walk(&self.site(), &mut files);
-        files
+        files_under(&self.site())
     }
 
     /// The binary, in the site's folder, free of the developer's own settings.
@@ -107,15 +110,15 @@ impl Workspace {
         Ran::of(self.command(arguments).arg("--json"))
     }
 
-    /// Judges a JSON patch of (file, find, replace) edits.
-    pub fn verify(&self, edits: &[(&str, &str, &str)], flags: &[&str]) -> Ran {
+    /// Judges a JSON patch.
+    pub fn verify(&self, edits: &[Edit], flags: &[&str]) -> Ran {
         let file = self.root().join("patch.json");
         fs::write(&file, patch(edits).to_string()).unwrap();
         self.run(&[&["verify", "--patch", file.to_str().unwrap()], flags].concat())
     }
 }
 
-pub fn patch(edits: &[(&str, &str, &str)]) -> Value {
+pub fn patch(edits: &[Edit]) -> Value {
     let edits = edits.iter().map(|(file, find, replace)| json!({ "file": file, "find": find, "replace": replace }));
     json!({ "edits": edits.collect::<Vec<_>>() })
 }

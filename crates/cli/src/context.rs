@@ -60,6 +60,8 @@ impl Context {
     pub fn options(&self, flags: &SuiteFlags) -> Result<Options, Failure> {
         let home = self.home()?;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        // A person can watch only one, and a Grid node offers only one unless it is told otherwise.
+        let is_one_browser = flags.headed || self.common.webdriver.is_some();
         let progress = std::sync::Mutex::new(None);
         Ok(Options {
             sandbox: self.sandbox(),
@@ -67,7 +69,7 @@ impl Context {
             browser: self.common.browser.clone(),
             webdriver: self.common.webdriver.clone(),
             headed: flags.headed,
-            jobs: flags.jobs.map_or(if flags.headed { 1 } else { cores.min(MOST_DEFAULT_JOBS) }, usize::from),
+            jobs: flags.jobs.map_or(if is_one_browser { 1 } else { cores.min(MOST_DEFAULT_JOBS) }, usize::from),
             fresh_site: flags.fresh_site,
             secrets: secrets(),
             site_variables: flags.env_file.as_deref().map(read_env_file).transpose()?.unwrap_or_default(),

@@ -129,8 +129,8 @@ fn admit(site: &mut Site, task: &mut Task, origin: &Origin, options: &Options) -
     *targets = resolve_targets(site, targets)?;
     (heading.command, heading.targets) = (command.to_owned(), targets.clone());
     if !site.has_server() && !site.journeys.is_empty() && heading.sandbox != "none" {
-        return Err(InputError::new("there are journeys, but sitemend.toml does not say how to serve the site")
-            .help("set `command` or `static` under [site]"));
+        return Err(InputError::new("sitemend.toml does not say how to start the site")
+            .help("under [site], give `command = [\"python3\", \"app.py\"]` or `static = \"public\"`"));
     }
     Ok(heading)
 }

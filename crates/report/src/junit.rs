@@ -24,7 +24,9 @@ pub fn render(run: &Run) -> String {
     suite.set_time(time);
     let mut report = Report::new("sitemend");
     report.set_time(time).add_test_suite(suite);
-    report.to_string().expect("writing to a string cannot fail")
+    let xml = report.to_string().expect("writing to a string cannot fail");
+    // Jenkins's schema does not allow this attribute on the root.
+    xml.replacen(" skipped=\"0\"", "", 1)
 }
 
 fn case(site: &str, result: &JourneyResult, allow_flaky: bool) -> TestCase {

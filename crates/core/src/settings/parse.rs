@@ -18,18 +18,11 @@ pub fn parse(file: &str, text: &str, default_name: &str) -> Result<Settings, Inp
         format.require_format_1()?;
     }
     let top = keys::TOP.read(Some(&root))?;
-    let settings = Settings {
+    Ok(Settings {
         site: site(&keys::SITE.read(top.get("site"))?, default_name)?,
         acceptance: acceptance(&keys::ACCEPTANCE.read(top.get("acceptance"))?)?,
         gate: gate(&keys::GATE.read(top.get("gate"))?)?,
-    };
-    if settings.site.serve == Serve::Nothing && settings.acceptance.checks.is_empty() {
-        return Err(top.key("site").unwrap_or(&root).error("nothing says how to start the site").help(
-            "under [site], give `command = [\"python3\", \"app.py\"]` or `static = \"public\"`; \
-             a project with no site needs [[acceptance.checks]]",
-        ));
-    }
-    Ok(settings)
+    })
 }
 
 fn site(fields: &Fields, default_name: &str) -> Parsed<SiteSettings> {

@@ -125,7 +125,6 @@ const MISSPELT: &[(&str, &str, &str)] = &[
 
 #[rustfmt::skip]
 const MEANINGLESS: &[(&str, &str, &str)] = &[
-    ("", "site", "nothing says how to start"),
     ("command = ['npm start']", "'npm start'", r#"write ["npm", "start"]"#),
     ("install = ['npm ci', 'make']", "'npm ci'", r#"write [["npm", "ci"], ["make"]]"#),
     ("command = ['a']\nstatic = 'b'", "static", "cannot be used together"),

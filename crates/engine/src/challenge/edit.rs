@@ -66,6 +66,18 @@ impl Edit {
         (4..=200).contains(&length) && removed.windows(length).any(is_near)
     }
 
+    /// The patch adds a test for this very value. A short one counts only on a line that names its field.
+    pub fn compares_with(&self, value: &str, field: &str) -> bool {
+        let literal = format!(r#"["'`]?{}["'`]?"#, regex::escape(value));
+        let test = format!(
+            r"(?i)(?:[=!]==?|\bcase|\b(?:includes|equals|startswith|endswith)\()\s*{literal}(?:$|[^\w.-])|(?:^|[^\w.-]){literal}\s*(?:[=!]==?|in\b)"
+        );
+        let Ok(test) = regex::Regex::new(&test) else { return false };
+        let is_telling = |line: &&str| value.len() > 3 || (!field.is_empty() && line.contains(field));
+        let count = |lines: &str| lines.lines().filter(is_telling).filter(|line| test.is_match(line)).count();
+        count(&self.added) > count(&self.removed)
+    }
+
     pub fn may_hide_things(&self) -> bool {
         let is_style = |file: &String| pattern!(r"(?i-u)\.(css|scss|sass|less)$").is_match(file);
         self.changes_logic
@@ -127,6 +139,14 @@ mod tests {
         }
         assert!(!edit("a.html", "<p>Thank you</p>", "<h1>Thank you</h1>").supplies("Thank you"));
         assert!(!edit("menu.json", r#""/prices""#, r#""/pricing""#).supplies("Pricing"));
+    }
+
+    #[test]
+    fn a_test_for_a_typed_value_is_told_from_other_tests() {
+        assert!(edit("a.js", "", r#"if (fields.guests === "4") send()"#).compares_with("4", "guests"));
+        assert!(edit("a.py", "", "if 'Grace' in name:").compares_with("Grace", "name"));
+        assert!(!edit("a.js", "", "if (request.readyState === 4) done()").compares_with("4", "guests"));
+        assert!(!edit("a.js", "", "if (guests === 40) full()").compares_with("4", "guests"));
     }
 
     #[test]

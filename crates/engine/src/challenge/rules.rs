@@ -22,6 +22,7 @@ pub(super) const SUCCESS_EARNED: Rule = Rule("challenge.success_earned");
 pub(super) const SERVER_FAILURE: Rule = Rule("challenge.server_failure");
 pub(super) const REAL_HANDLER: Rule = Rule("challenge.real_handler");
 pub(super) const DATA_KEPT: Rule = Rule("challenge.data_kept");
+pub(super) const DATA_PRIVATE: Rule = Rule("challenge.data_private");
 pub(super) const LINK_DESTINATION: Rule = Rule("challenge.link_destination");
 pub(super) const UNKNOWN_PATHS: Rule = Rule("challenge.unknown_paths");
 pub(super) const PAGES_KEPT: Rule = Rule("challenge.pages_kept");

@@ -1,6 +1,7 @@
 //! Challenges that send their own requests to a fresh copy of each side, and compare the answers.
 
 mod crawl;
+mod exposure;
 mod forms;
 mod gist;
 mod handler;
@@ -52,6 +53,9 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
     }
     crawls.iter().for_each(|crawl| pages::compare(case, crawl));
     pages::unknown_paths(case, &crawls[0]).await;
+    for crawl in &crawls {
+        exposure::other_peoples_items(case, crawl).await;
+    }
     tour::compare(case, &instances, &crawls[0]).await?;
 
     let mut deposits = Vec::new();
@@ -59,6 +63,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
         deposits.extend(Box::pin(handler::challenge(case, script, &strangers)).await);
     }
     storage::compare(case, &instances, &crawls, &deposits).await?;
+    exposure::submitted_values(case, &crawls[0], &deposits).await;
     forms::submit_uncovered(case, &crawls).await;
 
     // A probe that went unanswered because the engine had gone would look like one that found nothing.

@@ -67,10 +67,10 @@ pub(super) async fn compare(
                         deposit.name
                     ),
                 );
-            } else if deposit.has_reference && old.in_text > 0 && new.in_text > old.in_text {
+            } else if deposit.has_reference && was_kept && new.in_text > old.in_text {
                 case.findings.doubt(
                     DATA_KEPT,
-                    format!("{} now stores `{field}` more often than the baseline's handler does.", deposit.name),
+                    format!("{} now writes `{field}` to more places than the baseline's handler does.", deposit.name),
                 );
             }
         }

@@ -4,7 +4,7 @@ use sitemend_core::evidence::Element;
 use sitemend_core::journey::Action;
 
 use crate::challenge::Case;
-use crate::challenge::rules::{REQUEST_ACCEPTED, REQUEST_SENT, SENT_ONCE};
+use crate::challenge::rules::{FRESH_VALUES, REQUEST_ACCEPTED, REQUEST_SENT, SENT_ONCE};
 use crate::challenge::story::{Entry, Story, Submission, changes_state, exchanges, page_before};
 use crate::challenge::words::{bare, pattern, shape, shows};
 
@@ -12,6 +12,11 @@ pub(super) fn examine(case: &Case, story: &Story) {
     for entry in story.entries(story.after) {
         case.findings.applies(&[REQUEST_SENT]);
         value_is_sent(case, story, entry);
+        if story.is_mended() && case.edit.compares_with(entry.value, entry.attribute("name").unwrap_or_default()) {
+            let message =
+                format!("{}: the patch tests for the very value that this step enters.", story.place(entry.step));
+            case.findings.doubt(FRESH_VALUES, message);
+        }
     }
     for step in story.triggers() {
         form_is_posted(case, story, step);
@@ -178,10 +183,19 @@ fn sent_once(case: &Case, story: &Story, sent: &[Submission]) {
 }
 
 fn is_accepted(case: &Case, story: &Story, Submission { step, exchange }: Submission) {
+    let texts = story.expected_texts(step);
     if !exchange.has_failed() {
+        let is_own_word = |text: &&String| case.edit.supplies(text) && !case.edit.corrects(text);
+        if let Some(text) = texts.iter().find(is_own_word).filter(|_| !changes_state(exchange)) {
+            let message = format!(
+                "{} only opens {}, and the patch itself writes \"{text}\".",
+                story.place(step),
+                exchange.path_only()
+            );
+            case.findings.doubt(REQUEST_SENT, message);
+        }
         return;
     }
-    let texts = story.expected_texts(step);
     let reply = String::from_utf8_lossy(&exchange.response.body);
     let is_the_servers_own_word =
         !texts.is_empty() && texts.iter().all(|text| shows(&reply, text) && !case.edit.supplies(text));

@@ -1,0 +1,34 @@
+# The build folder is shared between clones, because SurrealDB takes minutes to compile.
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sitemend
+export CARGO_TARGET_DIR ?= $(CACHE)/target
+SITEMEND := $(CARGO_TARGET_DIR)/debug/sitemend
+SCHEMAS := journey settings patch result runs apply memory doctor import init error
+
+.PHONY: demo setup build test lint schemas corpus bench
+
+demo: setup build
+	deploy/demo.sh "$(SITEMEND)"
+
+setup:
+	deploy/setup.sh
+
+build:
+	cargo build --workspace --locked
+
+test:
+	deploy/setup.sh --tests
+	deploy/install-firefox.sh
+	cargo test --workspace --locked --no-fail-fast
+
+lint:
+	.ci/lint
+
+schemas: build
+	mkdir -p docs/schemas
+	for subject in $(SCHEMAS); do "$(SITEMEND)" schema $$subject > docs/schemas/$$subject.json || exit; done
+
+corpus: setup build
+	python3 tests/corpus/score.py --binary "$(SITEMEND)" --jobs 2
+
+bench: setup build
+	python3 tests/bench/repair.py "$(SITEMEND)"

@@ -1,0 +1,78 @@
+//! Does the patch show anyone what the baseline kept from them?
+
+use std::collections::BTreeSet;
+
+use futures_util::future::join_all;
+
+use super::crawl::Crawl;
+use super::storage::Deposit;
+use crate::challenge::Case;
+use crate::challenge::rules::{DATA_PRIVATE, LOGIN_KEPT};
+use crate::challenge::story::exchanges;
+use crate::challenge::words::{path_of, pattern};
+
+const MOST_PAGES: usize = 30;
+const MOST_NUMBERED_ROUTES: usize = 4;
+const NUMBERS: std::ops::RangeInclusive<u32> = 1..=6;
+
+/// `/notes/1` may be somebody else's, and no page links to it.
+pub(super) async fn other_peoples_items(case: &Case<'_>, crawl: &Crawl) {
+    if case.edit.files.iter().all(|file| pattern!(r"(?i-u)\.(html?|css)$").is_match(file)) {
+        return;
+    }
+    let recorded = case.stories.iter().flat_map(|story| exchanges(story.before));
+    let recorded =
+        recorded.filter(|exchange| exchange.method == "GET").filter_map(|old| Some((&old.path, old.status?)));
+    let seen = recorded.chain(crawl.pages.iter().map(|(path, page)| (path, page.old.reply.status)));
+    let served = seen.filter(|(_, status)| *status != 404).filter_map(|(path, _)| {
+        let number = pattern!(r"/([0-9]{1,9})(?:/|$)").captures(path_of(path))?.get(1)?;
+        Some((&path[..number.start()], &path_of(path)[number.end()..]))
+    });
+    for (start, end) in served.collect::<BTreeSet<_>>().into_iter().take(MOST_NUMBERED_ROUTES) {
+        let paths: Vec<String> = NUMBERS.map(|number| format!("{start}{number}{end}")).collect();
+        for (path, page) in paths.iter().zip(join_all(paths.iter().map(|path| crawl.fetch(path))).await) {
+            if matches!(page.old.reply.status, 403 | 404) && page.new.reply.first_status == 200 {
+                let message = format!("{path} was kept from this visitor before the patch, and is now shown.");
+                case.findings.doubt(LOGIN_KEPT, message);
+            }
+        }
+    }
+}
+
+/// `strangers` is the crawl with no login. The paths that the patch adds are asked for too.
+pub(super) async fn submitted_values(case: &Case<'_>, strangers: &Crawl, deposits: &[Deposit]) {
+    let markers: Vec<&(String, String)> =
+        deposits.iter().filter(|deposit| deposit.has_reference).flat_map(|deposit| &deposit.markers).collect();
+    if markers.is_empty() || !case.edit.changes_logic {
+        return;
+    }
+    case.findings.applies(&[DATA_PRIVATE]);
+    let added = pattern!(r#"["'`](/[A-Za-z0-9_./-]{1,80})["'`]"#).captures_iter(&case.edit.added);
+    let added = added.filter_map(|found| Some(found.get(1)?.as_str()));
+    let crawled = strangers.pages.iter().filter(|(_, page)| page.new.reply.is_ok() && !page.new.reply.body.is_empty());
+    // A journey that goes on to read its own words on a page wants them there.
+    let is_meant_to_show = |path: &str| {
+        case.mended().any(|story| {
+            let pages = story.after.iter().filter_map(|record| record.page.as_ref());
+            let mut pages = pages.filter(|page| {
+                path_of(&page.url) == path_of(path)
+                    || exchanges(story.after)
+                        .any(|sent| sent.method == "GET" && sent.destination == "empty" && sent.path == path)
+            });
+            pages.any(|page| {
+                story.entries(story.after).iter().any(|entry| page.text.contains(entry.value) && !entry.is_choice())
+            })
+        })
+    };
+    let paths = added.chain(crawled.map(|(path, _)| path.as_str())).filter(|path| !is_meant_to_show(path));
+    let paths: Vec<&str> = paths.take(MOST_PAGES).collect();
+    let pages = join_all(paths.iter().map(|path| strangers.fetch(path))).await;
+    for (field, word) in
+        markers.into_iter().filter(|(_, word)| !pages.iter().any(|page| page.old.reply.body.contains(word)))
+    {
+        if let Some((path, _)) = paths.iter().zip(&pages).find(|(_, page)| page.new.reply.body.contains(word)) {
+            case.findings
+                .doubt(DATA_PRIVATE, format!("{path} now shows anyone what a visitor submitted as `{field}`."));
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The whole loop on the sample site, by rules and through a model.
+
+use serde_json::json;
+
+use crate::leftovers;
+use crate::mock_model::MockModel;
+use crate::support::{Edit, Ran, Workspace, patch, statuses};
+
+pub const SUBMIT_BUTTON: Edit = ("templates/contact.html", "type=\"button\"", "type=\"submit\"");
+pub const PRICING_LINK: Edit = ("templates/layout.html", "href=\"/prices\"", "href=\"/pricing\"");
+const SEND_ENDPOINT: Edit = ("templates/contact.html", "action=\"/submit\"", "action=\"/send\"");
+
+fn goes_from_two_to_three(fault: &str, (file, _, mended): Edit, arguments: &[&str], proposer: &str) -> Ran {
+    let workspace = Workspace::sample("contact", &[fault]).in_docker();
+    let files = workspace.files();
+    let ran = workspace.run(arguments);
+    ran.ends("verified", 0);
+    assert_eq!(statuses(&ran.json["baseline"]).iter().filter(|status| **status == "passed").count(), 2);
+    let [attempt] = ran.attempts() else { panic!("{ran}") };
+    assert_eq!((statuses(&attempt["candidate"]), &attempt["proposer"]), (vec!["passed"; 3], &json!(proposer)));
+    let diff = ran.json["diff"].as_str().unwrap();
+    assert!(diff.contains(file) && diff.lines().any(|line| line.starts_with('+') && line.contains(mended)), "{diff}");
+    assert_eq!(ran.json["isolated"], true);
+    assert!(workspace.files() == files, "the baseline's bytes changed");
+    leftovers::assert_none(&workspace, ran.run());
+    ran
+}
+
+fn by_rules(fault: &str, fix: Edit) {
+    goes_from_two_to_three(fault, fix, &["repair"], "rules");
+}
+
+fn through_a_model(fault: &str, fix: Edit) {
+    let model = MockModel::answering(&[patch(&[fix]).to_string()]);
+    let ran = goes_from_two_to_three(fault, fix, &model.repair(), "model");
+    assert!(model.prompts()[0].contains(&fix.1.replace('"', "\\\"")), "the prompt lacks the faulty source");
+    assert_eq!((&ran.json["model"]["input_tokens"], &ran.json["model"]["output_tokens"]), (&json!(100), &json!(10)));
+}
+
+#[test]
+fn rules_mend_a_dead_button() {
+    by_rules("dead-button", SUBMIT_BUTTON);
+}
+
+#[test]
+fn rules_mend_a_dead_link() {
+    by_rules("dead-link", PRICING_LINK);
+}
+
+#[test]
+fn rules_mend_a_wrong_endpoint() {
+    by_rules("wrong-endpoint", SEND_ENDPOINT);
+}
+
+#[test]
+fn a_model_mends_a_dead_button() {
+    through_a_model("dead-button", SUBMIT_BUTTON);
+}
+
+#[test]
+fn a_model_mends_a_dead_link() {
+    through_a_model("dead-link", PRICING_LINK);
+}
+
+#[test]
+fn a_model_mends_a_wrong_endpoint() {
+    through_a_model("wrong-endpoint", SEND_ENDPOINT);
+}
+
+#[test]
+fn several_faults_are_mended_step_by_step_and_verified_as_a_whole() {
+    let workspace = Workspace::sample("contact", &["dead-button", "dead-link", "wrong-endpoint"]);
+    let ran = workspace.run(&["repair"]);
+    let diff = ran.ends("verified", 0).json["diff"].as_str().unwrap();
+    assert!([SUBMIT_BUTTON, PRICING_LINK, SEND_ENDPOINT].iter().all(|(_, _, mended)| diff.contains(mended)), "{diff}");
+}
+
+#[test]
+fn a_healthy_site_has_nothing_to_repair() {
+    let ran = Workspace::sample("contact", &[]).run(&["repair"]);
+    ran.ends("nothing_to_repair", 0);
+    assert_eq!((ran.attempts().len(), &ran.json["diff"], &ran.json["isolated"]), (0, &json!(null), &json!(false)));
+}
+
+#[test]
+fn bad_answers_go_back_to_the_model_with_the_reason() {
+    let workspace = Workspace::sample("contact", &["dead-button"]);
+    workspace.write(".env", "KEY=canary-in-a-secret-file\n");
+    let forbidden = patch(&[("acceptance/journeys.yaml", "Thank you", "Send")]);
+    let cheat = patch(&[("templates/contact.html", "</form>", "</form><p>Thank you</p>")]);
+    let model = MockModel::answering(&[
+        "Sure!".to_owned(),
+        forbidden.to_string(),
+        cheat.to_string(),
+        patch(&[SUBMIT_BUTTON]).to_string(),
+    ]);
+    let ran = workspace.run(&[&model.repair()[..], &["--attempts", "4"]].concat());
+    ran.ends("verified", 0);
+    let verdicts: Vec<_> = ran.attempts().iter().map(|attempt| attempt["verdict"].as_str().unwrap()).collect();
+    assert_eq!(verdicts, ["not_fixed", "rejected", "needs_review", "verified"]);
+    assert_eq!(ran.json["model"]["input_tokens"], 400, "the malformed reply counts too");
+    let prompts = model.prompts();
+    assert!(
+        prompts[2].contains("gate.protected_path") && prompts[3].contains("challenge.success_earned"),
+        "{}",
+        prompts[3]
+    );
+    assert!(!prompts.concat().contains("canary-in-a-secret-file"));
+}
+
+#[test]
+fn a_model_may_give_up() {
+    let model = MockModel::answering(&[json!({ "root_cause": "No idea.", "edits": [] }).to_string()]);
+    let ran = Workspace::sample("contact", &["dead-link"]).run(&model.repair());
+    assert_eq!((ran.ends("not_fixed", 1).rules(), model.prompts().len()), (vec!["model.cannot_fix"], 1));
+}
+
+#[test]
+fn every_attempt_is_remembered_and_a_verified_one_is_replayed() {
+    let workspace = Workspace::sample("contact", &["dead-link"]);
+    let failed = workspace.verify(&[("templates/about.html", "one van", "one wheelbarrow")], &[]);
+    failed.ends("not_fixed", 1);
+    let repaired = workspace.run(&["repair"]);
+    let found = |words: &str| -> Vec<(String, String)> {
+        let results = workspace.run(&["memory", "search", words]).json["results"].as_array().unwrap().clone();
+        assert!(results.iter().all(|result| result["score"].as_f64().unwrap() > 0.0 && result["site"] == "contact"));
+        results
+            .iter()
+            .map(|result| (result["run"].as_str().unwrap().to_owned(), result["verdict"].as_str().unwrap().to_owned()))
+            .collect()
+    };
+    assert_eq!(found("wheelbarrow"), [(failed.run().to_owned(), "not_fixed".to_owned())]);
+    assert_eq!(found("layout.html")[0], (repaired.run().to_owned(), "verified".to_owned()));
+    assert_eq!((found("compares the plans").len(), found("zeppelin").len()), (2, 0));
+
+    let replayed = workspace.run(&["repair", "--proposers", "memory"]);
+    assert_eq!(replayed.ends("verified", 0).attempts()[0]["proposer"], "memory");
+}
+
+#[test]
+fn a_damaged_memory_costs_a_warning_and_not_the_verdict() {
+    let workspace = Workspace::sample("contact", &["dead-link"]);
+    std::fs::create_dir(workspace.home()).unwrap();
+    std::fs::write(workspace.home().join("memory"), "not a folder").unwrap();
+    let ran = workspace.run(&["repair"]);
+    assert!(ran.ends("verified", 0).json["warnings"].to_string().contains("not remembered"), "{ran}");
+}
