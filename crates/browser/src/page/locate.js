@@ -164,13 +164,13 @@ function candidatesFor(query, scope) {
     const hasWords = childrenOf(element).some((node) => node instanceof Text && node.data.trim());
     return hasWords && controlAround(element) === element && tidy(textOf(element)).slice(0, 200);
   };
-  const found = contentsOf(scope)
-    .values()
-    .filter((element) => textFor(element) && surfaceOf(element));
-  return [...found.take(MOST_CANDIDATES)].map((element) => ({
-    text: String(textFor(element)),
-    words: describe(element),
-  }));
+  const found = [];
+  for (const element of contentsOf(scope)) {
+    const text = textFor(element);
+    if (text && surfaceOf(element)) found.push({ text, words: describe(element) });
+    if (found.length === MOST_CANDIDATES) break;
+  }
+  return found;
 }
 
 /** Some pages fade content in only once it is scrolled to. @param {Element} element */

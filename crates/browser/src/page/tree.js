@@ -103,12 +103,14 @@ export function isInput(element, ...types) {
 export const everything = memo((root) => [root, ...elementsIn(root)]);
 
 // Asking each control for its `labels` walks the whole document each time.
-const labelsByControl = memo((root) =>
-  Map.groupBy(
-    everything(root).filter((element) => element instanceof HTMLLabelElement),
-    (label) => /** @type {Element | null} */ (label.control),
-  ),
-);
+const labelsByControl = memo((root) => {
+  /** @type {Map<Element, HTMLLabelElement[]>} */
+  const found = new Map();
+  for (const label of everything(root).filter((element) => element instanceof HTMLLabelElement)) {
+    if (label.control) found.set(label.control, [...(found.get(label.control) ?? []), label]);
+  }
+  return found;
+});
 
 /** @param {Element} element */
 export function labelsOf(element) {
