@@ -1,12 +1,12 @@
 """The journeys that both tools run, and a way to time a whole process."""
 
 import json
-import os
 import shutil
 import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import Any
 
 SITE = Path(__file__).parent / "site"
@@ -84,7 +84,8 @@ def measure(command: list[str], watch_memory: bool = False) -> Measured:
     """Memory is read from Linux's /proc, and only on request, because reading it slows the run."""
     began = time.perf_counter()
     own = tree = 0
-    with open(os.devnull, "w") as nowhere, subprocess.Popen(command, stdout=nowhere, stderr=nowhere) as process:
+    # Linux shares the processor out by session, and Playwright gives its browser one of its own.
+    with subprocess.Popen(command, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True) as process:
         while True:
             try:
                 process.wait(timeout=0.5 if watch_memory else None)
