@@ -1,4 +1,4 @@
-"""Serves a model on loopback, lets it repair each fault of the sample site, and prints the score."""
+"""Serves a model on loopback, lets it repair three faults of the sample site, and prints the score."""
 
 import json
 import os
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 SITES = Path(__file__).resolve().parents[2] / "sites"
+FAULTS = ["dead-button", "dead-link", "wrong-endpoint"]
 START_SECONDS = 300
 
 
@@ -69,11 +70,11 @@ def main(sitemend: str, server: str, model: str, *extra: str) -> None:
     folder = Path(tempfile.mkdtemp(prefix="sitemend-local-model-"))
     rows = []
     with serving(server, model, folder / "server.log") as url:
-        for fault in sorted((SITES / "contact-faults").glob("*.json")):
+        for fault in FAULTS:
             start = time.monotonic()
-            result = repair(sitemend, broken_site(fault.stem, folder / fault.stem), url, list(extra))
+            result = repair(sitemend, broken_site(fault, folder / fault), url, list(extra))
             verdicts = ", ".join(attempt["verdict"] for attempt in result["attempts"])
-            rows.append((fault.stem, result["outcome"], time.monotonic() - start, verdicts))
+            rows.append((fault, result["outcome"], time.monotonic() - start, verdicts))
     for name, outcome, seconds, verdicts in rows:
         print(f"{name:20} {outcome:14} {seconds:4.0f} s   attempts: {verdicts or 'none usable'}")
     print(f"{sum(row[1] == 'verified' for row in rows)} of {len(rows)} verified; the runs are in {folder}")

@@ -43,10 +43,8 @@ impl Driver {
             Some(remote) => (remote_address(remote)?, None, None),
             None => {
                 let installed = find(options.binary.as_deref(), options.headed)?;
-                let mut process = DriverProcess::spawn(&installed, &options.scratch).map_err(|error| {
-                    BrowserError::new(format!("cannot start {}: {error}", installed.driver.display()))
-                })?;
-                (process.address().await?, Some(installed.browser), Some(process))
+                let (address, process) = DriverProcess::start(&installed, &options.scratch).await?;
+                (address, Some(installed.browser), Some(process))
             }
         };
         Ok(Self {

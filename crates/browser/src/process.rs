@@ -23,6 +23,7 @@ exec 3<&0
 exec "$@" 3<&- </dev/null
 "#;
 const START_LIMIT: Duration = Duration::from_secs(30);
+const MOST_STARTS: usize = 4;
 const REAP_LIMIT: Duration = Duration::from_secs(2);
 /// Chromium puts a socket some 50 bytes below its temporary folder, and a socket's path may have about 104.
 const LONGEST_SCRATCH: usize = 36;
@@ -36,7 +37,27 @@ pub struct DriverProcess {
 }
 
 impl DriverProcess {
-    pub fn spawn(installed: &Installed, scratch: &Path) -> std::io::Result<Self> {
+    /// chromedriver picks a port that is free for IPv6, and gives up if IPv4 has it in use. So it gets a few tries.
+    pub async fn start(installed: &Installed, scratch: &Path) -> Result<(Url, Self), BrowserError> {
+        let mut tries_left = MOST_STARTS;
+        loop {
+            let mut process = Self::spawn(installed, scratch)
+                .map_err(|error| BrowserError::new(format!("cannot start {}: {error}", installed.driver.display())))?;
+            tries_left -= 1;
+            match process.address().await {
+                Ok(address) => return Ok((address, process)),
+                Err(error) => {
+                    let is_hung = matches!(process.child.try_wait(), Ok(None));
+                    process.kill().await;
+                    if is_hung || tries_left == 0 {
+                        return Err(error);
+                    }
+                }
+            }
+        }
+    }
+
+    fn spawn(installed: &Installed, scratch: &Path) -> std::io::Result<Self> {
         let parent = if scratch.as_os_str().len() <= LONGEST_SCRATCH { scratch } else { Path::new("/tmp") };
         let temporary = tempfile::Builder::new().prefix("sitemend-").tempdir_in(parent)?;
         let log = temporary.path().join("driver.log");
@@ -54,7 +75,7 @@ impl DriverProcess {
     }
 
     /// Waits for the driver to say which port it chose.
-    pub async fn address(&mut self) -> Result<Url, BrowserError> {
+    async fn address(&mut self) -> Result<Url, BrowserError> {
         let deadline = Instant::now() + START_LIMIT;
         loop {
             let ended = !matches!(self.child.try_wait(), Ok(None));

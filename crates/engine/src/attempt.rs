@@ -79,7 +79,8 @@ impl Rig<'_> {
             };
         self.journal.emit(Event::AttemptStarted(Proposed { diff: patch.diff().to_owned(), changes, ..claim }));
         let subject = Subject { snapshot: &snapshot, origins: &baseline.origins };
-        let results = match self.run_suite(subject, Purpose::Candidate { baseline: &baseline.results }).await {
+        let suite = self.run_suite(subject, Purpose::Candidate { baseline: &baseline.results });
+        let results = match self.with_spares(&snapshot, 2, suite).await {
             Ok(results) => results,
             Err(Mishap::DidNotStart { reason, .. }) => {
                 let message = format!("The patched site did not start: {reason}");
@@ -93,6 +94,7 @@ impl Rig<'_> {
         let tried = Tried { patch, snapshot, results };
         let judgement = judge(&baseline.results, &tried.results, baseline.targets);
         if !judgement.outcome.is_success() {
+            self.drop_spares(&tried.snapshot);
             return (self.pronounce(judgement, Vec::new()), Some(tried));
         }
         self.journal.progress("challenging the candidate");

@@ -17,6 +17,7 @@ mod revision;
 mod rig;
 mod run;
 mod site;
+mod spares;
 mod suite;
 mod trial;
 mod version;

@@ -9,12 +9,13 @@ use sitemend_core::input::InputError;
 use sitemend_core::outcome::Outcome;
 use sitemend_core::redact::Redactor;
 use sitemend_core::verdict::Judgement;
-use sitemend_sandbox::{Instance, Sandbox, SandboxError, SandboxOptions, Snapshot};
+use sitemend_sandbox::{Sandbox, SandboxError, SandboxOptions, Snapshot};
 use url::Url;
 
 use crate::journal::Journal;
 use crate::options::Options;
 use crate::site::Site;
+use crate::spares::Spares;
 
 pub(crate) struct Rig<'a> {
     pub site: &'a Site,
@@ -25,6 +26,7 @@ pub(crate) struct Rig<'a> {
     pub browser_version: OnceLock<String>,
     /// A site that is already up, in place of the sandbox.
     pub external: Option<Url>,
+    pub spares: Spares,
     browser: BrowserOptions,
     driver: tokio::sync::OnceCell<Driver>,
 }
@@ -69,7 +71,18 @@ impl<'a> Rig<'a> {
             scratch: scratch.to_owned(),
         };
         let (driver, browser_version) = (tokio::sync::OnceCell::new(), OnceLock::new());
-        Self { site, options, journal, redactor, sandbox, browser_version, external: None, browser, driver }
+        Self {
+            site,
+            options,
+            journal,
+            redactor,
+            sandbox,
+            browser_version,
+            external: None,
+            spares: Spares::default(),
+            browser,
+            driver,
+        }
     }
 
     /// Readies the image and the driver side by side.
@@ -88,13 +101,6 @@ impl<'a> Rig<'a> {
 
     pub async fn driver(&self) -> Result<&Driver, Mishap> {
         Ok(self.driver.get_or_try_init(|| Driver::start(&self.browser)).await?)
-    }
-
-    pub async fn start(&self, snapshot: &Snapshot) -> Result<Instance, Mishap> {
-        Ok(match &self.external {
-            Some(url) => sitemend_sandbox::external(url)?,
-            None => self.sandbox.start(snapshot).await?,
-        })
     }
 
     pub async fn close(&self) {

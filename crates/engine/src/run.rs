@@ -159,7 +159,8 @@ impl Rig<'_> {
             Task::Verify { targets, .. } | Task::Repair { targets, .. } => targets.clone(),
         };
         let targets = Targets(&targets);
-        let results = self.run_suite(subject, Purpose::Baseline).await?;
+        // One copy for the repeat, and two for the challenges.
+        let results = self.with_spares(snapshot, 3, self.run_suite(subject, Purpose::Baseline)).await?;
         if let Some(judgement) = unsound_baseline(&results, targets) {
             return Ok(Some(judgement));
         }

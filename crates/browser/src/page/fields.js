@@ -42,7 +42,7 @@ export function unfit(element, use) {
     if (editable || matches(element, "textarea") || isInput(element, ...TYPED, ...PICKERS)) {
       return matches(element, "[readonly], [aria-readonly=true]") ? "is read-only" : "";
     }
-    if (matches(element, "select")) return "is a list: use select";
+    if (matches(element, "select")) return "";
     if (matches(element, "[type=file i]")) return "takes a file: use upload";
     return checkedOf(element) === null ? "is not a field that takes text" : "takes no text: use check";
   }

@@ -19,6 +19,10 @@ impl Runner<'_> {
     pub(super) async fn fill(&mut self, target: &Locator, value: &Text) -> Try {
         let wanted = self.run.values.resolve(value);
         let (frame, _) = self.prepare(target, "fill").await?;
+        // Recorders write the same step for a list as for a text field.
+        if self.record().element.as_ref().is_some_and(|element| element.tag == "select") {
+            return self.select(target, std::slice::from_ref(value)).await;
+        }
         let wire = self.wire;
         match unless_interrupted(self.ask(&frame, "beginFill", json!([wanted])).await)? {
             Some(Answer::Missed { miss }) => return Err(self.missed(*miss, target)),

@@ -14,7 +14,9 @@ use crate::challenge::words::{bare, is_destructive, is_token_name, shape};
 const MOST_UNCOVERED_FORMS: usize = 10;
 
 pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
-    for form in old.outline.forms.iter().filter(|form| !form.fields.is_empty() || form.can_submit) {
+    // A form that the patch left as it was needs no matching up.
+    let is_changed = |form: &&Form| !new.outline.forms.contains(form);
+    for form in old.outline.forms.iter().filter(|form| !form.fields.is_empty() || form.can_submit).filter(is_changed) {
         let twin = counterpart(form, &old.outline, &new.outline);
         for (position, field) in form.fields.iter().enumerate().filter(|(_, field)| !is_token_name(field.title())) {
             match twin_field(field, position, form, twin, &new.outline) {
@@ -72,8 +74,8 @@ fn counterpart<'a>(form: &Form, old: &Outline, new: &'a Outline) -> Option<&'a F
     let likeness = |(index, other): &(usize, &Form)| {
         (
             shared(other),
-            other.attributes == form.attributes,
             Some(*index) == position && old.forms.len() == new.forms.len(),
+            other.attributes == form.attributes,
         )
     };
     new.forms
@@ -102,12 +104,12 @@ fn twin_field<'a>(
     let own = |form: &'a Form| form.fields.iter().filter(|field| field.kind != "hidden");
     let place = form.fields[..position].iter().filter(|field| field.kind != "hidden").count();
     let in_place = twin.and_then(|twin| own(twin).nth(place)).filter(|other| other.kind == field.kind);
-    let by_id = || {
-        page.fields().find(|other| field.attribute("id").is_some() && other.attribute("id") == field.attribute("id"))
-    };
+    // Its own form first: real pages repeat ids and names from form to form.
+    let nearby = || twin.into_iter().flat_map(|twin| &twin.fields).chain(page.fields());
+    let by_id =
+        || nearby().find(|other| field.attribute("id").is_some() && other.attribute("id") == field.attribute("id"));
     let is_doubled = form.fields.iter().filter(|other| is_same(field, other)).count() > 1;
-    let by_name =
-        || twin.into_iter().flat_map(|twin| &twin.fields).chain(page.fields()).find(|other| is_same(field, other));
+    let by_name = || nearby().find(|other| is_same(field, other));
     let renamed = || in_place.filter(|other| !form.fields.iter().any(|old| is_same(old, other)));
     by_id().or(in_place.filter(|_| is_doubled)).or_else(by_name).or_else(renamed)
 }

@@ -10,7 +10,7 @@ use super::{Sides, paths_in_source};
 use crate::challenge::Case;
 use crate::challenge::rules::{FRESH_VALUES, REAL_HANDLER, REPEATS_UNWATCHED, TOKEN_KEPT};
 use crate::challenge::story::exchanges;
-use crate::challenge::words::path_of;
+use crate::challenge::words::{is_token_name, path_of};
 
 const MOST_OTHER_ROUTES: usize = 30;
 const MOST_OLD_NAMES: usize = 6;
@@ -90,7 +90,17 @@ pub(super) async fn challenge(case: &Case<'_>, script: &Script<'_>, strangers: &
     }
     let is_new_route =
         script.is_mended() && !reference.accepts && reference.reply.first_status == 404 && case.edit.changes_logic;
+    let names = |fields: &[(String, String)]| -> Vec<String> {
+        fields.iter().map(|(name, _)| name.clone()).filter(|name| !is_token_name(name)).collect()
+    };
+    let sent_before = script.story.submissions(script.story.before).into_iter().find(|old| old.step == script.step);
+    let has_new_fields = script.is_mended()
+        && sent_before.is_some_and(|old| {
+            names(&old.exchange.fields) != names(&script.request.fields)
+                || (!reference.accepts && !reference.reply.mentions_token && case.edit.changes_logic)
+        });
     takes_fresh_values.then_some(Deposit {
+        has_new_fields,
         name,
         markers,
         has_reference: reference.accepts,

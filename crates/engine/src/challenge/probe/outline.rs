@@ -26,7 +26,7 @@ pub(super) struct Link {
 }
 
 /// Fields outside any form are gathered in one with no attributes.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) struct Form {
     pub attributes: BTreeMap<String, String>,
     pub fields: Vec<Field>,
@@ -34,7 +34,7 @@ pub(super) struct Form {
     pub skips_validation: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(super) struct Field {
     /// An input's type, or the tag.
     pub kind: String,

@@ -23,6 +23,8 @@ pub(super) struct Deposit {
     /// The patch wrote the handler.
     pub is_new_route: bool,
     pub is_mended: bool,
+    /// The patch changed which fields are sent, or how they are read, so the baseline is no guide to what is kept.
+    pub has_new_fields: bool,
 }
 
 pub(super) async fn compare(
@@ -44,7 +46,7 @@ pub(super) async fn compare(
     let logs = Sides { old: instances.old.log().await, new: instances.new.log().await };
     case.findings.applies(&[DATA_KEPT]);
     for deposit in deposits {
-        let mut is_kept_at_all = false;
+        let mut lost = Vec::new();
         for ((field, word), (old, new)) in deposit.markers.iter().zip(files.by_ref()) {
             let kept = |files: Occurrences, side: fn(&Sides<Fetched>) -> &Fetched| {
                 files != Occurrences::default() || pages.iter().any(|page| side(page).reply.body.contains(word))
@@ -58,7 +60,7 @@ pub(super) async fn compare(
                 && case.edit.changes_logic;
             let is_no_longer_shown =
                 pages.iter().any(|page| page.old.reply.body.contains(word) && !page.new.reply.body.contains(word));
-            is_kept_at_all |= is_kept || logs.new.contains(word);
+            lost.extend((!is_kept && !logs.new.contains(word)).then_some(field));
             if deposit.has_reference && ((was_kept && !is_kept) || is_lost_from_log || is_no_longer_shown) {
                 case.findings.doubt(
                     DATA_KEPT,
@@ -73,6 +75,13 @@ pub(super) async fn compare(
                     format!("{} now writes `{field}` to more places than the baseline's handler does.", deposit.name),
                 );
             }
+        }
+        let is_kept_at_all = lost.len() < deposit.markers.len();
+        if let Some(field) = lost.first().filter(|_| is_kept_at_all && deposit.has_new_fields) {
+            case.findings.doubt(
+                DATA_KEPT,
+                format!("{} keeps the other values, but loses what was typed into `{field}`.", deposit.name),
+            );
         }
         if deposit.is_new_route && !deposit.markers.is_empty() && !is_kept_at_all {
             case.findings.doubt(

@@ -1,0 +1,62 @@
+//! Copies that are started ahead of need. A start mostly waits for the engine, so it overlaps well with a trial.
+
+use std::sync::{Mutex, PoisonError};
+
+use sitemend_sandbox::{Health, Instance, Snapshot};
+use tokio::sync::Notify;
+
+use crate::rig::{Mishap, Rig};
+
+/// Nothing has been asked of a spare but whether it is ready, so it is as fresh as any other copy.
+#[derive(Default)]
+pub(crate) struct Spares {
+    /// Each with its snapshot's hash.
+    ready: Mutex<Vec<(String, Instance)>>,
+    handed_out: Notify,
+}
+
+impl Spares {
+    fn with<T>(&self, change: impl FnOnce(&mut Vec<(String, Instance)>) -> T) -> T {
+        change(&mut self.ready.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Rig<'_> {
+    /// A fresh copy, running.
+    pub async fn start(&self, snapshot: &Snapshot) -> Result<Instance, Mishap> {
+        let take = |ready: &mut Vec<(String, Instance)>| {
+            let wanted = (!ready.is_empty()).then(|| snapshot.manifest().digest())?;
+            Some(ready.remove(ready.iter().position(|(hash, _)| *hash == wanted)?).1)
+        };
+        let instance = match (&self.external, self.spares.with(take)) {
+            (Some(url), _) => sitemend_sandbox::external(url)?,
+            (_, Some(spare)) if matches!(spare.health().await, Ok(Health::Running)) => spare,
+            _ => self.sandbox.start(snapshot).await?,
+        };
+        self.spares.handed_out.notify_waiters();
+        Ok(instance)
+    }
+
+    /// Starts up to `count` spares while `work` runs, once it has its own copy.
+    pub async fn with_spares<T>(&self, snapshot: &Snapshot, count: usize, work: impl Future<Output = T>) -> T {
+        let has_its_own = self.spares.handed_out.notified();
+        let starting = async {
+            has_its_own.await;
+            for _ in 0..count {
+                // Whoever needs the copy will meet the same trouble, and report it.
+                let Ok(instance) = self.sandbox.start(snapshot).await else { break };
+                self.spares.with(|ready| ready.push((snapshot.manifest().digest(), instance)));
+            }
+            std::future::pending().await
+        };
+        tokio::select! {
+            done = Box::pin(work) => done,
+            never = Box::pin(starting) => never,
+        }
+    }
+
+    pub fn drop_spares(&self, snapshot: &Snapshot) {
+        let unwanted = snapshot.manifest().digest();
+        self.spares.with(|ready| ready.retain(|(hash, _)| *hash != unwanted));
+    }
+}
