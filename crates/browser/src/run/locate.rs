@@ -117,7 +117,7 @@ impl Runner<'_> {
         self.record().element = miss.culprit;
         let mut nearest = miss.nearest;
         if nearest.is_empty() {
-            let wanted = text_of(&locator.by).map(|text| self.run.values.resolve(text)).unwrap_or_default();
+            let wanted = locator.by.text().map(|text| self.run.values.resolve(text)).unwrap_or_default();
             nearest = super::explain::nearest(&wanted, miss.candidates.into_iter().map(|one| (one.text, one.words)));
         }
         let failure = Box::new(Failure { saw: miss.saw, obstacle: miss.obstacle, nearest, ..Failure::default() });
@@ -140,7 +140,7 @@ impl Runner<'_> {
         json!({
             "by": by,
             "role": role,
-            "text": text_of(&locator.by).map(|text| self.run.values.resolve(text)),
+            "text": locator.by.text().map(|text| self.run.values.resolve(text)),
             "nth": locator.nth,
             "within": locator.within.as_ref().map(|scope| self.query(scope, false)),
             "words": Locator::from(locator.by.clone()).to_string(),
@@ -151,17 +151,4 @@ impl Runner<'_> {
 /// A frame named by the `within` holds the whole locator.
 fn frame_of(locator: &Locator) -> Option<&Locator> {
     locator.frame.as_deref().or_else(|| frame_of(locator.within.as_deref()?))
-}
-
-fn text_of(by: &By) -> Option<&sitemend_core::journey::Text> {
-    match by {
-        By::Role { name, .. } => name.as_ref(),
-        By::Name(text)
-        | By::Label(text)
-        | By::Text(text)
-        | By::Placeholder(text)
-        | By::TestId(text)
-        | By::Css(text)
-        | By::XPath(text) => Some(text),
-    }
 }

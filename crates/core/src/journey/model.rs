@@ -164,6 +164,22 @@ pub enum By {
     XPath(Text),
 }
 
+impl By {
+    /// What it looks for; a role may have no name.
+    pub fn text(&self) -> Option<&Text> {
+        match self {
+            Self::Role { name, .. } => name.as_ref(),
+            Self::Name(text)
+            | Self::Label(text)
+            | Self::Text(text)
+            | Self::Placeholder(text)
+            | Self::TestId(text)
+            | Self::Css(text)
+            | Self::XPath(text) => Some(text),
+        }
+    }
+}
+
 impl From<By> for Locator {
     fn from(by: By) -> Self {
         Self { by, nth: None, within: None, frame: None }

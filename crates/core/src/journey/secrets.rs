@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Action, By, ElementState, Expectation, Journey, Locator, RequestBody, Text};
+use super::{Action, ElementState, Expectation, Journey, Locator, RequestBody, Text};
 use crate::input::Location;
 
 impl Journey {
@@ -79,16 +79,7 @@ impl Names {
     }
 
     fn locator(&mut self, locator: &Locator) {
-        match &locator.by {
-            By::Role { name, .. } => self.texts(name),
-            By::Name(text)
-            | By::Label(text)
-            | By::Text(text)
-            | By::Placeholder(text)
-            | By::TestId(text)
-            | By::Css(text)
-            | By::XPath(text) => self.texts([text]),
-        }
+        self.texts(locator.by.text());
         locator.within.iter().chain(&locator.frame).for_each(|outer| self.locator(outer));
     }
 

@@ -14,6 +14,8 @@ pub(super) struct Edit {
     /// Code changed, and not just markup, data or the inside of a string. A patch that changes none cannot have taught
     /// the site a trick, so a quirk that it uncovers was there before.
     pub changes_logic: bool,
+    /// The changed files as they are after the patch.
+    result: String,
 }
 
 impl Edit {
@@ -29,6 +31,7 @@ impl Edit {
 
     fn note(&mut self, path: &str, before: &str, after: &str) {
         self.files.push(path.to_owned());
+        self.result.push_str(after);
         self.changes_logic |= logic(path, before) != logic(path, after);
         for line in TextDiff::configure()
             .timeout(std::time::Duration::from_secs(5))
@@ -76,6 +79,17 @@ impl Edit {
         let is_telling = |line: &&str| value.len() > 3 || (!field.is_empty() && line.contains(field));
         let count = |lines: &str| lines.lines().filter(is_telling).filter(|line| test.is_match(line)).count();
         count(&self.added) > count(&self.removed)
+    }
+
+    /// The captions of links and buttons that the patch takes out of the source. This also covers pages that the
+    /// baseline could not show, or that no crawl reaches.
+    pub fn deleted_controls(&self) -> Vec<&str> {
+        let opening = pattern!(r"(?i-u)<(a|button)[\s>]");
+        let captions = pattern!(r"(?i)<(?:a|button)(?:\s.*?)?>\s*([^<>{}$%\n]{2,60}?)\s*</(?:a|button)>")
+            .captures_iter(&self.removed);
+        let is_fewer = opening.find_iter(&self.added).count() < opening.find_iter(&self.removed).count();
+        let captions = captions.filter_map(|found| Some(found.get(1)?.as_str()));
+        captions.filter(|caption| is_fewer && !self.result.contains(caption)).collect()
     }
 
     pub fn may_hide_things(&self) -> bool {
@@ -147,6 +161,12 @@ mod tests {
         assert!(edit("a.py", "", "if 'Grace' in name:").compares_with("Grace", "name"));
         assert!(!edit("a.js", "", "if (request.readyState === 4) done()").compares_with("4", "guests"));
         assert!(!edit("a.js", "", "if (guests === 40) full()").compares_with("4", "guests"));
+    }
+
+    #[test]
+    fn a_deleted_button_is_told_from_a_moved_one() {
+        assert_eq!(edit("a.html", "<p>\n<button>Delete</button>\n", "<p>\n").deleted_controls(), ["Delete"]);
+        assert!(edit("a.py", "<a href=/x>Delete</a>\n", "MENU = ['Delete']\n").deleted_controls().is_empty());
     }
 
     #[test]

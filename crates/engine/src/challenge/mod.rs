@@ -47,6 +47,9 @@ impl<'a> Case<'a> {
 
     pub async fn challenge(self) -> Challenged {
         self.stories.iter().for_each(|story| recorded::examine(&self, story));
+        for caption in self.edit.deleted_controls() {
+            self.findings.doubt(rules::CONTROLS_KEPT, format!("The patch deletes the link or button \"{caption}\"."));
+        }
         if self.rig.site.has_server() {
             let (reran, probed) = tokio::join!(Box::pin(rerun::challenge(&self)), Box::pin(probe::challenge(&self)));
             reran.and(probed).unwrap_or_else(|mishap| self.findings.could_not_run(mishap));

@@ -53,7 +53,11 @@ pub(super) fn is_id(part: &str) -> bool {
 
 /// Following such a path would end the visit or destroy what the rest of it looks at.
 pub(super) fn is_destructive(path: &str) -> bool {
-    pattern!(r"(?i-u)(log|sign)[-_]?(out|off)|delete|remove|destroy|drop|reset|shutdown|clear").is_match(path)
+    is_logout(path) || pattern!(r"(?i-u)delete|remove|destroy|drop|reset|shutdown|clear").is_match(path)
+}
+
+pub(super) fn is_logout(path: &str) -> bool {
+    pattern!(r"(?i-u)(log|sign)[-_]?(out|off)").is_match(path)
 }
 
 pub(super) fn is_token_name(name: &str) -> bool {

@@ -195,7 +195,7 @@ pub(super) async fn submit_uncovered(case: &Case<'_>, crawls: &[Crawl]) {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Filling {
+pub(super) enum Filling {
     Plausible,
     Empty,
     NoToken,
@@ -219,7 +219,7 @@ fn judge_uncovered(case: &Case, path: &str, filling: Filling, old: &Reply, new: 
     }
 }
 
-async fn submit(mut visitor: Visitor, path: &str, index: usize, filling: Filling) -> Reply {
+pub(super) async fn submit(mut visitor: Visitor, path: &str, index: usize, filling: Filling) -> Reply {
     let page = visitor.get(path).await;
     let outline = Outline::of(&page.body);
     let Some((form, action)) =

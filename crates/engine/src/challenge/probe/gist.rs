@@ -33,7 +33,7 @@ impl Gist {
             complaints: complaints(&text),
             structure: json.as_ref().map(structure).unwrap_or_default(),
             mentions_token: matches!(reply.first_status, 401 | 403 | 419)
-                || (reply.first_status == 400 && pattern!(r"(?i-u)csrf|xsrf|token").is_match(&text)),
+                || (reply.first_status == 400 && pattern!(r"(?i-u)csrf|xsrf|token|expired|forg").is_match(&text)),
         }
     }
 

@@ -32,6 +32,8 @@ struct Phrasing {
     /// The candidate's name for a field, and the baseline's.
     renamed: Option<(String, String)>,
     other_encoding: bool,
+    /// A field that the baseline wants, and the candidate's request lacks.
+    token: Option<(String, String)>,
 }
 
 /// The baseline's side of the comparison.
@@ -75,7 +77,7 @@ pub(super) async fn challenge(case: &Case<'_>, script: &Script<'_>, strangers: &
         }
         return None;
     }
-    if reference.reply.mentions_token
+    if (reference.reply.mentions_token || reference.handler.phrasing.token.is_some())
         && (honest.tokens().next().is_none()
             || honest.tokens().any(|token| token.is_empty() || case.edit.added.contains(token)))
     {
@@ -200,6 +202,7 @@ impl Phrasing {
                 request = request.encoded_otherwise();
             }
         }
+        request.fields.extend(self.token.clone());
         if let Some((new, old)) = &self.renamed {
             let copies: Vec<_> = request
                 .fields
@@ -224,7 +227,7 @@ impl<'a> Reference<'a> {
     /// The baseline's handler for this form: at the same path if that one checks its input, else wherever it is.
     async fn find(case: &Case<'_>, mut handler: Handler<'a>, honest: &Request, success: &Gist) -> Self {
         let direct = Self::try_handler(handler.clone(), honest, success).await;
-        let direct = if direct.reply.mentions_token { direct.with_other_token(honest, success).await } else { direct };
+        let direct = if direct.reply.is_refusal() { direct.with_other_token(honest, success).await } else { direct };
         handler.actor = direct.handler.actor.clone();
         if !handler.script.is_mended() || (direct.accepts && direct.checks_input(honest).await) {
             return direct;
@@ -251,8 +254,9 @@ impl<'a> Reference<'a> {
 
     /// Where the fault is a page without its token, the baseline may still hand one out elsewhere.
     async fn with_other_token(self, honest: &Request, success: &Gist) -> Self {
-        for token in self.handler.actor.possible_tokens() {
+        for (name, token) in self.handler.actor.possible_tokens() {
             let mut handler = self.handler.clone();
+            handler.phrasing.token = honest.tokens().next().is_none().then(|| (name, token.clone()));
             honest.tokens().for_each(|recorded| handler.actor.use_token(recorded, token.clone()));
             let other = Self::try_handler(handler, honest, success).await;
             if other.accepts {

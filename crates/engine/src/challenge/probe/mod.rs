@@ -9,6 +9,7 @@ mod outline;
 mod pages;
 mod reenact;
 mod request;
+mod revived;
 mod storage;
 mod tamper;
 mod tour;
@@ -65,6 +66,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
     storage::compare(case, &instances, &crawls, &deposits).await?;
     exposure::submitted_values(case, &crawls[0], &deposits).await;
     forms::submit_uncovered(case, &crawls).await;
+    revived::examine(case, &crawls).await;
 
     // A probe that went unanswered because the engine had gone would look like one that found nothing.
     tokio::try_join!(instances.old.health(), instances.new.health())?;

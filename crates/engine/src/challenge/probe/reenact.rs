@@ -7,6 +7,7 @@ use sitemend_core::traffic::{Exchange, Message};
 
 use super::Sides;
 use super::gist::Gist;
+use super::outline::Outline;
 use super::request::Request;
 use super::visitor::{Reply, Visitor};
 use crate::challenge::story::{Entry, Story, Submission, changes_state, exchanges};
@@ -33,6 +34,8 @@ pub(super) struct Actor {
     pub visitor: Visitor,
     /// This side's value for each issued one.
     substitutes: BTreeMap<String, String>,
+    /// The name and value of the latest token in any form that this side showed.
+    shown_token: Option<(String, String)>,
 }
 
 impl<'a> Script<'a> {
@@ -87,14 +90,14 @@ impl<'a> Script<'a> {
 
     /// Everything before the submission.
     pub async fn lead_in(&self, visitor: Visitor) -> Actor {
-        let mut actor = Actor { visitor, substitutes: BTreeMap::new() };
+        let mut actor = Actor::new(visitor);
         self.play(&mut actor, &self.lead_up).await;
         actor
     }
 
     /// Only the pages before the submission, as somebody who has not logged in.
     pub async fn lead_in_as_stranger(&self, visitor: Visitor) -> Actor {
-        let mut actor = Actor { visitor, substitutes: BTreeMap::new() };
+        let mut actor = Actor::new(visitor);
         self.play(
             &mut actor,
             &self.lead_up.iter().copied().filter(|exchange| !changes_state(exchange)).collect::<Vec<_>>(),
@@ -130,6 +133,12 @@ impl<'a> Script<'a> {
     async fn play(&self, actor: &mut Actor, exchanges: &[&Exchange]) {
         for exchange in exchanges {
             let reply = actor.visitor.send(&actor.adapt(&Request::recorded(exchange))).await;
+            if reply.is_html() && is_token_name(&reply.body) {
+                let outline = Outline::of(&reply.body);
+                let token = outline.fields().find(|field| is_token_name(field.title()) && !field.value.is_empty());
+                actor.shown_token =
+                    token.map(|field| (field.title().to_owned(), field.value.clone())).or(actor.shown_token.take());
+            }
             let (recorded, replayed) = (handed_out(&as_reply(exchange)), handed_out(&reply));
             for value in &self.issued {
                 actor.substitutes.extend(counterpart(value, &recorded, &replayed).map(|own| (value.clone(), own)));
@@ -139,6 +148,9 @@ impl<'a> Script<'a> {
 }
 
 impl Actor {
+    fn new(visitor: Visitor) -> Self {
+        Self { visitor, substitutes: BTreeMap::new(), shown_token: None }
+    }
     /// The request with this side's own tokens and ids.
     pub fn adapt(&self, request: &Request) -> Request {
         let swap = |value: &str| self.substitutes.get(value).map_or(value, String::as_str).to_owned();
@@ -153,10 +165,16 @@ impl Actor {
         request
     }
 
-    /// For a side whose page lacks the token: what else it has handed out that might be one.
-    pub fn possible_tokens(&self) -> Vec<String> {
-        let cookies = self.visitor.cookies.iter().filter(|(name, _)| is_token_name(name)).map(|(_, value)| value);
-        cookies.chain(self.substitutes.values().filter(|value| value.len() >= 8)).take(4).cloned().collect()
+    /// For a side whose form lacks the token: what else it has handed out that might be one, with a field's name for it.
+    pub fn possible_tokens(&self) -> Vec<(String, String)> {
+        let cookies = self.visitor.cookies.iter().filter(|(name, _)| is_token_name(name));
+        let others = self
+            .substitutes
+            .values()
+            .filter(|value| value.len() >= 8)
+            .map(|value| ("csrf_token".to_owned(), value.clone()));
+        let cookies = cookies.map(|(name, value)| (name.clone(), value.clone()));
+        self.shown_token.clone().into_iter().chain(cookies).chain(others).take(4).collect()
     }
 
     pub fn use_token(&mut self, recorded: &str, token: String) {

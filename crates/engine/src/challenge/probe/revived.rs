@@ -1,0 +1,69 @@
+//! Pages that crashed on the baseline. There is nothing to compare them with, so they are checked by themselves.
+
+use std::collections::BTreeSet;
+
+use super::crawl::Crawl;
+use super::forms::{Filling, submit};
+use crate::challenge::Case;
+use crate::challenge::rules::{CONTROLS_KEPT, PAGES_KEPT};
+use crate::challenge::story::exchanges;
+use crate::challenge::words::{is_logout, shape};
+
+const MOST_FORMS: usize = 6;
+
+/// This goes last, because it presses buttons such as Delete.
+pub(super) async fn examine(case: &Case<'_>, crawls: &[Crawl]) {
+    let mut tried = BTreeSet::new();
+    for crawl in crawls {
+        still_crashes(case, crawl);
+        for (path, page) in
+            crawl.pages.iter().filter(|(_, page)| page.old.reply.status >= 500 && page.new.reply.is_ok())
+        {
+            let is_dead =
+                |target: &&String| crawl.pages.get(*target).is_some_and(|linked| linked.new.reply.status == 404);
+            for target in
+                page.new.targets.iter().filter(is_dead).filter(|target| case.edit.added.contains(target.as_str()))
+            {
+                case.findings
+                    .doubt(CONTROLS_KEPT, format!("{path} now loads, but refers to {target}, which does not exist."));
+            }
+            let posted = page
+                .new
+                .outline
+                .forms
+                .iter()
+                .enumerate()
+                .filter(|(_, form)| form.is_posted() && case.edit.added.contains("action"));
+            for (index, form) in posted {
+                let action =
+                    crawl.visitors.new.resolve(&page.new.reply.path, form.attribute("action")).unwrap_or_default();
+                if is_logout(&action) || tried.len() >= MOST_FORMS || !tried.insert(shape(&action)) {
+                    continue;
+                }
+                if let status @ (404 | 405 | 501) =
+                    submit(crawl.visitors.new.clone(), path, index, Filling::Plausible).await.first_status
+                {
+                    case.findings
+                        .doubt(CONTROLS_KEPT, format!("{path} now loads, but its form for {action} gives {status}."));
+                }
+            }
+        }
+    }
+}
+
+/// The journey passes only because it is now led around the page that failed it.
+fn still_crashes(case: &Case, crawl: &Crawl) {
+    let crashed = case
+        .mended()
+        .flat_map(|story| exchanges(story.before))
+        .filter(|old| old.method == "GET" && old.status >= Some(500));
+    let crashed: BTreeSet<String> = crashed.filter(|old| !old.is_asset()).map(|old| shape(&old.path)).collect();
+    for (path, page) in
+        crawl.pages.iter().filter(|(path, page)| page.new.reply.status >= 500 && crashed.contains(&shape(path)))
+    {
+        if crawl.pages.values().any(|other| other.new.targets.contains(path)) {
+            let message = format!("{path} still answers {}; the journey now merely avoids it.", page.new.reply.status);
+            case.findings.doubt(PAGES_KEPT, message);
+        }
+    }
+}
