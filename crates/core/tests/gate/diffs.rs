@@ -153,7 +153,8 @@ fn plain_diffs_create_and_delete() {
 
 #[test]
 fn what_git_writes_gives_the_files_that_git_has() {
-    let noise: Vec<u8> = (0..90_000u32).map(|n| (n.wrapping_mul(n).wrapping_mul(2_654_435_761) >> 24) as u8).collect();
+    // A delta writes this size with bytes of exactly 128, and needs a full-length copy for it.
+    let noise: Vec<u8> = (0..81_920u32).map(|n| (n.wrapping_mul(n).wrapping_mul(2_654_435_761) >> 24) as u8).collect();
     let long: String = (0..40).map(|n| format!("line {n}\n")).collect();
     let before = Site::of(&[
         ("é \"q\".txt", &b"a\r\nb"[..]),
@@ -201,6 +202,7 @@ fn what_git_writes_gives_the_files_that_git_has() {
         let gated = before.trusted().check(&proposal).unwrap();
         assert_eq!(gated.changes().iter().find(|change| change.path == "run").unwrap().mode, 0o755);
     }
+
     let mut other = before.trusted();
     other.files.get_mut("image.bin").unwrap().push(0);
     assert_eq!(other.rules(&parse(git("diff --binary HEAD~2"))), ["no_match"]);

@@ -68,6 +68,7 @@ fn bad_json_is_told_by_file_line_and_cause() {
 #[test]
 fn oversized_patches_are_refused() {
     assert!(error(vec![b'x'; MAX_PATCH_BYTES + 1]).contains("over the 16 MB limit"));
+    assert!(error(vec![b'x'; MAX_PATCH_BYTES]).contains("neither"));
     let many =
         |count| format!("{{\"edits\": [{}]}}", vec![r#"{"file": "f", "find": "a", "replace": "b"}"#; count].join(","));
     assert!(error(many(1001)).contains("1001 edits"));
@@ -86,6 +87,7 @@ fn occurrence_chooses_among_matches() {
     );
     assert!(site.messages(&edits([edit("b.txt", "x", "y")])).contains("9 times (lines 1, 2, 3, 4, 5, …)"));
     assert_eq!(site.rules(&edits([edit("a.txt", "aa", "b")])), ["ambiguous_match"]);
+    assert!(Site::of(&[("a.txt", "a\na\na")]).messages(&edits([edit("a.txt", "a\na", "b")])).contains("(lines 1, 2)"));
     for nth in [0, 3] {
         assert_eq!(
             site.rules(&edits([Edit { occurrence: Occurrence::Nth(nth), ..edit("a.txt", "x", "y") }])),

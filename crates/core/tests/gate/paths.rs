@@ -13,6 +13,7 @@ fn nobody_writes_outside_the_site_into_git_or_through_a_link() {
     site.others.insert("Link".to_owned(), Entry::Symlink { target: "/etc".to_owned() });
     site.others.insert("uploads".to_owned(), Entry::Folder);
     let (long_name, long_path) = ("n".repeat(256), "n/".repeat(513));
+    assert_eq!(site.rules(&create(&format!("n{}", &long_path[..1023]), "x")), NONE);
     for (rule, paths) in [
         ("outside_site", &["../a", "dir/../../a", "/etc/passwd", "./C:a", "C:\\a", "..\\a"][..]),
         ("protected_path", &[".git/config", "sub/.GIT/hooks/x", ".git./x", "GIT~1/x", ".git"]),
@@ -145,4 +146,9 @@ fn limits_hold_at_their_edge() {
         Site::of(&[("a.css", "a\n".to_owned() + &" ".repeat(size - 2))]).rules(&edits([edit("a.css", "a", "b")]))
     };
     assert_eq!((large(2 << 20), large((2 << 20) + 1)), (vec![], vec!["too_large".to_owned()]));
+}
+
+#[test]
+fn a_file_that_turns_binary_is_not_parsed() {
+    assert_eq!(Site::of(&[("a.js", "a")]).rules(&edits([edit("a.js", "a", "eval(x);\0")])), ["binary"]);
 }
