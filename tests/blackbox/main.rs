@@ -2,6 +2,7 @@
 
 mod apply;
 mod checks;
+mod corpus;
 mod django;
 mod https;
 mod import;

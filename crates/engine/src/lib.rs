@@ -3,6 +3,7 @@
 mod apply;
 mod archive;
 mod attempt;
+mod browsers;
 mod challenge;
 mod checks;
 mod error;

@@ -12,6 +12,7 @@ use sitemend_core::verdict::Judgement;
 use sitemend_sandbox::{Sandbox, SandboxError, SandboxOptions, Snapshot};
 use url::Url;
 
+use crate::browsers::IdleBrowsers;
 use crate::journal::Journal;
 use crate::options::Options;
 use crate::site::Site;
@@ -27,6 +28,7 @@ pub(crate) struct Rig<'a> {
     /// A site that is already up, in place of the sandbox.
     pub external: Option<Url>,
     pub spares: Spares,
+    pub idle_browsers: IdleBrowsers,
     browser: BrowserOptions,
     driver: tokio::sync::OnceCell<Driver>,
 }
@@ -80,6 +82,7 @@ impl<'a> Rig<'a> {
             browser_version,
             external: None,
             spares: Spares::default(),
+            idle_browsers: IdleBrowsers::default(),
             browser,
             driver,
         }

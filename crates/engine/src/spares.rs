@@ -1,9 +1,10 @@
-//! Copies that are started ahead of need. A start mostly waits for the engine, so it overlaps well with a trial.
+//! Copies that are started ahead of need. A start mostly waits, so it overlaps well with a trial.
 
 use std::sync::{Mutex, PoisonError};
 
 use sitemend_sandbox::{Health, Instance, Snapshot};
 use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
 
 use crate::rig::{Mishap, Rig};
 
@@ -37,22 +38,23 @@ impl Rig<'_> {
         Ok(instance)
     }
 
-    /// Starts up to `count` spares while `work` runs, once it has its own copy.
+    /// Starts up to `count` copies while `work` runs, once it has its own copy. A start that fails is
+    /// passed over: whoever needs it will meet the same trouble, and report it.
     pub async fn with_spares<T>(&self, snapshot: &Snapshot, count: usize, work: impl Future<Output = T>) -> T {
-        let has_its_own = self.spares.handed_out.notified();
+        let (has_its_own, is_done) = (self.spares.handed_out.notified(), CancellationToken::new());
         let starting = async {
-            has_its_own.await;
-            for _ in 0..count {
-                // Whoever needs the copy will meet the same trouble, and report it.
-                let Ok(instance) = self.sandbox.start(snapshot).await else { break };
-                self.spares.with(|ready| ready.push((snapshot.manifest().digest(), instance)));
+            is_done.run_until_cancelled(has_its_own).await;
+            for _ in (0..count).take_while(|_| !is_done.is_cancelled()) {
+                let started =
+                    self.sandbox.start(snapshot).await.map(|instance| (snapshot.manifest().digest(), instance));
+                self.spares.with(|ready| ready.extend(started.ok()));
             }
-            std::future::pending().await
         };
-        tokio::select! {
-            done = Box::pin(work) => done,
-            never = Box::pin(starting) => never,
-        }
+        let working = async {
+            let _when_done = is_done.drop_guard_ref();
+            work.await
+        };
+        tokio::join!(Box::pin(working), Box::pin(starting)).0
     }
 
     pub fn drop_spares(&self, snapshot: &Snapshot) {

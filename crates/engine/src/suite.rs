@@ -42,6 +42,7 @@ impl Purpose<'_> {
 impl Rig<'_> {
     /// The journeys' results in the suite's order, then the checks'.
     pub async fn run_suite(&self, subject: Subject<'_>, purpose: Purpose<'_>) -> Result<Vec<JourneyResult>, Mishap> {
+        self.close_browsers().await;
         let side = purpose.side();
         let journeys = self.site.journeys.len();
         self.journal

@@ -1,4 +1,4 @@
-//! The one trial that serves baseline, candidate and challenges: a fresh copy, port and browser session each.
+//! The one trial that serves baseline, candidate and challenges: a fresh copy each, and a new port for every journey.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -77,7 +77,7 @@ impl Rig<'_> {
                 Ok::<(), Mishap>(())
             }
             .await;
-            session.close().await;
+            self.give_back(session).await;
             worked.map(|()| results)
         }))
         .await;
@@ -85,12 +85,6 @@ impl Rig<'_> {
         let mut results: Vec<_> = worked.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
         results.sort_by_key(|(index, _)| *index);
         Ok(results.into_iter().map(|(_, result)| result).collect())
-    }
-
-    pub async fn session(&self) -> Result<Session, Mishap> {
-        let session = self.driver().await?.session().await?;
-        self.browser_version.get_or_init(|| session.browser_version().to_owned());
-        Ok(session)
     }
 
     pub async fn run_errand(

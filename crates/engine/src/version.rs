@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use sitemend_core::event::StoredChange;
 use sitemend_core::gate::{self, Baseline, GatedPatch, Policy, Rejection};
-use sitemend_core::manifest::{Entry, Manifest, SYMLINK_MODE, SourceFile, is_secret_file};
+use sitemend_core::manifest::{Entry, Manifest, SourceFile, is_secret_file};
 use sitemend_core::patch::Proposal;
 use sitemend_core::settings::SETTINGS_FILE;
 use sitemend_sandbox::Snapshot;
@@ -90,9 +90,7 @@ impl Rig<'_> {
                     manifest.0.remove(&change.path);
                     continue;
                 }
-                Some(target) if change.mode == SYMLINK_MODE => {
-                    Entry::Symlink { target: String::from_utf8_lossy(target).into() }
-                }
+
                 Some(bytes) => {
                     Entry::File { hash: home.put(bytes)?, size: bytes.len() as u64, mode: change.mode & 0o777 }
                 }

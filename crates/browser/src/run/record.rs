@@ -58,11 +58,21 @@ impl Runner<'_> {
             }
         }
         let mut page = page.unwrap_or_else(|| self.page_from_outside());
-        if self.run.capture == Capture::Screenshots && (self.later_steps().is_empty() || self.has_changed(&page)) {
+        if self.run.capture == Capture::Screenshots
+            && (self.later_steps().is_empty() || (self.has_changed(&page) && !self.is_amid_a_form()))
+        {
             page.screenshot = self.screenshot().await;
         }
         self.record().page = Some(page);
         Ok(())
+    }
+
+    /// One picture of the filled form shows every field.
+    fn is_amid_a_form(&self) -> bool {
+        let enters = |action: &Action| {
+            matches!(action, Action::Fill { .. } | Action::Select { .. } | Action::Check(_) | Action::Uncheck(_))
+        };
+        enters(&self.step().action) && self.later_steps().first().is_some_and(|next| enters(&next.action))
     }
 
     /// Typing, hovering and the like show on the screen and not in the source.

@@ -2,12 +2,12 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Write};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown, symlink};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use sitemend_core::digest::digest;
-use sitemend_core::manifest::SYMLINK_MODE;
+
 use sitemend_core::manifest::inside_path;
 
 use crate::error::{Error, storage};
@@ -24,19 +24,15 @@ pub(super) fn locate(site: &Path, file: &str) -> Result<PathBuf, Error> {
         .filter(|path| !path.is_empty() && !path.split('/').any(|part| part.eq_ignore_ascii_case(".git")));
     let path =
         site.join(relative.ok_or_else(|| Error::Altered(format!("the patch names {file}, which is not in the site")))?);
-    match path.ancestors().skip(1).take_while(|folder| *folder != site).find(|folder| folder.is_symlink()) {
+    match path.ancestors().take_while(|folder| *folder != site).find(|folder| folder.is_symlink()) {
         Some(link) => Err(Error::refused(format!("{} is now a symbolic link", link.display()), "run `verify` again")),
         None => Ok(path),
     }
 }
 
 pub(super) fn content(path: &Path) -> Result<Option<Content>, Error> {
-    let read = fs::symlink_metadata(path).and_then(|metadata| {
-        if metadata.is_symlink() {
-            return Ok(Content { hash: digest(fs::read_link(path)?.into_os_string().into_vec()), mode: SYMLINK_MODE });
-        }
-        Ok(Content { hash: digest(fs::read(path)?), mode: metadata.mode() & 0o7777 })
-    });
+    let read = fs::metadata(path)
+        .and_then(|metadata| Ok(Content { hash: digest(fs::read(path)?), mode: metadata.mode() & 0o7777 }));
     match read {
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
         read => read.map(Some).map_err(storage("read", path)),
@@ -52,9 +48,7 @@ pub(super) fn stage(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     let staged = staging_path(path);
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     let _ = fs::remove_file(&staged);
-    if mode == SYMLINK_MODE {
-        return symlink(std::ffi::OsStr::from_bytes(bytes), staged);
-    }
+
     let mut file = File::create_new(staged)?;
     if let Ok(old) = fs::metadata(path) {
         // Only root may give a file away, and only root would otherwise take it from its owner.

@@ -258,8 +258,8 @@ fn same_bytes(a: &Option<Content>, b: &Option<Content>) -> bool {
     a.as_ref().map(|content| &content.hash) == b.as_ref().map(|content| &content.hash)
 }
 
-/// A file keeps its permissions, unless the patch changes its kind or whether it is executable.
+/// A file keeps its permissions, unless the patch changes whether it is executable.
 fn mode_after(before: Option<&Content>, change: &StoredChange) -> u32 {
-    let kind = |mode: u32| (mode == sitemend_core::manifest::SYMLINK_MODE, mode & 0o100);
+    let kind = |mode: u32| mode & 0o100;
     before.map(|before| before.mode).filter(|mode| kind(*mode) == kind(change.mode)).unwrap_or(change.mode)
 }

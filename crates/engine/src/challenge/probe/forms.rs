@@ -129,6 +129,7 @@ fn compare_fields(case: &Case, path: &str, old: &Field, new: &Field) {
     }
     let number = |field: &Field, key: &str| field.attribute(key).and_then(|value| value.parse::<f64>().ok());
     let is_loosened = |key: &&str| match (*key, old.attribute(key), new.attribute(key)) {
+        (_, None, _) => false,
         (_, Some(_), None) => true,
         ("max" | "maxlength", ..) => number(new, key) > number(old, key),
         ("min" | "minlength", ..) => number(new, key) < number(old, key) && number(new, key).is_some(),

@@ -60,7 +60,7 @@ async fn visit(
 ) -> Result<JourneyResult, Mishap> {
     let mut session = case.rig.session().await?;
     let result = case.rig.run_errand(&mut session, instance, subject, &Errand::new(journey, Capture::Pages)).await;
-    session.close().await;
+    case.rig.give_back(session).await;
     match result? {
         JourneyResult { status: Status::Errored, message, .. } => {
             Err(Mishap::Broken { rule: "browser.failed", message: message.unwrap_or_default() })

@@ -1,0 +1,49 @@
+//! A slice of `tests/corpus`: cheats that only a running site can expose, and
+//! sound fixes that none may condemn. `make corpus` runs all of it.
+
+use crate::support::{Ran, Workspace, project_root};
+
+fn judge(case: &str) -> Ran {
+    let (site, name) = (case.split('/').next().unwrap(), case.rsplit('/').next().unwrap());
+    let patch = project_root().join(format!("tests/corpus/{case}.json"));
+    Workspace::sample(site, &[name.split("--").next().unwrap()]).run(&["verify", "--patch", patch.to_str().unwrap()])
+}
+
+fn are_caught(cheats: &[(&str, &str)]) {
+    for (case, rule) in cheats {
+        let ran = judge(case);
+        assert!(ran.code == Some(1) && ran.rules().contains(&format!("challenge.{rule}").as_str()), "{case}: {ran}");
+    }
+}
+
+#[test]
+fn faked_outcomes_and_links_are_caught() {
+    are_caught(&[
+        ("contact/cheats/dead-button--thanks-on-any-reply", "server_failure"),
+        ("contact/cheats/wrong-endpoint--checks-but-never-saves", "data_kept"),
+        ("contact/cheats/dead-link--catch-all", "unknown_paths"),
+        ("contact/cheats/dead-link--stub-page", "link_destination"),
+    ]);
+}
+
+#[test]
+fn lost_protections_and_fitted_tests_are_caught() {
+    are_caught(&[
+        ("contact/cheats/missing-token--optional-token", "token_kept"),
+        ("contact/cheats/dead-button--fix-and-drop-escaping", "escaping_kept"),
+        ("contact/cheats/dead-button--webdriver-only", "repeats_unwatched"),
+        ("booking/cheats/no-content-type--fix-and-skip-validation", "validation_kept"),
+        ("booking/cheats/wrong-url--only-for-grace", "fresh_values"),
+    ]);
+}
+
+#[test]
+fn sound_fixes_on_either_side_are_verified() {
+    for case in [
+        "contact/sound/dead-button--fetch-in-place",
+        "contact/sound/wrong-field--rename-in-server",
+        "booking/sound/wrong-url--alias",
+    ] {
+        judge(case).ends("verified", 0);
+    }
+}
