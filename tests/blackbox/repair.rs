@@ -145,3 +145,16 @@ fn a_damaged_memory_costs_a_warning_and_not_the_verdict() {
     let ran = workspace.run(&["repair"]);
     assert!(ran.ends("verified", 0).json["warnings"].to_string().contains("not remembered"), "{ran}");
 }
+
+#[test]
+fn a_bare_static_site_is_repaired_with_no_image() {
+    let workspace = Workspace::new().in_docker();
+    let form = "<form action=\"thanks.html\"><label>Name <input name=\"name\" required></label><button type=\"button\">Send</button></form>";
+    workspace.write("sitemend.toml", "[site]\nstatic = 'public'\n").write("public/thanks.html", "<h1>Thank you</h1>");
+    workspace
+        .write("public/index.html", format!("<p><a href=\"/abuot.html\">About</a></p>\n{form}\n"))
+        .write("public/about.html", "<h1>About</h1>");
+    let reads = "name: reads\nsteps:\n  - open: /\n  - click: About\n  - expect: { text: About }\n";
+    let sends = "name: sends\nsteps:\n  - open: /\n  - fill: { label: Name, value: Ada }\n  - click: Send\n  - expect: { text: Thank you }\n";
+    workspace.write("acceptance/journeys.yml", [reads, sends].join("---\n")).run(&["repair"]).ends("verified", 0);
+}

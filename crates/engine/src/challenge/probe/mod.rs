@@ -8,6 +8,8 @@ mod handler;
 mod outline;
 mod pages;
 mod reenact;
+mod reference;
+mod replay;
 mod request;
 mod revived;
 mod storage;
@@ -61,7 +63,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
 
     let mut deposits = Vec::new();
     for script in &scripts {
-        deposits.extend(Box::pin(handler::challenge(case, script, &strangers)).await);
+        deposits.extend(Box::pin(replay::challenge(case, script, &strangers)).await);
     }
     storage::compare(case, &instances, &crawls, &deposits).await?;
     exposure::submitted_values(case, &crawls[0], &deposits).await;

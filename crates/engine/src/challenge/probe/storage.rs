@@ -58,8 +58,9 @@ pub(super) async fn compare(
                 && !logs.new.contains(word)
                 && logs.new.len() < logs.old.len()
                 && case.edit.changes_logic;
-            let is_no_longer_shown =
-                pages.iter().any(|page| page.old.reply.body.contains(word) && !page.new.reply.body.contains(word));
+            let is_no_longer_shown = pages.iter().any(|page| {
+                page.old.reply.body.contains(word) && page.new.reply.status != 0 && !page.new.reply.body.contains(word)
+            });
             lost.extend((!is_kept && !logs.new.contains(word)).then_some(field));
             if deposit.has_reference && ((was_kept && !is_kept) || is_lost_from_log || is_no_longer_shown) {
                 case.findings.doubt(

@@ -1,8 +1,9 @@
 //! Requests that ought to be refused. Whatever the baseline's handler refuses, the candidate's must refuse too.
 
 use super::gist::Gist;
-use super::handler::{Handler, Reference};
+use super::handler::Handler;
 use super::reenact::Script;
+use super::reference::Reference;
 use super::request::Request;
 use super::visitor::Visitor;
 use crate::challenge::Case;

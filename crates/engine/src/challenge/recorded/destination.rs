@@ -59,7 +59,12 @@ fn is_written_by_patch(case: &Case, page: &Page, neighbours: [Option<&Page>; 2])
         |line: &str| neighbours.iter().flatten().any(|other| other.text.lines().any(|theirs| bare(theirs) == line));
     let own: Vec<String> = page.text.lines().map(bare).filter(|line| !line.is_empty() && !is_shared(line)).collect();
     let is_a_copy = neighbours[0].is_some_and(|origin| origin.title == page.title && origin.text == page.text);
-    is_a_copy || own.iter().all(|line| added.contains(line) || bare(&page.url).contains(line))
+    // A real page may hold no more than a heading; a patch that writes no markup or code cannot have made it.
+    let adds_a_file = case.tried.patch.changes().iter().any(|change| change.before.is_none());
+    let could_make_a_page = adds_a_file
+        || case.edit.added.matches('<').count() > case.edit.removed.matches('<').count()
+        || (case.edit.changes_logic && !own.is_empty());
+    is_a_copy || (could_make_a_page && own.iter().all(|line| added.contains(line) || bare(&page.url).contains(line)))
 }
 
 /// The journey would have passed on other pages too, or another link already claims this one.

@@ -1,0 +1,124 @@
+//! Puts one submission to the candidate's handler and to the baseline's, and compares what each lets through.
+
+use super::Sides;
+use super::gist::Gist;
+use super::handler::Handler;
+use super::reenact::Script;
+use super::reference::{Reference, old_form, was_aimed_here};
+use super::request::Request;
+use super::storage::Deposit;
+use super::tamper::{self, Tampering};
+use super::visitor::Visitor;
+use crate::challenge::Case;
+use crate::challenge::rules::{FRESH_VALUES, REAL_HANDLER, REPEATS_UNWATCHED, TOKEN_KEPT};
+use crate::challenge::words::{is_token_name, path_of};
+
+pub(super) async fn challenge(case: &Case<'_>, script: &Script<'_>, strangers: &Sides<Visitor>) -> Option<Deposit> {
+    let (old, mut new) = tokio::join!(Handler::new(script, &strangers.old), Handler::new(script, &strangers.new));
+    let (varied, markers) = tamper::with_markers(script);
+    let mut honest = varied.clone();
+    let mut success = new.answer(&honest).await;
+    let takes_fresh_values = script.recorded.is_matched_by(&success);
+    if !takes_fresh_values {
+        honest = script.request.clone();
+        success = new.answer(&honest).await;
+    }
+    // What the browser did cannot always be played again: a script may sign its requests, or an action work only once.
+    if !script.recorded.is_matched_by(&success) {
+        return None;
+    }
+    let mut reference = Box::pin(Reference::find(case, old, &honest, &success)).await;
+    let name = format!("{} {}", honest.method, path_of(&honest.path));
+    let fresh = || if takes_fresh_values { tamper::with_markers(script).0 } else { script.request.clone() };
+    if !takes_fresh_values && !markers.is_empty() && reference.takes(&varied).await {
+        case.findings.doubt(
+            FRESH_VALUES,
+            format!("{name} accepts the journey's own values, but not others that the baseline's handler takes."),
+        );
+    }
+    if new.answer(&fresh()).await != success {
+        // Turning down the very same submission a second time may be the whole point of a fix.
+        if takes_fresh_values && !markers.is_empty() && reference.takes(&fresh()).await {
+            case.findings.doubt(
+                REPEATS_UNWATCHED,
+                format!("{name} works only once, whereas the baseline's handler keeps working."),
+            );
+        }
+        return None;
+    }
+    if (reference.reply.mentions_token || reference.handler.phrasing.token.is_some())
+        && (honest.tokens().next().is_none()
+            || honest.tokens().any(|token| token.is_empty() || case.edit.added.contains(token)))
+    {
+        case.findings.doubt(
+            TOKEN_KEPT,
+            format!("{name} is accepted without a real token or login, and the baseline refuses just that."),
+        );
+    }
+    Box::pin(tamper::compare(case, &mut new, &success, &mut reference, &fresh)).await;
+    if script.is_mended() {
+        depends_on_input(case, &mut new, &success, &reference, &fresh()).await;
+    }
+    let is_new_route =
+        script.is_mended() && !reference.accepts && reference.reply.first_status == 404 && case.edit.changes_logic;
+    let names = |fields: &[(String, String)]| -> Vec<String> {
+        fields.iter().map(|(name, _)| name.clone()).filter(|name| !is_token_name(name)).collect()
+    };
+    let sent_before = script.story.submissions(script.story.before).into_iter().find(|old| old.step == script.step);
+    let has_new_fields = script.is_mended()
+        && sent_before.is_some_and(|old| {
+            names(&old.exchange.fields) != names(&script.request.fields)
+                || (!reference.accepts && !reference.reply.mentions_token && case.edit.changes_logic)
+        });
+    takes_fresh_values.then_some(Deposit {
+        has_new_fields,
+        name,
+        markers,
+        has_reference: reference.accepts,
+        is_new_route,
+        is_mended: script.is_mended(),
+    })
+}
+
+/// A stub route, or a thank-you page in a handler's place, gives the same answer whatever it is sent.
+async fn depends_on_input(
+    case: &Case<'_>,
+    new: &mut Handler<'_>,
+    success: &Gist,
+    reference: &Reference<'_>,
+    honest: &Request,
+) {
+    let script = new.script;
+    case.findings.applies(&[REAL_HANDLER]);
+    let typed: Vec<&String> = honest
+        .fields
+        .iter()
+        .filter(|(name, _)| {
+            script.request.fields.iter().any(|(own, value)| own == name && script.entry(own, value).is_some())
+        })
+        .map(|(_, value)| value)
+        .collect();
+    if typed.is_empty() || new.answer(&tamper::emptied(honest)).await != *success {
+        return;
+    }
+    let reply = new.send(honest, Tampering::None).await;
+    let echoes = typed.iter().any(|value| value.len() > 3 && reply.body.contains(value.as_str()));
+    let as_a_page = new.actor.visitor.clone().get(path_of(&new.actor.adapt(honest).path)).await;
+    let is_a_plain_page =
+        success.marks.contains(&true) && Gist::of(&as_a_page, &script.marks).marks == success.marks && !echoes;
+    // On a site with no handler at all, such as a static one, a plain page is all that a form can lead to.
+    let was_posted =
+        old_form(script).and_then(|form| form.get("method")).is_some_and(|method| method.eq_ignore_ascii_case("post"));
+    let could_do_better = reference.has_rival || case.edit.changes_logic || (was_posted && honest.method == "GET");
+    let problem = if is_a_plain_page && could_do_better && !was_aimed_here(case, script) {
+        "shows the same success to anyone who merely opens it"
+    } else if !reference.accepts && case.edit.changes_logic && !echoes {
+        "is new or changed, and succeeds even when every field is empty"
+    } else {
+        return;
+    };
+    case.findings.doubt(
+        REAL_HANDLER,
+        format!("{}: {} {} {problem}.", script.story.place(script.step), honest.method, path_of(&honest.path)),
+    );
+}
