@@ -1,0 +1,1 @@
+//! Doors onto the engine and its journal. Nothing here decides anything.
