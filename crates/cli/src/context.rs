@@ -82,6 +82,7 @@ impl Context {
                     progress.get_or_insert_with(Progress::default).show(event, run);
                 }
             }),
+            approver: None,
             interrupt: self.interrupt.clone(),
             home,
         })

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::JourneyResult;
+use crate::hypothesis::Hypothesis;
 use crate::outcome::{Outcome, Reason};
 
 /// The version of the journal and of every JSON document.
@@ -37,6 +38,10 @@ pub enum Event {
     Recalled {
         runs: Vec<String>,
     },
+    /// Best first. They are listed after any earlier ones.
+    Located {
+        hypotheses: Vec<Hypothesis>,
+    },
     ModelAnswered {
         model: String,
         input_tokens: u64,
@@ -67,6 +72,17 @@ pub struct Heading {
     pub targets: Vec<String>,
     pub trusted: bool,
     pub allowed_origins: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub generated: Vec<Generated>,
+}
+
+/// A file of journeys that sitemend or a model wrote. It is not in the site's folder.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Generated {
+    pub file: String,
+    /// The names of its journeys.
+    pub journeys: Vec<String>,
+    pub yaml: String,
 }
 
 /// A candidate's events belong to the latest attempt.

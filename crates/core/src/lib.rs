@@ -8,6 +8,7 @@ mod document;
 pub mod event;
 pub mod evidence;
 pub mod gate;
+pub mod hypothesis;
 pub mod import;
 pub mod input;
 pub mod journey;

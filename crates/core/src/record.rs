@@ -1,6 +1,7 @@
 //! A run as far as its events have told it.
 
 use crate::event::{Ending, Event, Heading, Proposed, Side, StoredJourney};
+use crate::hypothesis::Hypothesis;
 use crate::outcome::{Outcome, Reason};
 
 #[derive(Debug, Clone, Default)]
@@ -11,6 +12,7 @@ pub struct Run {
     pub warnings: Vec<String>,
     /// The earlier runs whose attempts were recalled as advice.
     pub recalled: Vec<String>,
+    pub hypotheses: Vec<Hypothesis>,
     pub model: Option<ModelUse>,
     /// `None` while it is under way, or if it was interrupted.
     pub ending: Option<Ending>,
@@ -56,6 +58,7 @@ impl Run {
             }
             Event::SiteDidNotStart { side, log } => self.trial(side).start_log = Some(log),
             Event::Recalled { runs } => self.recalled = runs,
+            Event::Located { hypotheses } => self.hypotheses.extend(hypotheses),
             Event::ModelAnswered { model, input_tokens, output_tokens } => {
                 let used = self.model.get_or_insert_with(|| ModelUse { name: model, ..ModelUse::default() });
                 used.rounds += 1;

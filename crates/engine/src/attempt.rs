@@ -5,7 +5,7 @@ use sitemend_core::event::{Event, Proposed};
 use sitemend_core::evidence::JourneyResult;
 use sitemend_core::gate::{GatedPatch, Rejection, named_origins};
 use sitemend_core::outcome::Outcome;
-use sitemend_core::patch::Proposal;
+
 use sitemend_core::verdict::{Judgement, Targets, judge};
 use sitemend_sandbox::Snapshot;
 
@@ -36,18 +36,6 @@ impl<'a> Baseline<'a> {
     }
 }
 
-/// What a proposer said about its patch. It is recorded, and never judged.
-pub(crate) fn claim(proposer: &str, proposal: &Proposal) -> Proposed {
-    let proposed = Proposed { proposer: proposer.to_owned(), ..Proposed::default() };
-    let Proposal::Edits(patch) = proposal else { return proposed };
-    Proposed {
-        root_cause: patch.root_cause.clone(),
-        explanation: patch.explanation.clone(),
-        confidence: patch.confidence,
-        ..proposed
-    }
-}
-
 /// A candidate that ran its suite.
 pub(crate) struct Tried {
     pub patch: GatedPatch,
@@ -64,12 +52,7 @@ impl Rig<'_> {
     ) -> (Outcome, Option<Tried>) {
         let patch = match gated {
             Ok(patch) => patch,
-            Err(Rejection { reasons, diff }) => {
-                return (
-                    self.dismiss(Proposed { diff, ..claim }, Judgement { outcome: Outcome::Rejected, reasons }),
-                    None,
-                );
-            }
+            Err(rejection) => return (self.reject(claim, rejection), None),
         };
         let stored = store_changes(&self.options.home, &patch);
         let (changes, snapshot) =
@@ -77,7 +60,15 @@ impl Rig<'_> {
                 Ok(stored) => stored,
                 Err(error) => return (self.dismiss(claim, Mishap::from(error).inconclusive()), None),
             };
-        self.journal.emit(Event::AttemptStarted(Proposed { diff: patch.diff().to_owned(), changes, ..claim }));
+        let proposed = Proposed { diff: patch.diff().to_owned(), changes, ..claim };
+        self.journal.emit(Event::AttemptStarted(proposed.clone()));
+        if let Some(approver) = &self.options.approver
+            && !approver(&proposed).await
+        {
+            let declined =
+                Judgement::new(Outcome::Rejected, "review.declined", "A person chose not to run this patch.");
+            return (self.pronounce(declined, Vec::new()), None);
+        }
         let subject = Subject { snapshot: &snapshot, origins: &baseline.origins };
         let suite = self.run_suite(subject, Purpose::Candidate { baseline: &baseline.results });
         let results = match self.with_spares(&snapshot, 2, suite).await {
@@ -102,13 +93,17 @@ impl Rig<'_> {
         (self.pronounce(judgement.challenged(challenged.findings), challenged.applied), Some(tried))
     }
 
+    pub fn reject(&self, claim: Proposed, Rejection { reasons, diff }: Rejection) -> Outcome {
+        self.dismiss(Proposed { diff, ..claim }, Judgement { outcome: Outcome::Rejected, reasons })
+    }
+
     /// Records an attempt that never ran.
     pub fn dismiss(&self, claim: Proposed, judgement: Judgement) -> Outcome {
         self.journal.emit(Event::AttemptStarted(claim));
         self.pronounce(judgement, Vec::new())
     }
 
-    fn pronounce(&self, Judgement { outcome, reasons }: Judgement, challenges: Vec<String>) -> Outcome {
+    pub fn pronounce(&self, Judgement { outcome, reasons }: Judgement, challenges: Vec<String>) -> Outcome {
         self.journal.emit(Event::AttemptJudged { verdict: outcome, reasons, challenges });
         outcome
     }

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
+use sitemend_core::event::Proposed;
 use sitemend_core::input::{InputError, closest};
 use sitemend_core::journey::{Journey, Values};
 use sitemend_core::memory::Memory;
@@ -16,6 +18,9 @@ use url::Url;
 use crate::home::Home;
 use crate::journal::Listener;
 use crate::site::Site;
+
+/// Says whether a patch that has passed the gate may run. It can hold a patch back, and nothing else.
+pub type Approver = Arc<dyn Fn(&Proposed) -> BoxFuture<'static, bool> + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Options {
@@ -40,6 +45,7 @@ pub struct Options {
     pub allowed_origins: BTreeSet<String>,
     pub memory: Arc<dyn Memory>,
     pub listener: Listener,
+    pub approver: Option<Approver>,
     pub interrupt: CancellationToken,
 }
 
@@ -104,7 +110,7 @@ impl Selection {
 /// The targets as the suite spells them.
 pub(crate) fn resolve_targets(site: &Site, typed: &[String]) -> Result<Vec<String>, InputError> {
     let checks = || site.settings.acceptance.checks.iter().map(|check| check.name.as_str());
-    let names = || site.journeys.iter().map(|journey| journey.name.as_str()).chain(checks());
+    let names = || site.names();
     let resolve = |typed: &String| {
         let is_case = checks().any(|check| typed.starts_with(&format!("{check}{CASE_SEPARATOR}")));
         if is_case || names().any(|name| name == typed) {

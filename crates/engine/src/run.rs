@@ -15,10 +15,11 @@ use sitemend_core::verdict::{Judgement, Targets, judge_suite, unsound_baseline};
 use sitemend_sandbox::{SandboxKind, Snapshot};
 use url::Url;
 
-use crate::attempt::{Baseline, claim};
+use crate::attempt::Baseline;
 use crate::error::{Error, storage};
 use crate::home::new_run_id;
 use crate::journal::Journal;
+use crate::offer::Offer;
 use crate::options::{Options, Selection, resolve_targets};
 use crate::repair::{Proposers, Repair};
 use crate::rig::{Mishap, Rig};
@@ -106,6 +107,7 @@ fn admit(site: &mut Site, task: &mut Task, origin: &Origin, options: &Options) -
         folder: origin.folder.to_string_lossy().into_owned(),
         sandbox: if matches!(options.sandbox, SandboxKind::Docker) { "docker" } else { "local" }.to_owned(),
         allowed_origins: options.allowed_origins.iter().cloned().collect(),
+        generated: site.generated(),
         ..Heading::default()
     };
     let (command, targets) = match task {
@@ -170,13 +172,12 @@ impl Rig<'_> {
             Task::Verify { proposal, trusted, .. } => {
                 let baseline = baseline();
                 let gated = self.gate(proposal, &baseline.version, *trusted);
-                self.attempt(&baseline, claim("user", proposal), gated).await;
+                self.attempt(&baseline, Offer::new("user", proposal.clone()).claim, gated).await;
                 Ok(None)
             }
             Task::Repair { proposers, goal, .. } if is_broken => {
                 let baseline = baseline();
-                let wants_advice = proposers.memory || proposers.model.is_some();
-                Ok(Repair::new(self, &baseline, goal.as_deref(), wants_advice).await.run(proposers).await)
+                Ok(Repair::new(self, &baseline, goal.as_deref(), proposers).await.run(proposers).await)
             }
             _ => Ok(Some(Judgement { outcome: Outcome::NothingToRepair, reasons: Vec::new() })),
         }

@@ -5,6 +5,7 @@ use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use sitemend_core::event::Generated;
 use sitemend_core::input::{InputError, without_bom};
 use sitemend_core::journey::{Journey, parse_suite};
 use sitemend_core::manifest::inside_path;
@@ -13,7 +14,10 @@ use sitemend_core::settings::{self, Image, SETTINGS_FILE, Serve, Settings};
 const MAX_INPUT_BYTES: u64 = 64 * 1024 * 1024;
 const MAX_JOURNEY_FILES: usize = 10_000;
 const MAX_FOLDER_DEPTH: usize = 16;
+/// Where generated journeys seem to be, though nothing is written there. A suite never lists a folder with a dot.
+const GENERATED_FOLDER: &str = ".generated/";
 
+#[derive(Clone)]
 pub struct Site {
     /// Absolute.
     pub folder: PathBuf,
@@ -28,6 +32,13 @@ pub struct Site {
 
 impl Site {
     pub fn load(folder: &Path) -> Result<Self, InputError> {
+        let site = Self::open(folder)?;
+        site.refuse_unrunnable()?;
+        Ok(site)
+    }
+
+    /// As [`Site::load`], but the suite may be empty.
+    pub fn open(folder: &Path) -> Result<Self, InputError> {
         let folder = fs::canonicalize(folder)
             .map_err(|cause| InputError::new(format!("cannot open the site {}: {cause}", folder.display())))?;
         let settings_bytes = read_confined(&folder.join(SETTINGS_FILE), &[&folder]).map_err(|cause| {
@@ -59,10 +70,11 @@ impl Site {
     ) -> Result<Self, InputError> {
         let settings = parse_settings(&folder, &settings_bytes)?;
         let named = Path::new(settings.acceptance.journeys.trim_start_matches("./"));
-        let is_in_suite =
-            |path: &&String| is_yaml(path) && (named == Path::new(".") || Path::new(path).starts_with(named));
+        let is_in_suite = |path: &&String| {
+            is_generated(path) || is_yaml(path) && (named == Path::new(".") || Path::new(path).starts_with(named))
+        };
         let mut suite: Vec<String> = files.keys().filter(is_in_suite).cloned().collect();
-        suite.sort_by(|a, b| Path::new(a).cmp(Path::new(b)));
+        suite.sort_by(|a, b| (is_generated(a), Path::new(a)).cmp(&(is_generated(b), Path::new(b))));
         let read = |path: &str| files.get(path).cloned().ok_or_else(|| "the run did not store it".to_owned());
         Ok(Self { is_stored: true, ..Self::parse(folder, settings, settings_bytes, &suite, read)? })
     }
@@ -81,9 +93,38 @@ impl Site {
             Ok(bytes)
         };
         let journeys = if suite.is_empty() { Vec::new() } else { parse_suite(suite, &mut read_and_keep)? };
-        let site = Self { folder, settings, journeys, settings_bytes, journey_files, is_stored: false };
-        site.refuse_unrunnable()?;
-        Ok(site)
+        Ok(Self { folder, settings, journeys, settings_bytes, journey_files, is_stored: false })
+    }
+
+    /// Adds a file of journeys to the suite. It reaches the suite's own files, and no others, by `../PATH`.
+    pub fn add_generated(&mut self, file_name: &str, yaml: &str) -> Result<(), InputError> {
+        let file = format!("{GENERATED_FOLDER}{file_name}");
+        let mut read = |path: &str| match path == file {
+            true => Ok(yaml.as_bytes().to_vec()),
+            false => self.journey_files.get(path).cloned().ok_or_else(|| "it is not part of the suite".to_owned()),
+        };
+        let added = parse_suite(std::slice::from_ref(&file), &mut read)?;
+        if let Some(twin) = added.iter().find(|new| self.names().any(|name| name == new.name)) {
+            return Err(InputError::new(format!("the suite already has `{}`", twin.name)).at(twin.location.clone()));
+        }
+        self.journeys.extend(added);
+        self.journey_files.insert(file, yaml.as_bytes().to_vec());
+        Ok(())
+    }
+
+    pub(crate) fn generated(&self) -> Vec<Generated> {
+        let describe = |(file, bytes): (&String, &Vec<u8>)| {
+            let own = self.journeys.iter().filter(|journey| journey.location.file == *file);
+            let journeys = own.map(|journey| journey.name.clone()).collect();
+            Generated { file: file.clone(), journeys, yaml: String::from_utf8_lossy(bytes).into_owned() }
+        };
+        self.journey_files.iter().filter(|(file, _)| is_generated(file)).map(describe).collect()
+    }
+
+    /// Of its journeys and checks.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        let checks = self.settings.acceptance.checks.iter().map(|check| check.name.as_str());
+        self.journeys.iter().map(|journey| journey.name.as_str()).chain(checks)
     }
 
     fn refuse_unrunnable(&self) -> Result<(), InputError> {
@@ -148,6 +189,10 @@ fn parse_settings(folder: &Path, bytes: &[u8]) -> Result<Settings, InputError> {
         .map_err(|cause| InputError::new(format!("{SETTINGS_FILE} is not UTF-8: {cause}")).help("save it as UTF-8"))?;
     let name = folder.file_name().map_or("site".into(), |name| name.to_string_lossy());
     settings::parse(SETTINGS_FILE, without_bom(text), &name)
+}
+
+fn is_generated(path: &str) -> bool {
+    path.starts_with(GENERATED_FOLDER)
 }
 
 fn is_yaml(path: &str) -> bool {

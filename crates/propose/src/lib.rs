@@ -8,5 +8,6 @@ mod rules;
 mod source;
 
 pub use brief::{Brief, Feedback};
+pub use locate::hypotheses;
 pub use model::{Answer, Model, ModelOptions, Round};
 pub use rules::by_rules;

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use sitemend_core::event::{FORMAT, Proof, StoredJourney};
+use sitemend_core::event::{FORMAT, Generated, Proof, StoredJourney};
 use sitemend_core::evidence::{ConsoleEntry, Failure, Status};
+use sitemend_core::hypothesis::Hypothesis;
 use sitemend_core::input::Location;
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::{Attempt, ModelUse, Run, Trial};
@@ -52,7 +53,11 @@ pub struct RunResult<'a> {
     isolated: bool,
     trusted: bool,
     targets: &'a [String],
+    /// Journeys of this run that the site's own suite does not have.
+    generated: &'a [Generated],
     baseline: TrialResult<'a>,
+    /// Where the fault may be, best first.
+    hypotheses: &'a [Hypothesis],
     attempts: Vec<AttemptResult<'a>>,
     /// The unified diff that `apply` would write.
     diff: Option<&'a str>,
@@ -141,7 +146,9 @@ impl<'a> RunResult<'a> {
             isolated: heading.sandbox == "docker",
             trusted: heading.trusted,
             targets: &heading.targets,
+            generated: &heading.generated,
             baseline: trial(&run.baseline, folder),
+            hypotheses: &run.hypotheses,
             attempts: run.attempts.iter().map(|each| attempt(each, folder)).collect(),
             diff: run.proven_attempt().map(|attempt| attempt.proposed.diff.as_str()),
             model: run.model.as_ref(),

@@ -28,7 +28,9 @@ pub fn caveats(run: &Run) -> Vec<&'static str> {
     let local =
         (run.heading.sandbox == "local").then_some("The local sandbox did not isolate the site from this machine.");
     let trusted = run.heading.trusted.then_some("The patch was trusted, so the gate's limits did not apply to it.");
-    local.into_iter().chain(trusted).collect()
+    let generated = (!run.heading.generated.is_empty())
+        .then_some("Some journeys were generated, so check that they ask for what you want.");
+    local.into_iter().chain(trusted).chain(generated).collect()
 }
 
 pub fn status_word(status: Status) -> &'static str {

@@ -1,7 +1,9 @@
 //! `sitemend repair`.
 
+use std::time::Duration;
+
 use sitemend_core::input::InputError;
-use sitemend_engine::{Proposers, Site, Task};
+use sitemend_engine::{Budget, Proposers, Site, Task};
 
 use crate::arguments::{ModelFlags, SiteArgument, SuiteFlags};
 use crate::context::Context;
@@ -23,6 +25,12 @@ pub struct Repair {
     /// Rounds with the model; a failed patch goes back to it with the reason
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..=20))]
     attempts: u8,
+    /// The most patches that are run
+    #[arg(long, value_name = "N", default_value_t = Budget::default().candidates as u16, value_parser = clap::value_parser!(u16).range(1..))]
+    max_candidates: u16,
+    /// No further patch is started after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = Budget::default().time.as_secs(), value_parser = clap::value_parser!(u64).range(1..))]
+    max_time: u64,
     #[command(flatten)]
     model: ModelFlags,
     #[command(flatten)]
@@ -48,7 +56,8 @@ impl Repair {
         options.credentials.extend(model.iter().flat_map(|model| model.secrets()));
         let site = Site::load(&self.site.site)?;
         let (memory, rules) = (wants(Proposer::Memory), wants(Proposer::Rules));
-        let proposers = Box::new(Proposers { memory, rules, model, model_rounds: self.attempts.into() });
+        let budget = Budget { candidates: self.max_candidates.into(), time: Duration::from_secs(self.max_time) };
+        let proposers = Box::new(Proposers { memory, rules, model, model_rounds: self.attempts.into(), budget });
         let run =
             sitemend_engine::run(site, Task::Repair { proposers, goal: self.goal, targets: self.target }, &options)
                 .await?;

@@ -67,14 +67,7 @@ const RULES: &[fn(&Case) -> Vec<Fix>] = &[
 /// Best first, each once, and at most eight.
 pub fn by_rules(brief: &Brief) -> Vec<Patch> {
     let site = Site::new(brief);
-    let places = Places::new(&site, brief);
-    let cases = brief.failed().filter(|journey| !journey.steps.is_empty()).take(MOST_JOURNEYS);
-    let by_journey: Vec<Vec<Fix>> = cases
-        .map(|journey| {
-            let case = Case { site: &site, places: &places, brief, journey };
-            best_first(RULES.iter().flat_map(|rule| rule(&case)).collect())
-        })
-        .collect();
+    let by_journey = fixes_by_journey(brief);
     let mut patches: Vec<Patch> = Vec::new();
     for fix in bundle(&by_journey).into_iter().chain(best_first(by_journey.concat())) {
         let patch = fix.into_patch(&site);
@@ -86,6 +79,33 @@ pub fn by_rules(brief: &Brief) -> Vec<Patch> {
         }
     }
     patches
+}
+
+/// A place that a rule would change.
+pub(crate) struct Suspect {
+    pub file: usize,
+    pub offset: usize,
+    pub likelihood: f64,
+    pub cause: String,
+}
+
+pub(crate) fn suspects(brief: &Brief) -> Vec<Suspect> {
+    let likeliest = fixes_by_journey(brief).into_iter().flat_map(|fixes| fixes.into_iter().take(MOST_PATCHES));
+    let places = likeliest.map(|Fix { likelihood, cause, changes, .. }| Suspect {
+        file: changes[0].file,
+        offset: changes[0].range.start,
+        likelihood,
+        cause,
+    });
+    places.collect()
+}
+
+fn fixes_by_journey(brief: &Brief) -> Vec<Vec<Fix>> {
+    let site = &Site::new(brief);
+    let places = Places::new(site, brief);
+    let failed = brief.failed().filter(|journey| !journey.steps.is_empty()).take(MOST_JOURNEYS);
+    let cases = failed.map(|journey| Case { site, places: &places, brief, journey });
+    cases.map(|case| best_first(RULES.iter().flat_map(|rule| rule(&case)).collect())).collect()
 }
 
 fn best_first(mut fixes: Vec<Fix>) -> Vec<Fix> {

@@ -41,6 +41,7 @@ pub fn render(run: &Run, screenshots: Screenshots) -> String {
                         @for row in rows(&run.baseline, candidate) { (journey::render(row, candidate.is_some(), screenshots)) }
                     }
                 }
+                (hypotheses(run))
                 @if run.attempts.len() > 1 {
                     section {
                         h2 { "Other attempts" }
@@ -118,6 +119,21 @@ fn patch(attempt: &Attempt) -> Markup {
                     @let failed = attempt.reasons.iter().any(|reason| reason.rule == *rule);
                     li class={ "badge " (if failed { "bad" } else { "good" }) } {
                         (if failed { "✗ " } else { "✓ " }) (rule.trim_start_matches("challenge.").replace('_', " "))
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn hypotheses(run: &Run) -> Markup {
+    html! {
+        @if !run.hypotheses.is_empty() {
+            section {
+                h2 { "Where the fault may be" }
+                ol.reasons {
+                    @for guess in &run.hypotheses {
+                        li { code { (guess.file) ":" (guess.line) } " " (guess.why) " " span.quiet { "From the " (guess.by) "." } }
                     }
                 }
             }

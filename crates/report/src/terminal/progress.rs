@@ -55,6 +55,12 @@ impl Progress {
             }
             Event::SiteDidNotStart { .. } => {}
             Event::Recalled { runs } => self.stage("memory", &format!("recalled {}", plural(runs.len(), "attempt"))),
+            Event::Located { hypotheses } => {
+                for (rank, guess) in hypotheses.iter().take(3).enumerate() {
+                    let text = format!("{}:{} {}", guess.file, guess.line, shorten(&guess.why, 100));
+                    self.stage(if rank == 0 { "suspects" } else { "" }, &text);
+                }
+            }
             Event::ModelAnswered { model, input_tokens, output_tokens } => {
                 self.stage("model", &format!("{model} read {input_tokens} tokens and wrote {output_tokens}"));
             }

@@ -1,0 +1,21 @@
+//! What every proposer hands over.
+
+use sitemend_core::event::Proposed;
+use sitemend_core::patch::{Patch, Proposal};
+
+pub(crate) struct Offer {
+    /// What the proposer said about its patch. It is recorded, and never judged.
+    pub claim: Proposed,
+    pub proposal: Proposal,
+}
+
+impl Offer {
+    pub fn new(proposer: &str, proposal: Proposal) -> Self {
+        let mut claim = Proposed { proposer: proposer.to_owned(), ..Proposed::default() };
+        if let Proposal::Edits(Patch { root_cause, explanation, confidence, .. }) = &proposal {
+            (claim.root_cause, claim.explanation) = (root_cause.clone(), explanation.clone());
+            claim.confidence = *confidence;
+        }
+        Self { claim, proposal }
+    }
+}

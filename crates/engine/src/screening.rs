@@ -1,0 +1,47 @@
+//! The cheap check that comes before an attempt: only what failed, on one copy. It can turn a candidate away, never pass one.
+
+use sitemend_browser::Capture;
+use sitemend_core::event::{Event, Proposed, Side};
+use sitemend_core::evidence::{JourneyResult, Status};
+use sitemend_core::gate::GatedPatch;
+use sitemend_core::outcome::{Outcome, Reason};
+use sitemend_core::verdict::Judgement;
+
+use crate::attempt::Baseline;
+use crate::rig::Rig;
+use crate::trial::{Errand, Subject};
+use crate::version::store_changes;
+
+/// Results with their places in the suite.
+pub(crate) type Screened = Vec<(usize, JourneyResult)>;
+
+impl Rig<'_> {
+    /// `None` when only a whole attempt can tell: a check is among the failures, or something gave way.
+    pub async fn screen(&self, baseline: &Baseline<'_>, patch: &GatedPatch) -> Option<Screened> {
+        let is_to_mend =
+            |result: &JourneyResult| result.status == Status::Failed && baseline.targets.include(&result.name);
+        let failed: Vec<usize> = (0..baseline.results.len()).filter(|&at| is_to_mend(&baseline.results[at])).collect();
+        let errand = |&at: &usize| Some(Errand::new(self.site.journeys.get(at)?, Capture::OnFailure));
+        let errands: Vec<Errand> = failed.iter().map(errand).collect::<Option<_>>()?;
+        let snapshot = self.candidate(&baseline.version.snapshot, patch).ok()?;
+        let subject = Subject { snapshot: &snapshot, origins: &baseline.origins };
+        let results = self.trial(subject, &errands, self.options.jobs, &|_, _| {}).await.ok()?;
+        results.iter().all(|result| result.status != Status::Errored).then(|| failed.into_iter().zip(results).collect())
+    }
+
+    /// Records a candidate that screening showed to be of no help.
+    pub fn turn_away(&self, claim: Proposed, patch: &GatedPatch, screened: &Screened) {
+        let changes = store_changes(&self.options.home, patch).unwrap_or_default();
+        self.journal.emit(Event::AttemptStarted(Proposed { diff: patch.diff().to_owned(), changes, ..claim }));
+        self.journal.emit(Event::TrialStarted { side: Side::Candidate, journeys: screened.len() });
+        screened
+            .iter()
+            .for_each(|(position, result)| self.journal.journey_finished(Side::Candidate, *position, result));
+        let failing = screened.iter().map(|(_, result)| result).filter(|result| result.status != Status::Passed);
+        let reasons = failing.map(|result| {
+            let why = result.message.as_deref().unwrap_or_default();
+            Reason::new("journey.still_failing", format!("\"{}\" still fails: {why}", result.name))
+        });
+        self.pronounce(Judgement { outcome: Outcome::NotFixed, reasons: reasons.collect() }, Vec::new());
+    }
+}

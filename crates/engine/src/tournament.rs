@@ -1,0 +1,216 @@
+//! Every proposer's patches meet the same checks, cheap ones first: the gate, the failing journeys, a whole attempt.
+//! The smallest go first, so the first to be verified wins.
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::time::{Duration, Instant};
+
+use futures_util::future::join_all;
+use sitemend_core::event::Proposed;
+use sitemend_core::evidence::{JourneyResult, Status};
+use sitemend_core::gate::GatedPatch;
+use sitemend_core::outcome::Outcome;
+use sitemend_core::patch::{NewFile, Proposal};
+use sitemend_core::verdict::Judgement;
+
+use crate::attempt::{Baseline, Tried};
+use crate::offer::Offer;
+use crate::rig::Rig;
+use crate::screening::Screened;
+use crate::version::Version;
+
+/// A wrong candidate mostly waits for a step's timeout, so more can be screened at once than journeys are run.
+const MOST_SCREENED_AT_ONCE: usize = 4;
+
+/// Checked before each candidate; one that has started is judged to the end.
+#[derive(Debug, Clone, Copy)]
+pub struct Budget {
+    pub candidates: usize,
+    pub time: Duration,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { candidates: 40, time: Duration::from_secs(30 * 60) }
+    }
+}
+
+/// `Break` ends the repair, with a reason where no attempt gives one.
+pub(crate) type Flow<T = ()> = ControlFlow<Option<Judgement>, T>;
+
+/// The candidate that has got furthest without mending everything. The next fault is looked for on it.
+pub(crate) struct Foothold {
+    pub version: Version,
+    pub results: Vec<JourneyResult>,
+    patch: GatedPatch,
+    root_cause: String,
+}
+
+/// A patch against the baseline that has passed the gate.
+struct Entrant {
+    claim: Proposed,
+    patch: GatedPatch,
+}
+
+pub(crate) struct Tournament<'a> {
+    rig: &'a Rig<'a>,
+    baseline: &'a Baseline<'a>,
+    budget: Budget,
+    started: Instant,
+    candidates_tried: usize,
+    pub foothold: Option<Foothold>,
+    waiting: VecDeque<Entrant>,
+    admitted_diffs: HashSet<String>,
+    /// The favourite is usually right, and screening it would only add a trial.
+    has_fresh_favourite: bool,
+}
+
+impl<'a> Tournament<'a> {
+    pub fn new(rig: &'a Rig<'a>, baseline: &'a Baseline<'a>, budget: Budget) -> Self {
+        Self {
+            rig,
+            baseline,
+            budget,
+            started: Instant::now(),
+            candidates_tried: 0,
+            foothold: None,
+            waiting: VecDeque::new(),
+            admitted_diffs: HashSet::new(),
+            has_fresh_favourite: false,
+        }
+    }
+
+    pub fn has_admitted(&self, proposal: &Proposal) -> bool {
+        let gated = self.rig.gate(proposal, &self.baseline.version, false);
+        gated.is_ok_and(|patch| self.admitted_diffs.contains(patch.diff()))
+    }
+
+    /// Offers that were made for the baseline. Each is also tried on top of the foothold, where it fits there.
+    pub fn admit(&mut self, offers: Vec<Offer>) {
+        let mut entrants = Vec::new();
+        for offer in offers {
+            match (self.rig.gate(&offer.proposal, &self.baseline.version, false), self.on_foothold(&offer)) {
+                (Ok(patch), stacked) => {
+                    entrants.extend([Entrant { claim: offer.claim, patch }].into_iter().chain(stacked))
+                }
+                (Err(_), Some(stacked)) => entrants.push(stacked),
+                (Err(rejection), None) => drop(self.rig.reject(offer.claim, rejection)),
+            }
+        }
+        self.line_up(entrants);
+    }
+
+    /// Offers that were made for the foothold.
+    pub fn admit_next_steps(&mut self, offers: &[Offer]) {
+        self.line_up(offers.iter().filter_map(|offer| self.on_foothold(offer)).collect());
+    }
+
+    fn on_foothold(&self, offer: &Offer) -> Option<Entrant> {
+        let foothold = self.foothold.as_ref()?;
+        let next = self.rig.gate(&offer.proposal, &foothold.version, false).ok()?;
+        let patch = self.rig.gate(&combine(&foothold.patch, &next), &self.baseline.version, false).ok()?;
+        let root_cause = format!("{} {}", foothold.root_cause, offer.claim.root_cause);
+        Some(Entrant { claim: Proposed { root_cause, ..offer.claim.clone() }, patch })
+    }
+
+    /// Ahead of those that already wait. Of equal size, the proposers' own order holds.
+    fn line_up(&mut self, mut entrants: Vec<Entrant>) {
+        entrants.retain(|entrant| self.admitted_diffs.insert(entrant.patch.diff().to_owned()));
+        entrants.sort_by_key(|entrant| size(&entrant.patch));
+        self.has_fresh_favourite = !entrants.is_empty();
+        entrants.into_iter().rev().for_each(|entrant| self.waiting.push_front(entrant));
+    }
+
+    /// Plays until there is a new foothold (`true`) or nobody waits (`false`).
+    pub async fn play(&mut self) -> Flow<bool> {
+        while !self.waiting.is_empty() {
+            self.check_budget()?;
+            let mut has_gained = false;
+            for (entrant, screened) in self.next_heat().await {
+                match screened {
+                    Some(screened) if !self.helps(&screened) => {
+                        self.rig.turn_away(entrant.claim, &entrant.patch, &screened)
+                    }
+                    _ => has_gained |= self.attempt(entrant).await?,
+                }
+            }
+            if has_gained {
+                return Continue(true);
+            }
+        }
+        Continue(false)
+    }
+
+    pub fn check_budget(&self) -> Flow {
+        let spent = match self.budget {
+            Budget { candidates, .. } if self.candidates_tried >= candidates => {
+                format!("The repair stopped at its limit of {candidates} candidates; --max-candidates raises it.")
+            }
+            Budget { time, .. } if self.started.elapsed() >= time => {
+                format!("The repair stopped at its limit of {} s; --max-time raises it.", time.as_secs())
+            }
+            _ => return Continue(()),
+        };
+        Break(Some(Judgement::new(Outcome::NotFixed, "repair.budget_spent", spent)))
+    }
+
+    async fn next_heat(&mut self) -> Vec<(Entrant, Option<Screened>)> {
+        let options = self.rig.options;
+        let is_one_by_one = options.approver.is_some() || options.webdriver.is_some() || options.headed;
+        let room = self.waiting.len().min(self.budget.candidates - self.candidates_tried);
+        let size = match std::mem::take(&mut self.has_fresh_favourite) || is_one_by_one {
+            true => 1,
+            false => room.min(MOST_SCREENED_AT_ONCE).min(options.jobs * 2),
+        };
+        self.candidates_tried += size;
+        let heat: Vec<Entrant> = self.waiting.drain(..size).collect();
+        if size == 1 {
+            return heat.into_iter().map(|entrant| (entrant, None)).collect();
+        }
+        self.rig.journal.progress(format!("screening {size} candidates on what failed"));
+        let screened = join_all(heat.iter().map(|entrant| self.rig.screen(self.baseline, &entrant.patch))).await;
+        heat.into_iter().zip(screened).collect()
+    }
+
+    /// Whether it became the foothold.
+    async fn attempt(&mut self, Entrant { claim, patch }: Entrant) -> Flow<bool> {
+        let root_cause = claim.root_cause.clone();
+        match self.rig.attempt(self.baseline, claim, Ok(patch)).await {
+            (Outcome::Verified | Outcome::Inconclusive, _) => Break(None),
+            (Outcome::Partial | Outcome::NotFixed, Some(Tried { patch, snapshot, results }))
+                if self.gets_further(results.iter().enumerate()) =>
+            {
+                self.foothold = Some(Foothold { version: Version::new(snapshot), results, patch, root_cause });
+                Continue(true)
+            }
+            _ => Continue(false),
+        }
+    }
+
+    fn helps(&self, screened: &Screened) -> bool {
+        screened.iter().all(|(_, result)| result.status == Status::Passed)
+            || self.gets_further(screened.iter().map(|(position, result)| (*position, result)))
+    }
+
+    /// Some journey passes more of its steps than on the best version so far, and none passes fewer.
+    fn gets_further<'r>(&self, results: impl Iterator<Item = (usize, &'r JourneyResult)>) -> bool {
+        let best = self.foothold.as_ref().map_or(&self.baseline.results, |foothold| &foothold.results);
+        let reach = |result: &JourneyResult| result.steps.len() + usize::from(result.status == Status::Passed);
+        let moves: Vec<_> = results.filter_map(|(at, after)| Some(reach(after).cmp(&reach(best.get(at)?)))).collect();
+        moves.iter().all(|moved| moved.is_ge()) && moves.iter().any(|moved| moved.is_gt())
+    }
+}
+
+/// In lines: changing one counts the same as adding one.
+fn size(patch: &GatedPatch) -> usize {
+    patch.changed_lines().div_ceil(2)
+}
+
+/// One proposal against the baseline that does what `first` and then `next` do.
+fn combine(first: &GatedPatch, next: &GatedPatch) -> Proposal {
+    let changes = first.changes().iter().chain(next.changes());
+    let files: BTreeMap<String, Option<NewFile>> = changes
+        .map(|change| (change.path.clone(), change.after.clone().map(|bytes| NewFile { bytes, mode: change.mode })))
+        .collect();
+    Proposal::Files(files.into_iter().collect())
+}
