@@ -77,6 +77,7 @@ impl Context {
             private_files: flags.env_file.iter().filter_map(|file| file.canonicalize().ok()).collect(),
             allowed_origins: flags.allow_origin.iter().map(|url| url.origin().ascii_serialization()).collect(),
             memory: Arc::new(self.memory(&home)),
+            promised_id: None,
             listener: Arc::new(move |event: &Event, run: &Run| {
                 if let Ok(mut progress) = progress.lock() {
                     progress.get_or_insert_with(Progress::default).show(event, run);

@@ -111,9 +111,11 @@ pub struct RunSummary {
     pub command: String,
     pub site: String,
     pub folder: String,
+    pub goal: Option<String>,
     pub state: RunState,
     /// `null` unless it finished.
     pub outcome: Option<Outcome>,
+    pub duration_ms: Option<u64>,
     /// Its patch is in the site now.
     pub applied: bool,
 }

@@ -1,5 +1,9 @@
 //! Finding and reading stored runs.
 
+mod follow;
+mod index;
+mod rejection;
+
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 
@@ -8,6 +12,9 @@ use sitemend_core::event::Event;
 use sitemend_core::input::InputError;
 use sitemend_core::record::{Run, RunState, RunSummary};
 
+pub use self::follow::Follower;
+pub use self::index::{RunIndex, RunSearch};
+pub use self::rejection::Rejected;
 use crate::apply::is_applied;
 use crate::error::Error;
 use crate::home::Home;
@@ -24,6 +31,9 @@ impl Home {
 
     /// `wanted` is a run's id, a part of one that no other has, or `last`.
     pub fn run(&self, wanted: &str) -> Result<Run, Error> {
+        if self.has_run(wanted) {
+            return journal::replay(&self.run_folder(wanted));
+        }
         let runs = self.runs_in("runs")?;
         let matching: Vec<&String> = match wanted {
             "last" => runs.last().into_iter().collect(),
@@ -38,6 +48,11 @@ impl Home {
         Err(InputError::new(problem).help("`sitemend runs` lists them").into())
     }
 
+    /// Whether `run` is the whole id of a stored run.
+    pub fn has_run(&self, run: &str) -> bool {
+        is_run_id(run) && self.run_folder(run).join(JOURNAL_FILE).exists()
+    }
+
     /// A screenshot or page source of a run. Its name is its hash.
     pub fn evidence(&self, run: &str, name: &str) -> Result<Vec<u8>, Error> {
         let intact = |bytes: &Vec<u8>| name.split('.').next() == Some(&digest(bytes));
@@ -46,24 +61,26 @@ impl Home {
     }
 
     /// Reads only the journal's two ends, so that a list stays quick however large the runs are.
-    fn summary(&self, run: &str) -> Option<RunSummary> {
-        let folder = self.run_folder(run);
+    pub fn summary(&self, run: &str) -> Option<RunSummary> {
+        let folder = is_run_id(run).then(|| self.run_folder(run))?;
         let mut file = BufReader::new(File::open(folder.join(JOURNAL_FILE)).ok()?);
         let mut first = String::new();
         file.read_line(&mut first).ok()?;
         let Event::RunStarted(heading) = Line::event(&first)? else { return None };
+        // Asked before the end is read, or a run that finished in between would seem interrupted.
+        let is_live = journal::is_live(&folder);
         let length = file.seek(SeekFrom::End(0)).ok()?;
         file.seek(SeekFrom::Start(length.saturating_sub(TAIL_BYTES))).ok()?;
         let mut tail = Vec::new();
         file.read_to_end(&mut tail).ok()?;
-        let ending = match String::from_utf8_lossy(&tail).lines().last().and_then(Line::event) {
+        let ending = match last_line(&tail).and_then(Line::event) {
             Some(Event::RunFinished(ending)) => Some(ending),
             Some(_) => None,
             None => journal::replay(&folder).ok()?.ending,
         };
         let state = match ending {
             Some(_) => RunState::Finished,
-            None if journal::is_live(&folder) => RunState::Running,
+            None if is_live => RunState::Running,
             None => RunState::Interrupted,
         };
         Some(RunSummary {
@@ -73,7 +90,9 @@ impl Home {
             site: heading.site,
             folder: heading.folder,
             state,
-            outcome: ending.map(|ending| ending.outcome),
+            goal: heading.goal,
+            outcome: ending.as_ref().map(|ending| ending.outcome),
+            duration_ms: ending.map(|ending| ending.duration_ms),
             applied: is_applied(self, run),
         })
     }
@@ -86,4 +105,14 @@ impl Home {
             }
         }
     }
+}
+
+/// An id may come from a URL, and becomes part of a path.
+fn is_run_id(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+}
+
+fn last_line(tail: &[u8]) -> Option<&str> {
+    let tail = tail.trim_ascii_end();
+    str::from_utf8(&tail[memchr::memrchr(b'\n', tail).map_or(0, |newline| newline + 1)..]).ok()
 }

@@ -37,6 +37,11 @@ impl Home {
         self.folder.join("memory")
     }
 
+    /// Sites that were sent to the server. They are strangers', and run only in Docker.
+    pub fn uploads_folder(&self) -> PathBuf {
+        self.folder.join("uploads")
+    }
+
     pub fn run_folder(&self, run: &str) -> PathBuf {
         self.folder.join("runs").join(run)
     }
@@ -75,7 +80,7 @@ impl Home {
 }
 
 /// Sorts by time, and stays short enough to type.
-pub(crate) fn new_run_id(now: jiff::Timestamp) -> String {
+pub fn new_run_id(now: jiff::Timestamp) -> String {
     format!("{}-{:03}{}", now.strftime("%Y%m%d-%H%M%S"), now.subsec_millisecond(), random_word(4))
 }
 

@@ -156,6 +156,20 @@ impl Line {
     pub fn event(text: &str) -> Option<Event> {
         Event::deserialize(serde_json::from_str::<Self>(text).ok()?.entry).ok()
     }
+
+    /// The entry of line `number`, if it follows from the seal `previous`, which then moves on.
+    pub fn unseal(self, previous: &mut String, path: &Path, number: usize) -> Result<serde_json::Value, Error> {
+        if self.format > FORMAT {
+            let message = format!("{} has format {}, and this sitemend reads {FORMAT}", path.display(), self.format);
+            return Err(Error::refused(message, "upgrade sitemend"));
+        }
+        *previous = seal(previous, &self.entry);
+        if *previous == self.seal { Ok(self.entry) } else { Err(altered_line(path, number)) }
+    }
+}
+
+pub(crate) fn altered_line(path: &Path, number: usize) -> Error {
+    Error::Altered(format!("line {number} of {} was altered", path.display()))
 }
 
 /// Folds a stored journal, refusing one that was edited.
@@ -165,22 +179,15 @@ pub(crate) fn replay(folder: &Path) -> Result<Run, Error> {
     let mut lines = BufReader::new(file).split(b'\n').enumerate().peekable();
     let (mut run, mut previous) = (Run::default(), String::new());
     while let Some((index, bytes)) = lines.next() {
-        let altered = || Error::Altered(format!("line {} of {} was altered", index + 1, path.display()));
+        let altered = || altered_line(&path, index + 1);
         let line: Line = match serde_json::from_slice(&bytes.map_err(storage("read", &path))?) {
             Ok(line) => line,
             // A process that is killed may leave half a line.
             Err(_) if lines.peek().is_none() => break,
             Err(_) => return Err(altered()),
         };
-        if line.format > FORMAT {
-            let message = format!("{} has format {}, and this sitemend reads {FORMAT}", path.display(), line.format);
-            return Err(Error::refused(message, "upgrade sitemend"));
-        }
-        previous = seal(&previous, &line.entry);
-        if previous != line.seal {
-            return Err(altered());
-        }
-        run.fold(Event::deserialize(line.entry).map_err(|_| altered())?);
+        let entry = line.unseal(&mut previous, &path, index + 1)?;
+        run.fold(Event::deserialize(entry).map_err(|_| altered())?);
     }
     Ok(run)
 }

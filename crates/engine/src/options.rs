@@ -9,6 +9,7 @@ use sitemend_core::event::Proposed;
 use sitemend_core::input::{InputError, closest};
 use sitemend_core::journey::{Journey, Values};
 use sitemend_core::memory::Memory;
+use sitemend_core::redact::Redactor;
 use sitemend_core::settings::Check;
 use sitemend_core::verdict::CASE_SEPARATOR;
 use sitemend_sandbox::SandboxKind;
@@ -44,6 +45,8 @@ pub struct Options {
     /// Other origins that pages may load from and submit to.
     pub allowed_origins: BTreeSet<String>,
     pub memory: Arc<dyn Memory>,
+    /// The id that a queue has promised. The first run with these options takes it.
+    pub promised_id: Option<String>,
     pub listener: Listener,
     pub approver: Option<Approver>,
     pub interrupt: CancellationToken,
@@ -68,6 +71,11 @@ impl Options {
         let values = self.fresh_values();
         let resolved = written.iter().map(|(name, text)| (name.clone(), values.resolve(text)));
         Ok(resolved.chain(self.site_variables.clone()).collect())
+    }
+
+    pub(crate) fn redactor(&self) -> Redactor {
+        let secrets = self.secrets.values().chain(self.site_variables.values()).chain(&self.credentials);
+        Redactor::new(secrets.map(String::as_str))
     }
 
     pub(crate) fn fresh_values(&self) -> Values {

@@ -59,6 +59,28 @@ impl Home {
         Ok(Snapshot::from_manifest(&self.store, manifest))
     }
 
+    /// The settings and journeys that a run was judged by.
+    pub(crate) fn stored_site(&self, run: &Run) -> Result<Site, Error> {
+        let proof = proof_of(run)?;
+        if proof.sandbox == "none" {
+            return Err(Error::refused(
+                "that run tested a site that was already up, so it has no snapshot",
+                "use `test --url`",
+            ));
+        }
+        let files = proof.journeys.iter().map(|(path, hash)| Ok((path.clone(), self.get(hash)?)));
+        let files: BTreeMap<String, Vec<u8>> = files.collect::<Result<_, Error>>()?;
+        Ok(Site::restore(run.heading.folder.clone().into(), self.get(&proof.policy)?, &files)?)
+    }
+
+    pub(crate) fn stored_patch(&self, changes: &[StoredChange]) -> Result<Proposal, Error> {
+        let file = |change: &StoredChange| {
+            let bytes = change.after.as_deref().map(|hash| self.get(hash)).transpose()?;
+            Ok((change.file.clone(), bytes.map(|bytes| NewFile { bytes, mode: change.mode })))
+        };
+        Ok(Proposal::Files(changes.iter().map(file).collect::<Result<_, Error>>()?))
+    }
+
     /// The names of a run's screenshots and page sources.
     pub(crate) fn evidence_names(run: &Run) -> impl Iterator<Item = &String> {
         let candidates = run.attempts.iter().filter_map(|attempt| attempt.candidate.as_ref());
@@ -84,28 +106,16 @@ impl Home {
 pub async fn recheck(run: &Run, options: &Options) -> Result<Run, Error> {
     let home = &options.home;
     let proof = proof_of(run)?;
-    if proof.sandbox == "none" {
-        return Err(Error::refused(
-            "that run tested a site that was already up, so it has no snapshot",
-            "use `test --url`",
-        ));
-    }
+    let site = home.stored_site(run)?;
     Home::evidence_names(run).try_for_each(|name| home.evidence(&run.heading.run, name).map(drop))?;
     home.objects_of(run)?.iter().try_for_each(|hash| home.get(hash).map(drop))?;
 
-    let files = proof.journeys.iter().map(|(path, hash)| Ok((path.clone(), home.get(hash)?)));
-    let files: BTreeMap<String, Vec<u8>> = files.collect::<Result<_, Error>>()?;
-    let site = Site::restore(run.heading.folder.clone().into(), home.get(&proof.policy)?, &files)?;
     let task = match run.best_attempt().map(|attempt| &attempt.proposed.changes) {
         Some(changes) if changes.is_empty() => {
             return Err(Error::refused("that run has no patch that passed the gate", "`sitemend show` tells why"));
         }
         Some(changes) => {
-            let file = |change: &StoredChange| {
-                let bytes = change.after.as_deref().map(|hash| home.get(hash)).transpose()?;
-                Ok((change.file.clone(), bytes.map(|bytes| NewFile { bytes, mode: change.mode })))
-            };
-            let proposal = Proposal::Files(changes.iter().map(file).collect::<Result<_, Error>>()?);
+            let proposal = home.stored_patch(changes)?;
             Task::Verify { proposal, trusted: run.heading.trusted, targets: run.heading.targets.clone() }
         }
         None => {
@@ -114,4 +124,12 @@ pub async fn recheck(run: &Run, options: &Options) -> Result<Run, Error> {
         }
     };
     run_from(Origin { snapshot: Some(home.snapshot(proof)?), folder: site.folder.clone() }, site, task, options).await
+}
+
+/// Judges another patch against a stored run's snapshot and journeys, as a new run. It is never trusted.
+pub async fn verify_again(run: &Run, proposal: Proposal, options: &Options) -> Result<Run, Error> {
+    let site = options.home.stored_site(run)?;
+    let origin = Origin { snapshot: Some(options.home.snapshot(proof_of(run)?)?), folder: site.folder.clone() };
+    run_from(origin, site, Task::Verify { proposal, trusted: false, targets: run.heading.targets.clone() }, options)
+        .await
 }

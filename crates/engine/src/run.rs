@@ -10,7 +10,6 @@ use sitemend_core::input::InputError;
 use sitemend_core::outcome::Outcome;
 use sitemend_core::patch::Proposal;
 use sitemend_core::record::Run;
-use sitemend_core::redact::Redactor;
 use sitemend_core::verdict::{Judgement, Targets, judge_suite, unsound_baseline};
 use sitemend_sandbox::{SandboxKind, Snapshot};
 use url::Url;
@@ -49,8 +48,7 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
     let started = Instant::now();
     let heading = admit(&mut site, &mut task, &origin, options)?;
     let env = options.site_environment(&site)?;
-    let secrets = options.secrets.values().chain(options.site_variables.values()).chain(&options.credentials);
-    let redactor = Redactor::new(secrets.map(String::as_str));
+    let redactor = options.redactor();
     let home = &options.home;
     let (folder, scratch) = (home.run_folder(&heading.run), home.scratch_folder(&heading.run));
     let journal = Journal::create(folder.clone(), redactor.clone(), options.listener.clone())?;
@@ -100,8 +98,12 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
 /// Refuses what cannot run before anything is stored, and describes the rest.
 fn admit(site: &mut Site, task: &mut Task, origin: &Origin, options: &Options) -> Result<Heading, InputError> {
     let now = jiff::Timestamp::now();
+    if options.sandbox != SandboxKind::Docker && origin.folder.starts_with(options.home.uploads_folder()) {
+        return Err(InputError::new("an uploaded site runs only in Docker").help("use --sandbox docker"));
+    }
+    let promised = options.promised_id.clone().filter(|id| !options.home.run_folder(id).exists());
     let mut heading = Heading {
-        run: new_run_id(now),
+        run: promised.unwrap_or_else(|| new_run_id(now)),
         at: format!("{now:.0}"),
         site: site.settings.site.name.clone(),
         folder: origin.folder.to_string_lossy().into_owned(),

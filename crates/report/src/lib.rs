@@ -4,4 +4,4 @@ pub mod html;
 pub mod json;
 pub mod junit;
 pub mod terminal;
-mod wording;
+pub mod wording;

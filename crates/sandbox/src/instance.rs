@@ -74,6 +74,11 @@ impl Instance {
         Gateway::open(self.upstream.clone()).await
     }
 
+    /// A gateway for a person, with the signed URL that opens it.
+    pub async fn preview(&self, address: std::net::IpAddr, life: Duration) -> Result<(Gateway, Url), SandboxError> {
+        Gateway::open_preview(self.upstream.clone(), address, life).await
+    }
+
     /// The end of what the site and its setup commands printed.
     pub async fn log(&self) -> String {
         self.log.text()

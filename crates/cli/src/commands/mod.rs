@@ -7,7 +7,9 @@ mod init;
 mod memory;
 mod repair;
 mod runs;
+mod sample;
 mod schema;
+mod serve;
 mod test;
 mod verify;
 
@@ -41,6 +43,10 @@ pub enum Command {
     Memory(memory::Memory),
     /// Turn a Chrome Recorder or Selenium IDE recording into journeys
     Import(import::Import),
+    /// Serve the web cockpit and the HTTP API
+    Serve(serve::Serve),
+    /// List the sample sites, or write one into a new folder
+    Sample(sample::Sample),
     /// Print the JSON Schema of a file format or a result
     Schema(schema::Schema),
 }
@@ -60,6 +66,8 @@ impl Command {
             Self::Recheck(command) => command.run(context).await,
             Self::Memory(command) => command.run(context).await,
             Self::Import(command) => command.run(),
+            Self::Serve(command) => command.run(context).await,
+            Self::Sample(command) => command.run(context),
             Self::Schema(command) => Ok(command.run()),
         }
     }

@@ -27,6 +27,9 @@ enum Subject {
     Init,
     Doctor,
     Import,
+    Serve,
+    Samples,
+    Sample,
     Error,
 }
 
@@ -43,6 +46,9 @@ impl Schema {
             Subject::Init => schema::<crate::init::Initialised>(),
             Subject::Doctor => schema::<Diagnoses>(),
             Subject::Import => schema::<ImportResult>(),
+            Subject::Serve => schema::<sitemend_server::Listening>(),
+            Subject::Samples => schema::<sitemend_server::samples::SampleList>(),
+            Subject::Sample => schema::<sitemend_server::samples::WrittenSample>(),
             Subject::Error => schema::<ErrorResult>(),
         };
         let text = format!("{schema:#}\n");

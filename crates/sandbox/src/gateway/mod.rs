@@ -2,6 +2,7 @@
 
 mod fields;
 mod mapping;
+mod pass;
 mod proxy;
 mod recording;
 mod spool;
@@ -9,6 +10,7 @@ mod static_host;
 mod upstream;
 
 use std::convert::Infallible;
+use std::net::{IpAddr, Ipv4Addr};
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::Duration;
 
@@ -20,6 +22,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+use self::pass::Pass;
 pub(crate) use self::static_host::StaticHost;
 pub(crate) use self::upstream::{Endpoint, Upstream};
 use crate::error::{OrEngine, Result};
@@ -35,18 +38,33 @@ struct Shared {
     traffic: Traffic,
     rule: RwLock<Option<Rule>>,
     stopped: CancellationToken,
+    /// Only a preview has one.
+    pass: Option<Pass>,
 }
 
 impl Gateway {
     pub(crate) async fn open(upstream: Upstream) -> Result<Self> {
-        let listener = TcpListener::bind("127.0.0.1:0").await.or_engine("open a port for the gateway")?;
+        Self::listen(upstream, Ipv4Addr::LOCALHOST.into(), false).await
+    }
+
+    /// Admits only those who have the returned URL, and only for `life`. It records nothing.
+    pub(crate) async fn open_preview(upstream: Upstream, address: IpAddr, life: Duration) -> Result<(Self, Url)> {
+        let gateway = Self::listen(upstream, address, true).await?;
+        let mut url = gateway.url().clone();
+        url.set_query(gateway.0.pass.as_ref().map(|pass| pass.query(life)).as_deref());
+        Ok((gateway, url))
+    }
+
+    async fn listen(upstream: Upstream, address: IpAddr, is_preview: bool) -> Result<Self> {
+        let listener = TcpListener::bind((address, 0)).await.or_engine("open a port for the gateway")?;
         let address = listener.local_addr().or_engine("open a port for the gateway")?;
         let mut url = Url::parse(&format!("http://{address}/")).or_engine("name the gateway")?;
         if let Upstream::External(site) = &upstream {
             url.set_path(site.url.path());
         }
         let (traffic, rule, stopped) = Default::default();
-        let shared = Arc::new(Shared { url, upstream, traffic, rule, stopped });
+        let pass = is_preview.then(|| Pass::new(address.port()));
+        let shared = Arc::new(Shared { url, upstream, traffic, rule, stopped, pass });
         shared.spawn(accept(listener, shared.clone()));
         Ok(Self(shared))
     }
@@ -77,6 +95,11 @@ impl Shared {
         tokio::spawn(self.stopped.clone().run_until_cancelled_owned(task));
     }
 
+    /// Nobody reads a preview's exchanges, so each is dropped with its own record.
+    fn traffic(&self) -> Traffic {
+        if self.pass.is_some() { Traffic::default() } else { self.traffic.clone() }
+    }
+
     fn injected_status(&self, exchange: &Exchange) -> Option<u16> {
         self.rule.read().unwrap_or_else(PoisonError::into_inner).as_ref().and_then(|rule| rule(exchange))
     }
@@ -94,9 +117,14 @@ async fn accept(listener: TcpListener, shared: Arc<Shared>) {
 
 async fn serve(stream: TcpStream, shared: Arc<Shared>) {
     stream.set_nodelay(true).ok();
-    let service = service_fn(|request| {
+    let service = service_fn(|mut request| {
         let shared = shared.clone();
-        async move { Ok::<_, Infallible>(proxy::answer(shared, request).await) }
+        async move {
+            match shared.pass.as_ref().and_then(|pass| pass.check(&mut request)) {
+                Some(own_answer) => Ok::<_, Infallible>(own_answer),
+                None => Ok(proxy::answer(shared, request).await),
+            }
+        }
     });
     let mut server = http1::Builder::new();
     server.preserve_header_case(true).auto_date_header(false).max_headers(upstream::MOST_HEADERS);

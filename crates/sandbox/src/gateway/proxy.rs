@@ -41,7 +41,7 @@ pub(super) async fn answer(shared: Arc<Shared>, request: Request<Incoming>) -> R
     let (read, early) = match tokio::time::timeout(Duration::from_millis(20), &mut reading).await {
         Ok(read) => (read, None),
         Err(_) => {
-            let record = Record::begin(&shared.traffic, exchange.clone());
+            let record = Record::begin(&shared.traffic(), exchange.clone());
             (reading.await, Some(record))
         }
     };
@@ -50,7 +50,7 @@ pub(super) async fn answer(shared: Arc<Shared>, request: Request<Incoming>) -> R
         exchange.request = Arc::new(Message { headers, body: spool.start().to_vec(), truncated: spool.is_long() });
         spool
     });
-    let record = early.unwrap_or_else(|| Record::begin(&shared.traffic, exchange.clone()));
+    let record = early.unwrap_or_else(|| Record::begin(&shared.traffic(), exchange.clone()));
     record.update(|recorded| *recorded = exchange.clone());
     let spool = match spool {
         Ok(spool) => spool,

@@ -1,0 +1,101 @@
+//! The expiring signature that admits a browser to a preview.
+//!
+//! It arrives once in the URL and is kept in a cookie, so that the site's own links work. The site sees neither.
+
+use std::time::{Duration, SystemTime};
+
+use axum::body::Body;
+use axum::response::IntoResponse;
+use hmac::{Hmac, KeyInit, Mac};
+use http::{HeaderValue, Request, Response, StatusCode, header};
+use sha2::Sha256;
+
+const NAME: &str = "sitemend_preview";
+
+pub(super) struct Pass {
+    /// Made for one gateway, so its signature opens no other.
+    key: [u8; 32],
+    /// Cookies ignore ports, so each preview's has a name of its own.
+    cookie: String,
+}
+
+impl Pass {
+    pub fn new(port: u16) -> Self {
+        let mut key = [0; 32];
+        getrandom::fill(&mut key).expect("the system has a source of randomness");
+        Self { key, cookie: format!("{NAME}_{port}") }
+    }
+
+    pub fn query(&self, life: Duration) -> String {
+        let expiry = (now() + life).as_secs_f64().ceil().to_string();
+        format!("{NAME}={expiry}.{}", hex::encode(self.mac(&expiry).finalize().into_bytes()))
+    }
+
+    /// The gateway's own answer, unless the request may go on to the site.
+    pub fn check<B>(&self, request: &mut Request<B>) -> Option<Response<Body>> {
+        let signed = request.uri().query().and_then(|query| query.strip_prefix(NAME)?.strip_prefix('='));
+        if let Some(signed) = signed {
+            if !self.admits(signed) {
+                return Some(refusal());
+            }
+            let cookie = format!("{}={signed}; Path=/; HttpOnly; SameSite=Lax", self.cookie);
+            let headers =
+                [(header::SET_COOKIE, cookie.as_str()), (header::LOCATION, "/"), (header::CACHE_CONTROL, "no-store")];
+            return Some((StatusCode::SEE_OTHER, headers).into_response());
+        }
+        let sent = request
+            .headers()
+            .get_all(header::COOKIE)
+            .iter()
+            .flat_map(|value| value.as_bytes().split(|byte| *byte == b';'));
+        let (passes, others): (Vec<&[u8]>, _) =
+            sent.map(<[u8]>::trim_ascii).partition(|cookie| cookie.starts_with(NAME.as_bytes()));
+        let mut own = passes
+            .iter()
+            .filter_map(|cookie| str::from_utf8(cookie).ok()?.strip_prefix(&self.cookie)?.strip_prefix('='));
+        if !own.any(|signed| self.admits(signed)) {
+            return Some(refusal());
+        }
+        match HeaderValue::from_bytes(&others.join(&b"; "[..])) {
+            Ok(cookies) if !cookies.is_empty() => request.headers_mut().insert(header::COOKIE, cookies),
+            _ => request.headers_mut().remove(header::COOKIE),
+        };
+        None
+    }
+
+    fn admits(&self, signed: &str) -> bool {
+        let Some((expiry, signature)) = signed.split_once('.') else { return false };
+        hex::decode(signature).is_ok_and(|signature| self.mac(expiry).verify_slice(&signature).is_ok())
+            && expiry.parse().is_ok_and(|expiry| now() < Duration::from_secs(expiry))
+    }
+
+    fn mac(&self, expiry: &str) -> Hmac<Sha256> {
+        Hmac::new_from_slice(&self.key).expect("a key may have any length").chain_update(expiry)
+    }
+}
+
+fn now() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+fn refusal() -> Response<Body> {
+    let message = "sitemend: this preview's link is missing, wrong or has expired. Open it again from the cockpit.\n";
+    (StatusCode::FORBIDDEN, message).into_response()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_signature_admits_only_to_its_own_gateway_and_until_it_expires() {
+        let pass = Pass::new(1);
+        let signed =
+            |expiry: u64| format!("{expiry}.{}", hex::encode(pass.mac(&expiry.to_string()).finalize().into_bytes()));
+        let (past, future) = (now().as_secs() - 1, now().as_secs() + 3600);
+        assert!(pass.admits(&signed(future)));
+        assert!(!pass.admits(&signed(past)));
+        assert!(!pass.admits(&signed(past).replace(&past.to_string(), &future.to_string())));
+        assert!(!Pass::new(1).admits(&signed(future)));
+    }
+}

@@ -1,0 +1,123 @@
+//! What a queued job does. It is stored as JSON, so it holds only what was asked for, and never a secret.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sitemend_core::input::InputError;
+use sitemend_core::patch::Proposal;
+use sitemend_core::record::Run;
+use sitemend_engine::{Options, Proposers, Selection, Site, Task};
+use sitemend_report::html;
+use tokio_util::sync::CancellationToken;
+
+use crate::app::App;
+use crate::problem::Problem;
+use crate::queue::{self, Ticket};
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Work {
+    Test,
+    Verify {
+        patch: String,
+        targets: Vec<String>,
+        hold: bool,
+    },
+    Repair {
+        goal: Option<String>,
+        targets: Vec<String>,
+        proposers: Vec<Proposer>,
+        hold: bool,
+    },
+    /// Judges another patch against a stored run's snapshot and journeys.
+    VerifyAgain {
+        run: String,
+        patch: String,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Proposer {
+    Memory,
+    Rules,
+    Model,
+}
+
+impl Work {
+    pub fn command(&self) -> &'static str {
+        match self {
+            Self::Test => "test",
+            Self::Verify { .. } | Self::VerifyAgain { .. } => "verify",
+            Self::Repair { .. } => "repair",
+        }
+    }
+
+    pub fn goal(&self) -> Option<&str> {
+        if let Self::Repair { goal, .. } = self { goal.as_deref() } else { None }
+    }
+
+    /// The first run that it makes has the ticket's id. An error is shown in place of that run.
+    pub async fn perform(self, app: &Arc<App>, ticket: &Ticket, interrupt: CancellationToken) -> Result<(), Problem> {
+        let for_this_job =
+            |options| Options { promised_id: Some(ticket.run.clone()), interrupt: interrupt.clone(), ..options };
+        let mut options = for_this_job(app.options_for(&ticket.folder));
+        if matches!(self, Self::Verify { hold: true, .. } | Self::Repair { hold: true, .. }) {
+            options.approver = Some(queue::approver(app, &ticket.run));
+        }
+        let run = match self {
+            Self::Test => {
+                let task = Task::Test { selection: Selection::default(), allow_flaky: false, url: None };
+                sitemend_engine::run(app.load_site(&ticket.folder)?, task, &options).await?
+            }
+            Self::Verify { patch, targets, .. } => {
+                let task = Task::Verify { proposal: parse_patch(&patch)?, trusted: false, targets };
+                sitemend_engine::run(app.load_site(&ticket.folder)?, task, &options).await?
+            }
+            Self::Repair { goal, targets, proposers, .. } => {
+                let site = app.load_site(&ticket.folder)?;
+                let proposers = Box::new(app.proposers(&site, &proposers)?);
+                options.credentials.extend(proposers.model.iter().flat_map(|model| model.secrets()));
+                sitemend_engine::run(site, Task::Repair { proposers, goal, targets }, &options).await?
+            }
+            Self::VerifyAgain { run, patch } => {
+                let stored = app.finished_run(&run)?;
+                let options = for_this_job(app.options_after(&stored));
+                sitemend_engine::verify_again(&stored, parse_patch(&patch)?, &options).await?
+            }
+        };
+        app.write_report(&run);
+        Ok(())
+    }
+}
+
+pub fn parse_patch(text: &str) -> Result<Proposal, InputError> {
+    Proposal::parse("the patch", text.as_bytes())
+}
+
+impl App {
+    /// Those of `wanted` that are set up; all of them if it is empty.
+    pub fn proposers(&self, _site: &Site, wanted: &[Proposer]) -> Result<Proposers, InputError> {
+        let wants = |proposer| wanted.is_empty() || wanted.contains(&proposer);
+        let mut proposers = (self.setup.proposers)()?;
+        proposers.memory &= wants(Proposer::Memory);
+        proposers.rules &= wants(Proposer::Rules);
+        proposers.model.take_if(|_| !wants(Proposer::Model));
+        if proposers.model.is_none() && wanted.contains(&Proposer::Model) {
+            return Err(InputError::new("the server has no model").help("start it with --model PROVIDER:NAME"));
+        }
+        Ok(proposers)
+    }
+
+    pub fn report(&self, run: &Run) -> String {
+        html::render(run, &|name| self.home().evidence(&run.heading.run, name).ok())
+    }
+
+    pub fn write_report(&self, run: &Run) {
+        let path = self.home().run_folder(&run.heading.run).join(html::REPORT_FILE);
+        if let Err(cause) = std::fs::write(&path, self.report(run)) {
+            (self.setup.warn)(&format!("cannot write {}: {cause}", path.display()));
+        }
+    }
+}
