@@ -3,6 +3,9 @@
 //! Nothing here touches files, the network, processes, the clock or randomness, so each rule can be tested as a
 //! plain function.
 
+pub mod bisection;
+pub mod checkpoint;
+pub mod compare;
 pub mod digest;
 mod document;
 pub mod event;

@@ -1,6 +1,7 @@
 //! Proposers: they read the evidence and the source, and hand over patches. Nothing here runs or judges one.
 
 mod brief;
+pub mod history;
 mod locate;
 mod model;
 mod prompt;
