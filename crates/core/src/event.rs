@@ -71,6 +71,9 @@ pub struct Heading {
     pub goal: Option<String>,
     pub targets: Vec<String>,
     pub trusted: bool,
+    /// The baseline came from git or from an earlier run, and not from the folder as it stood.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_from_elsewhere: bool,
     pub allowed_origins: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub generated: Vec<Generated>,

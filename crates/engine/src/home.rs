@@ -18,7 +18,7 @@ pub struct Home {
 impl Home {
     pub fn open(folder: &Path) -> Result<Self, Error> {
         let opened = (|| {
-            for part in ["runs", "scratch", "pending"] {
+            for part in ["runs", "checkpoints", "scratch", "pending"] {
                 // Snapshots hold the user's source.
                 DirBuilder::new().recursive(true).mode(0o700).create(folder.join(part))?;
             }

@@ -5,6 +5,7 @@ mod archive;
 mod attempt;
 mod browsers;
 mod challenge;
+mod checkpoints;
 mod checks;
 mod error;
 mod history;

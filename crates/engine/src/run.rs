@@ -92,7 +92,7 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
     ending.proof = snapshot.map(|snapshot| rig.proof(&snapshot, ending.best_attempt)).transpose()?;
     ending.duration_ms = started.elapsed().as_millis() as u64;
     journal.emit(Event::RunFinished(ending));
-    journal.close()
+    journal.close().inspect(|run| drop(home.record_checkpoint(run)))
 }
 
 /// Refuses what cannot run before anything is stored, and describes the rest.
@@ -110,6 +110,7 @@ fn admit(site: &mut Site, task: &mut Task, origin: &Origin, options: &Options) -
         sandbox: if matches!(options.sandbox, SandboxKind::Docker) { "docker" } else { "local" }.to_owned(),
         allowed_origins: options.allowed_origins.iter().cloned().collect(),
         generated: site.generated(),
+        is_from_elsewhere: site.is_stored || site.folder != origin.folder,
         ..Heading::default()
     };
     let (command, targets) = match task {

@@ -27,7 +27,7 @@ pub struct Site {
     /// Every file that the journeys were made from, by its path from the site.
     pub(crate) journey_files: BTreeMap<String, Vec<u8>>,
     /// It came from a stored run, so the folder says nothing about it.
-    is_stored: bool,
+    pub(crate) is_stored: bool,
 }
 
 impl Site {

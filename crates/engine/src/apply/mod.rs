@@ -135,7 +135,7 @@ async fn check_result(
     let baseline = options.home.snapshot(proof_of(run)?)?;
     let changes = &attempt.proposed.changes;
     if untouched(snapshot.manifest(), changes).eq(untouched(baseline.manifest(), changes)) {
-        return Ok(None);
+        return options.home.record_applied(run, &site.folder, &snapshot).map(|()| None);
     }
     let origin = Origin { snapshot: Some(snapshot), folder: site.folder.clone() };
     let task = Task::Test { selection: Selection::default(), allow_flaky: false, url: None };
