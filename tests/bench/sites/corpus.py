@@ -1,8 +1,9 @@
 """The sites and their faults, as the TOML files beside this one describe them."""
 
-import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+
+import tomllib
 
 HERE = Path(__file__).resolve().parent
 
@@ -32,7 +33,6 @@ class Fault:
 @dataclass(frozen=True)
 class Site:
     path: Path
-    stack: str
     prepare: str
     files: dict[str, str]
     faults: list[Fault]
