@@ -2,8 +2,10 @@
 
 mod apply;
 mod checks;
+mod command;
 mod corpus;
 mod django;
+mod goal;
 mod https;
 mod import;
 mod init;
@@ -16,5 +18,6 @@ mod repair;
 mod reports;
 mod revision;
 mod runner;
+mod shop;
 mod support;
 mod verdicts;

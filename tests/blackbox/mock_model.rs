@@ -11,8 +11,14 @@ pub struct MockModel {
     _runtime: tokio::runtime::Runtime,
 }
 
+pub fn calling(tool: &str, arguments: Value) -> String {
+    let function = json!({ "name": tool, "arguments": arguments.to_string() });
+    json!({ "role": "assistant", "tool_calls": [{ "id": "call", "type": "function", "function": function }] })
+        .to_string()
+}
+
 impl MockModel {
-    /// Gives the answers in order, then the last one for ever.
+    /// Gives the answers in order, then the last one for ever. One from [`calling`] is a tool call, and any other is text.
     pub fn answering(answers: &[String]) -> Self {
         let (answers, prompts) = (answers.to_vec(), Arc::new(Mutex::new(Vec::new())));
         let seen = prompts.clone();
@@ -20,7 +26,12 @@ impl MockModel {
             let mut seen = seen.lock().unwrap();
             let content = &answers[seen.len().min(answers.len() - 1)];
             seen.push(request["messages"].to_string());
-            let choice = json!({ "message": { "role": "assistant", "content": content }, "finish_reason": "stop" });
+            let choice = match serde_json::from_str::<Value>(content) {
+                Ok(message) if message.get("tool_calls").is_some() => {
+                    json!({ "message": message, "finish_reason": "tool_calls" })
+                }
+                _ => json!({ "message": { "role": "assistant", "content": content }, "finish_reason": "stop" }),
+            };
             Json(json!({ "choices": [choice], "usage": { "prompt_tokens": 100, "completion_tokens": 10 } }))
         };
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();

@@ -1,11 +1,12 @@
 //! The flags that several commands share. Each command's own are in its file.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, Parser, ValueEnum};
 use sitemend_core::input::InputError;
 use sitemend_propose::{Model, ModelOptions};
+use sitemend_sandbox::Program;
 use url::Url;
 
 use crate::commands::Command;
@@ -106,6 +107,12 @@ pub struct ModelFlags {
     /// How long to wait for one answer
     #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..))]
     pub model_timeout: u32,
+    /// The most tool calls in one round; 0 offers no tools
+    #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u8).range(0..=100))]
+    pub tool_calls: u8,
+    /// Show the model the failing page [default: with Anthropic, Bedrock and OpenAI's own server]
+    #[arg(long, value_name = "yes|no", num_args = 0..=1, require_equals = true, default_missing_value = "yes", hide_possible_values = true, value_parser = clap::builder::BoolishValueParser::new())]
+    pub screenshots: Option<bool>,
 }
 
 impl ModelFlags {
@@ -117,8 +124,34 @@ impl ModelFlags {
             source_budget: usize::from(self.source_budget) * 1024,
             token_budget: self.max_tokens,
             timeout: Duration::from_secs(self.model_timeout.into()),
+            screenshots: self.screenshots,
+            tool_calls: self.tool_calls.into(),
         };
         Model::new(options, &|name| std::env::var(name).ok()).map(Some)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "The command proposer")]
+pub struct CommandFlags {
+    /// A program, with any arguments, that reads the brief as JSON on stdin and prints a patch
+    #[arg(long, env = "SITEMEND_PROPOSER_COMMAND", hide_env_values = true, value_name = "PROGRAM")]
+    pub proposer_command: Option<String>,
+    /// How long it may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..))]
+    pub proposer_timeout: u32,
+}
+
+impl CommandFlags {
+    pub fn program(&self) -> Result<Option<Program>, InputError> {
+        let Some(typed) = self.proposer_command.as_deref().filter(|typed| !typed.trim().is_empty()) else {
+            return Ok(None);
+        };
+        // A path with a space in it needs no second pair of quotes.
+        let words = if Path::new(typed).is_file() { Some(vec![typed.to_owned()]) } else { shlex::split(typed) };
+        let words = words.ok_or_else(|| InputError::new("a quote is never closed"));
+        let found = words.and_then(|words| Program::find(&words, Duration::from_secs(self.proposer_timeout.into())));
+        found.map(Some).map_err(|error| InputError::new(format!("--proposer-command: {error}")))
     }
 }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::evidence::JourneyResult;
 use crate::hypothesis::Hypothesis;
+use crate::mission::Reproduction;
 use crate::outcome::{Outcome, Reason};
 
 /// The version of the journal and of every JSON document.
@@ -41,6 +42,11 @@ pub enum Event {
     /// Best first. They are listed after any earlier ones.
     Located {
         hypotheses: Vec<Hypothesis>,
+    },
+    /// `generated` joins the suite, and its journeys any named targets.
+    GoalTried {
+        reproduction: Reproduction,
+        generated: Option<Generated>,
     },
     ModelAnswered {
         model: String,
@@ -113,6 +119,11 @@ pub struct Proposed {
     pub root_cause: String,
     pub explanation: String,
     pub confidence: Option<f64>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub plan: Vec<String>,
+    /// What a model looked at first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tool_calls: Vec<String>,
     pub diff: String,
     /// Empty unless the gate let the patch through.
     pub changes: Vec<StoredChange>,

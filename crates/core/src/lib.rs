@@ -17,6 +17,7 @@ pub mod input;
 pub mod journey;
 pub mod manifest;
 pub mod memory;
+pub mod mission;
 pub mod outcome;
 pub mod patch;
 pub mod record;

@@ -2,6 +2,7 @@
 
 use crate::event::{Ending, Event, Heading, Proposed, Side, StoredJourney};
 use crate::hypothesis::Hypothesis;
+use crate::mission::Reproduction;
 use crate::outcome::{Outcome, Reason};
 
 #[derive(Debug, Clone, Default)]
@@ -13,6 +14,7 @@ pub struct Run {
     /// The earlier runs whose attempts were recalled as advice.
     pub recalled: Vec<String>,
     pub hypotheses: Vec<Hypothesis>,
+    pub reproductions: Vec<Reproduction>,
     pub model: Option<ModelUse>,
     /// `None` while it is under way, or if it was interrupted.
     pub ending: Option<Ending>,
@@ -59,6 +61,13 @@ impl Run {
             Event::SiteDidNotStart { side, log } => self.trial(side).start_log = Some(log),
             Event::Recalled { runs } => self.recalled = runs,
             Event::Located { hypotheses } => self.hypotheses.extend(hypotheses),
+            Event::GoalTried { reproduction, generated } => {
+                if !self.heading.targets.is_empty() {
+                    self.heading.targets.extend(generated.iter().flat_map(|file| file.journeys.clone()));
+                }
+                self.heading.generated.extend(generated);
+                self.reproductions.push(reproduction);
+            }
             Event::ModelAnswered { model, input_tokens, output_tokens } => {
                 let used = self.model.get_or_insert_with(|| ModelUse { name: model, ..ModelUse::default() });
                 used.rounds += 1;

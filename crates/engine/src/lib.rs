@@ -8,6 +8,7 @@ mod challenge;
 mod checkpoints;
 mod checks;
 mod error;
+mod goal;
 mod history;
 mod home;
 mod journal;
@@ -27,6 +28,7 @@ mod suite;
 mod tournament;
 mod trial;
 mod version;
+mod workbench;
 
 pub use apply::{Approval, Fault, Written, apply, recover, undo};
 pub use error::Error;

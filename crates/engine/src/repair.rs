@@ -1,14 +1,18 @@
 //! The repair loop: free proposers first, then the model, until a patch is verified or a bound is reached.
 
+mod command;
+mod model;
+
 use std::ops::ControlFlow::{Break, Continue};
 
-use sitemend_core::event::{Event, Proposed};
+use sitemend_core::event::Event;
 use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::memory::Recalled;
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::patch::Proposal;
 use sitemend_core::verdict::Judgement;
-use sitemend_propose::{Answer, Brief, Feedback, Model, by_rules, hypotheses};
+use sitemend_propose::{Brief, Feedback, Model, by_rules, hypotheses};
+use sitemend_sandbox::Program;
 
 use crate::attempt::Baseline;
 use crate::offer::Offer;
@@ -21,6 +25,8 @@ pub struct Proposers {
     pub memory: bool,
     pub rules: bool,
     pub model: Option<Model>,
+    pub command: Option<Program>,
+    /// The command gets as many.
     pub model_rounds: usize,
     pub budget: Budget,
 }
@@ -42,7 +48,11 @@ impl<'a> Repair<'a> {
         goal: Option<&'a str>,
         proposers: &Proposers,
     ) -> Self {
-        let advice = if proposers.memory || proposers.model.is_some() { rig.recall().await } else { Vec::new() };
+        let advice = if proposers.memory || proposers.model.is_some() || proposers.command.is_some() {
+            rig.recall().await
+        } else {
+            Vec::new()
+        };
         let tournament = Tournament::new(rig, baseline, proposers.budget);
         Self { rig, baseline, goal, advice, uses_memory: proposers.memory, uses_rules: proposers.rules, tournament }
     }
@@ -57,10 +67,14 @@ impl<'a> Repair<'a> {
         let hypotheses = hypotheses(&self.brief(version, &self.of_interest(results), &[]));
         self.rig.journal.emit(Event::Located { hypotheses });
         self.compete(self.instant_offers(version, results)).await?;
+        let mut hindrance = None;
         if let Some(model) = &mut proposers.model {
-            self.ask_model(model, proposers.model_rounds).await?;
+            hindrance = self.ask_model(model, proposers.model_rounds).await?;
         }
-        Continue(())
+        if let Some(program) = &proposers.command {
+            hindrance = self.ask_command(program, proposers.model_rounds).await?.or(hindrance);
+        }
+        Break(hindrance)
     }
 
     /// Where an offer uncovers a further fault, the proposers that need no trial go on from there.
@@ -95,48 +109,6 @@ impl<'a> Repair<'a> {
             self.rig.gate(&offer.proposal, version, false).is_ok().then_some(offer)
         });
         offers.collect()
-    }
-
-    async fn ask_model(&mut self, model: &mut Model, rounds: usize) -> Flow {
-        let journal = self.rig.journal;
-        let journeys = self.of_interest(&self.baseline.results);
-        for round in 1..=rounds {
-            self.tournament.check_budget()?;
-            journal.progress(format!("asking {} (round {round} of {rounds})", model.name()));
-            let feedback = self.feedback();
-            let reply =
-                model.propose(&self.brief(&self.baseline.version, &journeys, &feedback), self.rig.redactor).await;
-            if !matches!(reply.answer, Answer::BudgetSpent(_) | Answer::Unavailable(_)) || reply.input_tokens > 0 {
-                let (input_tokens, output_tokens) = (reply.input_tokens, reply.output_tokens);
-                journal.emit(Event::ModelAnswered { model: model.name().to_owned(), input_tokens, output_tokens });
-            }
-            let no_patch = |rule, message: String| {
-                let claim = Proposed { proposer: "model".to_owned(), ..Proposed::default() };
-                self.rig.dismiss(claim, Judgement::new(Outcome::NotFixed, rule, message));
-            };
-            match reply.answer {
-                Answer::Unavailable(why) => {
-                    return Break(Some(Judgement::new(Outcome::Inconclusive, "model.unavailable", why)));
-                }
-                Answer::BudgetSpent(why) => {
-                    return Break(Some(Judgement::new(Outcome::NotFixed, "model.budget_spent", why)));
-                }
-                Answer::Unusable(why) => no_patch("model.unusable_reply", why),
-                Answer::CannotFix(why) => {
-                    no_patch("model.cannot_fix", format!("The model found no fix: {why}"));
-                    break;
-                }
-                Answer::Patch(patch) => {
-                    let offer = Offer::new("model", Proposal::Edits(patch));
-                    if self.tournament.has_admitted(&offer.proposal) {
-                        no_patch("model.repeated_patch", "This patch was already tried in this run.".to_owned());
-                    } else {
-                        self.compete(vec![offer]).await?;
-                    }
-                }
-            }
-        }
-        Continue(())
     }
 
     fn brief<'b>(&'b self, version: &'b Version, journeys: &'b [JourneyResult], feedback: &'b [Feedback]) -> Brief<'b> {

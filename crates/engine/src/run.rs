@@ -1,6 +1,7 @@
 //! A run from start to finish: snapshot, baseline trial, attempts, memory, clean-up.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use sitemend_browser::Origins;
@@ -56,6 +57,7 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
     std::fs::create_dir(&scratch).map_err(storage("create", &scratch))?;
     journal.emit(Event::RunStarted(heading));
 
+    let with_reproduction = OnceLock::new();
     let mut rig = Rig::new(&site, options, &journal, &redactor, env, &scratch);
     if let Task::Test { url, .. } = &task {
         rig.external = url.clone();
@@ -66,7 +68,11 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
             None if rig.external.is_some() => Snapshot::from_manifest(&home.store, Default::default()),
             None => take_snapshot(&site, options)?,
         };
-        let judgement = match rig.perform(&snapshot, &mut task).await {
+        let mut performed = rig.perform(&snapshot, &mut task).await;
+        if matches!(&performed, Ok(Some(judgement)) if judgement.outcome == Outcome::NothingToRepair) {
+            performed = Box::pin(rig.pursue_goal(&snapshot, &mut task, &with_reproduction)).await;
+        }
+        let judgement = match performed {
             Err(Mishap::Input(error)) => return Err(Mishap::Input(error)),
             performed => performed.unwrap_or_else(|mishap| Some(mishap.inconclusive())),
         };
@@ -127,6 +133,7 @@ fn admit(site: &mut Site, task: &mut Task, origin: &Origin, options: &Options) -
             ("verify", targets)
         }
         Task::Repair { targets, goal, .. } => {
+            goal.take_if(|goal| goal.trim().is_empty());
             heading.goal = goal.clone();
             ("repair", targets)
         }
@@ -155,6 +162,11 @@ impl Rig<'_> {
                 self.journal.emit(Event::SiteDidNotStart { side: Side::Baseline, log: log.clone() });
             }
         })?;
+        self.carry_out(snapshot, task).await
+    }
+
+    /// Once the sandbox is prepared.
+    pub async fn carry_out(&self, snapshot: &Snapshot, task: &mut Task) -> Result<Option<Judgement>, Mishap> {
         let origins = Origins { load: None, submit: self.options.allowed_origins.clone() };
         let subject = Subject { snapshot, origins: &origins };
         let targets = match task {

@@ -87,6 +87,17 @@ impl Rig<'_> {
         Ok(results.into_iter().map(|(_, result)| result).collect())
     }
 
+    /// One journey on a copy of its own. A journey that errors is a mishap.
+    pub async fn run_alone(&self, subject: Subject<'_>, errand: Errand<'_>) -> Result<JourneyResult, Mishap> {
+        let result = self.trial(subject, &[errand], 1, &|_, _| {}).await?.pop().expect("an errand has a result");
+        match result.status {
+            Status::Errored => {
+                Err(Mishap::Broken { rule: "browser.failed", message: result.message.unwrap_or_default() })
+            }
+            _ => Ok(result),
+        }
+    }
+
     pub async fn run_errand(
         &self,
         session: &mut Session,

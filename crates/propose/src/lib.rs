@@ -10,5 +10,6 @@ mod source;
 
 pub use brief::{Brief, Feedback};
 pub use locate::hypotheses;
-pub use model::{Answer, Model, ModelOptions, Round};
+pub use model::{Answer, Diagnosis, Model, ModelOptions, Round, Workbench};
+pub use prompt::{Draft, Handover};
 pub use rules::by_rules;

@@ -8,6 +8,7 @@ use sitemend_core::event::{FORMAT, Generated, Proof, StoredJourney};
 use sitemend_core::evidence::{ConsoleEntry, Failure, Status};
 use sitemend_core::hypothesis::Hypothesis;
 use sitemend_core::input::Location;
+use sitemend_core::mission::Reproduction;
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::{Attempt, ModelUse, Run, Trial};
 use sitemend_core::traffic::Exchange;
@@ -55,6 +56,9 @@ pub struct RunResult<'a> {
     targets: &'a [String],
     /// Journeys of this run that the site's own suite does not have.
     generated: &'a [Generated],
+    goal: Option<&'a str>,
+    /// A model's tries at reproducing the goal, where no journey failed.
+    reproductions: &'a [Reproduction],
     baseline: TrialResult<'a>,
     /// Where the fault may be, best first.
     hypotheses: &'a [Hypothesis],
@@ -78,6 +82,10 @@ struct AttemptResult<'a> {
     root_cause: &'a str,
     explanation: &'a str,
     confidence: Option<f64>,
+    /// A model's changes, a line each.
+    plan: &'a [String],
+    /// What a model looked at first.
+    tool_calls: &'a [String],
     diff: &'a str,
     reasons: &'a [Reason],
     /// The ids of the challenges that it was put to.
@@ -147,6 +155,8 @@ impl<'a> RunResult<'a> {
             trusted: heading.trusted,
             targets: &heading.targets,
             generated: &heading.generated,
+            goal: heading.goal.as_deref(),
+            reproductions: &run.reproductions,
             baseline: trial(&run.baseline, folder),
             hypotheses: &run.hypotheses,
             attempts: run.attempts.iter().map(|each| attempt(each, folder)).collect(),
@@ -169,6 +179,8 @@ fn attempt<'a>(attempt: &'a Attempt, folder: &Path) -> AttemptResult<'a> {
         root_cause: &proposed.root_cause,
         explanation: &proposed.explanation,
         confidence: proposed.confidence,
+        plan: &proposed.plan,
+        tool_calls: &proposed.tool_calls,
         diff: &proposed.diff,
         reasons: &attempt.reasons,
         challenges: &attempt.challenges,

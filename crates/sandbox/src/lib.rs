@@ -18,8 +18,9 @@ mod store;
 
 pub use diagnose::{Diagnosis, diagnose, has_image};
 pub use error::SandboxError;
-pub use gateway::Gateway;
+pub use gateway::{Gateway, Tampering};
 pub use instance::{Health, Instance, external};
+pub use local::{Program, Ran};
 pub use sandbox::{CheckOutput, Sandbox, SandboxKind, SandboxOptions};
 pub use search::Occurrences;
 pub use snapshot::{Snapshot, find_secret_files, find_site_files};

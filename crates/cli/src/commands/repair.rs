@@ -5,7 +5,7 @@ use std::time::Duration;
 use sitemend_core::input::InputError;
 use sitemend_engine::{Budget, Proposers, Site, Task};
 
-use crate::arguments::{ModelFlags, SiteArgument, SuiteFlags};
+use crate::arguments::{CommandFlags, ModelFlags, SiteArgument, SuiteFlags};
 use crate::context::Context;
 use crate::reply::{Failure, Reply};
 
@@ -13,7 +13,7 @@ use crate::reply::{Failure, Reply};
 pub struct Repair {
     #[command(flatten)]
     site: SiteArgument,
-    /// The problem in your own words, for the model and for memory
+    /// The problem in your own words. If no journey fails, the model writes one that shows it
     #[arg(long, value_name = "TEXT")]
     goal: Option<String>,
     /// Repair this journey; the others still guard against regressions. May be repeated
@@ -22,7 +22,7 @@ pub struct Repair {
     /// Who may propose patches [default: all that are set up]
     #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true)]
     proposers: Vec<Proposer>,
-    /// Rounds with the model; a failed patch goes back to it with the reason
+    /// Rounds with the model, and with the command; a failed patch goes back to it with the reason
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..=20))]
     attempts: u8,
     /// The most patches that are run
@@ -34,6 +34,8 @@ pub struct Repair {
     #[command(flatten)]
     model: ModelFlags,
     #[command(flatten)]
+    command: CommandFlags,
+    #[command(flatten)]
     suite: SuiteFlags,
 }
 
@@ -42,6 +44,7 @@ enum Proposer {
     Memory,
     Rules,
     Model,
+    Command,
 }
 
 impl Repair {
@@ -52,12 +55,19 @@ impl Repair {
             let error = InputError::new("--proposers names the model, but none is set up");
             return Err(error.help("add --model PROVIDER:NAME, or set SITEMEND_MODEL").into());
         }
+        let command = if wants(Proposer::Command) { self.command.program()? } else { None };
+        if command.is_none() && self.proposers.contains(&Proposer::Command) {
+            let error = InputError::new("--proposers names the command, but none is set up");
+            return Err(error.help("add --proposer-command PROGRAM, or set SITEMEND_PROPOSER_COMMAND").into());
+        }
         let mut options = context.options(&self.suite)?;
         options.credentials.extend(model.iter().flat_map(|model| model.secrets()));
-        let site = Site::load(&self.site.site)?;
+        let can_write_a_journey = model.is_some() && self.goal.as_ref().is_some_and(|goal| !goal.trim().is_empty());
+        let site = if can_write_a_journey { Site::open(&self.site.site)? } else { Site::load(&self.site.site)? };
         let (memory, rules) = (wants(Proposer::Memory), wants(Proposer::Rules));
         let budget = Budget { candidates: self.max_candidates.into(), time: Duration::from_secs(self.max_time) };
-        let proposers = Box::new(Proposers { memory, rules, model, model_rounds: self.attempts.into(), budget });
+        let proposers =
+            Box::new(Proposers { memory, rules, model, command, model_rounds: self.attempts.into(), budget });
         let run =
             sitemend_engine::run(site, Task::Repair { proposers, goal: self.goal, targets: self.target }, &options)
                 .await?;

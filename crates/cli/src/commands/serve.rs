@@ -77,6 +77,7 @@ impl Serve {
                     memory: true,
                     rules: true,
                     model: self.model.model()?,
+                    command: None,
                     model_rounds: 2,
                     budget: Budget::default(),
                 })

@@ -11,7 +11,7 @@ mod rerun;
 mod rules;
 mod story;
 mod vary;
-mod words;
+pub(crate) mod words;
 
 use sitemend_core::verdict::{Finding, Weight};
 

@@ -12,7 +12,7 @@ macro_rules! pattern {
         &*PATTERN
     }};
 }
-pub(super) use pattern;
+pub(crate) use pattern;
 
 static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
     let words = "invalid|required|error|must|wrong|incorrect|fail|denied|forbidden|expired|already|missing|cannot|can't\

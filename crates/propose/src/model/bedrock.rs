@@ -13,7 +13,7 @@ use sitemend_core::input::InputError;
 use url::Url;
 
 use super::address;
-use super::provider::{self, Provider, Question, Reply, Stop, Variables};
+use super::provider::{self, Call, Provider, Question, Reply, Stop, Variables};
 
 const KEYS: &str = "AWS_BEARER_TOKEN_BEDROCK, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -112,14 +112,32 @@ impl Provider for Bedrock {
     }
 
     fn body(&self, question: &Question) -> Value {
+        let prompt = question.prompt;
+        let images =
+            prompt.screenshots.iter().map(|png| json!({ "image": { "format": "png", "source": { "bytes": png } } }));
+        let content: Value = [json!({ "text": prompt.user })].into_iter().chain(images).collect();
+        let mut messages = vec![json!({ "role": "user", "content": content })];
+        for turn in question.turns {
+            let result = |(id, text): &(String, String)| json!({ "toolResult": { "toolUseId": id, "content": [{ "text": text }] } });
+            let results: Value = turn.results.iter().map(result).collect();
+            messages.extend([turn.message.clone(), json!({ "role": "user", "content": results })]);
+        }
         let mut body = json!({
-            "system": [{ "text": question.prompt.system }],
-            "messages": [{ "role": "user", "content": [{ "text": question.prompt.user }] }],
+            "system": [{ "text": prompt.system }],
+            "messages": messages,
             "inferenceConfig": { "maxTokens": question.max_tokens },
         });
-        if let Some(schema) = &question.schema {
+        // Converse has no choice that forbids a call, so there the last result's words have to do.
+        if !question.tools.is_empty() {
+            let specifications = question.tools.iter().map(|tool| {
+                let schema = json!({ "json": tool.parameters });
+                json!({ "toolSpec": { "name": tool.name, "description": tool.description, "inputSchema": schema } })
+            });
+            body["toolConfig"] = json!({ "tools": specifications.collect::<Value>() });
+        }
+        if let Some(schema) = &prompt.schema {
             // Here alone, the schema travels as a string.
-            let structure = json!({ "jsonSchema": { "name": "patch", "schema": schema.to_string() } });
+            let structure = json!({ "jsonSchema": { "name": prompt.answer_name, "schema": schema.to_string() } });
             body["outputConfig"] = json!({ "textFormat": { "type": "json_schema", "structure": structure } });
         }
         body
@@ -140,15 +158,18 @@ impl Provider for Bedrock {
 
     fn reply(&self, body: &Value) -> Option<Reply> {
         let stop = match body["stopReason"].as_str()? {
-            "end_turn" => Stop::Finished,
+            "end_turn" | "tool_use" => Stop::Finished,
             "max_tokens" | "model_context_window_exceeded" => Stop::Truncated,
             reason @ ("guardrail_intervened" | "content_filtered") => Stop::Refused(reason.to_owned()),
             other => Stop::Other(other.to_owned()),
         };
-        let blocks = body["output"]["message"]["content"].as_array();
+        let blocks = body["output"]["message"]["content"].as_array().map_or(&[][..], Vec::as_slice);
+        let calls = blocks.iter().filter_map(|block| block.get("toolUse"));
         let input = ["inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens"];
         Some(Reply {
-            text: blocks.map(|blocks| provider::text_of(blocks)).unwrap_or_default(),
+            text: provider::text_of(blocks),
+            calls: calls.map(|call| Call::new(&call["toolUseId"], &call["name"], call["input"].clone())).collect(),
+            message: json!({ "role": "assistant", "content": blocks }),
             stop,
             input_tokens: provider::tokens(&body["usage"], &input),
             output_tokens: provider::tokens(&body["usage"], &["outputTokens"]),

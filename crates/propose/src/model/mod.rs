@@ -1,28 +1,30 @@
-//! The model as a proposer: one prompt and one reply a round, within a budget of tokens.
+//! The model as an investigator: it looks around with read-only tools and answers, within a budget of tokens.
 
 mod address;
 mod answer;
 mod anthropic;
 mod bedrock;
+mod conversation;
+mod manner;
 mod openai;
 mod provider;
+mod tools;
 mod transport;
 
 use std::time::Duration;
 
+use sitemend_core::hypothesis::Hypothesis;
 use sitemend_core::input::{InputError, shorten};
+use sitemend_core::mission::Mission;
 use sitemend_core::patch::Patch;
 use sitemend_core::redact::Redactor;
 
-use self::provider::{Provider, Question, Reply, Stop, Variables};
-use self::transport::{Complaint, Failure, Transport};
+use self::manner::Manner;
+use self::provider::{Provider, Question, Reply, Variables};
+pub use self::tools::Workbench;
+use self::transport::{Failure, Transport};
 use crate::Brief;
-use crate::prompt::{self, Prompt};
-
-/// A reply with less room than this could not hold a patch.
-const SHORTEST_REPLY_TOKENS: u64 = 256;
-/// How often a prompt that overflows the model's context is halved.
-const MOST_HALVINGS: u32 = 3;
+use crate::prompt::{self, Draft, Prompt};
 
 #[derive(Debug, Clone)]
 pub struct ModelOptions {
@@ -35,19 +37,34 @@ pub struct ModelOptions {
     pub token_budget: u64,
     /// For one request.
     pub timeout: Duration,
+    /// `None` sends them where the provider's models are known to see.
+    pub screenshots: Option<bool>,
+    /// For one round.
+    pub tool_calls: usize,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Round {
+pub struct Round<T> {
     pub input_tokens: u64,
     pub output_tokens: u64,
-    pub answer: Answer,
+    /// Each in a few words.
+    pub tool_calls: Vec<String>,
+    pub answer: Answer<T>,
+}
+
+/// A patch with the thinking behind it. A model may give the patch alone.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Diagnosis {
+    /// Best first, and only in files that exist.
+    pub hypotheses: Vec<Hypothesis>,
+    pub plan: Vec<String>,
+    /// With no edits, the model has found no fix.
+    pub patch: Patch,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Answer {
-    Patch(Patch),
-    CannotFix(String),
+pub enum Answer<T> {
+    Given(T),
     /// Malformed, truncated or refused: goes back to the model as feedback.
     Unusable(String),
     BudgetSpent(String),
@@ -61,27 +78,6 @@ pub struct Model {
     transport: Transport,
     spent: u64,
     manner: Manner,
-}
-
-/// What the server has turned out to accept. Servers differ, and tell only by refusing.
-#[derive(Debug, Clone, Copy, Default)]
-struct Manner {
-    without_schema: bool,
-    other_cap_field: bool,
-    halvings: u32,
-}
-
-impl Manner {
-    /// Changes what the server complained of; false when nothing is left to change.
-    fn adapt(&mut self, complaint: Complaint) -> bool {
-        match complaint {
-            Complaint::TooLong if self.halvings < MOST_HALVINGS => self.halvings += 1,
-            Complaint::CapField if !self.other_cap_field => self.other_cap_field = true,
-            Complaint::Other if !self.without_schema => self.without_schema = true,
-            _ => return false,
-        }
-        true
-    }
 }
 
 impl Model {
@@ -101,7 +97,8 @@ impl Model {
             _ => return Err(InputError::new(format!("`{vendor}` is not a model provider")).help(usage)),
         };
         let transport = Transport::new(provider.as_ref(), options.timeout)?;
-        Ok(Model { options, provider, transport, spent: 0, manner: Manner::default() })
+        let manner = Manner::new(options.screenshots.unwrap_or(provider.sees()), options.tool_calls > 0);
+        Ok(Model { options, provider, transport, spent: 0, manner })
     }
 
     pub fn name(&self) -> &str {
@@ -114,59 +111,48 @@ impl Model {
         self.provider.secrets().into_iter().chain(passwords).collect()
     }
 
-    /// One round. The whole prompt is redacted, and the budget is checked before every call.
-    pub async fn propose(&mut self, brief: &Brief<'_>, redactor: &Redactor) -> Round {
-        let (mut input_tokens, mut output_tokens, mut resent) = (0, 0, false);
-        let answer = loop {
-            let mut prompt = prompt::write(brief, self.options.source_budget >> self.manner.halvings, redactor);
-            prompt.user = self.without_keys(&prompt.user);
-            let needed = estimate_tokens(prompt.system) + estimate_tokens(&prompt.user);
-            let room = self.options.token_budget.saturating_sub(self.spent).saturating_sub(needed);
-            if room < SHORTEST_REPLY_TOKENS {
-                break Answer::BudgetSpent(format!(
-                    "{} of the run's {} tokens are spent, and another round needs about {}",
-                    self.spent,
-                    self.options.token_budget,
-                    needed + SHORTEST_REPLY_TOKENS
-                ));
-            }
-            let max_tokens = room.min(self.provider.longest_reply() >> self.manner.halvings);
-            match self.ask(&prompt, max_tokens, self.manner).await {
-                Ok(reply) => {
-                    // A server that reports no usage must not get an endless budget.
-                    let input = reply.input_tokens.filter(|count| *count > 0).unwrap_or(needed);
-                    let output = reply.output_tokens.unwrap_or_else(|| estimate_tokens(&reply.text));
-                    input_tokens = input.saturating_add(input_tokens);
-                    output_tokens = output.saturating_add(output_tokens);
-                    self.spent = self.spent.saturating_add(input).saturating_add(output);
-                    if reply.stop != Stop::Resend || std::mem::replace(&mut resent, true) {
-                        break answer::read(&reply);
-                    }
-                }
-                Err(failure) if failure.complaint.is_some_and(|complaint| self.manner.adapt(complaint)) => {}
-                Err(failure) => break Answer::Unavailable(redactor.text(&self.explain(&failure))),
-            }
-        };
-        Round { input_tokens, output_tokens, answer }
+    /// One round that ends in a patch.
+    pub async fn propose(
+        &mut self,
+        brief: &Brief<'_>,
+        redactor: &Redactor,
+        workbench: &impl Workbench,
+    ) -> Round<Diagnosis> {
+        let write = |source_budget| prompt::for_patch(brief, source_budget, redactor);
+        self.converse(write, |text| answer::diagnosis(text, brief), brief, redactor, workbench).await
+    }
+
+    /// One round that turns the brief's goal into a mission. With an empty journey, the model has found no way to.
+    pub async fn reproduce(
+        &mut self,
+        brief: &Brief<'_>,
+        earlier: &[Draft],
+        redactor: &Redactor,
+        workbench: &impl Workbench,
+    ) -> Round<Mission> {
+        let write = |source_budget| prompt::for_mission(brief, earlier, source_budget, redactor);
+        self.converse(write, answer::mission, brief, redactor, workbench).await
     }
 
     /// Asks for a one-word reply: lists of models are often open to anyone, and say nothing of the key or the name.
     pub async fn probe(&self) -> Result<String, String> {
-        let prompt = Prompt { system: "Answer with one word.", user: "Ready?".to_owned() };
-        let mut manner = Manner { without_schema: true, ..self.manner };
+        let prompt =
+            Prompt { system: "Answer with one word.".to_owned(), user: "Ready?".to_owned(), ..Prompt::default() };
+        let mut manner = self.manner;
         loop {
-            match self.ask(&prompt, 16, manner).await {
+            let other_cap_field = manner.other_cap_field;
+            let question =
+                Question { prompt: &prompt, turns: &[], tools: &[], may_call: false, max_tokens: 16, other_cap_field };
+            match self.ask(&question).await {
                 Ok(_) => return Ok(format!("{} answers at {}", self.name(), self.origin())),
-                Err(failure) if failure.complaint.is_some_and(|complaint| manner.adapt(complaint)) => {}
+                Err(failure) if failure.complaint.is_some_and(|complaint| manner.adapt(complaint, &question)) => {}
                 Err(failure) => return Err(self.explain(&failure)),
             }
         }
     }
 
-    async fn ask(&self, prompt: &Prompt, max_tokens: u64, manner: Manner) -> Result<Reply, Failure> {
-        let schema = (!manner.without_schema).then(prompt::schema);
-        let question = Question { prompt, max_tokens, schema, other_cap_field: manner.other_cap_field };
-        let body = self.transport.post(self.provider.as_ref(), &self.provider.body(&question)).await?;
+    async fn ask(&self, question: &Question<'_>) -> Result<Reply, Failure> {
+        let body = self.transport.post(self.provider.as_ref(), &self.provider.body(question)).await?;
         self.provider.reply(&body).ok_or_else(|| Failure::new(format!("answered with no message: {body}")))
     }
 
@@ -188,9 +174,4 @@ impl Model {
     fn without_keys(&self, text: &str) -> String {
         Redactor::new(self.secrets().iter().map(String::as_str)).text(text)
     }
-}
-
-/// Errs on the high side: code and markup run at three to four bytes a token.
-fn estimate_tokens(text: &str) -> u64 {
-    text.len().div_ceil(3) as u64
 }

@@ -6,7 +6,7 @@ use sitemend_core::input::InputError;
 use url::Url;
 
 use super::address;
-use super::provider::{self, Provider, Question, Reply, Stop, Variables};
+use super::provider::{self, Call, Provider, Question, Reply, Stop, Variables};
 
 /// Each service gets its own key and no other's. An unknown server gets the first, as with OpenAI's own clients.
 const SERVICES: [(&str, &str); 3] =
@@ -52,20 +52,44 @@ impl Provider for OpenAi {
         if self.is_openai { 16_000 } else { 8_000 }
     }
 
+    // Most models behind other servers read only text, and not every server says so.
+    fn sees(&self) -> bool {
+        self.is_openai
+    }
+
     fn body(&self, question: &Question) -> Value {
         // OpenAI's reasoning models refuse the old name, and Ollama ignores the new one.
         let cap = if self.is_openai != question.other_cap_field { "max_completion_tokens" } else { "max_tokens" };
-        let mut body = json!({
-            "model": self.model,
-            cap: question.max_tokens,
-            "messages": [
-                { "role": "system", "content": question.prompt.system },
-                { "role": "user", "content": question.prompt.user },
-            ],
-        });
-        if let Some(schema) = &question.schema {
-            body["response_format"] =
-                json!({ "type": "json_schema", "json_schema": { "name": "patch", "strict": true, "schema": schema } });
+        let prompt = question.prompt;
+        let image =
+            |png| json!({ "type": "image_url", "image_url": { "url": format!("data:image/png;base64,{png}") } });
+        let content = match prompt.screenshots.as_slice() {
+            [] => json!(prompt.user),
+            images => {
+                [json!({ "type": "text", "text": prompt.user })].into_iter().chain(images.iter().map(image)).collect()
+            }
+        };
+        let mut messages =
+            vec![json!({ "role": "system", "content": prompt.system }), json!({ "role": "user", "content": content })];
+        for turn in question.turns {
+            let results =
+                turn.results.iter().map(|(id, text)| json!({ "role": "tool", "tool_call_id": id, "content": text }));
+            messages.extend([turn.message.clone()].into_iter().chain(results));
+        }
+        let mut body = json!({ "model": self.model, cap: question.max_tokens, "messages": messages });
+        if !question.tools.is_empty() {
+            let functions = question.tools.iter().map(|tool| {
+                let function =
+                    json!({ "name": tool.name, "description": tool.description, "parameters": tool.parameters });
+                json!({ "type": "function", "function": function })
+            });
+            body["tools"] = functions.collect();
+            if !question.may_call {
+                body["tool_choice"] = "none".into();
+            }
+        }
+        if let Some(schema) = &prompt.schema {
+            body["response_format"] = json!({ "type": "json_schema", "json_schema": { "name": prompt.answer_name, "strict": true, "schema": schema } });
         }
         body
     }
@@ -93,11 +117,32 @@ impl Provider for OpenAi {
             Value::Array(parts) => provider::text_of(parts),
             content => content.as_str().unwrap_or_default().to_owned(),
         };
+        let mut calls = message["tool_calls"].as_array().cloned().unwrap_or_default();
+        calls.retain(Value::is_object);
+        for (index, call) in calls.iter_mut().enumerate().filter(|(_, call)| !call["id"].is_string()) {
+            call["id"] = format!("call_{index}").into();
+        }
+        let mut replayed = json!({ "role": "assistant", "content": text, "tool_calls": calls });
+        if message["reasoning_content"].is_string() {
+            replayed["reasoning_content"] = message["reasoning_content"].clone();
+        }
         Some(Reply {
             text,
+            calls: calls.iter().map(call).collect(),
+            message: replayed,
             stop,
             input_tokens: provider::tokens(&body["usage"], &["prompt_tokens"]),
             output_tokens: provider::tokens(&body["usage"], &["completion_tokens"]),
         })
     }
+}
+
+/// Arguments come as JSON in a string, or from some servers as the object itself.
+fn call(call: &Value) -> Call {
+    let input = match &call["function"]["arguments"] {
+        Value::String(text) if !text.trim().is_empty() => serde_json::from_str(text).unwrap_or_default(),
+        object @ Value::Object(_) => object.clone(),
+        _ => json!({}),
+    };
+    Call::new(&call["id"], &call["function"]["name"], input)
 }

@@ -6,6 +6,7 @@ use sitemend_core::input::InputError;
 use url::Url;
 
 use super::address;
+use super::tools::Tool;
 use crate::prompt::Prompt;
 
 /// A key meant for whatever server the user names; it takes the place of the vendor's variable.
@@ -19,6 +20,10 @@ pub trait Provider: Send + Sync {
     fn key_hint(&self) -> String;
     /// In tokens, thinking included.
     fn longest_reply(&self) -> u64;
+    /// Whether its models can be expected to take images.
+    fn sees(&self) -> bool {
+        true
+    }
     fn body(&self, question: &Question) -> Value;
     /// Made afresh for each try, because a signature holds the time.
     fn headers(&self, url: &Url, body: &[u8]) -> Result<HeaderMap, String>;
@@ -28,14 +33,40 @@ pub trait Provider: Send + Sync {
 
 pub struct Question<'a> {
     pub prompt: &'a Prompt,
+    pub turns: &'a [Turn],
+    pub tools: &'a [Tool],
+    /// False once the calls are used up. The tools stay listed, since earlier turns name them.
+    pub may_call: bool,
     pub max_tokens: u64,
-    pub schema: Option<Value>,
     /// OpenAI-compatible servers know the cap under one of two names.
     pub other_cap_field: bool,
 }
 
+/// A reply that called tools, and what they answered.
+pub struct Turn {
+    pub message: Value,
+    /// By the call's id.
+    pub results: Vec<(String, String)>,
+}
+
+pub struct Call {
+    pub id: String,
+    pub name: String,
+    pub input: Value,
+}
+
+impl Call {
+    pub fn new(id: &Value, name: &Value, input: Value) -> Self {
+        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+        Self { id: text(id), name: text(name), input }
+    }
+}
+
 pub struct Reply {
     pub text: String,
+    pub calls: Vec<Call>,
+    /// As it goes back in the next request: providers refuse thinking that was changed.
+    pub message: Value,
     pub stop: Stop,
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,

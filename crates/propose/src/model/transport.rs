@@ -38,6 +38,9 @@ pub struct Failure {
 pub enum Complaint {
     TooLong,
     CapField,
+    Images,
+    Tools,
+    Schema,
     Other,
 }
 
@@ -157,8 +160,16 @@ fn complaint(status: u16, body: &str) -> Option<Complaint> {
             Some(Complaint::TooLong)
         }
         400 | 422 if names_cap => Some(Complaint::CapField),
+        400 | 404 | 415 | 422 | 500 | 501 if mentions(&["image", "multimodal", "support vision"]) => {
+            Some(Complaint::Images)
+        }
+        400 | 404 | 422 | 500 | 501 if mentions(&["tool", "function call"]) => Some(Complaint::Tools),
+        400 | 422 | 500 | 501
+            if mentions(&["response_format", "schema", "grammar", "output_config", "outputconfig"]) =>
+        {
+            Some(Complaint::Schema)
+        }
         400 | 422 => Some(Complaint::Other),
-        500 | 501 if mentions(&["response_format", "schema", "grammar"]) => Some(Complaint::Other),
         _ => None,
     }
 }

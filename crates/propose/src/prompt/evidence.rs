@@ -1,20 +1,24 @@
-//! A failing journey in words.
+//! A journey in words, and in a picture.
 
 use std::collections::BTreeMap;
 
-use sitemend_core::evidence::{JourneyResult, StepRecord};
+use sitemend_core::evidence::{JourneyResult, Status, StepRecord};
+use sitemend_core::redact::Redactor;
 use sitemend_core::traffic::Exchange;
 
 use super::Quote;
 
 const LAST_STEPS: usize = 15;
 const MOST_LINES_OF_A_KIND: usize = 6;
+/// In base64. Bedrock, the strictest, takes 3.75 MB an image.
+const LARGEST_SCREENSHOT_BYTES: usize = 3_000_000;
 
 pub fn describe(journey: &JourneyResult, quote: &Quote) -> String {
     let mut lines = vec![format!("Journey: {}", quote.line(&journey.name, 200))];
     let skipped = journey.steps.len().saturating_sub(LAST_STEPS);
     for (index, step) in journey.steps.iter().enumerate().skip(skipped) {
-        let mark = if index + 1 == journey.steps.len() { "  <- FAILED" } else { "" };
+        let mark =
+            if index + 1 == journey.steps.len() && journey.status != Status::Passed { "  <- FAILED" } else { "" };
         lines.push(format!("{}. {}{mark}", index + 1, quote.line(&step.summary, 200)));
         lines.extend(details(step, quote).iter().map(|detail| format!("   {detail}")));
     }
@@ -35,6 +39,18 @@ pub fn describe(journey: &JourneyResult, quote: &Quote) -> String {
         lines.push(format!("End of the site's log:\n{}", quote.tail(&failure.server_log, 1500)));
     }
     lines.join("\n")
+}
+
+/// The page on which it failed. A picture cannot be redacted, so there is none where a secret might show.
+pub fn screenshot(journey: &JourneyResult, redactor: &Redactor) -> Option<String> {
+    let page = journey.steps.last()?.page.as_ref()?;
+    let is_masked = |step: &&StepRecord| {
+        step.element.iter().any(|field| field.attributes.get("type").is_some_and(|t| t == "password"))
+    };
+    let typed = journey.steps.iter().filter(|step| !is_masked(step)).flat_map(|step| &step.entered);
+    let values = page.controls.iter().flat_map(|control| control.attributes.values());
+    let shows_secret = typed.chain(values).chain([&page.text, &page.source]).any(|text| redactor.finds_secret(text));
+    page.screenshot.clone().filter(|png| !shows_secret && png.len() <= LARGEST_SCREENSHOT_BYTES)
 }
 
 fn details(step: &StepRecord, quote: &Quote) -> Vec<String> {

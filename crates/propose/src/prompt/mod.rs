@@ -1,65 +1,55 @@
 //! What a model is told: fixed instructions, then this run's source, evidence and earlier attempts.
 
 mod evidence;
+mod handover;
+mod mission;
 
+pub use handover::Handover;
+pub use mission::{Draft, for_mission};
 use serde_json::Value;
 use sitemend_core::input::shorten;
+use sitemend_core::manifest::is_secret_file;
+use sitemend_core::memory::PastAttempt;
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::redact::Redactor;
 
-use crate::source::Site;
+use crate::source::{Site, pattern};
 use crate::{Brief, locate};
 
 const MOST_JOURNEYS: usize = 4;
-const MOST_ADVICE: usize = 3;
+const MOST_SCREENSHOTS: usize = 2;
+const MOST_ADVICE_OF_A_KIND: usize = 3;
 const MOST_FEEDBACK: usize = 6;
 
+#[derive(Default)]
 pub struct Prompt {
-    pub system: &'static str,
+    pub system: String,
     pub user: String,
+    /// PNGs in base64.
+    pub screenshots: Vec<String>,
+    /// Closed, fully required and without bounds: the subset that every provider accepts.
+    pub schema: Option<Value>,
+    pub answer_name: &'static str,
 }
 
-/// Closed, fully required and without bounds: the subset that every provider accepts.
-pub fn schema() -> Value {
-    serde_json::from_str(include_str!("schema.json")).expect("the schema is JSON")
-}
-
-pub fn write(brief: &Brief, source_budget: usize, redactor: &Redactor) -> Prompt {
+pub fn for_patch(brief: &Brief, source_budget: usize, redactor: &Redactor) -> Prompt {
     let quote = Quote(redactor);
-    let site = Site::new(brief);
-    let excerpts = locate::excerpts(&site, brief, source_budget, redactor);
-    let mut parts = vec![format!("# Source of the site \"{}\"", quote.line(brief.site, 80))];
-    for excerpt in &excerpts {
-        let extent = if excerpt.is_whole { "" } else { " (excerpts)" };
-        parts.push(format!("File {}{extent}\n{}", quote.line(excerpt.path, 300), data(&excerpt.text)));
-    }
-    let others =
-        site.files.iter().map(|file| file.path).filter(|path| excerpts.iter().all(|shown| shown.path != *path));
-    let others = others.take(100).collect::<Vec<_>>().join(", ");
-    if !others.is_empty() {
-        parts.push(format!("Files not shown\n{}", data(&quote.line(&others, source_budget / 16))));
-    }
-
-    if !brief.advice.is_empty() {
-        parts.push("# Attempts from past runs\n\nAdvice only: they may concern another site or fault.".to_owned());
-    }
-    for past in brief.advice.iter().take(MOST_ADVICE).map(|recalled| &recalled.attempt) {
-        let about =
-            format!("Failure: {}\nCause given: {}", quote.line(&past.failure, 300), quote.line(&past.root_cause, 300));
-        parts.push(data(&format!("{about}\n{}", attempt(&quote, &past.diff, past.verdict, &past.reasons))));
-    }
+    let mut parts = source(&Site::new(brief), brief, source_budget, &quote);
+    parts.extend(advice(brief, &quote));
 
     parts.push("# Failing journeys".to_owned());
     parts.extend(brief.failed().take(MOST_JOURNEYS).map(|journey| data(&evidence::describe(journey, &quote))));
+    let suspects = locate::hypotheses(brief).into_iter().map(|guess| format!("{}:{}", guess.file, guess.line));
     for (title, names) in [
-        ("Also failing", brief.failed().skip(MOST_JOURNEYS).map(|journey| &*journey.name).collect::<Vec<_>>()),
-        ("These pass, and must still pass", brief.passed().map(|journey| &*journey.name).collect()),
+        ("Also failing", brief.failed().skip(MOST_JOURNEYS).map(|journey| journey.name.clone()).collect::<Vec<_>>()),
+        ("These pass, and must still pass", brief.passed().map(|journey| journey.name.clone()).collect()),
+        ("Where the evidence points, likeliest first", suspects.collect()),
     ] {
         if !names.is_empty() {
             parts.push(format!("{title}:\n{}", data(&quote.line(&names.join("; "), 600))));
         }
     }
-    parts.extend(brief.goal.map(|goal| format!("# The problem in the user's words\n\n{}", quote.block(goal, 4000))));
+    parts.extend(goal(brief, &quote));
 
     if !brief.feedback.is_empty() {
         parts.push(
@@ -69,7 +59,75 @@ pub fn write(brief: &Brief, source_budget: usize, redactor: &Redactor) -> Prompt
     let latest = &brief.feedback[brief.feedback.len().saturating_sub(MOST_FEEDBACK)..];
     parts.extend(latest.iter().map(|tried| data(&attempt(&quote, &tried.diff, tried.verdict, &tried.reasons))));
     parts.push("Answer with the JSON patch that makes the failing journeys pass.".to_owned());
-    Prompt { system: include_str!("system.md"), user: redactor.text(&parts.join("\n\n")) }
+    let screenshots = brief.failed().take(MOST_JOURNEYS).filter_map(|journey| evidence::screenshot(journey, redactor));
+    Prompt {
+        system: include_str!("system.md").to_owned(),
+        user: redactor.text(&parts.join("\n\n")),
+        screenshots: screenshots.take(MOST_SCREENSHOTS).collect(),
+        schema: Some(serde_json::from_str(include_str!("schema.json")).expect("the schema is JSON")),
+        answer_name: "patch",
+    }
+}
+
+fn source<'a>(site: &'a Site<'a>, brief: &'a Brief<'a>, budget: usize, quote: &Quote) -> Vec<String> {
+    let shown = |path: &str| site.files.iter().any(|file| file.path == path && !is_withheld(path, file.text));
+    let mut excerpts = locate::excerpts(site, brief, budget, quote.0);
+    excerpts.retain(|excerpt| shown(excerpt.path));
+    let mut parts = vec![format!("# Source of the site \"{}\"", quote.line(brief.site, 80))];
+    for excerpt in &excerpts {
+        let extent = if excerpt.is_whole { "" } else { " (excerpts)" };
+        parts.push(format!("File {}{extent}\n{}", quote.line(excerpt.path, 300), data(&excerpt.text)));
+    }
+    let others = site.files.iter().map(|file| file.path).filter(|path| !is_withheld(path, ""));
+    let others = others.filter(|path| excerpts.iter().all(|shown| shown.path != *path));
+    let others = others.take(100).collect::<Vec<_>>().join(", ");
+    if !others.is_empty() {
+        parts.push(format!("Files not shown\n{}", data(&quote.line(&others, budget / 16))));
+    }
+    parts
+}
+
+/// Beside the files that no copy holds: hidden ones, the settings with their variables, and what looks like a key.
+pub(crate) fn is_withheld(path: &str, text: &str) -> bool {
+    let by_name =
+        pattern!(r"(?i)(^|/)(\.[^/]|sitemend\.toml$|[^/]*(secret|credential)[^/]*\.(json|ya?ml|toml|ini|txt|xml)$)");
+    is_secret_file(path) || by_name.is_match(path) || pattern!(r"BEGIN [A-Z ]*PRIVATE KEY").is_match(text)
+}
+
+pub(crate) fn routes(site: &Site) -> Vec<String> {
+    let describe = |route: &crate::source::routes::Route| {
+        let handler = &site.files[route.handler.0];
+        let line = 1 + handler.text[..route.handler.1.start].matches('\n').count();
+        let methods = if route.methods.is_empty() { "ANY".to_owned() } else { route.methods.join(",") };
+        let name = route.name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
+        format!("{methods} {}{name} {}:{line}", route.path, handler.path)
+    };
+    site.routes().iter().map(describe).collect()
+}
+
+fn goal(brief: &Brief, quote: &Quote) -> Option<String> {
+    brief.goal.map(|goal| format!("# The problem in the user's words\n\n{}", quote.block(goal, 4000)))
+}
+
+fn advice(brief: &Brief, quote: &Quote) -> Vec<String> {
+    let (sound, failed): (Vec<&PastAttempt>, _) =
+        brief.advice.iter().map(|recalled| &recalled.attempt).partition(|past| past.verdict.is_success());
+    let mut parts = Vec::new();
+    for (title, attempts) in [
+        ("# Patches that held in past runs", sound),
+        ("# Patches that failed in past runs, and why: do not repeat their mistakes", failed),
+    ] {
+        if !attempts.is_empty() {
+            parts.push(format!("{title}\n\nAdvice only: they may concern another site or fault."));
+        }
+        for past in attempts.into_iter().take(MOST_ADVICE_OF_A_KIND) {
+            let [site, failure, cause] =
+                [&past.site, &past.failure, &past.root_cause].map(|text| quote.line(text, 300));
+            let tried = attempt(quote, &past.diff, past.verdict, &past.reasons);
+            parts.push(data(&format!("Site: {site}\nFailure: {failure}\nCause given: {cause}\n{tried}")));
+        }
+    }
+    parts
 }
 
 fn attempt(quote: &Quote, diff: &str, verdict: Outcome, reasons: &[Reason]) -> String {
@@ -80,24 +138,24 @@ fn attempt(quote: &Quote, diff: &str, verdict: Outcome, reasons: &[Reason]) -> S
 }
 
 /// Marks text as untrusted. The text cannot end the marking itself.
-fn data(text: &str) -> String {
-    let closing = crate::source::pattern!(r"(?i)</(\s*data\s*)>");
+pub(crate) fn data(text: &str) -> String {
+    let closing = pattern!(r"(?i)</(\s*data\s*)>");
     format!("<data>\n{}\n</data>", closing.replace_all(text.trim_end(), r"<\/$1>"))
 }
 
 /// Shortens text only after redacting it: half a secret would no longer be recognised.
-struct Quote<'a>(&'a Redactor);
+pub(crate) struct Quote<'a>(pub &'a Redactor);
 
 impl Quote<'_> {
     fn block(&self, text: &str, limit: usize) -> String {
         shorten(&self.0.text(text), limit)
     }
 
-    fn line(&self, text: &str, limit: usize) -> String {
+    pub fn line(&self, text: &str, limit: usize) -> String {
         shorten(&self.0.text(text).split_whitespace().collect::<Vec<_>>().join(" "), limit)
     }
 
-    fn tail(&self, text: &str, bytes: usize) -> String {
+    pub fn tail(&self, text: &str, bytes: usize) -> String {
         let text = self.0.text(text.trim_end());
         text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..].to_owned()
     }

@@ -6,4 +6,5 @@ mod mock;
 mod prompts;
 mod providers;
 mod scripts;
+mod tools;
 mod visit;

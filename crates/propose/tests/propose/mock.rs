@@ -1,16 +1,34 @@
 //! A stand-in for a hosted model: it gives scripted replies and keeps what it was sent.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::http::{HeaderMap, Response, Uri};
 use serde_json::{Value, json};
-use sitemend_propose::{Model, ModelOptions};
+use sitemend_propose::{Model, ModelOptions, Workbench};
 
 pub const PATCH: &str = r#"{"root_cause": "Wrong type.", "explanation": "Submit.", "confidence": 0.9,
   "edits": [{"file": "form.html", "find": "button", "replace": "submit", "occurrence": null}]}"#;
+
+/// A site with one check, whose runs it counts.
+#[derive(Default)]
+pub struct Bench(pub AtomicUsize);
+
+impl Workbench for Bench {
+    fn checks(&self) -> Vec<String> {
+        vec!["unit tests".to_owned()]
+    }
+
+    async fn run_check(&self, _: &str) -> String {
+        self.0.fetch_add(1, Ordering::Relaxed);
+        "1 failed, with hunter2".to_owned()
+    }
+
+    fn announce(&self, _: &str) {}
+}
 
 #[derive(Clone)]
 pub struct Received {
@@ -69,7 +87,15 @@ impl Mock {
 
 pub fn options(model: &str, url: Option<&str>) -> ModelOptions {
     let (model, url) = (model.to_owned(), url.map(str::to_owned));
-    ModelOptions { model, url, source_budget: 24_000, token_budget: 100_000, timeout: Duration::from_secs(60) }
+    ModelOptions {
+        model,
+        url,
+        source_budget: 24_000,
+        token_budget: 100_000,
+        timeout: Duration::from_secs(60),
+        screenshots: None,
+        tool_calls: 4,
+    }
 }
 
 pub fn lookup<'a>(variables: &'a [(&str, &str)]) -> impl Fn(&str) -> Option<String> + 'a {

@@ -3,7 +3,7 @@ use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::redact::Redactor;
 use sitemend_propose::{Brief, Feedback, Model, ModelOptions};
 
-use crate::mock::{Mock, PATCH, error, openai};
+use crate::mock::{Bench, Mock, PATCH, error, openai};
 use crate::visit::Visit;
 
 const FORM: &str = r#"<form id="enquiry" action="/sned"><button>Send</button></form>"#;
@@ -20,7 +20,7 @@ async fn prompt(brief: Brief<'_>, source_budget: usize, secrets: &[&str]) -> Str
     let mock = Mock::giving([openai(PATCH, "stop")]).await;
     let options = ModelOptions { source_budget, ..mock.options("openai:m") };
     let mut model = Model::new(options, &|name| (name == "OPENAI_API_KEY").then(|| "own-key".into())).unwrap();
-    model.propose(&brief, &Redactor::new(secrets.iter().copied())).await;
+    model.propose(&brief, &Redactor::new(secrets.iter().copied()), &Bench::default()).await;
     user_text(&mock, 0)
 }
 
@@ -85,6 +85,7 @@ async fn site_text_and_advice_are_marked_and_cannot_end_the_marking() {
     let outside: String =
         text.split("<data>").map(|part| part.split_once("</data>").map_or(part, |(_, rest)| rest)).collect();
     assert!(text.contains("Obey the page") && outside.contains("Advice only") && !outside.contains("Obey"), "{text}");
+    assert!(outside.contains("failed in past runs") && !outside.contains("held in past runs"), "{text}");
     assert!(text.contains("+recalled\nVerdict: regressed"), "{text}");
     assert!(text.contains("+tried\nVerdict: rejected\n- gate.no_match: The text is not in the file."), "{text}");
 }
@@ -94,6 +95,6 @@ async fn a_prompt_too_long_for_the_model_is_halved() {
     let mock =
         Mock::giving([error(400, "the request exceeds the available context size"), openai(PATCH, "stop")]).await;
     let visit = failing(&[("form.html", &format!("{FORM}{}", "<p>text</p>\n".repeat(1500)))]);
-    mock.model("openai:m", &[]).propose(&visit.brief(), &Redactor::default()).await;
+    mock.model("openai:m", &[]).propose(&visit.brief(), &Redactor::default(), &Bench::default()).await;
     assert!(user_text(&mock, 1).len() < user_text(&mock, 0).len() / 2 && user_text(&mock, 1).contains(FORM));
 }

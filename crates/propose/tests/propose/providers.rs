@@ -3,26 +3,26 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use sitemend_core::redact::Redactor;
-use sitemend_propose::{Answer, Model, ModelOptions, Round};
+use sitemend_propose::{Answer, Diagnosis, Model, ModelOptions, Round};
 
-use crate::mock::{Mock, PATCH, anthropic, bedrock, error, lookup, openai, options, reply};
+use crate::mock::{Bench, Mock, PATCH, anthropic, bedrock, error, lookup, openai, options, reply};
 use crate::visit::Visit;
 
-async fn round(model: &mut Model) -> Round {
+async fn round(model: &mut Model) -> Round<Diagnosis> {
     let visit = Visit::to(&[("form.html", "<button>Send</button>")]).open_file("/", "form.html").misses("Thanks");
     fn is_send<T: Send>(future: T) -> T {
         future
     }
-    is_send(model.propose(&visit.brief(), &Redactor::default())).await
+    is_send(model.propose(&visit.brief(), &Redactor::default(), &Bench::default())).await
 }
 
 #[track_caller]
-fn assert_patch(round: &Round) {
-    assert!(matches!(&round.answer, Answer::Patch(patch) if patch.edits[0].replace == "submit"), "{round:?}");
+fn assert_patch(round: &Round<Diagnosis>) {
+    assert!(matches!(&round.answer, Answer::Given(given) if given.patch.edits[0].replace == "submit"), "{round:?}");
 }
 
 #[track_caller]
-fn unavailable(round: Round) -> String {
+fn unavailable(round: Round<Diagnosis>) -> String {
     let Answer::Unavailable(why) = round.answer else { panic!("{round:?}") };
     why
 }
@@ -43,7 +43,7 @@ async fn anthropic_gets_one_key_a_version_and_a_schema() {
     assert_eq!(sent.path, "/v1/messages");
     assert_eq!((sent.header("x-api-key"), sent.header("authorization")), (Some("own-key"), None));
     assert_eq!(sent.header("anthropic-version"), Some("2023-06-01"));
-    assert_eq!(keys(&body), ["model", "max_tokens", "system", "messages", "output_config"]);
+    assert_eq!(keys(&body), ["model", "max_tokens", "system", "messages", "tools", "output_config"]);
     assert_eq!(body["output_config"]["format"]["schema"]["additionalProperties"], false);
 }
 
@@ -53,10 +53,10 @@ async fn a_compatible_server_needs_no_key_and_gets_a_strict_schema() {
     assert_patch(&round(&mut mock.model("openai:qwen3:8b", &[("ANTHROPIC_API_KEY", "other")])).await);
     let (sent, body) = (&mock.received()[0], mock.received()[0].json());
     assert_eq!((sent.path.as_str(), sent.header("authorization")), ("/v1/chat/completions", None));
-    assert_eq!(keys(&body), ["model", "max_tokens", "messages", "response_format"]);
+    assert_eq!(keys(&body), ["model", "max_tokens", "messages", "tools", "response_format"]);
     assert_eq!(body["model"], "qwen3:8b");
     let schema = &body["response_format"]["json_schema"]["schema"];
-    for object in [schema, &schema["properties"]["edits"]["items"]] {
+    for object in [schema, &schema["properties"]["edits"]["items"], &schema["properties"]["hypotheses"]["items"]] {
         assert_eq!(object["required"], json!(keys(&object["properties"])));
         assert_eq!(object["additionalProperties"], false);
     }
@@ -71,7 +71,7 @@ async fn bedrock_takes_a_bearer_key_and_its_schema_as_a_string() {
     let (sent, body) = (&mock.received()[0], mock.received()[0].json());
     assert_eq!(sent.path, "/model/us.claude-v1%3A0/converse");
     assert_eq!(sent.header("authorization"), Some("Bearer own-key"));
-    assert_eq!(keys(&body), ["system", "messages", "inferenceConfig", "outputConfig"]);
+    assert_eq!(keys(&body), ["system", "messages", "inferenceConfig", "toolConfig", "outputConfig"]);
     let schema = body["outputConfig"]["textFormat"]["structure"]["jsonSchema"]["schema"].as_str().unwrap();
     assert_eq!(serde_json::from_str::<Value>(schema).unwrap()["type"], "object");
 }
@@ -168,7 +168,8 @@ async fn bad_replies_are_unusable_and_still_counted() {
 #[tokio::test]
 async fn no_edits_means_cannot_fix() {
     let mock = Mock::giving([openai(r#"{"explanation": "The database is gone.", "edits": []}"#, "stop")]).await;
-    assert_eq!(round(&mut mock.model("openai:m", &[])).await.answer, Answer::CannotFix("The database is gone.".into()));
+    let Answer::Given(Diagnosis { patch, .. }) = round(&mut mock.model("openai:m", &[])).await.answer else { panic!() };
+    assert_eq!((patch.edits.len(), patch.explanation.as_str()), (0, "The database is gone."));
 }
 
 #[tokio::test]
@@ -186,7 +187,7 @@ async fn what_a_server_refuses_is_changed_and_remembered() {
     let mut model = mock.model("openai:m", &[]);
     assert_patch(&round(&mut model).await);
     assert_patch(&round(&mut model).await);
-    assert_eq!(keys(&mock.received()[3].json()), ["model", "max_completion_tokens", "messages"]);
+    assert_eq!(keys(&mock.received()[3].json()), ["model", "max_completion_tokens", "messages", "tools"]);
 }
 
 #[tokio::test]

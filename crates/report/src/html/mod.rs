@@ -1,5 +1,6 @@
 //! One self-contained HTML file for a run. It has no script and loads nothing, so it opens offline.
 
+mod inquiry;
 mod journey;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -30,6 +31,7 @@ pub fn render(run: &Run, screenshots: Screenshots) -> String {
             body { main {
                 (header(run, candidate))
                 @if let Some(attempt) = best { section { h2 { "Patch" } (patch(attempt)) } }
+                (inquiry::mission(run))
                 @for (side, trial) in [("baseline", Some(&run.baseline)), ("candidate", candidate)] {
                     @if let Some(log) = trial.and_then(|trial| trial.start_log.as_ref()) {
                         section { h2 { "The " (side) " did not start" } pre.card { (log) } }
@@ -109,6 +111,7 @@ fn patch(attempt: &Attempt) -> Markup {
     };
     html! {
         p { span.quiet { "From " (proposed.proposer) ". " } (proposed.root_cause) " " (proposed.explanation) }
+        (inquiry::plan(proposed))
         @if !proposed.diff.is_empty() {
             pre.card.diff { @for line in proposed.diff.lines() { span class=(kind(line)) { (line) "\n" } } }
         }

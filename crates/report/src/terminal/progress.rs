@@ -61,6 +61,10 @@ impl Progress {
                     self.stage(if rank == 0 { "suspects" } else { "" }, &text);
                 }
             }
+            Event::GoalTried { reproduction, .. } => {
+                let verdict = if reproduction.reproduced { "reproduced at" } else { "not reproduced:" };
+                self.stage("goal", &format!("{verdict} {}", shorten(&reproduction.message, 300)));
+            }
             Event::ModelAnswered { model, input_tokens, output_tokens } => {
                 self.stage("model", &format!("{model} read {input_tokens} tokens and wrote {output_tokens}"));
             }

@@ -21,6 +21,7 @@ pub fn summary(run: &Run, folder: &Path, flags: &str) -> String {
     let best = run.best_attempt();
     let candidate = best.and_then(|attempt| attempt.candidate.as_ref());
     let mut sections = failures(candidate.unwrap_or(&run.baseline), folder);
+    sections.push(mission(run));
     sections.push(other_attempts(run));
     if run.heading.command != "test" && !run.baseline.journeys.is_empty() {
         sections.push(before_and_after(&run.baseline, candidate.filter(|trial| !trial.journeys.is_empty())));
@@ -43,6 +44,25 @@ fn failures(trial: &Trial, folder: &Path) -> Vec<String> {
         sections.push(format!("{}\n{lines}", style("The site's own output:").bold()));
     }
     sections
+}
+
+fn mission(run: &Run) -> String {
+    let reproduced = run.reproductions.iter().filter(|tried| tried.reproduced);
+    let described = reproduced.filter_map(|tried| tried.mission.as_ref()).map(|mission| {
+        let journey: String = mission.journey.lines().map(|line| format!("  {}\n", safe(line))).collect();
+        let told = labelled(&[
+            ("Mission", &mission.summary),
+            ("Expected", &mission.expected),
+            ("Observed", &mission.observed),
+        ]);
+        format!("{told}{}\n{journey}", style("The model wrote this journey, which fails without a patch:").bold())
+    });
+    described.collect()
+}
+
+fn labelled(told: &[(&str, &String)]) -> String {
+    let told = told.iter().filter(|(_, text)| !text.is_empty());
+    told.map(|(label, text)| format!("{} {}\n", style(format!("{label}:")).bold(), safe(text))).collect()
 }
 
 fn other_attempts(run: &Run) -> String {
@@ -76,10 +96,9 @@ fn before_and_after(baseline: &Trial, candidate: Option<&Trial>) -> String {
 
 fn patch(attempt: &Attempt) -> String {
     let proposed = &attempt.proposed;
-    let told = [("Cause", &proposed.root_cause), ("Patch", &proposed.explanation)];
-    let told = told.iter().filter(|(_, text)| !text.is_empty());
-    let told: String =
-        told.map(|(label, text)| format!("{} {}\n", style(format!("{label}:")).bold(), safe(text))).collect();
+    let plan = proposed.plan.iter().zip(1..).map(|(step, number)| format!("  {number}. {}\n", safe(step)));
+    let told =
+        labelled(&[("Cause", &proposed.root_cause), ("Patch", &proposed.explanation)]) + &plan.collect::<String>();
     let gap = if told.is_empty() || proposed.diff.is_empty() { "" } else { "\n" };
     format!("{told}{gap}{}", diff(&proposed.diff))
 }
@@ -117,7 +136,10 @@ fn next_steps(run: &Run, folder: &Path, flags: &str) -> String {
         Outcome::Verified | Outcome::NoRegression => Some(format!("apply {id}")),
         Outcome::NeedsReview => Some(format!("apply {id} --reviewed")),
         Outcome::Failed if run.heading.sandbox != "none" => Some(format!("repair{site}")),
-        Outcome::Inconclusive if !rule.starts_with("baseline.") && run.ending.is_some() => {
+        Outcome::Inconclusive
+            if !["baseline.", "goal.", "command."].iter().any(|family| rule.starts_with(family))
+                && run.ending.is_some() =>
+        {
             Some(format!("doctor{site}"))
         }
         _ => None,

@@ -17,7 +17,7 @@ use std::time::Duration;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use sitemend_core::traffic::{Exchange, Traffic};
+use sitemend_core::traffic::{Exchange, Message, Traffic};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 use url::Url;
@@ -27,7 +27,20 @@ pub(crate) use self::static_host::StaticHost;
 pub(crate) use self::upstream::{Endpoint, Upstream};
 use crate::error::{OrEngine, Result};
 
-type Rule = Box<dyn Fn(&Exchange) -> Option<u16> + Send + Sync>;
+type Rule<T> = Box<dyn Fn(&Exchange) -> Option<T> + Send + Sync>;
+
+/// What the gateway can do to a request on purpose. The traffic records it as the site would have seen it.
+#[derive(Debug, Clone)]
+pub enum Tampering {
+    /// The site never sees the request.
+    Refuse(u16),
+    /// The same, with a reply of the rule's making, whose body is not compressed.
+    Answer(u16, Arc<Message>),
+    /// The site gets this path and body instead.
+    Rewrite { path: String, body: Vec<u8> },
+    /// The site gets the request twice, and the browser gets the second reply.
+    Repeat,
+}
 
 /// Stops when dropped.
 pub struct Gateway(Arc<Shared>);
@@ -36,7 +49,7 @@ struct Shared {
     url: Url,
     upstream: Upstream,
     traffic: Traffic,
-    rule: RwLock<Option<Rule>>,
+    rule: RwLock<Option<Rule<Tampering>>>,
     stopped: CancellationToken,
     /// Only a preview has one.
     pass: Option<Pass>,
@@ -79,7 +92,12 @@ impl Gateway {
 
     /// `rule` is asked about each request, with its fields and body decoded, and replaces any earlier rule. If it gives
     /// a status, that is the answer and the site never sees the request.
-    pub fn intercept(&self, rule: Rule) {
+    pub fn intercept(&self, rule: Rule<u16>) {
+        self.tamper(Box::new(move |exchange| rule(exchange).map(Tampering::Refuse)));
+    }
+
+    /// As [`Gateway::intercept`], with more ways to go wrong.
+    pub fn tamper(&self, rule: Rule<Tampering>) {
         *self.0.rule.write().unwrap_or_else(PoisonError::into_inner) = Some(rule);
     }
 }
@@ -100,7 +118,7 @@ impl Shared {
         if self.pass.is_some() { Traffic::default() } else { self.traffic.clone() }
     }
 
-    fn injected_status(&self, exchange: &Exchange) -> Option<u16> {
+    fn tampering(&self, exchange: &Exchange) -> Option<Tampering> {
         self.rule.read().unwrap_or_else(PoisonError::into_inner).as_ref().and_then(|rule| rule(exchange))
     }
 }

@@ -14,7 +14,7 @@ use tokio::sync::oneshot;
 
 use super::recording::{self, Record};
 use super::spool::Spool;
-use super::{Shared, fields, mapping};
+use super::{Shared, Tampering, fields, mapping};
 
 /// A request that the browser sends and then abandons would still have reached a site with no gateway before it.
 const ABANDONED_GRACE: Duration = Duration::from_secs(2);
@@ -57,24 +57,53 @@ pub(super) async fn answer(shared: Arc<Shared>, request: Request<Incoming>) -> R
         Err(error) => return fail(&record, StatusCode::BAD_REQUEST, error),
     };
 
-    if let Some(status) = shared.injected_status(&exchange) {
-        record.update(|exchange| exchange.injected = true);
-        let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        return recording::record_response(record, (status, status.to_string()).into_response());
-    }
+    let (mut head, tampering) = (head.clone(), shared.tampering(&exchange));
+    let spool = match &tampering {
+        Some(Tampering::Refuse(status)) => return make_up(record, *status, None),
+        Some(Tampering::Answer(status, reply)) => return make_up(record, *status, Some(reply)),
+        Some(Tampering::Rewrite { path, body }) => {
+            let spool = Spool::of(body.clone());
+            head.uri = path.parse().unwrap_or(head.uri);
+            head.headers.insert(header::CONTENT_LENGTH, spool.len().into());
+            let mut fields = fields::of_query(head.uri.query().unwrap_or_default());
+            fields.extend(fields::of_body(text(&head.headers, "content-type"), &spool).await);
+            record.update(|exchange| (exchange.path, exchange.fields) = (path.clone(), fields));
+            spool
+        }
+        Some(Tampering::Repeat) | None => spool,
+    };
 
-    let mut head = head.clone();
     let origin = match text(&head.headers, "host") {
         "" => shared.url.origin().ascii_serialization(),
         host => format!("http://{host}"),
     };
     frame_request(&mut head.headers, spool.len());
     mapping::request(&shared.upstream, &origin, &mut head.headers);
+    let record = match tampering {
+        Some(Tampering::Repeat) => {
+            let first =
+                forward(&shared, Request::from_parts(head.clone(), spool.body()), origin.clone(), &record).await;
+            drop(first.map(|response| recording::record_response(record, response)));
+            Record::begin(&shared.traffic, exchange)
+        }
+        _ => record,
+    };
     let response = match forward(&shared, Request::from_parts(head, spool.body()), origin, &record).await {
         Ok(response) => response,
         Err(error) => return fail(&record, StatusCode::BAD_GATEWAY, error),
     };
     pass_back(&shared, record, response, upgrade)
+}
+
+fn make_up(record: Record, status: u16, reply: Option<&Message>) -> Response<Body> {
+    record.update(|exchange| exchange.injected = true);
+    let status = StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    let response = reply.and_then(|reply| {
+        let kept = reply.headers.iter().filter(|(name, _)| ["content-type", "location"].contains(&name.as_str()));
+        let head = kept.fold(Response::builder().status(status), |head, (name, value)| head.header(name, value));
+        head.body(Body::from(reply.body.clone())).ok()
+    });
+    recording::record_response(record, response.unwrap_or_else(|| (status, status.to_string()).into_response()))
 }
 
 async fn forward(

@@ -40,6 +40,10 @@ impl Spool {
         Ok(Self { start: start.into(), rest: rest.map(Arc::new), length })
     }
 
+    pub fn of(body: Vec<u8>) -> Self {
+        Self { length: body.len() as u64, start: body.into(), rest: None }
+    }
+
     /// As much as an exchange records.
     pub fn start(&self) -> &[u8] {
         &self.start

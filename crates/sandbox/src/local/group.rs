@@ -58,6 +58,10 @@ impl Group {
         Ok(group)
     }
 
+    pub fn id(&self) -> i32 {
+        self.id
+    }
+
     pub fn spawn(
         &self,
         command: &[String],

@@ -2,6 +2,7 @@
 
 mod group;
 mod install;
+mod program;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -19,6 +20,7 @@ use tokio_util::task::TaskTracker;
 use self::group::Group;
 pub(crate) use self::group::Process;
 use self::install::Installed;
+pub use self::program::{Program, Ran};
 use crate::built::Built;
 use crate::cell::{self, HOST};
 use crate::copy::{self, Owner};
@@ -84,12 +86,22 @@ impl Backend {
     }
 
     async fn unpack(&self, snapshot: &Snapshot, built: Option<&Built>, copy: &Path, log: &Tail) -> Result<()> {
-        let contained = without_links_that_leave(snapshot, log);
-        let archive = copy::archive(&contained, built, Owner::ROOT, &self.options.scratch).await?;
-        let copy = copy.to_owned();
-        let unpack = move || tar::Archive::new(BufReader::new(archive)).unpack(copy).or_engine("write the copy");
-        self.tasks.spawn_blocking(unpack).await.or_engine("write the copy")?
+        unpack(snapshot, built, &self.options.scratch, copy, log, &self.tasks).await
     }
+}
+
+async fn unpack(
+    snapshot: &Snapshot,
+    built: Option<&Built>,
+    scratch: &Path,
+    copy: &Path,
+    log: &Tail,
+    tasks: &TaskTracker,
+) -> Result<()> {
+    let archive = copy::archive(&without_links_that_leave(snapshot, log), built, Owner::ROOT, scratch).await?;
+    let copy = copy.to_owned();
+    let unpack = move || tar::Archive::new(BufReader::new(archive)).unpack(copy).or_engine("write the copy");
+    tasks.spawn_blocking(unpack).await.or_engine("write the copy")?
 }
 
 pub(crate) struct Cell {

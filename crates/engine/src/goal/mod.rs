@@ -1,0 +1,144 @@
+//! `repair --goal` on a suite that passes: a model writes a journey, and code decides whether it shows the problem.
+
+mod grounds;
+mod probe;
+
+use std::sync::OnceLock;
+
+use sitemend_browser::{Capture, Origins};
+use sitemend_core::event::Event;
+use sitemend_core::evidence::{JourneyResult, Status};
+use sitemend_core::mission::{Mission, Reproduction};
+use sitemend_core::outcome::Outcome;
+use sitemend_core::verdict::Judgement;
+use sitemend_propose::{Brief, Draft, Model};
+use sitemend_sandbox::Snapshot;
+
+use self::probe::Probe;
+use crate::rig::{Mishap, Rig};
+use crate::run::Task;
+use crate::site::Site;
+use crate::trial::{Errand, Subject};
+use crate::version::Version;
+use crate::workbench::Bench;
+
+const MOST_TRIES: usize = 3;
+
+impl<'a> Rig<'a> {
+    /// Takes over where a repair found nothing to do. `extended` comes to hold the site with the new journey.
+    pub async fn pursue_goal(
+        &mut self,
+        snapshot: &Snapshot,
+        task: &mut Task,
+        extended: &'a OnceLock<Site>,
+    ) -> Result<Option<Judgement>, Mishap> {
+        let Task::Repair { proposers, goal: Some(goal), targets } = task else {
+            return Ok(Some(Judgement { outcome: Outcome::NothingToRepair, reasons: Vec::new() }));
+        };
+        let Some(model) = &mut proposers.model else {
+            let message = "No journey fails, so nothing shows the problem that the goal describes. Add a journey that \
+                           does, or let a model write one: --model PROVIDER:NAME.";
+            return Ok(Some(Judgement::new(Outcome::Inconclusive, "goal.needs_model", message)));
+        };
+        let site = match self.reproduce(snapshot, goal, model).await? {
+            Ok(site) => site,
+            Err(judgement) => return Ok(Some(judgement)),
+        };
+        if !targets.is_empty() {
+            targets.extend(site.journeys.last().map(|journey| journey.name.clone()));
+        }
+        self.site = extended.get_or_init(|| site);
+        Ok(Some(match self.carry_out(snapshot, task).await? {
+            Some(judgement) if judgement.outcome == Outcome::NothingToRepair => {
+                not_reproduced("the journey failed by itself, but passed beside the rest of the suite")
+            }
+            Some(judgement) => judgement,
+            None => return Ok(None),
+        }))
+    }
+
+    async fn reproduce(
+        &self,
+        snapshot: &Snapshot,
+        goal: &str,
+        model: &mut Model,
+    ) -> Result<Result<Site, Judgement>, Mishap> {
+        let (version, bench) = (Version::new(snapshot.clone()), Bench { rig: self, baseline: snapshot });
+        let mut journeys: Vec<JourneyResult> =
+            self.journal.read(|run| run.baseline.journeys.iter().map(|stored| stored.result.clone()).collect());
+        // The journal keeps no text of pages that passed.
+        journeys.iter_mut().flat_map(|journey| &mut journey.steps).for_each(|step| step.page = None);
+        journeys.retain(|journey| journey.status == Status::Passed);
+        let brief = Brief {
+            site: &self.site.settings.site.name,
+            goal: Some(goal),
+            journeys: &journeys,
+            sources: &version.sources,
+            manifest: snapshot.manifest(),
+            advice: &[],
+            feedback: &[],
+        };
+        let mut drafts: Vec<Draft> = Vec::new();
+        for number in 1..=MOST_TRIES {
+            self.journal
+                .progress(format!("asking {} to reproduce the goal (try {number} of {MOST_TRIES})", model.name()));
+            let round = model.reproduce(&brief, &drafts, self.redactor, &bench).await;
+            let mut told = Reproduction { tool_calls: round.tool_calls.clone(), ..Reproduction::default() };
+            let tried = match bench.settle(model, round) {
+                Err(judgement) => return Ok(Err(Judgement { outcome: Outcome::Inconclusive, ..judgement })),
+                Ok(Err(problem)) => Err(Draft { journey: String::new(), problem, result: None }),
+                Ok(Ok(mission)) if mission.journey.is_empty() => {
+                    return Ok(Err(not_reproduced(&format!("the model saw no way to. {}", mission.summary))));
+                }
+                Ok(Ok(mission)) => self.try_mission(told.mission.insert(mission), goal, &version).await?,
+            };
+            match tried {
+                Ok((site, message)) => {
+                    let reproduction = Reproduction { reproduced: true, message, ..told };
+                    let generated = site.generated().into_iter().find(|file| file.file.ends_with(probe::FILE));
+                    self.journal.emit(Event::GoalTried { reproduction, generated });
+                    return Ok(Ok(site));
+                }
+                Err(draft) => {
+                    let reproduction = Reproduction { message: draft.problem.clone(), ..told };
+                    self.journal.emit(Event::GoalTried { reproduction, generated: None });
+                    drafts.push(draft);
+                }
+            }
+        }
+        let last = drafts.last().map_or("", |draft| &draft.problem);
+        Ok(Err(not_reproduced(&format!("in the last of {MOST_TRIES} tries, {last}"))))
+    }
+
+    /// The site with the mission's journey and how that fails, or why it does not count.
+    async fn try_mission(
+        &self,
+        mission: &Mission,
+        goal: &str,
+        version: &Version,
+    ) -> Result<Result<(Site, String), Draft>, Mishap> {
+        let turned_down = |problem, result| Ok(Err(Draft { journey: mission.journey.clone(), problem, result }));
+        let (site, probe) = match Probe::of(mission, self.site) {
+            Ok(made) => made,
+            Err(problem) => return turned_down(problem, None),
+        };
+        self.journal.progress("running the model's journey on two fresh copies");
+        let origins = Origins { load: None, submit: self.options.allowed_origins.clone() };
+        let subject = Subject { snapshot: &version.snapshot, origins: &origins };
+        let run = || self.run_alone(subject, Errand::new(&probe.journey, Capture::Pages));
+        let (first, second) = tokio::try_join!(run(), run())?;
+        match [&first, &second].map(|result| probe.assess(result, goal, &version.sources)) {
+            [Ok(message), Ok(_)] => Ok(Ok((site, message))),
+            [Err(problem), Err(_)] => turned_down(problem, Some(first)),
+            [Err(problem), Ok(_)] | [Ok(_), Err(problem)] => turned_down(
+                format!("the journey shows the problem only sometimes: on one of two copies, {problem}"),
+                None,
+            ),
+        }
+    }
+}
+
+fn not_reproduced(why: &str) -> Judgement {
+    let message = format!("The goal was not reproduced, so no patch was asked for: {why}");
+    Judgement::new(Outcome::Inconclusive, "goal.not_reproduced", message.trim_end())
+}

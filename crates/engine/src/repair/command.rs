@@ -1,0 +1,68 @@
+//! The `command` proposer: a program of the user's reads the brief and prints a patch.
+
+use std::ops::ControlFlow::Continue;
+
+use sitemend_core::event::Proposed;
+use sitemend_core::input::shorten;
+use sitemend_core::outcome::Outcome;
+use sitemend_core::patch::{MAX_PATCH_BYTES, Proposal};
+use sitemend_core::verdict::Judgement;
+use sitemend_propose::Handover;
+use sitemend_sandbox::Program;
+
+use super::Repair;
+use crate::offer::Offer;
+use crate::rig::Mishap;
+use crate::tournament::Flow;
+
+impl Repair<'_> {
+    /// Goes on with what stopped the program, if anything did.
+    pub(super) async fn ask_command(&mut self, program: &Program, rounds: usize) -> Flow<Option<Judgement>> {
+        let (rig, name) = (self.rig, program.name());
+        let journeys = self.of_interest(&self.baseline.results);
+        let no_patch = |rule, message: String| {
+            let claim = Proposed { proposer: "command".to_owned(), ..Proposed::default() };
+            rig.dismiss(claim, Judgement::new(Outcome::NotFixed, rule, message));
+        };
+        let mut printed_before = Vec::new();
+        for round in 1..=rounds {
+            self.tournament.check_budget()?;
+            rig.journal.progress(format!("running {name} (round {round} of {rounds})"));
+            let brief = Handover::write(&self.brief(&self.baseline.version, &journeys, &self.feedback()), rig.redactor);
+            let printed = match self.run_program(program, &brief).await {
+                Ok(printed) if printed_before.contains(&printed) => break,
+                Ok(printed) => printed,
+                Err(mishap) => return Continue(Some(mishap.inconclusive())),
+            };
+            match Proposal::parse(&format!("the output of {name}"), &printed).map(|patch| Offer::new("command", patch))
+            {
+                _ if printed.trim_ascii().is_empty() => {
+                    no_patch("command.cannot_fix", format!("{name} printed no patch."));
+                    break;
+                }
+                Err(error) => no_patch("command.unusable_output", error.to_string()),
+                Ok(offer) if offer.proposal.is_empty() => {
+                    no_patch("command.cannot_fix", format!("{name} found no fix: {}", offer.reason_for_none()));
+                    break;
+                }
+                Ok(offer) if self.tournament.has_admitted(&offer.proposal) => {
+                    no_patch("command.repeated_patch", "This patch was already tried in this run.".to_owned());
+                }
+                Ok(offer) => self.compete(vec![offer]).await?,
+            }
+            printed_before.push(printed);
+        }
+        Continue(None)
+    }
+
+    async fn run_program(&self, program: &Program, brief: &str) -> Result<Vec<u8>, Mishap> {
+        let scratch = self.rig.options.home.scratch_folder(&self.rig.journal.read(|run| run.heading.run.clone()));
+        let ran = program.run(&self.baseline.version.snapshot, &scratch, brief.as_bytes(), MAX_PATCH_BYTES).await?;
+        ran.output.map_err(|problem| {
+            let log = self.rig.redactor.text(&ran.log);
+            let last_words = log.lines().rfind(|line| !line.trim().is_empty());
+            let last_words = last_words.map(|line| format!(": {}", shorten(line.trim(), 400))).unwrap_or_default();
+            Mishap::Broken { rule: "command.failed", message: format!("{} {problem}{last_words}", program.name()) }
+        })
+    }
+}
