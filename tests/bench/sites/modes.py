@@ -145,7 +145,7 @@ def history(trial: Trial) -> Row:
 
 def memory(trial: Trial) -> Row:
     row, document = repair_with(trial, "memory,rules")
-    return row | {"recalled": [case["run"] for case in document.get("recalled") or []]}
+    return row | {"recalled": document["recalled"]}
 
 
 MODES: dict[str, Callable[[Trial], Row]] = {
