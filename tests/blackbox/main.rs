@@ -6,6 +6,7 @@ mod command;
 mod corpus;
 mod django;
 mod goal;
+mod doors;
 mod https;
 mod import;
 mod init;

@@ -87,6 +87,24 @@ pub struct SuiteFlags {
     /// Write a copy of the HTML report
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
+    #[command(flatten)]
+    pub ci: CiFlags,
+}
+
+#[derive(Args, Default)]
+pub struct CiFlags {
+    /// Write a Markdown report, such as GitHub's step summary
+    #[arg(long, value_name = "FILE")]
+    pub markdown: Option<PathBuf>,
+    /// Write annotations for GitHub Actions, which takes them when the file is printed
+    #[arg(long, value_name = "FILE")]
+    pub annotations: Option<PathBuf>,
+}
+
+impl SuiteFlags {
+    pub fn report_files(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.junit, &self.html, &self.ci.markdown, &self.ci.annotations].into_iter().flatten()
+    }
 }
 
 #[derive(Args)]

@@ -12,7 +12,7 @@ use sitemend_engine::{Error, Home, Options};
 use sitemend_memory::SurrealMemory;
 use sitemend_report::json::RunResult;
 use sitemend_report::terminal::Progress;
-use sitemend_report::{html, junit, terminal};
+use sitemend_report::{annotations, html, junit, markdown, terminal};
 use sitemend_sandbox::SandboxKind;
 use tokio_util::sync::CancellationToken;
 
@@ -101,6 +101,11 @@ impl Context {
         let own_copy = folder.join(html::REPORT_FILE);
         flags.html.iter().chain([&own_copy]).for_each(|path| write_report(path, &page));
         flags.junit.iter().for_each(|path| write_report(path, &junit::render(run)));
+        flags.ci.markdown.iter().for_each(|path| write_report(path, &markdown::render(run, &[])));
+        if let Some(path) = &flags.ci.annotations {
+            let workspace = fs::canonicalize(variable("GITHUB_WORKSPACE").unwrap_or(".".to_owned()));
+            write_report(path, &annotations::render(run, &workspace.unwrap_or_default()));
+        }
         let text = terminal::summary(run, &folder, &self.flags_to_repeat());
         Reply { exit: Exit::from(run.outcome()), ..Reply::new(RunResult::new(run, &folder), text) }
     }

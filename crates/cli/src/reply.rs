@@ -139,7 +139,7 @@ pub fn warn(message: &str) {
 }
 
 // Unlike `print!`, these do not panic when the reader has gone, as `head` does.
-fn to_stdout(text: &str) {
+pub fn to_stdout(text: &str) {
     let _ = std::io::stdout().write_all(text.as_bytes());
 }
 

@@ -72,7 +72,7 @@ impl Home {
         self.store.put(bytes).map_err(storage("write into", &self.folder))
     }
 
-    pub(crate) fn get(&self, hash: &str) -> Result<Vec<u8>, Error> {
+    pub fn get(&self, hash: &str) -> Result<Vec<u8>, Error> {
         self.store
             .get(hash)
             .map_err(|cause| Error::Altered(format!("the stored file {hash} is lost or altered: {cause}")))

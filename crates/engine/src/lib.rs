@@ -24,6 +24,7 @@ mod run;
 mod screening;
 mod site;
 mod spares;
+mod stamp;
 mod suite;
 mod tournament;
 mod trial;

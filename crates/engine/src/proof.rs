@@ -52,7 +52,7 @@ pub(crate) fn proof_of(run: &Run) -> Result<&Proof, Error> {
 }
 
 impl Home {
-    pub(crate) fn snapshot(&self, proof: &Proof) -> Result<Snapshot, Error> {
+    pub fn snapshot(&self, proof: &Proof) -> Result<Snapshot, Error> {
         let manifest = serde_json::from_slice(&self.get(&proof.source)?);
         let manifest =
             manifest.map_err(|cause| Error::Altered(format!("the run's snapshot does not parse: {cause}")))?;

@@ -29,6 +29,11 @@ pub fn document(body: impl Serialize) -> String {
     serde_json::to_string_pretty(&Document { format: FORMAT, body }).expect("documents are plain data") + "\n"
 }
 
+/// For a command that prints one document after another.
+pub fn line(body: impl Serialize) -> String {
+    serde_json::to_string(&Document { format: FORMAT, body }).expect("documents are plain data") + "\n"
+}
+
 pub fn schema<T: JsonSchema>() -> serde_json::Value {
     schemars::generate::SchemaSettings::draft07()
         .for_serialize()

@@ -1,7 +1,9 @@
 //! Terminal, JSON, JUnit and HTML output, folded from events. Nothing here decides anything.
 
+pub mod annotations;
 pub mod html;
 pub mod json;
 pub mod junit;
+pub mod markdown;
 pub mod terminal;
 pub mod wording;

@@ -112,6 +112,22 @@ pub fn failure_facts(result: &JourneyResult) -> Vec<(&'static str, Vec<String>)>
     facts.into_iter().filter(|(_, lines)| !lines.is_empty()).collect()
 }
 
+pub fn failed(trial: &Trial) -> impl Iterator<Item = &JourneyResult> {
+    trial.journeys.iter().map(|journey| &journey.result).filter(|result| result.status != Status::Passed)
+}
+
+/// A failure in a few short lines, for where there is little room.
+pub fn failure_lines(result: &JourneyResult) -> Vec<String> {
+    let step = result.steps.last().filter(|_| result.status != Status::Errored);
+    let mut lines: Vec<String> = step.map(|step| step.summary.clone()).or(result.message.clone()).into_iter().collect();
+    for (label, facts) in failure_facts(result) {
+        lines.extend(facts.iter().rev().take(4).rev().map(|fact| format!("{label}: {fact}")));
+    }
+    let log = result.failure.as_ref().map_or("", |failure| &failure.server_log);
+    lines.extend(last_lines(log, if step.is_some() { 3 } else { 12 }).iter().map(|line| format!("log: {line}")));
+    lines.iter().map(|line| sitemend_core::input::shorten(line, 200)).collect()
+}
+
 pub fn last_lines(text: &str, count: usize) -> Vec<&str> {
     let lines: Vec<&str> = text.trim_end().lines().collect();
     lines[lines.len().saturating_sub(count)..].to_vec()

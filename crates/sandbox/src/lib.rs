@@ -23,5 +23,5 @@ pub use instance::{Health, Instance, external};
 pub use local::{Program, Ran};
 pub use sandbox::{CheckOutput, Sandbox, SandboxKind, SandboxOptions};
 pub use search::Occurrences;
-pub use snapshot::{Snapshot, find_secret_files, find_site_files};
+pub use snapshot::{Snapshot, find_secret_files, find_site_files, stamp_site_files};
 pub use store::Store;

@@ -17,3 +17,13 @@ mod work;
 pub use app::Setup;
 pub use serve::{Listening, serve};
 pub use token::Token;
+
+pub mod mcp;
+mod outbound;
+pub mod pr;
+pub mod slack;
+pub mod watch;
+
+/// All the proposers that are set up, afresh for each run.
+pub type ProposerSource =
+    Box<dyn Fn() -> Result<sitemend_engine::Proposers, sitemend_core::input::InputError> + Send + Sync>;

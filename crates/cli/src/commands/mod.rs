@@ -4,7 +4,9 @@ mod apply;
 mod doctor;
 mod import;
 mod init;
+mod mcp;
 mod memory;
+mod pr;
 mod repair;
 mod runs;
 mod sample;
@@ -12,6 +14,7 @@ mod schema;
 mod serve;
 mod test;
 mod verify;
+mod watch;
 
 use crate::context::Context;
 use crate::reply::{Failure, Reply};
@@ -47,6 +50,12 @@ pub enum Command {
     Serve(serve::Serve),
     /// List the sample sites, or write one into a new folder
     Sample(sample::Sample),
+    /// Write a run's patch and evidence for a pull request, and open it if asked
+    Pr(pr::Pr),
+    /// Run the suite again on changes or at an interval, and report or repair new failures
+    Watch(watch::Watch),
+    /// Serve test, scan, verify, repair and memory search to a coding agent, over MCP on stdio
+    Mcp(mcp::Mcp),
     /// Print the JSON Schema of a file format or a result
     Schema(schema::Schema),
 }
@@ -68,6 +77,9 @@ impl Command {
             Self::Import(command) => command.run(),
             Self::Serve(command) => command.run(context).await,
             Self::Sample(command) => command.run(context),
+            Self::Pr(command) => command.run(context).await,
+            Self::Watch(command) => command.run(context).await,
+            Self::Mcp(command) => Ok(command.run(context).await),
             Self::Schema(command) => Ok(command.run()),
         }
     }

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use sitemend_core::input::InputError;
-use sitemend_engine::{Budget, Proposers, Site, Task};
+use sitemend_engine::{Budget, Options, Proposers, Site, Task};
+use sitemend_server::ProposerSource;
 
 use crate::arguments::{CommandFlags, ModelFlags, SiteArgument, SuiteFlags};
 use crate::context::Context;
@@ -19,6 +20,15 @@ pub struct Repair {
     /// Repair this journey; the others still guard against regressions. May be repeated
     #[arg(long, value_name = "NAME")]
     target: Vec<String>,
+    #[command(flatten)]
+    proposers: ProposerFlags,
+    #[command(flatten)]
+    suite: SuiteFlags,
+}
+
+// For every command that repairs.
+#[derive(clap::Args)]
+pub struct ProposerFlags {
     /// Who may propose patches [default: all that are set up]
     #[arg(long, value_name = "LIST", value_delimiter = ',', ignore_case = true)]
     proposers: Vec<Proposer>,
@@ -35,8 +45,6 @@ pub struct Repair {
     model: ModelFlags,
     #[command(flatten)]
     command: CommandFlags,
-    #[command(flatten)]
-    suite: SuiteFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -47,27 +55,38 @@ enum Proposer {
     Command,
 }
 
-impl Repair {
-    pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
+impl ProposerFlags {
+    fn proposers(&self) -> Result<Proposers, InputError> {
         let wants = |proposer| self.proposers.is_empty() || self.proposers.contains(&proposer);
         let model = if wants(Proposer::Model) { self.model.model()? } else { None };
         if model.is_none() && self.proposers.contains(&Proposer::Model) {
             let error = InputError::new("--proposers names the model, but none is set up");
-            return Err(error.help("add --model PROVIDER:NAME, or set SITEMEND_MODEL").into());
+            return Err(error.help("add --model PROVIDER:NAME, or set SITEMEND_MODEL"));
         }
         let command = if wants(Proposer::Command) { self.command.program()? } else { None };
         if command.is_none() && self.proposers.contains(&Proposer::Command) {
             let error = InputError::new("--proposers names the command, but none is set up");
-            return Err(error.help("add --proposer-command PROGRAM, or set SITEMEND_PROPOSER_COMMAND").into());
+            return Err(error.help("add --proposer-command PROGRAM, or set SITEMEND_PROPOSER_COMMAND"));
         }
-        let mut options = context.options(&self.suite)?;
-        options.credentials.extend(model.iter().flat_map(|model| model.secrets()));
-        let can_write_a_journey = model.is_some() && self.goal.as_ref().is_some_and(|goal| !goal.trim().is_empty());
-        let site = if can_write_a_journey { Site::open(&self.site.site)? } else { Site::load(&self.site.site)? };
         let (memory, rules) = (wants(Proposer::Memory), wants(Proposer::Rules));
         let budget = Budget { candidates: self.max_candidates.into(), time: Duration::from_secs(self.max_time) };
-        let proposers =
-            Box::new(Proposers { memory, rules, model, command, model_rounds: self.attempts.into(), budget });
+        Ok(Proposers { memory, rules, model, command, model_rounds: self.attempts.into(), budget })
+    }
+
+    /// Refuses bad flags at once, and keeps the model's key out of every run with `options`.
+    pub fn source(self, options: &mut Options) -> Result<ProposerSource, InputError> {
+        options.credentials.extend(self.proposers()?.model.iter().flat_map(|model| model.secrets()));
+        Ok(Box::new(move || self.proposers()))
+    }
+}
+
+impl Repair {
+    pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
+        let mut options = context.options(&self.suite)?;
+        let proposers = Box::new(self.proposers.source(&mut options)?()?);
+        let can_write_a_journey =
+            proposers.model.is_some() && self.goal.as_ref().is_some_and(|goal| !goal.trim().is_empty());
+        let site = if can_write_a_journey { Site::open(&self.site.site)? } else { Site::load(&self.site.site)? };
         let run =
             sitemend_engine::run(site, Task::Repair { proposers, goal: self.goal, targets: self.target }, &options)
                 .await?;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use sitemend_core::record::RunSummary;
 use sitemend_report::terminal;
 
-use crate::arguments::{RunArgument, SuiteFlags};
+use crate::arguments::{CiFlags, RunArgument, SuiteFlags};
 use crate::context::Context;
 use crate::reply::{Exit, Failure, Reply, to_stderr, warn};
 
@@ -38,6 +38,8 @@ pub struct Show {
     /// Write a copy of the HTML report
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    #[command(flatten)]
+    ci: CiFlags,
 }
 
 #[derive(clap::Args)]
@@ -65,8 +67,11 @@ impl Show {
             to_stderr(&terminal::safe(&format!("Wrote {}; it holds the site's source.", file.display())));
             to_stderr("\n");
         }
-        let reply =
-            context.report(&run, &home, &SuiteFlags { junit: self.junit, html: self.html, ..SuiteFlags::default() });
+        let reply = context.report(
+            &run,
+            &home,
+            &SuiteFlags { junit: self.junit, html: self.html, ci: self.ci, ..SuiteFlags::default() },
+        );
         let heading = &run.heading;
         let title =
             terminal::safe(&format!("{} {} at {} (run {})", heading.command, heading.site, heading.at, heading.run));

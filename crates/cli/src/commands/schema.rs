@@ -31,6 +31,8 @@ enum Subject {
     Serve,
     Samples,
     Sample,
+    Pr,
+    Watch,
     Error,
 }
 
@@ -51,6 +53,8 @@ impl Schema {
             Subject::Serve => schema::<sitemend_server::Listening>(),
             Subject::Samples => schema::<sitemend_server::samples::SampleList>(),
             Subject::Sample => schema::<sitemend_server::samples::WrittenSample>(),
+            Subject::Pr => schema::<sitemend_server::pr::Prepared>(),
+            Subject::Watch => schema::<sitemend_server::watch::Round>(),
             Subject::Error => schema::<ErrorResult>(),
         };
         let text = format!("{schema:#}\n");

@@ -3,12 +3,14 @@
 mod failure;
 mod lists;
 mod progress;
+mod round;
 mod summary;
 
 use console::{StyledObject, style};
 pub use failure::input_error;
 pub use lists::{memory_results, runs};
 pub use progress::Progress;
+pub use round::round;
 use sitemend_core::evidence::Status;
 use sitemend_core::outcome::Outcome;
 pub use summary::summary;

@@ -32,7 +32,7 @@ pub fn summary(run: &Run, folder: &Path, flags: &str) -> String {
     sections.iter().filter(|section| !section.is_empty()).map(|section| format!("\n{section}")).collect()
 }
 
-fn failures(trial: &Trial, folder: &Path) -> Vec<String> {
+pub(super) fn failures(trial: &Trial, folder: &Path) -> Vec<String> {
     let failed: Vec<&StoredJourney> = trial.journeys.iter().filter(|j| j.result.status != Status::Passed).collect();
     let mut sections: Vec<String> = failed.iter().take(DETAILED_FAILURES).map(|j| failed_journey(j, folder)).collect();
     if failed.len() > DETAILED_FAILURES {
@@ -122,7 +122,7 @@ fn outcome(run: &Run) -> String {
     format!("{word} {}{facts}\n{why}{caveats}", meaning(run))
 }
 
-fn reasons<'a>(reasons: impl Iterator<Item = &'a Reason>) -> String {
+pub(super) fn reasons<'a>(reasons: impl Iterator<Item = &'a Reason>) -> String {
     reasons
         .map(|reason| format!("  - {} {}\n", safe(&reason.message), style(format!("[{}]", safe(&reason.rule))).dim()))
         .collect()

@@ -11,7 +11,7 @@ use sitemend_core::manifest::{Entry, Manifest};
 use sitemend_core::settings::SiteSettings;
 
 pub(crate) use links::resolve;
-pub use take::{find_secret_files, find_site_files};
+pub use take::{find_secret_files, find_site_files, stamp_site_files};
 
 use crate::error::SandboxError;
 use crate::store::Store;

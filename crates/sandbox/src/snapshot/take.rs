@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::fs::{self, File, Metadata};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
@@ -50,6 +50,13 @@ pub fn find_site_files(site: &Path) -> Result<Vec<String>, SandboxError> {
     let site = site.canonicalize().map_err(|error| unreadable(site, error))?;
     let found = choose(&site, &SiteSettings::default(), &[])?;
     Ok(found.into_iter().filter(|(_, metadata)| !metadata.is_dir()).map(|(path, _)| path).collect())
+}
+
+/// A hash of the names, sizes and change times of the files that a copy would hold. No content is read.
+pub fn stamp_site_files(site: &Path, settings: &SiteSettings, leave_out: &[PathBuf]) -> Result<String, SandboxError> {
+    let files = choose(site, settings, leave_out)?.into_iter().filter(|(_, metadata)| !metadata.is_dir());
+    let stamps = files.map(|(path, file)| format!("{path}\0{} {} {}\0", file.len(), file.ctime(), file.ctime_nsec()));
+    Ok(sitemend_core::digest::digest(stamps.collect::<String>()))
 }
 
 /// The files that stay out of copies because they hold credentials, git-ignored or not.

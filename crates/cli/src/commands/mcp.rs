@@ -1,0 +1,38 @@
+//! `sitemend mcp`. Stdout belongs to the protocol, whatever happens.
+
+use sitemend_server::mcp::{Setup, serve};
+
+use super::repair::ProposerFlags;
+use crate::arguments::{SiteArgument, SuiteFlags};
+use crate::context::Context;
+use crate::reply::{Exit, Failure, Reply};
+
+#[derive(clap::Args)]
+#[command(mut_args(|flag| flag.clone().hide(["junit", "html", "markdown", "annotations"].contains(&flag.get_id().as_str()))))]
+pub struct Mcp {
+    #[command(flatten)]
+    site: SiteArgument,
+    #[command(flatten)]
+    proposers: ProposerFlags,
+    #[command(flatten)]
+    suite: SuiteFlags,
+}
+
+impl Mcp {
+    pub async fn run(self, context: &Context) -> Reply {
+        let exit = self.serve(context).await.unwrap_or_else(|failure| failure.print(false));
+        Reply { json: String::new(), text: String::new(), exit }
+    }
+
+    async fn serve(self, context: &Context) -> Result<Exit, Failure> {
+        if self.suite.report_files().next().is_some() {
+            return Err(
+                sitemend_core::input::InputError::new("`mcp` writes reports only into each run's folder").into()
+            );
+        }
+        let mut options = context.options(&self.suite)?;
+        let (interrupt, proposers) = (options.interrupt.clone(), self.proposers.source(&mut options)?);
+        serve(Setup { root: self.site.site, options, proposers }).await?;
+        Ok(if interrupt.is_cancelled() { Exit::Interrupted } else { Exit::Success })
+    }
+}

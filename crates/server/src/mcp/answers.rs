@@ -1,0 +1,144 @@
+//! What the tools return: enough to act on, and small enough for an agent's context.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use sitemend_core::event::StoredJourney;
+use sitemend_core::evidence::Status;
+use sitemend_core::input::shorten;
+use sitemend_core::memory::Recalled;
+use sitemend_core::outcome::{Outcome, Reason};
+use sitemend_core::record::Run;
+use sitemend_report::html::REPORT_FILE;
+use sitemend_report::wording::{caveats, failure_lines, last_lines, meaning, score};
+
+const MOST_FAILURES: usize = 8;
+const MOST_REASONS: usize = 10;
+const MOST_HYPOTHESES: usize = 5;
+const START_LOG_LINES: usize = 20;
+const LONGEST_TEXT: usize = 500;
+const LONGEST_PAST_DIFF: usize = 2000;
+
+#[derive(Serialize, JsonSchema)]
+pub struct Verdict {
+    run: String,
+    outcome: Outcome,
+    meaning: String,
+    reasons: Vec<Reason>,
+    /// Journeys that pass without a patch, as `2/3`.
+    passed_before: String,
+    /// The same with the patch; `null` if none ran.
+    passed_after: Option<String>,
+    /// With the patch if one ran, and otherwise without.
+    failures: Vec<Failure>,
+    /// How many more the report has.
+    omitted_failures: usize,
+    /// The end of the site's output, if it did not start.
+    start_log: Vec<String>,
+    /// Where the fault may be, best first.
+    suspects: Vec<String>,
+    /// The proposer's own words, which nothing has judged.
+    root_cause: Option<String>,
+    /// The verified patch that `repair` found, as a unified diff from the site's folder.
+    diff: Option<String>,
+    /// `repair`'s best patch if it is NOT verified; `reasons` says why.
+    unproven_diff: Option<String>,
+    pub(super) warnings: Vec<String>,
+    /// The HTML report's path.
+    pub(super) report: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Failure {
+    journey: String,
+    status: Status,
+    /// The failed step's `file:line:column`.
+    at: Option<String>,
+    evidence: Vec<String>,
+    /// A PNG file's path.
+    screenshot: Option<String>,
+}
+
+impl Verdict {
+    /// `folder` is the run's own.
+    pub fn new(run: &Run, folder: &Path) -> Self {
+        let (best, outcome) = (run.best_attempt(), run.outcome());
+        let candidate = best.and_then(|attempt| attempt.candidate.as_ref());
+        let trial = candidate.unwrap_or(&run.baseline);
+        let failed = || trial.journeys.iter().filter(|journey| journey.result.status != Status::Passed);
+        let reasons =
+            best.into_iter().flat_map(|attempt| &attempt.reasons).chain(run.ending.iter().flat_map(|e| &e.reasons));
+        // An agent has no use for its own patch back.
+        let found = best.map(|attempt| &attempt.proposed).filter(|_| run.heading.command == "repair");
+        let diff = found.map(|proposed| proposed.diff.clone());
+        let suspects = run.hypotheses.iter().filter(|_| !outcome.is_success()).take(MOST_HYPOTHESES);
+        let log = last_lines(trial.start_log.as_deref().unwrap_or_default(), START_LOG_LINES);
+        Self {
+            run: run.heading.run.clone(),
+            outcome,
+            meaning: meaning(run).to_owned(),
+            reasons: reasons
+                .take(MOST_REASONS)
+                .map(|why| Reason::new(&why.rule, shorten(&why.message, LONGEST_TEXT)))
+                .collect(),
+            passed_before: score(&run.baseline),
+            passed_after: candidate.map(score),
+            failures: failed().take(MOST_FAILURES).map(|journey| Failure::new(journey, folder)).collect(),
+            omitted_failures: failed().count().saturating_sub(MOST_FAILURES),
+            start_log: log.iter().map(|line| shorten(line, LONGEST_TEXT)).collect(),
+            suspects: suspects
+                .map(|at| format!("{}:{}: {}", at.file, at.line, shorten(&at.why, LONGEST_TEXT)))
+                .collect(),
+            root_cause: found.map(|proposed| shorten(&proposed.root_cause, LONGEST_TEXT)),
+            unproven_diff: diff.clone().filter(|_| matches!(outcome, Outcome::NeedsReview | Outcome::Partial)),
+            diff: diff.filter(|_| outcome == Outcome::Verified),
+            warnings: run.warnings.iter().cloned().chain(caveats(run).into_iter().map(str::to_owned)).collect(),
+            report: folder.join(REPORT_FILE).to_string_lossy().into_owned(),
+        }
+    }
+}
+
+impl Failure {
+    fn new(journey: &StoredJourney, folder: &Path) -> Self {
+        let result = &journey.result;
+        Self {
+            journey: shorten(&result.name, LONGEST_TEXT),
+            status: result.status,
+            at: result.steps.last().map(|step| step.location.to_string()),
+            evidence: failure_lines(result),
+            screenshot: journey.screenshots.last().map(|(_, name)| folder.join(name).to_string_lossy().into_owned()),
+        }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Memories {
+    /// Best match first. They are advice: only `verify` tells whether a patch mends the site as it is now.
+    results: Vec<Memory>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Memory {
+    run: String,
+    site: String,
+    verdict: Outcome,
+    root_cause: String,
+    /// Cut short, with `…`, if it is long.
+    diff: String,
+    score: f64,
+}
+
+impl Memories {
+    pub fn new(found: Vec<Recalled>) -> Self {
+        let results = found.into_iter().map(|Recalled { attempt, score, .. }| Memory {
+            root_cause: shorten(&attempt.root_cause, LONGEST_TEXT),
+            diff: shorten(&attempt.diff, LONGEST_PAST_DIFF),
+            run: attempt.run,
+            site: attempt.site,
+            verdict: attempt.verdict,
+            score,
+        });
+        Self { results: results.collect() }
+    }
+}

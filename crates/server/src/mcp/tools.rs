@@ -1,0 +1,123 @@
+//! The tools and their arguments. The doc comments are what the agent reads.
+
+use rmcp::model::{JsonObject, Tool, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use sitemend_core::input::InputError;
+
+use super::answers::{Memories, Verdict};
+
+pub enum Call {
+    Test(Test),
+    Verify(Verify),
+    Repair(Repair),
+    Search(Search),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Test {
+    /// The folder with sitemend.toml, if it lies beneath the one that the server was started on.
+    pub site: Option<String>,
+    /// Only journeys whose name holds one of these.
+    #[serde(default)]
+    pub names: Vec<String>,
+    /// Only journeys with one of these tags.
+    #[serde(default)]
+    pub tags: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Verify {
+    /// The folder with sitemend.toml, if it lies beneath the one that the server was started on.
+    pub site: Option<String>,
+    /// A patch that is not written yet: a unified diff, or {"edits": [{"file", "find", "replace"}]} where each `find`
+    /// occurs once. Paths start from the site's folder.
+    pub patch: Option<Patch>,
+    /// In place of `patch`, for edits that are written already: `HEAD` judges the working tree against HEAD, and `A..B`
+    /// judges commits. The journeys are the older side's.
+    pub rev: Option<String>,
+    /// The journeys that the patch has to mend; by default all. The others still guard against regressions.
+    #[serde(default)]
+    pub targets: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "`patch` is a unified diff as a string, or an object with `edits`")]
+#[schemars(inline)]
+pub enum Patch {
+    Text(String),
+    Edits(JsonObject),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Repair {
+    /// The folder with sitemend.toml, if it lies beneath the one that the server was started on.
+    pub site: Option<String>,
+    /// The problem in words.
+    pub goal: Option<String>,
+    /// The journeys to mend; by default all. The others still guard against regressions.
+    #[serde(default)]
+    pub targets: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Search {
+    /// Words from a failure, a path, a journey's name or a cause.
+    #[serde(alias = "text")]
+    pub query: String,
+    /// How many to return: 5 by default, 20 at most.
+    pub limit: Option<usize>,
+}
+
+impl Call {
+    /// `None` if there is no such tool.
+    pub fn parse(tool: &str, arguments: JsonObject) -> Option<Result<Self, InputError>> {
+        fn read<T: DeserializeOwned>(arguments: JsonObject) -> Result<T, InputError> {
+            serde_json::from_value(arguments.into()).map_err(|cause| InputError::new(format!("bad arguments: {cause}")))
+        }
+        Some(match tool {
+            "test" => read(arguments).map(Self::Test),
+            "verify" => read(arguments).map(Self::Verify),
+            "repair" => read(arguments).map(Self::Repair),
+            "memory_search" => read(arguments).map(Self::Search),
+            _ => return None,
+        })
+    }
+}
+
+pub fn all() -> Vec<Tool> {
+    vec![
+        tool::<Test, Verdict>(
+            "test",
+            "Runs the site's acceptance journeys in a real browser on a fresh copy. Returns each failure with its step, \
+             what was seen, the requests and the console's errors.",
+        ),
+        tool::<Verify, Verdict>(
+            "verify",
+            "Judges your patch: runs the journeys without and with it on fresh copies, then challenges it for cheating \
+             and side effects. Give `patch` or `rev`. The site's files are not changed.",
+        ),
+        tool::<Repair, Verdict>(
+            "repair",
+            "Reproduces the failures, tries patches from repair rules, memory and any model that is set up, and judges \
+             them. Returns the verified diff, if there is one, for you to apply.",
+        ),
+        tool::<Search, Memories>("memory_search", "Finds past patches, good and bad, with their causes and verdicts."),
+    ]
+}
+
+/// Only a search is marked read-only: the others run the site's code, and a client may want to ask first.
+fn tool<Input: JsonSchema + 'static, Output: JsonSchema + 'static>(
+    name: &'static str,
+    description: &'static str,
+) -> Tool {
+    Tool::new(name, description, JsonObject::new())
+        .with_input_schema::<Input>()
+        .with_output_schema::<Output>()
+        .annotate(ToolAnnotations::new().read_only(name == "memory_search").destructive(false))
+}

@@ -1,0 +1,101 @@
+name: sitemend
+description: Test a site, verify a pull request or repair a failure, with annotations, a step summary and an HTML report.
+
+inputs:
+  command:
+    description: "`verify`, `test`, `scan` or `repair`."
+    default: verify
+  site:
+    description: The folder that holds sitemend.toml.
+    default: .
+  rev:
+    description: What `verify` judges, as for --rev. Defaults to the pull request or the push.
+    default: ""
+  trusted:
+    description: With `verify`, lift the gate's limits on paths and size, as --trusted does.
+    default: "false"
+  publish:
+    description: Where a verified repair goes. `pull-request` opens one, `comment` posts on this one, `none` does neither.
+    default: none
+  arguments:
+    description: More flags for the command, split as a shell would but never run by one.
+    default: ""
+  github-token:
+    description: Used only to publish.
+    default: ${{ github.token }}
+  artifact:
+    description: The name under which the reports and the patch are uploaded. Empty uploads nothing.
+    default: sitemend-${{ github.job }}
+  binary:
+    description: A sitemend that is already installed. Otherwise it is built from this action's own source, and cached.
+    default: ""
+
+outputs:
+  outcome:
+    description: The run's outcome; `unchanged` if `verify` had nothing to judge; `error` if there was no run.
+    value: ${{ steps.judge.outputs.outcome }}
+  run:
+    description: The run's id.
+    value: ${{ steps.judge.outputs.run }}
+  reports:
+    description: The folder with result.json, report.html, junit.xml, summary.md and, after a repair, the patch.
+    value: ${{ steps.judge.outputs.reports }}
+  pull-request-url:
+    description: The pull request or the comment that holds the repair.
+    value: ${{ steps.publish.outputs.url }}
+
+runs:
+  using: composite
+  steps:
+    - id: source
+      if: inputs.binary == ''
+      shell: bash
+      run: python3 "$GITHUB_ACTION_PATH/run.py" source
+
+    - id: cache
+      if: inputs.binary == ''
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ runner.temp }}/sitemend-bin
+        key: sitemend-${{ runner.os }}-${{ runner.arch }}-${{ steps.source.outputs.key }}
+
+    - if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
+      shell: bash
+      run: python3 "$GITHUB_ACTION_PATH/run.py" build
+
+    # Saved now, since a job that finds a failure would never reach a post step's save.
+    - if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/sitemend-bin
+        key: ${{ steps.cache.outputs.cache-primary-key }}
+
+    - id: judge
+      shell: bash
+      run: python3 "$GITHUB_ACTION_PATH/run.py" judge
+      env:
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_SITE: ${{ inputs.site }}
+        INPUT_REV: ${{ inputs.rev }}
+        INPUT_TRUSTED: ${{ inputs.trusted }}
+        INPUT_PUBLISH: ${{ inputs.publish }}
+        INPUT_ARGUMENTS: ${{ inputs.arguments }}
+        INPUT_BINARY: ${{ inputs.binary }}
+
+    # The only step that sees the token. No code of the site runs in it.
+    - id: publish
+      if: inputs.command == 'repair' && inputs.publish != 'none' && steps.judge.outputs.outcome == 'verified'
+      shell: bash
+      run: python3 "$GITHUB_ACTION_PATH/run.py" publish
+      env:
+        INPUT_PUBLISH: ${{ inputs.publish }}
+        INPUT_BINARY: ${{ inputs.binary }}
+        RUN: ${{ steps.judge.outputs.run }}
+        GITHUB_TOKEN: ${{ inputs.github-token }}
+
+    - if: ${{ !cancelled() && inputs.artifact != '' && steps.judge.outputs.run != '' }}
+      uses: actions/upload-artifact@v6
+      continue-on-error: true
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ steps.judge.outputs.reports }}

@@ -1,0 +1,7 @@
+//! Pull requests, CI, `watch`, MCP and alerts.
+
+mod action;
+mod hub;
+mod mcp;
+mod pr;
+mod watch;
