@@ -101,6 +101,12 @@ pub struct CiFlags {
     pub annotations: Option<PathBuf>,
 }
 
+/// For commands that make many runs, and so take no flag that names one run's report.
+pub fn hide_reports(flag: clap::Arg) -> clap::Arg {
+    let is_report = ["junit", "html", "markdown", "annotations"].contains(&flag.get_id().as_str());
+    if is_report { flag.hide(true) } else { flag }
+}
+
 impl SuiteFlags {
     pub fn report_files(&self) -> impl Iterator<Item = &PathBuf> {
         [&self.junit, &self.html, &self.ci.markdown, &self.ci.annotations].into_iter().flatten()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use sitemend_core::input::InputError;
 use sitemend_core::record::Run;
-use sitemend_engine::{Home, Options, Proposers, RunIndex};
+use sitemend_engine::{Home, Options, RunIndex};
 use sitemend_sandbox::SandboxKind;
 use tokio::runtime::Handle;
 use tokio_util::task::TaskTracker;
@@ -15,6 +15,7 @@ use crate::previews::Previews;
 use crate::problem::{Code, Problem};
 use crate::queue::Queue;
 use crate::token::Token;
+use crate::{ProposerSource, alerts};
 
 /// What the user chose when starting the server. No request can change it.
 pub struct Setup {
@@ -31,7 +32,8 @@ pub struct Setup {
     /// The name of the model among the proposers.
     pub model: Option<String>,
     /// All that are set up, afresh for each run.
-    pub proposers: Box<dyn Fn() -> Result<Proposers, InputError> + Send + Sync>,
+    pub proposers: ProposerSource,
+    pub alerts: alerts::Setup,
     /// Writes settings for an upload that has none, and returns notes on them.
     pub init: fn(&Path) -> Result<Vec<String>, InputError>,
     pub warn: fn(&str),
@@ -40,6 +42,7 @@ pub struct Setup {
 pub struct App {
     pub setup: Setup,
     pub queue: Queue,
+    pub chains: alerts::Chains,
     pub index: RunIndex,
     pub previews: Previews,
     /// Whatever must clean up before the process ends.
@@ -50,7 +53,8 @@ impl App {
     pub fn open(setup: Setup) -> Result<Arc<Self>, InputError> {
         let home = &setup.options.home;
         let (queue, index) = (Queue::open(home, setup.warn)?, RunIndex::new(home.clone()));
-        Ok(Arc::new(Self { queue, index, previews: Previews::new(home), tasks: TaskTracker::new(), setup }))
+        let chains = alerts::Chains::open(home, setup.warn);
+        Ok(Arc::new(Self { queue, chains, index, previews: Previews::new(home), tasks: TaskTracker::new(), setup }))
     }
 
     pub fn home(&self) -> &Home {

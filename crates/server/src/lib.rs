@@ -1,5 +1,6 @@
 //! The doors onto the engine, beside the command line. Nothing here decides anything.
 
+pub mod alerts;
 mod api;
 mod app;
 mod guard;

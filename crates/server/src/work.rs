@@ -19,6 +19,8 @@ use crate::queue::{self, Ticket};
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Work {
     Test,
+    /// The chain that has the ticket's id.
+    Alert,
     Verify {
         patch: String,
         targets: Vec<String>,
@@ -48,7 +50,7 @@ pub enum Proposer {
 impl Work {
     pub fn command(&self) -> &'static str {
         match self {
-            Self::Test => "test",
+            Self::Test | Self::Alert => "test",
             Self::Verify { .. } | Self::VerifyAgain { .. } => "verify",
             Self::Repair { .. } => "repair",
         }
@@ -67,6 +69,7 @@ impl Work {
             options.approver = Some(queue::approver(app, &ticket.run));
         }
         let run = match self {
+            Self::Alert => return crate::alerts::perform(app, ticket, &options).await,
             Self::Test => {
                 let task = Task::Test { selection: Selection::default(), allow_flaky: false, url: None };
                 sitemend_engine::run(app.load_site(&ticket.folder)?, task, &options).await?

@@ -1,6 +1,7 @@
 //! Pull requests, CI, `watch`, MCP and alerts.
 
 mod action;
+mod alerts;
 mod hub;
 mod mcp;
 mod pr;

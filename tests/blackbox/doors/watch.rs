@@ -100,7 +100,7 @@ fn a_new_failure_is_repaired_once_and_nothing_is_applied() {
     workspace
         .write("acceptance/journeys.yaml", workspace.read("acceptance/journeys.yaml").split("---\n").nth(1).unwrap());
     let (hub, files) = (Hub::hosting(&workspace), workspace.files());
-    let flags = ["watch", "--json", "--interval", "1s", "--rounds", "2", "--repair", "--open", "--jobs", "1"];
+    let flags = ["watch", "--json", "--interval", "1s", "--rounds", "2", "--repair", "--open-pr", "--jobs", "1"];
     let ran = Ran::of(hub.wire(&mut workspace.command(&flags)));
     let rounds: Vec<Value> = ran.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!((ran.code, rounds.len()), (Some(1), 2), "{ran}");

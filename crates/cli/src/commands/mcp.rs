@@ -3,12 +3,12 @@
 use sitemend_server::mcp::{Setup, serve};
 
 use super::repair::ProposerFlags;
-use crate::arguments::{SiteArgument, SuiteFlags};
+use crate::arguments::{SiteArgument, SuiteFlags, hide_reports};
 use crate::context::Context;
 use crate::reply::{Exit, Failure, Reply};
 
 #[derive(clap::Args)]
-#[command(mut_args(|flag| flag.clone().hide(["junit", "html", "markdown", "annotations"].contains(&flag.get_id().as_str()))))]
+#[command(mut_args(hide_reports))]
 pub struct Mcp {
     #[command(flatten)]
     site: SiteArgument,

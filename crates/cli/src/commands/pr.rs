@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use console::style;
 use sitemend_core::input::InputError;
+use sitemend_core::outcome::Outcome;
+use sitemend_engine::Options;
 use sitemend_report::terminal::safe;
 use sitemend_server::pr::{GitHub, Prepared, Publisher, PullRequest, Setback, State, Target};
 use sitemend_server::slack::Slack;
@@ -53,8 +55,10 @@ pub struct GitHubFlags {
 
 impl GitHubFlags {
     /// For commands that run unattended, and so should learn of a missing token at once.
-    pub fn required_publisher(&self) -> Result<Publisher, InputError> {
-        self.publisher()?.ok_or_else(|| InputError::new(NO_TOKEN).help("--open needs one"))
+    pub fn required_publisher(&self, options: &mut Options) -> Result<Publisher, InputError> {
+        let publisher = self.publisher()?.ok_or_else(|| InputError::new(NO_TOKEN).help("--open-pr needs one"))?;
+        options.credentials.extend(publisher.github.secrets());
+        Ok(publisher)
     }
 
     fn publisher(&self) -> Result<Option<Publisher>, InputError> {
@@ -92,8 +96,7 @@ impl Pr {
         }
         prepared.warnings.iter().for_each(|warning| warn(warning));
 
-        let is_accepted = run.outcome().is_success()
-            || (self.reviewed && run.outcome() == sitemend_core::outcome::Outcome::NeedsReview);
+        let is_accepted = run.outcome().is_success() || (self.reviewed && run.outcome() == Outcome::NeedsReview);
         let exit = match prepared.setback {
             _ if !is_accepted => Exit::Negative,
             None => Exit::Success,

@@ -8,14 +8,16 @@ use console::style;
 use sitemend_core::input::InputError;
 use sitemend_core::settings::SETTINGS_FILE;
 use sitemend_engine::{Budget, Proposers, Site};
-use sitemend_server::{Listening, Setup, Token};
+use sitemend_server::slack::Slack;
+use sitemend_server::{Listening, Setup, Token, alerts};
 
-use crate::arguments::{ModelFlags, SuiteFlags};
+use super::pr::GitHubFlags;
+use crate::arguments::{ModelFlags, SuiteFlags, hide_reports};
 use crate::context::{Context, variable};
 use crate::reply::{Exit, Failure, Reply, warn};
 
 #[derive(clap::Args)]
-#[command(mut_arg("junit", |flag| flag.hide(true)), mut_arg("html", |flag| flag.hide(true)))]
+#[command(mut_args(hide_reports))]
 pub struct Serve {
     /// Sites to offer in the cockpit [default: this folder, if it is one]
     #[arg(value_name = "SITE")]
@@ -32,16 +34,21 @@ pub struct Serve {
     /// Runs at once
     #[arg(long, value_name = "N", default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..=32))]
     workers: u8,
+    /// Open a pull request when an alert ends in a verified repair; needs GITHUB_TOKEN
+    #[arg(long)]
+    open_pr: bool,
     #[command(flatten)]
     model: ModelFlags,
+    #[command(flatten)]
+    github: GitHubFlags,
     #[command(flatten)]
     suite: SuiteFlags,
 }
 
 impl Serve {
     pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
-        if self.suite.junit.is_some() || self.suite.html.is_some() {
-            return Err(InputError::new("--junit and --html name one run's report")
+        if self.suite.report_files().next().is_some() {
+            return Err(InputError::new("--junit, --html, --markdown and --annotations name one run's report")
                 .help("`sitemend show RUN` takes them")
                 .into());
         }
@@ -64,7 +71,15 @@ impl Serve {
         if sites.is_empty() && Path::new(SETTINGS_FILE).exists() {
             sites.extend(Path::new(".").canonicalize());
         }
+        let alerts = alerts::Setup {
+            secrets: alerts::Secrets::from_variables(&variable)?,
+            publisher: self.open_pr.then(|| self.github.required_publisher(&mut options)).transpose()?,
+            slack: Slack::from_variables(&variable)?,
+        };
+        options.credentials.extend(alerts.secrets.values());
+        options.credentials.extend(self.model.model()?.iter().flat_map(|model| model.secrets()));
         let setup = Setup {
+            alerts,
             address: SocketAddr::new(self.host, self.port),
             allowed_hosts: self.allow_host,
             token,

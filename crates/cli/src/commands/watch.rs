@@ -35,7 +35,7 @@ pub struct Watch {
     repair: bool,
     /// Open a pull request for each verified repair; needs GITHUB_TOKEN
     #[arg(long, requires = "repair")]
-    open: bool,
+    open_pr: bool,
     #[command(flatten)]
     proposers: ProposerFlags,
     #[command(flatten)]
@@ -52,8 +52,7 @@ impl Watch {
                 warn(message);
             }
         });
-        let publisher = self.open.then(|| self.github.required_publisher()).transpose()?;
-        options.credentials.extend(publisher.iter().flat_map(|publisher| publisher.github.secrets()));
+        let publisher = self.open_pr.then(|| self.github.required_publisher(&mut options)).transpose()?;
         let plan = Plan {
             folder: self.site.site,
             interval: self.interval,

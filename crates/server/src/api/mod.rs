@@ -35,6 +35,7 @@ fn operations() -> Vec<Operation> {
         files::operations(),
         uploads::operations(),
         library::operations(),
+        crate::alerts::operations(),
         vec![own.gives_media(&["application/json"])],
     ];
     parts.into_iter().flatten().collect()

@@ -120,7 +120,7 @@ impl<'a> Change<'a> {
         file == SETTINGS_FILE
             || is_secret_file(file)
             || self.proof.journeys.contains_key(file)
-            || changed.is_some_and(|changed| changed.as_second() <= began.as_second())
+            || (!heading.is_from_elsewhere && changed.is_some_and(|changed| changed.as_second() <= began.as_second()))
     }
 }
 

@@ -10,7 +10,7 @@ mod target;
 use std::path::Path;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sitemend_core::outcome::Outcome;
 use sitemend_core::record::Run;
 use sitemend_engine::{Error, Home};
@@ -46,7 +46,7 @@ pub struct Prepared {
     pub setback: Option<Setback>,
 }
 
-#[derive(Debug, Clone, Serialize, serde::Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct PullRequest {
     pub number: u64,
     /// The pull request's page, or the comment's.
@@ -58,7 +58,7 @@ pub struct PullRequest {
     pub differs: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, serde::Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
     Opened,
@@ -79,6 +79,10 @@ pub enum Setback {
     /// git or GitHub gave way; trying again may help.
     #[error("{0}")]
     Failed(String),
+}
+
+pub(crate) async fn checked_out_commit(site: &Path) -> Option<String> {
+    git::ask(site, &["rev-parse", "--verify", "HEAD"]).await.ok()
 }
 
 impl Prepared {

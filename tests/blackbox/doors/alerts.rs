@@ -1,0 +1,161 @@
+//! The webhook of `sitemend serve`, and the chain that it starts.
+
+use std::process::Command;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::hub::Hub;
+use super::watch::Running;
+use crate::checks::faulty_library;
+use crate::support::{Ran, Workspace};
+
+const SECRET: &str = "canary-webhook-secret";
+const SENTRY_SECRET: &str = "canary-sentry-secret";
+const BEARER: (&str, &str) = ("authorization", "Bearer canary-webhook-secret");
+
+struct Server {
+    origin: String,
+    token: String,
+    process: Running,
+}
+
+impl Server {
+    fn start(workspace: &Workspace, hub: &Hub, flags: &[&str]) -> Self {
+        let mut command = workspace.command(&["serve", "--json", "--port", "0", "--jobs", "1"]);
+        command.args(flags).env("SITEMEND_WEBHOOK_SECRET", SECRET).env("SITEMEND_SENTRY_SECRET", SENTRY_SECRET);
+        let process = Running::start(hub.wire(&mut command));
+        let listening = process.document();
+        let [origin, token] = ["origin", "token"].map(|key| listening[key].as_str().unwrap().to_owned());
+        Self { origin, token, process }
+    }
+
+    fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> (u16, Value) {
+        tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+            let client = reqwest::Client::builder().no_proxy().build().unwrap();
+            let request =
+                client.request(method.parse().unwrap(), format!("{}{path}", self.origin)).body(body.to_owned());
+            let reply = headers
+                .iter()
+                .fold(request, |request, (name, value)| request.header(*name, *value))
+                .send()
+                .await
+                .unwrap();
+            (reply.status().as_u16(), reply.json().await.unwrap())
+        })
+    }
+
+    fn alert(&self, headers: &[(&str, &str)], body: &str) -> (u16, Value) {
+        self.send("POST", "/api/alerts", headers, body)
+    }
+
+    fn get(&self, path: &str) -> Value {
+        self.send("GET", path, &[("authorization", &format!("Bearer {}", self.token))], "").1
+    }
+
+    /// The chain that a delivery started, once it has ended.
+    #[track_caller]
+    fn chain(&self, (status, receipt): (u16, Value)) -> Value {
+        assert_eq!(status, 202, "{receipt}");
+        let path = format!("/api/alerts/{}", receipt["chain"]["alert"].as_str().unwrap());
+        let mut looks = (0..1200).map(|_| {
+            std::thread::sleep(Duration::from_millis(200));
+            self.get(&path)
+        });
+        looks.find(|chain| chain["state"] != "queued" && chain["state"] != "running").unwrap()
+    }
+}
+
+/// By another implementation than the one under test.
+fn sign(secret: &str, body: &str) -> String {
+    let script =
+        "import hmac, sys; print(hmac.new(*(text.encode() for text in sys.argv[1:]), 'sha256').hexdigest(), end='')";
+    Ran::of(Command::new("python3").args(["-c", script, secret, body])).stdout
+}
+
+fn sentry_event(event: &str, url: &str) -> String {
+    let event =
+        json!({ "event_id": event, "issue_id": "5", "title": "NotFound <!channel>", "request": { "url": url } });
+    json!({ "action": "triggered", "data": { "event": event, "triggered_rule": "Errors" } }).to_string()
+}
+
+#[test]
+fn a_sentry_alert_ends_in_one_pull_request_and_one_message() {
+    let workspace = Workspace::sample("contact", &["dead-link"]);
+    let (hub, files) = (Hub::hosting(&workspace), workspace.files());
+    let mut server = Server::start(&workspace, &hub, &["--open-pr"]);
+    let deliver = |server: &Server, event| {
+        let body = sentry_event(event, "https://shop.example/prices?visitor=canary");
+        server.alert(
+            &[("sentry-hook-resource", "event_alert"), ("sentry-hook-signature", &sign(SENTRY_SECRET, &body))],
+            &body,
+        )
+    };
+    let first = deliver(&server, "a");
+    for again in ["a", "b"] {
+        let (status, receipt) = deliver(&server, again);
+        assert_eq!((status, &receipt["chain"]["alert"]), (200, &first.1["chain"]["alert"]));
+    }
+    let chain = server.chain(first);
+    let plans = ["a visitor compares the plans"];
+    assert_eq!(
+        chain["impact"],
+        json!({ "pages": ["/prices"], "journeys": plans, "failing": plans, "unreproduced_pages": [] }),
+        "{chain}"
+    );
+    assert!(
+        chain["outcome"] == "verified" && chain["pull_request"]["state"] == "opened" && chain["notified"] == true,
+        "{chain}"
+    );
+    workspace.run(&["show", chain["reproduction"].as_str().unwrap()]).ends("failed", 0);
+
+    server.process.stop();
+    let server = Server::start(&workspace, &hub, &["--open-pr"]);
+    assert_eq!(deliver(&server, "a").1["status"], "duplicate");
+    assert_eq!(server.get("/api/alerts")["alerts"].as_array().unwrap().len(), 1);
+    let slack = hub.state().slack.concat();
+    assert!(slack.contains("*verified*") && slack.contains("/pull/1|#1>") && !slack.contains("<!channel>"), "{slack}");
+    assert!(
+        !format!("{slack}{chain}").contains("canary") && hub.state().pulls.len() == 1 && workspace.files() == files
+    );
+}
+
+#[test]
+fn only_an_authentic_alert_for_a_configured_site_starts_anything() {
+    let workspace = faulty_library();
+    let hub = Hub::hosting(&workspace);
+    let server = Server::start(&workspace, &hub, &[]);
+    let workflow = |conclusion| {
+        let run = json!({ "id": 9, "run_attempt": 1, "name": "CI", "conclusion": conclusion, "head_branch": "main", "head_sha": "1".repeat(40) });
+        json!({ "action": "completed", "workflow_run": run, "repository": { "default_branch": "main" } }).to_string()
+    };
+    let from_github = |secret, signed: &str, sent: &str| {
+        server.alert(
+            &[("x-github-event", "workflow_run"), ("x-hub-signature-256", &format!("sha256={}", sign(secret, signed)))],
+            sent,
+        )
+    };
+    let (failed, passed) = (workflow("failure"), workflow("success"));
+    let strangers = [
+        server.alert(&[], &failed),
+        server.alert(&[("authorization", "Bearer wrong")], &failed),
+        server.alert(&[("sentry-hook-signature", "")], &failed),
+        from_github(SENTRY_SECRET, &failed, &failed),
+        from_github(SECRET, &passed, &failed),
+        // The webhook's secret opens nothing else.
+        server.send("GET", "/api/alerts", &[BEARER], ""),
+        server.send("POST", "/api/runs", &[BEARER], "{}"),
+    ];
+    assert_eq!(strangers.map(|(status, _)| status), [401; 7]);
+    let by_path = json!({ "site": workspace.site(), "title": "Down" }).to_string();
+    assert_eq!([&*by_path, "{}", "[", "[]"].map(|body| server.alert(&[BEARER], body).0), [404, 400, 400, 400]);
+    assert_eq!(from_github(SECRET, &passed, &passed).1["status"], "ignored");
+    assert_eq!(server.get("/api/runs")["runs"], json!([]));
+
+    let form = url::form_urlencoded::Serializer::new(String::new()).append_pair("payload", &failed).finish();
+    let chain = server.chain(from_github(SECRET, &form, &form));
+    assert!(chain["outcome"] == "not_fixed" && chain["files"] == json!([]) && chain["source"] == "github", "{chain}");
+    assert!(chain["warnings"][0].as_str().unwrap().contains("failed on commit 1111"));
+    assert_eq!(from_github(SECRET, &failed, &failed).1["status"], "duplicate");
+    assert!(hub.state().slack.concat().contains("*not fixed*"));
+}
