@@ -2,6 +2,7 @@
 
 mod apply;
 mod checks;
+mod cockpit;
 mod command;
 mod corpus;
 mod django;

@@ -73,7 +73,7 @@ impl Options {
         Ok(resolved.chain(self.site_variables.clone()).collect())
     }
 
-    pub(crate) fn redactor(&self) -> Redactor {
+    pub fn redactor(&self) -> Redactor {
         let secrets = self.secrets.values().chain(self.site_variables.values()).chain(&self.credentials);
         Redactor::new(secrets.map(String::as_str))
     }

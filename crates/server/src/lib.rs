@@ -3,6 +3,7 @@
 pub mod alerts;
 mod api;
 mod app;
+mod cockpit;
 mod guard;
 mod previews;
 mod problem;

@@ -12,7 +12,7 @@ use sitemend_core::input::InputError;
 use tokio::net::TcpListener;
 
 use crate::app::{App, Setup};
-use crate::{api, guard, queue};
+use crate::{api, cockpit, guard, queue};
 
 /// What `serve` prints once it listens.
 #[derive(Serialize, JsonSchema)]
@@ -50,9 +50,9 @@ pub async fn serve(setup: Setup, announce: impl FnOnce(Listening)) -> Result<(),
 }
 
 fn router(app: &Arc<App>) -> Router {
-    let private = api::routes().layer(from_fn_with_state(app.clone(), guard::token));
+    let private = api::routes().merge(cockpit::views()).layer(from_fn_with_state(app.clone(), guard::token));
     // A route that is merged here needs no token: it must hold no data, or check its caller itself.
-    let public = Router::new();
+    let public = cockpit::shell();
     private.merge(public).layer(from_fn_with_state(app.clone(), guard::own_origin)).with_state(app.clone())
 }
 

@@ -1,5 +1,6 @@
 //! What a queued job does. It is stored as JSON, so it holds only what was asked for, and never a secret.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -45,6 +46,7 @@ pub enum Proposer {
     Memory,
     Rules,
     Model,
+    Command,
 }
 
 impl Work {
@@ -58,6 +60,12 @@ impl Work {
 
     pub fn goal(&self) -> Option<&str> {
         if let Self::Repair { goal, .. } = self { goal.as_deref() } else { None }
+    }
+
+    /// It needs a suite, unless the run will write journeys of its own.
+    pub fn site(&self, app: &App, folder: &Path) -> Result<Site, InputError> {
+        let writes_journeys = matches!(self, Self::Repair { goal: Some(_), .. }) && app.setup.model.is_some();
+        if writes_journeys { app.open_site(folder) } else { app.load_site(folder) }
     }
 
     /// The first run that it makes has the ticket's id. An error is shown in place of that run.
@@ -78,9 +86,10 @@ impl Work {
                 let task = Task::Verify { proposal: parse_patch(&patch)?, trusted: false, targets };
                 sitemend_engine::run(app.load_site(&ticket.folder)?, task, &options).await?
             }
-            Self::Repair { goal, targets, proposers, .. } => {
-                let site = app.load_site(&ticket.folder)?;
-                let proposers = Box::new(app.proposers(&site, &proposers)?);
+            Self::Repair { ref goal, ref targets, ref proposers, .. } => {
+                let site = self.site(app, &ticket.folder)?;
+                let (goal, targets) = (goal.clone(), targets.clone());
+                let proposers = Box::new(app.proposers(&site, proposers)?);
                 options.credentials.extend(proposers.model.iter().flat_map(|model| model.secrets()));
                 sitemend_engine::run(site, Task::Repair { proposers, goal, targets }, &options).await?
             }
@@ -101,7 +110,7 @@ pub fn parse_patch(text: &str) -> Result<Proposal, InputError> {
 
 impl App {
     /// Those of `wanted` that are set up; all of them if it is empty.
-    pub fn proposers(&self, _site: &Site, wanted: &[Proposer]) -> Result<Proposers, InputError> {
+    pub fn proposers(&self, site: &Site, wanted: &[Proposer]) -> Result<Proposers, InputError> {
         let wants = |proposer| wanted.is_empty() || wanted.contains(&proposer);
         let mut proposers = (self.setup.proposers)()?;
         proposers.memory &= wants(Proposer::Memory);
@@ -109,6 +118,11 @@ impl App {
         proposers.model.take_if(|_| !wants(Proposer::Model));
         if proposers.model.is_none() && wanted.contains(&Proposer::Model) {
             return Err(InputError::new("the server has no model").help("start it with --model PROVIDER:NAME"));
+        }
+        // It runs on this machine, on files that a stranger chose.
+        proposers.command.take_if(|_| !wants(Proposer::Command) || self.is_upload(&site.folder));
+        if proposers.command.is_none() && wanted.contains(&Proposer::Command) {
+            return Err(InputError::new("the server has no command proposer, or the site is an upload"));
         }
         Ok(proposers)
     }

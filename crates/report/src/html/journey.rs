@@ -10,35 +10,49 @@ use crate::wording::{Row, console_line, failure_facts, last_lines, notable_excha
 
 const LOG_LINES: usize = 60;
 
+/// Shows a screenshot, given its file name and a text in its place.
+pub type Picture<'a> = &'a dyn Fn(&str, &str) -> Markup;
+
 pub fn render((name, before, after): Row, has_candidate: bool, screenshots: Screenshots) -> Markup {
     let sides = if has_candidate { vec![before, after] } else { vec![before] };
-    let present = || sides.iter().flatten();
-    let longest = present().map(|side| &side.result.steps).max_by_key(|steps| steps.len());
+    let embedded = |name: &str, alt: &str| {
+        let png = screenshots(name).map(|png| base64::engine::general_purpose::STANDARD.encode(png));
+        html! { @if let Some(png) = png { img tabindex="0" alt=(alt) src={ "data:image/png;base64," (png) }; } }
+    };
     html! {
-        details.card open[present().any(|side| side.result.status != Status::Passed)] {
+        details.card open[sides.iter().flatten().any(|side| side.result.status != Status::Passed)] {
             summary {
                 span.name { (name) }
                 @for (index, side) in sides.iter().enumerate() { @if index > 0 { span.quiet { "→" } } (badge(*side)) }
             }
-            table.steps {
-                @if has_candidate { thead { tr { th.step { "Step" } th { "Baseline" } th { "Candidate" } } } }
-                tbody {
-                    @for (index, step) in longest.into_iter().flatten().enumerate() {
-                        tr {
-                            th.step scope="row" { span.quiet { (index + 1) ". " } (step.summary) }
-                            @for side in &sides { td { (step_cell(*side, index, screenshots)) } }
-                        }
+            (steps(&sides, &embedded))
+        }
+    }
+}
+
+/// `sides` is the baseline, and then the candidate if there is one.
+pub fn steps(sides: &[Option<&StoredJourney>], picture: Picture) -> Markup {
+    let present = || sides.iter().flatten();
+    let longest = present().map(|side| &side.result.steps).max_by_key(|steps| steps.len());
+    html! {
+        table.steps {
+            @if sides.len() > 1 { thead { tr { th.step { "Step" } th { "Baseline" } th { "Candidate" } } } }
+            tbody {
+                @for (index, step) in longest.into_iter().flatten().enumerate() {
+                    tr {
+                        th.step scope="row" { span.quiet { (index + 1) ". " } (step.summary) }
+                        @for side in sides { td { (step_cell(*side, index, picture)) } }
                     }
-                    @if present().any(|side| side.result.status != Status::Passed) {
-                        tr { th.step scope="row" { "Result" } @for side in &sides { td { @if let Some(side) = side { (ending(side)) } } } }
-                    }
+                }
+                @if present().any(|side| side.result.status != Status::Passed) {
+                    tr { th.step scope="row" { "Result" } @for side in sides { td { @if let Some(side) = side { (ending(side)) } } } }
                 }
             }
         }
     }
 }
 
-fn badge(side: Option<&StoredJourney>) -> Markup {
+pub fn badge(side: Option<&StoredJourney>) -> Markup {
     let Some(side) = side else { return html! { span.badge { "not run" } } };
     let tone = match side.result.status {
         Status::Passed => "good",
@@ -48,12 +62,12 @@ fn badge(side: Option<&StoredJourney>) -> Markup {
     html! { span class={ "badge " (tone) } { (status_word(side.result.status)) } }
 }
 
-fn step_cell(side: Option<&StoredJourney>, index: usize, screenshots: Screenshots) -> Markup {
+fn step_cell(side: Option<&StoredJourney>, index: usize, picture: Picture) -> Markup {
     let Some((side, step)) = side.and_then(|side| Some((side, side.result.steps.get(index)?))) else {
         return html! { span.quiet { "not reached" } };
     };
     let failed = side.result.status != Status::Passed && index + 1 == side.result.steps.len();
-    let screenshot = side.screenshots.iter().find(|(step, _)| *step == index).and_then(|(_, name)| screenshots(name));
+    let screenshot = side.screenshots.iter().find(|(step, _)| *step == index);
     html! {
         @if failed { strong.removed { "✗ failed" } } @else { span.passed { "✓" } }
         span.quiet { " " (step.duration_ms) " ms" }
@@ -64,14 +78,11 @@ fn step_cell(side: Option<&StoredJourney>, index: usize, screenshots: Screenshot
             div { code.wrong { (request.method) " " (request.url) " → blocked" } }
         }
         @for entry in step.console.iter().take(20) { div { code.wrong { "console: " (console_line(entry)) } } }
-        @if let Some(png) = screenshot {
-            img tabindex="0" alt={ "The page after step " (index + 1) }
-                src={ "data:image/png;base64," (base64::engine::general_purpose::STANDARD.encode(png)) };
-        }
+        @if let Some((_, name)) = screenshot { (picture(name, &format!("The page after step {}", index + 1))) }
     }
 }
 
-fn ending(side: &StoredJourney) -> Markup {
+pub fn ending(side: &StoredJourney) -> Markup {
     let result = &side.result;
     let log = result.failure.as_ref().map_or(Vec::new(), |failure| last_lines(&failure.server_log, LOG_LINES));
     let facts = failure_facts(result);

@@ -1,7 +1,7 @@
 //! One self-contained HTML file for a run. It has no script and loads nothing, so it opens offline.
 
-mod inquiry;
-mod journey;
+pub mod inquiry;
+pub mod journey;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sitemend_core::outcome::{Outcome, Reason};
@@ -84,7 +84,7 @@ fn header(run: &Run, candidate: Option<&Trial>) -> Markup {
     }
 }
 
-fn badge(outcome: Outcome) -> Markup {
+pub fn badge(outcome: Outcome) -> Markup {
     let tone = match outcome {
         _ if outcome.is_success() => "good",
         Outcome::NeedsReview | Outcome::Partial | Outcome::Inconclusive => "unsure",
@@ -93,7 +93,7 @@ fn badge(outcome: Outcome) -> Markup {
     html! { span class={ "badge " (tone) } { (outcome.as_str().replace('_', " ")) } }
 }
 
-fn reasons(reasons: &[Reason]) -> Markup {
+pub fn reasons(reasons: &[Reason]) -> Markup {
     html! {
         @if !reasons.is_empty() {
             ul.reasons { @for reason in reasons { li { (reason.message) " " code.quiet { (reason.rule) } } } }
@@ -144,7 +144,7 @@ fn hypotheses(run: &Run) -> Markup {
     }
 }
 
-fn proof(run: &Run) -> Markup {
+pub fn proof(run: &Run) -> Markup {
     let Some(proof) = run.ending.as_ref().and_then(|ending| ending.proof.as_ref()) else { return html! {} };
     let facts = [
         ("Source", Some(&proof.source)),

@@ -3,6 +3,7 @@
 use axum::extract::State;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use sitemend_core::checkpoint::Checkpoint;
 use sitemend_core::input::InputError;
 use sitemend_core::memory::Recalled;
 use sitemend_sandbox::SandboxKind;
@@ -49,6 +50,19 @@ struct MemoryResults {
     results: Vec<Recalled>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct WhichSite {
+    /// The site's folder.
+    site: std::path::PathBuf,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct CheckpointList {
+    /// Newest first.
+    checkpoints: Vec<Checkpoint>,
+}
+
 pub fn operations() -> Vec<Operation> {
     vec![
         Operation::new("getStatus", "GET /api/status", server)
@@ -60,6 +74,10 @@ pub fn operations() -> Vec<Operation> {
         Operation::new("listSamples", "GET /api/samples", async || Document(samples::list()))
             .about("List the sample sites and their faults")
             .gives::<SampleList>(200),
+        Operation::new("listCheckpoints", "GET /api/checkpoints", checkpoints)
+            .about("List the versions of a site that runs have seen")
+            .asks::<WhichSite>()
+            .gives::<CheckpointList>(200),
         Operation::new("searchMemory", "GET /api/memory", search)
             .about("Search past attempts")
             .asks::<MemoryQuery>()
@@ -83,6 +101,11 @@ async fn server(State(app): Shared) -> Result<Document<ServerStatus>, Problem> {
 
 async fn sites(State(app): Shared) -> Result<Document<SiteList>, Problem> {
     app.detach(async |app| Ok(Document(SiteList { sites: app.known_sites()? }))).await
+}
+
+async fn checkpoints(State(app): Shared, Asked(which): Asked<WhichSite>) -> Result<Document<CheckpointList>, Problem> {
+    app.detach(async move |app| Ok(Document(CheckpointList { checkpoints: app.home().checkpoints(&which.site)? })))
+        .await
 }
 
 async fn search(State(app): Shared, Asked(query): Asked<MemoryQuery>) -> Result<Document<MemoryResults>, Problem> {

@@ -141,7 +141,7 @@ async fn reject(
         if app.status(&run)?.applied {
             return Err(Problem::new(Code::Refused, format!("run {run} is applied (undo it first)")));
         }
-        app.home().reject(&run, objection.reason.trim().to_owned())?;
+        app.home().reject(&run, app.setup.options.redactor().text(objection.reason.trim()))?;
         app.status(&run).map(Document)
     })
     .await

@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 use sitemend_core::input::InputError;
+use sitemend_core::redact::Redactor;
 
 use super::{Document, Operation, Sent, Shared};
 use crate::app::App;
@@ -76,7 +77,7 @@ pub fn operations() -> Vec<Operation> {
 
 async fn start(State(app): Shared, Sent(order): Sent<Order>) -> Result<Response, Problem> {
     app.detach(async move |app| {
-        let work = order.work()?;
+        let work = order.work(&app.setup.options.redactor())?;
         let folder = match (&order.site, &order.sample) {
             (Some(folder), None) if order.faults.is_empty() => folder.clone(),
             (None, Some(sample)) => app.copy_sample(sample, &order.faults)?,
@@ -92,7 +93,7 @@ async fn start(State(app): Shared, Sent(order): Sent<Order>) -> Result<Response,
 }
 
 fn queue(app: &App, folder: &std::path::Path, work: Work) -> Result<Response, Problem> {
-    let site = app.load_site(folder)?;
+    let site = work.site(app, folder)?;
     if let Work::Repair { proposers, .. } = &work {
         app.proposers(&site, proposers)?;
     }
@@ -119,8 +120,8 @@ pub fn accepted(app: &App, run: &str) -> Result<Response, Problem> {
 }
 
 impl Order {
-    fn work(&self) -> Result<Work, InputError> {
-        let goal = self.goal.as_deref().map(str::trim).filter(|goal| !goal.is_empty()).map(str::to_owned);
+    fn work(&self, redactor: &Redactor) -> Result<Work, InputError> {
+        let goal = self.goal.as_deref().map(str::trim).filter(|goal| !goal.is_empty()).map(|goal| redactor.text(goal));
         if goal.as_ref().is_some_and(|goal| goal.chars().count() > LONGEST_GOAL) {
             return Err(InputError::new(format!("`goal` is longer than {LONGEST_GOAL} characters")));
         }

@@ -1,0 +1,69 @@
+//! One run's page, live or finished.
+
+mod aside;
+mod decision;
+mod evidence;
+mod patch;
+mod stages;
+mod story;
+
+use maud::{Markup, html};
+use serde::Deserialize;
+use sitemend_report::html::{inquiry, proof};
+use sitemend_report::wording::seconds;
+
+use self::story::Story;
+use super::parts::{icon, link, standing, state_words, time};
+use crate::app::App;
+use crate::problem::Problem;
+use crate::status::State;
+
+#[derive(Deserialize)]
+pub struct Wish {
+    /// From 1.
+    attempt: Option<usize>,
+}
+
+pub fn render(app: &App, id: &str, wish: &Wish, host: &str) -> Result<Markup, Problem> {
+    let story = Story::read(app, id, wish.attempt)?;
+    let status = &story.status;
+    let standing_words = status.outcome.map_or(state_words(status.state), |outcome| outcome.as_str()).replace('_', " ");
+    Ok(html! {
+        .page data-title={ (status.site) ": " (standing_words) } data-poll="5" data-follow=[status.state.is_live().then(|| story.api("events"))] {
+            .title {
+                div {
+                    h1 { (status.site) " " (standing(status)) }
+                    p.quiet.meta {
+                        span { (status.command) }
+                        span { (time(&status.at)) }
+                        @if let Some(duration) = status.duration_ms { span { "took " (seconds(duration)) } }
+                        span { code { (status.run) } }
+                        span { code { (status.folder) } }
+                    }
+                }
+                @if status.state == State::Finished {
+                    .buttons {
+                        a.button.small href=(link("/checkpoints", &[("site", &status.folder)])) { (icon("flag")) "Site history" }
+                        button.small data-download=(story.api("report")) { (icon("download")) "Report" }
+                    }
+                }
+            }
+            @if let Some(goal) = &status.goal { blockquote.goal #goal { (goal) } }
+            (stages::render(&story))
+            (decision::render(app, &story))
+            .columns #columns {
+                .stack.loose {
+                    (patch::render(&story))
+                    (evidence::render(&story))
+                    .borrowed #mission { (inquiry::mission(&story.run)) }
+                    .borrowed #proof { (proof(&story.run)) }
+                }
+                aside.stack.loose {
+                    (aside::previews(&story, &app.previews.of(id, host)))
+                    (aside::hypotheses(&story))
+                    (aside::log(&story))
+                }
+            }
+        }
+    })
+}
