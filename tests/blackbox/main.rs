@@ -12,6 +12,7 @@ mod https;
 mod import;
 mod init;
 mod leftovers;
+mod memory;
 mod mock_model;
 mod outages;
 mod proof;

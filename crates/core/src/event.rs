@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::evidence::JourneyResult;
 use crate::hypothesis::Hypothesis;
+use crate::memory::{Advice, Skipped};
 use crate::mission::Reproduction;
 use crate::outcome::{Outcome, Reason};
 
@@ -38,7 +39,11 @@ pub enum Event {
     },
     Recalled {
         runs: Vec<String>,
+        /// Of the same attempts, in the same order.
+        #[serde(default)]
+        advice: Vec<Advice>,
     },
+    Skipped(Skipped),
     /// Best first. They are listed after any earlier ones.
     Located {
         hypotheses: Vec<Hypothesis>,

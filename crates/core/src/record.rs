@@ -2,6 +2,7 @@
 
 use crate::event::{Ending, Event, Heading, Proposed, Side, StoredJourney};
 use crate::hypothesis::Hypothesis;
+use crate::memory::{Advice, Skipped};
 use crate::mission::Reproduction;
 use crate::outcome::{Outcome, Reason};
 
@@ -13,6 +14,8 @@ pub struct Run {
     pub warnings: Vec<String>,
     /// The earlier runs whose attempts were recalled as advice.
     pub recalled: Vec<String>,
+    pub advice: Vec<Advice>,
+    pub skipped: Vec<Skipped>,
     pub hypotheses: Vec<Hypothesis>,
     pub reproductions: Vec<Reproduction>,
     pub model: Option<ModelUse>,
@@ -59,7 +62,8 @@ impl Run {
                 journeys.insert(journeys.partition_point(|other| other.position <= journey.position), journey);
             }
             Event::SiteDidNotStart { side, log } => self.trial(side).start_log = Some(log),
-            Event::Recalled { runs } => self.recalled = runs,
+            Event::Recalled { runs, advice } => (self.recalled, self.advice) = (runs, advice),
+            Event::Skipped(skipped) => self.skipped.push(skipped),
             Event::Located { hypotheses } => self.hypotheses.extend(hypotheses),
             Event::GoalTried { reproduction, generated } => {
                 if !self.heading.targets.is_empty() {

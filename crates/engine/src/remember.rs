@@ -1,73 +1,102 @@
 //! A run's use of memory. A store that is locked or lost costs a warning, never a verdict.
 
-use sitemend_core::event::{Event, StoredJourney};
-use sitemend_core::evidence::Status;
-use sitemend_core::memory::{PastAttempt, Recalled};
-use sitemend_core::record::{Attempt, Run};
+use sitemend_core::event::Event;
+use sitemend_core::memory::{Advice, Circumstances, Cue, PastAttempt, Recalled, Recollection, fix_key};
+use sitemend_core::patch::Proposal;
+use sitemend_core::redact::MASK;
+use sitemend_propose::{Brief, carry_over};
+use sitemend_sandbox::Snapshot;
 
+use crate::apply::is_undone;
+use crate::offer::Offer;
+use crate::remembered::{failure_in_words, past_attempts, symptoms};
+use crate::repair::Proposers;
 use crate::rig::Rig;
+use crate::version::Version;
 
-const RECALLED_ATTEMPTS: usize = 5;
+/// A wrong guess costs a trial.
+const MAX_CARRIED: usize = 4;
 
 impl Rig<'_> {
-    pub async fn recall(&self) -> Vec<Recalled> {
-        let query = self.journal.read(|run| format!("{} {}", run.heading.site, failure_in_words(run)));
-        let recalled = self.options.memory.search(&query, RECALLED_ATTEMPTS).await.unwrap_or_else(|error| {
-            self.journal.warn(format!("going on without memory: {error}"));
-            Vec::new()
+    pub async fn recall(&self, baseline: &Snapshot, proposers: &Proposers) -> Recollection {
+        let Ok(proof) = self.proof(baseline, None) else { return Recollection::default() };
+        let cue = self.journal.read(|run| Cue {
+            site: run.heading.site.clone(),
+            failure: failure_in_words(run),
+            symptoms: symptoms(run),
+            circumstances: Circumstances::of(&run.heading, &proof),
         });
-        if !recalled.is_empty() {
-            self.journal.emit(Event::Recalled { runs: recalled.iter().map(|past| past.attempt.run.clone()).collect() });
+        let mut recollection = self.options.memory.recall(&cue).await.unwrap_or_else(|error| {
+            self.journal.warn(format!("going on without memory: {error}"));
+            Recollection::default()
+        });
+        let Recollection { advice, tried } = &mut recollection;
+        // Memory may have been out of reach when `undo` ran.
+        for past in advice.iter_mut().map(|recalled| &mut recalled.attempt).chain(tried) {
+            past.withdrawn |= past.is_fix() && is_plain_name(&past.run) && is_undone(&self.options.home, &past.run);
         }
-        recalled
+        if !proposers.memory && proposers.model.is_none() && proposers.command.is_none() {
+            advice.clear();
+        }
+        if !advice.is_empty() {
+            let noted = |past: &Recalled| Advice { run: self.redactor.text(&past.attempt.run), ..Advice::from(past) };
+            let advice: Vec<Advice> = advice.iter().map(noted).collect();
+            self.journal.emit(Event::Recalled { runs: advice.iter().map(|past| past.run.clone()).collect(), advice });
+        }
+        recollection
+    }
+
+    /// The memory proposer: each recalled fix as it stands where that fits, and otherwise carried over.
+    pub fn remembered_fixes(&self, brief: &Brief, version: &Version) -> Vec<Offer> {
+        let recalled = || brief.advice.iter().map(|recalled| &recalled.attempt);
+        let withdrawn: Vec<String> =
+            recalled().filter(|past| past.withdrawn).map(|past| fix_key("", &past.diff)).collect();
+        let mut diffs = Vec::new();
+        // Most past fixes are for other files; that is not worth an attempt.
+        let mut is_worth_a_trial = |offer: &Offer| {
+            self.gate(&offer.proposal, version, false).is_ok_and(|patch| {
+                let key = fix_key("", patch.diff());
+                let has_mask = patch.diff().lines().any(|line| line.starts_with('+') && line.contains(MASK));
+                let is_new = !has_mask && !withdrawn.contains(&key) && !diffs.contains(&key);
+                diffs.push(key);
+                is_new
+            })
+        };
+        let (mut offers, mut misfits) = (Vec::new(), Vec::new());
+        for past in recalled().filter(|past| past.is_fix()) {
+            match replay(past).filter(&mut is_worth_a_trial) {
+                Some(offer) => offers.push(offer),
+                None => misfits.push(past),
+            }
+        }
+        if !misfits.is_empty() {
+            let carried =
+                carry_over(brief, &misfits).into_iter().map(|patch| Offer::new("memory", Proposal::Edits(patch)));
+            offers.extend(carried.filter(is_worth_a_trial).take(MAX_CARRIED));
+        }
+        offers
     }
 
     /// Built from the journal, so nothing reaches memory unredacted.
-    pub async fn remember(&self) {
-        let attempts: Vec<PastAttempt> = self.journal.read(|run| {
-            run.attempts.iter().enumerate().map(|(index, attempt)| past_attempt(run, index + 1, attempt)).collect()
-        });
-        if !attempts.is_empty()
-            && let Err(error) = self.options.memory.remember(&attempts).await
-        {
-            self.journal.warn(format!("this run's attempts were not remembered: {error}"));
+    pub async fn remember(&self, baseline: Option<&Snapshot>) {
+        let baseline = baseline.filter(|_| self.journal.read(|run| !run.attempts.is_empty()));
+        let Some(Ok(proof)) = baseline.map(|snapshot| self.proof(snapshot, None)) else { return };
+        let attempts = self.journal.read(|run| past_attempts(run, &proof, &self.site.settings));
+        if let Err(error) = self.options.memory.remember(&attempts).await {
+            let later = "`sitemend memory rebuild` adds them later";
+            self.journal.warn(format!("this run's attempts were not remembered ({later}): {error}"));
         }
     }
 }
 
-fn past_attempt(run: &Run, number: usize, attempt: &Attempt) -> PastAttempt {
-    let candidate = attempt.candidate.iter().flat_map(|trial| failing(&trial.journeys));
-    let mut journeys: Vec<String> =
-        failing(&run.baseline.journeys).chain(candidate).map(|j| j.result.name.clone()).collect();
-    journeys.sort();
-    journeys.dedup();
-    PastAttempt {
-        run: run.heading.run.clone(),
-        attempt: number,
-        at: run.heading.at.clone(),
-        site: run.heading.site.clone(),
-        proposer: attempt.proposed.proposer.clone(),
-        verdict: attempt.verdict,
-        journeys,
-        failure: failure_in_words(run),
-        root_cause: attempt.proposed.root_cause.clone(),
-        files: attempt.proposed.changes.iter().map(|change| change.file.clone()).collect(),
-        diff: attempt.proposed.diff.clone(),
-        reasons: attempt.reasons.clone(),
-    }
+fn replay(past: &PastAttempt) -> Option<Offer> {
+    let mut offer = Offer::new("memory", Proposal::parse("memory", past.diff.as_bytes()).ok()?);
+    offer.claim.root_cause = past.root_cause.clone();
+    offer.claim.explanation = format!("Run {} verified this patch.", past.run);
+    Some(offer)
 }
 
-fn failing(journeys: &[StoredJourney]) -> impl Iterator<Item = &StoredJourney> {
-    journeys.iter().filter(|journey| journey.result.status != Status::Passed)
-}
-
-fn failure_in_words(run: &Run) -> String {
-    let mut lines: Vec<String> = run.heading.goal.iter().cloned().collect();
-    for result in failing(&run.baseline.journeys).map(|journey| &journey.result) {
-        lines.push(format!("{}: {}", result.name, result.message.as_deref().unwrap_or_default()));
-        let exchanges = result.steps.iter().flat_map(|step| &step.exchanges);
-        let failed = exchanges.filter(|exchange| exchange.has_failed() && exchange.path != "/favicon.ico");
-        lines.extend(failed.take(5).map(ToString::to_string));
-    }
-    lines.join("\n")
+/// An id from memory is anyone's text, and must not lead out of the home.
+pub(crate) fn is_plain_name(run: &str) -> bool {
+    !run.is_empty() && run.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
 }

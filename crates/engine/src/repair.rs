@@ -7,8 +7,8 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use sitemend_core::event::Event;
 use sitemend_core::evidence::{JourneyResult, Status};
-use sitemend_core::memory::Recalled;
-use sitemend_core::outcome::{Outcome, Reason};
+use sitemend_core::memory::{Recalled, Recollection};
+use sitemend_core::outcome::Reason;
 use sitemend_core::patch::Proposal;
 use sitemend_core::verdict::Judgement;
 use sitemend_propose::{Brief, Feedback, Model, by_rules, hypotheses};
@@ -16,6 +16,7 @@ use sitemend_sandbox::Program;
 
 use crate::attempt::Baseline;
 use crate::offer::Offer;
+use crate::precedents::Precedents;
 use crate::rig::Rig;
 use crate::tournament::{Budget, Flow, Tournament};
 use crate::version::Version;
@@ -48,12 +49,8 @@ impl<'a> Repair<'a> {
         goal: Option<&'a str>,
         proposers: &Proposers,
     ) -> Self {
-        let advice = if proposers.memory || proposers.model.is_some() || proposers.command.is_some() {
-            rig.recall().await
-        } else {
-            Vec::new()
-        };
-        let tournament = Tournament::new(rig, baseline, proposers.budget);
+        let Recollection { advice, tried } = rig.recall(&baseline.version.snapshot, proposers).await;
+        let tournament = Tournament::new(rig, baseline, proposers.budget, Precedents(tried));
         Self { rig, baseline, goal, advice, uses_memory: proposers.memory, uses_rules: proposers.rules, tournament }
     }
 
@@ -91,24 +88,11 @@ impl<'a> Repair<'a> {
     fn instant_offers(&self, version: &Version, results: &[JourneyResult]) -> Vec<Offer> {
         let journeys = self.of_interest(results);
         let brief = self.brief(version, &journeys, &[]);
-        let mut offers = if self.uses_memory { self.remembered(version) } else { Vec::new() };
+        let mut offers = if self.uses_memory { self.rig.remembered_fixes(&brief, version) } else { Vec::new() };
         if self.uses_rules {
             offers.extend(by_rules(&brief).into_iter().map(|patch| Offer::new("rules", Proposal::Edits(patch))));
         }
         offers
-    }
-
-    fn remembered(&self, version: &Version) -> Vec<Offer> {
-        let verified =
-            self.advice.iter().map(|recalled| &recalled.attempt).filter(|past| past.verdict == Outcome::Verified);
-        let offers = verified.filter_map(|past| {
-            let mut offer = Offer::new("memory", Proposal::parse("memory", past.diff.as_bytes()).ok()?);
-            offer.claim.root_cause = past.root_cause.clone();
-            offer.claim.explanation = format!("Run {} verified this patch.", past.run);
-            // Most past fixes are for other files; that is not worth an attempt.
-            self.rig.gate(&offer.proposal, version, false).is_ok().then_some(offer)
-        });
-        offers.collect()
     }
 
     fn brief<'b>(&'b self, version: &'b Version, journeys: &'b [JourneyResult], feedback: &'b [Feedback]) -> Brief<'b> {
@@ -140,7 +124,7 @@ impl<'a> Repair<'a> {
                 }));
                 Feedback { diff: attempt.proposed.diff.clone(), verdict: attempt.verdict, reasons }
             });
-            told.collect()
+            self.tournament.precedents.around(told.collect(), &run.skipped)
         })
     }
 }

@@ -21,6 +21,7 @@ use crate::home::new_run_id;
 use crate::journal::Journal;
 use crate::offer::Offer;
 use crate::options::{Options, Selection, resolve_targets};
+use crate::precedents::already_failed;
 use crate::repair::{Proposers, Repair};
 use crate::rig::{Mishap, Rig};
 use crate::site::Site;
@@ -79,7 +80,8 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
         Ok((judgement, Some(snapshot)))
     };
     let worked = options.interrupt.run_until_cancelled(Box::pin(work)).await;
-    tokio::join!(rig.close(), options.interrupt.run_until_cancelled(rig.remember()));
+    let baseline = worked.as_ref().and_then(|worked| worked.as_ref().ok()?.1.as_ref());
+    tokio::join!(rig.close(), options.interrupt.run_until_cancelled(rig.remember(baseline)));
     let _ = std::fs::remove_dir_all(&scratch);
 
     let (judgement, snapshot) = match worked {
@@ -202,7 +204,7 @@ impl Rig<'_> {
 fn conclude(run: &Run, judgement: Option<Judgement>) -> Ending {
     // Of equal verdicts the latest wins, since it builds on the earlier ones.
     let best = run.attempts.iter().enumerate().rev().min_by_key(|(_, attempt)| attempt.verdict);
-    let judgement = judgement.or_else(|| {
+    let judgement = judgement.or_else(|| already_failed(run)).or_else(|| {
         let message = "No proposer had a patch for this failure. With --model, a model is asked too.";
         best.is_none().then(|| Judgement::new(Outcome::NotFixed, "repair.no_proposal", message))
     });

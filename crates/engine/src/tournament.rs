@@ -15,6 +15,7 @@ use sitemend_core::verdict::Judgement;
 
 use crate::attempt::{Baseline, Tried};
 use crate::offer::Offer;
+use crate::precedents::Precedents;
 use crate::rig::Rig;
 use crate::screening::Screened;
 use crate::version::Version;
@@ -27,11 +28,13 @@ const MOST_SCREENED_AT_ONCE: usize = 4;
 pub struct Budget {
     pub candidates: usize,
     pub time: Duration,
+    /// Patches that memory knows to have failed here are run again.
+    pub retries: bool,
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { candidates: 40, time: Duration::from_secs(30 * 60) }
+        Self { candidates: 40, time: Duration::from_secs(30 * 60), retries: false }
     }
 }
 
@@ -59,6 +62,7 @@ pub(crate) struct Tournament<'a> {
     started: Instant,
     candidates_tried: usize,
     pub foothold: Option<Foothold>,
+    pub precedents: Precedents,
     waiting: VecDeque<Entrant>,
     admitted_diffs: HashSet<String>,
     /// The favourite is usually right, and screening it would only add a trial.
@@ -66,7 +70,7 @@ pub(crate) struct Tournament<'a> {
 }
 
 impl<'a> Tournament<'a> {
-    pub fn new(rig: &'a Rig<'a>, baseline: &'a Baseline<'a>, budget: Budget) -> Self {
+    pub fn new(rig: &'a Rig<'a>, baseline: &'a Baseline<'a>, budget: Budget, precedents: Precedents) -> Self {
         Self {
             rig,
             baseline,
@@ -74,6 +78,7 @@ impl<'a> Tournament<'a> {
             started: Instant::now(),
             candidates_tried: 0,
             foothold: None,
+            precedents,
             waiting: VecDeque::new(),
             admitted_diffs: HashSet::new(),
             has_fresh_favourite: false,
@@ -116,9 +121,25 @@ impl<'a> Tournament<'a> {
     /// Ahead of those that already wait. Of equal size, the proposers' own order holds.
     fn line_up(&mut self, mut entrants: Vec<Entrant>) {
         entrants.retain(|entrant| self.admitted_diffs.insert(entrant.patch.diff().to_owned()));
-        entrants.sort_by_key(|entrant| size(&entrant.patch));
+        entrants.retain(|entrant| !self.skips(entrant));
+        entrants.sort_by_key(|entrant| (!self.precedents.was_verified(&entrant.patch), size(&entrant.patch)));
         self.has_fresh_favourite = !entrants.is_empty();
         entrants.into_iter().rev().for_each(|entrant| self.waiting.push_front(entrant));
+    }
+
+    /// A skipped patch that mended a part can still carry others, with no trial of its own.
+    fn skips(&mut self, Entrant { claim, patch }: &Entrant) -> bool {
+        let Some(past) = self.precedents.dead_end(patch).filter(|_| !self.budget.retries) else { return false };
+        self.rig.note_skipped(claim, patch, past);
+        if past.verdict == Outcome::Partial
+            && self.foothold.is_none()
+            && let Ok(snapshot) = self.rig.candidate(&self.baseline.version.snapshot, patch)
+        {
+            let (results, root_cause) = (self.baseline.results.clone(), claim.root_cause.clone());
+            self.foothold =
+                Some(Foothold { version: Version::new(snapshot), results, patch: patch.clone(), root_cause });
+        }
+        true
     }
 
     /// Plays until there is a new foothold (`true`) or nobody waits (`false`).

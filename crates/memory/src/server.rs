@@ -6,9 +6,9 @@ use sitemend_core::memory::MemoryError;
 use surrealdb::opt::auth::{Database, Root};
 use url::Url;
 
-use crate::store::{self, Store};
+use crate::store::{self, Outcome, Store, Trouble};
 
-/// For a whole operation, so that a server that hangs cannot hold up a repair for good.
+/// For connecting and for each query, so that a server that hangs cannot hold up a repair for good.
 const PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct Server {
@@ -23,12 +23,16 @@ impl Server {
 
     pub async fn with_store<T, Work>(&self, work: impl FnOnce(Store) -> Work) -> Result<T, MemoryError>
     where
-        Work: Future<Output = Result<T, MemoryError>>,
+        Work: Future<Output = Outcome<T>>,
     {
         let endpoint = self.endpoint()?;
-        let operation = async { work(self.connect(&endpoint).await?).await };
-        let silence = |_| Err(MemoryError(format!("no answer within {} s", PATIENCE.as_secs())));
-        let result = tokio::time::timeout(PATIENCE, operation).await.unwrap_or_else(silence);
+        let operation = async {
+            let silence = |_| Trouble::Unavailable(format!("no answer within {} s", PATIENCE.as_secs()));
+            let store = tokio::time::timeout(PATIENCE, self.connect(&endpoint)).await.map_err(silence)??;
+            store.migrate().await?;
+            work(store).await
+        };
+        let result = operation.await;
         result.map_err(|cause| MemoryError(format!("cannot use the memory at {endpoint}: {cause}")))
     }
 
@@ -49,16 +53,16 @@ impl Server {
         Ok(format!("{scheme}://{}{path}/", url.authority()))
     }
 
-    async fn connect(&self, endpoint: &str) -> Result<Store, MemoryError> {
-        let database = surrealdb::engine::any::connect(endpoint).await.map_err(store::error)?;
+    async fn connect(&self, endpoint: &str) -> Outcome<Store> {
+        let database = surrealdb::engine::any::connect(endpoint).await.map_err(Trouble::unavailable)?;
         if let Some((username, password)) = self.credentials.clone() {
             let root = Root { username: username.clone(), password: password.clone() };
             if database.signin(root).await.is_err() {
                 let (namespace, name) = (store::NAMESPACE.to_owned(), store::DATABASE.to_owned());
                 let user = Database { namespace, database: name, username, password };
-                database.signin(user).await.map_err(store::error)?;
+                database.signin(user).await.map_err(Trouble::unavailable)?;
             }
         }
-        Store::prepare(database).await
+        Store::new(database, PATIENCE).await
     }
 }

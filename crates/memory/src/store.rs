@@ -1,132 +1,122 @@
-//! Every query that is sent to SurrealDB. Values are always bound, never written into a query.
+//! The connection to SurrealDB. Values are always bound, never written into a query.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
-use sitemend_core::memory::{MemoryError, PastAttempt};
 use surrealdb::Surreal;
 use surrealdb::engine::any::Any;
-
-use crate::words;
+use surrealdb::types::{Array, Object, RecordId, RecordIdKey, SurrealValue, Value, object};
 
 pub const NAMESPACE: &str = "sitemend";
 pub const DATABASE: &str = "memory";
-const SCHEMA_VERSION: u64 = 1;
-const ROWS_PER_TRANSACTION: usize = 100;
+/// Enough for a writer to get its turn among dozens on one server.
+const MAX_TRIES: u32 = 12;
 
-pub struct Store(Surreal<Any>);
-
-/// An attempt as it is stored.
-#[derive(Deserialize)]
-pub struct Row {
-    #[serde(flatten)]
-    pub attempt: PastAttempt,
-    pub terms: Vec<String>,
-    pub weights: String,
+#[derive(Clone)]
+pub struct Store {
+    pub database: Surreal<Any>,
+    /// For one query.
+    patience: Duration,
 }
 
-pub fn error(cause: impl std::fmt::Display) -> MemoryError {
-    MemoryError(cause.to_string())
+pub enum Trouble {
+    /// Nothing says that the store itself is at fault.
+    Unavailable(String),
+    Damage(String),
+    /// Another writer came first; the work is safe to repeat.
+    Conflict(String),
 }
 
-/// Worked out before the store is opened, to hold it for less time. Of two with one run and number, the later wins.
-pub fn rows(attempts: &[PastAttempt]) -> Vec<Value> {
-    let distinct: BTreeMap<_, _> = attempts.iter().map(|past| ((&past.run, past.attempt), past)).collect();
-    let row = |past: &PastAttempt| {
-        let (terms, weights) = words::of_attempt(past);
-        let mut row = json!(past);
-        row["id"] = newest_first_id(past).into();
-        row["terms"] = terms.into();
-        row["weights"] = weights.into();
-        row
-    };
-    distinct.into_values().map(row).collect()
+pub type Outcome<T> = Result<T, Trouble>;
+
+impl Trouble {
+    pub fn unavailable(cause: impl std::fmt::Display) -> Self {
+        Self::Unavailable(cause.to_string())
+    }
+
+    pub fn damage(cause: impl std::fmt::Display) -> Self {
+        Self::Damage(cause.to_string())
+    }
 }
 
-/// An index lists a term's attempts by id. With time counted down in the id, a cut list keeps the newest.
-fn newest_first_id(past: &PastAttempt) -> String {
-    let digits = past.at.bytes().filter(u8::is_ascii_digit).take("YYYYMMDDhhmmss".len());
-    let countdown: String = digits.map(|digit| char::from(b'9' - digit + b'0')).collect();
-    format!("{countdown}/{}/{}", past.run, past.attempt)
+impl std::fmt::Display for Trouble {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (Self::Unavailable(cause) | Self::Damage(cause) | Self::Conflict(cause)) = self;
+        f.write_str(cause)
+    }
+}
+
+pub fn id(table: &'static str, key: impl Into<RecordIdKey>) -> Value {
+    Value::RecordId(RecordId::new(table, key))
+}
+
+pub fn pair(first: &str, second: impl SurrealValue) -> Array {
+    vec![Value::String(first.to_owned()), second.into_value()].into()
+}
+
+pub fn decode<T: DeserializeOwned>(value: Value) -> Outcome<T> {
+    serde_json::from_value(value.into_json_value()).map_err(Trouble::damage)
 }
 
 impl Store {
-    pub async fn prepare(database: Surreal<Any>) -> Result<Self, MemoryError> {
-        database.use_ns(NAMESPACE).use_db(DATABASE).await.map_err(error)?;
-        let store = Self(database);
-        match store.ask::<Option<u64>>("RETURN $schema_version", json!({})).await? {
-            Some(SCHEMA_VERSION) => {}
-            None => store.write(include_str!("schema.surql"), json!({})).await?,
-            Some(version) => {
-                return Err(MemoryError(format!(
-                    "its schema is version {version}, and this sitemend knows only version {SCHEMA_VERSION}; \
-                     upgrade sitemend"
-                )));
-            }
-        }
+    pub async fn new(database: Surreal<Any>, patience: Duration) -> Outcome<Self> {
+        let store = Self { database, patience };
+        store.within_patience(store.database.use_ns(NAMESPACE).use_db(DATABASE)).await?;
         Ok(store)
     }
 
-    pub async fn replace(&self, rows: Vec<Value>) -> Result<(), MemoryError> {
-        const REPLACE: &str = "
-            BEGIN;
-            FOR $key IN $keys {
-                DELETE (SELECT VALUE id FROM attempt WHERE run = $key.run AND attempt = $key.attempt);
-            };
-            INSERT INTO attempt $rows RETURN NONE;
-            COMMIT;";
-        for rows in rows.chunks(ROWS_PER_TRANSACTION) {
-            let keys: Value = rows.iter().map(|row| json!({ "run": row["run"], "attempt": row["attempt"] })).collect();
-            self.write(REPLACE, json!({ "keys": keys, "rows": rows })).await?;
+    pub async fn ask(&self, query: &'static str, values: Object) -> Outcome<Value> {
+        self.within_patience(self.database.query(query).bind(values)).await?.take(0).map_err(Trouble::damage)
+    }
+
+    /// The records with these ids, in their order.
+    pub async fn get(&self, ids: Vec<Value>) -> Outcome<Vec<Option<Object>>> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
         }
-        Ok(())
+        let found = self.ask("RETURN $ids.*", object! { ids: ids }).await?;
+        let records = found.into_array().map_err(Trouble::damage)?.into_iter();
+        Ok(records.map(|record| record.into_object().ok()).collect())
     }
 
-    pub async fn count(&self) -> Result<usize, MemoryError> {
-        self.ask("RETURN (SELECT count() FROM attempt GROUP ALL)[0].count ?? 0", json!({})).await
-    }
-
-    /// For each term, the ids of the newest `limit` attempts that hold it.
-    pub async fn ids_by_term(&self, terms: &[String], limit: usize) -> Result<Vec<Vec<String>>, MemoryError> {
-        const BY_TERM: &str = "RETURN $wanted.map(|$term|
-            (SELECT VALUE record::id(id) FROM attempt WHERE terms CONTAINS $term LIMIT $limit))";
-        self.ask(BY_TERM, json!({ "wanted": terms, "limit": limit })).await
-    }
-
-    /// The ids of the newest `limit` attempts that hold all of `terms`, which is not empty.
-    pub async fn ids_with_all(&self, terms: &[&str], limit: usize) -> Result<Vec<String>, MemoryError> {
-        const WITH_ALL: &str = "SELECT VALUE record::id(id) FROM attempt
-            WHERE terms CONTAINS $first AND array::is_empty(array::complement($wanted, terms)) LIMIT $limit";
-        self.ask(WITH_ALL, json!({ "first": terms.first(), "wanted": terms, "limit": limit })).await
-    }
-
-    pub async fn fetch(&self, ids: &[&str]) -> Result<Vec<Row>, MemoryError> {
-        self.ask("SELECT * OMIT id FROM $ids.map(|$id| type::record('attempt', $id))", json!({ "ids": ids })).await
-    }
-
-    async fn ask<T: DeserializeOwned>(&self, query: &'static str, values: Value) -> Result<T, MemoryError> {
-        let mut response = self.0.query(query).bind(values).await.map_err(error)?;
-        let answer: surrealdb::types::Value = response.take(0).map_err(error)?;
-        serde_json::from_value(answer.into_json_value()).map_err(error)
-    }
-
-    /// A transaction that meets another's writes is refused whole, and ours are all safe to repeat.
-    async fn write(&self, transaction: &'static str, values: Value) -> Result<(), MemoryError> {
-        let mut retries = 0..3;
+    /// For statements that do not rest on an earlier read.
+    pub async fn write(&self, statements: &str, values: Object) -> Outcome<()> {
+        let mut tries = Tries::default();
         loop {
-            let mut response = self.0.query(transaction).bind(values.clone()).await.map_err(error)?;
-            let causes: BTreeMap<_, _> = response.take_errors().into_iter().collect();
-            if causes.is_empty() {
-                return Ok(());
+            if let Some(done) = tries.settle(self.commit(statements, values.clone()).await).await {
+                return done;
             }
-            if retries.next().is_none() {
-                let mut causes: Vec<String> = causes.values().map(ToString::to_string).collect();
-                causes.dedup();
-                return Err(MemoryError(causes.join("; ")));
-            }
-            tokio::time::sleep(std::time::Duration::from_millis(fastrand::u64(10..100))).await;
         }
+    }
+
+    /// All of the statements or none.
+    pub async fn commit(&self, statements: &str, values: Object) -> Outcome<()> {
+        let query = self.database.query(format!("BEGIN;\n{statements}\nCOMMIT;")).bind(values);
+        let errors: BTreeMap<_, _> = self.within_patience(query).await?.take_errors().into_iter().collect();
+        let mut causes: Vec<String> = errors.values().map(ToString::to_string).collect();
+        causes.dedup();
+        // Stores word a lost race in many ways, and a write that cannot succeed only fails a few more times.
+        if causes.is_empty() { Ok(()) } else { Err(Trouble::Conflict(causes.join("; "))) }
+    }
+
+    pub async fn within_patience<T>(&self, request: impl IntoFuture<Output = surrealdb::Result<T>>) -> Outcome<T> {
+        let silence = |_| Trouble::Unavailable(format!("no answer within {} s", self.patience.as_secs()));
+        tokio::time::timeout(self.patience, request).await.map_err(silence)?.map_err(Trouble::damage)
+    }
+}
+
+#[derive(Default)]
+pub struct Tries(u32);
+
+impl Tries {
+    /// `None`, after a pause, if the work is to be done again.
+    pub async fn settle<T>(&mut self, result: Outcome<T>) -> Option<Outcome<T>> {
+        self.0 += 1;
+        if !matches!(result, Err(Trouble::Conflict(_))) || self.0 == MAX_TRIES {
+            return Some(result);
+        }
+        tokio::time::sleep(Duration::from_millis(fastrand::u64(..u64::from(40 * self.0)))).await;
+        None
     }
 }

@@ -1,6 +1,6 @@
 //! Text into search terms, the same way for attempts and for queries.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use rust_stemmers::{Algorithm, Stemmer};
 use sitemend_core::memory::PastAttempt;
@@ -21,44 +21,94 @@ const STOP_WORDS: &[&str] = &[
     "when", "which", "why", "will", "with",
 ];
 
-pub fn of_query(text: &str) -> Vec<String> {
-    terms(text).into_iter().take(MAX_QUERY_TERMS).collect()
+/// A term of a query, and the word that it came from.
+pub struct Word {
+    pub stem: String,
+    pub typed: String,
 }
 
-/// The attempt's terms, and for each a digit: the weight of the most telling field that holds it.
-pub fn of_attempt(past: &PastAttempt) -> (Vec<String>, String) {
-    let (changed, context): (Vec<&str>, Vec<&str>) = past.diff.lines().partition(|line| line.starts_with(['+', '-']));
-    let reasons: Vec<&str> = past.reasons.iter().flat_map(|reason| [&*reason.rule, &*reason.message]).collect();
-    let fields = [
-        ('4', past.site.clone()),
-        ('4', past.root_cause.clone()),
-        ('3', past.journeys.join("\n")),
-        ('3', past.files.join("\n")),
-        ('3', past.failure.clone()),
-        ('2', changed.join("\n")),
-        ('1', format!("{} {}", past.verdict, past.proposer)),
-        ('1', reasons.join("\n")),
-        ('1', context.join("\n")),
-    ];
-    let mut seen = HashSet::new();
-    let weighted = fields.iter().flat_map(|(weight, text)| terms(text).into_iter().map(|term| (term, *weight)));
-    weighted.filter(|(term, _)| seen.insert(term.clone())).take(MAX_ATTEMPT_TERMS).unzip()
+pub fn of_query(text: &str) -> Vec<Word> {
+    let (mut stems, mut seen) = (Stems::default(), HashSet::new());
+    let mut words = Vec::new();
+    stems.each(text, |piece| {
+        if words.len() < MAX_QUERY_TERMS && seen.insert(piece.stem.clone()) {
+            words.push(Word { stem: piece.stem.clone(), typed: piece.word.clone() });
+        }
+    });
+    words
 }
 
-/// Distinct stems, in order. Stop words and lone letters count only where there is nothing else.
-fn terms(text: &str) -> Vec<String> {
-    let text = without_accents(&text[..text.floor_char_boundary(MAX_FIELD_BYTES)]);
-    let mut seen = HashSet::new();
-    let words = (text.split(|c: char| !c.is_alphanumeric()).flat_map(pieces))
-        .filter(|word| (1..=MAX_WORD_BYTES).contains(&word.len()) && seen.insert(*word))
-        .map(str::to_lowercase);
-    let (slight, telling): (Vec<_>, Vec<_>) = words.partition(|word| word.len() == 1 || STOP_WORDS.contains(&&**word));
-    let stemmer = Stemmer::create(Algorithm::English);
-    let mut stems = HashSet::new();
-    (if telling.is_empty() { slight } else { telling }.iter())
-        .map(|word| stemmer.stem(word).into_owned())
-        .filter(|stem| stems.insert(stem.clone()))
-        .collect()
+/// Remembers what each word came to: attempts mostly repeat each other's words, and stemming is the dear part.
+#[derive(Default)]
+pub struct Stems(HashMap<String, Vec<Piece>>);
+
+struct Piece {
+    word: String,
+    stem: String,
+    is_slight: bool,
+}
+
+impl Stems {
+    /// The attempt's terms, and for each a digit: the weight of the most telling field that holds it.
+    pub fn of_attempt(&mut self, past: &PastAttempt) -> Vec<(String, char)> {
+        let (changed, context): (Vec<&str>, Vec<&str>) =
+            past.diff.lines().partition(|line| line.starts_with(['+', '-']));
+        let reasons: Vec<&str> = past.reasons.iter().flat_map(|reason| [&*reason.rule, &*reason.message]).collect();
+        let symptoms = past.symptoms.iter().map(|symptom| format!("{} {} ", symptom.kind, symptom.fingerprint));
+        let fields = [
+            ('4', past.site.clone()),
+            ('4', past.root_cause.clone()),
+            ('3', past.journeys.join("\n")),
+            ('3', past.files.join("\n")),
+            ('3', past.failure.clone()),
+            ('2', changed.join("\n")),
+            ('2', symptoms.collect()),
+            ('1', format!("{} {}", past.verdict, past.proposer)),
+            ('1', reasons.join("\n")),
+            ('1', context.join("\n")),
+        ];
+        let (mut terms, mut seen) = (Vec::new(), HashSet::with_capacity(256));
+        for (weight, text) in fields {
+            self.each(&text, |piece| {
+                if terms.len() < MAX_ATTEMPT_TERMS && seen.insert(piece.stem.clone()) {
+                    terms.push((piece.stem.clone(), weight));
+                }
+            });
+        }
+        terms
+    }
+
+    /// In order. Stop words and lone letters count only where there is nothing else.
+    fn each(&mut self, text: &str, mut take: impl FnMut(&Piece)) {
+        let text = without_accents(&text[..text.floor_char_boundary(MAX_FIELD_BYTES)]);
+        let words = || text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        let mut has_telling = false;
+        for word in words() {
+            let pieces = match self.0.get(word) {
+                Some(pieces) => pieces,
+                None => self.0.entry(word.to_owned()).or_insert(stemmed(word)),
+            };
+            for piece in pieces.iter().filter(|piece| !piece.is_slight) {
+                has_telling = true;
+                take(piece);
+            }
+        }
+        if !has_telling {
+            words().flat_map(|word| &self.0[word]).for_each(take);
+        }
+    }
+}
+
+fn stemmed(word: &str) -> Vec<Piece> {
+    let mut pieces = pieces(word);
+    pieces.dedup();
+    let words = pieces.into_iter().filter(|word| (1..=MAX_WORD_BYTES).contains(&word.len())).map(str::to_lowercase);
+    let piece = |word: String| Piece {
+        stem: Stemmer::create(Algorithm::English).stem(&word).into_owned(),
+        is_slight: word.len() == 1 || STOP_WORDS.contains(&&*word),
+        word,
+    };
+    words.map(piece).collect()
 }
 
 fn without_accents(text: &str) -> String {

@@ -1,6 +1,7 @@
 //! Proposers: they read the evidence and the source, and hand over patches. Nothing here runs or judges one.
 
 mod brief;
+mod carry;
 pub mod history;
 mod locate;
 mod model;
@@ -9,6 +10,7 @@ mod rules;
 mod source;
 
 pub use brief::{Brief, Feedback};
+pub use carry::carry_over;
 pub use locate::hypotheses;
 pub use model::{Answer, Diagnosis, Model, ModelOptions, Round, Workbench};
 pub use prompt::{Draft, Handover};

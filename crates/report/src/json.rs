@@ -8,6 +8,7 @@ use sitemend_core::event::{FORMAT, Generated, Proof, StoredJourney};
 use sitemend_core::evidence::{ConsoleEntry, Failure, Status};
 use sitemend_core::hypothesis::Hypothesis;
 use sitemend_core::input::Location;
+use sitemend_core::memory::{Advice, Skipped};
 use sitemend_core::mission::Reproduction;
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::{Attempt, ModelUse, Run, Trial};
@@ -71,8 +72,12 @@ pub struct RunResult<'a> {
     /// The unified diff that `apply` would write.
     diff: Option<&'a str>,
     model: Option<&'a ModelUse>,
-    /// The earlier runs that memory offered as advice.
+    /// The earlier runs that memory offered as advice, best first.
     recalled: &'a [String],
+    /// For each of `recalled`, the attempt and why it matched.
+    advice: &'a [Advice],
+    /// The patches that were not tried, because they had already failed on this snapshot.
+    skipped: &'a [Skipped],
     warnings: &'a [String],
     proof: Option<&'a Proof>,
     duration_ms: Option<u64>,
@@ -168,6 +173,8 @@ impl<'a> RunResult<'a> {
             diff: run.proven_attempt().map(|attempt| attempt.proposed.diff.as_str()),
             model: run.model.as_ref(),
             recalled: &run.recalled,
+            advice: &run.advice,
+            skipped: &run.skipped,
             warnings: &run.warnings,
             proof: ending.and_then(|ending| ending.proof.as_ref()),
             duration_ms: ending.map(|ending| ending.duration_ms),

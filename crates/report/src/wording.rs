@@ -2,6 +2,7 @@
 
 use sitemend_core::event::StoredJourney;
 use sitemend_core::evidence::{ConsoleEntry, JourneyResult, Level, Status, StepRecord};
+use sitemend_core::memory::Skipped;
 use sitemend_core::outcome::Outcome;
 use sitemend_core::record::{Run, Trial};
 use sitemend_core::traffic::Exchange;
@@ -31,6 +32,10 @@ pub fn caveats(run: &Run) -> Vec<&'static str> {
     let generated = (!run.heading.generated.is_empty())
         .then_some("Some journeys were generated, so check that they ask for what you want.");
     local.into_iter().chain(trusted).chain(generated).collect()
+}
+
+pub fn skipped(Skipped { proposer, run, verdict, .. }: &Skipped) -> String {
+    format!("skipped a patch from {proposer}, which run {run} judged {verdict}")
 }
 
 pub fn status_word(status: Status) -> &'static str {

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use console::style;
-use sitemend_engine::{Approval, Fault};
+use sitemend_core::record::Run;
+use sitemend_engine::{Approval, Fault, Home, note_standing};
 use sitemend_report::terminal::{diff, safe};
 use sitemend_sandbox::SandboxKind;
 
 use crate::arguments::{RunArgument, SuiteFlags};
 use crate::context::Context;
-use crate::reply::{Failure, Reply};
+use crate::reply::{Failure, Reply, warn};
 
 #[derive(clap::Args)]
 pub struct Apply {
@@ -56,6 +57,7 @@ impl Apply {
         options.allowed_origins.extend(run.heading.allowed_origins.iter().cloned());
         let approval = Approval { reviewed: self.reviewed, folder: self.site, fault: self.fault.inject_failure };
         let written = sitemend_engine::apply(&run, &approval, &options).await?;
+        tell_memory(context, &options.home, &run).await;
         let checked = match &written.checked_by {
             None => "The site is now exactly the candidate that was judged.".to_owned(),
             Some(test) => format!("Other files had changed since it was judged, so the suite ran again (run {test})."),
@@ -72,12 +74,21 @@ impl Apply {
 }
 
 impl Undo {
-    pub fn run(self, context: &Context) -> Result<Reply, Failure> {
+    pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
         let home = context.home()?;
-        let written = sitemend_engine::undo(&home, &home.run(&self.run.run)?, self.fault.inject_failure)?;
+        let run = home.run(&self.run.run)?;
+        let written = sitemend_engine::undo(&home, &run, self.fault.inject_failure)?;
+        tell_memory(context, &home, &run).await;
         let files: String = written.files.iter().map(|file| format!("  {}\n", safe(file))).collect();
         let text = format!("{} in {}:\n{files}", style("Restored").green().bold(), safe(&written.folder));
         Ok(Reply::new(written, text))
+    }
+}
+
+async fn tell_memory(context: &Context, home: &Home, run: &Run) {
+    let memory = context.memory(home);
+    if let Ok(Err(error)) = context.unless_interrupted(note_standing(&memory, home, run)).await {
+        warn(&format!("memory was not told: {error}"));
     }
 }
 

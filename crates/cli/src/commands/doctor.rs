@@ -127,7 +127,7 @@ async fn memory(context: &Context, home: &Home) -> Diagnosis {
         }
         None => (
             home.memory_folder().display().to_string(),
-            format!("move {} aside; runs do not depend on it", home.memory_folder().display()),
+            "`sitemend memory rebuild` makes it anew from the runs".to_owned(),
         ),
     };
     let counted = context.memory(home).count().await;

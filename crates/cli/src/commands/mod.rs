@@ -69,7 +69,7 @@ impl Command {
             Self::Verify(command) => command.run(context).await,
             Self::Repair(command) => command.run(context).await,
             Self::Apply(command) => command.run(context).await,
-            Self::Undo(command) => command.run(context),
+            Self::Undo(command) => command.run(context).await,
             Self::Runs(command) => command.run(context),
             Self::Show(command) => command.run(context),
             Self::Recheck(command) => command.run(context).await,

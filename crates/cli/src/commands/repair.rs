@@ -41,6 +41,9 @@ pub struct ProposerFlags {
     /// No further patch is started after this long
     #[arg(long, value_name = "SECONDS", default_value_t = Budget::default().time.as_secs(), value_parser = clap::value_parser!(u64).range(1..))]
     max_time: u64,
+    /// Run patches again that have already failed on this snapshot and these journeys
+    #[arg(long)]
+    retry: bool,
     #[command(flatten)]
     model: ModelFlags,
     #[command(flatten)]
@@ -69,7 +72,11 @@ impl ProposerFlags {
             return Err(error.help("add --proposer-command PROGRAM, or set SITEMEND_PROPOSER_COMMAND"));
         }
         let (memory, rules) = (wants(Proposer::Memory), wants(Proposer::Rules));
-        let budget = Budget { candidates: self.max_candidates.into(), time: Duration::from_secs(self.max_time) };
+        let budget = Budget {
+            candidates: self.max_candidates.into(),
+            time: Duration::from_secs(self.max_time),
+            retries: self.retry,
+        };
         Ok(Proposers { memory, rules, model, command, model_rounds: self.attempts.into(), budget })
     }
 

@@ -5,7 +5,7 @@ use sitemend_report::json::{RunResult, schema};
 
 use super::doctor::Diagnoses;
 use super::import::ImportResult;
-use super::memory::SearchResults;
+use super::memory::{Attempts, Exported, Forgotten, QueryResults, SearchResults, Stored};
 use super::runs::RunList;
 use crate::reply::{ErrorResult, Exit, Reply};
 
@@ -25,6 +25,12 @@ enum Subject {
     Runs,
     Apply,
     Memory,
+    MemoryList,
+    MemoryForget,
+    MemoryExport,
+    MemoryLine,
+    MemoryImport,
+    MemoryQuery,
     Init,
     Doctor,
     Import,
@@ -47,6 +53,12 @@ impl Schema {
             Subject::Runs => schema::<RunList>(),
             Subject::Apply => schema::<sitemend_engine::Written>(),
             Subject::Memory => schema::<SearchResults>(),
+            Subject::MemoryList => schema::<Attempts>(),
+            Subject::MemoryForget => schema::<Forgotten>(),
+            Subject::MemoryExport => schema::<Exported>(),
+            Subject::MemoryLine => schema::<sitemend_core::memory::PastAttempt>(),
+            Subject::MemoryImport => schema::<Stored>(),
+            Subject::MemoryQuery => schema::<QueryResults>(),
             Subject::Init => schema::<crate::init::Initialised>(),
             Subject::Doctor => schema::<Diagnoses>(),
             Subject::Import => schema::<ImportResult>(),

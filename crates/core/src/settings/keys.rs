@@ -7,7 +7,7 @@ pub struct Table {
     pub keys: &'static [&'static str],
 }
 
-pub const TOP: Table = Table { name: "sitemend.toml", keys: &["format", "site", "acceptance", "gate"] };
+pub const TOP: Table = Table { name: "sitemend.toml", keys: &["format", "site", "acceptance", "gate", "memory"] };
 pub const SITE: Table = Table {
     name: "[site]",
     keys: &[
@@ -31,6 +31,7 @@ pub const SITE: Table = Table {
 pub const ACCEPTANCE: Table = Table { name: "[acceptance]", keys: &["journeys", "timeout", "fresh_site", "checks"] };
 pub const CHECK: Table = Table { name: "[[acceptance.checks]]", keys: &["name", "command", "junit", "timeout"] };
 pub const GATE: Table = Table { name: "[gate]", keys: &["allow", "deny", "max_files", "max_changed_lines"] };
+pub const MEMORY: Table = Table { name: "[memory]", keys: &["share"] };
 
 /// Keys, what they would choose, and where the user chooses it.
 const USERS_OWN: &[(&[&str], &str, &str)] = &[
@@ -58,6 +59,9 @@ impl Table {
         if self.name == SITE.name && is(&["memory", "limits"]) {
             return Some("the limits are `memory_mb`, `cpus` and `processes`, under [site]".to_owned());
         }
+        if self.name == MEMORY.name && is(&["url", "server"]) {
+            return self.advise("memory_url");
+        }
         if is(&["port", "host"]) {
             return Some(
                 "sitemend picks these: listen on $HOST and $PORT, or put {host} and {port} in `command`".into(),
@@ -71,7 +75,7 @@ impl Table {
         if is(TOP.keys) {
             return Some(format!("`{key}` belongs at the top of the file, outside any table"));
         }
-        let home = [SITE, ACCEPTANCE, GATE, CHECK].into_iter().find(|table| is(table.keys))?;
+        let home = [SITE, ACCEPTANCE, GATE, CHECK, MEMORY].into_iter().find(|table| is(table.keys))?;
         Some(format!("`{key}` belongs under {}", home.name))
     }
 }

@@ -15,6 +15,7 @@ pub struct Settings {
     pub site: SiteSettings,
     pub acceptance: AcceptanceSettings,
     pub gate: GateSettings,
+    pub memory: MemorySettings,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -88,6 +89,18 @@ pub struct GateSettings {
     pub deny: Vec<String>,
     pub max_files: usize,
     pub max_changed_lines: usize,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct MemorySettings {
+    /// Other sites may recall this one's attempts.
+    pub share: bool,
+}
+
+impl Default for MemorySettings {
+    fn default() -> Self {
+        Self { share: true }
+    }
 }
 
 impl Default for SiteSettings {

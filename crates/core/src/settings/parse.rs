@@ -1,6 +1,8 @@
 //! `sitemend.toml` into [`Settings`].
 
-use super::{AcceptanceSettings, Check, GateSettings, Image, Limits, Serve, Settings, SiteSettings, keys, values};
+use super::{
+    AcceptanceSettings, Check, GateSettings, Image, Limits, MemorySettings, Serve, Settings, SiteSettings, keys, values,
+};
 use crate::document::{Fields, Node, Parsed, Wait, find_word, toml};
 use crate::input::InputError;
 
@@ -22,6 +24,7 @@ pub fn parse(file: &str, text: &str, default_name: &str) -> Result<Settings, Inp
         site: site(&keys::SITE.read(top.get("site"))?, default_name)?,
         acceptance: acceptance(&keys::ACCEPTANCE.read(top.get("acceptance"))?)?,
         gate: gate(&keys::GATE.read(top.get("gate"))?)?,
+        memory: memory(top.get("memory"))?,
     })
 }
 
@@ -96,6 +99,14 @@ fn check(node: &Node) -> Parsed<Check> {
         junit: fields.read("junit", values::file_inside_site)?,
         timeout: fields.read("timeout", |node| node.duration(Wait::Process))?.unwrap_or(DEFAULT_CHECK_TIMEOUT),
     })
+}
+
+fn memory(table: Option<&Node>) -> Parsed<MemorySettings> {
+    let fields = keys::MEMORY.read(table).map_err(|error| match error.help {
+        None => error.help("[memory] takes `share`; a server is chosen with --memory or SITEMEND_MEMORY"),
+        Some(_) => error,
+    })?;
+    Ok(MemorySettings { share: fields.read("share", Node::boolean)?.unwrap_or(MemorySettings::default().share) })
 }
 
 fn gate(fields: &Fields) -> Parsed<GateSettings> {

@@ -11,6 +11,7 @@ pub fn schema() -> Value {
         "site" => ("How to start the site.", object(keys::SITE.keys, site)),
         "acceptance" => ("What must work.", object(keys::ACCEPTANCE.keys, acceptance)),
         "gate" => ("What a patch may change.", object(keys::GATE.keys, gate)),
+        "memory" => ("What memory does with this site's attempts.", object(keys::MEMORY.keys, memory)),
         _ => unreachable!("`{key}` has no schema"),
     });
     schema["$schema"] = DIALECT.into();
@@ -91,6 +92,14 @@ fn check(key: &str) -> (&'static str, Value) {
         "command" => ("Runs in a fresh copy, with no network.", command()),
         "junit" => ("The JUnit file that the command writes; its tests then count one by one.", string()),
         "timeout" => ("How long the command may run.", time(super::parse::DEFAULT_CHECK_TIMEOUT)),
+        _ => unreachable!("`{key}` has no schema"),
+    }
+}
+
+fn memory(key: &str) -> (&'static str, Value) {
+    let default = Settings::default().memory;
+    match key {
+        "share" => ("Other sites may recall its attempts.", json!({ "type": "boolean", "default": default.share })),
         _ => unreachable!("`{key}` has no schema"),
     }
 }

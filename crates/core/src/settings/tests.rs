@@ -33,6 +33,9 @@ name = "unit"
 command = ["pytest"]
 junit = "out/junit.xml"
 timeout = "2m"
+[memory]
+share = false
+
 [gate]
 allow = ["*.py"]
 deny = ["billing/**"]
@@ -87,6 +90,7 @@ fn every_key_reaches_its_setting() {
             max_files: 3,
             max_changed_lines: 1000,
         },
+        memory: MemorySettings { share: false },
     };
     assert_eq!(read(EVERY_KEY).as_ref(), Ok(&expected));
     assert_eq!(read(&format!("\u{feff}{}", EVERY_KEY.replace('\n', "\r\n"))), Ok(expected));
@@ -112,6 +116,8 @@ const MISSPELT: &[(&str, &str, &str)] = &[
     ("[model]\nname = 'a'", "model", "cannot choose the model"),
     ("model-url = 'a'", "model-url", "cannot choose an endpoint"),
     ("memory = 512", "memory", "`memory_mb`"),
+    ("[memory]\nurl = 'ws://a'", "url", "use --memory"),
+    ("share = false", "share", "belongs under [memory]"),
     ("port = 80", "port", "$PORT"),
     ("command = \"php -S $HOST:$PORT -t 'my site'\"", "\"php -S $HOST:$PORT -t 'my site'\"",
      r#"write ["php", "-S", "{host}:{port}", "-t", "my site"]"#),

@@ -13,8 +13,8 @@ use sitemend_core::outcome::Outcome;
 use sitemend_core::record::{Attempt, Run};
 
 use self::transaction::Transaction;
-pub(crate) use self::transaction::is_applied;
 pub use self::transaction::{Fault, recover};
+pub(crate) use self::transaction::{is_applied, is_undone};
 use crate::error::Error;
 use crate::home::Home;
 use crate::options::{Options, Selection};

@@ -34,6 +34,9 @@ struct Record {
     files: Vec<Swap>,
     /// Made for new files; deepest first.
     new_folders: Vec<PathBuf>,
+    /// It was `apply` itself that took the patch back, not `undo`.
+    #[serde(default)]
+    cancelled: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,6 +91,7 @@ impl<'a> Transaction<'a> {
         let mut record = Record {
             format: FORMAT,
             state: State::Applying,
+            cancelled: false,
             folder: folder.to_owned(),
             files: vec![],
             new_folders: vec![],
@@ -189,6 +193,7 @@ impl<'a> Transaction<'a> {
 
     fn enter(&mut self, state: State) -> Result<(), Error> {
         let Some(record) = &mut self.record else { return Ok(()) };
+        record.cancelled = record.state == State::Applying && state == State::Undone;
         record.state = state;
         let json = serde_json::to_vec_pretty(record).map_err(std::io::Error::other);
         let (path, pending) = (self.home.run_folder(self.run).join(RECORD_FILE), self.home.pending_file(self.run));
@@ -231,6 +236,10 @@ pub fn recover(home: &Home) -> Result<Vec<String>, Error> {
 
 pub(crate) fn is_applied(home: &Home, run: &str) -> bool {
     matches!(read_record(home, run), Ok(Some(Record { state: State::Applied, .. })))
+}
+
+pub(crate) fn is_undone(home: &Home, run: &str) -> bool {
+    matches!(read_record(home, run), Ok(Some(Record { state: State::Undone, cancelled: false, .. })))
 }
 
 fn lock_file(home: &Home) -> Result<File, Error> {

@@ -62,23 +62,27 @@ async fn a_newer_schema_is_refused_after_waiting_for_whoever_holds_the_store() {
     let path = format!("surrealkv://{}/surrealkv", home.path().display());
     let newer = surrealdb::engine::any::connect(path).await.unwrap();
     newer.use_ns("sitemend").use_db("memory").await.unwrap();
-    newer.query("DEFINE PARAM $schema_version VALUE 2").await.unwrap().check().unwrap();
+    newer.query("DEFINE PARAM $schema_version VALUE 3").await.unwrap().check().unwrap();
     let memory = SurrealMemory::embedded(home.path().to_owned());
     let attempts = [dead_button("run")];
     let (result, ()) = tokio::join!(biased; memory.remember(&attempts), async { drop(newer) });
     let message = result.unwrap_err().0;
-    assert!(message.contains("version 2") && message.contains("upgrade sitemend"), "{message}");
+    assert!(message.contains("version 3") && message.contains("upgrade sitemend"), "{message}");
+    assert!(memory.set_aside_if_damaged().await.is_err());
 }
 
 #[tokio::test]
-async fn a_damaged_store_is_an_error_that_names_its_folder() {
+async fn a_damaged_store_is_an_error_that_names_its_folder_until_it_is_set_aside() {
     let (home, memory) = empty_memory();
     memory.remember(&[dead_button("run")]).await.unwrap();
+    assert_eq!(memory.set_aside_if_damaged().await, Ok(None));
     for file in std::fs::read_dir(home.path().join("my memory/surrealkv/manifest")).unwrap() {
         std::fs::write(file.unwrap().path(), "not a manifest").unwrap();
     }
     let message = memory.search("button", 5).await.unwrap_err().0;
-    assert!(message.contains("my memory"), "{message}");
+    assert!(message.contains("my memory") && message.contains("memory rebuild"), "{message}");
+    assert!(memory.set_aside_if_damaged().await.unwrap().unwrap().join("sstables").is_dir());
+    assert_eq!(memory.count().await, Ok(0));
 }
 
 #[tokio::test]
@@ -95,5 +99,63 @@ async fn a_server_that_cannot_be_used_is_an_error_that_shows_no_password() {
         let memory = SurrealMemory::server(&url, Some(("ada".to_owned(), "hunter2".to_owned())));
         let message = memory.count().await.unwrap_err().0;
         assert!(message.contains(&expected) && !message.contains("hunter2"), "{message}");
+    }
+}
+
+#[tokio::test]
+async fn relations_lead_from_a_site_to_its_fix_and_go_when_the_attempts_are_forgotten() {
+    let (_home, memory) = empty_memory();
+    let proof = |run| PastAttempt { symptoms: vec![symptom(Kind::NoRequest, &[], &[])], ..dead_button(run) };
+    let failed = PastAttempt { attempt: 2, verdict: Outcome::NotFixed, root_cause: "zeppelin".into(), ..proof("a") };
+    let attempts = vec![proof("a"), failed, proof("b")];
+    memory.remember(&attempts).await.unwrap();
+    let walk = "SELECT VALUE array::distinct(->had->run->made->attempt->proved->fix->mends->symptom.kind) FROM site;
+        SELECT VALUE count(<-proved) FROM fix; SELECT VALUE count(<-showed) FROM symptom";
+    assert_eq!(answer(&memory, walk).await, json!([[["no_request"]], [2], [2]]));
+
+    memory.forget(&[("a".into(), 2), ("b".into(), 1)]).await.unwrap();
+    assert_eq!(answer(&memory, walk).await, json!([[["no_request"]], [1], [1]]));
+    assert_eq!(answer(&memory, "SELECT * FROM term WHERE record::id(id)[0] = 'zeppelin'").await, json!([[]]));
+    let kept = memory.restore(attempts.clone(), &drop).await.unwrap();
+    assert_eq!((kept.stored, kept.unchanged, kept.forgotten, memory.count().await), (0, 1, 2, Ok(1)));
+
+    memory.forget(&[("a".into(), 1)]).await.unwrap();
+    let left = "SELECT * FROM run, attempt, fix, had, showed, made, proved, mends, term";
+    assert_eq!(answer(&memory, left).await, json!([[]]));
+    assert_eq!(memory.import(attempts, &drop).await.unwrap().stored, 3);
+}
+
+#[tokio::test]
+async fn a_query_reads_and_cannot_write() {
+    let (_home, memory) = empty_memory();
+    memory.remember(&[dead_button("run")]).await.unwrap();
+    let harmless = "SELECT VALUE site FROM attempt WHERE site != 'it\\'s DELETE' -- UPDATE\n; array::insert([], 1)";
+    assert_eq!(answer(&memory, harmless).await, json!([["bakery"], [1]]));
+    for writing in ["delete attempt", "SELECT * FROM (UPDATE fix SET withdrawn = true)", "REMOVE TABLE attempt"] {
+        assert!(memory.query(writing).await.unwrap().unwrap_err().contains("may only read"), "{writing}");
+    }
+    assert!(memory.query("SELEC site").await.unwrap().unwrap_err().contains("Parse error"));
+    // A quote in a pattern hides the statement from the check, so only the cancelled transaction is left.
+    let hidden = "RETURN /'/; DELETE attempt; COMMIT; RETURN /'/";
+    assert!(memory.query(hidden).await.unwrap().is_err());
+    assert_eq!(runs_found(&memory, "button", 5).await, ["run"]);
+}
+
+/// Each file that reading added would bring a rewrite of the whole store nearer.
+#[tokio::test]
+async fn reading_leaves_the_store_as_it_is_however_many_writes_came_before() {
+    let (home, memory) = empty_memory();
+    let names = |part: &str| {
+        let files = std::fs::read_dir(home.path().join("my memory").join(part)).unwrap();
+        files.map(|file| file.unwrap().file_name()).collect::<std::collections::BTreeSet<_>>()
+    };
+    for count in 1..=5 {
+        memory
+            .remember(&[PastAttempt { diff: "+long\n".repeat(2000), attempt: count, ..dead_button("run") }])
+            .await
+            .unwrap();
+        let tables = names("surrealkv/sstables");
+        assert_eq!(runs_found(&memory, "long", 9).await.len(), count);
+        assert_eq!((names("surrealkv/sstables"), names("readers").len()), (tables, 0));
     }
 }

@@ -1,9 +1,11 @@
 //! The memory against a real embedded SurrealDB.
 
 mod keeping;
+mod recalling;
 mod searching;
 
-use sitemend_core::memory::{Memory, PastAttempt};
+use serde_json::{Value, json};
+use sitemend_core::memory::{Circumstances, Cue, Filter, Kind, Memory, PastAttempt, Symptom};
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_memory::SurrealMemory;
 use tempfile::TempDir;
@@ -28,6 +30,7 @@ fn dead_button(run: &str) -> PastAttempt {
         files: vec!["templates/enquiry_form.html".to_owned()],
         diff: "-<button type=\"button\" onclick=\"trackClick()\">\n+<button>Café Отправить 送信ボタン\n".into(),
         reasons: vec![Reason::new("verdict.mended", "One journey is mended.")],
+        ..PastAttempt::default()
     }
 }
 
@@ -43,6 +46,15 @@ fn bare(run: &str, root_cause: &str) -> PastAttempt {
         reasons: Vec::new(),
         ..dead_button(run)
     }
+}
+
+fn symptom(kind: Kind, signs: &[&str], details: &[&str]) -> Symptom {
+    let set = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect();
+    Symptom::new(kind, set(signs), set(details))
+}
+
+async fn answer(memory: &SurrealMemory, query: &str) -> Value {
+    memory.query(query).await.unwrap().unwrap().into()
 }
 
 async fn runs_found(memory: &SurrealMemory, text: &str, limit: usize) -> Vec<String> {

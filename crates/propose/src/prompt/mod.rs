@@ -53,7 +53,8 @@ pub fn for_patch(brief: &Brief, source_budget: usize, redactor: &Redactor) -> Pr
 
     if !brief.feedback.is_empty() {
         parts.push(
-            "# Already tried in this run\n\nNone was kept, so the source is as shown. Do not repeat them.".to_owned(),
+            "# Already tried on this source\n\nNone was kept, so the source is as shown. Do not repeat them."
+                .to_owned(),
         );
     }
     let latest = &brief.feedback[brief.feedback.len().saturating_sub(MOST_FEEDBACK)..];
@@ -110,8 +111,11 @@ fn goal(brief: &Brief, quote: &Quote) -> Option<String> {
 }
 
 fn advice(brief: &Brief, quote: &Quote) -> Vec<String> {
-    let (sound, failed): (Vec<&PastAttempt>, _) =
-        brief.advice.iter().map(|recalled| &recalled.attempt).partition(|past| past.verdict.is_success());
+    let (sound, failed): (Vec<&PastAttempt>, _) = brief
+        .advice
+        .iter()
+        .map(|recalled| &recalled.attempt)
+        .partition(|past| past.verdict.is_success() && !past.withdrawn);
     let mut parts = Vec::new();
     for (title, attempts) in [
         ("# Patches that held in past runs", sound),
@@ -124,7 +128,8 @@ fn advice(brief: &Brief, quote: &Quote) -> Vec<String> {
             let [site, failure, cause] =
                 [&past.site, &past.failure, &past.root_cause].map(|text| quote.line(text, 300));
             let tried = attempt(quote, &past.diff, past.verdict, &past.reasons);
-            parts.push(data(&format!("Site: {site}\nFailure: {failure}\nCause given: {cause}\n{tried}")));
+            let fate = if past.withdrawn { "\nThe user took it back." } else { "" };
+            parts.push(data(&format!("Site: {site}\nFailure: {failure}\nCause given: {cause}\n{tried}{fate}")));
         }
     }
     parts

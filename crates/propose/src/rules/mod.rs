@@ -31,7 +31,7 @@ mod undefined_name;
 use sitemend_core::patch::Patch;
 
 use self::case::Case;
-use self::change::Fix;
+pub(crate) use self::change::{Change, Fix};
 use self::places::Places;
 use crate::Brief;
 use crate::source::Site;
@@ -100,7 +100,7 @@ pub(crate) fn suspects(brief: &Brief) -> Vec<Suspect> {
     places.collect()
 }
 
-fn fixes_by_journey(brief: &Brief) -> Vec<Vec<Fix>> {
+pub(crate) fn fixes_by_journey(brief: &Brief) -> Vec<Vec<Fix>> {
     let site = &Site::new(brief);
     let places = Places::new(site, brief);
     let failed = brief.failed().filter(|journey| !journey.steps.is_empty()).take(MOST_JOURNEYS);

@@ -1,5 +1,6 @@
 //! The proposers through their public API. Every patch of a rule is put through the real gate.
 
+mod carrying;
 mod forms;
 mod links;
 mod mock;

@@ -161,7 +161,11 @@ impl Visit {
     /// The first proposal makes exactly these replacements, each of a file's first match.
     #[track_caller]
     pub fn is_mended_by(&self, replacements: &[(&str, &str, &str)]) {
-        let patches = by_rules(&self.brief());
+        self.is_first_mended_by(&by_rules(&self.brief()), replacements);
+    }
+
+    #[track_caller]
+    pub fn is_first_mended_by(&self, patches: &[Patch], replacements: &[(&str, &str, &str)]) {
         let mut wanted: BTreeMap<String, String> = BTreeMap::new();
         for (path, old, new) in replacements {
             let original = || self.sources.iter().find(|source| source.path == *path).unwrap().text.clone();

@@ -2,6 +2,7 @@
 
 pub mod inquiry;
 pub mod journey;
+pub mod memory;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sitemend_core::outcome::{Outcome, Reason};
@@ -55,6 +56,7 @@ pub fn render(run: &Run, screenshots: Screenshots) -> String {
                         }
                     }
                 }
+                (memory::render(run))
                 (proof(run))
             } }
         }

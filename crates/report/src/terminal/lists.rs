@@ -1,13 +1,9 @@
-//! Lists of runs and of remembered attempts.
+//! Lists of runs.
 
 use console::style;
-use sitemend_core::input::shorten;
-use sitemend_core::memory::Recalled;
 use sitemend_core::record::{RunState, RunSummary};
 
-use super::{diff, outcome_style, safe, table};
-
-const DIFF_LINES: usize = 8;
+use super::{outcome_style, safe, table};
 
 pub fn runs(runs: &[RunSummary]) -> String {
     if runs.is_empty() {
@@ -25,21 +21,4 @@ pub fn runs(runs: &[RunSummary]) -> String {
         vec![safe(&run.run), safe(&run.at), safe(&run.command), safe(&run.site), outcome]
     }));
     table(&rows)
-}
-
-pub fn memory_results(results: &[Recalled]) -> String {
-    if results.is_empty() {
-        return "No past attempt matches.\n".to_owned();
-    }
-    let described = results.iter().map(|recalled| {
-        let past = &recalled.attempt;
-        let verdict = outcome_style(past.verdict, past.verdict.to_string()).bold();
-        let origin = style(safe(&format!("run {}, from {}", past.run, past.proposer))).dim();
-        let told = [past.failure.lines().next().unwrap_or_default(), &past.root_cause];
-        let told = told.iter().filter(|text| !text.is_empty()).map(|text| format!("  {}\n", safe(&shorten(text, 200))));
-        let changed = past.diff.lines().filter(|line| line.starts_with(['+', '-']) && !line.starts_with("--- "));
-        let changed = changed.take(DIFF_LINES).map(|line| format!("  {}", diff(&shorten(line, 200))));
-        format!("{verdict} {} {origin}\n{}", safe(&past.site), told.chain(changed).collect::<String>())
-    });
-    described.collect::<Vec<_>>().join("\n")
 }

@@ -2,13 +2,14 @@
 
 mod failure;
 mod lists;
+pub mod memory;
 mod progress;
 mod round;
 mod summary;
 
 use console::{StyledObject, style};
 pub use failure::input_error;
-pub use lists::{memory_results, runs};
+pub use lists::runs;
 pub use progress::Progress;
 pub use round::round;
 use sitemend_core::evidence::Status;

@@ -54,7 +54,10 @@ impl Progress {
                 ));
             }
             Event::SiteDidNotStart { .. } => {}
-            Event::Recalled { runs } => self.stage("memory", &format!("recalled {}", plural(runs.len(), "attempt"))),
+            Event::Recalled { runs, .. } => {
+                self.stage("memory", &format!("recalled {}", plural(runs.len(), "attempt")))
+            }
+            Event::Skipped(skipped) => self.stage("memory", &crate::wording::skipped(skipped)),
             Event::Located { hypotheses } => {
                 for (rank, guess) in hypotheses.iter().take(3).enumerate() {
                     let text = format!("{}:{} {}", guess.file, guess.line, shorten(&guess.why, 100));

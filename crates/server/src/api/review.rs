@@ -117,13 +117,26 @@ async fn apply(
         }
         app.open_site(run.heading.folder.as_ref())?;
         let approval = Approval { reviewed: consent.reviewed, folder: None, fault: None };
-        Ok(Document(sitemend_engine::apply(&run, &approval, &app.options_after(&run)).await?))
+        let written = sitemend_engine::apply(&run, &approval, &app.options_after(&run)).await?;
+        tell_memory(app, &run).await;
+        Ok(Document(written))
     })
     .await
 }
 
 async fn undo(State(app): Shared, Path(run): Path<String>) -> Result<Document<Written>, Problem> {
-    app.detach(async move |app| Ok(Document(sitemend_engine::undo(app.home(), &app.finished_run(&run)?, None)?))).await
+    app.detach(async move |app| {
+        let run = app.finished_run(&run)?;
+        let written = sitemend_engine::undo(app.home(), &run, None)?;
+        tell_memory(app, &run).await;
+        Ok(Document(written))
+    })
+    .await
+}
+
+/// The site is already written, and this home's own record keeps an undone fix from being replayed.
+async fn tell_memory(app: &crate::app::App, run: &sitemend_core::record::Run) {
+    let _ = sitemend_engine::note_standing(&*app.setup.options.memory, app.home(), run).await;
 }
 
 async fn reject(

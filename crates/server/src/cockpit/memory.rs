@@ -60,6 +60,7 @@ fn attempt(app: &App, past: &PastAttempt) -> Markup {
                 }
                 p.quiet.meta {
                     span { (past.site) } span { "from " (past.proposer) } span { (time(&past.at)) }
+                    @if past.withdrawn { span { "withdrawn" } }
                     @if app.home().has_run(&past.run) {
                         span { a href={ (run_link(&past.run)) "?attempt=" (past.attempt) } { "Open the run" } }
                     }

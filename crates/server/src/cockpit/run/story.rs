@@ -4,7 +4,7 @@ use serde::Deserialize;
 use sitemend_core::event::{Event, Side};
 use sitemend_core::evidence::Status;
 use sitemend_core::record::{Attempt, Run};
-use sitemend_report::wording::{plural, status_word};
+use sitemend_report::wording::{plural, skipped, status_word};
 
 use crate::app::App;
 use crate::problem::{Code, Problem};
@@ -115,7 +115,8 @@ impl Story {
                 format!("“{}” {}", journey.result.name, status_word(journey.result.status))
             }
             Event::SiteDidNotStart { side: which, .. } => format!("the {} did not start", side(which)),
-            Event::Recalled { runs } => format!("recalled {}", plural(runs.len(), "past attempt")),
+            Event::Recalled { runs, .. } => format!("recalled {}", plural(runs.len(), "past attempt")),
+            Event::Skipped(patch) => skipped(patch),
             Event::Located { hypotheses } => {
                 format!("ranked {} where the fault may be", plural(hypotheses.len(), "place"))
             }
