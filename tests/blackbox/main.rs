@@ -21,6 +21,7 @@ mod repair;
 mod reports;
 mod revision;
 mod runner;
+mod scan;
 mod shop;
 mod support;
 mod verdicts;

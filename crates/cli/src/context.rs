@@ -12,7 +12,7 @@ use sitemend_engine::{Error, Home, Options};
 use sitemend_memory::SurrealMemory;
 use sitemend_report::json::RunResult;
 use sitemend_report::terminal::Progress;
-use sitemend_report::{annotations, html, junit, markdown, terminal};
+use sitemend_report::{annotations, html, junit, markdown, scan, terminal};
 use sitemend_sandbox::SandboxKind;
 use tokio_util::sync::CancellationToken;
 
@@ -100,14 +100,21 @@ impl Context {
         let page = html::render(run, &|name| home.evidence(&run.heading.run, name).ok());
         let own_copy = folder.join(html::REPORT_FILE);
         flags.html.iter().chain([&own_copy]).for_each(|path| write_report(path, &page));
-        flags.junit.iter().for_each(|path| write_report(path, &junit::render(run)));
-        flags.ci.markdown.iter().for_each(|path| write_report(path, &markdown::render(run, &[])));
+        flags.junit.iter().for_each(|path| write_report(path, junit::render(run)));
+        flags.ci.markdown.iter().for_each(|path| write_report(path, markdown::render(run, &[])));
         if let Some(path) = &flags.ci.annotations {
             let workspace = fs::canonicalize(variable("GITHUB_WORKSPACE").unwrap_or(".".to_owned()));
-            write_report(path, &annotations::render(run, &workspace.unwrap_or_default()));
+            write_report(path, annotations::render(run, &workspace.unwrap_or_default()));
         }
         let text = terminal::summary(run, &folder, &self.flags_to_repeat());
-        Reply { exit: Exit::from(run.outcome()), ..Reply::new(RunResult::new(run, &folder), text) }
+        for (name, bytes) in scan::offered_files(run) {
+            write_report(&folder.join(scan::JOURNEYS_FOLDER).join(name), bytes);
+        }
+        let reply = match run.heading.command.as_str() {
+            "scan" => Reply::new(scan::ScanResult::new(run, &folder), text),
+            _ => Reply::new(RunResult::new(run, &folder), text),
+        };
+        Reply { exit: Exit::from(run.outcome()), ..reply }
     }
 
     /// The typed flags without which a suggested command would not work.
@@ -145,7 +152,7 @@ fn read_env_file(path: &Path) -> Result<BTreeMap<String, String>, InputError> {
     })
 }
 
-fn write_report(path: &Path, text: &str) {
+fn write_report(path: &Path, text: impl AsRef<[u8]>) {
     if let Err(cause) = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, text)) {
         warn(&format!("cannot write {}: {cause}", path.display()));
     }

@@ -10,6 +10,7 @@ use crate::hypothesis::Hypothesis;
 use crate::memory::{Advice, Skipped};
 use crate::mission::Reproduction;
 use crate::outcome::{Outcome, Reason};
+use crate::scan::Scan;
 
 /// The version of the journal and of every JSON document.
 pub const FORMAT: u32 = 1;
@@ -24,6 +25,12 @@ pub enum Event {
     },
     Warning {
         message: String,
+    },
+    /// `generated` joins the suite, and `targets` are the run's.
+    Scanned {
+        scan: Scan,
+        generated: Vec<Generated>,
+        targets: Vec<String>,
     },
     TrialStarted {
         side: Side,

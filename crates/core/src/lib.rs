@@ -22,6 +22,8 @@ pub mod outcome;
 pub mod patch;
 pub mod record;
 pub mod redact;
+pub mod scan;
 pub mod settings;
+pub mod survey;
 pub mod traffic;
 pub mod verdict;

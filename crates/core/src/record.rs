@@ -5,10 +5,12 @@ use crate::hypothesis::Hypothesis;
 use crate::memory::{Advice, Skipped};
 use crate::mission::Reproduction;
 use crate::outcome::{Outcome, Reason};
+use crate::scan::Scan;
 
 #[derive(Debug, Clone, Default)]
 pub struct Run {
     pub heading: Heading,
+    pub scan: Option<Scan>,
     pub baseline: Trial,
     pub attempts: Vec<Attempt>,
     pub warnings: Vec<String>,
@@ -56,6 +58,9 @@ impl Run {
             Event::RunStarted(heading) => self.heading = heading,
             Event::Progress { .. } | Event::Interrupted => {}
             Event::Warning { message } => self.warnings.push(message),
+            Event::Scanned { scan, generated, targets } => {
+                (self.scan, self.heading.generated, self.heading.targets) = (Some(scan), generated, targets);
+            }
             Event::TrialStarted { side, .. } => *self.trial(side) = Trial::default(),
             Event::JourneyFinished { side, journey } => {
                 let journeys = &mut self.trial(side).journeys;

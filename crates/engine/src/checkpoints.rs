@@ -86,6 +86,8 @@ impl Home {
         let heading = &run.heading;
         let proof = run.ending.as_ref().and_then(|ending| ending.proof.as_ref());
         let proof = proof.filter(|proof| proof.sandbox != "none" && !self.is_imported(&heading.run));
+        // A scan runs no journeys, so it says nothing of where the suite stands.
+        let proof = proof.filter(|_| heading.command != "scan");
         let checkpoint = proof.map(|proof| self.checkpoint_of(run, proof, &run.baseline));
         let _ = self.store_checkpoint(&heading.run, &heading.folder, checkpoint.clone());
         checkpoint

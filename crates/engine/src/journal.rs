@@ -22,8 +22,9 @@ const KEPT_FIELD_TEXT: usize = 500;
 const KEPT_EXCHANGES_A_STEP: usize = 200;
 
 /// Keys whose values are ids, hashes or paths that the run needs to be read back. None comes from a page.
-const STRUCTURAL_KEYS: [&str; 17] = [
+const STRUCTURAL_KEYS: [&str; 18] = [
     "event",
+    "kind",
     "side",
     "status",
     "verdict",

@@ -104,6 +104,9 @@ impl Home {
 
 /// Judges a stored run's best patch afresh, as a new run. The site's folder is not read.
 pub async fn recheck(run: &Run, options: &Options) -> Result<Run, Error> {
+    if run.heading.command == "scan" {
+        return Err(Error::refused("that run is a scan, so it has no journeys to run again", "use `scan`"));
+    }
     let home = &options.home;
     let proof = proof_of(run)?;
     let site = home.stored_site(run)?;

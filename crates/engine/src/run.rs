@@ -24,14 +24,32 @@ use crate::options::{Options, Selection, resolve_targets};
 use crate::precedents::already_failed;
 use crate::repair::{Proposers, Repair};
 use crate::rig::{Mishap, Rig};
+use crate::scan::{self, Mend, Scope};
 use crate::site::Site;
 use crate::suite::Purpose;
 use crate::trial::Subject;
 
 pub enum Task {
-    Test { selection: Selection, allow_flaky: bool, url: Option<Url> },
-    Verify { proposal: Proposal, trusted: bool, targets: Vec<String> },
-    Repair { proposers: Box<Proposers>, goal: Option<String>, targets: Vec<String> },
+    Test {
+        selection: Selection,
+        allow_flaky: bool,
+        url: Option<Url>,
+    },
+    Verify {
+        proposal: Proposal,
+        trusted: bool,
+        targets: Vec<String>,
+    },
+    Repair {
+        proposers: Box<Proposers>,
+        goal: Option<String>,
+        targets: Vec<String>,
+    },
+    /// With `mend`, what it finds is then repaired. The site may come from [`Site::open`], with no suite.
+    Scan {
+        scope: Scope,
+        mend: Option<Mend>,
+    },
 }
 
 /// Where the baseline comes from, when that is not the site's folder as it stands.
@@ -58,9 +76,9 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
     std::fs::create_dir(&scratch).map_err(storage("create", &scratch))?;
     journal.emit(Event::RunStarted(heading));
 
-    let with_reproduction = OnceLock::new();
+    let (with_findings, with_reproduction) = (OnceLock::new(), OnceLock::new());
     let mut rig = Rig::new(&site, options, &journal, &redactor, env, &scratch);
-    if let Task::Test { url, .. } = &task {
+    if let Task::Test { url, .. } | Task::Scan { scope: Scope { url, .. }, .. } = &task {
         rig.external = url.clone();
     }
     let work = async {
@@ -69,7 +87,10 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
             None if rig.external.is_some() => Snapshot::from_manifest(&home.store, Default::default()),
             None => take_snapshot(&site, options)?,
         };
-        let mut performed = rig.perform(&snapshot, &mut task).await;
+        let mut performed = match task {
+            Task::Scan { .. } => Box::pin(rig.scan_and_mend(&snapshot, &mut task, &with_findings)).await,
+            _ => rig.perform(&snapshot, &mut task).await,
+        };
         if matches!(&performed, Ok(Some(judgement)) if judgement.outcome == Outcome::NothingToRepair) {
             performed = Box::pin(rig.pursue_goal(&snapshot, &mut task, &with_reproduction)).await;
         }
@@ -122,6 +143,7 @@ fn admit(site: &mut Site, task: &mut Task, origin: &Origin, options: &Options) -
         ..Heading::default()
     };
     let (command, targets) = match task {
+        Task::Scan { scope, mend } => return scan::admit(site, scope, mend.as_ref(), heading),
         Task::Test { selection, url, .. } => {
             if url.is_some() {
                 heading.sandbox = "none".to_owned();
@@ -176,6 +198,7 @@ impl Rig<'_> {
                 return Ok(Some(judge_suite(&self.run_suite(subject, Purpose::Test).await?, *allow_flaky)));
             }
             Task::Verify { targets, .. } | Task::Repair { targets, .. } => targets.clone(),
+            Task::Scan { .. } => Vec::new(),
         };
         let targets = Targets(&targets);
         // One copy for the repeat, and two for the challenges.

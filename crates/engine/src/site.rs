@@ -62,6 +62,13 @@ impl Site {
         Self::parse(folder.clone(), settings, settings_bytes, &listed, read)
     }
 
+    /// A site that is already up needs no folder of its own.
+    pub fn without_settings(folder: &Path, name: &str) -> Result<Self, InputError> {
+        let folder = fs::canonicalize(folder)
+            .map_err(|cause| InputError::new(format!("cannot open the site {}: {cause}", folder.display())))?;
+        Self::parse(folder, settings::parse(SETTINGS_FILE, "", name)?, Vec::new(), &[], |_| Ok(Vec::new()))
+    }
+
     /// The site as a run stored it.
     pub(crate) fn restore(
         folder: PathBuf,
@@ -110,6 +117,11 @@ impl Site {
         self.journeys.extend(added);
         self.journey_files.insert(file, yaml.as_bytes().to_vec());
         Ok(())
+    }
+
+    /// A file for generated journeys to upload, by its bare name.
+    pub fn add_generated_upload(&mut self, file_name: &str, bytes: &[u8]) {
+        self.journey_files.insert(format!("{GENERATED_FOLDER}{file_name}"), bytes.to_vec());
     }
 
     pub(crate) fn generated(&self) -> Vec<Generated> {
@@ -192,7 +204,7 @@ fn parse_settings(folder: &Path, bytes: &[u8]) -> Result<Settings, InputError> {
 }
 
 fn is_generated(path: &str) -> bool {
-    path.starts_with(GENERATED_FOLDER)
+    path.starts_with(GENERATED_FOLDER) && is_yaml(path)
 }
 
 fn is_yaml(path: &str) -> bool {

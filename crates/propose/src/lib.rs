@@ -15,3 +15,4 @@ pub use locate::hypotheses;
 pub use model::{Answer, Diagnosis, Model, ModelOptions, Round, Workbench};
 pub use prompt::{Draft, Handover};
 pub use rules::by_rules;
+pub use source::words::likeness;

@@ -12,6 +12,7 @@ use sitemend_core::memory::{Advice, Skipped};
 use sitemend_core::mission::Reproduction;
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::{Attempt, ModelUse, Run, Trial};
+use sitemend_core::scan::Scan;
 use sitemend_core::traffic::Exchange;
 
 use crate::html::REPORT_FILE;
@@ -65,6 +66,9 @@ pub struct RunResult<'a> {
     goal: Option<&'a str>,
     /// A model's tries at reproducing the goal, where no journey failed.
     reproductions: &'a [Reproduction],
+    /// With `repair --scan`: `findings` and `coverage`, as `scan` prints them.
+    #[serde(flatten)]
+    scan: Option<&'a Scan>,
     baseline: TrialResult<'a>,
     /// Where the fault may be, best first.
     hypotheses: &'a [Hypothesis],
@@ -167,6 +171,7 @@ impl<'a> RunResult<'a> {
             generated: &heading.generated,
             goal: heading.goal.as_deref(),
             reproductions: &run.reproductions,
+            scan: run.scan.as_ref(),
             baseline: trial(&run.baseline, folder),
             hypotheses: &run.hypotheses,
             attempts: run.attempts.iter().map(|each| attempt(each, folder)).collect(),

@@ -6,6 +6,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::outcome::Outcome;
 use sitemend_core::record::Run;
+use sitemend_core::scan::Finding;
 
 use crate::wording::{failure_facts, meaning};
 
@@ -17,7 +18,12 @@ pub fn render(run: &Run) -> String {
     let mut suite = TestSuite::new(site);
     let allow_flaky = run.outcome().is_success();
     suite.add_test_cases(trial.journeys.iter().map(|journey| case(site, &journey.result, allow_flaky)));
-    if !run.outcome().is_success() && (run.outcome() != Outcome::Failed || trial.journeys.is_empty()) {
+    let findings = run.scan.iter().filter(|_| run.heading.command == "scan").flat_map(|scan| &scan.findings);
+    suite.add_test_cases(findings.map(|finding| finding_case(site, finding)));
+    if run.outcome() == Outcome::Passed && run.scan.is_some() {
+        suite.add_test_case(TestCase::new("scan", TestCaseStatus::success()));
+    }
+    if !run.outcome().is_success() && (run.outcome() != Outcome::Failed || suite.test_cases.is_empty()) {
         suite.add_test_case(verdict_case(run));
     }
     let time = Duration::from_millis(run.ending.as_ref().map_or(0, |ending| ending.duration_ms));
@@ -47,6 +53,14 @@ fn case(site: &str, result: &JourneyResult, allow_flaky: bool) -> TestCase {
     if let Some(failure) = result.failure.as_ref().filter(|failure| !failure.server_log.is_empty()) {
         case.set_system_out(&failure.server_log);
     }
+    case
+}
+
+fn finding_case(site: &str, finding: &Finding) -> TestCase {
+    let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+    status.set_type(finding.kind.to_string()).set_message(&finding.message).set_description(finding.pages.join("\n"));
+    let mut case = TestCase::new(format!("{} {} on {}", finding.kind, finding.target, finding.page), status);
+    case.set_classname(site).set_time(Duration::ZERO);
     case
 }
 

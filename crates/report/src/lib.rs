@@ -5,5 +5,6 @@ pub mod html;
 pub mod json;
 pub mod junit;
 pub mod markdown;
+pub mod scan;
 pub mod terminal;
 pub mod wording;

@@ -8,6 +8,9 @@ use sitemend_core::record::{Run, Trial};
 use sitemend_core::traffic::Exchange;
 
 pub fn meaning(run: &Run) -> &'static str {
+    if let Some(meaning) = crate::scan::meaning(run) {
+        return meaning;
+    }
     match run.outcome() {
         _ if run.ending.is_none() => "The run did not finish.",
         Outcome::Passed => "Every journey passes.",

@@ -6,7 +6,7 @@ use url::Url;
 
 use crate::cell::{Cell, Process};
 use crate::error::{OrEngine, Result, SandboxError, blocking};
-use crate::gateway::{Gateway, Upstream};
+use crate::gateway::{Gateway, StaticHost, Upstream};
 use crate::output::Tail;
 use crate::search::{self, Occurrences};
 
@@ -77,6 +77,11 @@ impl Instance {
     /// A gateway for a person, with the signed URL that opens it.
     pub async fn preview(&self, address: std::net::IpAddr, life: Duration) -> Result<(Gateway, Url), SandboxError> {
         Gateway::open_preview(self.upstream.clone(), address, life).await
+    }
+
+    /// For a `static` site.
+    pub fn static_host(&self) -> Option<&StaticHost> {
+        if let Upstream::Static(host) = &self.upstream { Some(host) } else { None }
     }
 
     /// The end of what the site and its setup commands printed.

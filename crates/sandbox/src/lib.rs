@@ -18,7 +18,7 @@ mod store;
 
 pub use diagnose::{Diagnosis, diagnose, has_image};
 pub use error::SandboxError;
-pub use gateway::{Gateway, Tampering};
+pub use gateway::{Gateway, Served, StaticHost, Tampering};
 pub use instance::{Health, Instance, external};
 pub use local::{Program, Ran};
 pub use sandbox::{CheckOutput, Sandbox, SandboxKind, SandboxOptions};

@@ -5,6 +5,7 @@ import { aim, arm, disarm, isStill, postGuard } from "./aim.js";
 import { announce, beginFill, checkedOf, choose, fieldFor, takeFocus, unfit, valuesOf } from "./fields.js";
 import { locate, locateAll } from "./locate.js";
 import { controlAround, describe, evidenceOf, isField, isLinkOrButton } from "./names.js";
+import { survey } from "./survey.js";
 import { elementsIn, forget, lineOf, listen, matches, SCRIPTED, styleOf, tidy } from "./tree.js";
 import { surfaceOf, textAround, textOf, whyHidden } from "./visible.js";
 
@@ -147,6 +148,7 @@ export function install(channel) {
       elementsIn(null)
         .filter((at) => (isLinkOrButton(at) || isField(at) || matches(at, "a")) && surfaceOf(at))
         .map(evidenceOf),
+    survey: () => ({ ...survey(), was_stopped: invalid.size > 0 }),
     heading: () => ({ url: location.href, title: document.title }),
     source: () => document.documentElement?.outerHTML ?? "",
     invalid: () =>

@@ -1,7 +1,7 @@
 //! One look at whether an expectation holds.
 
 use serde_json::json;
-use sitemend_core::evidence::Failure;
+use sitemend_core::evidence::{Failure, Level};
 use sitemend_core::journey::{By, ElementState, Expectation, Locator, RequestPattern, Text};
 use sitemend_core::traffic::Exchange;
 use url::Url;
@@ -31,6 +31,7 @@ impl Runner<'_> {
         match (expectation, &tab.dialog) {
             (Expectation::Request(pattern), _) => self.expect_request(pattern),
             (Expectation::Status(status), _) => self.expect_status(*status),
+            (Expectation::NoError(text), _) => self.expect_no_error(text),
             (Expectation::Text(text), Some(dialog)) if holds(&dialog.message, &self.run.values.resolve(text)) => {
                 self.inputs += 1;
                 Ok(())
@@ -114,6 +115,17 @@ impl Runner<'_> {
         }
     }
 
+    fn expect_no_error(&self, text: &Text) -> Try {
+        let (unwanted, state) = (self.run.values.resolve(text), self.watch.borrow());
+        let mut logged = self.records.iter().flat_map(|record| &record.console).chain(&state.console);
+        match logged.find(|entry| entry.level == Level::Error && holds(&entry.message, &unwanted)) {
+            Some(entry) => {
+                Err(Stop::Failed(seeing(format!("the console has \"{}\"", excerpt(&self.masked(&entry.message))))))
+            }
+            None => Ok(()),
+        }
+    }
+
     fn expect_status(&self, wanted: u16) -> Try {
         if !self.replies.is_empty() {
             let answers: Vec<String> = self.replies.iter().map(ToString::to_string).collect();
@@ -172,9 +184,11 @@ impl Runner<'_> {
     fn field_difference(&self, exchange: &Exchange, name: &str, value: &Text) -> Option<String> {
         // Forms send line ends as CRLF.
         let wanted = self.run.values.resolve(value).replace("\r\n", "\n");
-        let sent: Vec<&String> = exchange.fields.iter().filter(|(key, _)| key == name).map(|(_, sent)| sent).collect();
+        let sent: Vec<&String> =
+            exchange.fields.iter().filter(|(key, _)| key == name || name == "*").map(|(_, sent)| sent).collect();
         match sent.first() {
             _ if sent.iter().any(|sent| sent.replace("\r\n", "\n") == wanted) => None,
+            _ if name == "*" => Some("no field has that value".to_owned()),
             None => Some(format!("no field {name}")),
             Some(_) if value.secret_names().next().is_some() => Some(format!("another {name}")),
             Some(sent) => Some(format!("{name} is \"{}\"", excerpt(&self.masked(sent)))),
@@ -187,6 +201,7 @@ fn could_be_undone(expectation: &Expectation) -> bool {
     matches!(
         expectation,
         Expectation::NoText(_)
+            | Expectation::NoError(_)
             | Expectation::Request(RequestPattern { count: Some(_), .. })
             | Expectation::Element { state: ElementState::Count(_), .. }
     )

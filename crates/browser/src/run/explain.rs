@@ -124,7 +124,10 @@ impl Runner<'_> {
         let unnoticed = troubled.rfind(|one| !matches!(one.destination.as_str(), "document" | "image" | "font"));
         clues.extend(unnoticed.map(ToString::to_string).filter(|exchange| !saw.contains(exchange)));
         let mut errors = since.iter().flat_map(|record| &record.console).filter(|entry| entry.level == Level::Error);
-        if let Some(error) = errors.find(|entry| !entry.message.starts_with("Failed to load resource")) {
+        if let Some(error) = errors
+            .find(|entry| !entry.message.starts_with("Failed to load resource"))
+            .filter(|_| !saw.starts_with("the console"))
+        {
             let place = error.source.as_ref().map(|source| format!(" at {source}")).unwrap_or_default();
             clues.push(format!("the console says \"{}\"{place}", excerpt(&self.masked(&error.message))));
         }
@@ -133,7 +136,10 @@ impl Runner<'_> {
         let only_looked = steps[cause + 1..steps.len() - 1].iter().all(|step| matches!(step.action, Action::Expect(_)));
         // An element that was found, or text that should not be there, is not missing for want of a request.
         let lacks_something = self.records.last().is_some_and(|record| record.element.is_none())
-            && !matches!(self.step().action, Action::Expect(Expectation::NoText(_)) | Action::Dialog { .. });
+            && !matches!(
+                self.step().action,
+                Action::Expect(Expectation::NoText(_) | Expectation::NoError(_)) | Action::Dialog { .. }
+            );
         if !went_out && only_looked && lacks_something && !matches!(steps[cause].action, Action::Open(_)) {
             let has_forms = since.iter().flat_map(|record| &record.page).any(|page| page.source.contains("<form"));
             let why = since[0]
@@ -160,7 +166,7 @@ impl Runner<'_> {
 /// Whether a step could tell an error page from the page that was meant.
 fn looks_at_page(action: &Action, absence_tells: bool) -> bool {
     match action {
-        Action::Expect(Expectation::Url(_)) => false,
+        Action::Expect(Expectation::Url(_) | Expectation::NoError(_)) => false,
         Action::Expect(Expectation::NoText(_) | Expectation::Element { state: ElementState::Count(0), .. }) => {
             absence_tells
         }

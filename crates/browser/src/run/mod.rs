@@ -8,6 +8,7 @@ mod fill;
 mod locate;
 mod record;
 mod request;
+mod survey;
 mod wait;
 
 use std::path::Path;
@@ -50,6 +51,8 @@ pub enum Capture {
     Pages,
     /// As `Pages`, with a screenshot after each step that changes the page, and after the last.
     Screenshots,
+    /// For a scan: the last pages, with a survey of the very last and of each that is opened only to be looked at.
+    Survey,
 }
 
 /// Why a try at a step did not succeed.
@@ -89,6 +92,8 @@ pub(crate) struct Runner<'a> {
     replies: Vec<request::Answered>,
     /// How often the step under way has given its input.
     inputs: u32,
+    /// How many alerts were answered for the journey.
+    alerts: usize,
     /// The page stopped answering, so there is no evidence to be had from it.
     frozen: bool,
     /// The browser reads a file only when its form is sent.
@@ -111,6 +116,7 @@ impl<'a> Runner<'a> {
             examined: Default::default(),
             replies: Vec::new(),
             inputs: 0,
+            alerts: 0,
             frozen: false,
             uploads: Vec::new(),
         }

@@ -45,9 +45,10 @@ impl Runner<'_> {
     }
 
     pub(super) async fn record_page(&mut self) -> Try {
-        if self.run.capture == Capture::OnFailure {
+        if self.run.capture == Capture::OnFailure || self.is_only_on_the_way() {
             return Ok(());
         }
+        self.await_survey().await?;
         let mut page = None;
         // A page that moves on while it is read is read again.
         for _ in 0..3 {
@@ -93,7 +94,9 @@ impl Runner<'_> {
         }
         if !self.frozen && self.tab_state().dialog.is_none() {
             page = self.read_page().await.unwrap_or(page);
-            page.screenshot = self.screenshot().await;
+            if self.run.capture != Capture::Survey {
+                page.screenshot = self.screenshot().await;
+            }
         }
         self.record().page = Some(page);
     }
@@ -126,6 +129,7 @@ impl Runner<'_> {
             page.controls.extend(controls.unwrap_or_default());
         }
         (page.title, page.text, page.source) = (title, text, self.ask(&top, "source", json!([])).await?);
+        page.survey = self.survey().await?;
         for text in [&mut page.text, &mut page.source] {
             text.truncate(text.floor_char_boundary(MOST_BYTES));
         }

@@ -131,6 +131,7 @@ impl Runner<'_> {
     /// An alert has only one answer, and leaving is what the journey asked for. A question is the journey's to answer.
     async fn clear_dialog(&mut self, dialog: &Dialog) -> Try {
         if matches!(dialog.kind.as_str(), "alert" | "beforeunload") {
+            self.alerts += 1;
             return unless_interrupted(self.answer_dialog(true, "").await).map(drop);
         }
         let Dialog { kind, message, .. } = dialog;

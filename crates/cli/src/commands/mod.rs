@@ -10,6 +10,7 @@ mod pr;
 mod repair;
 mod runs;
 mod sample;
+mod scan;
 mod schema;
 mod serve;
 mod test;
@@ -31,6 +32,8 @@ pub enum Command {
     Verify(verify::Verify),
     /// Reproduce a failure, propose patches, and verify one
     Repair(repair::Repair),
+    /// Crawl a fresh copy for broken links and forms
+    Scan(scan::Scan),
     /// Write a run's verified patch into the site
     Apply(apply::Apply),
     /// Take an applied patch back
@@ -68,6 +71,7 @@ impl Command {
             Self::Test(command) => command.run(context).await,
             Self::Verify(command) => command.run(context).await,
             Self::Repair(command) => command.run(context).await,
+            Self::Scan(command) => command.run(context).await,
             Self::Apply(command) => command.run(context).await,
             Self::Undo(command) => command.run(context).await,
             Self::Runs(command) => command.run(context),

@@ -3,25 +3,32 @@
 use std::time::Duration;
 
 use sitemend_core::input::InputError;
-use sitemend_engine::{Budget, Options, Proposers, Site, Task};
+use sitemend_engine::{Budget, Mend, Options, Proposers, Site, Task};
 use sitemend_server::ProposerSource;
 
+use super::scan::ScopeFlags;
 use crate::arguments::{CommandFlags, ModelFlags, SiteArgument, SuiteFlags};
 use crate::context::Context;
 use crate::reply::{Failure, Reply};
 
 #[derive(clap::Args)]
+#[command(mut_group("ScopeFlags", |flags| flags.requires("scan")))]
 pub struct Repair {
     #[command(flatten)]
     site: SiteArgument,
     /// The problem in your own words. If no journey fails, the model writes one that shows it
     #[arg(long, value_name = "TEXT")]
     goal: Option<String>,
+    /// Scan the site, write a journey for each finding, and repair those too. It needs no journeys of your own
+    #[arg(long)]
+    scan: bool,
     /// Repair this journey; the others still guard against regressions. May be repeated
     #[arg(long, value_name = "NAME")]
     target: Vec<String>,
     #[command(flatten)]
     proposers: ProposerFlags,
+    #[command(flatten)]
+    scope: ScopeFlags,
     #[command(flatten)]
     suite: SuiteFlags,
 }
@@ -93,10 +100,14 @@ impl Repair {
         let proposers = Box::new(self.proposers.source(&mut options)?()?);
         let can_write_a_journey =
             proposers.model.is_some() && self.goal.as_ref().is_some_and(|goal| !goal.trim().is_empty());
-        let site = if can_write_a_journey { Site::open(&self.site.site)? } else { Site::load(&self.site.site)? };
-        let run =
-            sitemend_engine::run(site, Task::Repair { proposers, goal: self.goal, targets: self.target }, &options)
-                .await?;
+        let site =
+            if self.scan || can_write_a_journey { Site::open(&self.site.site)? } else { Site::load(&self.site.site)? };
+        let (goal, targets) = (self.goal, self.target);
+        let task = match self.scan {
+            true => Task::Scan { scope: self.scope.scope(), mend: Some(Mend { proposers, goal, targets }) },
+            false => Task::Repair { proposers, goal, targets },
+        };
+        let run = sitemend_engine::run(site, task, &options).await?;
         Ok(context.report(&run, &options.home, &self.suite))
     }
 }

@@ -1,7 +1,7 @@
 //! Chrome Recorder and Selenium IDE recordings into journeys.
 
 mod draft;
-mod emit;
+pub(crate) mod emit;
 mod recorder;
 mod recorder_locator;
 mod selenium;

@@ -45,6 +45,7 @@ impl Display for Expectation {
         match self {
             Self::Text(text) => write!(f, "text \"{text}\""),
             Self::NoText(text) => write!(f, "no text \"{text}\""),
+            Self::NoError(text) => write!(f, "no error \"{text}\""),
             Self::Title(text) => write!(f, "title \"{text}\""),
             Self::Url(url) => write!(f, "url {url}"),
             Self::Status(status) => write!(f, "status {status}"),

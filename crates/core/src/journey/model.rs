@@ -103,6 +103,8 @@ pub enum RequestBody {
 pub enum Expectation {
     Text(Text),
     NoText(Text),
+    /// No error in the console since the journey began holds this text.
+    NoError(Text),
     Title(Text),
     /// The path; query and fragment too where given.
     Url(Text),
@@ -132,6 +134,7 @@ pub struct RequestPattern {
     pub method: Option<String>,
     /// The query counts only where given.
     pub path: Option<Text>,
+    /// The name `*` stands for any.
     pub fields: Vec<(String, Text)>,
     pub status: Option<u16>,
     /// `None` means at least one.

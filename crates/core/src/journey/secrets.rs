@@ -62,7 +62,11 @@ impl Names {
 
     fn expectation(&mut self, expectation: &Expectation) {
         match expectation {
-            Expectation::Text(text) | Expectation::NoText(text) | Expectation::Title(text) | Expectation::Url(text) => {
+            Expectation::Text(text)
+            | Expectation::NoText(text)
+            | Expectation::NoError(text)
+            | Expectation::Title(text)
+            | Expectation::Url(text) => {
                 self.texts([text]);
             }
             Expectation::Status(_) => {}

@@ -5,11 +5,11 @@
 //! sends its own requests to a fresh copy of each side.
 
 mod edit;
-mod probe;
+pub(crate) mod probe;
 mod recorded;
 mod rerun;
 mod rules;
-mod story;
+pub(crate) mod story;
 mod vary;
 pub(crate) mod words;
 
@@ -55,6 +55,9 @@ impl<'a> Case<'a> {
             reran.and(probed).unwrap_or_else(|mishap| self.findings.could_not_run(mishap));
         }
         let mut challenged = self.findings.into_challenged();
+        let reviewed = crate::scan::review(self.rig, self.baseline, self.tried).await;
+        challenged.findings.extend(reviewed.findings);
+        challenged.applied.extend(reviewed.applied);
         let doubts = self.tried.patch.doubts().iter().cloned();
         challenged.findings.extend(doubts.map(|reason| Finding { weight: Weight::Doubt, reason }));
         challenged

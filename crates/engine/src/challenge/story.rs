@@ -186,19 +186,19 @@ impl Entry<'_> {
     }
 }
 
-pub(super) fn changes_state(exchange: &Exchange) -> bool {
+pub(crate) fn changes_state(exchange: &Exchange) -> bool {
     !matches!(exchange.method.as_str(), "GET" | "HEAD" | "OPTIONS")
 }
 
-pub(super) fn exchanges(records: &[StepRecord]) -> impl Iterator<Item = &Exchange> {
+pub(crate) fn exchanges(records: &[StepRecord]) -> impl Iterator<Item = &Exchange> {
     records.iter().flat_map(|record| &record.exchanges)
 }
 
-pub(super) fn page_before(side: &[StepRecord], step: usize) -> Option<&Page> {
+pub(crate) fn page_before(side: &[StepRecord], step: usize) -> Option<&Page> {
     side.get(..step)?.iter().rev().find_map(|record| record.page.as_ref())
 }
 
-pub(super) fn last_page(records: &[StepRecord]) -> Option<&Page> {
+pub(crate) fn last_page(records: &[StepRecord]) -> Option<&Page> {
     page_before(records, records.len())
 }
 

@@ -22,49 +22,49 @@ static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// How often the text sounds like a refusal. It knows only English, so it is never the only sign of one.
-pub(super) fn complaints(text: &str) -> usize {
+pub(crate) fn complaints(text: &str) -> usize {
     COMPLAINT.find_iter(text).count()
 }
 
 /// Letters and digits only, in lower case, so that spacing and punctuation do not matter.
-pub(super) fn bare(text: &str) -> String {
+pub(crate) fn bare(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-pub(super) fn shows(text: &str, wanted: &str) -> bool {
+pub(crate) fn shows(text: &str, wanted: &str) -> bool {
     let wanted = bare(wanted);
     !wanted.is_empty() && bare(text).contains(&wanted)
 }
 
-pub(super) fn path_of(url: &str) -> &str {
+pub(crate) fn path_of(url: &str) -> &str {
     url.split(['?', '#']).next().unwrap_or_default()
 }
 
 /// The path with the parts that differ from one copy to the next, such as ids, masked.
-pub(super) fn shape(url: &str) -> String {
+pub(crate) fn shape(url: &str) -> String {
     let mask = |part| if is_id(part) { "*" } else { part };
     path_of(url).split('/').map(mask).collect::<Vec<_>>().join("/")
 }
 
-pub(super) fn is_id(part: &str) -> bool {
+pub(crate) fn is_id(part: &str) -> bool {
     let is_mixed_case = part.chars().skip(1).any(char::is_uppercase);
     !part.contains('.') && (part.contains(|c: char| c.is_ascii_digit()) || is_mixed_case)
 }
 
 /// Following such a path would end the visit or destroy what the rest of it looks at.
-pub(super) fn is_destructive(path: &str) -> bool {
+pub(crate) fn is_destructive(path: &str) -> bool {
     is_logout(path) || pattern!(r"(?i-u)delete|remove|destroy|drop|reset|shutdown|clear").is_match(path)
 }
 
-pub(super) fn is_logout(path: &str) -> bool {
+pub(crate) fn is_logout(path: &str) -> bool {
     pattern!(r"(?i-u)(log|sign)[-_]?(out|off)").is_match(path)
 }
 
-pub(super) fn is_token_name(name: &str) -> bool {
+pub(crate) fn is_token_name(name: &str) -> bool {
     pattern!(r"(?i-u)csrf|xsrf|token|nonce|authenticity|^sectok$").is_match(name)
 }
 
-pub(super) fn is_password_name(name: &str) -> bool {
+pub(crate) fn is_password_name(name: &str) -> bool {
     pattern!(r"(?i-u)passw|passphrase|pwd|^pass$|^pw$").is_match(name)
 }
 

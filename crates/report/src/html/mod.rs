@@ -3,6 +3,7 @@
 pub mod inquiry;
 pub mod journey;
 pub mod memory;
+pub mod scan;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sitemend_core::outcome::{Outcome, Reason};
@@ -31,6 +32,7 @@ pub fn render(run: &Run, screenshots: Screenshots) -> String {
             }
             body { main {
                 (header(run, candidate))
+                (scan::render(run))
                 @if let Some(attempt) = best { section { h2 { "Patch" } (patch(attempt)) } }
                 (inquiry::mission(run))
                 @for (side, trial) in [("baseline", Some(&run.baseline)), ("candidate", candidate)] {
@@ -76,7 +78,8 @@ fn header(run: &Run, candidate: Option<&Trial>) -> Markup {
             @if let Some(ending) = &run.ending { (reasons(&ending.reasons)) }
             @for caveat in caveats(run).into_iter().chain(run.warnings.iter().map(String::as_str)) { p.caveat { (caveat) } }
             dl.figures {
-                div { dt { @if candidate.is_some() { "Before" } @else { "Passed" } } dd { (score(&run.baseline)) } }
+                (scan::figures(run))
+                @if heading.command != "scan" { div { dt { @if candidate.is_some() { "Before" } @else { "Passed" } } dd { (score(&run.baseline)) } } }
                 @if let Some(candidate) = candidate { div { dt { "After" } dd { (score(candidate)) } } }
                 @if !run.attempts.is_empty() { div { dt { "Attempts" } dd { (run.attempts.len()) } } }
                 @if let Some(model) = &run.model { div { dt { "Tokens" } dd { (model.input_tokens + model.output_tokens) } } }

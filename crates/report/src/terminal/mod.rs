@@ -5,6 +5,7 @@ mod lists;
 pub mod memory;
 mod progress;
 mod round;
+mod scan;
 mod summary;
 
 use console::{StyledObject, style};

@@ -36,6 +36,7 @@ impl Progress {
             Event::Warning { message } => {
                 self.line(&format!("{} {}", style("warning:").yellow().bold().for_stderr(), safe(message)))
             }
+            Event::Scanned { scan, .. } => self.stage("found", &plural(scan.findings.len(), "fault")),
             Event::TrialStarted { side, journeys } => {
                 self.stage(
                     if *side == Side::Baseline { "baseline" } else { "candidate" },

@@ -22,11 +22,13 @@ pub fn summary(run: &Run, folder: &Path, flags: &str) -> String {
     let candidate = best.and_then(|attempt| attempt.candidate.as_ref());
     let mut sections = failures(candidate.unwrap_or(&run.baseline), folder);
     sections.push(mission(run));
+    sections.insert(0, super::scan::findings(run));
     sections.push(other_attempts(run));
     if run.heading.command != "test" && !run.baseline.journeys.is_empty() {
         sections.push(before_and_after(&run.baseline, candidate.filter(|trial| !trial.journeys.is_empty())));
     }
     sections.extend(best.map(patch));
+    sections.push(super::scan::journeys(run, folder));
     sections.push(outcome(run));
     sections.push(next_steps(run, folder, flags));
     sections.iter().filter(|section| !section.is_empty()).map(|section| format!("\n{section}")).collect()
@@ -135,6 +137,9 @@ fn next_steps(run: &Run, folder: &Path, flags: &str) -> String {
     let next = match run.outcome() {
         Outcome::Verified | Outcome::NoRegression => Some(format!("apply {id}")),
         Outcome::NeedsReview => Some(format!("apply {id} --reviewed")),
+        Outcome::Partial => super::scan::narrower_repair(run).map(|flags| format!("repair{site}{flags}")),
+        Outcome::Failed if run.scan.is_some() && run.heading.sandbox != "none" => Some(format!("repair{site} --scan")),
+        Outcome::Inconclusive if rule.starts_with("scan.") => None,
         Outcome::Failed if run.heading.sandbox != "none" => Some(format!("repair{site}")),
         Outcome::Inconclusive
             if !["baseline.", "goal.", "command."].iter().any(|family| rule.starts_with(family))

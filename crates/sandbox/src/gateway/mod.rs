@@ -23,7 +23,7 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use self::pass::Pass;
-pub(crate) use self::static_host::StaticHost;
+pub use self::static_host::{Served, StaticHost};
 pub(crate) use self::upstream::{Endpoint, Upstream};
 use crate::error::{OrEngine, Result};
 

@@ -12,9 +12,22 @@ use crate::snapshot::{Snapshot, resolve};
 use crate::store::SMALL_FILE_BYTES;
 
 #[derive(Clone)]
-pub(crate) struct StaticHost {
+pub struct StaticHost {
     snapshot: Snapshot,
     root: String,
+}
+
+pub enum Served {
+    File(ServedFile),
+    Moved(String),
+    Missing,
+}
+
+pub struct ServedFile {
+    hash: String,
+    pub size: u64,
+    /// Its content type.
+    pub kind: String,
 }
 
 impl StaticHost {
@@ -29,24 +42,46 @@ impl StaticHost {
             let allowed = [(header::ALLOW, "GET, HEAD")];
             return Ok((StatusCode::METHOD_NOT_ALLOWED, allowed, "405 Method Not Allowed").into_response());
         }
-        let path = percent_decode_str(request.uri.path()).decode_utf8_lossy();
+        match self.look_up(request.uri.path(), request.uri.query()) {
+            Served::File(file) => self.file(StatusCode::OK, &file),
+            Served::Moved(location) => {
+                Ok((StatusCode::MOVED_PERMANENTLY, [(header::LOCATION, location)]).into_response())
+            }
+            Served::Missing => match self.file_at("404.html") {
+                Some(file) => self.file(StatusCode::NOT_FOUND, &file),
+                None => Ok((StatusCode::NOT_FOUND, "404 Not Found").into_response()),
+            },
+        }
+    }
+
+    /// What a GET of `encoded` is answered with. A scan asks this directly, and spares itself the round trip.
+    pub fn look_up(&self, encoded: &str, query: Option<&str>) -> Served {
+        let path = percent_decode_str(encoded).decode_utf8_lossy();
         let is_folder = path.ends_with('/');
         let names = if is_folder {
             vec![format!("{path}index.html"), format!("{path}index.htm")]
         } else {
             vec![path.to_string()]
         };
-        if let Some(found) = names.iter().find_map(|name| self.file(StatusCode::OK, name)) {
-            return found;
+        if let Some(file) = names.iter().find_map(|name| self.file_at(name)) {
+            return Served::File(file);
         }
         if !is_folder && self.locate(&path).is_some_and(|path| self.snapshot.has_folder(&path)) {
             // One slash only: `//name/` would be read as a host.
-            let query = request.uri.query().map(|query| format!("?{query}")).unwrap_or_default();
-            let location = format!("/{}/{query}", request.uri.path().trim_start_matches('/'));
-            return Ok((StatusCode::MOVED_PERMANENTLY, [(header::LOCATION, location)]).into_response());
+            let query = query.map(|query| format!("?{query}")).unwrap_or_default();
+            return Served::Moved(format!("/{}/{query}", encoded.trim_start_matches('/')));
         }
-        let plain = || Ok((StatusCode::NOT_FOUND, "404 Not Found").into_response());
-        self.file(StatusCode::NOT_FOUND, "404.html").unwrap_or_else(plain)
+        Served::Missing
+    }
+
+    pub fn read(&self, file: &ServedFile) -> std::io::Result<Vec<u8>> {
+        self.snapshot.store().get(&file.hash)
+    }
+
+    /// The path of every file that it serves, not percent-encoded.
+    pub fn paths(&self) -> impl Iterator<Item = String> {
+        let folder = if self.root.is_empty() { String::new() } else { format!("{}/", self.root) };
+        self.snapshot.manifest().0.keys().filter_map(move |path| Some(format!("/{}", path.strip_prefix(&folder)?)))
     }
 
     /// Links may lead anywhere in the snapshot; the request's own path stays below the root.
@@ -55,23 +90,25 @@ impl StaticHost {
         resolve(self.snapshot.manifest(), &format!("{}/{path}", self.root)).filter(|_| !climbs)
     }
 
-    fn file(&self, status: StatusCode, path: &str) -> Option<Result<Response<Body>, String>> {
+    fn file_at(&self, path: &str) -> Option<ServedFile> {
         let Entry::File { hash, size, .. } = self.snapshot.manifest().0.get(&self.locate(path)?)? else { return None };
-        let store = self.snapshot.store();
-        let body = if *size < SMALL_FILE_BYTES {
-            store.get(hash).map(Body::from)
-        } else {
-            store.file(hash).map(|file| Body::from_stream(ReaderStream::new(tokio::fs::File::from_std(file))))
-        };
         let kind = mime_guess::from_path(path).first_or_octet_stream();
         let kind = if kind.type_() == "text" { format!("{kind}; charset=utf-8") } else { kind.to_string() };
-        let mut response = match body {
-            Ok(body) => (status, [(header::CONTENT_TYPE, kind)], body).into_response(),
-            Err(error) => return Some(Err(error.to_string())),
+        Some(ServedFile { hash: hash.clone(), size: *size, kind })
+    }
+
+    fn file(&self, status: StatusCode, file: &ServedFile) -> Result<Response<Body>, String> {
+        let body = if file.size < SMALL_FILE_BYTES {
+            self.read(file).map(Body::from)
+        } else {
+            let opened = self.snapshot.store().file(&file.hash);
+            opened.map(|file| Body::from_stream(ReaderStream::new(tokio::fs::File::from_std(file))))
         };
-        if *size >= SMALL_FILE_BYTES {
-            response.headers_mut().insert(header::CONTENT_LENGTH, (*size).into());
+        let body = body.map_err(|error| error.to_string())?;
+        let mut response = (status, [(header::CONTENT_TYPE, file.kind.clone())], body).into_response();
+        if file.size >= SMALL_FILE_BYTES {
+            response.headers_mut().insert(header::CONTENT_LENGTH, file.size.into());
         }
-        Some(Ok(response))
+        Ok(response)
     }
 }

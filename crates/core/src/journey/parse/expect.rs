@@ -6,7 +6,8 @@ use crate::document::{Fields, Node, Parsed, Value};
 use crate::journey::{By, ElementState, Expectation, Locator, Text};
 
 /// Beside those of a locator.
-pub const KEYS: &[&str] = &["no_text", "title", "url", "status", "request", "count", "value", "checked", "visible"];
+pub const KEYS: &[&str] =
+    &["no_text", "no_error", "title", "url", "status", "request", "count", "value", "checked", "visible"];
 const STATES: &[&str] = &["count", "value", "checked", "visible"];
 
 pub fn expectations(arguments: &Arguments) -> Parsed<Vec<Expectation>> {
@@ -32,6 +33,7 @@ fn of_fields(at: &Node, fields: &Fields) -> Parsed<Vec<Expectation>> {
     all.extend(fields.read("title", values::phrase)?.map(Expectation::Title));
     all.extend(of_content(fields)?);
     all.extend(several(fields, "request", request::pattern)?.into_iter().map(Expectation::Request));
+    all.extend(several(fields, "no_error", values::phrase)?.into_iter().map(Expectation::NoError));
     if all.is_empty() {
         return Err(at.error("`expect` does not say what to expect").help("write `expect: { text: Thank you }`"));
     }

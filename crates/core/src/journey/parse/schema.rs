@@ -112,6 +112,7 @@ fn property(action: &str, key: &str) -> (&'static str, Value) {
         (_, "json") => ("Sent as JSON.", json!({})),
         (_, "concurrent") => ("How many copies leave at once.", integer(1, request::MAX_CONCURRENT)),
         (_, "no_text") => ("Text that a person cannot see.", one_or_list(text())),
+        (_, "no_error") => ("Text that no error in the console holds.", one_or_list(text())),
         (_, "title") => ("Part of the page's title.", text()),
         (_, "status") => ("The HTTP status.", integer(100, 599)),
         (_, "fields") => ("Values that the request carried.", fields),

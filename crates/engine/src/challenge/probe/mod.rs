@@ -10,12 +10,12 @@ mod pages;
 mod reenact;
 mod reference;
 mod replay;
-mod request;
+pub(crate) mod request;
 mod revived;
 mod storage;
 mod tamper;
 mod tour;
-mod visitor;
+pub(crate) mod visitor;
 
 use std::collections::BTreeSet;
 

@@ -7,7 +7,7 @@ use crate::challenge::story::changes_state;
 use crate::challenge::words::{is_token_name, path_of};
 
 #[derive(Clone)]
-pub(super) struct Request {
+pub(crate) struct Request {
     pub method: String,
     /// With its query, unless the fields go there.
     pub path: String,
@@ -18,7 +18,7 @@ pub(super) struct Request {
 }
 
 #[derive(Clone)]
-pub(super) enum Encoding {
+pub(crate) enum Encoding {
     Query,
     Form,
     /// With the names of the fields that are files.

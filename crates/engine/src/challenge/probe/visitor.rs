@@ -16,14 +16,16 @@ const BROWSER_AGENT: &str =
     "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/150.0.0.0 Safari/537.36";
 
 #[derive(Clone)]
-pub(super) struct Visitor {
+pub(crate) struct Visitor {
     client: reqwest::Client,
     base: Url,
     pub cookies: BTreeMap<String, String>,
+    /// Of one reply's body.
+    pub most_bytes: usize,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Reply {
+pub(crate) struct Reply {
     /// Of the request itself; 0 if there was no answer.
     pub first_status: u16,
     /// The rest describe where the redirects, if any, ended.
@@ -33,7 +35,7 @@ pub(super) struct Reply {
     pub body: String,
 }
 
-pub(super) fn client() -> Result<reqwest::Client, Mishap> {
+pub(crate) fn client() -> Result<reqwest::Client, Mishap> {
     let builder =
         reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).user_agent(BROWSER_AGENT);
     // It only ever talks plain HTTP to a gateway, so it needs no certificates.
@@ -43,7 +45,7 @@ pub(super) fn client() -> Result<reqwest::Client, Mishap> {
 
 impl Visitor {
     pub fn new(client: &reqwest::Client, base: &Url) -> Self {
-        Self { client: client.clone(), base: base.clone(), cookies: BTreeMap::new() }
+        Self { client: client.clone(), base: base.clone(), cookies: BTreeMap::new(), most_bytes: RECORDED_BODY_BYTES }
     }
 
     /// The path and query of a link on the page `from`, unless it leaves the site.
@@ -115,7 +117,7 @@ impl Visitor {
         self.keep_cookies(&reply);
         let mut bytes = Vec::new();
         while !reply.is("event-stream")
-            && bytes.len() < RECORDED_BODY_BYTES
+            && bytes.len() < self.most_bytes
             && let Ok(Some(chunk)) = response.chunk().await
         {
             bytes.extend(chunk);

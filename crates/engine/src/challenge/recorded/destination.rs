@@ -19,6 +19,14 @@ pub(super) fn examine(case: &Case, story: &Story, step: usize) {
     if !is_the_mended_step || submits || (link.is_none() && !was_dead) || story.expects_refusal(step) {
         return;
     }
+    let mended = story.after[step].element.as_ref().and_then(|element| element.attributes.get("href"));
+    // A link that starts a mail rightly leaves the page as it is, so long as it keeps its address.
+    if mended
+        .and_then(|href| href.strip_prefix("mailto:"))
+        .is_some_and(|to| link.is_some_and(|old| old.attributes.get("href").is_some_and(|href| href.trim() == to)))
+    {
+        return;
+    }
     let origin = page_before(story.after, step);
     let stayed = origin.is_some_and(|origin| path_of(&origin.url) == path_of(&page.url) && origin.text == page.text);
     let has_anchor = page

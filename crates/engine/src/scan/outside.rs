@@ -1,0 +1,82 @@
+//! Links to other sites, which are checked only when the user asks.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use reqwest::redirect::Policy;
+use sitemend_core::scan::Kind;
+use url::{Host, Url};
+
+use super::Scanner;
+use super::crawl::{Crawl, Role};
+use super::fault::Fault;
+use super::links::{answers, lacking_scheme};
+use crate::rig::Mishap;
+
+const MOST_ADDRESSES: usize = 2000;
+const MOST_REDIRECTS: usize = 10;
+const AT_ONCE: usize = 8;
+const PATIENCE: Duration = Duration::from_secs(15);
+
+/// The pages that name each outside address.
+pub(super) type Outside = BTreeMap<String, Vec<String>>;
+
+pub(super) fn gather(crawl: &Crawl, outside: &mut Outside) {
+    for (page, answer) in crawl.answered() {
+        let leaving =
+            answer.markup.references.iter().filter(|one| one.address.starts_with("http") && one.role != Role::Action);
+        for reference in leaving.filter(|one| lacking_scheme(&one.written).is_none()) {
+            outside.entry(reference.address.clone()).or_default().push(page.path.clone());
+        }
+    }
+}
+
+impl Scanner<'_> {
+    pub(super) async fn check_outside(&mut self, mut outside: Outside) -> Result<(), Mishap> {
+        outside.retain(|address, _| {
+            !self.bounds.excludes(address) && Url::parse(address).is_ok_and(|url| is_askable(&url))
+        });
+        if outside.len() > MOST_ADDRESSES {
+            self.limits.insert(format!("Only {MOST_ADDRESSES} outside addresses were checked."));
+        }
+        self.rig.journal.progress("checking outside links");
+        let redirects = Policy::custom(|next| match next.previous().len() < MOST_REDIRECTS && is_askable(next.url()) {
+            true => next.follow(),
+            false => next.stop(),
+        });
+        let client = reqwest::Client::builder().user_agent(concat!("sitemend/", env!("CARGO_PKG_VERSION")));
+        let client = client.redirect(redirects).timeout(PATIENCE).build();
+        let client = client.map_err(|cause| Mishap::Broken { rule: "scan.failed", message: cause.to_string() })?;
+        let asking: Vec<_> = outside.keys().take(MOST_ADDRESSES).map(|address| client.get(address).send()).collect();
+        let time_is_up = tokio::time::sleep_until(self.bounds.deadline.into());
+        let replies = futures_util::stream::iter(asking).buffered(AT_ONCE).take_until(time_is_up);
+        let statuses: Vec<_> = replies.map(|reply| reply.map(|reply| reply.status().as_u16())).collect().await;
+        // If nothing at all answers, it is this machine that is cut off.
+        let is_online = statuses.iter().any(Result::is_ok);
+        for ((address, pages), status) in outside.into_iter().zip(statuses) {
+            let trouble = match status {
+                Ok(..400) => continue,
+                Ok(status @ (404 | 410)) => answers(status, &None),
+                Err(error) if error.is_connect() && !error.is_timeout() && is_online => "cannot be reached".to_owned(),
+                other => {
+                    let trouble = other.map_or("did not answer".to_owned(), |status| answers(status, &None));
+                    self.unjudged.insert(format!("The outside address {address} {trouble}."));
+                    continue;
+                }
+            };
+            let message = format!("A link points at {address}, which {trouble}.");
+            self.faults.add(Fault { pages, ..Fault::new(Kind::DeadOutsideLink, "", &address, message) });
+        }
+        Ok(())
+    }
+}
+
+/// No link has business with a link-local address, where clouds keep a machine's credentials.
+fn is_askable(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => !address.is_link_local(),
+        Some(Host::Ipv6(address)) => !address.is_unicast_link_local() && address.to_ipv4_mapped().is_none(),
+        host => host.is_some(),
+    }
+}

@@ -1,0 +1,221 @@
+//! Runs one probe, and says what it showed.
+
+use std::sync::Arc;
+
+use sitemend_core::evidence::{JourneyResult, Status};
+use sitemend_core::journey::{Action, Expectation};
+use sitemend_core::scan::Kind;
+use sitemend_core::traffic::Exchange;
+use sitemend_sandbox::Instance;
+
+use super::answer::Context;
+use super::clicks;
+use super::form::{Submission, Trouble};
+use super::plan::Probe;
+use super::sending::{Sending, reply_text};
+use crate::challenge::probe::request::{Encoding, Request};
+use crate::challenge::words::bare;
+use crate::rig::Mishap;
+use crate::scan::crawl::{Fetcher, plain};
+use crate::scan::fault::{Fault, quoted};
+use crate::scan::links::crash;
+use crate::scan::visit::Seen;
+use crate::scan::{Scanner, login, sights};
+
+/// Fields that will not take a value are left out, one a try.
+const MOST_TRIES: usize = 4;
+
+#[derive(Default)]
+pub struct Shown {
+    pub faults: Vec<Fault>,
+    pub unjudged: Option<String>,
+    /// Where it led.
+    pub landing: Option<Arc<Seen>>,
+    /// Other ways to send the same form.
+    pub next: Vec<Probe>,
+    /// It never got as far as its control, perhaps because an earlier probe changed the site.
+    pub is_derailed: bool,
+    pub has_submitted: bool,
+}
+
+impl Scanner<'_> {
+    pub(super) async fn examine(&self, instance: &Instance, probe: &Probe) -> Result<Shown, Mishap> {
+        let mut probe = probe.clone();
+        for _ in 0..MOST_TRIES {
+            let result = self.rig.survey((self.snapshot, instance), probe.steps()).await?;
+            let (last, first_entry) = (result.steps.len().saturating_sub(1), probe.route().len());
+            match &result.failure {
+                Some(_) if last < first_entry => break,
+                Some(failure) if failure.saw.contains("dialog is open") && !probe.is_questioned => {
+                    probe.is_questioned = true
+                }
+                Some(failure) if failure.obstacle.is_some() => return Ok(covered(&probe, failure.obstacle.as_deref())),
+                Some(failure) if failure.saw.contains("nothing matches") && last == first_entry => break,
+                // What seemed to open it does not.
+                Some(failure)
+                    if failure.saw.contains("but hidden") && last == first_entry && !probe.control.visible =>
+                {
+                    return Ok(Shown::default());
+                }
+                Some(_) if last < probe.trigger() => drop(probe.entries.remove(last - first_entry)),
+                _ => return self.judge(instance, &probe, &result).await,
+            }
+        }
+        let unjudged = format!("{} on {} could not be tried.", quoted(probe.control.title()), probe.seen.name());
+        Ok(Shown { is_derailed: true, unjudged: Some(unjudged).filter(|_| probe.form.is_some()), ..Shown::default() })
+    }
+
+    async fn judge(&self, instance: &Instance, probe: &Probe, result: &JourneyResult) -> Result<Shown, Mishap> {
+        let sending = Sending::new(&result.steps, probe.trigger());
+        let mut shown = Shown { landing: landing(probe, result), ..Shown::default() };
+        let Some(form) = &probe.form else {
+            shown.faults.extend(clicks::dead_link(probe, &sending).or_else(|| clicks::dead_toggle(probe, &sending)));
+            shown.faults.extend(clicks::dead_logout(probe, &sending).filter(|_| self.coverage.login.is_some()));
+            shown.faults.extend(shown.landing.iter().flat_map(|seen| sights::faults(seen)));
+            return Ok(shown);
+        };
+        let submission = Submission { probe, form, sending };
+        let main = submission.sending.main();
+        shown.has_submitted = main.is_some() && !submission.is_another_way();
+        let trouble = match main {
+            _ if submission.is_another_way() => Ok(submission.another_way_gone_wrong(result)),
+            None => submission.unsent(result, self.sources()),
+            Some(main) => self.trouble_with(instance, &submission, main, result).await?,
+        };
+        match trouble {
+            Ok(Some(trouble)) => {
+                return Ok(Shown { faults: vec![blame(&submission, trouble)], landing: None, ..shown });
+            }
+            Ok(None) => shown.next = submission.other_ways(self.scope.double_click),
+            Err(why) => shown.unjudged = Some(format!("The {} on {} {why}.", submission.subject(), probe.seen.name())),
+        }
+        // The submission's own answer has been judged, and a script may throw on a rightful refusal.
+        let is_its_own = |fault: &Fault| {
+            main.is_some_and(|main| main.path == fault.target || main.has_failed() && fault.kind == Kind::ScriptError)
+        };
+        shown
+            .faults
+            .extend(shown.landing.iter().flat_map(|seen| sights::faults(seen)).filter(|fault| !is_its_own(fault)));
+        Ok(shown)
+    }
+
+    async fn trouble_with(
+        &self,
+        instance: &Instance,
+        submission: &Submission<'_>,
+        main: &Exchange,
+        result: &JourneyResult,
+    ) -> Result<Result<Option<Trouble>, String>, Mishap> {
+        let context = Context {
+            pages_have_tokens: self.pages_have_tokens,
+            source_has_tokens: main.status == Some(403) && self.sources().iter().any(|file| file.text.contains("srf")),
+            route_exists: matches!(main.status, Some(404 | 410))
+                && route_exists(instance, result, submission, main).await?,
+            server_log: if main.has_failed() { instance.log().await } else { String::new() },
+        };
+        if let Some(trouble) = submission.malformed(main).or_else(|| submission.stray_get()) {
+            return Ok(Ok(Some(trouble)));
+        }
+        Ok(match submission.misanswered(main, &context) {
+            // A handler may crash on a field that it did not get.
+            Ok(Some(trouble)) if trouble.kind != Kind::ServerError || !main.has_failed() => Ok(Some(trouble)),
+            answered => match (submission.misnamed(main, self.read_names()), answered, submission.sending.refusal()) {
+                (Some(trouble), ..) => Ok(Some(trouble)),
+                (None, Ok(None), Some(refusal)) => Err(format!("refused the made-up values: {}", quoted(&refusal))),
+                (None, answered, _) => answered,
+            },
+        })
+    }
+}
+
+/// A form that fails for a fault already known on its page is more proof of that fault, and no new finding.
+fn blame(submission: &Submission, trouble: Trouble) -> Fault {
+    let is_scripts_work = !submission.form.attributes.contains_key("method")
+        && matches!(trouble.kind, Kind::PasswordInUrl | Kind::WrongMethod)
+        || matches!(trouble.kind, Kind::DeadSubmit | Kind::UnhandledSubmit) && !submission.probe.control.stray;
+    let crashed = (trouble.kind == Kind::ServerError).then(|| trouble.target.clone()).flatten();
+    let error = trouble.expectations.iter().find_map(|action| match action {
+        Action::Expect(Expectation::NoError(gist)) => Some(format!("error {gist}")),
+        _ => None,
+    });
+    let mut fault = submission.fault(trouble);
+    fault.causes.extend((fault.kind == Kind::LinkScheme).then(|| format!("{} {}", fault.kind, fault.target)));
+    fault.causes.extend(crashed.as_deref().map(crash).into_iter().chain(error));
+    if let Some(known) =
+        sights::faults(&submission.probe.seen).into_iter().find(|known| is_scripts_work && sights::stops_scripts(known))
+    {
+        fault.causes.splice(..0, known.causes);
+    }
+    fault
+}
+
+/// The survey has judged the obstacle. If it is a fault, the form's journey is the better proof of it.
+fn covered(probe: &Probe, obstacle: Option<&str>) -> Shown {
+    let known = sights::faults(&probe.seen)
+        .into_iter()
+        .find(|fault| obstacle.is_some_and(|obstacle| fault.causes.contains(&sights::covering(obstacle))));
+    let unjudged = format!(
+        "{} on {} is behind {}.",
+        quoted(probe.control.title()),
+        probe.seen.name(),
+        obstacle.unwrap_or_default()
+    );
+    let (Some(known), Some(form)) = (known, &probe.form) else {
+        return Shown { unjudged: Some(unjudged).filter(|_| probe.form.is_some()), ..Shown::default() };
+    };
+    let sending = Sending { records: &[], before: None, after: None, typed: Vec::new(), requests: Vec::new() };
+    let cases = Submission { probe, form, sending }.fault(Trouble::new(Kind::CoveredControl, "")).cases;
+    Shown { faults: vec![Fault { cases, ..known }], ..Shown::default() }
+}
+
+fn landing(probe: &Probe, result: &JourneyResult) -> Option<Arc<Seen>> {
+    let mut record = result.steps.last().filter(|_| result.status == Status::Passed)?.clone();
+    let span = &result.steps[probe.trigger()..];
+    record.exchanges = span.iter().flat_map(|step| step.exchanges.clone()).collect();
+    record.console = span.iter().flat_map(|step| step.console.clone()).collect();
+    let has_loaded = record.exchanges.iter().any(|exchange| exchange.destination == "document");
+    if !has_loaded {
+        // What the page could not load explains its errors now as it did then.
+        record.console.extend(
+            probe
+                .seen
+                .record
+                .console
+                .iter()
+                .filter(|entry| entry.message.starts_with("Failed to load resource"))
+                .cloned(),
+        );
+    }
+    let mut seen = Seen::new(probe.steps(), record).filter(|seen| seen.page.url.starts_with('/'))?;
+    if !has_loaded {
+        // A menu or a dialog may rightly lay a clear sheet over the page, to close on a click.
+        seen.survey.covered.clear();
+        seen.traits = probe.seen.traits;
+    }
+    Some(Arc::new(Seen { depth: probe.seen.depth + 1, ..seen }))
+}
+
+/// A handler may answer 404 for values that it does not know. An address that nobody handles answers as any other does.
+async fn route_exists(
+    instance: &Instance,
+    result: &JourneyResult,
+    submission: &Submission<'_>,
+    main: &Exchange,
+) -> Result<bool, Mishap> {
+    let path = main.path_only();
+    if submission.sending.telling_values().any(|value| bare(path).contains(&bare(value))) {
+        return Ok(true);
+    }
+    let (mut visitor, _gateway) = Fetcher::new(instance, login::cookies(result))?.visitor().await?;
+    let nowhere = format!("{}-{}", path.trim_end_matches('/'), crate::home::random_word(8));
+    let nowhere = if nowhere.starts_with('/') { nowhere } else { format!("/{nowhere}") };
+    let options = |path: &str| Request { method: "OPTIONS".to_owned(), encoding: Encoding::Form, ..Request::get(path) };
+    let (own, other) = (visitor.send(&options(path)).await, visitor.send(&options(&nowhere)).await);
+    if own.header("allow").is_some_and(|allowed| allowed.contains(&main.method)) && other.status == 404 {
+        return Ok(true);
+    }
+    let other = visitor.send(&Request { path: nowhere.clone(), ..Request::recorded(main) }).await;
+    let without = |text: String, path: &str| bare(&text.replace(path, "").replace(path.trim_start_matches('/'), ""));
+    let (own, unknown) = (without(reply_text(main), path), without(plain(&other.body), &nowhere));
+    Ok(other.status == 404 && strsim::sorensen_dice(&own, &unknown) < 0.9 && !own.is_empty())
+}

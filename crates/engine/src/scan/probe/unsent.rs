@@ -1,0 +1,201 @@
+//! Why a form sent nothing, or was sent by the browser when it should not have been.
+
+use sitemend_core::evidence::JourneyResult;
+use sitemend_core::journey::{Expectation, RequestPattern, Text};
+use sitemend_core::manifest::SourceFile;
+use sitemend_core::scan::Kind;
+use sitemend_core::survey::Control;
+
+use super::form::{Sends, Submission, Trouble};
+use super::plan::{self, Manner};
+use super::sending::{carries, is_document};
+use crate::challenge::story::changes_state;
+use crate::challenge::words::{is_token_name, path_of, pattern};
+use crate::scan::crawl::Traits;
+use crate::scan::fault::quoted;
+use crate::scan::links::lacking_scheme;
+use crate::scan::sights::{gist, script_errors};
+
+impl Submission<'_> {
+    fn names_a_server(&self) -> bool {
+        self.form.is_posted()
+            || !matches!(self.form.attribute("action"), "" | "#") && self.form.address.starts_with('/')
+    }
+
+    fn is_for_a_server(&self) -> Sends {
+        let traits = self.probe.seen.traits;
+        if self.names_a_server() || traits.sends || !traits.runs { Sends::Somehow } else { Sends::Maybe }
+    }
+
+    /// `Err` says why nothing can be told.
+    pub fn unsent(&self, result: &JourneyResult, sources: &[SourceFile]) -> Result<Option<Trouble>, String> {
+        let (button, traits) = (&self.probe.control, self.probe.seen.traits);
+        let trouble = |kind, words: &str| Ok(Some(Trouble::new(kind, words).sending(self.is_for_a_server())));
+        let hidden = pattern!(r"form control with name='([^']*)' is not focusable");
+        if let Some(found) = self.sending.console().find_map(|entry| hidden.captures(&entry.message)) {
+            // An editor that stands in for a hidden text area fills it when a person types.
+            let is_stood_in_for = |field: &&Control| {
+                field.attribute("name") == &found[1]
+                    && (field.opener.is_some()
+                        || traits.builds
+                            && pattern!(r"contenteditable|CodeMirror|select2|chosen|tox-|ace_editor")
+                                .is_match(&self.probe.seen.page.source)
+                            && field.tag != "input")
+            };
+            if self.form.fields.iter().any(|field| is_stood_in_for(&field)) {
+                return Err(format!("needs the field {}, which is out of sight", quoted(&found[1])));
+            }
+            let words = format!("is never sent: its field {} is required, and hidden", quoted(&found[1]));
+            return trouble(Kind::HiddenRequired, &words);
+        }
+        if lacking_scheme(self.form.attribute("action")) == Some("") {
+            let words = "has an action that begins with two slashes, so it is read as a host";
+            return Ok(Some(Trouble::new(Kind::LinkScheme, words).at(self.form.attribute("action"))));
+        }
+        if let Some(failure) = &result.failure {
+            let has_alternative =
+                self.form.buttons.iter().any(|other| plan::submits(other) && other.visible && !other.disabled);
+            let is_locked =
+                || !has_alternative && self.is_complete() && (!traits.enables || is_never_unlocked(button, sources));
+            return match &failure.saw {
+                saw if saw.contains("is disabled") && is_locked() => {
+                    trouble(Kind::DeadSubmit, "cannot be sent: the button is disabled")
+                }
+                saw if saw.contains("ignores the mouse") => {
+                    trouble(Kind::CoveredControl, "cannot be sent: the button ignores the mouse")
+                }
+                saw => Err(format!("could not be sent: {saw}")),
+            };
+        }
+        if let Some(error) = self.sending.records.iter().flat_map(script_errors).next() {
+            let trouble = Trouble::new(
+                Kind::ScriptError,
+                format!("is not sent, because a script fails: {}", quoted(&gist(error))),
+            );
+            return Ok(Some(
+                trouble.sending(self.is_for_a_server()).expecting(Expectation::NoError(Text::literal(gist(error)))),
+            ));
+        }
+        let (Some(before), Some(after)) = (self.sending.before, self.sending.after) else { return Ok(None) };
+        let survey = after.survey.as_deref().cloned().unwrap_or_default();
+        if survey.was_stopped {
+            return Err("asks for values that the scan could not make up".to_owned());
+        }
+        let has_left = self.sending.records.iter().any(|record| !record.outside.is_empty());
+        let has_reacted =
+            before.source != after.source || before.url != after.url || survey.alerts > self.probe.seen.survey.alerts;
+        if has_left || has_reacted || self.probe.manner != Manner::Click {
+            return Ok(None);
+        }
+        let has_working_twin =
+            self.form.buttons.iter().any(|other| plan::submits(other) && !other.stray && !plan::is_secondary(other));
+        let why = match button.kind.as_str() {
+            _ if button.stray && plan::submits(button) => "the button is outside the form".to_owned(),
+            "submit" | "image" if self.names_a_server() => "something cancels the submission".to_owned(),
+            "submit" | "image" if !self.form.is_loose => return Ok(None),
+            // A script may well do something with it that leaves no trace, such as copying.
+            _ if traits.runs
+                && !plan::sounds_like_sending(&button.name)
+                && (has_working_twin || !self.names_a_server()) =>
+            {
+                return Ok(None);
+            }
+            _ if self.form.is_loose => "no script answers it".to_owned(),
+            "a" => "it is a link that leads nowhere".to_owned(),
+            kind => format!("the button has type=\"{kind}\""),
+        };
+        trouble(Kind::DeadSubmit, &format!("sends nothing when it is clicked: {why}"))
+    }
+
+    /// The browser put the form's values into an address, which nobody wanted.
+    pub fn stray_get(&self) -> Option<Trouble> {
+        let sending = &self.sending;
+        let is_native = |exchange: &&&sitemend_core::traffic::Exchange| {
+            is_document(exchange) && !changes_state(exchange) && exchange.path_only() == path_of(&self.form.address)
+        };
+        let is_redirected = |path: &str| {
+            sending.requests.iter().any(|other| other.location.as_ref().is_some_and(|to| to.ends_with(path)))
+        };
+        let get = sending
+            .requests
+            .iter()
+            .filter(is_native)
+            .find(|get| get.path.contains('?') && !is_redirected(&get.path))?;
+        let never = |fields| RequestPattern {
+            method: Some("GET".to_owned()),
+            fields,
+            count: Some(0),
+            ..RequestPattern::default()
+        };
+        let no_reload = Expectation::Request(never(vec![(
+            "*".to_owned(),
+            self.witness().or_else(|| self.probe.entries.iter().find_map(|entry| entry.typed().cloned()))?,
+        )]));
+        let fetch = sending
+            .requests
+            .iter()
+            .find(|other| !is_document(other) && changes_state(other) && sending.carries_any(other));
+        if fetch.is_some() && sending.carries_any(get) {
+            let words = "is sent by a script, and then by the browser too, because nothing prevents the default";
+            return Some(Trouble::new(Kind::UnhandledSubmit, words).expecting(no_reload));
+        }
+        let is_password = |field: &sitemend_core::evidence::Element| {
+            field.attributes.get("type").is_some_and(|kind| kind == "password")
+        };
+        if sending.typed.iter().any(|(field, value)| is_password(field) && carries(get, value)) {
+            let trouble = Trouble::new(Kind::PasswordInUrl, "is sent by GET, which puts the password into the address");
+            return Some(trouble.sending(Sends::ByPost));
+        }
+        let keeps_values = sending.after.is_some_and(|page| {
+            let fields = page.survey.iter().flat_map(|survey| &survey.forms).flat_map(|form| &form.fields);
+            fields.into_iter().any(|field| sending.telling_values().any(|value| field.value == value))
+        });
+        let is_ignored =
+            get.status == Some(200) && sending.shows_form_again() && sending.news().is_empty() && !keeps_values;
+        let is_a_message = self.form.fields.iter().any(|field| {
+            matches!(field.kind.as_str(), "textarea" | "email" | "file")
+                || field.kind == "hidden" && is_token_name(field.attribute("name"))
+        });
+        let is_a_query = pattern!(r"(?i-u)search|find|filter|\bgo\b|show|apply").is_match(&self.probe.control.name)
+            || self.probe.entries.iter().any(|entry| {
+                pattern!(r"search|filter|query|\bq\b").is_match(&super::values::words_about(&entry.field))
+            });
+        let is_left_to_script =
+            !self.names_a_server() && !self.form.attributes.contains_key("method") && self.probe.seen.traits.runs;
+        if !is_ignored || !sending.carries_any(get) || is_a_query && !is_a_message {
+            None
+        } else if is_left_to_script {
+            let words = "only reloads the page: no script takes it over, and the server ignores it";
+            Some(Trouble::new(Kind::UnhandledSubmit, words).sending(self.is_for_a_server()).expecting(no_reload))
+        } else {
+            let trouble = Trouble::new(Kind::WrongMethod, "is sent by GET, and the server only shows it again");
+            (is_a_message
+                || plan::sounds_like_sending(&self.probe.control.name)
+                || !self.form.attributes.contains_key("method"))
+            .then(|| trouble.sending(Sends::ByPost))
+        }
+    }
+}
+
+/// The source writes it as disabled, and none of the site's own scripts that unlock things speaks of it.
+fn is_never_unlocked(button: &Control, sources: &[SourceFile]) -> bool {
+    let is_library = pattern!(r"(?i-u)\.min\.|vendor|node_modules|jquery|bootstrap");
+    let own = || sources.iter().filter(|file| !is_library.is_match(&file.path) && file.text.contains("disabled"));
+    let names = [button.attribute("id"), &button.name];
+    let is_near = |text: &str, at: usize| {
+        let around = &text[text.floor_char_boundary(at.saturating_sub(200))..text.floor_char_boundary(at + 200)];
+        names.iter().any(|name| !name.is_empty() && around.contains(name))
+    };
+    let is_written = own().any(|file| {
+        pattern!(r#" disabled(="disabled"|="")?[ />]"#)
+            .find_iter(&file.text)
+            .any(|found| is_near(&file.text, found.start()))
+    });
+    let mention = Some(button.attribute("id")).filter(|id| !id.is_empty());
+    let speaks_of_it = |text: &str| {
+        mention.map_or(pattern!(r#"(?i)(Selector\w*|\$|find)\([^)]*(submit|button)"#).is_match(text), |id| {
+            text.contains(id)
+        })
+    };
+    is_written && !own().any(|file| Traits::unlocks(&file.text) && speaks_of_it(&file.text))
+}

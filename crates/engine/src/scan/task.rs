@@ -1,0 +1,192 @@
+//! A scan as the first part of a run: what the user asked for, and what the run does next.
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use sitemend_core::event::{Event, Heading, Side};
+use sitemend_core::input::InputError;
+use sitemend_core::journey::Journey;
+use sitemend_core::outcome::Outcome;
+use sitemend_core::record::Run;
+use sitemend_core::scan::{Coverage, Finding, Scan};
+use sitemend_core::verdict::Judgement;
+use sitemend_sandbox::Snapshot;
+use url::Url;
+
+use super::fault::Fault;
+use super::{Scanner, login};
+use crate::options::resolve_targets;
+use crate::repair::Proposers;
+use crate::rig::{Mishap, Rig};
+use crate::run::Task;
+use crate::site::Site;
+
+const MOST_LISTED: usize = 50;
+
+/// How far a scan goes.
+#[derive(Debug, Clone)]
+pub struct Scope {
+    /// A site that is already up, in place of a fresh copy. Nothing is submitted there but a named login.
+    pub url: Option<Url>,
+    pub login: Login,
+    /// Send forms and press buttons.
+    pub forms: bool,
+    /// Double-click every form's button, and not only those that take money.
+    pub double_click: bool,
+    /// Check links to other sites.
+    pub outside: bool,
+    /// Addresses that hold one of these are left alone.
+    pub exclude: Vec<String>,
+    /// For a stranger, and again behind the login.
+    pub most_addresses: usize,
+    pub time: Duration,
+}
+
+#[derive(Debug, Clone)]
+pub enum Login {
+    /// One of the site's journeys that enters a password.
+    Recognised,
+    Named(String),
+    None,
+}
+
+/// The repair that follows a scan.
+pub struct Mend {
+    pub proposers: Box<Proposers>,
+    pub goal: Option<String>,
+    /// They may name generated journeys. Empty means all, the site's own included.
+    pub targets: Vec<String>,
+}
+
+enum Next {
+    End(Judgement),
+    /// The site with the generated journeys, and the targets as it spells them.
+    Repair(Box<Site>, Vec<String>),
+}
+
+impl Default for Scope {
+    fn default() -> Self {
+        Self {
+            url: None,
+            login: Login::Recognised,
+            forms: true,
+            double_click: false,
+            outside: false,
+            exclude: Vec::new(),
+            most_addresses: 20_000,
+            time: Duration::from_secs(600),
+        }
+    }
+}
+
+impl Scope {
+    pub(super) fn logins(&self, site: &Site) -> Result<Vec<Journey>, InputError> {
+        Ok(match &self.login {
+            Login::Named(name) => vec![login::named(site, name)?],
+            Login::Recognised if self.url.is_none() => login::recognised(site),
+            _ => Vec::new(),
+        })
+    }
+}
+
+/// Refuses what cannot be scanned, and fills in the heading.
+pub(crate) fn admit(
+    site: &Site,
+    scope: &Scope,
+    mend: Option<&Mend>,
+    mut heading: Heading,
+) -> Result<Heading, InputError> {
+    scope.logins(site)?;
+    if scope.exclude.iter().any(String::is_empty) {
+        return Err(InputError::new("--exclude is empty, which would leave out everything"));
+    }
+    match (&scope.url, mend) {
+        (Some(_), Some(_)) => {
+            return Err(InputError::new("a site that is already up can be scanned, but not repaired"));
+        }
+        (Some(_), None) => heading.sandbox = "none".to_owned(),
+        (None, _) if !site.has_server() => {
+            return Err(InputError::new("sitemend.toml does not say how to start the site")
+                .help("under [site], give `command = [\"python3\", \"app.py\"]` or `static = \"public\"`"));
+        }
+        (None, _) => {}
+    }
+    heading.command = if mend.is_some() { "repair" } else { "scan" }.to_owned();
+    heading.goal = mend.and_then(|mend| mend.goal.clone());
+    Ok(heading)
+}
+
+impl<'a> Rig<'a> {
+    /// A repair goes on as an ordinary one, of the site with the generated journeys, which `extended` then holds.
+    pub(crate) async fn scan_and_mend(
+        &mut self,
+        snapshot: &Snapshot,
+        task: &mut Task,
+        extended: &'a OnceLock<Site>,
+    ) -> Result<Option<Judgement>, Mishap> {
+        let Task::Scan { scope, mend } = task else { return Ok(None) };
+        match (self.scan(snapshot, scope, mend.as_ref().map(|mend| &mend.targets[..])).await?, mend.take()) {
+            (Next::Repair(site, targets), Some(Mend { proposers, goal, .. })) => {
+                self.site = extended.get_or_init(|| *site);
+                *task = Task::Repair { proposers, goal, targets };
+                let judgement = self.carry_out(snapshot, task).await?;
+                Ok(self.journal.read(|run| unless_findings_remain(run, judgement)))
+            }
+            (Next::End(judgement), _) => Ok(Some(judgement)),
+            (Next::Repair(..), None) => Ok(None),
+        }
+    }
+
+    /// `targets` is `None` unless a repair follows.
+    async fn scan(&self, snapshot: &Snapshot, scope: &Scope, targets: Option<&[String]>) -> Result<Next, Mishap> {
+        let mut scanner = Scanner::new(self, snapshot, scope, targets.is_some());
+        let scanned = async {
+            self.prepare(snapshot).await?;
+            scanner.bounds.deadline = std::time::Instant::now() + scope.time;
+            Box::pin(scanner.run()).await
+        };
+        let scanned = scanned.await;
+        if let Err(Mishap::DidNotStart { log, .. }) = &scanned {
+            self.journal.emit(Event::SiteDidNotStart { side: Side::Baseline, log: log.clone() });
+        }
+        let Scanner { faults, coverage, limits, unjudged, .. } = scanner;
+        let mut findings: Vec<Finding> = faults.all.iter().map(Fault::finding).collect();
+        let next = match (scanned, targets) {
+            (Err(mishap), _) => Err(mishap),
+            (Ok(()), None) => {
+                let outcome = if findings.is_empty() { Outcome::Passed } else { Outcome::Failed };
+                Ok(Next::End(Judgement { outcome, reasons: Vec::new() }))
+            }
+            (Ok(()), Some(targets)) => {
+                self.reproduce_findings(snapshot, &faults.all, &mut findings).await.and_then(|site| {
+                    let targets = resolve_targets(&site, targets).map_err(Mishap::Input)?;
+                    Ok(Next::Repair(Box::new(site), targets))
+                })
+            }
+        };
+        let (generated, targets) = match &next {
+            Ok(Next::Repair(site, targets)) => (site.generated(), targets.clone()),
+            _ => Default::default(),
+        };
+        let coverage = Coverage { limits_reached: listed(limits), unjudged: listed(unjudged), ..coverage };
+        self.journal.emit(Event::Scanned { scan: Scan { findings, coverage }, generated, targets });
+        next
+    }
+}
+
+fn listed(sentences: std::collections::BTreeSet<String>) -> Vec<String> {
+    let rest =
+        sentences.len().checked_sub(MOST_LISTED).filter(|rest| *rest > 0).map(|rest| format!("And {rest} more."));
+    sentences.into_iter().take(MOST_LISTED).chain(rest).collect()
+}
+
+/// Journeys that pass do not make a site sound if the scan found something that none of them shows.
+fn unless_findings_remain(run: &Run, judgement: Option<Judgement>) -> Option<Judgement> {
+    let has_findings =
+        run.scan.as_ref().is_some_and(|scan| !scan.findings.is_empty()) && run.heading.targets.is_empty();
+    if has_findings && judgement.as_ref().is_some_and(|judgement| judgement.outcome == Outcome::NothingToRepair) {
+        let message = "No journey reproduces what the scan found, so no patch could be judged.";
+        return Some(Judgement::new(Outcome::NotFixed, "scan.not_reproduced", message));
+    }
+    judgement
+}
