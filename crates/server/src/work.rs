@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sitemend_core::input::InputError;
 use sitemend_core::patch::Proposal;
 use sitemend_core::record::Run;
-use sitemend_engine::{Options, Proposers, Selection, Site, Task};
+use sitemend_engine::{Mend, Options, Proposers, Scope, Selection, Site, Task};
 use sitemend_report::html;
 use tokio_util::sync::CancellationToken;
 
@@ -22,6 +22,7 @@ pub enum Work {
     Test,
     /// The chain that has the ticket's id.
     Alert,
+    Scan,
     Verify {
         patch: String,
         targets: Vec<String>,
@@ -31,6 +32,8 @@ pub enum Work {
         goal: Option<String>,
         targets: Vec<String>,
         proposers: Vec<Proposer>,
+        #[serde(default)]
+        scan: bool,
         hold: bool,
     },
     /// Judges another patch against a stored run's snapshot and journeys.
@@ -55,6 +58,7 @@ impl Work {
             Self::Test | Self::Alert => "test",
             Self::Verify { .. } | Self::VerifyAgain { .. } => "verify",
             Self::Repair { .. } => "repair",
+            Self::Scan => "scan",
         }
     }
 
@@ -64,7 +68,8 @@ impl Work {
 
     /// It needs a suite, unless the run will write journeys of its own.
     pub fn site(&self, app: &App, folder: &Path) -> Result<Site, InputError> {
-        let writes_journeys = matches!(self, Self::Repair { goal: Some(_), .. }) && app.setup.model.is_some();
+        let writes_journeys = matches!(self, Self::Scan | Self::Repair { scan: true, .. })
+            || self.goal().is_some() && app.setup.model.is_some();
         if writes_journeys { app.open_site(folder) } else { app.load_site(folder) }
     }
 
@@ -82,16 +87,23 @@ impl Work {
                 let task = Task::Test { selection: Selection::default(), allow_flaky: false, url: None };
                 sitemend_engine::run(app.load_site(&ticket.folder)?, task, &options).await?
             }
+            Self::Scan => {
+                let task = Task::Scan { scope: Scope::default(), mend: None };
+                sitemend_engine::run(self.site(app, &ticket.folder)?, task, &options).await?
+            }
             Self::Verify { patch, targets, .. } => {
                 let task = Task::Verify { proposal: parse_patch(&patch)?, trusted: false, targets };
                 sitemend_engine::run(app.load_site(&ticket.folder)?, task, &options).await?
             }
-            Self::Repair { ref goal, ref targets, ref proposers, .. } => {
+            Self::Repair { ref goal, ref targets, ref proposers, scan, .. } => {
                 let site = self.site(app, &ticket.folder)?;
                 let (goal, targets) = (goal.clone(), targets.clone());
                 let proposers = Box::new(app.proposers(&site, proposers)?);
-                options.credentials.extend(proposers.model.iter().flat_map(|model| model.secrets()));
-                sitemend_engine::run(site, Task::Repair { proposers, goal, targets }, &options).await?
+                let task = match scan {
+                    true => Task::Scan { scope: Scope::default(), mend: Some(Mend { proposers, goal, targets }) },
+                    false => Task::Repair { proposers, goal, targets },
+                };
+                sitemend_engine::run(site, task, &options).await?
             }
             Self::VerifyAgain { run, patch } => {
                 let stored = app.finished_run(&run)?;

@@ -85,3 +85,18 @@ async fn a_skipped_patch_can_be_neither_previewed_nor_applied() {
     server.post(&format!("/api/runs/{run}/previews"), json!({ "attempt": 1 })).await.fails(409, "never allowed to run");
     server.post(&format!("/api/runs/{run}/apply"), json!({ "reviewed": true })).await.fails(409, "no verified patch");
 }
+
+#[tokio::test]
+async fn a_site_with_no_journeys_is_scanned_and_then_repaired() {
+    let workspace = broken_site();
+    std::fs::remove_dir_all(workspace.site().join("acceptance")).unwrap();
+    let server = Server::start(&workspace, &[]);
+    server.post("/api/runs", json!({ "site": workspace.site() })).await.fails(400, "the suite is empty");
+    let scan = server.queue(json!({ "command": "scan", "site": workspace.site() })).await;
+    let repair = server.queue(json!({ "scan": true, "site": workspace.site(), "proposers": ["rules"] })).await;
+    assert_eq!(server.reaches(&scan, "finished").await["outcome"], "failed");
+    assert!(server.get(&format!("/view/runs/{scan}")).await.text.contains("dead link"));
+    assert_eq!(server.reaches(&repair, "finished").await["outcome"], "verified");
+    server.act(&repair, "apply").await.is(200);
+    assert!(workspace.read("public/index.html").contains("prices.html"));
+}

@@ -106,3 +106,18 @@ async fn an_archive_with_no_settings_gets_some() {
     assert_eq!(uploaded["name"], "MyStall");
     assert_eq!(server.get("/api/sites").await.is(200)["sites"][0]["upload"], uploaded["upload"]);
 }
+
+#[tokio::test]
+async fn an_upload_never_reaches_the_command_proposer() {
+    let workspace = super::server::broken_site();
+    let called = workspace.root().join("called");
+    let command = format!("touch {}", called.display());
+    let server = Server::start(&workspace, &["--proposers", "command", "--proposer-command", &command]);
+    let files =
+        ["sitemend.toml", "public/index.html", "acceptance/prices.yaml"].map(|name| (name, workspace.read(name)));
+    let uploaded = upload(&server, zip(&files.each_ref().map(|(name, text)| (*name, text.as_str())))).await.is(201);
+    for (site, is_called) in [(uploaded["site"].clone(), false), (json!(workspace.site()), true)] {
+        server.reaches(&server.queue(json!({ "site": site })).await, "finished").await;
+        assert_eq!(called.exists(), is_called, "{site}");
+    }
+}

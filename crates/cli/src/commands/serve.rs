@@ -7,12 +7,13 @@ use std::sync::Arc;
 use console::style;
 use sitemend_core::input::InputError;
 use sitemend_core::settings::SETTINGS_FILE;
-use sitemend_engine::{Budget, Proposers, Site};
+use sitemend_engine::Site;
 use sitemend_server::slack::Slack;
 use sitemend_server::{Listening, Setup, Token, alerts};
 
 use super::pr::GitHubFlags;
-use crate::arguments::{ModelFlags, SuiteFlags, hide_reports};
+use super::repair::ProposerFlags;
+use crate::arguments::{SuiteFlags, hide_reports};
 use crate::context::{Context, variable};
 use crate::reply::{Exit, Failure, Reply, warn};
 
@@ -38,7 +39,7 @@ pub struct Serve {
     #[arg(long)]
     open_pr: bool,
     #[command(flatten)]
-    model: ModelFlags,
+    proposers: ProposerFlags,
     #[command(flatten)]
     github: GitHubFlags,
     #[command(flatten)]
@@ -77,7 +78,7 @@ impl Serve {
             slack: Slack::from_variables(&variable)?,
         };
         options.credentials.extend(alerts.secrets.values());
-        options.credentials.extend(self.model.model()?.iter().flat_map(|model| model.secrets()));
+        let proposers = self.proposers.source(&mut options)?;
         let setup = Setup {
             alerts,
             address: SocketAddr::new(self.host, self.port),
@@ -86,17 +87,8 @@ impl Serve {
             workers: self.workers.into(),
             sites,
             options,
-            model: self.model.model()?.map(|model| model.name().to_owned()),
-            proposers: Box::new(move || {
-                Ok(Proposers {
-                    memory: true,
-                    rules: true,
-                    model: self.model.model()?,
-                    command: None,
-                    model_rounds: 2,
-                    budget: Budget::default(),
-                })
-            }),
+            model: proposers()?.model.map(|model| model.name().to_owned()),
+            proposers,
             init: |site| Ok(crate::init::init(site)?.notes),
             warn,
         };

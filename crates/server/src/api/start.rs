@@ -33,6 +33,9 @@ struct Order {
     faults: Vec<String>,
     /// For `repair`: the problem in words.
     goal: Option<String>,
+    /// For `repair`: scan first, and repair the findings too.
+    #[serde(default)]
+    scan: bool,
     /// For `repair`; by default all that are set up.
     #[serde(default)]
     proposers: Vec<Proposer>,
@@ -53,6 +56,7 @@ enum Command {
     Repair,
     Test,
     Verify,
+    Scan,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -128,6 +132,7 @@ impl Order {
         let (repairs, verifies) = (self.command == Command::Repair, self.command == Command::Verify);
         let fields = [
             ("goal", goal.is_some(), repairs),
+            ("scan", self.scan, repairs),
             ("proposers", !self.proposers.is_empty(), repairs),
             ("patch", self.patch.is_some(), verifies),
             ("targets", !self.targets.is_empty(), repairs || verifies),
@@ -139,7 +144,8 @@ impl Order {
         let (targets, hold) = (self.targets.clone(), self.hold);
         Ok(match self.command {
             Command::Test => Work::Test,
-            Command::Repair => Work::Repair { goal, targets, proposers: self.proposers.clone(), hold },
+            Command::Scan => Work::Scan,
+            Command::Repair => Work::Repair { goal, targets, proposers: self.proposers.clone(), scan: self.scan, hold },
             Command::Verify => {
                 let patch = self.patch.as_ref().ok_or_else(|| InputError::new("`verify` needs a `patch`"))?;
                 Work::Verify { patch: patch_text(patch)?, targets, hold }

@@ -28,7 +28,7 @@ pub fn render(story: &Story) -> Markup {
                 .card { @for row in journeys { (journey(story, row, candidate.is_some())) } }
             }
         }
-        @if !story.run.heading.generated.is_empty() {
+        @if !story.run.heading.generated.is_empty() && story.run.reproductions.is_empty() {
             section #generated {
                 h2 { "Generated journeys" }
                 .card {

@@ -9,7 +9,7 @@ mod story;
 
 use maud::{Markup, html};
 use serde::Deserialize;
-use sitemend_report::html::{inquiry, proof};
+use sitemend_report::html::{inquiry, proof, scan};
 use sitemend_report::wording::seconds;
 
 use self::story::Story;
@@ -55,6 +55,7 @@ pub fn render(app: &App, id: &str, wish: &Wish, host: &str) -> Result<Markup, Pr
                 .stack.loose {
                     (patch::render(&story))
                     (evidence::render(&story))
+                    .borrowed #scan { (scan::render(&story.run)) }
                     .borrowed #mission { (inquiry::mission(&story.run)) }
                     .borrowed #proof { (proof(&story.run)) }
                 }

@@ -75,6 +75,9 @@ fn told(story: &Story, stage: Stage) -> Option<(Mark, String)> {
     let (run, attempt) = (&story.run, story.attempt());
     let is_past = story.stage > stage;
     match stage {
+        Stage::Prepare if let Some(scan) = &run.scan => {
+            Some((Mark::Good, format!("scanned {}", plural(scan.coverage.pages, "page"))))
+        }
         Stage::Prepare if run.baseline.start_log.is_some() => Some((Mark::Bad, "did not start".to_owned())),
         Stage::Prepare
             if is_past

@@ -124,6 +124,7 @@ impl Story {
                 "the model's journey shows the problem".to_owned()
             }
             Event::GoalTried { .. } => "the model's journey did not show the problem".to_owned(),
+            Event::Scanned { scan, .. } => format!("the scan made {}", plural(scan.findings.len(), "finding")),
             Event::ModelAnswered { model, .. } => format!("{model} answered"),
             Event::AttemptStarted(proposed) => format!("attempt {} comes from {}", attempts + 1, proposed.proposer),
             Event::AttemptJudged { verdict, .. } => {
