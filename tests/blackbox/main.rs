@@ -17,6 +17,7 @@ mod mock_model;
 mod outages;
 mod proof;
 mod real_app;
+mod real_sites;
 mod repair;
 mod reports;
 mod revision;
