@@ -11,12 +11,16 @@ use crate::gate::mask_credentials;
 use crate::manifest::is_secret_file;
 use crate::redact::MASK;
 
-/// Whatever is written out for a name such as `password`: in quotes, in an address, or on a line of a settings file.
+/// Whatever is written out for a name such as `password`. Each form's one group is what stands before the value.
 static ASSIGNED: LazyLock<Regex> = LazyLock::new(|| {
-    let name = r"(?i-u:secret|pass(?:w(?:or)?d|phrase)|pwd|token|credentials?|[_-]key|(?:api|access|private)key)";
-    let pattern = format!(
-        r#"(?m)({name}["'\]]{{0,2}}[ \t]*(?:=>|[:=]|={{2,3}})[ \t]*b?["'`])[^"'`\n<${{%/#\[ ][^"'`\n]{{3,}}|([?&][A-Za-z_.-]*{name}=)[^&\s"'<${{\[][^&\s"']*|(^[-+ ]?(?:export )?[A-Z0-9_]*(?:SECRET|PASSWORD|TOKEN|KEY)[A-Z0-9_]*=)[^\s"'$\[][^\s(]{{3,}}\r?$"#
-    );
+    const NAME: &str =
+        r"(?i-u:secret|pass(?:w(?:or)?d|phrase)|pwd|token|credentials?|[_-]key|(?:api|access|private)key)";
+    let in_code = r#"(NAME["'\]]{0,2}[ \t]*(?:=>|:|={1,3})[ \t]*b?["'`])[^"'`\n<${%/#\[ ][^"'`\n]{3,}"#;
+    let in_an_address = r#"([?&][A-Za-z_.-]*NAME=)[^&\s"'<${\[][^&\s"']*"#;
+    let in_settings =
+        r#"(?m:(^[-+ ]?(?:export )?[A-Z0-9_]*(?:SECRET|PASSWORD|TOKEN|KEY)[A-Z0-9_]*=)[^\s"'$\[][^\s(]{3,}\r?$)"#;
+    let in_a_step = r#"(NAME[^"`\n]{0,30}["`] (?:with|to take the text) ")[^"\n$\[][^"\n]*"#;
+    let pattern = [in_code, in_an_address, in_settings, in_a_step].join("|").replace("NAME", NAME);
     Regex::new(&pattern).expect("the pattern is fixed")
 });
 
@@ -68,6 +72,7 @@ mod tests {
             "+STRIPE_KEY=swordfish",
             "GET /login?user=ada&password=swordfish&next=/ → 404",
             "+if password == 'swordfish':",
+            "step 3, fill field \"Your password\" with \"swordfish\": it is disabled",
         ] {
             let masked = mask(text);
             assert!(!masked.contains("swordfish") && masked.contains(MASK), "{masked}");

@@ -14,7 +14,7 @@ pub fn render(run: &Run) -> Markup {
                 @if !run.advice.is_empty() {
                     details.card {
                         summary { span.name { "Recalled " (plural(run.advice.len(), "attempt")) ", best first" } }
-                        ol.inside {
+                        .inside { ol {
                             @for past in &run.advice {
                                 li {
                                     (past.site) ", run " code { (past.run) } ", attempt " (past.attempt) " " (badge(past.verdict))
@@ -22,7 +22,7 @@ pub fn render(run: &Run) -> Markup {
                                     p.quiet { "Matched by " (past.why.join("; ")) "." }
                                 }
                             }
-                        }
+                        } }
                     }
                 }
                 @for patch in &run.skipped {
