@@ -1,10 +1,14 @@
 //! One journey as both trials recorded it: what was typed, what that sent, and what was then expected.
 
+use std::time::Duration;
+
 use sitemend_core::evidence::{Element, JourneyResult, Page, Status, StepRecord};
 use sitemend_core::journey::{Action, By, ElementState, Expectation, Journey, Step, Text};
 use sitemend_core::traffic::Exchange;
 
 use super::words::{bare, complaints};
+
+pub(super) const LEAST_PATIENCE: Duration = Duration::from_secs(2);
 
 pub(super) struct Story<'a> {
     pub journey: &'a Journey,
@@ -49,6 +53,15 @@ impl<'a> Story<'a> {
     /// Whether only the patch makes this step do what the journey wants.
     pub fn owes_to_patch(&self, step: usize) -> bool {
         self.mended_from.is_some_and(|from| step >= from)
+    }
+
+    /// The journey for a run that is expected to fail: no step waits much longer than it did on the candidate.
+    pub fn impatient(&self) -> Journey {
+        let hurried = |(step, record): (&Step, &StepRecord)| {
+            let timeout = Duration::from_millis(record.duration_ms * 3).max(LEAST_PATIENCE);
+            Step { timeout: Some(timeout), ..step.clone() }
+        };
+        Journey { steps: self.journey.steps.iter().zip(self.after).map(hurried).collect(), ..self.journey.clone() }
     }
 
     pub fn triggers(&self) -> impl Iterator<Item = usize> {
