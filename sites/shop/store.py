@@ -59,7 +59,7 @@ def cart_items(visitor: str) -> list[dict[str, Any]]:
 
 def delivery_days(address: str) -> int:
     """Stands in for a courier's service, which takes a moment to answer."""
-    time.sleep(0.5)
+    time.sleep(0.25)
     return 5 if "isle" in address.lower() else 2
 
 

@@ -8,6 +8,7 @@ mod corpus;
 mod django;
 mod doors;
 mod goal;
+mod grade;
 mod https;
 mod import;
 mod init;

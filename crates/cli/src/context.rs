@@ -71,6 +71,7 @@ impl Context {
             headed: flags.headed,
             jobs: flags.jobs.map_or(if is_one_browser { 1 } else { cores.min(MOST_DEFAULT_JOBS) }, usize::from),
             fresh_site: flags.fresh_site,
+            guards: false,
             secrets: secrets(),
             site_variables: flags.env_file.as_deref().map(read_env_file).transpose()?.unwrap_or_default(),
             credentials: variable("SITEMEND_MEMORY_PASSWORD").into_iter().collect(),

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::JourneyResult;
+use crate::grade::{Grade, Guard};
 use crate::hypothesis::Hypothesis;
 use crate::memory::{Advice, Skipped};
 use crate::mission::Reproduction;
@@ -70,6 +71,10 @@ pub enum Event {
         verdict: Outcome,
         reasons: Vec<Reason>,
         challenges: Vec<String>,
+    },
+    Graded(Grade),
+    Guarded {
+        guards: Vec<Guard>,
     },
     RunFinished(Ending),
     Interrupted,

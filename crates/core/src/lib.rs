@@ -11,6 +11,7 @@ mod document;
 pub mod event;
 pub mod evidence;
 pub mod gate;
+pub mod grade;
 pub mod hypothesis;
 pub mod import;
 pub mod input;

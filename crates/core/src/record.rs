@@ -1,6 +1,7 @@
 //! A run as far as its events have told it.
 
 use crate::event::{Ending, Event, Heading, Proposed, Side, StoredJourney};
+use crate::grade::{Grade, Guard};
 use crate::hypothesis::Hypothesis;
 use crate::memory::{Advice, Skipped};
 use crate::mission::Reproduction;
@@ -20,6 +21,8 @@ pub struct Run {
     pub skipped: Vec<Skipped>,
     pub hypotheses: Vec<Hypothesis>,
     pub reproductions: Vec<Reproduction>,
+    pub grades: Vec<Grade>,
+    pub guards: Vec<Guard>,
     pub model: Option<ModelUse>,
     /// `None` while it is under way, or if it was interrupted.
     pub ending: Option<Ending>,
@@ -95,6 +98,8 @@ impl Run {
                     (attempt.verdict, attempt.reasons, attempt.challenges) = (verdict, reasons, challenges);
                 }
             }
+            Event::Graded(grade) => self.grades.push(grade),
+            Event::Guarded { guards } => self.guards = guards,
             Event::RunFinished(ending) => self.ending = Some(ending),
         }
     }
@@ -111,6 +116,10 @@ impl Run {
     /// The attempt that `apply` writes with no further flag.
     pub fn proven_attempt(&self) -> Option<&Attempt> {
         self.best_attempt().filter(|_| self.outcome().is_success())
+    }
+
+    pub fn offered_guards(&self) -> impl Iterator<Item = &Guard> {
+        self.guards.iter().filter(|guard| guard.failure.is_none())
     }
 
     fn trial(&mut self, side: Side) -> &mut Trial {

@@ -9,6 +9,8 @@ mod checkpoints;
 mod checks;
 mod error;
 mod goal;
+mod grade;
+mod guards;
 mod history;
 mod home;
 mod journal;

@@ -34,6 +34,8 @@ pub struct Options {
     pub jobs: usize,
     /// Every journey gets a site of its own, whatever the settings say.
     pub fresh_site: bool,
+    /// After a verified patch, edge cases of the mended journeys are run and offered.
+    pub guards: bool,
     /// `${secret.NAME}` by NAME.
     pub secrets: BTreeMap<String, String>,
     /// Variables for the site, treated as secrets.

@@ -50,6 +50,10 @@ pub enum Task {
         scope: Scope,
         mend: Option<Mend>,
     },
+    Grade {
+        selection: Selection,
+        least_percent: usize,
+    },
 }
 
 /// Where the baseline comes from, when that is not the site's folder as it stands.
@@ -93,6 +97,9 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
         };
         if matches!(&performed, Ok(Some(judgement)) if judgement.outcome == Outcome::NothingToRepair) {
             performed = Box::pin(rig.pursue_goal(&snapshot, &mut task, &with_reproduction)).await;
+        }
+        if options.guards {
+            Box::pin(rig.offer_guards(&snapshot)).await;
         }
         let judgement = match performed {
             Err(Mishap::Input(error)) => return Err(Mishap::Input(error)),
@@ -152,6 +159,14 @@ fn admit(site: &mut Site, task: &mut Task, origin: &Origin, options: &Options) -
             selection.narrow(site)?;
             ("test", &mut Vec::new())
         }
+        Task::Grade { selection, .. } => {
+            site.settings.acceptance.checks.clear();
+            if site.journeys.is_empty() {
+                return Err(InputError::new("the suite has no journey to grade"));
+            }
+            selection.narrow(site)?;
+            ("grade", &mut Vec::new())
+        }
         Task::Verify { targets, trusted, .. } => {
             heading.trusted = *trusted;
             ("verify", targets)
@@ -197,6 +212,7 @@ impl Rig<'_> {
             Task::Test { allow_flaky, .. } => {
                 return Ok(Some(judge_suite(&self.run_suite(subject, Purpose::Test).await?, *allow_flaky)));
             }
+            Task::Grade { least_percent, .. } => return Box::pin(self.grade(subject, *least_percent)).await.map(Some),
             Task::Verify { targets, .. } | Task::Repair { targets, .. } => targets.clone(),
             Task::Scan { .. } => Vec::new(),
         };

@@ -8,12 +8,14 @@ use sitemend_browser::{Capture, JourneyRun, Origins, Session};
 use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::journey::Journey;
 use sitemend_core::traffic::Exchange;
-use sitemend_sandbox::{Health, Instance, Snapshot};
+use sitemend_sandbox::{Health, Instance, Snapshot, Tampering};
 
 use crate::rig::{Mishap, Rig};
 
 /// Answers a request with a status in the site's place.
 pub(crate) type Interception = Arc<dyn Fn(&Exchange) -> Option<u16> + Send + Sync>;
+
+pub(crate) type TamperingRule = Arc<dyn Fn(&Exchange) -> Option<Tampering> + Send + Sync>;
 
 /// One journey of a trial, and how to run it.
 #[derive(Clone)]
@@ -22,11 +24,13 @@ pub(crate) struct Errand<'a> {
     pub capture: Capture,
     pub mask_automation: bool,
     pub interception: Option<Interception>,
+    /// In place of an interception.
+    pub tampering: Option<TamperingRule>,
 }
 
 impl<'a> Errand<'a> {
     pub fn new(journey: &'a Journey, capture: Capture) -> Self {
-        Self { journey, capture, mask_automation: false, interception: None }
+        Self { journey, capture, mask_automation: false, interception: None, tampering: None }
     }
 }
 
@@ -109,6 +113,9 @@ impl Rig<'_> {
         let gateway = instance.gateway().await?;
         if let Some(interception) = errand.interception.clone() {
             gateway.intercept(Box::new(move |exchange| interception(exchange)));
+        }
+        if let Some(rule) = errand.tampering.clone() {
+            gateway.tamper(Box::new(move |exchange| rule(exchange)));
         }
         let run = JourneyRun {
             journey: errand.journey,

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use sitemend_core::event::{FORMAT, Generated, Proof, StoredJourney};
 use sitemend_core::evidence::{ConsoleEntry, Failure, Status};
+use sitemend_core::grade::{Grade, Guard, Score};
 use sitemend_core::hypothesis::Hypothesis;
 use sitemend_core::input::Location;
 use sitemend_core::memory::{Advice, Skipped};
@@ -75,6 +76,14 @@ pub struct RunResult<'a> {
     attempts: Vec<AttemptResult<'a>>,
     /// The unified diff that `apply` would write.
     diff: Option<&'a str>,
+    /// With `--guards`: edge cases of the mended journeys.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    guards: &'a [Guard],
+    /// From `grade`: one for each journey that passes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    grades: Option<&'a [Grade]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    score: Option<Score>,
     model: Option<&'a ModelUse>,
     /// The earlier runs that memory offered as advice, best first.
     recalled: &'a [String],
@@ -176,6 +185,9 @@ impl<'a> RunResult<'a> {
             hypotheses: &run.hypotheses,
             attempts: run.attempts.iter().map(|each| attempt(each, folder)).collect(),
             diff: run.proven_attempt().map(|attempt| attempt.proposed.diff.as_str()),
+            guards: &run.guards,
+            grades: (heading.command == "grade").then_some(&run.grades),
+            score: (heading.command == "grade").then(|| Score::of(&run.grades)),
             model: run.model.as_ref(),
             recalled: &run.recalled,
             advice: &run.advice,

@@ -2,6 +2,7 @@
 
 use sitemend_core::event::StoredJourney;
 use sitemend_core::evidence::{ConsoleEntry, JourneyResult, Level, Status, StepRecord};
+use sitemend_core::grade::{Grade, Guard, Score};
 use sitemend_core::memory::Skipped;
 use sitemend_core::outcome::Outcome;
 use sitemend_core::record::{Run, Trial};
@@ -13,6 +14,7 @@ pub fn meaning(run: &Run) -> &'static str {
     }
     match run.outcome() {
         _ if run.ending.is_none() => "The run did not finish.",
+        Outcome::Failed if is_below_minimum(run) => "The journeys pass, but miss too much.",
         Outcome::Passed => "Every journey passes.",
         Outcome::Failed => "Not every journey passes.",
         Outcome::Verified => "The failure reproduced; the patch mends it, breaks nothing and survived the challenges.",
@@ -39,6 +41,25 @@ pub fn caveats(run: &Run) -> Vec<&'static str> {
 
 pub fn skipped(Skipped { proposer, run, verdict, .. }: &Skipped) -> String {
     format!("skipped a patch from {proposer}, which run {run} judged {verdict}")
+}
+
+pub fn is_below_minimum(run: &Run) -> bool {
+    run.ending.iter().flat_map(|ending| &ending.reasons).any(|reason| reason.rule == "grade.below_minimum")
+}
+
+pub fn catches(grades: &[Grade]) -> String {
+    let Score { caught, breakages, percent } = Score::of(grades);
+    let left_out: usize = grades.iter().map(|grade| grade.left_out).sum();
+    let untried = if left_out == 0 { String::new() } else { format!(", {left_out} more not tried") };
+    format!("caught {caught} of {} ({percent}%){untried}", plural(breakages, "breakage"))
+}
+
+pub fn guard_note(guard: &Guard) -> String {
+    match &guard.failure {
+        Some(failure) => format!("not offered: {failure}"),
+        None if guard.catches_fault => "fails without the patch".to_owned(),
+        None => "passes without the patch too".to_owned(),
+    }
 }
 
 pub fn status_word(status: Status) -> &'static str {

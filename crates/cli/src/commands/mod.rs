@@ -2,6 +2,7 @@
 
 mod apply;
 mod doctor;
+mod grade;
 mod import;
 mod init;
 mod mcp;
@@ -34,6 +35,8 @@ pub enum Command {
     Repair(repair::Repair),
     /// Crawl a fresh copy for broken links and forms
     Scan(scan::Scan),
+    /// Break the site on purpose, and report what the journeys miss
+    Grade(grade::Grade),
     /// Write a run's verified patch into the site
     Apply(apply::Apply),
     /// Take an applied patch back
@@ -72,6 +75,7 @@ impl Command {
             Self::Verify(command) => command.run(context).await,
             Self::Repair(command) => command.run(context).await,
             Self::Scan(command) => command.run(context).await,
+            Self::Grade(command) => command.run(context).await,
             Self::Apply(command) => command.run(context).await,
             Self::Undo(command) => command.run(context).await,
             Self::Runs(command) => command.run(context),

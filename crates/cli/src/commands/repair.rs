@@ -25,6 +25,9 @@ pub struct Repair {
     /// Repair this journey; the others still guard against regressions. May be repeated
     #[arg(long, value_name = "NAME")]
     target: Vec<String>,
+    /// After a verified patch, offer edge-case journeys that guard it
+    #[arg(long)]
+    guards: bool,
     #[command(flatten)]
     proposers: ProposerFlags,
     #[command(flatten)]
@@ -97,6 +100,7 @@ impl ProposerFlags {
 impl Repair {
     pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
         let mut options = context.options(&self.suite)?;
+        options.guards = self.guards;
         let proposers = Box::new(self.proposers.source(&mut options)?()?);
         let can_write_a_journey =
             proposers.model.is_some() && self.goal.as_ref().is_some_and(|goal| !goal.trim().is_empty());

@@ -46,6 +46,9 @@ pub struct Show {
 pub struct Recheck {
     /// A run's id, a part of it that no other has, `last`, or a file from `show --export`
     run: String,
+    /// After a verified patch, offer edge-case journeys that guard it
+    #[arg(long)]
+    guards: bool,
     #[command(flatten)]
     suite: SuiteFlags,
 }
@@ -81,7 +84,8 @@ impl Show {
 
 impl Recheck {
     pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let options = context.options(&self.suite)?;
+        let mut options = context.options(&self.suite)?;
+        options.guards = self.guards;
         let file = Path::new(&self.run);
         let stored = if file.is_file() { options.home.import(file)? } else { options.home.run(&self.run)? };
         let run = sitemend_engine::recheck(&stored, &options).await?;

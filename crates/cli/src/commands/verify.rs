@@ -29,13 +29,17 @@ pub struct Verify {
     /// The patch is your own: allow any path inside the site, any size, binary files, deletions and renames
     #[arg(long)]
     trusted: bool,
+    /// After a verified patch, offer edge-case journeys that guard it
+    #[arg(long)]
+    guards: bool,
     #[command(flatten)]
     suite: SuiteFlags,
 }
 
 impl Verify {
     pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let options = context.options(&self.suite)?;
+        let mut options = context.options(&self.suite)?;
+        options.guards = self.guards;
         let task = |proposal| Task::Verify { proposal, trusted: self.trusted, targets: self.target };
         let run = match self.patch {
             Some(patch) => {

@@ -10,7 +10,7 @@ mod recorded;
 mod rerun;
 mod rules;
 pub(crate) mod story;
-mod vary;
+pub(crate) mod vary;
 pub(crate) mod words;
 
 use sitemend_core::verdict::{Finding, Weight};

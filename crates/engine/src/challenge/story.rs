@@ -10,7 +10,7 @@ use super::words::{bare, complaints};
 
 pub(super) const LEAST_PATIENCE: Duration = Duration::from_secs(2);
 
-pub(super) struct Story<'a> {
+pub(crate) struct Story<'a> {
     pub journey: &'a Journey,
     pub before: &'a [StepRecord],
     pub after: &'a [StepRecord],
@@ -20,7 +20,7 @@ pub(super) struct Story<'a> {
 
 /// A value that a step left in a form control.
 #[derive(Clone, Copy)]
-pub(super) struct Entry<'a> {
+pub(crate) struct Entry<'a> {
     pub step: usize,
     pub element: &'a Element,
     pub value: &'a str,
@@ -28,7 +28,7 @@ pub(super) struct Entry<'a> {
 
 /// A request that changes something or carries what was typed.
 #[derive(Clone, Copy)]
-pub(super) struct Submission<'a> {
+pub(crate) struct Submission<'a> {
     /// The last step that acted before it left.
     pub step: usize,
     pub exchange: &'a Exchange,

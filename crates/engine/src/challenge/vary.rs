@@ -6,7 +6,7 @@ use super::story::{Entry, Story};
 use super::words::pattern;
 
 /// Free text can take another value. A password, a number, a date or a choice may have only one that is right.
-pub(super) fn is_free_text(entry: &Entry) -> bool {
+pub(crate) fn is_free_text(entry: &Entry) -> bool {
     let is_text = matches!(entry.kind().as_str(), "input" | "text" | "email" | "textarea" | "search" | "url");
     is_text && entry.value.chars().filter(|c| c.is_alphabetic()).count() >= 2
 }
@@ -85,7 +85,7 @@ fn replace_words(text: &str, old: &str, new: &str) -> String {
 }
 
 /// The texts of a step in which a typed value can stand or come back.
-fn echoes(action: &mut Action) -> Vec<&mut Text> {
+pub(crate) fn echoes(action: &mut Action) -> Vec<&mut Text> {
     match action {
         Action::Fill { value, fixed: false, .. } => vec![value],
         Action::Click(target) | Action::DoubleClick(target) | Action::Hover(target) => shown(target),

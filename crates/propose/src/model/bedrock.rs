@@ -164,12 +164,14 @@ impl Provider for Bedrock {
             other => Stop::Other(other.to_owned()),
         };
         let blocks = body["output"]["message"]["content"].as_array().map_or(&[][..], Vec::as_slice);
+        // Models write blank text beside a call, and Converse refuses it in a request.
+        let replayed = blocks.iter().filter(|block| block["text"].as_str().is_none_or(|text| !text.trim().is_empty()));
         let calls = blocks.iter().filter_map(|block| block.get("toolUse"));
         let input = ["inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens"];
         Some(Reply {
             text: provider::text_of(blocks),
             calls: calls.map(|call| Call::new(&call["toolUseId"], &call["name"], call["input"].clone())).collect(),
-            message: json!({ "role": "assistant", "content": blocks }),
+            message: json!({ "role": "assistant", "content": replayed.collect::<Vec<_>>() }),
             stop,
             input_tokens: provider::tokens(&body["usage"], &input),
             output_tokens: provider::tokens(&body["usage"], &["outputTokens"]),

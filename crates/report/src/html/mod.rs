@@ -1,11 +1,13 @@
 //! One self-contained HTML file for a run. It has no script and loads nothing, so it opens offline.
 
+pub mod grades;
 pub mod inquiry;
 pub mod journey;
 pub mod memory;
 pub mod scan;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use sitemend_core::grade::Score;
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::{Attempt, Run, Trial};
 
@@ -35,6 +37,7 @@ pub fn render(run: &Run, screenshots: Screenshots) -> String {
                 (scan::render(run))
                 @if let Some(attempt) = best { section { h2 { "Patch" } (patch(attempt)) } }
                 (inquiry::mission(run))
+                (grades::grades(run))
                 @for (side, trial) in [("baseline", Some(&run.baseline)), ("candidate", candidate)] {
                     @if let Some(log) = trial.and_then(|trial| trial.start_log.as_ref()) {
                         section { h2 { "The " (side) " did not start" } pre.card { (log) } }
@@ -46,6 +49,7 @@ pub fn render(run: &Run, screenshots: Screenshots) -> String {
                         @for row in rows(&run.baseline, candidate) { (journey::render(row, candidate.is_some(), screenshots)) }
                     }
                 }
+                (grades::guards(run))
                 (hypotheses(run))
                 @if run.attempts.len() > 1 {
                     section {
@@ -81,6 +85,7 @@ fn header(run: &Run, candidate: Option<&Trial>) -> Markup {
                 (scan::figures(run))
                 @if heading.command != "scan" { div { dt { @if candidate.is_some() { "Before" } @else { "Passed" } } dd { (score(&run.baseline)) } } }
                 @if let Some(candidate) = candidate { div { dt { "After" } dd { (score(candidate)) } } }
+                @if !run.grades.is_empty() { div { dt { "Caught" } dd { (Score::of(&run.grades).percent) "%" } } }
                 @if !run.attempts.is_empty() { div { dt { "Attempts" } dd { (run.attempts.len()) } } }
                 @if let Some(model) = &run.model { div { dt { "Tokens" } dd { (model.input_tokens + model.output_tokens) } } }
                 @if let Some(ending) = &run.ending { div { dt { "Time" } dd { (seconds(ending.duration_ms)) } } }

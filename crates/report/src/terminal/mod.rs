@@ -1,6 +1,7 @@
 //! Text for people. Each renderer returns a string, coloured only where the terminal takes colour.
 
 mod failure;
+mod grades;
 mod lists;
 pub mod memory;
 mod progress;

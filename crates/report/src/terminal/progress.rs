@@ -10,7 +10,7 @@ use sitemend_core::input::shorten;
 use sitemend_core::record::Run;
 
 use super::{outcome_style, safe, status_mark};
-use crate::wording::{plural, seconds};
+use crate::wording::{catches, plural, seconds};
 
 pub struct Progress(ProgressBar);
 
@@ -54,7 +54,10 @@ impl Progress {
                     safe(&result.name)
                 ));
             }
-            Event::SiteDidNotStart { .. } => {}
+            Event::SiteDidNotStart { .. } | Event::Guarded { .. } => {}
+            Event::Graded(grade) => {
+                self.stage("graded", &format!("{}: {}", grade.journey, catches(std::slice::from_ref(grade))))
+            }
             Event::Recalled { runs, .. } => {
                 self.stage("memory", &format!("recalled {}", plural(runs.len(), "attempt")))
             }

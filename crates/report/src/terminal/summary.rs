@@ -9,9 +9,9 @@ use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::{Attempt, Run, Trial};
 
 use super::failure::failed_journey;
-use super::{diff, outcome_style, safe, status_mark, table};
+use super::{diff, grades, outcome_style, safe, status_mark, table};
 use crate::html::REPORT_FILE;
-use crate::wording::{caveats, last_lines, meaning, plural, rows, score, seconds};
+use crate::wording::{catches, caveats, is_below_minimum, last_lines, meaning, plural, rows, score, seconds};
 
 const DETAILED_FAILURES: usize = 20;
 const START_LOG_LINES: usize = 40;
@@ -24,11 +24,13 @@ pub fn summary(run: &Run, folder: &Path, flags: &str) -> String {
     sections.push(mission(run));
     sections.insert(0, super::scan::findings(run));
     sections.push(other_attempts(run));
-    if run.heading.command != "test" && !run.baseline.journeys.is_empty() {
+    if !matches!(run.heading.command.as_str(), "test" | "grade") && !run.baseline.journeys.is_empty() {
         sections.push(before_and_after(&run.baseline, candidate.filter(|trial| !trial.journeys.is_empty())));
     }
     sections.extend(best.map(patch));
     sections.push(super::scan::journeys(run, folder));
+    sections.extend(run.grades.iter().map(grades::grade));
+    sections.push(grades::guards(run, folder));
     sections.push(outcome(run));
     sections.push(next_steps(run, folder, flags));
     sections.iter().filter(|section| !section.is_empty()).map(|section| format!("\n{section}")).collect()
@@ -112,6 +114,7 @@ fn outcome(run: &Run) -> String {
     if run.heading.command == "test" && !run.baseline.journeys.is_empty() {
         facts.push(format!("{} passed", score(&run.baseline)));
     }
+    facts.extend((!run.grades.is_empty()).then(|| catches(&run.grades)));
     let challenges = run.best_attempt().map_or(0, |attempt| attempt.challenges.len());
     facts.extend((challenges > 0).then(|| plural(challenges, "challenge")));
     facts.extend(run.model.iter().map(|model| format!("{} tokens", model.input_tokens + model.output_tokens)));
@@ -140,7 +143,7 @@ fn next_steps(run: &Run, folder: &Path, flags: &str) -> String {
         Outcome::Partial => super::scan::narrower_repair(run).map(|flags| format!("repair{site}{flags}")),
         Outcome::Failed if run.scan.is_some() && run.heading.sandbox != "none" => Some(format!("repair{site} --scan")),
         Outcome::Inconclusive if rule.starts_with("scan.") => None,
-        Outcome::Failed if run.heading.sandbox != "none" => Some(format!("repair{site}")),
+        Outcome::Failed if run.heading.sandbox != "none" && !is_below_minimum(run) => Some(format!("repair{site}")),
         Outcome::Inconclusive
             if !["baseline.", "goal.", "command."].iter().any(|family| rule.starts_with(family))
                 && run.ending.is_some() =>
@@ -151,7 +154,15 @@ fn next_steps(run: &Run, folder: &Path, flags: &str) -> String {
     };
     let lead = if run.outcome() == Outcome::NeedsReview { "If it is right:" } else { "Next:  " };
     let next = next.map(|command| format!("{lead} {}\n", style(format!("sitemend {command}{}", safe(flags))).bold()));
-    format!("Report: {}\n{}", safe(&folder.join(REPORT_FILE).to_string_lossy()), next.unwrap_or_default())
+    let has_steps = run
+        .baseline
+        .journeys
+        .iter()
+        .any(|journey| journey.result.status == Status::Failed && !journey.result.steps.is_empty());
+    let guards = (run.outcome() == Outcome::Verified && run.guards.is_empty() && has_steps)
+        .then(|| format!("Guards: sitemend recheck {id} --guards{}\n", safe(flags)));
+    let report = safe(&folder.join(REPORT_FILE).to_string_lossy());
+    format!("Report: {report}\n{}{}", guards.unwrap_or_default(), next.unwrap_or_default())
 }
 
 fn site_argument(folder: &str) -> String {
