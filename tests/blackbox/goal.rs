@@ -58,6 +58,7 @@ fn a_goal_is_reproduced_frozen_and_mended() {
         assert!(report.contains(shown), "{shown}");
     }
     assert!(workspace.files() == files);
+    assert_eq!(workspace.run(&["apply", ran.run()]).json["files"], json!(["store.py"]));
 }
 
 #[test]

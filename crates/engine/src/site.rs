@@ -133,6 +133,14 @@ impl Site {
         self.journey_files.iter().filter(|(file, _)| is_generated(file)).map(describe).collect()
     }
 
+    /// Adds the generated files that a run stored, by their paths.
+    pub(crate) fn restore_generated(&mut self, files: BTreeMap<String, Vec<u8>>) -> Result<(), InputError> {
+        self.journey_files.extend(files.clone());
+        files.iter().filter(|(path, _)| is_yaml(path)).try_for_each(|(path, yaml)| {
+            self.add_generated(path.trim_start_matches(GENERATED_FOLDER), &String::from_utf8_lossy(yaml))
+        })
+    }
+
     /// Of its journeys and checks.
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         let checks = self.settings.acceptance.checks.iter().map(|check| check.name.as_str());
@@ -203,8 +211,13 @@ fn parse_settings(folder: &Path, bytes: &[u8]) -> Result<Settings, InputError> {
     settings::parse(SETTINGS_FILE, without_bom(text), &name)
 }
 
+/// A generated journey, or a file that one uploads.
+pub(crate) fn is_made_for_a_run(path: &str) -> bool {
+    path.starts_with(GENERATED_FOLDER)
+}
+
 fn is_generated(path: &str) -> bool {
-    path.starts_with(GENERATED_FOLDER) && is_yaml(path)
+    is_made_for_a_run(path) && is_yaml(path)
 }
 
 fn is_yaml(path: &str) -> bool {

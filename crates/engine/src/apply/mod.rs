@@ -20,7 +20,7 @@ use crate::home::Home;
 use crate::options::{Options, Selection};
 use crate::proof::proof_of;
 use crate::run::{Origin, Task, run_from, take_snapshot};
-use crate::site::Site;
+use crate::site::{Site, is_made_for_a_run};
 
 pub struct Approval {
     /// The user has read a `needs_review` patch and wants it all the same.
@@ -46,10 +46,14 @@ pub async fn apply(run: &Run, approval: &Approval, options: &Options) -> Result<
     let attempt = approved_attempt(run, approval)?;
     let proof = proof_of(run)?;
     let folder = approval.folder.clone().unwrap_or_else(|| run.heading.folder.clone().into());
-    let site = Site::load(&folder)?;
+    let mut site = Site::open(&folder)?;
     let mut transaction = Transaction::open(&options.home, &run.heading.run, approval.fault)?;
     transaction.refuse_if_applied()?;
     refuse_other_acceptance(&site, proof)?;
+    // If the result has to be checked again, the journeys that showed the fault must be there.
+    let generated = proof.journeys.iter().filter(|(path, _)| is_made_for_a_run(path));
+    let generated = generated.map(|(path, hash)| Ok((path.clone(), options.home.get(hash)?)));
+    site.restore_generated(generated.collect::<Result<_, Error>>()?)?;
     let changes = &attempt.proposed.changes;
     let written = match transaction.write(&site.folder, changes) {
         Ok(()) => check_result(run, attempt, site, approval, options).await,
@@ -110,7 +114,7 @@ fn refuse_other_acceptance(site: &Site, proof: &Proof) -> Result<(), Error> {
     let journeys = site.journey_files.iter().map(|(path, bytes)| (path.clone(), digest(bytes)));
     let changed = if digest(&site.settings_bytes) != proof.policy {
         "sitemend.toml has"
-    } else if journeys.ne(proof.journeys.clone()) {
+    } else if journeys.ne(proof.journeys.clone().into_iter().filter(|(path, _)| !is_made_for_a_run(path))) {
         "the journeys have"
     } else {
         return Ok(());

@@ -97,11 +97,14 @@ pub(crate) fn is_withheld(path: &str, text: &str) -> bool {
 
 pub(crate) fn routes(site: &Site) -> Vec<String> {
     let describe = |route: &crate::source::routes::Route| {
-        let handler = &site.files[route.handler.0];
-        let line = 1 + handler.text[..route.handler.1.start].matches('\n').count();
+        let place = |file: usize, offset: usize| {
+            format!("{}:{}", site.files[file].path, 1 + site.files[file].text[..offset].matches('\n').count())
+        };
+        let elsewhere = (route.handler.0 != route.file).then(|| place(route.handler.0, route.handler.1.start));
+        let handler = elsewhere.map(|place| format!(", handled at {place}")).unwrap_or_default();
         let methods = if route.methods.is_empty() { "ANY".to_owned() } else { route.methods.join(",") };
         let name = route.name.as_ref().map(|name| format!(" ({name})")).unwrap_or_default();
-        format!("{methods} {}{name} {}:{line}", route.path, handler.path)
+        format!("{methods} {}{name} {}{handler}", route.path, place(route.file, route.literal.start))
     };
     site.routes().iter().map(describe).collect()
 }
