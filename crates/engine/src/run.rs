@@ -95,7 +95,8 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
             Task::Scan { .. } => Box::pin(rig.scan_and_mend(&snapshot, &mut task, &with_findings)).await,
             _ => rig.perform(&snapshot, &mut task).await,
         };
-        if matches!(&performed, Ok(Some(judgement)) if judgement.outcome == Outcome::NothingToRepair) {
+        let has_goal = journal.read(|run| run.heading.goal.as_ref().is_some_and(|goal| !goal.trim().is_empty()));
+        if has_goal && matches!(&performed, Ok(Some(judgement)) if judgement.outcome == Outcome::NothingToRepair) {
             performed = Box::pin(rig.pursue_goal(&snapshot, &mut task, &with_reproduction)).await;
         }
         if options.guards {

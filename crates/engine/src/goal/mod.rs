@@ -33,7 +33,9 @@ impl<'a> Rig<'a> {
         extended: &'a OnceLock<Site>,
     ) -> Result<Option<Judgement>, Mishap> {
         let Task::Repair { proposers, goal: Some(goal), targets } = task else {
-            return Ok(Some(Judgement { outcome: Outcome::NothingToRepair, reasons: Vec::new() }));
+            return Ok(Some(not_reproduced(
+                "the scan found nothing. Without --scan, a model can write a journey for it",
+            )));
         };
         let Some(model) = &mut proposers.model else {
             let message = "No journey fails, so nothing shows the problem that the goal describes. Add a journey that \
