@@ -1,6 +1,7 @@
 //! Black-box tests of the binary, against real Chromium, Docker and SurrealDB.
 
 mod apply;
+mod bisect;
 mod checks;
 mod cockpit;
 mod command;
@@ -9,6 +10,7 @@ mod django;
 mod doors;
 mod goal;
 mod grade;
+mod history;
 mod https;
 mod import;
 mod init;

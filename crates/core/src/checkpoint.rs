@@ -24,6 +24,9 @@ pub struct Checkpoint {
     pub policy: String,
     /// One SHA-256 over the journeys' files, which snapshots leave out.
     pub suite: String,
+    /// The site's files that the snapshot left out because they were given as `--env-file`.
+    #[serde(default)]
+    pub private_files: Vec<String>,
     pub status: Standing,
     /// Checks too.
     pub journeys: Vec<JourneyStatus>,

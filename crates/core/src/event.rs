@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::bisection::Bisection;
 use crate::evidence::JourneyResult;
 use crate::grade::{Grade, Guard};
 use crate::hypothesis::Hypothesis;
@@ -66,6 +67,7 @@ pub enum Event {
         input_tokens: u64,
         output_tokens: u64,
     },
+    Bisected(Box<Bisection>),
     AttemptStarted(Proposed),
     AttemptJudged {
         verdict: Outcome,
@@ -97,6 +99,9 @@ pub struct Heading {
     /// The baseline came from git or from an earlier run, and not from the folder as it stood.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_from_elsewhere: bool,
+    /// The user's own files inside the site, which its snapshot leaves out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub private_files: Vec<String>,
     pub allowed_origins: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub generated: Vec<Generated>,

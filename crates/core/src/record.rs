@@ -1,5 +1,6 @@
 //! A run as far as its events have told it.
 
+use crate::bisection::Bisection;
 use crate::event::{Ending, Event, Heading, Proposed, Side, StoredJourney};
 use crate::grade::{Grade, Guard};
 use crate::hypothesis::Hypothesis;
@@ -24,6 +25,7 @@ pub struct Run {
     pub grades: Vec<Grade>,
     pub guards: Vec<Guard>,
     pub model: Option<ModelUse>,
+    pub bisection: Option<Bisection>,
     /// `None` while it is under way, or if it was interrupted.
     pub ending: Option<Ending>,
 }
@@ -86,6 +88,7 @@ impl Run {
                 used.input_tokens += input_tokens;
                 used.output_tokens += output_tokens;
             }
+            Event::Bisected(bisection) => self.bisection = Some(*bisection),
             Event::AttemptStarted(proposed) => self.attempts.push(Attempt {
                 proposed,
                 candidate: None,

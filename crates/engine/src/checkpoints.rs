@@ -122,7 +122,7 @@ impl Home {
             Standing::Failing
         } else if run.outcome() == Outcome::Inconclusive || journeys.iter().any(|j| j.status != Status::Passed) {
             Standing::Inconclusive
-        } else if self.ran_whole_suite(run, proof, &journeys) {
+        } else if self.ran_whole_suite(run, &journeys) {
             Standing::Passing
         } else {
             Standing::Partial
@@ -138,6 +138,7 @@ impl Home {
             snapshot: proof.source.clone(),
             policy: proof.policy.clone(),
             suite: suite_hash(&proof.journeys),
+            private_files: heading.private_files.clone(),
             status,
             journeys,
             from_folder: !heading.is_from_elsewhere,
@@ -146,12 +147,7 @@ impl Home {
     }
 
     /// A proof holds the whole suite, whichever part of it ran.
-    fn ran_whole_suite(&self, run: &Run, proof: &Proof, ran: &[JourneyStatus]) -> bool {
-        let stored_site = || {
-            let files = proof.journeys.iter().map(|(path, hash)| Some((path.clone(), self.get(hash).ok()?)));
-            let files: BTreeMap<String, Vec<u8>> = files.collect::<Option<_>>()?;
-            Site::restore(run.heading.folder.clone().into(), self.get(&proof.policy).ok()?, &files).ok()
-        };
+    fn ran_whole_suite(&self, run: &Run, ran: &[JourneyStatus]) -> bool {
         let ran: HashSet<&String> = ran.iter().map(|journey| &journey.name).collect();
         let has_all = |site: Site| {
             let checks = site.settings.acceptance.checks.iter().map(|check| &check.name);
@@ -161,7 +157,7 @@ impl Home {
             && run.heading.generated.is_empty()
             && run.heading.targets.is_empty()
             && !ran.is_empty()
-            && stored_site().is_some_and(has_all)
+            && self.stored_site(run).is_ok_and(has_all)
     }
 
     fn store_checkpoint(&self, id: &str, folder: &str, checkpoint: Option<Checkpoint>) -> Result<(), Error> {
@@ -183,8 +179,14 @@ impl Home {
     }
 }
 
+impl Site {
+    pub(crate) fn suite_hash(&self) -> String {
+        suite_hash(&self.journey_files.iter().map(|(path, bytes)| (path.clone(), digest(bytes))).collect())
+    }
+}
+
 /// `journeys` holds each file's hash by its path.
-pub(crate) fn suite_hash(journeys: &BTreeMap<String, String>) -> String {
+fn suite_hash(journeys: &BTreeMap<String, String>) -> String {
     digest(serde_json::to_vec(journeys).expect("hashes are plain data"))
 }
 

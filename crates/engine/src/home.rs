@@ -18,7 +18,7 @@ pub struct Home {
 impl Home {
     pub fn open(folder: &Path) -> Result<Self, Error> {
         let opened = (|| {
-            for part in ["runs", "checkpoints", "scratch", "pending"] {
+            for part in ["runs", "checkpoints", "restores", "scratch", "pending"] {
                 // Snapshots hold the user's source.
                 DirBuilder::new().recursive(true).mode(0o700).create(folder.join(part))?;
             }
@@ -44,6 +44,10 @@ impl Home {
 
     pub fn run_folder(&self, run: &str) -> PathBuf {
         self.folder.join("runs").join(run)
+    }
+
+    pub(crate) fn restore_folder(&self, id: &str) -> PathBuf {
+        self.folder.join("restores").join(id)
     }
 
     pub(crate) fn scratch_folder(&self, run: &str) -> PathBuf {

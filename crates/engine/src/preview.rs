@@ -35,6 +35,7 @@ pub async fn preview(
     ready: impl FnOnce(Url),
 ) -> Result<(), Error> {
     let home = &options.home;
+    let _objects = home.hold_objects()?;
     let (site, baseline) = (home.stored_site(run)?, home.snapshot(proof_of(run)?)?);
     let env = options.site_environment(&site)?;
     let scratch = std::fs::create_dir_all(order.scratch).and_then(|()| tempfile::tempdir_in(order.scratch));

@@ -28,7 +28,7 @@ impl Rig<'_> {
             )
         });
         Ok(Proof {
-            source: home.put(&serde_json::to_vec(baseline.manifest()).expect("a manifest is plain data"))?,
+            source: home.put_manifest(baseline)?,
             patch,
             policy: home.put(&self.site.settings_bytes)?,
             journeys: journeys.collect::<Result<_, Error>>()?,
@@ -53,7 +53,11 @@ pub(crate) fn proof_of(run: &Run) -> Result<&Proof, Error> {
 
 impl Home {
     pub fn snapshot(&self, proof: &Proof) -> Result<Snapshot, Error> {
-        let manifest = serde_json::from_slice(&self.get(&proof.source)?);
+        self.stored_snapshot(&proof.source)
+    }
+
+    pub(crate) fn stored_snapshot(&self, hash: &str) -> Result<Snapshot, Error> {
+        let manifest = serde_json::from_slice(&self.get(hash)?);
         let manifest =
             manifest.map_err(|cause| Error::Altered(format!("the run's snapshot does not parse: {cause}")))?;
         Ok(Snapshot::from_manifest(&self.store, manifest))

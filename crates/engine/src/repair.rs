@@ -25,6 +25,8 @@ pub struct Proposers {
     /// Replays the verified patches that memory recalls.
     pub memory: bool,
     pub rules: bool,
+    /// Takes back what broke it, from git or from checkpoints.
+    pub history: bool,
     pub model: Option<Model>,
     pub command: Option<Program>,
     /// The command gets as many.
@@ -64,6 +66,10 @@ impl<'a> Repair<'a> {
         let hypotheses = hypotheses(&self.brief(version, &self.of_interest(results), &[]));
         self.rig.journal.emit(Event::Located { hypotheses });
         self.compete(self.instant_offers(version, results)).await?;
+        if proposers.history {
+            self.tournament.check_budget()?;
+            self.compete(Box::pin(self.rig.reverts(self.baseline)).await).await?;
+        }
         let mut hindrance = None;
         if let Some(model) = &mut proposers.model {
             hindrance = self.ask_model(model, proposers.model_rounds).await?;

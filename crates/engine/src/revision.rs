@@ -19,7 +19,7 @@ use crate::run::{Origin, Task, run_from};
 use crate::site::Site;
 
 /// Object id and mode by path.
-type Tree = BTreeMap<String, (String, u32)>;
+pub(crate) type Tree = BTreeMap<String, (String, u32)>;
 
 /// `range` is `A..B`, `A...B`, or `A` for the working tree. The journeys and settings are always A's.
 pub async fn run_revision(
@@ -39,7 +39,7 @@ pub async fn run_revision(
     let root = export
         .path()
         .join(Path::new(&git.line(&["rev-parse", "--show-toplevel"])?).file_name().unwrap_or("site".as_ref()));
-    let before = git.tree(&base)?;
+    let before = git.tree(&base, ".")?;
     git.export(&before, &root).map_err(storage("export the revision into", &root))?;
     let site = Site::load(&root.join(&prefix))
         .map_err(|error| InputError { message: format!("at {base:.12}: {}", error.message), ..error })?;
@@ -47,7 +47,7 @@ pub async fn run_revision(
     let before = within(before, &prefix);
     let files = match head {
         Some(head) => git
-            .committed_changes(&before, &within(git.tree(&head)?, &prefix))
+            .committed_changes(&before, &within(git.tree(&head, ".")?, &prefix))
             .map_err(storage("read the history of", &folder))?,
         None => git.working_changes(&before, &site.folder, options)?,
     };
@@ -57,11 +57,11 @@ pub async fn run_revision(
     run_from(Origin { snapshot: None, folder: folder.clone() }, site, task(Proposal::Files(files)), options).await
 }
 
-fn within(tree: Tree, prefix: &str) -> Tree {
+pub(crate) fn within(tree: Tree, prefix: &str) -> Tree {
     tree.into_iter().filter_map(|(path, blob)| Some((path.strip_prefix(prefix)?.to_owned(), blob))).collect()
 }
 
-struct Git<'a>(&'a Path);
+pub(crate) struct Git<'a>(pub &'a Path);
 
 impl Git<'_> {
     fn ends(&self, range: &str) -> Result<(String, Option<String>), InputError> {
@@ -78,8 +78,9 @@ impl Git<'_> {
         }
     }
 
-    fn tree(&self, commit: &str) -> Result<Tree, InputError> {
-        let listing = self.output(&["ls-tree", "-r", "-z", "--full-tree", commit])?;
+    /// The files under `folder`, which like their paths starts at the repository's top.
+    pub fn tree(&self, commit: &str, folder: &str) -> Result<Tree, InputError> {
+        let listing = self.output(&["ls-tree", "-r", "-z", "--full-tree", commit, "--", folder])?;
         let blobs = listing.split('\0').filter_map(|line| {
             let (details, path) = line.split_once('\t')?;
             let [mode, "blob", id] = details.split(' ').collect::<Vec<_>>()[..] else { return None };
@@ -138,7 +139,7 @@ impl Git<'_> {
         Ok(files)
     }
 
-    fn each_blob(&self, tree: &Tree, mut take: impl FnMut(&str, NewFile) -> io::Result<()>) -> io::Result<()> {
+    pub fn each_blob(&self, tree: &Tree, mut take: impl FnMut(&str, NewFile) -> io::Result<()>) -> io::Result<()> {
         let mut git = self.command(&["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (Some(mut asks), Some(answers)) = (git.stdin.take(), git.stdout.take()) else {
             unreachable!("both are piped")
@@ -159,15 +160,15 @@ impl Git<'_> {
         git.wait().and(taken)
     }
 
-    fn line(&self, arguments: &[&str]) -> Result<String, InputError> {
+    pub fn line(&self, arguments: &[&str]) -> Result<String, InputError> {
         Ok(self.output(arguments)?.trim_end_matches('\n').to_owned())
     }
 
-    fn output(&self, arguments: &[&str]) -> Result<String, InputError> {
+    pub fn output(&self, arguments: &[&str]) -> Result<String, InputError> {
         let output =
-            self.command(arguments).output().map_err(|cause| InputError::new(format!("--rev needs git: {cause}")))?;
+            self.command(arguments).output().map_err(|cause| InputError::new(format!("cannot run git: {cause}")))?;
         if !output.status.success() {
-            return Err(InputError::new(format!("--rev: {}", String::from_utf8_lossy(&output.stderr).trim())));
+            return Err(InputError::new(format!("git: {}", String::from_utf8_lossy(&output.stderr).trim())));
         }
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
@@ -176,6 +177,7 @@ impl Git<'_> {
         let mut git = Command::new("git");
         // A repository's own configuration can name a monitor to run, or a remote to fetch missing objects from.
         git.current_dir(self.0).args(["-c", "core.fsmonitor=false"]).env("GIT_ALLOW_PROTOCOL", "").args(arguments);
+        git.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_OPTIONAL_LOCKS", "0"), ("GIT_LITERAL_PATHSPECS", "1")]);
         git
     }
 }

@@ -147,6 +147,17 @@ impl From<BrowserError> for Mishap {
     }
 }
 
+impl From<Mishap> for crate::Error {
+    fn from(mishap: Mishap) -> Self {
+        match mishap {
+            Mishap::Input(error) => Self::Input(error),
+            Mishap::DidNotStart { reason: message, .. } | Mishap::Broken { message, .. } => {
+                Self::Storage { doing: "cannot go on".to_owned(), cause: std::io::Error::other(message) }
+            }
+        }
+    }
+}
+
 impl From<crate::Error> for Mishap {
     fn from(error: crate::Error) -> Self {
         match error {

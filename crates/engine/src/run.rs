@@ -16,6 +16,7 @@ use sitemend_sandbox::{SandboxKind, Snapshot};
 use url::Url;
 
 use crate::attempt::Baseline;
+use crate::bisect::Bisect;
 use crate::error::{Error, storage};
 use crate::home::new_run_id;
 use crate::journal::Journal;
@@ -54,6 +55,7 @@ pub enum Task {
         selection: Selection,
         least_percent: usize,
     },
+    Bisect(Box<Bisect>),
 }
 
 /// Where the baseline comes from, when that is not the site's folder as it stands.
@@ -74,6 +76,7 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
     let env = options.site_environment(&site)?;
     let redactor = options.redactor();
     let home = &options.home;
+    let _objects = home.hold_objects()?;
     let (folder, scratch) = (home.run_folder(&heading.run), home.scratch_folder(&heading.run));
     let journal = Journal::create(folder.clone(), redactor.clone(), options.listener.clone())?;
     home.sweep_scratch();
@@ -147,6 +150,7 @@ fn admit(site: &mut Site, task: &mut Task, origin: &Origin, options: &Options) -
         sandbox: if matches!(options.sandbox, SandboxKind::Docker) { "docker" } else { "local" }.to_owned(),
         allowed_origins: options.allowed_origins.iter().cloned().collect(),
         generated: site.generated(),
+        private_files: options.private_files_in(&origin.folder),
         is_from_elsewhere: site.is_stored || site.folder != origin.folder,
         ..Heading::default()
     };
@@ -167,6 +171,10 @@ fn admit(site: &mut Site, task: &mut Task, origin: &Origin, options: &Options) -
             }
             selection.narrow(site)?;
             ("grade", &mut Vec::new())
+        }
+        Task::Bisect(bisect) => {
+            bisect.narrow(site)?;
+            ("bisect", &mut bisect.targets)
         }
         Task::Verify { targets, trusted, .. } => {
             heading.trusted = *trusted;
@@ -214,6 +222,7 @@ impl Rig<'_> {
                 return Ok(Some(judge_suite(&self.run_suite(subject, Purpose::Test).await?, *allow_flaky)));
             }
             Task::Grade { least_percent, .. } => return Box::pin(self.grade(subject, *least_percent)).await.map(Some),
+            Task::Bisect(bisect) => return Box::pin(self.bisect(subject, bisect)).await.map(Some),
             Task::Verify { targets, .. } | Task::Repair { targets, .. } => targets.clone(),
             Task::Scan { .. } => Vec::new(),
         };

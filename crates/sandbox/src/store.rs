@@ -1,5 +1,6 @@
 //! Files kept by their hash. Each appears whole or not at all, so many processes can share one store.
 
+use std::collections::HashMap;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::DirBuilderExt;
@@ -44,6 +45,22 @@ impl Store {
         let mut bytes = Vec::new();
         self.reader(hash)?.read_to_end(&mut bytes)?;
         Ok(bytes)
+    }
+
+    /// Every stored file's size, by its hash.
+    pub fn sizes(&self) -> io::Result<HashMap<String, u64>> {
+        let mut sizes = HashMap::new();
+        for folder in fs::read_dir(&self.root)?.flatten().filter(|entry| entry.path().is_dir()) {
+            for file in fs::read_dir(folder.path())?.flatten() {
+                let hash = format!("{}{}", folder.file_name().display(), file.file_name().display());
+                sizes.extend(self.path(&hash).and_then(|_| file.metadata()).map(|found| (hash, found.len())));
+            }
+        }
+        Ok(sizes)
+    }
+
+    pub fn remove(&self, hash: &str) -> io::Result<()> {
+        fs::remove_file(self.path(hash)?)
     }
 
     /// Returns the hash and the size.

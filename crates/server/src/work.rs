@@ -48,6 +48,7 @@ pub enum Work {
 pub enum Proposer {
     Memory,
     Rules,
+    History,
     Model,
     Command,
 }
@@ -127,6 +128,7 @@ impl App {
         let mut proposers = (self.setup.proposers)()?;
         proposers.memory &= wants(Proposer::Memory);
         proposers.rules &= wants(Proposer::Rules);
+        proposers.history &= wants(Proposer::History);
         proposers.model.take_if(|_| !wants(Proposer::Model));
         if proposers.model.is_none() && wanted.contains(&Proposer::Model) {
             return Err(InputError::new("the server has no model").help("start it with --model PROVIDER:NAME"));

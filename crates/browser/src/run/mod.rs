@@ -46,6 +46,8 @@ pub struct JourneyRun<'a> {
 /// When a step's record gets the page.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Capture {
+    /// Only the result matters.
+    Never,
     OnFailure,
     /// After every step too, with no screenshot.
     Pages,

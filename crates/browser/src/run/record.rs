@@ -45,7 +45,7 @@ impl Runner<'_> {
     }
 
     pub(super) async fn record_page(&mut self) -> Try {
-        if self.run.capture == Capture::OnFailure || self.is_only_on_the_way() {
+        if matches!(self.run.capture, Capture::Never | Capture::OnFailure) || self.is_only_on_the_way() {
             return Ok(());
         }
         self.await_survey().await?;
@@ -92,7 +92,7 @@ impl Runner<'_> {
                 state.tainted = true;
             });
         }
-        if !self.frozen && self.tab_state().dialog.is_none() {
+        if !self.frozen && self.tab_state().dialog.is_none() && self.run.capture != Capture::Never {
             page = self.read_page().await.unwrap_or(page);
             if self.run.capture != Capture::Survey {
                 page.screenshot = self.screenshot().await;

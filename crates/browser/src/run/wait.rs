@@ -221,7 +221,8 @@ impl Runner<'_> {
 
     /// Lets the last step's requests finish, so that its record is complete.
     pub(super) async fn let_finish(&mut self) -> Try {
-        let plain = matches!(self.step().action, Action::Expect(_)) && self.run.capture == super::Capture::OnFailure;
+        let plain = matches!(self.step().action, Action::Expect(_))
+            && matches!(self.run.capture, super::Capture::Never | super::Capture::OnFailure);
         self.settle(if plain { Duration::ZERO } else { AFTERMATH }, PROMPT_ANSWER).await
     }
 

@@ -38,10 +38,10 @@ pub struct Undo {
 }
 
 #[derive(clap::Args)]
-struct FaultFlag {
+pub struct FaultFlag {
     /// Fail on purpose, to see the rollback: `check`, `write:N` or `kill:N`
     #[arg(long, value_name = "WHERE", num_args = 0..=1, require_equals = true, default_missing_value = "check", value_parser = fault)]
-    inject_failure: Option<Fault>,
+    pub inject_failure: Option<Fault>,
 }
 
 impl Apply {
@@ -76,9 +76,19 @@ impl Apply {
 impl Undo {
     pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
         let home = context.home()?;
-        let run = home.run(&self.run.run)?;
-        let written = sitemend_engine::undo(&home, &run, self.fault.inject_failure)?;
-        tell_memory(context, &home, &run).await;
+        let written = match home.find_restore(&self.run.run)? {
+            Some(id) => sitemend_engine::undo_restore(
+                &id,
+                self.fault.inject_failure,
+                &context.options(&SuiteFlags::default())?,
+            )?,
+            None => {
+                let run = home.run(&self.run.run)?;
+                let written = sitemend_engine::undo(&home, &run, self.fault.inject_failure)?;
+                tell_memory(context, &home, &run).await;
+                written
+            }
+        };
         let files: String = written.files.iter().map(|file| format!("  {}\n", safe(file))).collect();
         let text = format!("{} in {}:\n{files}", style("Restored").green().bold(), safe(&written.folder));
         Ok(Reply::new(written, text))

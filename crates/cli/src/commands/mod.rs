@@ -1,14 +1,18 @@
 //! One file a command: its own arguments, and its wiring to the engine.
 
 mod apply;
+mod bisect;
 mod doctor;
 mod grade;
+mod history;
 mod import;
 mod init;
 mod mcp;
 mod memory;
 mod pr;
+mod prune;
 mod repair;
+mod restore;
 mod runs;
 mod sample;
 mod scan;
@@ -39,7 +43,7 @@ pub enum Command {
     Grade(grade::Grade),
     /// Write a run's verified patch into the site
     Apply(apply::Apply),
-    /// Take an applied patch back
+    /// Take an applied patch or a restore back
     Undo(apply::Undo),
     /// List runs, newest first
     Runs(runs::Runs),
@@ -47,6 +51,14 @@ pub enum Command {
     Show(runs::Show),
     /// Run a run's proof again from its own stored snapshot
     Recheck(runs::Recheck),
+    /// List the site's checkpoints, or show what changed between two
+    History(history::History),
+    /// Find the commit or checkpoint that broke a journey
+    Bisect(bisect::Bisect),
+    /// Return the site's files to the last passing checkpoint
+    Restore(restore::Restore),
+    /// Remove old runs and checkpoints
+    Prune(prune::Prune),
     /// Query past attempts
     #[command(subcommand)]
     Memory(memory::Memory),
@@ -81,6 +93,10 @@ impl Command {
             Self::Runs(command) => command.run(context),
             Self::Show(command) => command.run(context),
             Self::Recheck(command) => command.run(context).await,
+            Self::History(command) => command.run(context),
+            Self::Bisect(command) => command.run(context).await,
+            Self::Restore(command) => command.run(context),
+            Self::Prune(command) => command.run(context),
             Self::Memory(command) => command.run(context).await,
             Self::Import(command) => command.run(),
             Self::Serve(command) => command.run(context).await,

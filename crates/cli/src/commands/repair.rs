@@ -64,6 +64,7 @@ pub struct ProposerFlags {
 enum Proposer {
     Memory,
     Rules,
+    History,
     Model,
     Command,
 }
@@ -82,12 +83,13 @@ impl ProposerFlags {
             return Err(error.help("add --proposer-command PROGRAM, or set SITEMEND_PROPOSER_COMMAND"));
         }
         let (memory, rules) = (wants(Proposer::Memory), wants(Proposer::Rules));
+        let history = wants(Proposer::History);
         let budget = Budget {
             candidates: self.max_candidates.into(),
             time: Duration::from_secs(self.max_time),
             retries: self.retry,
         };
-        Ok(Proposers { memory, rules, model, command, model_rounds: self.attempts.into(), budget })
+        Ok(Proposers { memory, rules, history, model, command, model_rounds: self.attempts.into(), budget })
     }
 
     /// Refuses bad flags at once, and keeps the model's key out of every run with `options`.

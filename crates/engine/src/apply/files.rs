@@ -1,14 +1,14 @@
 //! Reading and replacing one file of the user's site.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Write};
+use std::io::ErrorKind::{IsADirectory, NotADirectory, NotFound};
+use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown, symlink};
 use std::path::{Path, PathBuf};
 
 use sitemend_core::digest::digest;
-
-use sitemend_core::manifest::inside_path;
+use sitemend_core::manifest::{SYMLINK_MODE, inside_path};
 
 use crate::error::{Error, storage};
 
@@ -24,18 +24,25 @@ pub(super) fn locate(site: &Path, file: &str) -> Result<PathBuf, Error> {
         .filter(|path| !path.is_empty() && !path.split('/').any(|part| part.eq_ignore_ascii_case(".git")));
     let path =
         site.join(relative.ok_or_else(|| Error::Altered(format!("the patch names {file}, which is not in the site")))?);
-    match path.ancestors().take_while(|folder| *folder != site).find(|folder| folder.is_symlink()) {
+    match path.ancestors().skip(1).take_while(|folder| *folder != site).find(|folder| folder.is_symlink()) {
         Some(link) => Err(Error::refused(format!("{} is now a symbolic link", link.display()), "run `verify` again")),
         None => Ok(path),
     }
 }
 
-pub(super) fn content(path: &Path) -> Result<Option<Content>, Error> {
-    let read = fs::metadata(path)
-        .and_then(|metadata| Ok(Content { hash: digest(fs::read(path)?), mode: metadata.mode() & 0o7777 }));
+/// A link's content is its target. A folder has none, and nor has what lies behind a link.
+pub(super) fn current(site: &Path, file: &str) -> Result<Option<Content>, Error> {
+    let path = match locate(site, file) {
+        Err(Error::Refused { .. }) => return Ok(None),
+        located => located?,
+    };
+    let read = fs::symlink_metadata(&path).and_then(|found| match found.is_symlink() {
+        true => Ok(Content { hash: digest(fs::read_link(&path)?.as_os_str().as_bytes()), mode: SYMLINK_MODE }),
+        false => Ok(Content { hash: digest(fs::read(&path)?), mode: found.mode() & 0o7777 }),
+    });
     match read {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-        read => read.map(Some).map_err(storage("read", path)),
+        Err(cause) if matches!(cause.kind(), NotFound | NotADirectory | IsADirectory) => Ok(None),
+        read => read.map(Some).map_err(storage("read", &path)),
     }
 }
 
@@ -48,9 +55,11 @@ pub(super) fn stage(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     let staged = staging_path(path);
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     let _ = fs::remove_file(&staged);
-
+    if mode == SYMLINK_MODE {
+        return symlink(std::ffi::OsStr::from_bytes(bytes), staged);
+    }
     let mut file = File::create_new(staged)?;
-    if let Ok(old) = fs::metadata(path) {
+    if let Ok(old) = fs::symlink_metadata(path) {
         // Only root may give a file away, and only root would otherwise take it from its owner.
         let _ = fchown(&file, Some(old.uid()), Some(old.gid()));
     }

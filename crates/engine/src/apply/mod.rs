@@ -1,6 +1,8 @@
 //! Writes a verified patch into the user's site, or takes it back: every file or none.
 
 mod files;
+mod record;
+mod restore;
 mod transaction;
 
 use std::path::{Path, PathBuf};
@@ -12,9 +14,11 @@ use sitemend_core::manifest::{Entry, Manifest};
 use sitemend_core::outcome::Outcome;
 use sitemend_core::record::{Attempt, Run};
 
+pub(crate) use self::record::{is_applied, is_undone, may_be_undone};
+pub use self::restore::{Restore, Restored, restore, undo_restore};
 use self::transaction::Transaction;
+pub(crate) use self::transaction::lock_sites;
 pub use self::transaction::{Fault, recover};
-pub(crate) use self::transaction::{is_applied, is_undone};
 use crate::error::Error;
 use crate::home::Home;
 use crate::options::{Options, Selection};
@@ -77,7 +81,7 @@ pub async fn apply(run: &Run, approval: &Approval, options: &Options) -> Result<
 }
 
 pub fn undo(home: &Home, run: &Run, fault: Option<Fault>) -> Result<Written, Error> {
-    let folder = Transaction::open(home, &run.heading.run, fault)?.undo()?;
+    let folder = Transaction::open(home, &run.heading.run, fault)?.undo()?.folder;
     Ok(Written::of(run, &folder))
 }
 

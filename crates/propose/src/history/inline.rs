@@ -7,12 +7,41 @@ use super::tokens::{Span, is_letter, slices, stretches, tokens};
 /// A span of the bad text, and the span of the good text that belongs in its place.
 type Cut = (Span, Span);
 
+/// A longer line was written by a program, and is cut only where it starts and stops differing.
+const MOST_PHRASES: usize = 5000;
+
 pub fn cuts(bad: &[u8], ours: Span, good: &[u8], theirs: Span) -> Vec<Cut> {
-    let (ours, theirs) = (Side::new(bad, ours, true), Side::new(good, theirs, true));
-    let runs = differing(&ours, &theirs, |between| {
-        between.iter().any(|byte| b",;<>#".contains(byte)) || between.windows(3).any(|three| three == b" //")
+    let (own_end, their_end) = (code_end(bad, &ours), code_end(good, &theirs));
+    let comments = (own_end..ours.end, their_end..theirs.end);
+    let (ours, theirs) = (Side::new(bad, ours.start..own_end, true), Side::new(good, theirs.start..their_end, true));
+    if ours.phrases.len().max(theirs.phrases.len()) > MOST_PHRASES {
+        return vec![between_like_ends(&ours, &theirs), comments];
+    }
+    let runs = differing(&ours, &theirs, |between| between.iter().any(|byte| b",;<>".contains(byte)));
+    runs.into_iter().flat_map(|(own, other)| by_attribute(&ours, own, &theirs, other)).chain([comments]).collect()
+}
+
+/// Before the space that leads up to a comment at the end of the line.
+fn code_end(text: &[u8], line: &Span) -> usize {
+    let code = &text[line.clone()];
+    let mut quote = None;
+    let comment = (0..code.len()).find(|at| {
+        match (quote, code[*at]) {
+            (None, mark @ (b'"' | b'\'' | b'`')) => quote = Some(mark),
+            (Some(open), mark) if open == mark => quote = None,
+            _ => {}
+        }
+        quote.is_none() && [&b" # "[..], b" // "].iter().any(|mark| code[*at..].starts_with(mark))
     });
-    runs.into_iter().flat_map(|(own, other)| by_attribute(&ours, own, &theirs, other)).collect()
+    line.start + code[..comment.unwrap_or(code.len())].trim_ascii_end().len()
+}
+
+fn between_like_ends(ours: &Side, theirs: &Side) -> Cut {
+    let (own, other) = (ours.phrases.len(), theirs.phrases.len());
+    let start = (0..own.min(other)).take_while(|at| ours.phrase(*at) == theirs.phrase(*at)).count();
+    let is_alike = |back: &usize| ours.phrase(own - back) == theirs.phrase(other - back);
+    let end = (1..=own.min(other) - start).take_while(is_alike).count();
+    (ours.span(start..own - end), theirs.span(start..other - end))
 }
 
 /// A line as phrases, each with the space before it.
@@ -67,8 +96,12 @@ fn differing(ours: &Side, theirs: &Side, parts: fn(&[u8]) -> bool) -> Vec<(Range
     let mut runs: Vec<(Range<usize>, Range<usize>)> = Vec::new();
     let all = stretches(&slices(ours.text, &ours.phrases), &slices(theirs.text, &theirs.phrases));
     for stretch in all.into_iter().filter(|stretch| !stretch.is_same) {
+        let opens_a_part = |side: &Side, run: &Range<usize>| {
+            !run.is_empty() && matches!(side.phrase(run.start).trim_ascii(), b"," | b";")
+        };
+        let stands_apart = opens_a_part(ours, &stretch.ours) || opens_a_part(theirs, &stretch.theirs);
         match runs.last_mut() {
-            Some((own, other)) if !parts(&ours.text[ours.span(own.end..stretch.ours.start)]) => {
+            Some((own, other)) if !stands_apart && !parts(&ours.text[ours.span(own.end..stretch.ours.start)]) => {
                 (own.end, other.end) = (stretch.ours.end, stretch.theirs.end);
             }
             _ => runs.push((stretch.ours, stretch.theirs)),

@@ -7,6 +7,7 @@ mod bedrock;
 mod conversation;
 mod manner;
 mod openai;
+mod opinion;
 mod provider;
 mod tools;
 mod transport;

@@ -1,7 +1,9 @@
 //! Text for people. Each renderer returns a string, coloured only where the terminal takes colour.
 
+mod bisection;
 mod failure;
 mod grades;
+mod history;
 mod lists;
 pub mod memory;
 mod progress;
@@ -9,14 +11,16 @@ mod round;
 mod scan;
 mod summary;
 
+pub use bisection::bisection;
 use console::{StyledObject, style};
 pub use failure::input_error;
+pub use history::{changed_files, checkpoints};
 pub use lists::runs;
 pub use progress::Progress;
 pub use round::round;
 use sitemend_core::evidence::Status;
 use sitemend_core::outcome::Outcome;
-pub use summary::summary;
+pub use summary::{site_argument, summary};
 
 /// One line of text from a user, site or model, with nothing in it that a terminal would obey.
 pub fn safe(text: &str) -> String {

@@ -54,7 +54,7 @@ impl Progress {
                     safe(&result.name)
                 ));
             }
-            Event::SiteDidNotStart { .. } | Event::Guarded { .. } => {}
+            Event::SiteDidNotStart { .. } | Event::Guarded { .. } | Event::Bisected(_) => {}
             Event::Graded(grade) => {
                 self.stage("graded", &format!("{}: {}", grade.journey, catches(std::slice::from_ref(grade))))
             }

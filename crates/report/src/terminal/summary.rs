@@ -31,6 +31,7 @@ pub fn summary(run: &Run, folder: &Path, flags: &str) -> String {
     sections.push(super::scan::journeys(run, folder));
     sections.extend(run.grades.iter().map(grades::grade));
     sections.push(grades::guards(run, folder));
+    sections.extend(run.bisection.as_ref().map(super::bisection));
     sections.push(outcome(run));
     sections.push(next_steps(run, folder, flags));
     sections.iter().filter(|section| !section.is_empty()).map(|section| format!("\n{section}")).collect()
@@ -165,7 +166,8 @@ fn next_steps(run: &Run, folder: &Path, flags: &str) -> String {
     format!("Report: {report}\n{}{}", guards.unwrap_or_default(), next.unwrap_or_default())
 }
 
-fn site_argument(folder: &str) -> String {
+/// With a space before it, or empty for the current folder.
+pub fn site_argument(folder: &str) -> String {
     let here = std::env::current_dir().unwrap_or_default();
     match Path::new(folder).strip_prefix(here).map_or(folder.into(), Path::to_string_lossy).as_ref() {
         "" => String::new(),
