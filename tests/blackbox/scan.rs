@@ -206,12 +206,8 @@ fn a_link_with_two_likely_pages_needs_review_and_still_does_when_rechecked() {
 #[test]
 fn a_finding_that_cannot_be_mended_does_not_stop_the_form_from_being_mended() {
     let site = Workspace::sample("contact", &["dead-button"]);
-    site.replace("sitemend.toml", "journeys = ", "# journeys = ").replace(
-        "templates/about.html",
-        "</h1>",
-        "</h1><a href=\"/qqq\">Xyzzy</a>",
-    );
-    let _ = fs::remove_dir_all(site.site().join("acceptance"));
+    site.replace("templates/about.html", "</h1>", "</h1><a href=\"/qqq\">Xyzzy</a>");
+    fs::remove_dir_all(site.site().join("acceptance")).unwrap();
     let ran = site.run(&["repair", "--scan", "--proposers", "rules"]);
     ran.ends("partial", 1);
     let form = findings(&ran).iter().find(|finding| finding["kind"] == "dead_submit").unwrap()["journeys"][0]

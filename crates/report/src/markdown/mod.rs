@@ -2,6 +2,7 @@
 
 pub mod escape;
 mod evidence;
+mod scan;
 
 use sitemend_core::outcome::Outcome;
 use sitemend_core::record::Run;
@@ -18,9 +19,14 @@ const MOST_REASONS: usize = 12;
 pub fn render(run: &Run, doubts: &[String]) -> String {
     let (mut text, footer) = (verdict(run, doubts), footer(run));
     let mut is_whole = true;
-    for section in
-        [claim(run), evidence::table(run), evidence::patch(run), evidence::failures(run), evidence::challenges(run)]
-    {
+    for section in [
+        claim(run),
+        scan::findings(run),
+        evidence::table(run),
+        evidence::patch(run),
+        evidence::failures(run),
+        evidence::challenges(run),
+    ] {
         if text.len() + section.len() + footer.len() > MOST_BYTES {
             is_whole = false;
         } else if !section.is_empty() {

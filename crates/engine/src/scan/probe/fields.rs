@@ -204,8 +204,11 @@ impl Submission<'_> {
             false => !is_a_widgets,
         };
         let is_sent = if is_choice { main.fields.iter().any(|(_, sent)| sent == held) } else { carries(main, held) };
+        // A box with no button searches as one types, and a script may read a file that is never meant for the server.
+        let is_for_a_script = self.probe.seen.traits.runs
+            && (self.probe.control == *field || field.kind == "file" && !is_refused && !field.has("required"));
         let is_unsendable = field.attribute("name").is_empty() || field.stray;
-        is_unsendable && !is_sent && !only_steers && is_wanted && (is_document(main) || is_refused)
+        is_unsendable && !is_for_a_script && !is_sent && !only_steers && is_wanted && (is_document(main) || is_refused)
     }
 
     /// Rows of one kind rightly share a name; fields that ask for different things do not.
