@@ -8,11 +8,12 @@ use sitemend_core::outcome::Outcome;
 use sitemend_core::record::Run;
 use sitemend_core::verdict::Targets;
 
+use crate::scan::places;
 use crate::terminal::safe;
 use crate::wording::{failed, failure_lines, meaning, status_word};
 
 /// GitHub shows ten errors for a step, and the verdict is one.
-const MOST_JOURNEYS: usize = 9;
+const MOST_FAILURES: usize = 9;
 const MOST_REASONS: usize = 10;
 
 /// Like JUnit, it tells of the journeys as they stand with the best patch. Files are named from `workspace`.
@@ -23,12 +24,13 @@ pub fn render(run: &Run, workspace: &Path) -> String {
     let reasons = reasons.map(|reason| format!("{} [{}]", shorten(&reason.message, 300), reason.rule));
     let lines: Vec<String> = std::iter::once(meaning(run).to_owned()).chain(reasons).collect();
     let level = if outcome.is_success() { "notice" } else { "error" };
-    let mut text = command(level, &[("title", format!("sitemend: {} is {outcome}", run.heading.site))], &lines);
+    let mut text = command(level, &[("title", format!("sitemend on {}: {outcome}", run.heading.site))], &lines);
 
     let trial = run.best_attempt().and_then(|attempt| attempt.candidate.as_ref()).unwrap_or(&run.baseline);
-    for result in failed(trial).take(MOST_JOURNEYS) {
+    for result in failed(trial).take(MOST_FAILURES) {
         let mut properties = Vec::new();
         if let Some(location) = result.steps.last().map(|step| &step.location)
+            && run.heading.generated.iter().all(|generated| generated.file != location.file)
             && let Some(file) = within(workspace, &Path::new(&run.heading.folder).join(&location.file))
         {
             properties.extend([("file", file), ("line", location.line.to_string())]);
@@ -37,6 +39,11 @@ pub fn render(run: &Run, workspace: &Path) -> String {
         let counts = Targets(&run.heading.targets).include(&result.name) || outcome == Outcome::Regressed;
         let is_error = counts && !outcome.is_success() && result.status != Status::Errored;
         text += &command(if is_error { "error" } else { "warning" }, &properties, &failure_lines(result));
+    }
+    let findings = run.scan.iter().filter(|_| run.heading.command == "scan").flat_map(|scan| &scan.findings);
+    for finding in findings.take(MOST_FAILURES) {
+        let title = format!("{} {}", finding.kind, shorten(&places(finding, 3), 200));
+        text += &command("error", &[("title", title)], &[shorten(&finding.message, 500)]);
     }
     text
 }

@@ -42,6 +42,9 @@ async def work(client):
     assert Path(failure["screenshot"]).exists() and Path(tested["report"]).exists()
     assert len(told) >= 3 and told == sorted(told) and any("compares the plans" in text for _, text in told), told
 
+    scanned = await answer(client, "scan", {})
+    assert [(found["kind"], found["target"]) for found in scanned["findings"]] == [("dead_link", "/prices")], scanned
+
     repaired = await answer(client, "repair", {})
     assert repaired["outcome"] == "verified" and '+    <a href="/pricing">' in repaired["diff"], repaired
     judged = await answer(client, "verify", {"patch": repaired["diff"]})
@@ -52,7 +55,7 @@ async def work(client):
 
 async def overreach(client):
     tools = (await client.list_tools()).tools
-    assert [tool.name for tool in tools] == ["test", "verify", "repair", "memory_search"]
+    assert [tool.name for tool in tools] == ["test", "scan", "verify", "repair", "memory_search"]
     assert "trusted" in await refusal(client, "verify", {"patch": FIX, "trusted": True})
     assert "sandbox" in await refusal(client, "test", {"sandbox": "local"})
     assert "only on sites in" in await refusal(client, "test", {"site": ".."})

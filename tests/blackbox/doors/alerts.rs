@@ -121,6 +121,35 @@ fn a_sentry_alert_ends_in_one_pull_request_and_one_message() {
 }
 
 #[test]
+fn a_fault_that_no_journey_covers_is_found_by_a_scan_and_nothing_is_pushed_without_the_flag() {
+    let workspace = Workspace::new();
+    workspace.write("sitemend.toml", "[site]\nname = 'leaflet'\nstatic = '.'\n");
+    workspace.write("index.html", "<title>Home</title><h1>Home</h1><a href=\"/abuot.html\">About</a>");
+    workspace.write("about.html", "<title>About</title><h1>About</h1><p>We print leaflets.</p><a href=\"/\">Home</a>");
+    let hub = Hub::hosting(&workspace);
+    hub.state().slack_is_down = true;
+    let server = Server::start(&workspace, &hub, &[]);
+    let chain = server
+        .chain(server.alert(&[BEARER], r#"{"site": "Leaflet", "title": "404", "pages": ["/abuot.html", "/cart"]}"#));
+    assert!(
+        chain["state"] == "finished" && chain["outcome"] == "verified" && chain["reproduction"] == chain["repair"],
+        "{chain}"
+    );
+    assert_eq!(chain["impact"]["unreproduced_pages"], json!(["/cart"]));
+    let body = std::fs::read_to_string(chain["files"][1].as_str().unwrap()).unwrap();
+    assert!(
+        ["- `dead_link` on /", "+<title>Home", "Generated journeys"].iter().all(|part| body.contains(part)),
+        "{body}"
+    );
+    assert!(
+        chain["pull_request"].is_null()
+            && chain["notified"] == false
+            && chain["warnings"].to_string().contains("Slack")
+    );
+    assert_eq!(hub.state().requests, ["POST /slack/canary-hook"]);
+}
+
+#[test]
 fn only_an_authentic_alert_for_a_configured_site_starts_anything() {
     let workspace = faulty_library();
     let hub = Hub::hosting(&workspace);

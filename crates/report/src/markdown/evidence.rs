@@ -10,9 +10,21 @@ use crate::wording::{failed, failure_lines, last_lines, plural, rows, score, sta
 
 const MOST_ROWS: usize = 50;
 const MOST_FAILURES: usize = 5;
+const LONGEST_GENERATED: usize = 8000;
 const MOST_DIFF_BYTES: usize = 30_000;
 const LONGEST_LINE: usize = 200;
 const START_LOG_LINES: usize = 20;
+
+/// They are in no file that a reviewer could open, and the verdict rests on them.
+pub fn generated(run: &Run) -> String {
+    let yaml: Vec<&str> = run.heading.generated.iter().map(|file| file.yaml.trim_end()).collect();
+    if yaml.is_empty() {
+        return String::new();
+    }
+    let yaml = shorten(&yaml.join("\n---\n"), LONGEST_GENERATED);
+    let lines: Vec<&str> = yaml.lines().collect();
+    format!("<details><summary>Generated journeys</summary>\n\n{}\n</details>\n", block("yaml", &lines))
+}
 
 pub fn table(run: &Run) -> String {
     let candidate = candidate(run).filter(|trial| !trial.journeys.is_empty());

@@ -24,6 +24,7 @@ pub fn render(run: &Run, doubts: &[String]) -> String {
         scan::findings(run),
         evidence::table(run),
         evidence::patch(run),
+        evidence::generated(run),
         evidence::failures(run),
         evidence::challenges(run),
     ] {

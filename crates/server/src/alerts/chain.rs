@@ -2,7 +2,7 @@
 
 use sitemend_core::outcome::Outcome;
 use sitemend_core::record::Run;
-use sitemend_engine::{Options, Selection, Site, Task};
+use sitemend_engine::{Mend, Options, Scope, Selection, Site, Task};
 
 use super::impact::Impact;
 use super::payload::Source;
@@ -71,9 +71,15 @@ async fn investigate(app: &App, chain: &mut Chain, site: Site, options: &Options
         if !targets.is_empty() {
             return Ok(step(Task::Repair { proposers: proposers()?, goal: Some(goal), targets }).await?.0);
         }
-        if test.outcome() == Outcome::Inconclusive || source == Source::Github || proposers()?.model.is_none() {
+        if test.outcome() == Outcome::Inconclusive {
             return Ok(test);
         }
+    }
+    let mend = Mend { proposers: proposers()?, goal: None, targets: Vec::new() };
+    let (scan, _) = step(Task::Scan { scope: Scope::default(), mend: Some(mend) }).await?;
+    // "The workflow failed" describes nothing that a journey could show.
+    if scan.outcome() != Outcome::NothingToRepair || source == Source::Github || proposers()?.model.is_none() {
+        return Ok(scan);
     }
     Ok(step(Task::Repair { proposers: proposers()?, goal: Some(goal), targets: Vec::new() }).await?.0)
 }

@@ -14,6 +14,7 @@ use sitemend_report::html::REPORT_FILE;
 use sitemend_report::wording::{caveats, failure_lines, last_lines, meaning, score};
 
 const MOST_FAILURES: usize = 8;
+const MOST_FINDINGS: usize = 30;
 const MOST_REASONS: usize = 10;
 const MOST_HYPOTHESES: usize = 5;
 const START_LOG_LINES: usize = 20;
@@ -32,8 +33,10 @@ pub struct Verdict {
     passed_after: Option<String>,
     /// With the patch if one ran, and otherwise without.
     failures: Vec<Failure>,
-    /// How many more the report has.
-    omitted_failures: usize,
+    /// What a scan found, before any patch.
+    findings: Vec<Finding>,
+    /// How many more failures and findings the report has.
+    omitted: usize,
     /// The end of the site's output, if it did not start.
     start_log: Vec<String>,
     /// Where the fault may be, best first.
@@ -60,6 +63,14 @@ struct Failure {
     screenshot: Option<String>,
 }
 
+#[derive(Serialize, JsonSchema)]
+struct Finding {
+    kind: String,
+    page: String,
+    target: String,
+    message: String,
+}
+
 impl Verdict {
     /// `folder` is the run's own.
     pub fn new(run: &Run, folder: &Path) -> Self {
@@ -69,6 +80,8 @@ impl Verdict {
         let failed = || trial.journeys.iter().filter(|journey| journey.result.status != Status::Passed);
         let reasons =
             best.into_iter().flat_map(|attempt| &attempt.reasons).chain(run.ending.iter().flat_map(|e| &e.reasons));
+        let findings = || run.scan.iter().flat_map(|scan| &scan.findings);
+        let limits = run.scan.iter().flat_map(|scan| &scan.coverage.limits_reached);
         // An agent has no use for its own patch back.
         let found = best.map(|attempt| &attempt.proposed).filter(|_| run.heading.command == "repair");
         let diff = found.map(|proposed| proposed.diff.clone());
@@ -85,7 +98,8 @@ impl Verdict {
             passed_before: score(&run.baseline),
             passed_after: candidate.map(score),
             failures: failed().take(MOST_FAILURES).map(|journey| Failure::new(journey, folder)).collect(),
-            omitted_failures: failed().count().saturating_sub(MOST_FAILURES),
+            findings: findings().take(MOST_FINDINGS).map(Finding::new).collect(),
+            omitted: failed().skip(MOST_FAILURES).count() + findings().skip(MOST_FINDINGS).count(),
             start_log: log.iter().map(|line| shorten(line, LONGEST_TEXT)).collect(),
             suspects: suspects
                 .map(|at| format!("{}:{}: {}", at.file, at.line, shorten(&at.why, LONGEST_TEXT)))
@@ -93,9 +107,23 @@ impl Verdict {
             root_cause: found.map(|proposed| shorten(&proposed.root_cause, LONGEST_TEXT)),
             unproven_diff: diff.clone().filter(|_| matches!(outcome, Outcome::NeedsReview | Outcome::Partial)),
             diff: diff.filter(|_| outcome == Outcome::Verified),
-            warnings: run.warnings.iter().cloned().chain(caveats(run).into_iter().map(str::to_owned)).collect(),
+            warnings: run
+                .warnings
+                .iter()
+                .chain(limits)
+                .cloned()
+                .chain(caveats(run).into_iter().map(str::to_owned))
+                .collect(),
             report: folder.join(REPORT_FILE).to_string_lossy().into_owned(),
         }
+    }
+}
+
+impl Finding {
+    fn new(found: &sitemend_core::scan::Finding) -> Self {
+        let [page, target, message] =
+            [&found.page, &found.target, &found.message].map(|text| shorten(text, LONGEST_TEXT));
+        Self { kind: found.kind.to_string(), page, target, message }
     }
 }
 

@@ -7,14 +7,14 @@ use serde_json::Value;
 use sitemend_core::input::InputError;
 use sitemend_core::patch::Proposal;
 use sitemend_core::record::Run;
-use sitemend_engine::{Error, Listener, Options, Selection, Site, Task};
+use sitemend_engine::{Error, Listener, Mend, Options, Scope, Selection, Site, Task};
 use sitemend_report::html;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::Setup;
 use super::answers::{Memories, Verdict};
-use super::tools::{Call, Patch, Search};
+use super::tools::{Call, Patch, Repair, Search};
 
 const DEFAULT_MEMORIES: usize = 5;
 const MOST_MEMORIES: usize = 20;
@@ -40,6 +40,7 @@ impl Bench {
                 return interrupt.run_until_cancelled(self.search(search)).await.ok_or(Error::Interrupted)?;
             }
             Call::Test(call) => &call.site,
+            Call::Scan(call) => &call.site,
             Call::Verify(call) => &call.site,
             Call::Repair(call) => &call.site,
         };
@@ -60,10 +61,15 @@ impl Bench {
     }
 
     async fn run(&self, call: Call, folder: &Path, options: &Options) -> Result<Run, Error> {
+        let mut needs_suite = true;
         let task = match call {
             Call::Test(test) => {
                 let selection = Selection { names: test.names, tags: test.tags, shard: None };
                 Task::Test { selection, allow_flaky: false, url: None }
+            }
+            Call::Scan(_) => {
+                needs_suite = false;
+                Task::Scan { scope: Scope::default(), mend: None }
             }
             Call::Verify(verify) => {
                 let task = |proposal| Task::Verify { proposal, trusted: false, targets: verify.targets };
@@ -76,14 +82,18 @@ impl Bench {
                     _ => return Err(InputError::new("give either `patch` or `rev`").into()),
                 }
             }
-            Call::Repair(repair) => Task::Repair {
-                proposers: Box::new((self.setup.proposers)()?),
-                goal: repair.goal,
-                targets: repair.targets,
-            },
+            Call::Repair(Repair { goal, targets, scan, .. }) => {
+                let proposers = Box::new((self.setup.proposers)()?);
+                needs_suite = !scan && (goal.is_none() || proposers.model.is_none());
+                match scan {
+                    true => Task::Scan { scope: Scope::default(), mend: Some(Mend { proposers, goal, targets }) },
+                    false => Task::Repair { proposers, goal, targets },
+                }
+            }
             Call::Search(_) => unreachable!("a search is not a run"),
         };
-        sitemend_engine::run(Site::load(folder)?, task, options).await
+        let site = if needs_suite { Site::load(folder)? } else { Site::open(folder)? };
+        sitemend_engine::run(site, task, options).await
     }
 
     async fn search(&self, search: &Search) -> Result<Value, Error> {

@@ -10,6 +10,7 @@ use super::answers::{Memories, Verdict};
 
 pub enum Call {
     Test(Test),
+    Scan(Scan),
     Verify(Verify),
     Repair(Repair),
     Search(Search),
@@ -26,6 +27,13 @@ pub struct Test {
     /// Only journeys with one of these tags.
     #[serde(default)]
     pub tags: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Scan {
+    /// The folder with sitemend.toml, if it lies beneath the one that the server was started on.
+    pub site: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -59,6 +67,9 @@ pub struct Repair {
     pub site: Option<String>,
     /// The problem in words.
     pub goal: Option<String>,
+    /// Scan first, and repair what that finds too. It needs no journeys.
+    #[serde(default)]
+    pub scan: bool,
     /// The journeys to mend; by default all. The others still guard against regressions.
     #[serde(default)]
     pub targets: Vec<String>,
@@ -82,6 +93,7 @@ impl Call {
         }
         Some(match tool {
             "test" => read(arguments).map(Self::Test),
+            "scan" => read(arguments).map(Self::Scan),
             "verify" => read(arguments).map(Self::Verify),
             "repair" => read(arguments).map(Self::Repair),
             "memory_search" => read(arguments).map(Self::Search),
@@ -96,6 +108,11 @@ pub fn all() -> Vec<Tool> {
             "test",
             "Runs the site's acceptance journeys in a real browser on a fresh copy. Returns each failure with its step, \
              what was seen, the requests and the console's errors.",
+        ),
+        tool::<Scan, Verdict>(
+            "scan",
+            "Crawls a fresh copy of the site for broken links and forms, and returns them as `findings`. It needs no \
+             journeys.",
         ),
         tool::<Verify, Verdict>(
             "verify",
