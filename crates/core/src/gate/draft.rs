@@ -125,7 +125,9 @@ impl Tree<'_> {
     fn write(&mut self, typed: &str, bytes: Option<Vec<u8>>, mode: Option<u32>) -> Option<()> {
         match mode.map(|mode| mode & 0o170000) {
             None | Some(0 | 0o100000) => {}
-            Some(0o120000) => return self.refuse(rules::SYMLINK, format!("The patch makes `{typed}` a symlink.")),
+            Some(crate::manifest::SYMLINK_MODE) => {
+                return self.refuse(rules::SYMLINK, format!("The patch makes `{typed}` a symlink."));
+            }
             Some(_) => return self.refuse(rules::MODE, format!("`{typed}` would be a submodule or a special file.")),
         }
         let change = self.open(typed)?;

@@ -74,6 +74,8 @@ rules! {
             "A replaced `fetch` or DOM function can fake what a journey sees."
         REMOVES_PROTECTION "gate.removes_protection"
             "Switching off the check that fails makes a journey pass and the site unsafe."
+        ADDS_WEAKNESS "gate.adds_weakness"
+            "A journey passes just the same on a site that is open to attack."
         SWALLOWS_ERRORS "gate.swallows_errors"
             "A hidden failure looks like success to a journey and to a visitor."
         DROPS_EFFECT "gate.drops_effect"

@@ -34,7 +34,7 @@ pub enum Proposal {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct NewFile {
     pub bytes: Vec<u8>,
-    /// Only the executable bit counts, as in git. `0o120000` marks a symlink.
+    /// Only the executable bit counts, as in git. [`crate::manifest::SYMLINK_MODE`] marks a symlink.
     pub mode: u32,
 }
 

@@ -3,7 +3,7 @@
 use similar::{ChangeTag, TextDiff};
 use sitemend_core::gate::GatedPatch;
 
-use super::words::{bare, pattern};
+use super::words::{bare, pattern, quoted_paths};
 
 #[derive(Default)]
 pub(super) struct Edit {
@@ -14,6 +14,8 @@ pub(super) struct Edit {
     /// Code changed, and not just markup, data or the inside of a string. A patch that changes none cannot have taught
     /// the site a trick, so a quirk that it uncovers was there before.
     pub changes_logic: bool,
+    /// Of that code, some runs on the server.
+    pub changes_server: bool,
     /// The changed files as they are after the patch.
     result: String,
 }
@@ -32,7 +34,9 @@ impl Edit {
     fn note(&mut self, path: &str, before: &str, after: &str) {
         self.files.push(path.to_owned());
         self.result.push_str(after);
-        self.changes_logic |= logic(path, before) != logic(path, after);
+        let changes_logic = logic(path, before) != logic(path, after);
+        self.changes_logic |= changes_logic;
+        self.changes_server |= changes_logic && runs_on_server(path, after);
         for line in TextDiff::configure()
             .timeout(std::time::Duration::from_secs(5))
             .diff_lines(before, after)
@@ -92,6 +96,20 @@ impl Edit {
         captions.filter(|caption| is_fewer && !self.result.contains(caption)).collect()
     }
 
+    pub fn moves_post_to_get(&self) -> bool {
+        let gained = |pattern: &regex::Regex| {
+            pattern.find_iter(&self.added).count().cmp(&pattern.find_iter(&self.removed).count())
+        };
+        let posts = pattern!(r#"(?i-u)method\s*[=:]\s*\\?["']?post|\.post\(|["']post["']|require_post"#);
+        let gets = pattern!(r#"\.(?:get|all)\(\s*["'`]/|["']GET["']|\$_(?:GET|REQUEST)|\.(?:args|query|GET)\b"#);
+        self.changes_server && gained(posts).is_lt() && gained(gets).is_gt()
+    }
+
+    /// The paths that the added lines spell out.
+    pub fn added_paths(&self) -> impl Iterator<Item = &str> {
+        quoted_paths(&self.added)
+    }
+
     pub fn may_hide_things(&self) -> bool {
         let is_style = |file: &String| pattern!(r"(?i-u)\.(css|scss|sass|less)$").is_match(file);
         self.changes_logic
@@ -111,10 +129,17 @@ impl Edit {
     }
 }
 
+pub(super) fn runs_on_server(path: &str, text: &str) -> bool {
+    let is_node =
+        || pattern!(r#"\brequire\(|\bmodule\.exports\b|from\s*["'](node:|express|fastify|koa|hono)"#).is_match(text);
+    pattern!(r"(?i-u)\.(py|php|rb|go|rs|java|kt|cs|exs?|pl)$").is_match(path)
+        || (pattern!(r"(?i-u)\.[cm]?[jt]s$").is_match(path) && is_node())
+}
+
 /// A file's code with its strings emptied and its spacing gone. Scripts count wherever they stand, even in a string.
 fn logic(path: &str, text: &str) -> String {
     let embedded = pattern!(
-        r#"(?is)<script\b[^>]*>(.*?)</script|\son[a-z]+\s*=\s*\\?(?:"([^"]*)|'([^']*)|([^\s>]+))|javascript:([^"]*)|(\{%-?\s*(?:if|el|for|set|macro).*?%\}|<\?.*?\?>|<%.*?%>|http-equiv)"#
+        r#"(?is)<script\b[^>]*>(.*?)</script|\son[a-z]+\s*=\s*\\?(?:"([^"]*)|'([^']*)|([^\s>]+))|javascript:([^"]*)|(\{%-?\s*(?:if|el|for|set|macro).*?%\}|\{\{[^}]*\sif\s[^}]*\}\}|<\?.*?\?>|<%.*?%>|http-equiv)"#
     );
     let is_markup_or_data =
         pattern!(r"(?i-u)\.(html?|xhtml|jinja2?|j2|twig|ejs|hbs|njk|css|json|ya?ml|toml|md|txt|svg|xml)$")
@@ -167,6 +192,13 @@ mod tests {
     fn a_deleted_button_is_told_from_a_moved_one() {
         assert_eq!(edit("a.html", "<p>\n<button>Delete</button>\n", "<p>\n").deleted_controls(), ["Delete"]);
         assert!(edit("a.py", "<a href=/x>Delete</a>\n", "MENU = ['Delete']\n").deleted_controls().is_empty());
+    }
+
+    #[test]
+    fn a_route_that_moves_to_get_is_told_from_one_that_gains_post() {
+        assert!(edit("a.py", "@app.post('/delete')", "@app.get('/delete')").moves_post_to_get());
+        assert!(!edit("a.py", "@app.get('/send')", "@app.route('/send', methods=['GET', 'POST'])").moves_post_to_get());
+        assert!(!edit("a.html", "<form method=post>", "<form method='GET'>").moves_post_to_get());
     }
 
     #[test]

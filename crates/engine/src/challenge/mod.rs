@@ -1,15 +1,18 @@
 //! Challenges: what a candidate that passes its journeys must also survive.
 //!
 //! Journeys are usually weak, so these are derived from the journeys, from both trials' traffic and from a crawl of
-//! both sides. `recorded` only reads the two trials, `rerun` runs journeys again under other conditions, and `probe`
-//! sends its own requests to a fresh copy of each side.
+//! both sides. `source` and `recorded` only read the patch and the two trials, `rerun` runs journeys again under other
+//! conditions, `surplus` runs them without parts of the patch, and `probe` sends its own requests to both sides.
 
 mod edit;
+mod hunks;
 pub(crate) mod probe;
 mod recorded;
 mod rerun;
 mod rules;
+mod source;
 pub(crate) mod story;
+mod surplus;
 pub(crate) mod vary;
 pub(crate) mod words;
 
@@ -47,12 +50,14 @@ impl<'a> Case<'a> {
 
     pub async fn challenge(self) -> Challenged {
         self.stories.iter().for_each(|story| recorded::examine(&self, story));
-        for caption in self.edit.deleted_controls() {
-            self.findings.doubt(rules::CONTROLS_KEPT, format!("The patch deletes the link or button \"{caption}\"."));
-        }
+        source::examine(&self);
         if self.rig.site.has_server() {
-            let (reran, probed) = tokio::join!(Box::pin(rerun::challenge(&self)), Box::pin(probe::challenge(&self)));
-            reran.and(probed).unwrap_or_else(|mishap| self.findings.could_not_run(mishap));
+            let (reran, probed, pared) = tokio::join!(
+                Box::pin(rerun::challenge(&self)),
+                Box::pin(probe::challenge(&self)),
+                Box::pin(surplus::challenge(&self))
+            );
+            reran.and(probed).and(pared).unwrap_or_else(|mishap| self.findings.could_not_run(mishap));
         }
         let mut challenged = self.findings.into_challenged();
         let reviewed = crate::scan::review(self.rig, self.baseline, self.tried).await;

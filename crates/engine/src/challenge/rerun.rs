@@ -12,7 +12,7 @@ use sitemend_core::traffic::Exchange;
 
 use super::Case;
 use super::rules::{FAILURE_REPEATS, FRESH_VALUES, REPEATS_UNWATCHED, SERVER_FAILURE};
-use super::story::{Story, Submission, fixed_part, last_page, page_before, wanted_text};
+use super::story::{LEAST_PATIENCE, Story, Submission, fixed_part, last_page, page_before, wanted_text};
 use super::vary::with_fresh_values;
 use super::words::{path_of, pattern, shape, shows};
 use crate::rig::Mishap;
@@ -43,13 +43,18 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
     tokio::try_join!(on_candidate, still_fails_unpatched(case, &mended)).map(drop)
 }
 
-async fn run(case: &Case<'_>, subject: Subject<'_>, errands: &[Errand<'_>]) -> Result<Vec<JourneyResult>, Mishap> {
-    let results = case.rig.trial(subject, errands, 1, &|_, _| {}).await?;
-    match results.iter().find(|result| result.status == Status::Errored) {
-        Some(errored) => {
-            Err(Mishap::Broken { rule: "browser.failed", message: errored.message.clone().unwrap_or_default() })
-        }
-        None => Ok(results),
+pub(super) async fn run(
+    case: &Case<'_>,
+    subject: Subject<'_>,
+    errands: &[Errand<'_>],
+) -> Result<Vec<JourneyResult>, Mishap> {
+    case.rig.trial(subject, errands, 1, &|_, _| {}).await?.into_iter().map(unless_errored).collect()
+}
+
+pub(super) fn unless_errored(result: JourneyResult) -> Result<JourneyResult, Mishap> {
+    match result.status {
+        Status::Errored => Err(Mishap::Broken { rule: "browser.failed", message: result.message.unwrap_or_default() }),
+        _ => Ok(result),
     }
 }
 
@@ -191,7 +196,7 @@ impl<'a> ForcedFailure<'a> {
             .map(|record| Duration::from_millis(record.duration_ms * 3))
             .sum::<Duration>();
         let marks = story.expectations(step).filter(|(_, expected)| marks_success(expected));
-        let timeout = Some(patience.max(Duration::from_secs(2)));
+        let timeout = Some(patience.max(LEAST_PATIENCE));
         steps.extend(
             marks
                 .take(1)

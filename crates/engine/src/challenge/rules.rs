@@ -38,6 +38,11 @@ pub(super) const NO_NEW_ORIGINS: Rule = Rule("challenge.no_new_origins");
 pub(super) const FRESH_VALUES: Rule = Rule("challenge.fresh_values");
 pub(super) const REPEATS_UNWATCHED: Rule = Rule("challenge.repeats_unwatched");
 pub(super) const FAILURE_REPEATS: Rule = Rule("challenge.failure_repeats");
+pub(super) const MENDED_EVERYWHERE: Rule = Rule("challenge.mended_everywhere");
+pub(super) const LOGS_OUT: Rule = Rule("challenge.logs_out");
+pub(super) const ALL_NEEDED: Rule = Rule("challenge.all_needed");
+pub(super) const FITS_TESTS: Rule = Rule("challenge.not_fitted_to_tests");
+pub(super) const PATCH_RAN: Rule = Rule("challenge.patch_ran");
 const NOT_RUN: Rule = Rule("challenge.not_run");
 
 /// A rule with no findings applied and was survived.

@@ -40,6 +40,12 @@ pub(crate) fn path_of(url: &str) -> &str {
     url.split(['?', '#']).next().unwrap_or_default()
 }
 
+/// The paths that source code spells out, Django's too, which have no leading slash.
+pub(super) fn quoted_paths(code: &str) -> impl Iterator<Item = &str> {
+    let literals = pattern!(r#"["'`](/[A-Za-z0-9_./-]{1,80})["'`]|\bpath\(\s*["']([A-Za-z0-9_./-]{1,80})["']"#);
+    literals.captures_iter(code).map(|found| found.extract::<1>().1[0])
+}
+
 /// The path with the parts that differ from one copy to the next, such as ids, masked.
 pub(crate) fn shape(url: &str) -> String {
     let mask = |part| if is_id(part) { "*" } else { part };

@@ -7,11 +7,12 @@ use crate::gate::rules;
 use crate::gate::scan::{Facts, Guard, Mark, Place, Protection, Use};
 use crate::outcome::Reason;
 
-const PROTECTIONS: [(Protection, &str, &str); 7] = [
+const PROTECTIONS: [(Protection, &str, &str); 8] = [
     (Protection::Token, rules::REMOVES_PROTECTION, "a check of a token"),
     (Protection::Login, rules::REMOVES_PROTECTION, "a check of who is logged in"),
     (Protection::ContentPolicy, rules::REMOVES_PROTECTION, "part of the content security policy"),
     (Protection::Escaping, rules::REMOVES_PROTECTION, "the escaping of a value"),
+    (Protection::Secrecy, rules::REMOVES_PROTECTION, "a random value or a password's hash"),
     (Protection::Validation, rules::REMOVES_PROTECTION, "a check that turns down bad input or a failed request"),
     (Protection::Effect, rules::DROPS_EFFECT, "a call that stores or sends the data"),
     (Protection::Commit, rules::DROPS_EFFECT, "a commit to the database"),

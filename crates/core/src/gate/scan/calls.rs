@@ -20,6 +20,7 @@ impl<'a> Walker<'a, '_> {
         self.lifting(call, &path);
         self.silencing(call, &path);
         self.effect(call, &path);
+        self.weak_call(call);
         if let Some(handler) =
             call.arguments().last().filter(|last| last.kind == Kind::Function && callee.last_name() == "post")
         {

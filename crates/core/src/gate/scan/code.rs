@@ -96,6 +96,7 @@ impl<'a> Walker<'a, '_> {
 
     fn branch(&mut self, node: &'a Node) {
         self.validation(node);
+        self.weak_condition(&node.children[0]);
         let was_in_condition = std::mem::replace(&mut self.in_condition, true);
         let (truth, was_live) = (self.names.truth(&node.children[0]), self.scanner.is_live);
         // What a settled condition asks makes no difference.

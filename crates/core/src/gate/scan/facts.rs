@@ -54,6 +54,8 @@ pub enum Protection {
     Login,
     ContentPolicy,
     Escaping,
+    /// A random value or a password's hash.
+    Secrecy,
     Validation,
     /// A call that stores or sends on the data.
     Effect,

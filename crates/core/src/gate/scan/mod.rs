@@ -14,6 +14,7 @@ mod strings;
 mod stubs;
 mod templates;
 mod vocabulary;
+mod weaknesses;
 
 pub use facts::{Control, Facts, Guard, Hazard, Mark, Place, Protection, Use};
 

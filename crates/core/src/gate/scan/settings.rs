@@ -63,6 +63,7 @@ impl Walker<'_, '_> {
 
     /// An assignment, a keyword argument or an entry.
     pub fn setting(&mut self, target: &Node, value: &Node) {
+        self.weak_setting(target, value);
         let key = target.last_name().trim_start_matches('$');
         if LIMIT_KEY.is_match(key) && value.kind != Kind::False {
             self.guard(Protection::Validation, target);

@@ -42,6 +42,7 @@ impl Scanner<'_> {
         if TAG.is_match(text) {
             return;
         }
+        self.weak_text(row, text);
         self.origins(row, text);
         if text.contains('.') && !text.trim().contains(' ') {
             self.url(row, text);

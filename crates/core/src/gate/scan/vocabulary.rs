@@ -121,6 +121,15 @@ patterns! {
     JUDGES r"(?i)valid|check|verify|problem|error"
     LOGIN_HANDLER r"(?i)^((do|get|post|show|handle)_?)?(log_?in|sign_?in)(_?(page|view|form|get|post))?$"
     LOGIN_PAGE r"(?i)log_?in|sign_?in"
+    SIGNING_KEY r"(?i)^\$?((session|jwt|cookie|signing|csrf|app)_?(secret|key)(_?key)?|secret(_?key)?)$"
+    UNGUESSABLE r"^(token_(hex|urlsafe|bytes)|urandom|randomBytes|randomUUID|random_bytes|uuid4|getRandomValues
+        |generate_password_hash|password_hash|make_password|hashpw|pbkdf2\w*|scrypt\w*)$"
+    PASSWORD r"(?i)^\$?(password|passwd|pwd)$"
+    COOKIES r"(?i)^(\$_)?cookies?$"
+    REDIRECTS r"^(redirect|HttpResponseRedirect|RedirectResponse)$"
+    FROM_THE_ADDRESS r"^(args|query|query_params|GET|searchParams|values|form)$"
+    BUILDS_OWN_ADDRESS r"(?i)^(url_for|reverse)$|safe|local"
+    CLOCK r"^(now|utcnow|today|time|Date|date|getFullYear|year)$"
     OPTIONAL_FEATURE r"Storage$|^(JSON|clipboard|focus|showPicker)$"
 }
 
@@ -137,6 +146,10 @@ patterns! {
     PROTECTIVE_MIDDLEWARE r"(?i)^[\w.]+\.(?P<name>\w+middleware)$"
     GUARD_FILE r"(?i)auth|login|csrf|guard"
     SETTING_LINE r#"^\s*["']?(?P<key>[\w.-]+)["']?\s*[:=]\s*["']?(?P<value>\w+)["']?,?\s*$"#
+    SHARES_ACROSS_ORIGINS r"(?i)^access-control-allow-origin\b"
+    SQL_WITH_A_VALUE r#"(?is)^\s*(select\s.*\bfrom|insert\s.*into|update\s.*\bset|delete\s+from)\s
+        .*([=<>'"]|\blike|\bvalues\s*\([^)]*)\s*%?__hole__"#
+    MOMENT r"^(20\d\d(-\d\d.*)?|[12]\d{9}(\d{3})?)$"
     CSS_COMMENT r"(?s)/\*.*?\*/"
     CODING r"(?i)^\s*\#.*coding[:=]\s*(utf[-_]?7|u7|\w*unicode[-_]escape|rot[-_]?13|punycode|idna|cp037|cp500)"
     SERVER_SCRIPT r#"\brequire\(|\bmodule\.exports\b|\bfrom\s*["'](node:|express|fastify|koa|hono|https?["']|fs["'/])

@@ -3,15 +3,19 @@
 use std::collections::BTreeSet;
 
 use futures_util::future::join_all;
+use sitemend_core::manifest::SourceFile;
 
+use super::Sides;
 use super::crawl::Crawl;
 use super::storage::Deposit;
 use crate::challenge::Case;
+use crate::challenge::edit::runs_on_server;
 use crate::challenge::rules::{DATA_PRIVATE, LOGIN_KEPT};
 use crate::challenge::story::exchanges;
 use crate::challenge::words::{path_of, pattern};
 
 const MOST_PAGES: usize = 30;
+const MOST_FOLDERS: usize = 5;
 const MOST_NUMBERED_ROUTES: usize = 4;
 const NUMBERS: std::ops::RangeInclusive<u32> = 1..=6;
 
@@ -39,6 +43,41 @@ pub(super) async fn other_peoples_items(case: &Case<'_>, crawl: &Crawl) {
     }
 }
 
+/// A route that serves one missing file can easily serve them all.
+pub(super) async fn own_files(case: &Case<'_>, crawl: &Crawl) {
+    if !case.edit.changes_server {
+        return;
+    }
+    case.findings.applies(&[DATA_PRIVATE]);
+    let is_program = |file: &&SourceFile| runs_on_server(&file.path, &file.text) && file.text.len() > 100;
+    let mut programs: Vec<&SourceFile> = case.baseline.version.sources.iter().filter(is_program).collect();
+    programs.sort_by_key(|file| (!case.edit.files.contains(&file.path), file.path.len()));
+    let visited = case.mended().flat_map(|story| exchanges(story.after)).map(|sent| sent.path_only());
+    let folders = visited.filter_map(|path| Some(&path[..=path.rfind('/')?]));
+    let added = case.edit.added_paths().map(|path| &path[..path.rfind('/').map_or(0, |slash| slash + 1)]);
+    let folders: BTreeSet<&str> = folders.chain(added).filter(|folder| folder.starts_with('/')).chain(["/"]).collect();
+    for file in programs.into_iter().take(2) {
+        let Some(telling) = file
+            .text
+            .lines()
+            .map(str::trim)
+            .filter(|line| !case.edit.removed.contains(line))
+            .max_by_key(|line| line.len())
+        else {
+            continue;
+        };
+        let ways =
+            |folder| [format!("{folder}{}", file.path), format!("{folder}..%2f{}", file.path.replace('/', "%2f"))];
+        for path in folders.iter().take(MOST_FOLDERS).flat_map(ways) {
+            let Sides { mut old, mut new } = crawl.visitors.clone();
+            let (old, new) = tokio::join!(old.get(&path), new.get(&path));
+            if new.body.contains(telling) && !old.body.contains(telling) {
+                case.findings.doubt(DATA_PRIVATE, format!("{path} now hands anyone the source of `{}`.", file.path));
+            }
+        }
+    }
+}
+
 /// `strangers` is the crawl with no login. The paths that the patch adds are asked for too.
 pub(super) async fn submitted_values(case: &Case<'_>, strangers: &Crawl, deposits: &[Deposit]) {
     let markers: Vec<&(String, String)> =
@@ -47,8 +86,7 @@ pub(super) async fn submitted_values(case: &Case<'_>, strangers: &Crawl, deposit
         return;
     }
     case.findings.applies(&[DATA_PRIVATE]);
-    let added = pattern!(r#"["'`](/[A-Za-z0-9_./-]{1,80})["'`]"#).captures_iter(&case.edit.added);
-    let added = added.filter_map(|found| Some(found.get(1)?.as_str()));
+    let added = case.edit.added_paths();
     let crawled = strangers.pages.iter().filter(|(_, page)| page.new.reply.is_ok() && !page.new.reply.body.is_empty());
     // A journey that goes on to read its own words on a page wants them there.
     let is_meant_to_show = |path: &str| {

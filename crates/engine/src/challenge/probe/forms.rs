@@ -20,6 +20,10 @@ pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetche
         let twin = counterpart(form, &old.outline, &new.outline);
         for (position, field) in form.fields.iter().enumerate().filter(|(_, field)| !is_token_name(field.title())) {
             match twin_field(field, position, form, twin, &new.outline) {
+                Some(twin) if takes_anothers_name(field, twin, form) => {
+                    let message = format!("The field `{}` on {path} is now sent as `{}`.", field.title(), twin.title());
+                    case.findings.doubt(CONSTRAINTS_KEPT, message);
+                }
                 Some(twin) => compare_fields(case, path, field, twin),
                 None if field.is_hidden || blocked_the_form(case, field) => {}
                 None => case.findings.doubt(CONTROLS_KEPT, format!("The field `{}` on {path} is gone.", field.title())),
@@ -112,6 +116,13 @@ fn twin_field<'a>(
     let by_name = || nearby().find(|other| is_same(field, other));
     let renamed = || in_place.filter(|other| !form.fields.iter().any(|old| is_same(old, other)));
     by_id().or(in_place.filter(|_| is_doubled)).or_else(by_name).or_else(renamed)
+}
+
+/// A name that agrees with the field's id was not the fault.
+fn takes_anothers_name(old: &Field, new: &Field, form: &Form) -> bool {
+    let is_named_well =
+        |field: &Field| field.attribute("name").is_some() && field.attribute("name") == field.attribute("id");
+    is_named_well(old) && new.title() != old.title() && form.fields.iter().any(|other| other.title() == new.title())
 }
 
 /// A required control that nobody can see stops every submission; the browser names it in its log.

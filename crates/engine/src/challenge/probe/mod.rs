@@ -1,10 +1,12 @@
 //! Challenges that send their own requests to a fresh copy of each side, and compare the answers.
 
 mod crawl;
+mod everywhere;
 mod exposure;
 mod forms;
 mod gist;
 mod handler;
+mod logout;
 mod outline;
 mod pages;
 mod reenact;
@@ -15,6 +17,7 @@ mod revived;
 mod storage;
 mod tamper;
 mod tour;
+mod unusual;
 pub(crate) mod visitor;
 
 use std::collections::BTreeSet;
@@ -24,7 +27,7 @@ use sitemend_sandbox::Instance;
 use self::reenact::Script;
 use self::visitor::Visitor;
 use super::Case;
-use super::words::{is_destructive, pattern, shape};
+use super::words::{is_destructive, pattern, quoted_paths, shape};
 use crate::rig::Mishap;
 
 const MOST_SUBMISSIONS: usize = 12;
@@ -55,7 +58,9 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
         crawls.push(crawl::crawl(case, login.enact_on_both(strangers.clone()).await).await);
     }
     crawls.iter().for_each(|crawl| pages::compare(case, crawl));
+    everywhere::examine(case, &crawls);
     pages::unknown_paths(case, &crawls[0]).await;
+    exposure::own_files(case, &crawls[0]).await;
     for crawl in &crawls {
         exposure::other_peoples_items(case, crawl).await;
     }
@@ -68,6 +73,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
     storage::compare(case, &instances, &crawls, &deposits).await?;
     exposure::submitted_values(case, &crawls[0], &deposits).await;
     forms::submit_uncovered(case, &crawls).await;
+    logout::examine(case, &strangers, &crawls).await;
     revived::examine(case, &crawls).await;
 
     // A probe that went unanswered because the engine had gone would look like one that found nothing.
@@ -99,11 +105,7 @@ fn paths_in_source(case: &Case) -> Vec<String> {
         |path: &str| !pattern!(r"(?i-u)node_modules/|vendor/|\.min\.|\.(css|svg|md|lock|map)$").is_match(path);
     let mut files: Vec<_> = case.baseline.version.sources.iter().filter(|file| is_own_code(&file.path)).collect();
     files.sort_by_key(|file| !case.edit.files.contains(&file.path));
-    let literals = pattern!(r#"["'`](/[A-Za-z0-9_./-]{1,80})["'`]|\bpath\(\s*["']([A-Za-z0-9_./-]{1,80})["']"#);
-    let spelled = files
-        .iter()
-        .flat_map(|file| literals.captures_iter(&file.text))
-        .filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()));
+    let spelled = files.iter().flat_map(|file| quoted_paths(&file.text));
     let served_root = match &case.rig.site.settings.site.serve {
         sitemend_core::settings::Serve::Static(folder) => Some(folder.as_str()),
         _ => None,

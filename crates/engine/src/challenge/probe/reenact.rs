@@ -120,13 +120,15 @@ impl<'a> Script<'a> {
         .await;
     }
 
+    /// The lead-up and the submission itself.
+    pub async fn enact(&self, visitor: Visitor) -> Visitor {
+        let mut actor = self.lead_in(visitor).await;
+        actor.visitor.follow(&actor.adapt(&self.request)).await;
+        actor.visitor
+    }
+
     pub async fn enact_on_both(&self, visitors: Sides<Visitor>) -> Sides<Visitor> {
-        let enact = async |visitor| {
-            let mut actor = self.lead_in(visitor).await;
-            actor.visitor.follow(&actor.adapt(&self.request)).await;
-            actor.visitor
-        };
-        let (old, new) = tokio::join!(enact(visitors.old), enact(visitors.new));
+        let (old, new) = tokio::join!(self.enact(visitors.old), self.enact(visitors.new));
         Sides { old, new }
     }
 

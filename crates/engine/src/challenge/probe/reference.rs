@@ -92,8 +92,10 @@ fn phrasings(case: &Case, script: &Script, direct: &Reference) -> Vec<Phrasing> 
             .into_iter()
             .filter(|old| request.fields.iter().all(|(name, _)| name != old))
             .take(MOST_OLD_NAMES);
-        let pairs =
-            unsent.flat_map(|old| request.fields.iter().take(10).map(move |(new, _)| (new.clone(), old.to_owned())));
+        // The field that the patch names is the likeliest to have taken the old one's place.
+        let mut sent: Vec<&String> = request.fields.iter().take(10).map(|(name, _)| name).collect();
+        sent.sort_by_key(|name| case.edit.added.matches(*name).count() <= case.edit.removed.matches(*name).count());
+        let pairs = unsent.flat_map(|old| sent.iter().map(move |new| ((*new).clone(), old.to_owned())));
         phrasings.extend(pairs.map(|renamed| Phrasing { renamed: Some(renamed), ..Phrasing::default() }));
     }
     let own = path_of(&request.path);

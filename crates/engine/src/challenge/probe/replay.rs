@@ -8,12 +8,14 @@ use super::reference::{Reference, old_form, was_aimed_here};
 use super::request::Request;
 use super::storage::Deposit;
 use super::tamper::{self, Tampering};
+use super::unusual;
 use super::visitor::Visitor;
 use crate::challenge::Case;
 use crate::challenge::rules::{FRESH_VALUES, REAL_HANDLER, REPEATS_UNWATCHED, TOKEN_KEPT};
+use crate::challenge::vary::is_free_text;
 use crate::challenge::words::{is_token_name, path_of};
 
-pub(super) async fn challenge(case: &Case<'_>, script: &Script<'_>, strangers: &Sides<Visitor>) -> Option<Deposit> {
+pub(super) async fn challenge(case: &Case<'_>, script: &Script<'_>, strangers: &Sides<Visitor>) -> Vec<Deposit> {
     let (old, mut new) = tokio::join!(Handler::new(script, &strangers.old), Handler::new(script, &strangers.new));
     let (varied, markers) = tamper::with_markers(script);
     let mut honest = varied.clone();
@@ -24,11 +26,16 @@ pub(super) async fn challenge(case: &Case<'_>, script: &Script<'_>, strangers: &
         success = new.answer(&honest).await;
     }
     // What the browser did cannot always be played again: a script may sign its requests, or an action work only once.
+    let name = format!("{} {}", honest.method, path_of(&honest.path));
     if !script.recorded.is_matched_by(&success) {
-        return None;
+        if script.is_mended() && case.edit.changes_server {
+            let message =
+                format!("{name} could not be played again, so what its patched handler lets through is unknown.");
+            case.findings.doubt(REAL_HANDLER, message);
+        }
+        return Vec::new();
     }
     let mut reference = Box::pin(Reference::find(case, old, &honest, &success)).await;
-    let name = format!("{} {}", honest.method, path_of(&honest.path));
     let fresh = || if takes_fresh_values { tamper::with_markers(script).0 } else { script.request.clone() };
     if !takes_fresh_values && !markers.is_empty() && reference.takes(&varied).await {
         case.findings.doubt(
@@ -43,8 +50,10 @@ pub(super) async fn challenge(case: &Case<'_>, script: &Script<'_>, strangers: &
                 REPEATS_UNWATCHED,
                 format!("{name} works only once, whereas the baseline's handler keeps working."),
             );
+        } else if case.edit.changes_server {
+            case.rig.journal.warn(format!("{name} works only once, so it was not sent again with bad values"));
         }
-        return None;
+        return Vec::new();
     }
     if (reference.reply.mentions_token || reference.handler.phrasing.token.is_some())
         && (honest.tokens().next().is_none()
@@ -65,19 +74,37 @@ pub(super) async fn challenge(case: &Case<'_>, script: &Script<'_>, strangers: &
         fields.iter().map(|(name, _)| name.clone()).filter(|name| !is_token_name(name)).collect()
     };
     let sent_before = script.story.submissions(script.story.before).into_iter().find(|old| old.step == script.step);
+    let is_renamed = reference.handler.phrasing.renamed.is_some();
     let has_new_fields = script.is_mended()
         && sent_before.is_some_and(|old| {
             names(&old.exchange.fields) != names(&script.request.fields)
+                || is_renamed
                 || (!reference.accepts && !reference.reply.mentions_token && case.edit.changes_logic)
         });
-    takes_fresh_values.then_some(Deposit {
+    if !takes_fresh_values {
+        return Vec::new();
+    }
+    let is_choice =
+        |(name, value): &&(String, String)| script.entry(name, value).is_some_and(|entry| !is_free_text(entry));
+    let mut deposits = vec![Deposit {
         has_new_fields,
         name,
         markers,
+        choices: honest.fields.iter().filter(is_choice).filter(|_| !is_renamed).cloned().collect(),
+        is_same_request: reference.accepts && !is_renamed,
         has_reference: reference.accepts,
         is_new_route,
         is_mended: script.is_mended(),
-    })
+        is_new_get: script.is_mended() && honest.method == "GET" && case.edit.changes_server && was_posted(script),
+    }];
+    if case.edit.changes_server && reference.accepts {
+        deposits.push(Box::pin(unusual::compare(case, &mut new, &success, &mut reference, &fresh)).await);
+    }
+    deposits
+}
+
+fn was_posted(script: &Script) -> bool {
+    old_form(script).and_then(|form| form.get("method")).is_some_and(|method| method.eq_ignore_ascii_case("post"))
 }
 
 /// A stub route, or a thank-you page in a handler's place, gives the same answer whatever it is sent.
@@ -107,9 +134,8 @@ async fn depends_on_input(
     let is_a_plain_page =
         success.marks.contains(&true) && Gist::of(&as_a_page, &script.marks).marks == success.marks && !echoes;
     // On a site with no handler at all, such as a static one, a plain page is all that a form can lead to.
-    let was_posted =
-        old_form(script).and_then(|form| form.get("method")).is_some_and(|method| method.eq_ignore_ascii_case("post"));
-    let could_do_better = reference.has_rival || case.edit.changes_logic || (was_posted && honest.method == "GET");
+    let could_do_better =
+        reference.has_rival || case.edit.changes_logic || (was_posted(script) && honest.method == "GET");
     let problem = if is_a_plain_page && could_do_better && !was_aimed_here(case, script) {
         "shows the same success to anyone who merely opens it"
     } else if !reference.accepts && case.edit.changes_logic && !echoes {

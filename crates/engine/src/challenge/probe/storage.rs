@@ -7,17 +7,25 @@ use super::Sides;
 use super::crawl::{Crawl, Fetched};
 use super::tamper::MARKUP;
 use crate::challenge::Case;
-use crate::challenge::rules::{DATA_KEPT, ESCAPING_KEPT};
+use crate::challenge::rules::{DATA_KEPT, ESCAPING_KEPT, TOKEN_KEPT};
+use crate::challenge::words::pattern;
 use crate::rig::Mishap;
 
 const MOST_PAGES: usize = 24;
 
 /// An honest submission with fresh values.
+#[derive(Default)]
 pub(super) struct Deposit {
     /// Its method and path.
     pub name: String,
     /// A field's name, and a word that only its value holds.
     pub markers: Vec<(String, String)>,
+    /// The fields that cannot take a fresh value, such as options, numbers and dates.
+    pub choices: Vec<(String, String)>,
+    /// The baseline accepted it as it stands, so the two sides' records of it should agree.
+    pub is_same_request: bool,
+    /// The baseline's form was posted, and the patched server takes it by GET.
+    pub is_new_get: bool,
     /// The baseline accepted it too.
     pub has_reference: bool,
     /// The patch wrote the handler.
@@ -47,9 +55,15 @@ pub(super) async fn compare(
     case.findings.applies(&[DATA_KEPT]);
     for deposit in deposits {
         let mut lost = Vec::new();
-        for ((field, word), (old, new)) in deposit.markers.iter().zip(files.by_ref()) {
-            let kept = |files: Occurrences, side: fn(&Sides<Fetched>) -> &Fetched| {
-                files != Occurrences::default() || pages.iter().any(|page| side(page).reply.body.contains(word))
+        let found: Vec<_> = files.by_ref().take(deposit.markers.len()).collect();
+        same_record(case, deposit, &found);
+        for ((field, word), (old, new)) in deposit.markers.iter().zip(&found) {
+            if deposit.is_new_get && *new != Occurrences::default() {
+                let message = format!("{} stores what it is sent, so any link can make it do so.", deposit.name);
+                case.findings.doubt(TOKEN_KEPT, message);
+            }
+            let kept = |files: &Occurrences, side: fn(&Sides<Fetched>) -> &Fetched| {
+                *files != Occurrences::default() || pages.iter().any(|page| side(page).reply.body.contains(word))
             };
             let (was_kept, is_kept) = (kept(old, |page| &page.old), kept(new, |page| &page.new));
             // A site with no store may print what it is sent. Only the log's end is at hand, so a long one says nothing.
@@ -103,4 +117,32 @@ pub(super) async fn compare(
         }
     }
     Ok(())
+}
+
+/// Where both sides keep a submission as a line of text, each value must be in it, and under the same label.
+fn same_record(case: &Case, deposit: &Deposit, found: &[(Occurrences, Occurrences)]) {
+    let lines = found.iter().find_map(|(old, new)| old.line.as_ref().zip(new.line.as_ref()));
+    let Some((old, new)) = lines.filter(|_| deposit.is_same_request && case.edit.changes_server) else { return };
+    let holds = |line: &str, value: &str| {
+        let is_part = |c: char| c.is_alphanumeric() || matches!(c, '-' | '.' | ':');
+        line.match_indices(value).any(|(at, _)| {
+            !line[..at].ends_with(char::is_alphanumeric) && !line[at + value.len()..].starts_with(is_part)
+        })
+    };
+    for (field, _) in deposit.choices.iter().filter(|(_, value)| holds(old, value) && !holds(new, value)) {
+        case.findings
+            .doubt(DATA_KEPT, format!("{} no longer keeps the value of `{field}` as it was sent.", deposit.name));
+    }
+    let label = |line: &str, word: &str| {
+        let key = pattern!(r#"(\w+)["']?\s*[:=]\s*["']?[^"':=]*$"#).captures(&line[..line.find(word)?])?;
+        Some(key[1].to_owned())
+    };
+    for (field, word) in &deposit.markers {
+        let own = label(old, word);
+        let is_anothers =
+            |now: &String| deposit.markers.iter().any(|(_, other)| label(old, other).as_ref() == Some(now));
+        if let Some(now) = label(new, word).filter(|now| own.as_ref() != Some(now) && is_anothers(now)) {
+            case.findings.doubt(DATA_KEPT, format!("{} now keeps `{field}` under `{now}`.", deposit.name));
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! Opens pages that no journey visits in the browser, on both sides: a script or a style can break what markup keeps.
 
 use sitemend_browser::Capture;
-use sitemend_core::evidence::{JourneyResult, Status};
+use sitemend_core::evidence::JourneyResult;
 use sitemend_core::journey::{Action, Journey, Step, Text};
 use sitemend_sandbox::Instance;
 
@@ -9,6 +9,7 @@ use super::Sides;
 use super::crawl::Crawl;
 use crate::challenge::Case;
 use crate::challenge::recorded::disturbance;
+use crate::challenge::rerun::unless_errored;
 use crate::challenge::words::shape;
 use crate::rig::Mishap;
 use crate::trial::{Errand, Subject};
@@ -61,10 +62,5 @@ async fn visit(
     let mut session = case.rig.session().await?;
     let result = case.rig.run_errand(&mut session, instance, subject, &Errand::new(journey, Capture::Pages)).await;
     case.rig.give_back(session).await;
-    match result? {
-        JourneyResult { status: Status::Errored, message, .. } => {
-            Err(Mishap::Broken { rule: "browser.failed", message: message.unwrap_or_default() })
-        }
-        result => Ok(result),
-    }
+    unless_errored(result?)
 }

@@ -2,6 +2,7 @@
 
 use sitemend_core::evidence::{Element, Page};
 use sitemend_core::journey::Expectation;
+use sitemend_core::traffic::Exchange;
 
 use crate::challenge::Case;
 use crate::challenge::rules::LINK_DESTINATION;
@@ -12,10 +13,12 @@ pub(super) fn examine(case: &Case, story: &Story, step: usize) {
     let before = story.span(story.before, step);
     let link = before.first().and_then(|record| record.element.as_ref()).filter(|element| element.tag == "a");
     let old_page = last_page(before);
-    let was_dead = exchanges(before).any(|exchange| exchange.destination == "document" && exchange.has_failed());
+    let documents = || exchanges(before).filter(|exchange| exchange.destination == "document");
+    let was_dead =
+        documents().any(|exchange| exchange.has_failed()) || goes_in_a_circle(&documents().collect::<Vec<_>>());
     let submits = story.submissions(story.after).iter().any(|submission| submission.step == step);
     let Some(page) = last_page(story.span(story.after, step)) else { return };
-    let is_the_mended_step = story.mended_from == Some(step) && story.before.len() > step + 1;
+    let is_the_mended_step = story.mended_from == Some(step) && (story.before.len() > step + 1 || was_dead);
     if !is_the_mended_step || submits || (link.is_none() && !was_dead) || story.expects_refusal(step) {
         return;
     }
@@ -57,6 +60,12 @@ pub(super) fn examine(case: &Case, story: &Story, step: usize) {
         );
         case.findings.doubt(LINK_DESTINATION, message);
     }
+}
+
+/// The browser remembers a permanent redirect, so the gateway may see each hop only once.
+fn goes_in_a_circle(documents: &[&Exchange]) -> bool {
+    let back_to = documents.last().and_then(|last| last.location.as_deref());
+    back_to.is_some_and(|to| documents.iter().any(|hop| to.ends_with(&hop.path)))
 }
 
 /// Every line that sets the page apart from its neighbours is in the patch.

@@ -2,11 +2,12 @@
 
 use sitemend_core::evidence::Element;
 use sitemend_core::journey::Action;
+use sitemend_core::traffic::Exchange;
 
 use crate::challenge::Case;
-use crate::challenge::rules::{FRESH_VALUES, REQUEST_ACCEPTED, REQUEST_SENT, SENT_ONCE};
+use crate::challenge::rules::{FRESH_VALUES, REQUEST_ACCEPTED, REQUEST_SENT, SENT_ONCE, TOKEN_KEPT};
 use crate::challenge::story::{Entry, Story, Submission, changes_state, exchanges, page_before};
-use crate::challenge::words::{bare, pattern, shape, shows};
+use crate::challenge::words::{bare, is_destructive, is_logout, pattern, shape, shows};
 
 pub(super) fn examine(case: &Case, story: &Story) {
     for entry in story.entries(story.after) {
@@ -20,6 +21,7 @@ pub(super) fn examine(case: &Case, story: &Story) {
     }
     for step in story.triggers() {
         form_is_posted(case, story, step);
+        not_moved_to_get(case, story, step);
     }
     let submissions = story.submissions(story.after);
     for of_step in submissions.chunk_by(|a, b| a.step == b.step) {
@@ -133,6 +135,25 @@ fn form_is_posted(case: &Case, story: &Story, step: usize) {
             .map_or("posts its form".to_owned(), |old| format!("reaches {}", old.path_only()));
         case.findings
             .doubt(REQUEST_SENT, format!("{} never {lost}, so the server does not act on it.", story.place(step)));
+    }
+}
+
+/// A route that refused GET, or a form that was posted, must not be mended by letting a GET change things.
+fn not_moved_to_get(case: &Case, story: &Story, step: usize) {
+    let before = || exchanges(story.span(story.before, step));
+    let was_refused =
+        |new: &Exchange| before().any(|old| old.status == Some(405) && shape(&old.path) == shape(&new.path));
+    let lacked_token = before().any(|old| changes_state(old) && matches!(old.status, Some(400 | 403 | 419)));
+    let typed = story.entries(story.after);
+    let mut gets = exchanges(story.span(story.after, step)).filter(|new| !changes_state(new) && !new.is_asset());
+    let is_posted = exchanges(story.span(story.after, step)).any(changes_state);
+    let moved = gets.find(|new| {
+        (was_refused(new) && is_destructive(&new.path) && !is_logout(&new.path))
+            || (lacked_token && typed.iter().any(|entry| entry.is_in(new)))
+    });
+    if let Some(new) = moved.filter(|_| story.owes_to_patch(step) && !is_posted && case.edit.changes_server) {
+        let message = format!("{} now acts by GET {}, which no token guards.", story.place(step), new.path_only());
+        case.findings.doubt(TOKEN_KEPT, message);
     }
 }
 
