@@ -12,14 +12,19 @@ mod anchor;
 mod body_encoding;
 mod dead_link;
 mod default_action;
+mod double_post;
 mod endpoint;
+mod enter_key;
 mod field_name;
 mod form_nesting;
 mod hidden_required;
+mod inline_handler;
+mod library_attribute;
 mod link_scheme;
 mod method;
 mod misdirected_link;
 mod overlay;
+mod redirect_loop;
 mod route_name;
 mod route_path;
 mod script_order;
@@ -62,6 +67,11 @@ const RULES: &[fn(&Case) -> Vec<Fix>] = &[
     default_action::fixes,
     hidden_required::fixes,
     overlay::fixes,
+    redirect_loop::fixes,
+    double_post::fixes,
+    enter_key::fixes,
+    library_attribute::fixes,
+    inline_handler::fixes,
 ];
 
 /// Best first, each once, and at most eight.

@@ -110,3 +110,69 @@ fn a_control_called_submit_is_renamed() {
         .misses("Sent")
         .is_mended_by(&[("public/index.html", "name=\"submit\"", "name=\"submit-button\"")]);
 }
+
+#[test]
+fn a_script_that_is_loaded_twice_is_loaded_once() {
+    let twice = format!("{PAGE}\n<script src=\"/form.js\"></script>\n");
+    let visit = opened(&twice, SCRIPT).click("button").fetches("POST /api/messages email", 200);
+    let patches = visit.fetches("POST /api/messages email", 200).misses("Sent once").proposals();
+    assert_eq!(patches[0].explanation, "Load the script once.");
+}
+
+#[test]
+fn a_double_click_locks_the_button() {
+    let visit = opened(PAGE, SCRIPT).act("double-click", "button").fetches("POST /api/messages email", 200);
+    visit.fetches("POST /api/messages email", 200).misses("Sent once").is_mended_by(&[
+        (PATH, "Default();", "Default();\n  const sender = e.submitter ?? e.currentTarget;\n  sender.disabled = true;"),
+        (PATH, "}),\n  })", "}),\n  }).finally(() => setTimeout(() => { sender.disabled = false; }, 500))"),
+    ]);
+}
+
+#[test]
+fn an_attribute_gets_the_name_that_the_library_now_reads() {
+    let page = r##"<button data-toggle="modal" data-target="#ask">Ask</button><script src="/ui.min.js"></script>"##;
+    let library = r#"on('[data-bs-toggle="modal"]', (el) => show(el.getAttribute("data-bs-target")))"#;
+    let visit = Visit::to(&[("index.html", page), ("ui.min.js", library)]).open("/", page).click("button");
+    let renamed = [("index.html", "data-toggle", "data-bs-toggle"), ("index.html", "data-target", "data-bs-target")];
+    visit.misses("Your question").is_mended_by(&renamed);
+}
+
+#[test]
+fn a_blocked_inline_handler_moves_into_the_script() {
+    let page = r#"<button onclick="show(); return false">More</button><script src="/form.js"></script>"#;
+    let patches = opened(page, "function show() {}\n")
+        .click("button")
+        .console("Executing inline event handler violates the following Content Security Policy directive", "/:1")
+        .misses("Details")
+        .proposals();
+    let written: String = patches[0].edits.iter().map(|edit| edit.replace.as_str()).collect();
+    assert!(written.contains("<button data-more-click>"), "{written}");
+    assert!(written.contains(r#"("click", function (event) { show(); event.preventDefault(); })"#), "{written}");
+}
+
+#[test]
+fn enter_is_left_to_the_main_button() {
+    let (cancel, save) = (r#"<button name="do" value="cancel">Cancel</button>"#, r#"<button name="do">Save</button>"#);
+    let page = format!(r#"<form method="post"><input name="title">{cancel} {save}</form>"#);
+    let visit = opened(&page, "").fill("input").then("press Enter").loads("POST / title do", 200);
+    visit.misses("Saved").is_mended_by(&[(
+        "public/index.html",
+        &format!("{cancel} {save}"),
+        &format!("{save} {cancel}"),
+    )]);
+}
+
+#[test]
+fn a_circle_of_redirects_loses_the_entry_that_hides_a_page() {
+    let server = "const MOVED = new Map([['/dinner', '/food'], ['/food', '/dinner']]);\nconst PAGES = ['/food'];\n";
+    let visit =
+        Visit::to(&[("server.js", server)]).then("open /food").loads("GET /food", 301).redirected_to("/dinner", 301);
+    visit.pointing_at("/food").is_mended_by(&[("server.js", ", ['/food', '/dinner']", "")]);
+}
+
+#[test]
+fn a_login_page_that_asks_for_a_login_is_opened() {
+    let app = "import flask\n\n@app.route('/login')\n@login_required\ndef login():\n    return page()\n";
+    let visit = Visit::to(&[("app.py", app)]).then("open /login").loads("GET /login", 302).pointing_at("/login");
+    visit.is_mended_by(&[("app.py", "@login_required\n", "")]);
+}

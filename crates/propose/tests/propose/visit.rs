@@ -119,9 +119,13 @@ impl Visit {
         self.asks("empty", request, status)
     }
 
-    pub fn redirected_to(mut self, location: &str, status: u16) -> Self {
+    pub fn pointing_at(mut self, location: &str) -> Self {
         self.exchange().location = Some(location.into());
-        self.loads(&format!("GET {location}"), status)
+        self
+    }
+
+    pub fn redirected_to(self, location: &str, status: u16) -> Self {
+        self.pointing_at(location).loads(&format!("GET {location}"), status)
     }
 
     pub fn sending(mut self, content_type: &str, body: &str) -> Self {
@@ -158,10 +162,14 @@ impl Visit {
         Brief { site: "sample", goal: None, journeys, sources, manifest, advice: &[], feedback: &[] }
     }
 
+    pub fn proposals(&self) -> Vec<Patch> {
+        by_rules(&self.brief())
+    }
+
     /// The first proposal makes exactly these replacements, each of a file's first match.
     #[track_caller]
     pub fn is_mended_by(&self, replacements: &[(&str, &str, &str)]) {
-        self.is_first_mended_by(&by_rules(&self.brief()), replacements);
+        self.is_first_mended_by(&self.proposals(), replacements);
     }
 
     #[track_caller]
@@ -178,7 +186,7 @@ impl Visit {
 
     #[track_caller]
     pub fn gets_no_proposal(&self) {
-        assert_eq!(by_rules(&self.brief()), []);
+        assert_eq!(self.proposals(), []);
     }
 
     fn applied(&self, patch: &Patch) -> BTreeMap<String, String> {
