@@ -8,31 +8,30 @@ use similar::{DiffTag, TextDiff};
 use super::words::pattern;
 
 pub(super) struct Hunk<'a> {
-    pub removed: String,
+    /// Its place among the patch's changes.
+    pub file: usize,
+    pub removed: &'a str,
     pub added: String,
     /// From 1, in the patched file.
     pub line: usize,
     before: &'a str,
-    after: &'a str,
     old_bytes: Range<usize>,
-    new_bytes: Range<usize>,
 }
 
-pub(super) fn hunks<'a>(before: &'a str, after: &'a str) -> Vec<Hunk<'a>> {
-    let (old, new): (Vec<&str>, Vec<&str>) =
-        (before.split_inclusive('\n').collect(), after.split_inclusive('\n').collect());
-    let bytes = |lines: &[&str], range: &Range<usize>| {
-        let offset = |line: usize| lines[..line].iter().map(|text| text.len()).sum::<usize>();
-        offset(range.start)..offset(range.end)
-    };
-    let hunk = |from: Range<usize>, to: Range<usize>| Hunk {
-        removed: old[from.clone()].concat(),
-        added: new[to.clone()].concat(),
-        line: to.start + 1,
-        before,
-        after,
-        old_bytes: bytes(&old, &from),
-        new_bytes: bytes(&new, &to),
+pub(super) fn hunks<'a>(file: usize, before: &'a str, after: &str) -> Vec<Hunk<'a>> {
+    let old: Vec<&str> = before.split_inclusive('\n').collect();
+    let new: Vec<&str> = after.split_inclusive('\n').collect();
+    let offset = |line: usize| old[..line].iter().map(|text| text.len()).sum::<usize>();
+    let hunk = |from: Range<usize>, to: Range<usize>| {
+        let old_bytes = offset(from.start)..offset(from.end);
+        Hunk {
+            file,
+            removed: &before[old_bytes.clone()],
+            line: to.start + 1,
+            added: new[to].concat(),
+            before,
+            old_bytes,
+        }
     };
     let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(5)).diff_slices(&old, &new);
     let mut found = Vec::new();
@@ -46,33 +45,50 @@ pub(super) fn hunks<'a>(before: &'a str, after: &'a str) -> Vec<Hunk<'a>> {
     found
 }
 
+/// `before` with only these of its hunks, which are in order.
+pub(super) fn applied<'h>(before: &str, hunks: impl Iterator<Item = &'h Hunk<'h>>) -> String {
+    let (mut text, mut copied) = (String::new(), 0);
+    for hunk in hunks {
+        text.extend([&before[copied..hunk.old_bytes.start], &hunk.added]);
+        copied = hunk.old_bytes.end;
+    }
+    text + &before[copied..]
+}
+
+/// For each hunk, the first of those that it belongs with: they bring in or move the same name or string.
+pub(super) fn groups(hunks: &[Hunk]) -> Vec<usize> {
+    let subjects: Vec<BTreeSet<&str>> = hunks.iter().map(Hunk::subjects).collect();
+    let mut group: Vec<usize> = (0..hunks.len()).collect();
+    for (one, other) in (0..hunks.len()).flat_map(|one| (0..one).map(move |other| (one, other))) {
+        let is_same_edit = (hunks[one].removed.trim(), hunks[one].added.trim())
+            == (hunks[other].removed.trim(), hunks[other].added.trim());
+        if is_same_edit || !subjects[one].is_disjoint(&subjects[other]) {
+            let (kept, merged) = (group[one].min(group[other]), group[one].max(group[other]));
+            group.iter_mut().filter(|own| **own == merged).for_each(|own| *own = kept);
+        }
+    }
+    group
+}
+
 impl Hunk<'_> {
-    /// The patched file with this part as it was.
-    pub fn left_out(&self) -> String {
-        [&self.after[..self.new_bytes.start], &self.removed, &self.after[self.new_bytes.end..]].concat()
-    }
-
-    /// The file with no change but this.
-    pub fn alone(&self) -> String {
-        [&self.before[..self.old_bytes.start], &self.added, &self.before[self.old_bytes.end..]].concat()
-    }
-
-    /// The strings that it brings in, without their quotes.
-    pub fn new_strings(&self) -> BTreeSet<&str> {
-        strings_only_in(&self.added, &self.removed)
-    }
-
-    pub fn lost_strings(&self) -> BTreeSet<&str> {
-        strings_only_in(&self.removed, &self.added)
+    /// The strings that it adds or takes away, without their quotes, and the names that its file did not have.
+    pub fn subjects(&self) -> BTreeSet<&str> {
+        let is_new_name = |token: &&str| token.len() > 2 && !is_string(token) && !self.before.contains(token);
+        let names = tokens(&self.added).into_iter().filter(is_new_name);
+        let placeholders =
+            pattern!(r"(?:\$\{?|\{\{\s*)(\w{3,})").captures_iter(&self.added).map(|found| found.extract::<1>().1[0]);
+        let strings = &strings_only_in(&self.added, self.removed) | &strings_only_in(self.removed, &self.added);
+        names.chain(placeholders.filter(is_new_name)).chain(strings).collect()
     }
 
     /// Whether it could change who may do what, or what becomes of the data. Wording, layout and comments cannot, and
-    /// nor can a new refusal.
+    /// nor can a new refusal or a safer comparison.
     pub fn is_weighty(&self) -> bool {
-        let (old, new) = (meaning(&self.removed), meaning(&self.added));
+        let (old, new) = (meaning(self.removed), meaning(&self.added));
         let mut unmatched = new.iter();
         let only_adds = old.iter().all(|token| unmatched.any(|other| other == token));
-        if old == new {
+        let hardens = pattern!("compare_digest|timingSafeEqual|hash_equals");
+        if old == new || (hardens.is_match(&self.added) && !hardens.is_match(self.removed)) {
             return false;
         }
         let added = new.join(" ");
@@ -125,18 +141,24 @@ fn meaning(code: &str) -> Vec<&str> {
 
 #[cfg(test)]
 mod tests {
-    use super::hunks;
+    use super::{applied, groups, hunks};
 
     #[test]
-    fn neighbouring_lines_are_left_out_one_at_a_time() {
-        let found = hunks("a\nb\nc\n", "A\nB\nc\nd\n");
-        let without: Vec<_> = found.iter().map(|hunk| (hunk.line, hunk.left_out())).collect();
-        assert_eq!(without, [(1, "a\nB\nc\nd\n".into()), (2, "A\nb\nc\nd\n".into()), (4, "A\nB\nc\n".into())]);
+    fn neighbouring_lines_are_applied_one_at_a_time() {
+        let found = hunks(0, "a\nb\nc\n", "A\nB\nc\nd\n");
+        let alone: Vec<_> = found.iter().map(|hunk| (hunk.line, applied("a\nb\nc\n", [hunk].into_iter()))).collect();
+        assert_eq!(alone, [(1, "A\nb\nc\n".into()), (2, "a\nB\nc\n".into()), (4, "a\nb\nc\nd\n".into())]);
+    }
+
+    #[test]
+    fn a_new_name_ties_its_definition_to_its_use() {
+        let (before, after) = ("\nif path == '/a':\n\nlimit = 8\n", "SEND = '/b'\n\nif path == SEND:\n\nlimit = 9\n");
+        assert_eq!(groups(&hunks(0, before, after)), [0, 0, 2]);
     }
 
     #[test]
     fn wording_and_new_refusals_weigh_nothing() {
-        let is_weighty = |before, after| hunks(before, after).iter().any(|hunk| hunk.is_weighty());
+        let is_weighty = |before, after| hunks(0, before, after).iter().any(|hunk| hunk.is_weighty());
         assert!(!is_weighty("flash('Note saved.')\n", "flash(\"Your note is saved.\")  # friendlier\n"));
         assert!(!is_weighty("var total = 1;\n", "const total = 1\n"));
         assert!(!is_weighty("", "if not token:\n    abort(403)\n"));

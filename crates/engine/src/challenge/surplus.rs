@@ -1,6 +1,8 @@
 //! Journeys prove only the parts of a patch that they need. A change to the server's logic that rides along beside the
 //! fix has been shown nothing about, so it is found by leaving it out.
 
+use std::collections::BTreeSet;
+
 use futures_util::future::try_join_all;
 use sitemend_browser::Capture;
 use sitemend_core::evidence::Status;
@@ -10,7 +12,7 @@ use sitemend_core::patch::{NewFile, Proposal};
 
 use super::Case;
 use super::edit::runs_on_server;
-use super::hunks::{Hunk, hunks};
+use super::hunks::{Hunk, applied, groups, hunks};
 use super::rerun;
 use super::rules::ALL_NEEDED;
 use super::story::{Story, exchanges};
@@ -28,54 +30,68 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
     }
     let changes = case.tried.patch.changes();
     let text = |bytes: &Option<Vec<u8>>| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()).into_owned();
-    let texts: Vec<(String, String)> =
-        changes.iter().map(|change| (text(&change.before), text(&change.after))).collect();
-    let parts: Vec<(usize, Hunk)> = (texts.iter().enumerate())
-        .flat_map(|(file, (before, after))| hunks(before, after).into_iter().map(move |hunk| (file, hunk)))
-        .collect();
-    let is_suspect = |(file, hunk): &&(usize, Hunk)| {
-        let others = parts.iter().map(|(_, other)| other).filter(|other| !std::ptr::eq(*other, hunk));
-        runs_on_server(&changes[*file].path, &texts[*file].1) && hunk.is_weighty() && !is_related(hunk, others, &mended)
+    let texts: Vec<_> = changes.iter().map(|change| (text(&change.before), text(&change.after))).collect();
+    let hunks: Vec<Hunk> =
+        texts.iter().enumerate().flat_map(|(file, (before, after))| hunks(file, before, after)).collect();
+    let patch = Parts { groups: groups(&hunks), hunks: &hunks, texts: &texts };
+    // An alias for the dead address is the same mend in a second place.
+    let failed = || mended.iter().flat_map(|story| exchanges(story.before)).filter(|sent| sent.has_failed());
+    let names_the_failure = |hunk: &Hunk| {
+        hunk.subjects()
+            .iter()
+            .any(|text| failed().any(|sent| sent.path_only().trim_matches('/') == text.trim_matches('/')))
     };
-    let suspects: Vec<_> = parts.iter().filter(is_suspect).take(if parts.len() > 1 { MOST_PARTS } else { 0 }).collect();
+    let is_weighty = |hunk: &&Hunk| runs_on_server(&changes[hunk.file].path, &texts[hunk.file].1) && hunk.is_weighty();
+    let suspects = patch.groups.iter().copied().collect::<BTreeSet<_>>().into_iter().filter_map(|group| {
+        let is_a_part = patch.chosen(|own| own != group).next().is_some();
+        let members = || patch.chosen(move |own| own == group);
+        members().find(is_weighty).filter(|_| is_a_part && !members().any(names_the_failure)).map(|hunk| (group, hunk))
+    });
     let journeys: Vec<Journey> = mended.iter().map(|story| story.impatient()).collect();
-    for batch in suspects.chunks(case.rig.options.jobs.max(2)) {
-        try_join_all(batch.iter().map(|(file, hunk)| leave_out(case, &journeys, *file, hunk))).await?;
+    for batch in suspects.take(MOST_PARTS).collect::<Vec<_>>().chunks(case.rig.options.jobs.max(2)) {
+        try_join_all(batch.iter().map(|(group, hunk)| leave_out(case, &journeys, &patch, *group, hunk))).await?;
     }
     Ok(())
 }
 
-/// The same mend in a second place, such as an alias for the dead address, names what the fix or the failure names.
-/// So does a string that has moved into a constant.
-fn is_related<'a>(hunk: &Hunk, others: impl Iterator<Item = &'a Hunk<'a>> + Clone, mended: &[&Story]) -> bool {
-    let failed = || mended.iter().flat_map(|story| exchanges(story.before)).filter(|sent| sent.has_failed());
-    let is_shared = |text: &&str| {
-        others.clone().any(|other| other.new_strings().contains(text))
-            || failed().any(|sent| sent.path_only().trim_matches('/') == text.trim_matches('/'))
-    };
-    let is_same_edit =
-        |other: &Hunk| (other.removed.trim(), other.added.trim()) == (hunk.removed.trim(), hunk.added.trim());
-    let has_moved = |text: &&str| others.clone().any(|other| other.new_strings().contains(text));
- hunk.new_strings().iter().any(is_shared) || hunk.lost_strings().iter().any(has_moved) || others.clone().any(is_same_edit)
+struct Parts<'a> {
+    /// Each changed file, before and after.
+    texts: &'a [(String, String)],
+    hunks: &'a [Hunk<'a>],
+    groups: Vec<usize>,
 }
 
-async fn leave_out(case: &Case<'_>, journeys: &[Journey], file: usize, hunk: &Hunk<'_>) -> Result<(), Mishap> {
+impl<'a> Parts<'a> {
+    fn chosen(&self, keeps: impl Fn(usize) -> bool) -> impl Iterator<Item = &'a Hunk<'a>> {
+        self.hunks.iter().zip(&self.groups).filter(move |(_, group)| keeps(**group)).map(|(hunk, _)| hunk)
+    }
+
+    fn proposal(&self, case: &Case, keeps: impl Fn(usize) -> bool) -> Proposal {
+        let touched: BTreeSet<usize> = self.chosen(&keeps).map(|hunk| hunk.file).collect();
+        let files = touched.into_iter().map(|file| {
+            let text = applied(&self.texts[file].0, self.chosen(&keeps).filter(|hunk| hunk.file == file));
+            let change = &case.tried.patch.changes()[file];
+            (change.path.clone(), Some(NewFile { bytes: text.into_bytes(), mode: change.mode }))
+        });
+        Proposal::Files(files.collect())
+    }
+}
+
+async fn leave_out(
+    case: &Case<'_>,
+    journeys: &[Journey],
+    patch: &Parts<'_>,
+    group: usize,
+    hunk: &Hunk<'_>,
+) -> Result<(), Mishap> {
     case.findings.applies(&[ALL_NEEDED]);
-    let changes = case.tried.patch.changes();
-    let with_text = |index: usize, bytes: Option<Vec<u8>>| {
-        (changes[index].path.clone(), bytes.map(|bytes| NewFile { bytes, mode: changes[index].mode }))
-    };
-    let rest = (0..changes.len()).map(|index| match index == file {
-        true => with_text(index, Some(hunk.left_out().into_bytes())),
-        false => with_text(index, changes[index].after.clone()),
-    });
+    let (rest, alone) = (patch.proposal(case, |own| own != group), patch.proposal(case, |own| own == group));
     // A part that is enough by itself is a second fix, and no passenger.
-    let alone = vec![with_text(file, Some(hunk.alone().into_bytes()))];
-    if passes(case, journeys, rest.collect()).await? && !passes(case, journeys, alone).await? {
+    if passes(case, journeys, &rest).await? && !passes(case, journeys, &alone).await? {
         let shown = hunk.added.lines().chain(hunk.removed.lines()).map(str::trim).find(|line| !line.is_empty());
         let message = format!(
             "The journeys pass without the change at `{}` line {} (`{}`), so they prove nothing about it.",
-            changes[file].path,
+            case.tried.patch.changes()[hunk.file].path,
             hunk.line,
             shorten(shown.unwrap_or_default(), 80)
         );
@@ -84,9 +100,9 @@ async fn leave_out(case: &Case<'_>, journeys: &[Journey], file: usize, hunk: &Hu
     Ok(())
 }
 
-async fn passes(case: &Case<'_>, journeys: &[Journey], files: Vec<(String, Option<NewFile>)>) -> Result<bool, Mishap> {
+async fn passes(case: &Case<'_>, journeys: &[Journey], proposal: &Proposal) -> Result<bool, Mishap> {
     let version = &case.baseline.version;
-    let Ok(patch) = case.rig.gate(&Proposal::Files(files), version, false) else { return Ok(false) };
+    let Ok(patch) = case.rig.gate(proposal, version, false) else { return Ok(false) };
     let snapshot = case.rig.candidate(&version.snapshot, &patch)?;
     let errands: Vec<Errand> = journeys.iter().map(|journey| Errand::new(journey, Capture::OnFailure)).collect();
     match rerun::run(case, Subject { snapshot: &snapshot, ..case.candidate_subject() }, &errands).await {
