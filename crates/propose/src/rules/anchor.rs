@@ -1,12 +1,14 @@
 //! A link's `#fragment` names nothing on the page that it leads to.
 
+use std::ops::Range;
+
 use super::case::Case;
 use super::change::Fix;
-use crate::source::markup;
 use crate::source::words::{likeness, nearest};
+use crate::source::{Language, markup};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
-    let Some(act) = case.trigger() else { return Vec::new() };
+    let Some(act) = case.trigger().filter(|act| !case.is_failed_step(act.step)) else { return Vec::new() };
     let Some((page, fragment)) = act.attribute("href").and_then(|href| href.split_once('#')) else { return Vec::new() };
     let tags = markup::tags(case.page_after(act.step));
     let anchors: Vec<&str> =
@@ -18,8 +20,19 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         return Vec::new();
     }
     let origins = case.origins(act);
-    let Some(link) = origins.first() else { return Vec::new() };
-    let Some((before, _)) = link.tag().value("href").and_then(|href| href.rsplit_once('#')) else { return Vec::new() };
+    let link = origins.first().and_then(|link| Some((link, link.tag().value("href")?.rsplit_once('#')?.0)));
+    // In Markdown or a menu there is no tag to find, only the fragment itself.
+    let written = |id: &str| {
+        let mentions = case.site.files.iter().filter(|file| file.language != Language::Style).flat_map(|file| {
+            let found = file.text.match_indices(fragment).map(|(at, _)| at..at + fragment.len());
+            let is_whole = |range: &Range<usize>| {
+                file.text[..range.start].ends_with('#')
+                    && file.text[range.end..].starts_with([')', '"', '\'', '|', ']', '>'])
+            };
+            found.filter(is_whole).map(|range| file.replace(range, id)).collect::<Vec<_>>()
+        });
+        mentions.collect()
+    };
     let cause = format!("The link \"{}\" points at #{fragment}, and its page has no such id.", act.element.name);
     let mut fixes = Vec::new();
     let mut near = nearest(fragment, anchors.iter().copied(), 0.6);
@@ -38,9 +51,10 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             0.85 * score,
             &cause,
             format!("Point it at #{id}."),
-            vec![link.set("href", &format!("{before}#{id}"))],
+            link.map_or_else(|| written(id), |(link, before)| vec![link.set("href", &format!("{before}#{id}"))]),
         ));
     }
+    let Some((link, _)) = link else { return fixes };
     let has_it = |text: &&str| ['"', '\''].iter().any(|quote| text.contains(&format!("id={quote}{fragment}{quote}")));
     let elsewhere =
         case.places.all.iter().filter(|place| page.is_empty() && !place.path.contains('*') && place.accepts("GET"));

@@ -1,4 +1,4 @@
-//! The `fetch` call that a request came from.
+//! The `fetch`, axios or jQuery call that a request came from.
 
 use std::ops::Range;
 
@@ -19,7 +19,9 @@ pub struct Call<'s> {
 /// Those that name the request's path, or else those whose address is worked out.
 pub fn behind<'s>(case: &Case<'s>, submission: &Submission) -> Vec<Call<'s>> {
     let files = case.scripts(submission.act.step.saturating_sub(1)).into_iter();
-    let starts = files.flat_map(|file| pattern!(r"\bfetch\(").find_iter(file.text).map(move |call| (file, call.end())));
+    let starts = files.flat_map(|file| {
+        pattern!(r"\b(?:fetch|axios)\(|\.ajax\(").find_iter(file.text).map(move |call| (file, call.end()))
+    });
     let calls = starts.map(|(file, start)| Call { file, arguments: start..call_end(file.text, start) - 1 });
     let (named, others): (Vec<Call>, Vec<Call>) = calls
         .filter(|call| call.file.text.get(call.arguments.clone()).is_some())
@@ -34,7 +36,8 @@ impl<'s> Call<'s> {
     }
 
     fn names(&self, exchange: &Exchange) -> bool {
-        let address = self.text().split(',').next().unwrap_or_default();
+        let option = pattern!(r"^\s*\{[^}]*?\burl\s*:([^,]*)").captures(self.text()).and_then(|found| found.get(1));
+        let address = option.map(|url| url.as_str()).or(self.text().split(',').next()).unwrap_or_default();
         retarget::mentions(address, exchange.path_only())
             .into_iter()
             .any(|range| exchange.path_only().contains(&address[range]))
@@ -66,7 +69,7 @@ impl<'s> Call<'s> {
     pub fn add_option(&self, option: &str) -> Option<Change> {
         let alone =
             || (!self.text().contains(',')).then(|| self.file.insert(self.arguments.end, format!(", {{ {option} }}")));
-        self.add_to(pattern!(r",\s*\{"), option).or_else(alone)
+        self.add_to(pattern!(r"(^|,)\s*\{"), option).or_else(alone)
     }
 
     pub fn add_header(&self, header: &str) -> Option<Change> {

@@ -197,9 +197,18 @@ impl<'s> Case<'s> {
                 .flat_map(str::lines);
             lines.map(str::trim).filter(|line| line.len() > 12).take(8).any(|line| page.contains(line))
         };
+        // A script that is no file of the site was built from those that are.
+        let has_bundle = self.requests().any(|sent| {
+            let name = file_name(sent.exchange.path_only());
+            sent.exchange.destination == "script" && !self.brief.manifest.0.keys().any(|path| file_name(path) == name)
+        });
+        let is_server =
+            |file: &File| pattern!(r#"require\(["'](node:|express|http)|from ["'](node:|express)"#).is_match(file.text);
         let is_loaded = |file: &File| {
             file.language == Language::Script
-                && (fetched.contains(&file_name(file.path)) || page.contains(file_name(file.path)))
+                && (fetched.contains(&file_name(file.path))
+                    || page.contains(file_name(file.path))
+                    || (has_bundle && !is_server(file)))
         };
         self.site.code().filter(|file| is_loaded(file) || (file.text.contains("<script") && is_on_page(file))).collect()
     }

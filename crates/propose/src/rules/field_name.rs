@@ -1,11 +1,12 @@
 //! A field's name is missing, doubled, or not the one that the server reads.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::case::{Act, Case, Submission};
 use super::change::{Change, Fix};
 use super::{calls, token};
-use crate::source::words::likeness;
+use crate::source::words::{likeness, words};
 use crate::source::{File, fields, handlers, markup, pattern};
 
 /// A name that the server reads, or that the journey expects to be sent.
@@ -20,8 +21,11 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     };
     let sent = |name: &str| submission.exchange.fields.iter().filter(|(own, _)| own == name).count();
     let wanted = wanted(case, &submission);
+    // What a person types into a password field may well be called a token.
+    let types_a_secret = case.filled(submission.act).iter().any(|field| field.attribute("type") == Some("password"));
+    let could_be_typed = |name: &str| !token::is_token(name) || (types_a_secret && name == "token");
     let missing: Vec<&Wanted> =
-        wanted.iter().filter(|wanted| sent(wanted.name) == 0 && !token::is_token(wanted.name)).collect();
+        wanted.iter().filter(|wanted| sent(wanted.name) == 0 && could_be_typed(wanted.name)).collect();
     let is_unread = |name: &str| wanted.iter().all(|wanted| wanted.name != name);
     let filled = case.filled(submission.act);
     let is_stray = |field: &&Act| {
@@ -36,6 +40,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             field.attribute("id"),
             Some(field.element.name.as_str()),
             field.attribute("placeholder"),
+            field.attribute("class"),
             field.attribute("type"),
         ];
         let suits = |name: &str| signs.iter().flatten().map(|sign| likeness(sign, name)).fold(0.0, f64::max);
@@ -108,6 +113,9 @@ fn wanted<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<Wanted<'s>> {
         case.journey.steps.last().map(|step| step.summary.as_str()).filter(|summary| summary.contains(" request"));
     let expected = pattern!(r#" ([\w.\[\]-]+)=""#).captures_iter(expectation.unwrap_or_default());
     wanted.extend(expected.map(|found| Wanted { name: found.extract::<1>().1[0], read_at: None }));
+    if wanted.is_empty() {
+        wanted.extend(without_a_handler(case, submission).into_iter().map(|name| Wanted { name, read_at: None }));
+    }
     // Frameworks derive a field's id from its name, and so do most people.
     for field in case.filled(submission.act) {
         let by_id = field.attribute("id").map(|id| id.strip_prefix("id_").unwrap_or(id));
@@ -118,6 +126,31 @@ fn wanted<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<Wanted<'s>> {
         wanted.extend(by_id.filter(|_| is_telling && !is_understood).map(|name| Wanted { name, read_at: None }));
     }
     wanted
+}
+
+/// Where the handler cannot be found: the fields of the form that the answer shows, and the programs' strings that are
+/// like a nameless field's class or label.
+fn without_a_handler<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<&'s str> {
+    let asked: Vec<&str> =
+        markup::tags(case.page_before(submission.act.step)).iter().filter_map(|tag| tag.value("name")).collect();
+    let answer = markup::tags(case.page_after(case.journey.steps.len() - 1));
+    let is_typed_into =
+        |tag: &&markup::Tag| tag.is_field() && matches!(tag.value("type"), None | Some("text" | "search" | "email"));
+    let mut names: Vec<&str> = answer
+        .iter()
+        .filter(is_typed_into)
+        .filter_map(|tag| tag.value("name"))
+        .filter(|name| !asked.contains(name))
+        .collect();
+    for field in case.filled(submission.act).iter().filter(|field| field.attribute("name").is_none()) {
+        let signs: Vec<Vec<String>> =
+            field.attribute("class").into_iter().chain([field.element.name.as_str()]).map(words).collect();
+        let strings =
+            case.site.programs().flat_map(|file| pattern!(r#"["']([\w-]{3,30})["']"#).captures_iter(file.text));
+        let strings: BTreeSet<&str> = strings.map(|found| found.extract::<1>().1[0]).collect();
+        names.extend(strings.into_iter().filter(|name| signs.contains(&words(name))));
+    }
+    names
 }
 
 /// A hidden field or a button of the form, or a key in what a script sends.

@@ -10,7 +10,12 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         Some(href) => (href, "href", case.origins(act)),
         None => (act.form_attribute("action").unwrap_or_default(), "action", case.form_origins(act)),
     };
-    let is_own_path = |path: &str| !case.places.at(path.split(['?', '#']).next().unwrap_or_default()).is_empty();
+    // A generator may have put `../` before what it took for a page.
+    let written = written.trim_start_matches("../");
+    let is_own_path = |path: &str| {
+        let is_no_host = !path[1..].split(['/', '?']).next().unwrap_or_default().contains(['.', ':']);
+        is_no_host || !case.places.at(path.split(['?', '#']).next().unwrap_or_default()).is_empty()
+    };
     let (right, cause) = if pattern!(r"^[\w.+-]+@[\w-]+(\.[\w-]+)+$").is_match(written) {
         (format!("mailto:{written}"), format!("The address {written} lacks mailto:, so it is read as a page."))
     } else if written.starts_with("//") && is_own_path(&written[1..]) {
@@ -18,12 +23,13 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     } else {
         return Vec::new();
     };
-    let mentions = case.site.code().flat_map(|file| {
+    let mentions = case.site.files.iter().flat_map(|file| {
         let is_whole = |at: &usize| {
-            file.text[..*at].ends_with(['"', '\'']) && file.text[at + written.len()..].starts_with(['"', '\'', '\\'])
+            file.text[..*at].ends_with(['"', '\'', '('])
+                && file.text[at + written.len()..].starts_with(['"', '\'', '\\', ')'])
         };
         let is_link = |at: &usize| {
-            written.starts_with("//") || pattern!(r"(?i)href|url|link").is_match(file.around(&(*at..*at), 9))
+            written.starts_with("//") || pattern!(r"(?i)href|url|link|\]\(").is_match(file.around(&(*at..*at), 9))
         };
         let found = file.text.match_indices(written).map(|(at, _)| at).filter(is_whole).filter(is_link);
         found.map(|at| file.replace(at..at + written.len(), &right)).collect::<Vec<_>>()

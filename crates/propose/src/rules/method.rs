@@ -34,6 +34,11 @@ fn on_sender<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<Fix> {
         _ if sent == "GET" && is_refused && declared().next().is_none() && !places.is_empty() => ("POST", 0.7),
         // Sending as GET what was meant for a body would put it in the address, so the handler must want it there.
         _ if sent == "POST" && is_refused && !takes_body("GET") && reads_query(case, submission) => ("GET", 0.85),
+        // Where the handler cannot be read, the form tells: nobody puts a token or a password into an address on purpose.
+        _ if sent == "GET" && submission.is_native && submission.act.form_attribute("method").is_none() => {
+            let is_private = |name: &str| token::is_token(name) || name.to_lowercase().contains("pass");
+            ("POST", if exchange.fields.iter().any(|(name, _)| is_private(name)) { 0.85 } else { 0.3 })
+        }
         _ => return Vec::new(),
     };
     let cause = format!("The data is sent to {path} with {sent}, and the handler expects {wanted}.");
@@ -72,12 +77,16 @@ fn on_route(case: &Case, submission: &Submission) -> Vec<Fix> {
     let routes: Vec<&Route> = case.places.at(path).iter().filter_map(|place| place.route).collect();
     // A route that takes a body by some other method has callers that rely on it.
     let takes_body = |route: &&Route| route.methods.iter().any(|own| !matches!(own.as_str(), "GET" | "HEAD"));
-    if method == "GET" || routes.iter().any(|route| route.accepts(method)) || routes.iter().any(takes_body) {
+    let is_refused = submission.exchange.status == Some(405);
+    if method == "GET"
+        || (!is_refused && routes.iter().any(|route| route.accepts(method)))
+        || routes.iter().any(takes_body)
+    {
         return Vec::new();
     }
     let mended = routes
         .into_iter()
-        .filter(|route| reads_body(route.code(case.site)))
+        .filter(|route| reads_body(route.code(case.site)) || (is_refused && route.methods.is_empty()))
         .filter_map(|route| allow(case, route, method));
     let cause = format!("The handler for {path} reads a {method}, which its route does not accept.");
     mended.map(|change| Fix::new(0.94, &cause, format!("Accept {method}."), vec![change])).collect()
@@ -88,7 +97,10 @@ fn allow(case: &Case, route: &Route, method: &str) -> Option<Change> {
     let (start, text) = (route.declaration.start, &file.text[route.declaration.clone()]);
     let quote = &file.text[route.literal.end..=route.literal.end];
     let verb = pattern!(r"(\w+)\(").captures(text)?.get(1)?;
-    if !verb.as_str().ends_with("route") && verb.as_str() != "add_url_rule" {
+    if matches!(verb.as_str(), "path" | "re_path" | "url") {
+        return None;
+    }
+    if !verb.as_str().to_lowercase().ends_with("route") && verb.as_str() != "add_url_rule" {
         return Some(file.replace(start + verb.start()..start + verb.end(), method.to_lowercase()));
     }
     Some(match pattern!(r#"methods\s*=\s*[\[({][^\])}]*["']"#).find(text) {
@@ -128,7 +140,12 @@ fn link_to_post(case: &Case) -> Vec<Fix> {
 fn into_form(case: &Case, act: Act, link: &Origin) -> Option<Vec<Change>> {
     let (tags, quote, href) = (link.file.tags(), link.quote(), link.tag().value("href")?);
     let is_in_form = act.element.form.is_some() || markup::enclosing(tags, link.index, "form").is_some();
-    let closer = tags[markup::closer(tags, link.index).filter(|_| !is_in_form)?].span.clone();
+    if is_in_form {
+        // Forms cannot be nested, but a button may send its form elsewhere.
+        let redirection = format!("formaction={quote}{href}{quote} formmethod={quote}post{quote}");
+        return Some([super::submit_control::into_button(link)?, vec![link.add(&redirection)]].concat());
+    }
+    let closer = tags[markup::closer(tags, link.index)?].span.clone();
     let token = token::field(case, link.file, "").unwrap_or_default();
     let opening =
         format!("<form method={quote}post{quote} action={quote}{href}{quote}>{token}<button type={quote}submit{quote}");

@@ -23,12 +23,15 @@ mod library_attribute;
 mod link_scheme;
 mod method;
 mod misdirected_link;
+mod misspelling;
+mod neighbours;
 mod overlay;
 mod redirect_loop;
 mod route_name;
 mod route_path;
 mod script_order;
 mod selector;
+mod source_link;
 mod submit_control;
 mod token;
 mod undefined_name;
@@ -46,6 +49,8 @@ const MOST_PATCHES: usize = 8;
 const MOST_JOURNEYS: usize = 12;
 /// A fix must be this likely to be bundled with others, or a wrong one could ride along with a right one.
 const LEAST_TO_BUNDLE: f64 = 0.7;
+
+const SURE: f64 = 0.85;
 
 const RULES: &[fn(&Case) -> Vec<Fix>] = &[
     submit_control::fixes,
@@ -72,6 +77,8 @@ const RULES: &[fn(&Case) -> Vec<Fix>] = &[
     enter_key::fixes,
     library_attribute::fixes,
     inline_handler::fixes,
+    source_link::fixes,
+    neighbours::fixes,
 ];
 
 /// Best first, each once, and at most eight.
@@ -115,7 +122,15 @@ pub(crate) fn fixes_by_journey(brief: &Brief) -> Vec<Vec<Fix>> {
     let places = Places::new(site, brief);
     let failed = brief.failed().filter(|journey| !journey.steps.is_empty()).take(MOST_JOURNEYS);
     let cases = failed.map(|journey| Case { site, places: &places, brief, journey });
-    cases.map(|case| best_first(RULES.iter().flat_map(|rule| rule(&case)).collect())).collect()
+    let fixes = |case: Case| {
+        let mut fixes = best_first(RULES.iter().flat_map(|rule| rule(&case)).collect());
+        // It reads every word of the source, so it is asked only when no other rule is sure.
+        if fixes.first().is_none_or(|best| best.likelihood < SURE) {
+            fixes.extend(misspelling::fixes(&case));
+        }
+        best_first(fixes)
+    };
+    cases.map(fixes).collect()
 }
 
 fn best_first(mut fixes: Vec<Fix>) -> Vec<Fix> {

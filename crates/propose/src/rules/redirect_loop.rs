@@ -76,7 +76,7 @@ fn unguarded(case: &Case, hop: &Hop, cause: &str) -> Vec<Fix> {
 fn redirected<'s>(case: &Case<'s>, hop: &Hop, cause: &str) -> Vec<Fix> {
     let own = case.handlers(hop.from, "GET");
     let everywhere = || case.site.programs().map(|file| (file, 0..file.text.len()));
-    let redirects = pattern!(r"(?i)(redirect\w*\(|location).*");
+    let redirects = pattern!(r"(?i)(redirect\w*[(.]|location).*");
     let mut fixes = Vec::new();
     for (label, weight) in [("", 0.9), ("login", 0.75), ("home", 0.6)] {
         let stray = Stray { step: hop.step, method: "GET", path: &hop.to, exists: true, label, fields: &[] };

@@ -126,7 +126,7 @@ fn own_address<'c>(case: &'c Case, file: &File) -> Option<&'c str> {
     case.places.address_of(file).filter(|_| is_page)
 }
 
-fn relative(page: &str, path: &str) -> Option<String> {
+pub fn relative(page: &str, path: &str) -> Option<String> {
     let folder = &page[..=page.rfind('/')?];
     let relative = on_site(folder)?.make_relative(&on_site(path)?)?;
     Some(if matches!(relative.as_str(), "" | "/") { "./".to_owned() } else { relative })
@@ -181,6 +181,14 @@ impl Mention<'_> {
             pattern!(r#"(?i)(href|src|action|url|link|to|path|fetch|location|redirect|\])["']?\s*[=:(]\s*\\?["'`]?$"#);
         if !is_link.is_match(self.before()) && !self.text.contains('/') {
             return None;
+        }
+        if let Some(own) = case
+            .places
+            .address_of(self.file)
+            .filter(|_| pattern!(r#"\b(from|import)\s*\(?["']$"#).is_match(self.before()))
+        {
+            let path = relative(own, &to.path).filter(|_| resolve(own, self.text).is_some_and(|path| path == dead))?;
+            return Some(if path.starts_with('.') { path } else { format!("./{path}") });
         }
         match own_address(case, self.file) {
             Some(own) => relative(own, &to.path).filter(|_| resolve(own, self.text).is_some_and(|path| path == dead)),

@@ -9,7 +9,8 @@ use crate::source::origin::Origin;
 use crate::source::pattern;
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
-    let is_early = pattern!(r"\bnull\b|is not defined");
+    let is_early =
+        pattern!(r"\bnull\b|is not defined|not a DOM element|Minified React error #(200|299)|requires jQuery");
     let crashes = case.console().filter(|(_, entry)| is_early.is_match(&entry.message));
     let Some((step, crash)) = crashes.into_iter().next() else { return Vec::new() };
     let page = case.page_after(step);
@@ -19,17 +20,19 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         |tag: &Tag| tag.value("src").is_some_and(|src| told.contains(file_name(src.split('?').next().unwrap_or(src))));
     let scripts: Vec<usize> = (0..tags.len()).filter(|at| tags[*at].name == "script").collect();
     let next_step = (step + 1).min(case.journey.steps.len() - 1);
+    let mut fixes = late_libraries(case, &tags, next_step, &crash.message);
     let Some(&culprit) = scripts.iter().find(|at| is_culprit(&tags[**at])) else {
-        return inline(case, step, &crash.message);
+        fixes.extend(inline(case, step, &crash.message));
+        return fixes;
     };
     let origins = case.origins_of_tag(&tags[culprit], next_step);
-    let Some(script) = origins.first() else { return Vec::new() };
-    let mut fixes = Vec::new();
+    let Some(script) = origins.first() else { return fixes };
     let is_deferred = |tag: &Tag| tag.attribute("defer").is_some() || tag.value("type") == Some("module");
     let is_before_content = tags[culprit..].iter().any(|tag| tag.attribute("id").is_some() || tag.name == "form");
     let awaits_library =
         crash.message.contains("not defined") && scripts.iter().any(|at| *at > culprit || is_deferred(&tags[*at]));
-    if !is_deferred(&tags[culprit]) && (awaits_library || (crash.message.contains("null") && is_before_content)) {
+    if !is_deferred(&tags[culprit]) && (awaits_library || (!crash.message.contains("not defined") && is_before_content))
+    {
         let changes = script.unset("async").into_iter().chain([script.add("defer")]).collect();
         fixes.push(Fix::new(0.78, "The script runs before the rest of the page is there.", "Defer it.", changes));
     }
@@ -37,6 +40,25 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         fixes.extend(after_library(script));
     }
     fixes
+}
+
+/// A library that is deferred runs after the plain scripts that follow it.
+fn late_libraries(case: &Case, tags: &[Tag], step: usize, message: &str) -> Vec<Fix> {
+    let Some(missing) = pattern!(r"([\w$]+) is not defined|requires (jQuery)").captures(message) else {
+        return Vec::new();
+    };
+    let name = missing.extract::<1>().1[0].to_lowercase().replace('$', "jquery");
+    let late =
+        tags.iter().filter(|tag| tag.name == "script" && tag.attribute("defer").or(tag.attribute("async")).is_some());
+    let fixes = late.take(4).flat_map(|tag| {
+        let likelihood =
+            if tag.value("src").is_some_and(|src| src.to_lowercase().contains(&name)) { 0.92 } else { 0.5 };
+        case.origins_of_tag(tag, step).into_iter().take(1).map(move |library| {
+            let changes = ["defer", "async"].iter().filter_map(|name| library.unset(name)).collect();
+            Fix::new(likelihood, "A library runs after the scripts that use it.", "Load it at once.", changes)
+        })
+    });
+    fixes.collect()
 }
 
 /// Exchanges a script with the one that follows it.

@@ -1,60 +1,114 @@
-//! A script looks for an id or class that the page does not have, and one nearly like it is there.
+//! A script looks for an id, class or attribute that the page does not have, and one nearly like it is there.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
+
+use sitemend_core::manifest::file_name;
 
 use super::case::Case;
 use super::change::Fix;
+use crate::source::markup::{self, Tag};
 use crate::source::words::nearest;
-use crate::source::{markup, pattern};
+use crate::source::{File, pattern};
+
+const MOST_LOOKUPS: usize = 300;
+
+/// What a script asks for: a value of `id`, `class` or another attribute.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Sought<'s> {
+    attribute: &'s str,
+    value: &'s str,
+}
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
-    let crash = case.console().find(|(_, entry)| pattern!(r"\b(null|undefined)\b").is_match(&entry.message));
+    let crash = case.console().find(|(_, entry)| pattern!(r"\b(null|undefined)\b|not found").is_match(&entry.message));
     let last = case.journey.steps.len() - 1;
     let step = crash.map(|(step, _)| step).or(case.trigger().map(|act| act.step.saturating_sub(1))).unwrap_or(last);
-    let tags = markup::tags(case.page_after(step));
-    let ids: BTreeSet<&str> = tags.iter().filter_map(|tag| tag.value("id")).collect();
-    let classes: BTreeSet<&str> =
-        tags.iter().filter_map(|tag| tag.value("class")).flat_map(str::split_whitespace).collect();
-    let lookups = pattern!(
-        r#"getElementById\(\s*["'`]([\w-]+)["'`]|(?:querySelector(?:All)?|closest|\$|jQuery)\(\s*["'`]\w*([#.][\w-]+)"#
-    );
+    let page = case.page_after(step);
+    let tags = markup::tags(page);
+    let mut scripts = case.scripts(step);
+    // A program may print its scripts, so that they stand in no script tag of its source.
+    let inline: BTreeSet<Sought> =
+        lookups(page).map(|(sought, _)| sought).filter(|sought| !has(&tags, *sought)).collect();
+    let is_printed = |file: &&File| {
+        inline.iter().any(|sought| file.text.contains(sought.value))
+            && scripts.iter().all(|other| other.index != file.index)
+    };
+    scripts.extend(case.site.programs().filter(is_printed).collect::<Vec<_>>());
     let mut fixes = Vec::new();
-    for file in case.scripts(step) {
-        let found: Vec<_> =
-            lookups.captures_iter(file.text).filter_map(|found| found.get(1).or(found.get(2))).collect();
-        let distinct: BTreeSet<&str> = found.iter().map(|lookup| lookup.as_str()).collect();
-        for &lookup in distinct.iter().take(200) {
-            let name = lookup.trim_start_matches(['#', '.']);
-            let sign = &lookup[..lookup.len() - name.len()];
-            let (present, others) = if sign == "." { (&classes, &ids) } else { (&ids, &classes) };
-            if present.contains(name) {
-                continue;
-            }
-            let is_unsought =
-                |other: &&str| distinct.iter().all(|lookup| lookup.trim_start_matches(['#', '.']) != *other);
-            let near =
-                nearest(name, present.iter().copied().filter(is_unsought), if crash.is_some() { 0.4 } else { 0.7 });
-            let mut rights: Vec<(f64, String)> =
-                near.into_iter().take(2).map(|(score, other)| (score, format!("{sign}{other}"))).collect();
-            if others.contains(name) && !sign.is_empty() {
-                rights.push((1.0, format!("{}{name}", if sign == "." { '#' } else { '.' })));
+    for file in scripts {
+        let found: Vec<_> = lookups(file.text).take(MOST_LOOKUPS).collect();
+        let distinct: BTreeSet<Sought> = found.iter().map(|(sought, _)| *sought).collect();
+        for &sought in distinct.iter().filter(|sought| !has(&tags, **sought)) {
+            let places = || found.iter().filter(|(other, _)| *other == sought).map(|(_, range)| range.clone());
+            let near = nearest(sought.value, values(&tags, sought.attribute), if crash.is_some() { 0.4 } else { 0.6 });
+            let mut rights: Vec<_> = near
+                .into_iter()
+                .take(3)
+                .map(|(score, value)| {
+                    let is_taken = distinct.contains(&Sought { value, ..sought });
+                    (score - 0.2 * f64::from(is_taken), value.to_owned(), 0)
+                })
+                .collect();
+            let (other, sign) = if sought.attribute == "id" { ("class", '.') } else { ("id", '#') };
+            let has_sign = places().all(|range| file.text[..range.start].ends_with(['#', '.']));
+            if has_sign && has(&tags, Sought { attribute: other, ..sought }) {
+                rights.push((1.0, format!("{sign}{}", sought.value), 1));
             }
             // A script shared by many pages looks for much that only another page has.
-            let is_elsewhere = !rights.is_empty()
-                && case.site.code().flat_map(|file| file.tags()).any(|tag| {
-                    tag.value(if sign == "." { "class" } else { "id" })
-                        .is_some_and(|value| value.split(' ').any(|own| own == name))
-                });
-            for (score, right) in rights.into_iter().filter(|_| !is_elsewhere) {
-                let same = found.iter().filter(|other| other.as_str() == lookup);
+            if rights.is_empty() || case.site.code().any(|file| has(file.tags(), sought)) {
+                continue;
+            }
+            let used = case.trigger().and_then(|act| act.attribute(sought.attribute)).unwrap_or_default();
+            let is_blamed = crash
+                .and_then(|(_, entry)| entry.source.as_deref())
+                .is_some_and(|source| source.contains(file_name(file.path)));
+            for (score, right, reach) in rights {
+                let weight = if is_blamed || used.split(' ').any(|own| own == right) { 0.97 } else { 0.75 };
                 fixes.push(Fix::new(
-                    (0.5 + 0.5 * score) * if crash.is_some() { 0.97 } else { 0.75 },
-                    format!("The script looks for \"{lookup}\", which matches nothing on the page."),
+                    (0.5 + 0.5 * score) * weight,
+                    format!("The script looks for \"{}\", which matches nothing on the page.", sought.value),
                     format!("Look for \"{right}\"."),
-                    same.map(|other| file.replace(other.range(), &right)).collect(),
+                    places().map(|range| file.replace(range.start - reach..range.end, &right)).collect(),
                 ));
             }
         }
     }
     fixes
+}
+
+fn values<'t>(tags: &[Tag<'t>], attribute: &str) -> impl Iterator<Item = &'t str> {
+    tags.iter().filter_map(move |tag| tag.value(attribute)).flat_map(str::split_whitespace)
+}
+
+fn has(tags: &[Tag], sought: Sought) -> bool {
+    values(tags, sought.attribute).any(|own| own == sought.value)
+}
+
+/// Sites have their own helpers for looking things up, so any argument that reads as a selector counts.
+fn lookups(code: &str) -> impl Iterator<Item = (Sought<'_>, Range<usize>)> {
+    let by_name =
+        pattern!(r#"getElement(ById|sByClassName)\(\s*["'`]([\w-]+)["'`]"#).captures_iter(code).filter_map(|found| {
+            let attribute = if &found[1] == "ById" { "id" } else { "class" };
+            Some((Sought { attribute, value: found.get(2)?.as_str() }, found.get(2)?.range()))
+        });
+    let arguments = pattern!(
+        r#"[(,]\s*["'`]((?:a|button|div|form|input|section|select|span|table|textarea|ul|li|nav|p)?[#.\[][\w\s#.>=\[\]"'-]*?[\w\]])["'`]\s*[,)]"#
+    );
+    let parts = pattern!(r#"([#.])([A-Za-z][\w-]{2,})|\[([\w-]+)=["']?([\w-]+)"#);
+    let by_selector = arguments.captures_iter(code).filter_map(|found| found.get(1)).flat_map(move |selector| {
+        parts.captures_iter(selector.as_str()).filter_map(move |part| {
+            let (kind, value) = (part.get(1).or(part.get(3))?.as_str(), part.get(2).or(part.get(4))?);
+            let attribute = match kind {
+                "#" => "id",
+                "." => "class",
+                other => other,
+            };
+            Some((
+                Sought { attribute, value: value.as_str() },
+                selector.start() + value.start()..selector.start() + value.end(),
+            ))
+        })
+    });
+    by_name.chain(by_selector)
 }

@@ -15,7 +15,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     }
     let origins = case.origins(act);
     let mut fixes: Vec<Fix> = origins.iter().filter_map(|origin| mend(case, act, origin)).collect();
-    if fixes.is_empty() {
+    if fixes.iter().all(|fix| fix.likelihood < 0.9) {
         fixes.extend(in_code(case, act));
     }
     for form in case.form_origins(act) {
@@ -93,7 +93,7 @@ fn uncancel(origin: &Origin, handler: &str) -> Option<Change> {
     origin.unset(handler).filter(|_| origin.tag().value(handler).is_some_and(|code| cancels.is_match(code)))
 }
 
-fn into_button(origin: &Origin) -> Option<Vec<Change>> {
+pub fn into_button(origin: &Origin) -> Option<Vec<Change>> {
     let (tags, quote) = (origin.file.tags(), origin.quote());
     let name = origin.tag().span.start + 1..origin.tag().span.start + 1 + origin.tag().name.len();
     let closer = tags[markup::closer(tags, origin.index)?].span.clone();
@@ -107,7 +107,7 @@ fn into_button(origin: &Origin) -> Option<Vec<Change>> {
 /// A button made by a macro, a form class or a script: the type is an argument near its label.
 fn in_code(case: &Case, act: Act) -> Vec<Fix> {
     let Some(kind) = has_wrong_type(act).filter(|_| act.element.form.is_some()) else { return Vec::new() };
-    let settings = pattern!(r#"(?i)type["']?\s*[=:,]\s*\\?["'](button|reset)\\?["']"#);
+    let settings = pattern!(r#"(?i)type["']?\s*(?:=>|[=:,])\s*\\?["'](button|reset)\\?["']"#);
     let mut fixes = Vec::new();
     for file in case.site.code() {
         for value in settings.captures_iter(file.text).filter_map(|found| found.get(1)) {

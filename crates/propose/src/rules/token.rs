@@ -4,7 +4,7 @@ use super::calls;
 use super::case::{Case, Submission, body};
 use super::change::Fix;
 use crate::source::origin::Origin;
-use crate::source::{File, markup, pattern};
+use crate::source::{File, Language, markup, pattern};
 
 pub fn is_token(name: &str) -> bool {
     pattern!(r"(?i)csrf|xsrf|^_{0,2}(form_|authenticity_)?token$|^sectok$|nonce").is_match(name)
@@ -61,7 +61,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
 /// The ways in which frameworks write a token's field.
 fn fields() -> &'static regex::Regex {
     pattern!(
-        r"(?i)\{%\s*csrf_token\s*%\}|\{\{-?\s*\w+\.(hidden_tag\(\)|csrf_token(\(\))?)\s*-?\}\}|\{\{\s*csrf_(field|input)(\(\))?\s*\}\}|@csrf\b|<\?(=|php echo)\s*csrf_(field|input)\(\);?\s*\?>"
+        r"(?i)\{%\s*csrf_token\s*%\}|\{\{-?\s*\w+\.(hidden_tag\(\)|csrf_token(\(\))?)\s*-?\}\}|\{\{\s*csrf_(field|input)(\(\))?\s*\}\}|(\{\{|\$\{|<\?=|<\?php|<%[=-]|\{%\s*module)\s*(echo\s+)?[\w.]*(csrf|xsrf|token)_?(input|field|tag|form_html)\(\);?\s*(\}\}|\}|\?>|%>|%\})|@csrf\b|<\?(=|php echo)\s*csrf_(field|input)\(\);?\s*\?>"
     )
 }
 
@@ -77,11 +77,21 @@ pub fn field(case: &Case, file: &File, form: &str) -> Option<String> {
                 && tag.value("value").is_some_and(markup::is_computed)
         });
         // `form.hidden_tag()` needs that page's own form object.
-        let calls = fields().find_iter(other.text).map(|call| call.as_str()).filter(|call| !call.contains('.'));
+        let calls = fields()
+            .find_iter(other.text)
+            .map(|call| call.as_str())
+            .filter(|call| !pattern!(r"\.(hidden_tag|csrf_token)").is_match(call));
         inputs.map(|tag| &other.text[tag.span.clone()]).chain(calls)
     });
     let mut counts = std::collections::BTreeMap::new();
-    written.for_each(|markup| *counts.entry(markup).or_insert(0) += 1);
+    // PHP has one way to write a value inside its strings, and another outside them.
+    let in_code = file.text.find(form).is_some_and(|at| file.text[..at].rfind("<?") > file.text[..at].rfind("?>"));
+    let fits = |markup: &&str| file.language != Language::Php || markup.contains("<?") != in_code;
+    // What the form has now is what does not work.
+    written
+        .filter(fits)
+        .filter(|markup| !form.contains(markup))
+        .for_each(|markup| *counts.entry(markup).or_insert(0) += 1);
     let form_object = pattern!(r"\{\{[^}]*?\b(\w*form)[.,)]").captures(form).filter(|_| uses("flask_wtf"));
     if let Some(form) = form_object {
         Some(format!("{{{{ {}.hidden_tag() }}}}", &form[1]))

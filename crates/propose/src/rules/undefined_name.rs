@@ -11,10 +11,12 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     let complaints = case
         .console()
         .filter_map(|(step, entry)| Some((step, complaint.captures(&entry.message)?.extract::<1>().1[0])));
-    complaints
-        .take(3)
-        .flat_map(|(step, name)| if name == "submit" { shadowed(case, step) } else { misspelt(case, step, name) })
-        .collect()
+    let mend = |(step, name)| if name == "submit" { shadowed(case, step, 0.93) } else { misspelt(case, step, name) };
+    let mut fixes: Vec<Fix> = complaints.take(3).flat_map(mend).collect();
+    // jQuery finds that `submit` is no function, and says nothing.
+    let silent = case.trigger().filter(|act| fixes.is_empty() && case.requests_from(act.step).next().is_none());
+    fixes.extend(silent.into_iter().flat_map(|act| shadowed(case, act.step, 0.45)));
+    fixes
 }
 
 fn misspelt(case: &Case, step: usize, name: &str) -> Vec<Fix> {
@@ -58,7 +60,7 @@ fn misspelt(case: &Case, step: usize, name: &str) -> Vec<Fix> {
     nearest(name, defined.iter().copied().chain(BUILT_IN), 0.6).into_iter().take(2).map(fix).collect()
 }
 
-fn shadowed(case: &Case, step: usize) -> Vec<Fix> {
+fn shadowed(case: &Case, step: usize, likelihood: f64) -> Vec<Fix> {
     let page = markup::tags(case.page_before(step));
     let hiding =
         page.iter().filter(|tag| tag.value("name") == Some("submit") || tag.value("id") == Some("submit")).take(2);
@@ -72,7 +74,7 @@ fn shadowed(case: &Case, step: usize) -> Vec<Fix> {
             changes.extend(lookups.map(|id| file.replace(id.range(), "submit-button")));
         }
         Fix::new(
-            0.93 * origin.fit,
+            likelihood * origin.fit,
             "A control called \"submit\" hides its form's submit method.",
             "Rename the control.",
             changes,

@@ -256,3 +256,27 @@ fn journeys_that_fail_for_different_causes_get_one_patch() {
         .misses("Thanks")
         .is_mended_by(&[("templates/nav.html", "abuot", "about"), ("templates/nav.html", "\"button\"", "\"submit\"")]);
 }
+
+#[test]
+fn a_word_that_stands_only_in_the_link_is_a_slip() {
+    let menu = "<?php echo '<a href=\"?shema=\">Schema</a>'; if (isset($_GET['schema'])) { draw(); }";
+    let visit = Visit::to(&[("index.php", menu)]).open("/", r#"<a href="?shema=">Schema</a>"#).click("a");
+    visit.loads("GET /?shema=", 200).misses("Tables").is_mended_by(&[("index.php", "shema", "schema")]);
+}
+
+#[test]
+fn a_generators_link_names_a_source_file_that_exists() {
+    let visit =
+        Visit::to(&[("docs/index.md", "[Set up](installation.md)\n"), ("docs/guide/install.md", "# Setting up\n")]);
+    let visit =
+        visit.open("/", r#"<a href="installation.md">Set up</a>"#).click("a").loads("GET /installation.md", 404);
+    visit.misses("Setting up").is_mended_by(&[("docs/index.md", "installation.md", "guide/install.md")]);
+}
+
+#[test]
+fn a_relative_link_in_a_template_is_rooted_as_its_neighbours_are() {
+    let theme = r#"<link href="{{ style|url }}"><a class="menu" href="{{ item.url }}">{{ item.title }}</a>"#;
+    let visit = Visit::to(&[("theme/base.html", theme)]).open("/guide/", r#"<a class="menu" href="about/">About</a>"#);
+    let visit = visit.click("a").loads("GET /guide/about/", 404).misses("Who we are");
+    visit.is_mended_by(&[("theme/base.html", "item.url", "item.url|url")]);
+}
