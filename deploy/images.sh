@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Makes the sample sites' image and the relay's image available. Does nothing when both are there.
+# Makes the sample sites' image and the relay's image available. Does nothing when they are there.
+# With --tests, also one that holds PostgreSQL, Chromium and its driver.
 #
 #   SITEMEND_NO_PULL=1   build the stand-ins without asking a registry first
 #   DEBIAN_MIRROR=URL    where the stand-ins' packages come from
@@ -10,6 +11,8 @@ readonly PYTHON_LOCAL=sitemend-python:local
 # crates/sandbox/src/docker/relay.rs looks for these two names.
 readonly RELAY_STOCK=alpine/socat:1.8.0.3
 readonly RELAY_STAND_IN=sitemend-relay:local
+
+readonly TEST_IMAGE=sitemend-tests:local
 
 root=
 
@@ -103,4 +106,14 @@ fi
 if ! has_image "$RELAY_STAND_IN" && ! can_get "$RELAY_STOCK"; then
   build_relay
   say "$RELAY_STAND_IN is ready"
+fi
+
+if [[ ${1:-} == --tests ]] && ! has_image "$TEST_IMAGE"; then
+  say "building $TEST_IMAGE"
+  docker build --quiet --tag "$TEST_IMAGE" - >/dev/null <<DOCKERFILE
+FROM $PYTHON_LOCAL
+RUN mkdir -p /usr/share/man/man1 /usr/share/man/man7 /var/cache/apt/archives/partial && apt-get update -qq \
+  && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    postgresql chromium-headless-shell chromium-driver fonts-liberation && apt-get clean
+DOCKERFILE
 fi

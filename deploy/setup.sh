@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what sitemend needs and the machine lacks: a browser, its driver, Python, a font and the images.
-# With --tests, also PHP and Express, which only the tests run.
+# With --tests, also PHP, Express and an image, which only the tests run.
 set -euo pipefail
 
 readonly MODE=${1:-}
@@ -92,7 +92,7 @@ if [[ -n $(missing) ]]; then
 fi
 
 if docker version >/dev/null 2>&1; then
-  "$(dirname "${BASH_SOURCE[0]}")/images.sh"
+  "$(dirname "${BASH_SOURCE[0]}")/images.sh" "$MODE"
 else
   say "Docker is not installed or not running, so no image was made."
   say "Sites can still run, without isolation, under --sandbox local."

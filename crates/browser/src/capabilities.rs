@@ -66,12 +66,13 @@ pub struct Launch<'a> {
     pub sandboxed: bool,
     /// Ask for WebDriver BiDi, which slows Chromium's start and so is left out where DevTools will do.
     pub bidi: bool,
+    pub gateway_host: Option<&'a str>,
 }
 
 impl<'a> Launch<'a> {
     pub fn local(binary: &'a Path, headed: bool, sandboxed: bool) -> Self {
         let firefox = is_firefox(binary);
-        Self { binary: Some(binary), firefox, headed, sandboxed, bidi: firefox }
+        Self { binary: Some(binary), firefox, headed, sandboxed, bidi: firefox, gateway_host: None }
     }
 
     pub fn capabilities(self) -> Capabilities {
@@ -102,6 +103,8 @@ impl<'a> Launch<'a> {
         let features = format!("--disable-features={}", CHROMIUM_FEATURES_OFF.join(","));
         let mut switches = CHROMIUM_SWITCHES.to_vec();
         switches.push(&features);
+        let way_back = self.gateway_host.map(|host| format!("--host-resolver-rules=MAP 127.0.0.1 {host}"));
+        switches.extend(way_back.as_deref());
         if !self.headed {
             switches.push("--disable-gpu");
             if !self.binary.is_some_and(is_headless_shell) {

@@ -20,6 +20,8 @@ const SESSION_LIMIT: Duration = Duration::from_secs(90);
 pub struct BrowserOptions {
     pub binary: Option<PathBuf>,
     pub webdriver: Option<Url>,
+    /// Where a remote browser finds what it is told is on loopback.
+    pub gateway_host: Option<String>,
     pub headed: bool,
     /// An existing folder for profiles and uploads, which the caller deletes.
     pub scratch: PathBuf,
@@ -67,7 +69,8 @@ impl Driver {
                     if self.browser.is_none() {
                         self.remote_sessions.lock().await.push(client.clone());
                     }
-                    return Session::attach(client, self.browser.is_some(), &self.options.scratch).await;
+                    let scratch = self.options.gateway_host.is_none().then_some(self.options.scratch.as_path());
+                    return Session::attach(client, self.browser.is_some(), scratch).await;
                 }
                 Err(error) => first_error = first_error.or(Some(error)),
             }
@@ -94,14 +97,21 @@ impl Driver {
             Some(browser) => Launch::local(browser, headed, sandboxed),
             None => {
                 let firefox = self.options.binary.as_deref().is_some_and(is_firefox);
-                Launch { binary: None, firefox, headed, sandboxed, bidi: true }
+                Launch {
+                    binary: None,
+                    firefox,
+                    headed,
+                    sandboxed,
+                    bidi: true,
+                    gateway_host: self.options.gateway_host.as_deref(),
+                }
             }
         };
         let mut launches = vec![first];
         if !first.firefox && sandboxed {
             launches.push(Launch { sandboxed: false, ..first });
         }
-        if !first.firefox && self.browser.is_none() {
+        if !first.firefox && self.browser.is_none() && first.gateway_host.is_none() {
             launches.push(Launch { firefox: true, ..first });
         }
         launches
@@ -135,7 +145,7 @@ impl Driver {
 fn remote_address(given: &Url) -> Result<Url, BrowserError> {
     if given.scheme() != "http" {
         return Err(BrowserError::new("--webdriver must be an http:// address")
-            .with_help("the browser has to reach this machine's loopback, so run the driver here or tunnel to it"));
+            .with_help("reach a driver behind TLS through a tunnel, and name this machine with --gateway-host"));
     }
     // Commands are joined onto the address, which drops a last segment that has no slash.
     let mut address = given.clone();

@@ -13,6 +13,7 @@ mod page;
 mod process;
 mod run;
 mod session;
+mod staging;
 mod watch;
 mod wire;
 

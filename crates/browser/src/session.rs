@@ -1,6 +1,6 @@
 //! One browser, which runs journeys one after another.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use fantoccini::Client;
@@ -9,6 +9,7 @@ use sitemend_core::evidence::{JourneyResult, Status};
 use tokio::time::timeout;
 
 use crate::run::Runner;
+use crate::staging::Staging;
 use crate::watch::Watch;
 use crate::wire::{Bidi, DevTools, Wire};
 use crate::{BrowserError, JourneyRun};
@@ -21,20 +22,23 @@ pub struct Session {
     wire: Box<dyn Wire>,
     watch: Watch,
     version: String,
-    scratch: PathBuf,
+    staging: Staging,
     /// Why it can run no more journeys.
     broken: Option<BrowserError>,
 }
 
 impl Session {
-    pub(crate) async fn attach(client: Client, local: bool, scratch: &Path) -> Result<Self, BrowserError> {
+    /// `scratch` is a folder that the browser can read, if it is on this machine.
+    pub(crate) async fn attach(client: Client, local: bool, scratch: Option<&Path>) -> Result<Self, BrowserError> {
         let granted = Value::Object(client.capabilities().cloned().unwrap_or_default());
         let watch = Watch::default();
         let connected = timeout(ANSWER_LIMIT * 2, connect(&granted, local, &watch)).await;
         match connected.unwrap_or_else(|_| Err(BrowserError::new("the browser started but does not answer"))) {
             Ok(wire) => {
                 let words = ["browserName", "browserVersion"].map(|key| granted[key].as_str().unwrap_or("unknown"));
-                Ok(Self { client, wire, watch, version: words.join(" "), scratch: scratch.to_owned(), broken: None })
+                let staging =
+                    scratch.map_or_else(|| Staging::Remote(client.clone()), |folder| Staging::Here(folder.to_owned()));
+                Ok(Self { client, wire, watch, version: words.join(" "), staging, broken: None })
             }
             Err(error) => {
                 end(client).await;
@@ -53,7 +57,7 @@ impl Session {
         if let Some(error) = &self.broken {
             return errored(run.journey.name.clone(), error);
         }
-        let result = Runner::new(run, self.wire.as_ref(), &self.watch, &self.scratch).run().await;
+        let result = Runner::new(run, self.wire.as_ref(), &self.watch, &self.staging).run().await;
         // Steps bypass the driver, and to them a frozen browser looks like a frozen page.
         self.broken = self.check_health().await.err();
         if let Some(error) = &self.broken {

@@ -39,6 +39,9 @@ pub struct Common {
     /// A WebDriver server that is already running
     #[arg(long, global = true, env = "SITEMEND_WEBDRIVER", hide_env_values = true, value_name = "URL", value_parser = web_address)]
     pub webdriver: Option<Url>,
+    /// The name by which that driver's browser reaches this machine [default: our address on the way to it]
+    #[arg(long, global = true, env = "SITEMEND_GATEWAY_HOST", value_name = "HOST", value_parser = host_name)]
+    pub gateway_host: Option<String>,
     /// A SurrealDB server in place of the embedded store
     #[arg(long, global = true, env = "SITEMEND_MEMORY", hide_env_values = true, value_name = "URL")]
     pub memory: Option<String>,
@@ -182,4 +185,9 @@ impl CommandFlags {
 pub fn web_address(typed: &str) -> Result<Url, String> {
     let url = Url::parse(typed).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     url.ok_or_else(|| "write a whole address, such as http://localhost:8000".to_owned())
+}
+
+fn host_name(typed: &str) -> Result<String, String> {
+    let is_plain = !typed.is_empty() && typed.chars().all(|c| c.is_ascii_alphanumeric() || ".-_".contains(c));
+    is_plain.then(|| typed.to_owned()).ok_or_else(|| "write a name or an IPv4 address, with no port".to_owned())
 }

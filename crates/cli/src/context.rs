@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::net::{SocketAddr, UdpSocket};
 use std::path::Path;
 use std::sync::Arc;
 
 use sitemend_core::event::Event;
 use sitemend_core::input::{InputError, without_bom};
 use sitemend_core::record::Run;
-use sitemend_engine::{Error, Home, Options};
+use sitemend_engine::{Error, Home, Listener, Options};
 use sitemend_memory::SurrealMemory;
 use sitemend_report::json::RunResult;
 use sitemend_report::terminal::Progress;
 use sitemend_report::{annotations, html, junit, markdown, scan, terminal};
 use sitemend_sandbox::SandboxKind;
 use tokio_util::sync::CancellationToken;
+use url::Url;
 
 use crate::arguments::{Common, SandboxChoice, SuiteFlags};
 use crate::reply::{Exit, Failure, Reply, warn};
@@ -25,11 +27,12 @@ const MOST_DEFAULT_JOBS: usize = 8;
 pub struct Context {
     pub common: Common,
     interrupt: CancellationToken,
+    tracer: Option<Listener>,
 }
 
 impl Context {
-    pub fn new(common: Common, interrupt: CancellationToken) -> Self {
-        Self { common, interrupt }
+    pub fn new(common: Common, interrupt: CancellationToken, tracer: Option<Listener>) -> Self {
+        Self { common, interrupt, tracer }
     }
 
     /// Opening the home also finishes any `apply` or `undo` that was killed.
@@ -68,6 +71,11 @@ impl Context {
             relay_image: variable("SITEMEND_RELAY_IMAGE"),
             browser: self.common.browser.clone(),
             webdriver: self.common.webdriver.clone(),
+            gateway_host: self
+                .common
+                .webdriver
+                .as_ref()
+                .and_then(|driver| self.common.gateway_host.clone().or_else(|| way_back(driver))),
             headed: flags.headed,
             jobs: flags.jobs.map_or(if is_one_browser { 1 } else { cores.min(MOST_DEFAULT_JOBS) }, usize::from),
             fresh_site: flags.fresh_site,
@@ -84,6 +92,7 @@ impl Context {
                     progress.get_or_insert_with(Progress::default).show(event, run);
                 }
             }),
+            tracer: self.tracer.clone(),
             approver: None,
             interrupt: self.interrupt.clone(),
             home,
@@ -125,6 +134,14 @@ impl Context {
         let is_local = self.common.sandbox == Some(SandboxChoice::Local) && variable("SITEMEND_SANDBOX").is_none();
         home.unwrap_or_default() + if is_local { " --sandbox local" } else { "" }
     }
+}
+
+/// Our own address on the way to a driver on another machine. Connecting a UDP socket sends nothing.
+fn way_back(driver: &Url) -> Option<String> {
+    let peer = driver.socket_addrs(|| None).ok()?.into_iter().find(SocketAddr::is_ipv4)?;
+    let socket = UdpSocket::bind("0.0.0.0:0").ok()?;
+    socket.connect(peer).ok()?;
+    socket.local_addr().ok().map(|own| own.ip()).filter(|own| !own.is_loopback()).map(|own| own.to_string())
 }
 
 pub fn variable(name: &str) -> Option<String> {

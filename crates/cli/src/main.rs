@@ -5,16 +5,20 @@ mod commands;
 mod context;
 mod init;
 mod reply;
+mod telemetry;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
+use tracing_subscriber::filter::filter_fn;
+use tracing_subscriber::prelude::*;
 
 use crate::arguments::Arguments;
 use crate::context::Context;
 use crate::reply::{Exit, Failure};
+use crate::telemetry::Telemetry;
 
 /// SurrealDB recurses deeply when it is not optimised.
 const STACK_BYTES: usize = 16 * 1024 * 1024;
@@ -25,17 +29,21 @@ fn main() -> ExitCode {
         Err(error) => return reply::usage(&error, std::env::args_os().any(|argument| argument == "--json")).into(),
     };
     if let Ok(filter) = tracing_subscriber::EnvFilter::try_from_env("SITEMEND_LOG") {
-        tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
+        // Libraries log what they send, secrets and all.
+        let own = filter_fn(|line| line.target().starts_with("sitemend"));
+        tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).finish().with(own).init();
     }
-    let json = arguments.common.json;
+    let (json, telemetry) = (arguments.common.json, Telemetry::from_variables());
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build();
     let runtime = runtime.expect("the system has threads to spare");
     let replied = runtime.block_on(async {
-        let context = Context::new(arguments.common, watch_signals());
+        let context = Context::new(arguments.common, watch_signals(), telemetry.as_ref().map(Telemetry::listener));
         Box::pin(arguments.command.run(&context)).await
     });
     runtime.shutdown_background();
-    replied.map_or_else(|failure: Failure| failure.print(json), |reply| reply.print(json)).into()
+    let exit = replied.map_or_else(|failure: Failure| failure.print(json), |reply| reply.print(json));
+    telemetry.into_iter().for_each(Telemetry::finish);
+    exit.into()
 }
 
 /// The first signal asks for an orderly end; the second does not wait for it.

@@ -105,6 +105,18 @@ pub struct Heading {
     pub allowed_origins: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub generated: Vec<Generated>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+}
+
+/// One of the slices that a suite was cut into.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    /// From 1.
+    pub slice: usize,
+    pub slices: usize,
+    /// A hash of the names in all the slices.
+    pub suite: String,
 }
 
 /// A file of journeys that sitemend or a model wrote. It is not in the site's folder.

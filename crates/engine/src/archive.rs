@@ -41,6 +41,11 @@ impl Home {
         archive.into_inner().and_then(GzEncoder::finish).map(drop).map_err(storage("write", file))
     }
 
+    /// `named` is a run's id, or an exported run's file.
+    pub fn run_or_export(&self, named: &str) -> Result<Run, Error> {
+        if Path::new(named).is_file() { self.import(Path::new(named)) } else { self.run(named) }
+    }
+
     /// Adds an exported run to this home, unless it is already there.
     pub fn import(&self, file: &Path) -> Result<Run, Error> {
         let _objects = self.hold_objects()?;

@@ -82,6 +82,7 @@ impl Journal {
     pub fn emit(&self, event: Event) {
         let mut entry = serde_json::to_value(event).expect("events are plain data");
         self.redactor.json(&mut entry, &STRUCTURAL_KEYS);
+        tracing::debug!(%entry);
         let event = Event::deserialize(&entry).expect("redaction leaves the structure alone");
         let mut state = self.state();
         state.seal = seal(&state.seal, &entry);

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
-use sitemend_core::event::Proposed;
+use sitemend_core::digest::digest;
+use sitemend_core::event::{Proposed, Shard};
 use sitemend_core::input::{InputError, closest};
 use sitemend_core::journey::{Journey, Values};
 use sitemend_core::memory::Memory;
@@ -30,6 +31,8 @@ pub struct Options {
     pub relay_image: Option<String>,
     pub browser: Option<PathBuf>,
     pub webdriver: Option<Url>,
+    /// The name or address by which a remote browser reaches this machine.
+    pub gateway_host: Option<String>,
     pub headed: bool,
     pub jobs: usize,
     /// Every journey gets a site of its own, whatever the settings say.
@@ -50,6 +53,8 @@ pub struct Options {
     /// The id that a queue has promised. The first run with these options takes it.
     pub promised_id: Option<String>,
     pub listener: Listener,
+    /// Hears the same as `listener`, whichever door the run came through.
+    pub tracer: Option<Listener>,
     pub approver: Option<Approver>,
     pub interrupt: CancellationToken,
 }
@@ -80,6 +85,11 @@ impl Options {
         Redactor::new(secrets.map(String::as_str))
     }
 
+    pub(crate) fn listeners(&self) -> Listener {
+        let all: Vec<Listener> = self.tracer.iter().chain([&self.listener]).cloned().collect();
+        Arc::new(move |event, run| all.iter().for_each(|listener| listener(event, run)))
+    }
+
     pub(crate) fn fresh_values(&self) -> Values {
         Values { unique: crate::home::random_word(10), secrets: self.secrets.clone() }
     }
@@ -96,7 +106,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub(crate) fn narrow(&self, site: &mut Site) -> Result<(), InputError> {
+    pub(crate) fn narrow(&self, site: &mut Site) -> Result<Option<Shard>, InputError> {
         let fits = |name: &str, tags: &[String]| {
             let named = self.names.iter().any(|part| name.to_lowercase().contains(&part.to_lowercase()));
             let tagged = self.tags.iter().any(|wanted| tags.iter().any(|tag| tag.eq_ignore_ascii_case(wanted)));
@@ -108,12 +118,12 @@ impl Selection {
         if site.journeys.is_empty() && checks.is_empty() {
             return Err(InputError::new("no journey fits the given names and tags"));
         }
-        if let Some((slice, slices)) = self.shard {
-            let mut turns = (1..=slices).cycle();
-            site.journeys.retain(|_| turns.next() == Some(slice));
-            checks.retain(|_| turns.next() == Some(slice));
-        }
-        Ok(())
+        let Some((slice, slices)) = self.shard else { return Ok(None) };
+        let suite = digest(site.names().collect::<Vec<_>>().join("\n"));
+        let mut turns = (1..=slices).cycle();
+        site.journeys.retain(|_| turns.next() == Some(slice));
+        site.settings.acceptance.checks.retain(|_| turns.next() == Some(slice));
+        Ok(Some(Shard { slice, slices, suite }))
     }
 }
 

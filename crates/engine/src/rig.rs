@@ -69,6 +69,7 @@ impl<'a> Rig<'a> {
         let browser = BrowserOptions {
             binary: options.browser.clone(),
             webdriver: options.webdriver.clone(),
+            gateway_host: options.gateway_host.clone(),
             headed: options.headed,
             scratch: scratch.to_owned(),
         };

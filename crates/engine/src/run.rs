@@ -78,7 +78,7 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
     let home = &options.home;
     let _objects = home.hold_objects()?;
     let (folder, scratch) = (home.run_folder(&heading.run), home.scratch_folder(&heading.run));
-    let journal = Journal::create(folder.clone(), redactor.clone(), options.listener.clone())?;
+    let journal = Journal::create(folder.clone(), redactor.clone(), options.listeners())?;
     home.sweep_scratch();
     std::fs::create_dir(&scratch).map_err(storage("create", &scratch))?;
     journal.emit(Event::RunStarted(heading));
@@ -161,7 +161,7 @@ fn admit(site: &mut Site, task: &mut Task, origin: &Origin, options: &Options) -
                 heading.sandbox = "none".to_owned();
                 site.settings.acceptance.checks.clear();
             }
-            selection.narrow(site)?;
+            heading.shard = selection.narrow(site)?;
             ("test", &mut Vec::new())
         }
         Task::Grade { selection, .. } => {

@@ -2,15 +2,20 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use futures_util::future::join_all;
 use sitemend_browser::{Capture, JourneyRun, Origins, Session};
 use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::journey::Journey;
 use sitemend_core::traffic::Exchange;
-use sitemend_sandbox::{Health, Instance, Snapshot, Tampering};
+use sitemend_sandbox::{Gateway, Health, Instance, Snapshot, Tampering};
+use url::Url;
 
 use crate::rig::{Mishap, Rig};
+
+/// Longer than any journey. The gateway closes with its journey in any case.
+const ADMISSION_LIFE: Duration = Duration::from_secs(3600);
 
 /// Answers a request with a status in the site's place.
 pub(crate) type Interception = Arc<dyn Fn(&Exchange) -> Option<u16> + Send + Sync>;
@@ -93,13 +98,15 @@ impl Rig<'_> {
 
     /// One journey on a copy of its own. A journey that errors is a mishap.
     pub async fn run_alone(&self, subject: Subject<'_>, errand: Errand<'_>) -> Result<JourneyResult, Mishap> {
-        let result = self.trial(subject, &[errand], 1, &|_, _| {}).await?.pop().expect("an errand has a result");
-        match result.status {
-            Status::Errored => {
-                Err(Mishap::Broken { rule: "browser.failed", message: result.message.unwrap_or_default() })
-            }
-            _ => Ok(result),
-        }
+        unless_errored(self.trial(subject, &[errand], 1, &|_, _| {}).await?.pop().expect("an errand has a result"))
+    }
+
+    /// With the signed URL that a remote browser must open first.
+    pub async fn gateway(&self, instance: &Instance) -> Result<(Gateway, Option<Url>), Mishap> {
+        Ok(match self.options.gateway_host {
+            Some(_) => instance.remote_gateway(ADMISSION_LIFE).await.map(|(gateway, url)| (gateway, Some(url)))?,
+            None => (instance.gateway().await?, None),
+        })
     }
 
     pub async fn run_errand(
@@ -110,7 +117,7 @@ impl Rig<'_> {
         errand: &Errand<'_>,
     ) -> Result<JourneyResult, Mishap> {
         // A gateway of its own tells this journey's requests from those of the others that run beside it.
-        let gateway = instance.gateway().await?;
+        let (gateway, admission) = self.gateway(instance).await?;
         if let Some(interception) = errand.interception.clone() {
             gateway.intercept(Box::new(move |exchange| interception(exchange)));
         }
@@ -120,6 +127,7 @@ impl Rig<'_> {
         let run = JourneyRun {
             journey: errand.journey,
             base_url: gateway.url(),
+            admission: admission.as_ref(),
             traffic: gateway.traffic(),
             values: &self.options.fresh_values(),
             timeout: self.site.settings.acceptance.timeout,
@@ -132,6 +140,13 @@ impl Rig<'_> {
             blame(&mut result, instance).await;
         }
         Ok(result)
+    }
+}
+
+pub(crate) fn unless_errored(result: JourneyResult) -> Result<JourneyResult, Mishap> {
+    match result.status {
+        Status::Errored => Err(Mishap::Broken { rule: "browser.failed", message: result.message.unwrap_or_default() }),
+        _ => Ok(result),
     }
 }
 

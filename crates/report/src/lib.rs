@@ -7,4 +7,5 @@ pub mod junit;
 pub mod markdown;
 pub mod scan;
 pub mod terminal;
+pub mod trace;
 pub mod wording;

@@ -1,12 +1,13 @@
 //! A running site.
 
+use std::net::{IpAddr, Ipv4Addr};
 use std::time::{Duration, Instant};
 
 use url::Url;
 
 use crate::cell::{Cell, Process};
 use crate::error::{OrEngine, Result, SandboxError, blocking};
-use crate::gateway::{Gateway, StaticHost, Upstream};
+use crate::gateway::{Gateway, Holder, StaticHost, Upstream};
 use crate::output::Tail;
 use crate::search::{self, Occurrences};
 
@@ -75,8 +76,13 @@ impl Instance {
     }
 
     /// A gateway for a person, with the signed URL that opens it.
-    pub async fn preview(&self, address: std::net::IpAddr, life: Duration) -> Result<(Gateway, Url), SandboxError> {
-        Gateway::open_preview(self.upstream.clone(), address, life).await
+    pub async fn preview(&self, address: IpAddr, life: Duration) -> Result<(Gateway, Url), SandboxError> {
+        Gateway::open_signed(self.upstream.clone(), address, Holder::Person, life).await
+    }
+
+    /// A gateway that a browser on another machine can reach, with the signed URL that it must open first.
+    pub async fn remote_gateway(&self, life: Duration) -> Result<(Gateway, Url), SandboxError> {
+        Gateway::open_signed(self.upstream.clone(), Ipv4Addr::UNSPECIFIED.into(), Holder::RemoteBrowser, life).await
     }
 
     /// For a `static` site.

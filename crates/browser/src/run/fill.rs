@@ -1,13 +1,11 @@
 //! Steps that put a value into a control, and read it back.
 
-use std::path::{Path, PathBuf};
-
 use serde_json::json;
 use sitemend_core::journey::{Action, ElementState, Expectation, Locator, Text, Upload};
 
 use super::ask::unless_interrupted;
 use super::{Runner, Stop, Try, seeing};
-use crate::BrowserError;
+
 use crate::keys::Key;
 use crate::page::{Answer, FieldState};
 use crate::wire::Frame;
@@ -120,9 +118,12 @@ impl Runner<'_> {
         if files.len() > 1 && self.attribute("multiple").is_none() {
             return Err(Stop::Failed(seeing("the field takes only one file")));
         }
-        let paths = files.iter().map(|file| self.store(file)).collect::<std::io::Result<Vec<_>>>();
-        let paths =
-            paths.map_err(|error| Stop::Errored(BrowserError::new(format!("cannot stage an upload: {error}"))))?;
+        let mut paths = Vec::new();
+        for file in files {
+            let (path, folder) = self.staging.stage(file).await.map_err(Stop::Errored)?;
+            paths.push(path);
+            self.uploads.extend(folder);
+        }
         let wire = self.wire;
         let sent = self.command(wire.set_files(&frame, "sitemend.target()", &paths)).await;
         let tab = self.tab_state();
@@ -134,15 +135,6 @@ impl Runner<'_> {
         // Not read back: many pages take the files and empty the field.
         self.record().entered = files.iter().map(|file| file.name.clone()).collect();
         self.let_react().await
-    }
-
-    fn store(&mut self, file: &Upload) -> std::io::Result<PathBuf> {
-        let folder = tempfile::tempdir_in(self.scratch)?;
-        let path =
-            std::path::absolute(folder.path().join(Path::new(&file.name).file_name().unwrap_or("file".as_ref())))?;
-        std::fs::write(&path, &file.bytes)?;
-        self.uploads.push(folder);
-        Ok(path)
     }
 }
 

@@ -11,7 +11,6 @@ mod request;
 mod survey;
 mod wait;
 
-use std::path::Path;
 use std::time::Duration;
 
 use sitemend_core::evidence::{Failure, JourneyResult, Status, StepRecord};
@@ -21,17 +20,21 @@ use tempfile::TempDir;
 use tokio::time::{Instant, timeout};
 use url::Url;
 
+use crate::staging::Staging;
 use crate::watch::{TabState, Watch};
-use crate::wire::{Setup, Wire};
+use crate::wire::{Navigation, Setup, Wire};
 use crate::{BrowserError, Origins};
 
 /// For what the browser does by itself, with no page to hold it up.
 const BROWSER_LIMIT: Duration = Duration::from_secs(30);
+const ADMISSION_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct JourneyRun<'a> {
     pub journey: &'a Journey,
     /// The gateway of this run alone.
     pub base_url: &'a Url,
+    /// The signed URL that a remote browser opens first, to be let through that gateway.
+    pub admission: Option<&'a Url>,
     /// What that gateway has seen; empty at first.
     pub traffic: &'a Traffic,
     pub values: &'a Values,
@@ -77,7 +80,7 @@ pub(crate) struct Runner<'a> {
     run: JourneyRun<'a>,
     wire: &'a dyn Wire,
     watch: &'a Watch,
-    scratch: &'a Path,
+    staging: &'a Staging,
     origin: String,
     tab: String,
     /// The last is the step under way.
@@ -103,13 +106,13 @@ pub(crate) struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(run: JourneyRun<'a>, wire: &'a dyn Wire, watch: &'a Watch, scratch: &'a Path) -> Self {
+    pub fn new(run: JourneyRun<'a>, wire: &'a dyn Wire, watch: &'a Watch, staging: &'a Staging) -> Self {
         Self {
             origin: run.base_url.origin().ascii_serialization(),
             run,
             wire,
             watch,
-            scratch,
+            staging,
             tab: String::new(),
             records: Vec::new(),
             marks: Vec::new(),
@@ -166,6 +169,9 @@ impl<'a> Runner<'a> {
             state.policy = Some((self.origin.clone(), self.run.origins.clone()));
             state.form_targets.clear();
         });
+        if let Some(admission) = self.run.admission {
+            self.be_admitted(admission).await?;
+        }
         for step in &self.run.journey.steps {
             let began = Instant::now();
             self.open_record(step);
@@ -174,6 +180,22 @@ impl<'a> Runner<'a> {
             outcome?;
         }
         Ok(())
+    }
+
+    /// A browser that cannot reach the gateway would otherwise fail every journey, as if the site were at fault.
+    async fn be_admitted(&self, admission: &Url) -> Try {
+        let _ = timeout(BROWSER_LIMIT, self.wire.navigate(&self.tab, Navigation::To(admission))).await;
+        let deadline = Instant::now() + ADMISSION_LIMIT;
+        while Instant::now() < deadline {
+            let cookies = timeout(BROWSER_LIMIT, self.wire.cookies(&self.tab, self.run.base_url)).await;
+            if cookies.is_ok_and(|cookies| cookies.is_ok_and(|cookies| !cookies.is_empty()))
+                && !self.tab_state().is_navigating()
+            {
+                return Ok(());
+            }
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        Err(Stop::Errored(BrowserError::new("the remote browser cannot reach this machine; check --gateway-host")))
     }
 
     async fn run_step(&mut self, step: &Step) -> Try {

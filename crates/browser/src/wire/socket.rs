@@ -100,7 +100,7 @@ impl Socket {
 
     fn receive(&self, message: &str, on_event: &mut impl FnMut(&Socket, &Value)) {
         let Ok(message) = serde_json::from_str::<Value>(message) else { return };
-        tracing::trace!("{:.400}", message.to_string());
+        tracing::trace!(id = %message["id"], method = %message["method"], "message");
         match message["id"].as_u64() {
             Some(id) => {
                 if let Some(sender) = self.waiting().as_mut().and_then(|waiting| waiting.remove(&id)) {

@@ -104,7 +104,8 @@ async fn browser(context: &Context) -> Vec<Diagnosis> {
     let opened = async {
         let scratch = tempfile::tempdir().map_err(|cause| (format!("no temporary folder: {cause}"), None))?;
         let (binary, webdriver) = (common.browser.clone(), common.webdriver.clone());
-        let options = BrowserOptions { binary, webdriver, headed: false, scratch: scratch.path().to_owned() };
+        let options =
+            BrowserOptions { binary, webdriver, scratch: scratch.path().to_owned(), ..BrowserOptions::default() };
         let started = Driver::start(&options).await.map_err(trouble)?;
         let version = match started.session().await {
             Ok(session) => {

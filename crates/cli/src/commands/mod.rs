@@ -7,8 +7,10 @@ mod grade;
 mod history;
 mod import;
 mod init;
+mod manual;
 mod mcp;
 mod memory;
+mod merge;
 mod pr;
 mod prune;
 mod repair;
@@ -59,6 +61,8 @@ pub enum Command {
     Restore(restore::Restore),
     /// Remove old runs and checkpoints
     Prune(prune::Prune),
+    /// Join the runs of a suite's shards into one verdict
+    Merge(merge::Merge),
     /// Query past attempts
     #[command(subcommand)]
     Memory(memory::Memory),
@@ -76,6 +80,10 @@ pub enum Command {
     Mcp(mcp::Mcp),
     /// Print the JSON Schema of a file format or a result
     Schema(schema::Schema),
+    /// Print a shell's completion script
+    Completions(manual::Completions),
+    /// Print the man page
+    Man(manual::Man),
 }
 
 impl Command {
@@ -104,6 +112,9 @@ impl Command {
             Self::Pr(command) => command.run(context).await,
             Self::Watch(command) => command.run(context).await,
             Self::Mcp(command) => Ok(command.run(context).await),
+            Self::Merge(command) => command.run(context),
+            Self::Completions(command) => Ok(command.run()),
+            Self::Man(command) => command.run(),
             Self::Schema(command) => Ok(command.run()),
         }
     }

@@ -1,6 +1,6 @@
 //! `sitemend runs`, `show` and `recheck`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -86,8 +86,7 @@ impl Recheck {
     pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
         let mut options = context.options(&self.suite)?;
         options.guards = self.guards;
-        let file = Path::new(&self.run);
-        let stored = if file.is_file() { options.home.import(file)? } else { options.home.run(&self.run)? };
+        let stored = options.home.run_or_export(&self.run)?;
         let run = sitemend_engine::recheck(&stored, &options).await?;
         if run.outcome() != stored.outcome() && !(run.outcome().is_success() && stored.outcome().is_success()) {
             warn(&format!("run {} was {}, and this one is {}", stored.heading.run, stored.outcome(), run.outcome()));

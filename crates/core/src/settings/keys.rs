@@ -7,7 +7,7 @@ pub struct Table {
     pub keys: &'static [&'static str],
 }
 
-pub const TOP: Table = Table { name: "sitemend.toml", keys: &["format", "site", "acceptance", "gate", "memory"] };
+pub const TOP: Table = Table { name: "sitemend.toml", keys: &["format", "site", "services", "acceptance", "gate", "memory"] };
 pub const SITE: Table = Table {
     name: "[site]",
     keys: &[
@@ -28,6 +28,7 @@ pub const SITE: Table = Table {
         "processes",
     ],
 };
+pub const SERVICE: Table = Table { name: "[[services]]", keys: &["name", "image", "port", "command", "env", "user"] };
 pub const ACCEPTANCE: Table = Table { name: "[acceptance]", keys: &["journeys", "timeout", "fresh_site", "checks"] };
 pub const CHECK: Table = Table { name: "[[acceptance.checks]]", keys: &["name", "command", "junit", "timeout"] };
 pub const GATE: Table = Table { name: "[gate]", keys: &["allow", "deny", "max_files", "max_changed_lines"] };

@@ -4,6 +4,7 @@ mod keys;
 mod model;
 mod parse;
 mod schema;
+mod services;
 #[cfg(test)]
 mod tests;
 mod values;

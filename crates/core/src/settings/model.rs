@@ -35,6 +35,22 @@ pub struct SiteSettings {
     pub include: Vec<String>,
     pub exclude: Vec<String>,
     pub limits: Limits,
+    pub services: Vec<Service>,
+}
+
+/// A database or the like, started fresh beside each copy.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Service {
+    /// Also its host name.
+    pub name: String,
+    pub image: String,
+    /// It is ready once it listens here.
+    pub port: u16,
+    /// Given to the image's entry point, in place of the image's own command.
+    pub command: Option<Command>,
+    pub env: BTreeMap<String, String>,
+    /// An account in the image.
+    pub user: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -117,6 +133,7 @@ impl Default for SiteSettings {
             include: Vec::new(),
             exclude: Vec::new(),
             limits: Limits { memory_mb: 512, cpus: 2.0, processes: 100 },
+            services: Vec::new(),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! `sitemend.toml` into [`Settings`].
 
 use super::{
-    AcceptanceSettings, Check, GateSettings, Image, Limits, MemorySettings, Serve, Settings, SiteSettings, keys, values,
+    AcceptanceSettings, Check, GateSettings, Image, Limits, MemorySettings, Serve, Settings, SiteSettings, keys, services, values,
 };
 use crate::document::{Fields, Node, Parsed, Wait, find_word, toml};
 use crate::input::InputError;
@@ -21,7 +21,10 @@ pub fn parse(file: &str, text: &str, default_name: &str) -> Result<Settings, Inp
     }
     let top = keys::TOP.read(Some(&root))?;
     Ok(Settings {
-        site: site(&keys::SITE.read(top.get("site"))?, default_name)?,
+        site: SiteSettings {
+            services: top.read("services", services::list)?.unwrap_or_default(),
+            ..site(&keys::SITE.read(top.get("site"))?, default_name)?
+        },
         acceptance: acceptance(&keys::ACCEPTANCE.read(top.get("acceptance"))?)?,
         gate: gate(&keys::GATE.read(top.get("gate"))?)?,
         memory: memory(top.get("memory"))?,
@@ -54,11 +57,12 @@ fn site(fields: &Fields, default_name: &str) -> Parsed<SiteSettings> {
             cpus: fields.read("cpus", |n| n.number(0.01..=1024.0))?.unwrap_or(default.limits.cpus),
             processes: fields.read("processes", |n| n.number(1..=100_000))?.unwrap_or(default.limits.processes),
         },
+        services: Vec::new(),
     })
 }
 
 /// The name ends up in a Dockerfile and in the engine's URLs, where anything else could change their meaning.
-fn image_name(node: &Node) -> Parsed<String> {
+pub fn image_name(node: &Node) -> Parsed<String> {
     let name = node.word()?;
     let is_reference = name.starts_with(|c: char| c.is_ascii_alphanumeric())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-/:@".contains(c))

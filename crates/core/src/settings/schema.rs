@@ -9,6 +9,10 @@ pub fn schema() -> Value {
     let mut schema = object(keys::TOP.keys, |key| match key {
         "format" => schema::format(),
         "site" => ("How to start the site.", object(keys::SITE.keys, site)),
+        "services" => (
+            "Databases and the like, started fresh beside each copy.",
+            one_or_list(requiring(&["name", "image", "port"], object(keys::SERVICE.keys, service))),
+        ),
         "acceptance" => ("What must work.", object(keys::ACCEPTANCE.keys, acceptance)),
         "gate" => ("What a patch may change.", object(keys::GATE.keys, gate)),
         "memory" => ("What memory does with this site's attempts.", object(keys::MEMORY.keys, memory)),
@@ -65,6 +69,20 @@ fn site(key: &str) -> (&'static str, Value) {
         ),
         "processes" => {
             ("The container's processes and threads.", with_default(integer(1, 100_000), default.limits.processes))
+        }
+        _ => unreachable!("`{key}` has no schema"),
+    }
+}
+
+fn service(key: &str) -> (&'static str, Value) {
+    match key {
+        "name" => ("The host name by which the site reaches it.", string()),
+        "image" => ("Its container image, such as postgres:17.", string()),
+        "port" => ("The site starts once the service listens here.", integer(1, u16::MAX.into())),
+        "command" => ("In place of the image's own command.", command()),
+        "env" => ("Its variables.", json!({ "type": "object", "additionalProperties": text() })),
+        "user" => {
+            ("An account in the image; never root. Default: the image's own, or the one named after it.", string())
         }
         _ => unreachable!("`{key}` has no schema"),
     }

@@ -72,6 +72,7 @@ fn every_key_reaches_its_setting() {
             include: strings(&[".env.test"]),
             exclude: strings(&["docs/**"]),
             limits: Limits { memory_mb: 1024, cpus: 0.5, processes: 50 },
+            services: Vec::new(),
         },
         acceptance: AcceptanceSettings {
             journeys: "../journeys".to_owned(),

@@ -16,7 +16,7 @@ use super::story::{LEAST_PATIENCE, Story, Submission, fixed_part, last_page, pag
 use super::vary::with_fresh_values;
 use super::words::{path_of, pattern, shape, shows};
 use crate::rig::Mishap;
-use crate::trial::{Errand, Subject};
+use crate::trial::{Errand, Subject, unless_errored};
 
 /// One cause often breaks a whole suite; this many of its journeys are challenged in the browser.
 const MOST_JOURNEYS: usize = 12;
@@ -49,13 +49,6 @@ pub(super) async fn run(
     errands: &[Errand<'_>],
 ) -> Result<Vec<JourneyResult>, Mishap> {
     case.rig.trial(subject, errands, 1, &|_, _| {}).await?.into_iter().map(unless_errored).collect()
-}
-
-pub(super) fn unless_errored(result: JourneyResult) -> Result<JourneyResult, Mishap> {
-    match result.status {
-        Status::Errored => Err(Mishap::Broken { rule: "browser.failed", message: result.message.unwrap_or_default() }),
-        _ => Ok(result),
-    }
 }
 
 fn unwatched(journey: &Journey) -> Errand<'_> {

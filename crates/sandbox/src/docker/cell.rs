@@ -4,6 +4,7 @@ use std::fs::File;
 use std::sync::Arc;
 
 use bollard::models::{ContainerCreateBody, HostConfig};
+use futures_util::future::try_join_all;
 use sitemend_core::settings::Command;
 
 use super::Prepared;
@@ -27,9 +28,12 @@ impl Cell {
     pub(super) async fn open(prepared: Arc<Prepared>, snapshot: &Snapshot) -> Result<Self> {
         let layout = &prepared.layout;
         let archive = copy::archive(snapshot, layout.built.as_ref(), layout.user, &prepared.options.scratch);
-        let (pod, archive) = tokio::join!(Pod::open(&prepared.door, layout.port), archive);
+        let site = &prepared.options.site;
+        let neighbours: Vec<&str> = site.services.iter().map(|service| service.name.as_str()).collect();
+        let (pod, archive) = tokio::join!(Pod::open(&prepared.door, layout.port, &neighbours), archive);
         let pod = Arc::new(pod?);
-        prepared.door.engine.upload(pod.name(), COPY_IN_POD, archive?).await?;
+        let services = try_join_all(prepared.services.iter().map(|service| service.start(&pod, site.ready_timeout)));
+        tokio::try_join!(prepared.door.engine.upload(pod.name(), COPY_IN_POD, archive?), services)?;
         Ok(Self { prepared, pod })
     }
 

@@ -42,7 +42,7 @@ pub(super) async fn ensure(
     let mut result = Ok(base_id.clone());
     for inputs in &tries {
         let mut install = Install {
-            pod: Arc::new(Pod::open(door, None).await?),
+            pod: Arc::new(Pod::open(door, None, &[]).await?),
             folder: working_folder(base),
             image: base_id.clone(),
         };

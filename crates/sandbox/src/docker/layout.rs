@@ -1,6 +1,7 @@
 //! What an image says about where the copy goes, who owns it, and what lies beside it.
 
 use std::fs::File;
+use std::path::Path;
 
 use bollard::models::{ContainerCreateBody, HostConfig, ImageInspect, Mount};
 use sitemend_core::manifest::{Entry, Manifest};
@@ -8,6 +9,7 @@ use sitemend_core::settings::{Command, Image};
 
 use super::engine::{Engine, scratch_file};
 use super::process::volume;
+use super::relay::RELAY_USER;
 use super::sweep;
 use crate::built::{Built, TOOL_CACHES};
 use crate::cell::python_path;
@@ -18,7 +20,7 @@ use crate::snapshot::Snapshot;
 
 const DEFAULT_FOLDER: &str = "/site";
 /// Nearly every image has a name for it, which some programs insist on.
-const NOBODY: Owner = Owner { user: 65534, group: 65534 };
+pub(super) const NOBODY: Owner = Owner { user: 65534, group: 65534 };
 
 const PACKAGE_FOLDERS: [&str; 4] = ["node_modules", "vendor", ".venv", "venv"];
 
@@ -95,13 +97,11 @@ impl Layout {
         baseline: &Snapshot,
         options: &SandboxOptions,
     ) -> Result<()> {
+        if let Some(user) = user {
+            self.user = find_user(user, &accounts(engine, image, &options.scratch).await?).unwrap_or(NOBODY);
+        }
         let name = engine.new_name("image");
         engine.create(&name, idle_container(image, Vec::new())).await?;
-        if let Some(user) = user {
-            let accounts = engine.download(&name, "/etc/passwd", scratch_file(&options.scratch)?).await?;
-            let accounts = accounts.and_then(|archive| copy::text_of(archive, 1 << 20)).unwrap_or_default();
-            self.user = find_user(user, &accounts).filter(|owner| owner.user != 0).unwrap_or(NOBODY);
-        }
         let archive = options.scratch.join(format!("{name}.tar"));
         let file = File::create(&archive).or_engine("keep the image's working folder")?;
         let found = engine.download(&name, &self.folder, file).await?;
@@ -161,15 +161,26 @@ fn idle_container(image: &str, mounts: Vec<Mount>) -> ContainerCreateBody {
     }
 }
 
-/// `user` is `name` or `number`, perhaps with `:group`; `accounts` is the image's /etc/passwd.
-fn find_user(user: &str, accounts: &str) -> Option<Owner> {
+/// The image's /etc/passwd. The container that it is read through goes with the run.
+pub(super) async fn accounts(engine: &Engine, image: &str, scratch: &Path) -> Result<String> {
+    let name = engine.new_name("accounts");
+    engine.create(&name, idle_container(image, Vec::new())).await?;
+    let archive = engine.download(&name, "/etc/passwd", scratch_file(scratch)?).await?;
+    Ok(archive.and_then(|archive| copy::text_of(archive, 1 << 20)).unwrap_or_default())
+}
+
+/// `user` is `name` or `number`, perhaps with `:group`. Nothing of a site's may run as root, or as its relay.
+pub(super) fn find_user(user: &str, accounts: &str) -> Option<Owner> {
     let (name, group) = user.split_once(':').unwrap_or((user, ""));
     let account = accounts.lines().find_map(|line| match line.split(':').collect::<Vec<_>>()[..] {
         [login, _, user, group, ..] if login == name || user == name => Some((user, group)),
         _ => None,
     });
     let (user, own_group) = account.unwrap_or((name, name));
-    Some(Owner { user: user.parse().ok()?, group: group.parse().or_else(|_| own_group.parse()).ok()? })
+    Some(Owner {
+        user: user.parse().ok().filter(|user| ![0, RELAY_USER].contains(user))?,
+        group: group.parse().or_else(|_| own_group.parse()).ok()?,
+    })
 }
 
 #[cfg(test)]
@@ -183,6 +194,6 @@ mod tests {
         assert_eq!(find("node"), Some((1000, 1001)));
         assert_eq!(find("1000:staff"), Some((1000, 1001)));
         assert_eq!(find("4242:7"), Some((4242, 7)));
-        assert_eq!(find("stranger"), None);
+        assert_eq!([find("stranger"), find("root"), find("65533")], [None; 3]);
     }
 }

@@ -14,11 +14,13 @@ mod install;
 mod layout;
 mod process;
 mod relay;
+mod service;
 mod sweep;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use futures_util::future::try_join_all;
 use sitemend_core::settings::Serve;
 use tokio::sync::OnceCell;
 
@@ -29,6 +31,7 @@ use self::layout::Layout;
 pub(crate) use self::process::Process;
 use self::relay::Door;
 pub(crate) use self::relay::relay_image_name;
+use self::service::ReadyImage;
 use crate::error::Result;
 use crate::install::Progress;
 use crate::sandbox::SandboxOptions;
@@ -48,6 +51,7 @@ struct Prepared {
     door: Arc<Door>,
     image: String,
     layout: Layout,
+    services: Vec<ReadyImage>,
 }
 
 impl Backend {
@@ -69,7 +73,9 @@ impl Backend {
         if let Serve::Command(command) = &options.site.serve {
             layout.refuse_sources_elsewhere(command, baseline)?;
         }
-        self.prepared.get_or_init(|| Arc::new(Prepared { options: options.clone(), door, image, layout }));
+        let services = options.site.services.iter().map(|service| ReadyImage::of(engine, service, options, progress));
+        let services = try_join_all(services).await?;
+        self.prepared.get_or_init(|| Arc::new(Prepared { options: options.clone(), door, image, layout, services }));
         Ok(())
     }
 

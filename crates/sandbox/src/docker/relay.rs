@@ -9,9 +9,9 @@ use bollard::models::{ContainerCreateBody, HostConfig, Mount, PortBinding};
 use tokio::io::{AsyncReadExt, AsyncWrite};
 
 use super::engine::{Engine, OrDocker, random_hex};
-use super::process::{attach, hardened, volume};
+use super::process::{Process, attach, hardened, volume};
 use super::{image, sweep};
-use crate::cell::{HOST, random_port};
+use crate::cell::{self, HOST, random_port};
 use crate::error::{Result, SandboxError};
 use crate::gateway::Endpoint;
 use crate::install::Progress;
@@ -27,7 +27,7 @@ const STOCK_IMAGE: &str = "alpine/socat:1.8.0.3";
 const STAND_IN_IMAGE: &str = "sitemend-relay:local";
 
 /// No site runs as this user, so none can signal or inspect its pod.
-const RELAY_USER: &str = "65533:65533";
+pub(super) const RELAY_USER: u64 = 65533;
 const DOOR_PORT: &str = "8000/tcp";
 const OPEN_TIMEOUT: Duration = Duration::from_secs(30);
 const IMAGE_HELP: &str = "SITEMEND_RELAY_IMAGE must name an image with socat, sh, cat and timeout";
@@ -154,7 +154,8 @@ struct Belongings {
 }
 
 impl Pod {
-    pub async fn open(door: &Arc<Door>, site_port: Option<u16>) -> Result<Self> {
+    /// `neighbours` are further names for its loopback.
+    pub async fn open(door: &Arc<Door>, site_port: Option<u16>, neighbours: &[&str]) -> Result<Self> {
         let engine = &door.engine;
         let (name, volumes) = (engine.new_name("pod"), ["copy", "tmp"].map(|role| engine.new_name(role)));
         let belongings =
@@ -162,6 +163,7 @@ impl Pod {
         let (key, port) = (random_hex(), site_port.unwrap_or_else(random_port));
         let host_config = HostConfig {
             network_mode: Some("none".to_owned()),
+            extra_hosts: Some(neighbours.iter().map(|name| format!("{name}:{HOST}")).collect()),
             mounts: Some(vec![door.sockets.clone(), volume(engine, &belongings.volumes[0], COPY_IN_POD)]),
             ..relay_limits()
         };
@@ -191,6 +193,19 @@ impl Pod {
         name
     }
 
+    /// Runs socat on its loopback.
+    pub async fn socat(self: &Arc<Self>, arguments: &[&str]) -> Result<cell::Process> {
+        let command: Vec<String> = ["socat"].iter().chain(arguments).map(|word| (*word).to_owned()).collect();
+        let host_config = HostConfig { network_mode: Some(format!("container:{}", self.name())), ..relay_limits() };
+        let container = ContainerCreateBody {
+            image: Some(self.door.image.clone()),
+            user: Some(format!("{RELAY_USER}:{RELAY_USER}")),
+            host_config: Some(host_config),
+            ..Default::default()
+        };
+        Process::start(self, &Process::create(self, &command, container).await?, None, &Tail::default()).await
+    }
+
     /// Fails unless the whole way in is up.
     pub async fn check(&self) -> Result<()> {
         tokio::try_join!(self.door.relay.check(&self.door.engine), self.relay.check(&self.door.engine)).map(drop)
@@ -216,7 +231,7 @@ fn relay_container(image: &str, socat: [&str; 2], host_config: HostConfig) -> Co
     ContainerCreateBody {
         image: Some(image.to_owned()),
         entrypoint: Some(command.map(str::to_owned).collect()),
-        user: Some(RELAY_USER.to_owned()),
+        user: Some(format!("{RELAY_USER}:{RELAY_USER}")),
         open_stdin: Some(true),
         stdin_once: Some(true),
         host_config: Some(host_config),

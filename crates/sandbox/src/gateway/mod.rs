@@ -22,6 +22,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+pub(crate) use self::pass::Holder;
 use self::pass::Pass;
 pub use self::static_host::{Served, StaticHost};
 pub(crate) use self::upstream::{Endpoint, Upstream};
@@ -51,32 +52,41 @@ struct Shared {
     traffic: Traffic,
     rule: RwLock<Option<Rule<Tampering>>>,
     stopped: CancellationToken,
-    /// Only a preview has one.
+    /// Only one that others than this machine may reach has one.
     pass: Option<Pass>,
 }
 
 impl Gateway {
     pub(crate) async fn open(upstream: Upstream) -> Result<Self> {
-        Self::listen(upstream, Ipv4Addr::LOCALHOST.into(), false).await
+        Self::listen(upstream, Ipv4Addr::LOCALHOST.into(), None).await
     }
 
-    /// Admits only those who have the returned URL, and only for `life`. It records nothing.
-    pub(crate) async fn open_preview(upstream: Upstream, address: IpAddr, life: Duration) -> Result<(Self, Url)> {
-        let gateway = Self::listen(upstream, address, true).await?;
+    /// Admits only those who have the returned URL, and only for `life`.
+    pub(crate) async fn open_signed(
+        upstream: Upstream,
+        address: IpAddr,
+        holder: Holder,
+        life: Duration,
+    ) -> Result<(Self, Url)> {
+        let gateway = Self::listen(upstream, address, Some(holder)).await?;
         let mut url = gateway.url().clone();
         url.set_query(gateway.0.pass.as_ref().map(|pass| pass.query(life)).as_deref());
         Ok((gateway, url))
     }
 
-    async fn listen(upstream: Upstream, address: IpAddr, is_preview: bool) -> Result<Self> {
+    async fn listen(upstream: Upstream, address: IpAddr, holder: Option<Holder>) -> Result<Self> {
         let listener = TcpListener::bind((address, 0)).await.or_engine("open a port for the gateway")?;
-        let address = listener.local_addr().or_engine("open a port for the gateway")?;
+        let mut address = listener.local_addr().or_engine("open a port for the gateway")?;
+        // The remote browser is told that loopback is here, so that its pages keep the rights of a secure origin.
+        if holder == Some(Holder::RemoteBrowser) {
+            address.set_ip(Ipv4Addr::LOCALHOST.into());
+        }
         let mut url = Url::parse(&format!("http://{address}/")).or_engine("name the gateway")?;
         if let Upstream::External(site) = &upstream {
             url.set_path(site.url.path());
         }
         let (traffic, rule, stopped) = Default::default();
-        let pass = is_preview.then(|| Pass::new(address.port()));
+        let pass = holder.map(|holder| Pass::new(address.port(), holder));
         let shared = Arc::new(Shared { url, upstream, traffic, rule, stopped, pass });
         shared.spawn(accept(listener, shared.clone()));
         Ok(Self(shared))
@@ -115,7 +125,11 @@ impl Shared {
 
     /// Nobody reads a preview's exchanges, so each is dropped with its own record.
     fn traffic(&self) -> Traffic {
-        if self.pass.is_some() { Traffic::default() } else { self.traffic.clone() }
+        if self.pass.as_ref().is_some_and(|pass| pass.holder == Holder::Person) {
+            Traffic::default()
+        } else {
+            self.traffic.clone()
+        }
     }
 
     fn tampering(&self, exchange: &Exchange) -> Option<Tampering> {
@@ -126,19 +140,19 @@ impl Shared {
 async fn accept(listener: TcpListener, shared: Arc<Shared>) {
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => shared.spawn(serve(stream, shared.clone())),
+            Ok((stream, peer)) => shared.spawn(serve(stream, peer.ip(), shared.clone())),
             // Out of file descriptors, most likely, which passes.
             Err(_) => tokio::time::sleep(Duration::from_millis(20)).await,
         }
     }
 }
 
-async fn serve(stream: TcpStream, shared: Arc<Shared>) {
+async fn serve(stream: TcpStream, peer: IpAddr, shared: Arc<Shared>) {
     stream.set_nodelay(true).ok();
     let service = service_fn(|mut request| {
         let shared = shared.clone();
         async move {
-            match shared.pass.as_ref().and_then(|pass| pass.check(&mut request)) {
+            match shared.pass.as_ref().and_then(|pass| pass.check(&mut request, peer)) {
                 Some(own_answer) => Ok::<_, Infallible>(own_answer),
                 None => Ok(proxy::answer(shared, request).await),
             }

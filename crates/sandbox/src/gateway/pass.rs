@@ -2,10 +2,11 @@
 //!
 //! It arrives once in the URL and is kept in a cookie, so that the site's own links work. The site sees neither.
 
+use std::net::IpAddr;
 use std::time::{Duration, SystemTime};
 
 use axum::body::Body;
-use axum::response::IntoResponse;
+use axum::response::{Html, IntoResponse};
 use hmac::{Hmac, KeyInit, Mac};
 use http::{HeaderValue, Request, Response, StatusCode, header};
 use sha2::Sha256;
@@ -17,13 +18,21 @@ pub(super) struct Pass {
     key: [u8; 32],
     /// Cookies ignore ports, so each preview's has a name of its own.
     cookie: String,
+    pub holder: Holder,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Holder {
+    Person,
+    /// It runs journeys, so its exchanges are recorded, and our own requests beside them need no pass.
+    RemoteBrowser,
 }
 
 impl Pass {
-    pub fn new(port: u16) -> Self {
+    pub fn new(port: u16, holder: Holder) -> Self {
         let mut key = [0; 32];
         getrandom::fill(&mut key).expect("the system has a source of randomness");
-        Self { key, cookie: format!("{NAME}_{port}") }
+        Self { key, cookie: format!("{NAME}_{port}"), holder }
     }
 
     pub fn query(&self, life: Duration) -> String {
@@ -32,7 +41,7 @@ impl Pass {
     }
 
     /// The gateway's own answer, unless the request may go on to the site.
-    pub fn check<B>(&self, request: &mut Request<B>) -> Option<Response<Body>> {
+    pub fn check<B>(&self, request: &mut Request<B>, peer: IpAddr) -> Option<Response<Body>> {
         let signed = request.uri().query().and_then(|query| query.strip_prefix(NAME)?.strip_prefix('='));
         if let Some(signed) = signed {
             if !self.admits(signed) {
@@ -41,7 +50,11 @@ impl Pass {
             let cookie = format!("{}={signed}; Path=/; HttpOnly; SameSite=Lax", self.cookie);
             let headers =
                 [(header::SET_COOKIE, cookie.as_str()), (header::LOCATION, "/"), (header::CACHE_CONTROL, "no-store")];
-            return Some((StatusCode::SEE_OTHER, headers).into_response());
+            // A journey must begin on a page that the site did not serve.
+            return Some(match self.holder {
+                Holder::Person => (StatusCode::SEE_OTHER, headers).into_response(),
+                Holder::RemoteBrowser => (headers, Html("<link rel=icon href=data:,>")).into_response(),
+            });
         }
         let sent = request
             .headers()
@@ -53,7 +66,8 @@ impl Pass {
         let mut own = passes
             .iter()
             .filter_map(|cookie| str::from_utf8(cookie).ok()?.strip_prefix(&self.cookie)?.strip_prefix('='));
-        if !own.any(|signed| self.admits(signed)) {
+        let is_ours = self.holder == Holder::RemoteBrowser && peer.is_loopback();
+        if !is_ours && !own.any(|signed| self.admits(signed)) {
             return Some(refusal());
         }
         match HeaderValue::from_bytes(&others.join(&b"; "[..])) {
@@ -89,13 +103,13 @@ mod tests {
 
     #[test]
     fn a_signature_admits_only_to_its_own_gateway_and_until_it_expires() {
-        let pass = Pass::new(1);
+        let pass = Pass::new(1, Holder::Person);
         let signed =
             |expiry: u64| format!("{expiry}.{}", hex::encode(pass.mac(&expiry.to_string()).finalize().into_bytes()));
         let (past, future) = (now().as_secs() - 1, now().as_secs() + 3600);
         assert!(pass.admits(&signed(future)));
         assert!(!pass.admits(&signed(past)));
         assert!(!pass.admits(&signed(past).replace(&past.to_string(), &future.to_string())));
-        assert!(!Pass::new(1).admits(&signed(future)));
+        assert!(!Pass::new(1, Holder::Person).admits(&signed(future)));
     }
 }

@@ -47,6 +47,13 @@ impl Backend {
     }
 
     pub async fn prepare(&self, baseline: &Snapshot, progress: Progress<'_>) -> Result<()> {
+        if !self.options.site.services.is_empty() {
+            let help = "use the Docker sandbox, or start them yourself and name them in --env-file";
+            return Err(SandboxError::input(
+                "[[services]] need a private network, which the local sandbox lacks",
+                help,
+            ));
+        }
         if !self.options.site.install.is_empty() {
             let installed = install::ensure(self, baseline, progress).await?;
             self.installed.get_or_init(|| installed);

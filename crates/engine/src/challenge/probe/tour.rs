@@ -9,10 +9,10 @@ use super::Sides;
 use super::crawl::Crawl;
 use crate::challenge::Case;
 use crate::challenge::recorded::disturbance;
-use crate::challenge::rerun::unless_errored;
+
 use crate::challenge::words::shape;
 use crate::rig::Mishap;
-use crate::trial::{Errand, Subject};
+use crate::trial::{Errand, Subject, unless_errored};
 
 const MOST_PAGES: usize = 8;
 

@@ -1,0 +1,86 @@
+//! Traces, and the secrets that neither they nor anything else may hold.
+
+use std::net::TcpListener;
+use std::sync::{Arc, Mutex};
+
+use crate::mock_model::MockModel;
+use crate::support::{Ran, Workspace, files_under, patch};
+
+/// Keeps the protobuf that it is sent, in which names and values stand as plain text.
+struct Collector {
+    url: String,
+    received: Arc<Mutex<Vec<u8>>>,
+    _runtime: tokio::runtime::Runtime,
+}
+
+impl Collector {
+    fn start() -> Self {
+        let (runtime, received) = (tokio::runtime::Runtime::new().unwrap(), Arc::new(Mutex::new(Vec::new())));
+        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let (url, kept) = (format!("http://{}", listener.local_addr().unwrap()), received.clone());
+        let keep = move |body: axum::body::Bytes| async move { kept.lock().unwrap().extend(body) };
+        runtime.spawn(
+            axum::serve(listener, axum::Router::new().route("/v1/traces", axum::routing::post(keep))).into_future(),
+        );
+        Self { url, received, _runtime: runtime }
+    }
+
+    fn text(&self) -> String {
+        String::from_utf8_lossy(&self.received.lock().unwrap()).into_owned()
+    }
+}
+
+#[test]
+fn a_repair_is_traced_and_no_output_holds_a_key_a_secret_or_a_cookie() {
+    let workspace = Workspace::sample("contact", &["wrong-endpoint"]);
+    workspace.replace("acceptance/journeys.yaml", "value: Ada }", "value: \"${secret.NAME}\" }");
+    workspace.replace(
+        "app.py",
+        "self.end_headers()",
+        "self.send_header('Set-Cookie', 's=can' + 'ary'); self.end_headers()",
+    );
+    // The site's log quotes each request, so the secret reaches it URL-encoded.
+    workspace.replace(
+        "app.py",
+        "        if urlsplit(self.path).path == \"/send",
+        "        print(body)\n        if urlsplit(self.path).path == \"/send",
+    );
+    let action = workspace
+        .read("templates/contact.html")
+        .split("action=")
+        .nth(1)
+        .unwrap()
+        .split(['>', ' '])
+        .next()
+        .unwrap()
+        .to_owned();
+    let model = MockModel::answering(&[patch(&[("templates/contact.html", &action, "\"/send\"")]).to_string()]);
+    let collector = Collector::start();
+    let mut command = workspace.command(&[&model.repair()[..], &["--json"]].concat());
+    command.env("OTEL_EXPORTER_OTLP_ENDPOINT", &collector.url).env("SITEMEND_LOG", "debug");
+    let ran = Ran::of(command.env("SITEMEND_SECRET_NAME", "canary name&more").env("OPENAI_API_KEY", "canary-key"));
+    ran.ends("verified", 0);
+
+    let spans = collector.text();
+    let stages =
+        ["sitemend repair", "baseline", "open /", "attempt from model", "GUARDRAIL", "candidate", "challenges"];
+    for wanted in stages.into_iter().chain(["gen_ai.usage.input_tokens", "llm.token_count.total", "verified"]) {
+        assert!(spans.contains(wanted), "no span has {wanted}");
+    }
+    let stored = files_under(&workspace.home()).into_iter();
+    let stored = stored.map(|(path, bytes)| (path.display().to_string(), String::from_utf8_lossy(&bytes).into_owned()));
+    let told = [("spans", spans), ("prompts", model.prompts().concat()), ("stdout", ran.stdout), ("log", ran.stderr)];
+    for (place, text) in stored.chain(told.map(|(place, text)| (place.to_owned(), text))) {
+        let line = text.lines().find(|line| line.contains("canary"));
+        assert_eq!(line.map(|line| line.chars().take(400).collect::<String>()), None, "in {place}");
+    }
+}
+
+#[test]
+fn a_collector_that_never_answers_costs_no_verdict() {
+    let (workspace, silent) = (Workspace::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    workspace.write("sitemend.toml", "[[acceptance.checks]]\ncommand = ['true']");
+    let mut command = workspace.command(&["test", "--json"]);
+    let ran = Ran::of(command.env("OTEL_EXPORTER_OTLP_ENDPOINT", format!("http://{}", silent.local_addr().unwrap())));
+    assert!(ran.ends("passed", 0).stderr.contains("may not have reached the collector"), "{ran}");
+}
