@@ -4,7 +4,7 @@ export CARGO_TARGET_DIR ?= $(CACHE)/target
 SITEMEND := $(CARGO_TARGET_DIR)/debug/sitemend
 SCHEMAS := journey settings patch result runs apply memory doctor import init error
 
-.PHONY: demo setup build test lint schemas corpus bench
+.PHONY: demo setup build test lint schemas corpus bench fuzz release
 
 demo: setup build
 	deploy/demo.sh "$(SITEMEND)"
@@ -32,3 +32,10 @@ corpus: setup build
 
 bench: setup build
 	python3 tests/bench/repair.py "$(SITEMEND)"
+
+fuzz:
+	tests/fuzz/run.sh
+
+release:
+	cargo build --release --locked --package sitemend
+	deploy/release.sh "$(CARGO_TARGET_DIR)/release/sitemend"

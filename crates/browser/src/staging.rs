@@ -55,7 +55,7 @@ struct SendFile(String);
 
 impl WebDriverCompatibleCommand for SendFile {
     fn endpoint(&self, driver: &Url, session: Option<&str>) -> Result<Url, url::ParseError> {
-        driver.join(&format!("session/{}/se/file", session.unwrap_or_default()))
+        driver.join(&format!("session/{}/file", session.unwrap_or_default()))
     }
 
     fn method_and_body(&self, _: &Url) -> (http::Method, Option<String>) {

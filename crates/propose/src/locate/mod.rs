@@ -8,7 +8,7 @@ pub use excerpt::excerpts;
 use sitemend_core::hypothesis::Hypothesis;
 
 use crate::Brief;
-use crate::rules::suspects;
+use crate::rules::{Places, suspects};
 use crate::source::{File, Language, Site};
 
 const MOST_JOURNEYS: usize = 8;
@@ -26,7 +26,11 @@ struct Hit {
 /// One for each file, best first.
 pub fn hypotheses(brief: &Brief) -> Vec<Hypothesis> {
     let site = Site::new(brief);
-    let hits = hits(&site, brief);
+    let (mut hits, places) = (hits(&site, brief), Places::new(&site, brief));
+    for suspect in suspects(&site, &places, brief) {
+        let weight = RULE_WEIGHT * suspect.likelihood.powi(2);
+        hits[suspect.file].push(Hit { offset: suspect.offset, weight, why: suspect.cause });
+    }
     let mut ranked = rank(&site, &hits);
     ranked.retain(|(_, file)| !hits[file.index].is_empty());
     ranked.truncate(MOST_HYPOTHESES);
@@ -50,10 +54,6 @@ fn hits<'a>(site: &'a Site<'a>, brief: &Brief) -> Vec<Vec<Hit>> {
     clues::find(site, brief, &mut hits);
     for journey in brief.failed().take(MOST_JOURNEYS) {
         structure::find(site, journey, &mut hits);
-    }
-    for suspect in suspects(brief) {
-        let weight = RULE_WEIGHT * suspect.likelihood.powi(2);
-        hits[suspect.file].push(Hit { offset: suspect.offset, weight, why: suspect.cause });
     }
     hits
 }

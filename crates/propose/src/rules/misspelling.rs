@@ -4,18 +4,18 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use super::case::{Case, is_asset};
+use super::case::Case;
 use super::change::Fix;
 use crate::source::words::{likeness, words};
 use crate::source::{File, Language};
 
-/// A word that stands in more places than this is no slip.
+/// A tag may repeat a word, as its id and its name.
 const MOST_MENTIONS: usize = 3;
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let rare: Vec<_> = (suspects(case).into_iter())
         .map(|word| (word, mentions(case, word)))
-        .filter(|(_, places)| (1..=MOST_MENTIONS).contains(&places.len()))
+        .filter(|(_, places)| is_on_one_line(places))
         .collect();
     let mut vocabulary: HashMap<&str, usize> = HashMap::new();
     for file in case.site.files.iter().filter(|file| file.language != Language::Style && !rare.is_empty()) {
@@ -36,24 +36,24 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         for (bonus, right) in near.into_iter().take(2) {
             let changes = places.iter().map(|(file, range)| file.replace(range.clone(), right)).collect();
             let cause = format!("The source says \"{word}\" here, and \"{right}\" elsewhere.");
-            fixes.push(Fix::new(
-                0.65 + bonus - 0.1 * (places.len() - 1) as f64,
-                cause,
-                format!("Write \"{right}\"."),
-                changes,
-            ));
+            fixes.push(Fix::new(0.6 + bonus, cause, format!("Write \"{right}\"."), changes));
         }
     }
     fixes
 }
 
-/// The words of what was last clicked or sent, and of whatever was not found.
+fn is_on_one_line(places: &[(&File, Range<usize>)]) -> bool {
+    let (Some((file, first)), Some((other, last))) = (places.first(), places.last()) else { return false };
+    places.len() <= MOST_MENTIONS && file.index == other.index && !file.text[first.start..last.end].contains('\n')
+}
+
+/// The words of a link that was followed, of what was typed into, and of whatever was not found.
 fn suspects<'s>(case: &Case<'s>) -> BTreeSet<&'s str> {
-    let trigger = case.trigger();
-    let addresses = trigger.iter().flat_map(|act| [act.attribute("href"), act.form_attribute("action")]).flatten();
+    let trigger = case.trigger().filter(|act| !case.is_failed_step(act.step));
+    let addresses = trigger.and_then(|act| act.attribute("href")).into_iter();
     let dead = case.dead_requests().into_iter().map(|sent| sent.exchange.path.as_str());
-    let sent = trigger.iter().flat_map(|act| case.requests_from(act.step)).filter(|sent| !is_asset(sent));
-    let names = sent.take(1).flat_map(|sent| &sent.fields).map(|(name, _)| name.as_str());
+    let filled = case.submission().into_iter().flat_map(|submission| case.filled(submission.act));
+    let names = filled.filter_map(|field| field.attribute("name"));
     let parts = addresses.chain(dead).chain(names).flat_map(|text| text.split(|c| !is_word(c)));
     parts.filter(|word| word.len() >= 4 && word.contains(char::is_alphabetic)).take(40).collect()
 }
@@ -79,8 +79,9 @@ fn is_word(c: char) -> bool {
 fn is_a_slip(word: &str, other: &str) -> bool {
     let (first, last) =
         (|text: &str| text.bytes().next().map(|b| b | 32), |text: &str| text.bytes().last().map(|b| b | 32));
-    let changes_case_too = word.starts_with(char::is_uppercase) != other.starts_with(char::is_uppercase);
+    // A capital letter is what a label has, and an address or a name seldom does.
+    let is_a_label = other.starts_with(char::is_uppercase) && !word.starts_with(char::is_uppercase);
     (first(word) == first(other) || last(word) == last(other))
-        && (words(word).concat() == words(other).concat()
-            || (!changes_case_too && strsim::osa_distance(word, other) <= 1 + word.len() / 9))
+        && !is_a_label
+        && (words(word).concat() == words(other).concat() || strsim::osa_distance(word, other) <= 1 + word.len() / 9)
 }

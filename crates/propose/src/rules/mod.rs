@@ -40,7 +40,7 @@ use sitemend_core::patch::Patch;
 
 use self::case::Case;
 pub(crate) use self::change::{Change, Fix};
-use self::places::Places;
+pub(crate) use self::places::Places;
 use crate::Brief;
 use crate::source::Site;
 
@@ -84,7 +84,8 @@ const RULES: &[fn(&Case) -> Vec<Fix>] = &[
 /// Best first, each once, and at most eight.
 pub fn by_rules(brief: &Brief) -> Vec<Patch> {
     let site = Site::new(brief);
-    let by_journey = fixes_by_journey(brief);
+    let places = Places::new(&site, brief);
+    let by_journey = fixes_by_journey(&site, &places, brief);
     let mut patches: Vec<Patch> = Vec::new();
     for fix in bundle(&by_journey).into_iter().chain(best_first(by_journey.concat())) {
         let patch = fix.into_patch(&site);
@@ -106,8 +107,9 @@ pub(crate) struct Suspect {
     pub cause: String,
 }
 
-pub(crate) fn suspects(brief: &Brief) -> Vec<Suspect> {
-    let likeliest = fixes_by_journey(brief).into_iter().flat_map(|fixes| fixes.into_iter().take(MOST_PATCHES));
+pub(crate) fn suspects<'a>(site: &'a Site<'a>, places: &'a Places<'a>, brief: &'a Brief<'a>) -> Vec<Suspect> {
+    let likeliest =
+        fixes_by_journey(site, places, brief).into_iter().flat_map(|fixes| fixes.into_iter().take(MOST_PATCHES));
     let places = likeliest.map(|Fix { likelihood, cause, changes, .. }| Suspect {
         file: changes[0].file,
         offset: changes[0].range.start,
@@ -117,11 +119,9 @@ pub(crate) fn suspects(brief: &Brief) -> Vec<Suspect> {
     places.collect()
 }
 
-pub(crate) fn fixes_by_journey(brief: &Brief) -> Vec<Vec<Fix>> {
-    let site = &Site::new(brief);
-    let places = Places::new(site, brief);
+pub(crate) fn fixes_by_journey<'a>(site: &'a Site<'a>, places: &'a Places<'a>, brief: &'a Brief<'a>) -> Vec<Vec<Fix>> {
     let failed = brief.failed().filter(|journey| !journey.steps.is_empty()).take(MOST_JOURNEYS);
-    let cases = failed.map(|journey| Case { site, places: &places, brief, journey });
+    let cases = failed.map(|journey| Case { site, places, brief, journey });
     let fixes = |case: Case| {
         let mut fixes = best_first(RULES.iter().flat_map(|rule| rule(&case)).collect());
         // It reads every word of the source, so it is asked only when no other rule is sure.

@@ -1,5 +1,6 @@
 //! Finds the tag in the source that an element on a page was made from.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashSet};
 
 use super::markup::{self, Tag};
@@ -8,6 +9,7 @@ use super::{File, Site};
 
 /// How many tags on either side show whether this part of a file is on the page.
 const NEIGHBOURS: usize = 10;
+const MOST_FILES: usize = 600;
 
 /// A tag in the source.
 #[derive(Clone, Copy)]
@@ -45,7 +47,7 @@ pub fn of<'s>(site: &'s Site<'s>, seen: &Seen) -> Vec<Origin<'s>> {
     let page_tags = markup::tags(seen.page);
     let on_page: HashSet<&str> = (0..page_tags.len()).flat_map(|at| marks(seen.page, &page_tags, at)).collect();
     let mut found = Vec::new();
-    for file in site.code() {
+    for file in likeliest_files(site, seen) {
         let tags = file.tags();
         for index in (0..tags.len()).filter(|index| tags[*index].name == seen.tag) {
             let Some(agreement) = agreement(&tags[index], seen) else { continue };
@@ -60,6 +62,23 @@ pub fn of<'s>(site: &'s Site<'s>, seen: &Seen) -> Vec<Origin<'s>> {
     let best = found.first().map_or(0.0, |origin| origin.fit);
     found.retain(|origin| origin.fit > 0.0 && origin.fit >= best - 1.0);
     found.into_iter().take(3).map(|origin| Origin { fit: 1.0 - (best - origin.fit) / 3.0, ..origin }).collect()
+}
+
+/// Reading a file's tags is the costly part. On a large site, only those that spell something of the element are read.
+fn likeliest_files<'s>(site: &'s Site<'s>, seen: &Seen) -> Vec<&'s File<'s>> {
+    let mut files: Vec<&File> = site.code().collect();
+    if files.len() > MOST_FILES {
+        let own = seen.attributes.values().map(String::as_str).chain([seen.name]).filter(|text| text.len() > 2);
+        let own: Vec<&str> = own.collect();
+        let is_template = |file: &File| ["{{", "{%", "<?", "<%"].iter().any(|mark| file.text.contains(mark));
+        let opening = format!("<{}", seen.tag);
+        files.retain(|file| file.text.contains(&opening));
+        files.sort_by_cached_key(|file| {
+            Reverse((own.iter().filter(|text| file.text.contains(**text)).count(), is_template(file)))
+        });
+        files.truncate(MOST_FILES);
+    }
+    files
 }
 
 /// The pieces of a tag and of the text after it that would reach the page unchanged.
