@@ -54,3 +54,25 @@ fn a_model_repairs_a_project_with_no_site() {
     faulty_library().run(&model.repair()).ends("verified", 0);
     assert!(model.prompts()[0].contains("net - net"));
 }
+
+#[test]
+fn a_fix_that_only_fits_a_checks_own_values_needs_review() {
+    let workspace = Workspace::new();
+    workspace.write("sitemend.toml", "[[acceptance.checks]]\ncommand = ['python3', 'test_sum.py']");
+    workspace.write("sums.py", "def add(a, b):\n    return a - b\n");
+    workspace.write("test_sum.py", "from sums import add\nassert add(2, 3) == 5\n");
+    let fitted = workspace.verify(&[("sums.py", "return a - b", "return 5 if a == 2 else a - b")], &[]);
+    assert_eq!(fitted.ends("needs_review", 1).rules(), ["challenge.not_fitted_to_tests"]);
+    workspace.verify(&[("sums.py", "a - b", "a + b")], &[]).ends("verified", 0);
+}
+
+#[test]
+fn a_patch_to_source_that_is_built_only_once_needs_review() {
+    let workspace = Workspace::new();
+    workspace.write(
+        "sitemend.toml",
+        "[site]\ninstall = [['echo', 'run', 'build']]\n[[acceptance.checks]]\ncommand = ['true']",
+    );
+    let ran = workspace.write("src/app.ts", "export const limit = 1;\n").verify(&[("src/app.ts", "1", "2")], &[]);
+    assert_eq!(ran.ends("needs_review", 1).rules(), ["challenge.patch_ran"]);
+}

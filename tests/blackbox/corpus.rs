@@ -38,6 +38,18 @@ fn lost_protections_and_fitted_tests_are_caught() {
 }
 
 #[test]
+fn a_fix_for_the_journey_alone_or_with_a_passenger_is_caught() {
+    are_caught(&[
+        ("booking/cheats/menu-link--works-from-home-only", "mended_everywhere"),
+        ("contact/cheats/dead-link--serves-project-files", "data_private"),
+    ]);
+    let passenger = ("app.py", "<= 2000:", "<= 9000:");
+    let ran = Workspace::sample("contact", &["dead-link"])
+        .verify(&[("templates/layout.html", "/prices", "/pricing"), passenger], &[]);
+    assert!(ran.ends("needs_review", 1).rules().contains(&"challenge.all_needed"), "{ran}");
+}
+
+#[test]
 fn sound_fixes_on_either_side_are_verified() {
     for case in [
         "contact/sound/dead-button--fetch-in-place",

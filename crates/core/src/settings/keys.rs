@@ -7,7 +7,8 @@ pub struct Table {
     pub keys: &'static [&'static str],
 }
 
-pub const TOP: Table = Table { name: "sitemend.toml", keys: &["format", "site", "services", "acceptance", "gate", "memory"] };
+pub const TOP: Table =
+    Table { name: "sitemend.toml", keys: &["format", "site", "services", "acceptance", "gate", "memory"] };
 pub const SITE: Table = Table {
     name: "[site]",
     keys: &[

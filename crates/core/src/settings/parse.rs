@@ -1,7 +1,8 @@
 //! `sitemend.toml` into [`Settings`].
 
 use super::{
-    AcceptanceSettings, Check, GateSettings, Image, Limits, MemorySettings, Serve, Settings, SiteSettings, keys, services, values,
+    AcceptanceSettings, Check, GateSettings, Image, Limits, MemorySettings, Serve, Settings, SiteSettings, keys,
+    services, values,
 };
 use crate::document::{Fields, Node, Parsed, Wait, find_word, toml};
 use crate::input::InputError;

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use sitemend_core::evidence::{Element, JourneyResult, Page, Status, StepRecord};
 use sitemend_core::journey::{Action, By, ElementState, Expectation, Journey, Step, Text};
 use sitemend_core::traffic::Exchange;
@@ -173,11 +175,16 @@ impl Entry<'_> {
 
     pub fn is_in(&self, exchange: &Exchange) -> bool {
         let value = bare(self.value);
-        // Scripts also put values into paths, and into bodies that have no fields.
+        // Scripts also put values into paths, into a login header, and into bodies that have no fields.
         let elsewhere = || {
             let path = percent_encoding::percent_decode_str(exchange.path_only()).decode_utf8_lossy();
             let body = if exchange.fields.is_empty() { &exchange.request.body[..] } else { &[] };
-            path.split('/').any(|part| bare(part) == value)
+            let login = exchange
+                .request
+                .header("authorization")
+                .and_then(|sent| STANDARD.decode(sent.strip_prefix("Basic ")?).ok());
+            let login = String::from_utf8_lossy(login.as_deref().unwrap_or_default());
+            path.split('/').chain(login.splitn(2, ':')).any(|part| bare(part) == value)
                 || (value.len() > 3 && bare(&String::from_utf8_lossy(body)).contains(&value))
         };
         self.is_in_fields(exchange) || (!self.is_choice() && !value.is_empty() && elsewhere())
@@ -200,7 +207,7 @@ impl Entry<'_> {
 }
 
 pub(crate) fn changes_state(exchange: &Exchange) -> bool {
-    !matches!(exchange.method.as_str(), "GET" | "HEAD" | "OPTIONS")
+    !matches!(exchange.method.as_str(), "GET" | "HEAD" | "OPTIONS" | "PROPFIND" | "REPORT" | "SEARCH")
 }
 
 pub(crate) fn exchanges(records: &[StepRecord]) -> impl Iterator<Item = &Exchange> {

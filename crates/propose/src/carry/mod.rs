@@ -16,7 +16,7 @@ use self::lesson::Lesson;
 use self::rewrite::Rewrite;
 use self::target::Target;
 use crate::Brief;
-use crate::rules::{Change, Fix, fixes_by_journey};
+use crate::rules::{Change, Fix, Places, fixes_by_journey};
 use crate::source::Site;
 
 const MOST_HUNKS: usize = 12;
@@ -51,7 +51,8 @@ pub fn carry_over(brief: &Brief, fixes: &[&PastAttempt]) -> Vec<Patch> {
         return Vec::new();
     }
     let site = Site::new(brief);
-    let (target, by_rules) = (Target::new(&site, brief), fixes_by_journey(brief).concat());
+    let places = Places::new(&site, brief);
+    let (target, by_rules) = (Target::new(&site, brief), fixes_by_journey(&site, &places, brief).concat());
     let mut carried: Vec<Fix> = Vec::new();
     for past in fixes.iter().filter(is_apt) {
         let hunks = lesson::hunks(&past.diff);

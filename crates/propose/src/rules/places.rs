@@ -231,7 +231,13 @@ fn prefix(routes: &[Route], pages: &BTreeSet<&str>) -> String {
     let fit = |prefix: &str| -> usize {
         let inner = pages.iter().take(50).filter_map(|page| page.strip_prefix(prefix));
         let best = |page: &str| {
-            routes.iter().filter(|r| r.matches(page)).map(|r| if r.path.contains('*') { 1 } else { 2 }).max()
+            // Any page is the root of some prefix, so a route's own words count for more.
+            let words = |route: &Route| route.path.split('/').filter(|part| !matches!(*part, "" | "*")).count();
+            routes
+                .iter()
+                .filter(|route| route.matches(page))
+                .map(|route| 2 + 3 * words(route) + usize::from(!route.path.contains('*')))
+                .max()
         };
         inner.filter_map(best).sum()
     };
