@@ -2,7 +2,8 @@
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sitemend
 export CARGO_TARGET_DIR ?= $(CACHE)/target
 SITEMEND := $(CARGO_TARGET_DIR)/debug/sitemend
-SCHEMAS := journey settings patch result runs apply memory doctor import init error
+SCHEMAS := journey settings patch brief result scan runs apply history changes bisect restore prune memory memory-list \
+	memory-forget memory-export memory-line memory-import memory-query init doctor import serve samples sample pr watch error
 
 .PHONY: demo setup build test lint schemas corpus bench fuzz release
 

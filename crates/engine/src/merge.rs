@@ -22,7 +22,7 @@ pub fn merge(mut shards: Vec<Run>, allow_flaky: bool, options: &Options) -> Resu
     let (home, now) = (&options.home, jiff::Timestamp::now());
     let heading = Heading { run: new_run_id(now), at: format!("{now:.0}"), shard: None, ..shards[0].heading.clone() };
     let folder = home.run_folder(&heading.run);
-    let journal = Journal::create(folder.clone(), Redactor::default(), options.listener.clone())?;
+    let journal = Journal::create(folder.clone(), Redactor::default(), options.listeners())?;
     journal.emit(Event::RunStarted(heading));
     let count = shards.iter().map(|run| run.baseline.journeys.len()).sum();
     journal.emit(Event::TrialStarted { side: Side::Baseline, journeys: count });

@@ -7,6 +7,8 @@ pub(crate) struct Offer {
     /// What the proposer said about its patch. It is recorded, and never judged.
     pub claim: Proposed,
     pub proposal: Proposal,
+    /// It is meant for several failures at once, so the smaller patches for each are no rivals to it.
+    pub is_bundle: bool,
 }
 
 impl Offer {
@@ -16,6 +18,6 @@ impl Offer {
             (claim.root_cause, claim.explanation) = (root_cause.clone(), explanation.clone());
             claim.confidence = *confidence;
         }
-        Self { claim, proposal }
+        Self { claim, proposal, is_bundle: false }
     }
 }

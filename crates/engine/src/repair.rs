@@ -96,7 +96,11 @@ impl<'a> Repair<'a> {
         let brief = self.brief(version, &journeys, &[]);
         let mut offers = if self.uses_memory { self.rig.remembered_fixes(&brief, version) } else { Vec::new() };
         if self.uses_rules {
-            offers.extend(by_rules(&brief).into_iter().map(|patch| Offer::new("rules", Proposal::Edits(patch))));
+            let has_several = journeys.iter().filter(|journey| journey.status == Status::Failed).count() > 1;
+            offers.extend(by_rules(&brief).into_iter().enumerate().map(|(rank, patch)| Offer {
+                is_bundle: has_several && rank == 0 && patch.edits.len() > 1,
+                ..Offer::new("rules", Proposal::Edits(patch))
+            }));
         }
         offers
     }

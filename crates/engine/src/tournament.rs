@@ -53,6 +53,7 @@ pub(crate) struct Foothold {
 struct Entrant {
     claim: Proposed,
     patch: GatedPatch,
+    is_bundle: bool,
 }
 
 pub(crate) struct Tournament<'a> {
@@ -95,9 +96,9 @@ impl<'a> Tournament<'a> {
         let mut entrants = Vec::new();
         for offer in offers {
             match (self.rig.gate(&offer.proposal, &self.baseline.version, false), self.on_foothold(&offer)) {
-                (Ok(patch), stacked) => {
-                    entrants.extend([Entrant { claim: offer.claim, patch }].into_iter().chain(stacked))
-                }
+                (Ok(patch), stacked) => entrants.extend(
+                    [Entrant { claim: offer.claim, patch, is_bundle: offer.is_bundle }].into_iter().chain(stacked),
+                ),
                 (Err(_), Some(stacked)) => entrants.push(stacked),
                 (Err(rejection), None) => drop(self.rig.reject(offer.claim, rejection)),
             }
@@ -115,20 +116,22 @@ impl<'a> Tournament<'a> {
         let next = self.rig.gate(&offer.proposal, &foothold.version, false).ok()?;
         let patch = self.rig.gate(&combine(&foothold.patch, &next), &self.baseline.version, false).ok()?;
         let root_cause = format!("{} {}", foothold.root_cause, offer.claim.root_cause);
-        Some(Entrant { claim: Proposed { root_cause, ..offer.claim.clone() }, patch })
+        Some(Entrant { claim: Proposed { root_cause, ..offer.claim.clone() }, patch, is_bundle: offer.is_bundle })
     }
 
     /// Ahead of those that already wait. Of equal size, the proposers' own order holds.
     fn line_up(&mut self, mut entrants: Vec<Entrant>) {
         entrants.retain(|entrant| self.admitted_diffs.insert(entrant.patch.diff().to_owned()));
         entrants.retain(|entrant| !self.skips(entrant));
-        entrants.sort_by_key(|entrant| (!self.precedents.was_verified(&entrant.patch), size(&entrant.patch)));
+        entrants.sort_by_key(|entrant| {
+            (!self.precedents.was_verified(&entrant.patch), !entrant.is_bundle, size(&entrant.patch))
+        });
         self.has_fresh_favourite = !entrants.is_empty();
         entrants.into_iter().rev().for_each(|entrant| self.waiting.push_front(entrant));
     }
 
     /// A skipped patch that mended a part can still carry others, with no trial of its own.
-    fn skips(&mut self, Entrant { claim, patch }: &Entrant) -> bool {
+    fn skips(&mut self, Entrant { claim, patch, .. }: &Entrant) -> bool {
         let Some(past) = self.precedents.dead_end(patch).filter(|_| !self.budget.retries) else { return false };
         self.rig.note_skipped(claim, patch, past);
         if past.verdict == Outcome::Partial
@@ -194,7 +197,7 @@ impl<'a> Tournament<'a> {
     }
 
     /// Whether it became the foothold.
-    async fn attempt(&mut self, Entrant { claim, patch }: Entrant) -> Flow<bool> {
+    async fn attempt(&mut self, Entrant { claim, patch, .. }: Entrant) -> Flow<bool> {
         let root_cause = claim.root_cause.clone();
         match self.rig.attempt(self.baseline, claim, Ok(patch)).await {
             (Outcome::Verified | Outcome::Inconclusive, _) => Break(None),

@@ -128,7 +128,8 @@ impl App {
         let mut proposers = (self.setup.proposers)()?;
         proposers.memory &= wants(Proposer::Memory);
         proposers.rules &= wants(Proposer::Rules);
-        proposers.history &= wants(Proposer::History);
+        // It runs git on this machine, in a folder that a stranger chose.
+        proposers.history &= wants(Proposer::History) && !self.is_upload(&site.folder);
         proposers.model.take_if(|_| !wants(Proposer::Model));
         if proposers.model.is_none() && wanted.contains(&Proposer::Model) {
             return Err(InputError::new("the server has no model").help("start it with --model PROVIDER:NAME"));
