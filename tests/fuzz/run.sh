@@ -11,6 +11,7 @@ git ls-files -z sites acceptance tests/fixtures 'tests/corpus/*/sound/*' | while
   fi
 done
 printf 'a.diff\n--- a/page.html\n+++ b/page.html\n@@ -3 +3,2 @@\n </form>\n+<p>\n' >"$WORK/corpus/diff"
+# shellcheck disable=SC2016 # The variables are PHP's.
 printf 'a.php\n<?php if (isset($_POST["a"])) { echo "<b>$a</b>"; } ?>\n' >"$WORK/corpus/php"
 printf 'a.side\n{"url":"http://a","tests":[{"name":"a","commands":[{"command":"type","target":"id=a","value":"b"}]}]}' \
   >"$WORK/corpus/side"

@@ -52,7 +52,8 @@ fn suspects<'s>(case: &Case<'s>) -> BTreeSet<&'s str> {
     let trigger = case.trigger().filter(|act| !case.is_failed_step(act.step));
     let addresses = trigger.and_then(|act| act.attribute("href")).into_iter();
     let dead = case.dead_requests().into_iter().map(|sent| sent.exchange.path.as_str());
-    let filled = case.submission().into_iter().flat_map(|submission| case.filled(submission.act));
+    let arrived = case.submission().filter(|submission| !matches!(submission.exchange.status, Some(404 | 405)));
+    let filled = arrived.into_iter().flat_map(|submission| case.filled(submission.act));
     let names = filled.filter_map(|field| field.attribute("name"));
     let parts = addresses.chain(dead).chain(names).flat_map(|text| text.split(|c| !is_word(c)));
     parts.filter(|word| word.len() >= 4 && word.contains(char::is_alphabetic)).take(40).collect()
