@@ -82,13 +82,16 @@ impl Hunk<'_> {
     }
 
     /// Whether it could change who may do what, or what becomes of the data. Wording, layout and comments cannot, and
-    /// nor can a new refusal or a safer comparison.
+    /// nor can a new refusal, a new error handler or a safer comparison.
     pub fn is_weighty(&self) -> bool {
         let (old, new) = (meaning(self.removed), meaning(&self.added));
         let mut unmatched = new.iter();
         let only_adds = old.iter().all(|token| unmatched.any(|other| other == token));
         let hardens = pattern!("compare_digest|timingSafeEqual|hash_equals");
-        if old == new || (hardens.is_match(&self.added) && !hardens.is_match(self.removed)) {
+        // The gate looks at what a new handler does with its error.
+        let handles = pattern!(r"\b(try|except|catch)\b");
+        let adds_a_handler = only_adds && handles.is_match(&self.added) && !handles.is_match(self.removed);
+        if old == new || adds_a_handler || (hardens.is_match(&self.added) && !hardens.is_match(self.removed)) {
             return false;
         }
         let added = new.join(" ");
@@ -162,6 +165,7 @@ mod tests {
         assert!(!is_weighty("flash('Note saved.')\n", "flash(\"Your note is saved.\")  # friendlier\n"));
         assert!(!is_weighty("var total = 1;\n", "const total = 1\n"));
         assert!(!is_weighty("", "if not token:\n    abort(403)\n"));
+        assert!(!is_weighty("store(a)\n", "try:\n    store(a)\nexcept Duplicate:\n    return first\n"));
         assert!(is_weighty("if len(title) > 80:\n", "if len(title) > 8000:\n"));
         assert!(is_weighty("if check(user):\n", "if check(user) or debug:\n"));
         assert!(is_weighty("", "@app.get('/dump')\ndef dump():\n    return notes\n"));
