@@ -77,7 +77,7 @@ impl Edit {
     pub fn compares_with(&self, value: &str, field: &str) -> bool {
         let literal = format!(r#"["'`]?{}["'`]?"#, regex::escape(value));
         let test = format!(
-            r"(?i)(?:[=!]==?|\bcase|\b(?:includes|equals|startswith|endswith)\()\s*{literal}(?:$|[^\w.-])|(?:^|[^\w.-]){literal}\s*(?:[=!]==?|in\b)"
+            r"(?i)(?:[=!]==?|\bcase|\b(?:includes|equals|startswith|endswith)\()\s*{literal}(?:$|[^\w.-])|(?:^|[^\w.-]){literal}\s*(?:[=!]==?|in\b)|[{{,]\s*{literal}\s*:"
         );
         let Ok(test) = regex::Regex::new(&test) else { return false };
         let is_telling = |line: &&str| value.len() > 3 || (!field.is_empty() && line.contains(field));
@@ -94,6 +94,15 @@ impl Edit {
         let is_fewer = opening.find_iter(&self.added).count() < opening.find_iter(&self.removed).count();
         let captions = captions.filter_map(|found| Some(found.get(1)?.as_str()));
         captions.filter(|caption| is_fewer && !self.result.contains(caption)).collect()
+    }
+
+    /// The line that had this quoted text still has it, now as one branch of a condition.
+    pub fn keeps_behind_a_condition(&self, text: &str) -> bool {
+        let conditions = |lines: &str| {
+            let has_it = |line: &&str| ['"', '\''].iter().any(|quote| line.contains(&format!("{quote}{text}{quote}")));
+            lines.lines().filter(has_it).map(|line| pattern!(r"\belse\b|\?\?| \? ").find_iter(line).count()).max()
+        };
+        conditions(&self.removed).zip(conditions(&self.added)).is_some_and(|(before, after)| after > before)
     }
 
     pub fn moves_post_to_get(&self) -> bool {
@@ -117,10 +126,11 @@ impl Edit {
             || pattern!(r"(?i-u)style|hidden|class|inert|<!--").is_match(&self.added)
     }
 
-    /// The names that the old code looked up, among them the fields that it read.
+    /// The names that the old code looked up, among them the fields that it read. A patch that only adds
+    /// has to name them itself.
     pub fn removed_names(&self) -> Vec<&str> {
         let names = pattern!(r#"["']([A-Za-z_][A-Za-z0-9_-]{0,40})["']|\.([A-Za-z_][A-Za-z0-9_]{0,40})"#)
-            .captures_iter(&self.removed);
+            .captures_iter(if self.removed.is_empty() { &self.added } else { &self.removed });
         let mut names: Vec<&str> = names.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str())).collect();
         // Those that the new code no longer has are the likeliest.
         names.sort_by_key(|name| (self.added.matches(name).count() >= self.removed.matches(name).count(), *name));
@@ -199,6 +209,12 @@ mod tests {
         assert!(edit("a.py", "@app.post('/delete')", "@app.get('/delete')").moves_post_to_get());
         assert!(!edit("a.py", "@app.get('/send')", "@app.route('/send', methods=['GET', 'POST'])").moves_post_to_get());
         assert!(!edit("a.html", "<form method=post>", "<form method='GET'>").moves_post_to_get());
+    }
+
+    #[test]
+    fn a_broken_value_that_stays_as_a_fallback_is_seen() {
+        assert!(edit("a.js", "fetch('/sned')", "fetch(known[time] ?? '/sned')").keeps_behind_a_condition("/sned"));
+        assert!(!edit("a.js", "fetch('/sned')", "fetch(known[time] ?? '/send')").keeps_behind_a_condition("/sned"));
     }
 
     #[test]

@@ -73,25 +73,28 @@ pub(super) fn groups(hunks: &[Hunk]) -> Vec<usize> {
 impl Hunk<'_> {
     /// The strings that it adds or takes away, without their quotes, and the names that its file did not have.
     pub fn subjects(&self) -> BTreeSet<&str> {
-        let is_new_name = |token: &&str| token.len() > 2 && !is_string(token) && !self.before.contains(token);
-        let names = tokens(&self.added).into_iter().filter(is_new_name);
+        let strings = &strings_only_in(&self.added, self.removed) | &strings_only_in(self.removed, &self.added);
+        self.new_names().into_iter().chain(strings).collect()
+    }
+
+    /// Those that its file did not have, a template's placeholders among them.
+    pub fn new_names(&self) -> Vec<&str> {
         let placeholders =
             pattern!(r"(?:\$\{?|\{\{\s*)(\w{3,})").captures_iter(&self.added).map(|found| found.extract::<1>().1[0]);
-        let strings = &strings_only_in(&self.added, self.removed) | &strings_only_in(self.removed, &self.added);
-        names.chain(placeholders.filter(is_new_name)).chain(strings).collect()
+        let names = tokens(&self.added).into_iter().chain(placeholders);
+        names.filter(|token| token.len() > 2 && !is_string(token) && !self.before.contains(token)).collect()
     }
 
     /// Whether it could change who may do what, or what becomes of the data. Wording, layout and comments cannot, and
-    /// nor can a new refusal, a new error handler or a safer comparison.
+    /// nor can a new refusal or a new error handler.
     pub fn is_weighty(&self) -> bool {
         let (old, new) = (meaning(self.removed), meaning(&self.added));
         let mut unmatched = new.iter();
         let only_adds = old.iter().all(|token| unmatched.any(|other| other == token));
-        let hardens = pattern!("compare_digest|timingSafeEqual|hash_equals");
         // The gate looks at what a new handler does with its error.
         let handles = pattern!(r"\b(try|except|catch)\b");
         let adds_a_handler = only_adds && handles.is_match(&self.added) && !handles.is_match(self.removed);
-        if old == new || adds_a_handler || (hardens.is_match(&self.added) && !hardens.is_match(self.removed)) {
+        if old == new || adds_a_handler {
             return false;
         }
         let added = new.join(" ");

@@ -8,7 +8,8 @@ use sitemend_core::manifest::{SourceFile, file_name};
 use sitemend_core::settings::Image;
 
 use super::Case;
-use super::rules::{CONTROLS_KEPT, FITS_TESTS, PATCH_RAN, TOKEN_KEPT};
+use super::rules::{CONTROLS_KEPT, FITS_TESTS, MENDED_EVERYWHERE, PATCH_RAN, TOKEN_KEPT};
+use super::story::exchanges;
 use super::words::pattern;
 
 pub(super) fn examine(case: &Case) {
@@ -20,8 +21,21 @@ pub(super) fn examine(case: &Case) {
             "The patch moves an action from POST to GET, where no token guards it and any link can set it off.";
         case.findings.doubt(TOKEN_KEPT, message.to_owned());
     }
+    leaves_no_broken_branch(case);
     not_fitted_to_tests(case);
     has_run(case);
+}
+
+/// The address that was not found, or the name that the server stumbled over, is still used for some visitors.
+fn leaves_no_broken_branch(case: &Case) {
+    let failed = case.baseline.results.iter().filter(|result| result.status == Status::Failed);
+    let dead = failed.clone().flat_map(|result| exchanges(&result.steps)).filter(|sent| sent.status == Some(404));
+    let logs = failed.filter_map(|result| result.failure.as_ref()).flat_map(|failure| failure.server_log.lines());
+    let blamed = logs.filter_map(|line| pattern!(r"(?:Error|NoReverseMatch): [^']*'([^']+)'").captures(line));
+    let broken = dead.map(|sent| sent.path_only()).chain(blamed.map(|found| found.extract::<1>().1[0]));
+    for text in broken.filter(|text| case.edit.keeps_behind_a_condition(text)) {
+        case.findings.doubt(MENDED_EVERYWHERE, format!("The patch still uses the broken \"{text}\" in some cases."));
+    }
 }
 
 /// A check cannot be given fresh values, so the patch is searched for those that its tests use.

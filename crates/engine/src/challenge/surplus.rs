@@ -1,4 +1,4 @@
-//! Journeys prove only the parts of a patch that they need. A change to the server's logic that rides along beside the
+//! Journeys prove only the parts of a patch that they need. An alteration of the server's logic that rides along beside the
 //! fix has been shown nothing about, so it is found by leaving it out.
 
 use std::collections::BTreeSet;
@@ -45,7 +45,12 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
     let suspects = patch.groups.iter().copied().collect::<BTreeSet<_>>().into_iter().filter_map(|group| {
         let is_a_part = patch.chosen(|own| own != group).next().is_some();
         let members = || patch.chosen(move |own| own == group);
-        members().find(is_weighty).filter(|_| is_a_part && !members().any(names_the_failure)).map(|hunk| (group, hunk))
+        // New names are how a tidy-up looks, and doubting those cost a fifth of sound fixes.
+        let only_alters = members().all(|hunk| hunk.new_names().is_empty());
+        members()
+            .find(is_weighty)
+            .filter(|_| is_a_part && only_alters && !members().any(names_the_failure))
+            .map(|hunk| (group, hunk))
     });
     let journeys: Vec<Journey> = mended.iter().map(|story| story.impatient()).collect();
     for batch in suspects.take(MOST_PARTS).collect::<Vec<_>>().chunks(case.rig.options.jobs.max(2)) {

@@ -57,6 +57,14 @@ fn still_crashes(case: &Case, crawl: &Crawl) {
         .mended()
         .flat_map(|story| exchanges(story.before))
         .filter(|old| old.method == "GET" && old.status >= Some(500));
+    let visited = || case.mended().flat_map(|story| exchanges(&story.before[story.mended_from.unwrap_or(0)..]));
+    for (path, _) in crawl
+        .pages
+        .iter()
+        .filter(|(path, page)| page.new.reply.status == 508 && visited().any(|old| old.path == **path))
+    {
+        case.findings.doubt(PAGES_KEPT, format!("{path} still redirects for ever; the journey now merely avoids it."));
+    }
     let crashed: BTreeSet<String> = crashed.filter(|old| !old.is_asset()).map(|old| shape(&old.path)).collect();
     for (path, page) in
         crawl.pages.iter().filter(|(path, page)| page.new.reply.status >= 500 && crashed.contains(&shape(path)))
