@@ -51,7 +51,12 @@ fn is_on_one_line(places: &[(&File, Range<usize>)]) -> bool {
 fn suspects<'s>(case: &Case<'s>) -> BTreeSet<&'s str> {
     let trigger = case.trigger().filter(|act| !case.is_failed_step(act.step));
     let addresses = trigger.and_then(|act| act.attribute("href")).into_iter();
-    let dead = case.dead_requests().into_iter().map(|sent| sent.exchange.path.as_str());
+    // Where a form should go is told by its fields, which says more than spelling does.
+    let dead = case
+        .dead_requests()
+        .into_iter()
+        .filter(|sent| sent.exchange.method == "GET")
+        .map(|sent| sent.exchange.path.as_str());
     let arrived = case.submission().filter(|submission| !matches!(submission.exchange.status, Some(404 | 405)));
     let filled = arrived.into_iter().flat_map(|submission| case.filled(submission.act));
     let names = filled.filter_map(|field| field.attribute("name"));
