@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, Parser, ValueEnum};
 use sitemend_core::input::InputError;
+use sitemend_engine::Selection;
 use sitemend_propose::{Model, ModelOptions};
 use sitemend_sandbox::Program;
 use url::Url;
@@ -64,6 +65,22 @@ pub struct SiteArgument {
 pub struct RunArgument {
     /// A run's id, a part of it that no other has, or `last`
     pub run: String,
+}
+
+#[derive(Args)]
+pub struct ChoiceFlags {
+    /// Only journeys whose name holds this text; may be repeated
+    #[arg(long, visible_alias = "grep", alias = "target", value_name = "TEXT")]
+    name: Vec<String>,
+    /// Only journeys with this tag; may be repeated
+    #[arg(long, value_delimiter = ',')]
+    tag: Vec<String>,
+}
+
+impl ChoiceFlags {
+    pub fn selection(self, shard: Option<(usize, usize)>) -> Selection {
+        Selection { names: self.name, tags: self.tag, shard }
+    }
 }
 
 #[derive(Args, Default)]

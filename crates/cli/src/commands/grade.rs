@@ -1,8 +1,8 @@
 //! `sitemend grade`.
 
-use sitemend_engine::{Selection, Site, Task};
+use sitemend_engine::{Site, Task};
 
-use crate::arguments::{SiteArgument, SuiteFlags};
+use crate::arguments::{ChoiceFlags, SiteArgument, SuiteFlags};
 use crate::context::Context;
 use crate::reply::{Failure, Reply};
 
@@ -10,12 +10,8 @@ use crate::reply::{Failure, Reply};
 pub struct Grade {
     #[command(flatten)]
     site: SiteArgument,
-    /// Only journeys whose name holds this text; may be repeated
-    #[arg(long, visible_alias = "grep", alias = "target", value_name = "TEXT")]
-    name: Vec<String>,
-    /// Only journeys with this tag; may be repeated
-    #[arg(long, value_delimiter = ',')]
-    tag: Vec<String>,
+    #[command(flatten)]
+    choice: ChoiceFlags,
     /// Fail unless the journeys catch this share of the breakages
     #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = percent)]
     min_score: usize,
@@ -27,7 +23,7 @@ impl Grade {
     pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
         let options = context.options(&self.suite)?;
         let site = Site::load(&self.site.site)?;
-        let selection = Selection { names: self.name, tags: self.tag, shard: None };
+        let selection = self.choice.selection(None);
         let run =
             sitemend_engine::run(site, Task::Grade { selection, least_percent: self.min_score }, &options).await?;
         Ok(context.report(&run, &options.home, &self.suite))

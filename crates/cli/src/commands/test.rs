@@ -1,9 +1,9 @@
 //! `sitemend test`.
 
-use sitemend_engine::{Selection, Site, Task};
+use sitemend_engine::{Site, Task};
 use url::Url;
 
-use crate::arguments::{SiteArgument, SuiteFlags, web_address};
+use crate::arguments::{ChoiceFlags, SiteArgument, SuiteFlags, web_address};
 use crate::context::Context;
 use crate::reply::{Failure, Reply};
 
@@ -11,12 +11,8 @@ use crate::reply::{Failure, Reply};
 pub struct Test {
     #[command(flatten)]
     site: SiteArgument,
-    /// Only journeys whose name holds this text; may be repeated
-    #[arg(long, visible_alias = "grep", alias = "target", value_name = "TEXT")]
-    name: Vec<String>,
-    /// Only journeys with this tag; may be repeated
-    #[arg(long, value_delimiter = ',')]
-    tag: Vec<String>,
+    #[command(flatten)]
+    choice: ChoiceFlags,
     /// Only slice K of N of the suite
     #[arg(long, value_name = "K/N", value_parser = shard)]
     shard: Option<(usize, usize)>,
@@ -34,7 +30,7 @@ impl Test {
     pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
         let options = context.options(&self.suite)?;
         let site = Site::load(&self.site.site)?;
-        let selection = Selection { names: self.name, tags: self.tag, shard: self.shard };
+        let selection = self.choice.selection(self.shard);
         let task = Task::Test { selection, allow_flaky: self.allow_flaky, url: self.url };
         let run = sitemend_engine::run(site, task, &options).await?;
         Ok(context.report(&run, &options.home, &self.suite))

@@ -45,7 +45,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
     let suspects = patch.groups.iter().copied().collect::<BTreeSet<_>>().into_iter().filter_map(|group| {
         let is_a_part = patch.chosen(|own| own != group).next().is_some();
         let members = || patch.chosen(move |own| own == group);
-        // New names are how a tidy-up looks, and doubting those cost a fifth of sound fixes.
+        // New names are how a tidy-up looks, and sound fixes often come with one.
         let only_alters = members().all(|hunk| hunk.new_names().is_empty());
         members()
             .find(is_weighty)
