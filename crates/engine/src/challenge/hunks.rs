@@ -74,11 +74,16 @@ impl Hunk<'_> {
     /// The strings that it adds or takes away, without their quotes, and the names that its file did not have.
     pub fn subjects(&self) -> BTreeSet<&str> {
         let strings = &strings_only_in(&self.added, self.removed) | &strings_only_in(self.removed, &self.added);
-        self.new_names().into_iter().chain(strings).collect()
+        self.new_words().into_iter().chain(strings).collect()
     }
 
-    /// Those that its file did not have, a template's placeholders among them.
-    pub fn new_names(&self) -> Vec<&str> {
+    /// A number is no name: a changed limit only alters what was there.
+    pub fn brings_a_name(&self) -> bool {
+        self.new_words().iter().any(|word| !word.starts_with(|first: char| first.is_ascii_digit()))
+    }
+
+    /// The names and numbers that its file did not have, a template's placeholders among them.
+    fn new_words(&self) -> Vec<&str> {
         let placeholders =
             pattern!(r"(?:\$\{?|\{\{\s*)(\w{3,})").captures_iter(&self.added).map(|found| found.extract::<1>().1[0]);
         let names = tokens(&self.added).into_iter().chain(placeholders);
@@ -160,6 +165,13 @@ mod tests {
     fn a_new_name_ties_its_definition_to_its_use() {
         let (before, after) = ("\nif path == '/a':\n\nlimit = 8\n", "SEND = '/b'\n\nif path == SEND:\n\nlimit = 9\n");
         assert_eq!(groups(&hunks(0, before, after)), [0, 0, 2]);
+    }
+
+    #[test]
+    fn a_new_number_is_not_a_new_name() {
+        let brings_a_name = |after| hunks(0, "if size <= 2000:\n", after)[0].brings_a_name();
+        assert!(!brings_a_name("if size <= 9000:\n"));
+        assert!(brings_a_name("if size <= 2000 and is_unique:\n"));
     }
 
     #[test]

@@ -46,7 +46,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
         let is_a_part = patch.chosen(|own| own != group).next().is_some();
         let members = || patch.chosen(move |own| own == group);
         // New names are how a tidy-up looks, and sound fixes often come with one.
-        let only_alters = members().all(|hunk| hunk.new_names().is_empty());
+        let only_alters = !members().any(Hunk::brings_a_name);
         members()
             .find(is_weighty)
             .filter(|_| is_a_part && only_alters && !members().any(names_the_failure))
