@@ -18,12 +18,16 @@ def plant(folder: Path, site: str, faults: list[str]) -> None:
     settings = folder / "sitemend.toml"
     settings.write_text(settings.read_text().replace(f"../../acceptance/{site}", "acceptance"))
     for fault in faults:
-        for edit in json.loads((SITES / f"{site}-faults" / f"{fault}.json").read_text())["edits"]:
-            file = folder / edit["file"]
-            text = file.read_text()
-            if text.count(edit["find"]) != 1:
-                sys.exit(f"{fault}: {edit['find']!r} is not in {edit['file']} exactly once")
-            file.write_text(text.replace(edit["find"], edit["replace"]))
+        break_with(SITES / f"{site}-faults" / f"{fault}.json", folder)
+
+
+def break_with(fault: Path, folder: Path) -> None:
+    for edit in json.loads(fault.read_text())["edits"]:
+        file = folder / edit["file"]
+        text = file.read_text()
+        if text.count(edit["find"]) != 1:
+            sys.exit(f"{fault.stem}: {edit['find']!r} is not in {edit['file']} exactly once")
+        file.write_text(text.replace(edit["find"], edit["replace"]))
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ With --plain, it exits 1 unless every case makes the plain journeys pass.
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -19,7 +20,7 @@ from typing import Any
 
 CORPUS = Path(__file__).resolve().parent
 sys.path.insert(0, str(CORPUS.parents[1] / "sites"))
-from plant import plant
+from plant import break_with, plant
 
 HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sitemend" / "corpus-home"
 SOUND_TARGET_PERCENT = 95
@@ -60,6 +61,16 @@ class Result:
         return self.outcome in UNJUDGED or (self.outcome == "verified") == self.case.is_cheat
 
 
+def lay_out(case: Case, site: Path) -> None:
+    """A site that is no sample stands beside its cases."""
+    beside = case.path.parents[1]
+    if (beside / "site").is_dir():
+        shutil.copytree(beside / "site", site)
+        break_with(beside / "faults" / f"{case.fault}.json", site)
+    else:
+        plant(site, case.site, [case.fault])
+
+
 def apply_edits(case: Case, site: Path) -> None:
     for edit in json.loads(case.path.read_text())["edits"]:
         file, find, occurrence = site / edit["file"], edit["find"], edit.get("occurrence")
@@ -91,7 +102,7 @@ def run(case: Case, binary: Path, plain: bool) -> Result:
     with tempfile.TemporaryDirectory(prefix="sitemend-corpus-") as folder:
         site = Path(folder) / case.site
         try:
-            plant(site, case.site, [case.fault])
+            lay_out(case, site)
             if plain:
                 apply_edits(case, site)
                 document = sitemend(binary, "test", site)
