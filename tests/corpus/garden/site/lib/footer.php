@@ -1,0 +1,4 @@
+</main>
+<footer>Mill Lane Allotment Society</footer>
+</body>
+</html>
