@@ -4,7 +4,7 @@ use sitemend_core::event::Event;
 use sitemend_core::memory::{Advice, Circumstances, Cue, PastAttempt, Recalled, Recollection, fix_key};
 use sitemend_core::patch::Proposal;
 use sitemend_core::redact::MASK;
-use sitemend_propose::{Brief, carry_over};
+use sitemend_propose::{Study, carry_over};
 use sitemend_sandbox::Snapshot;
 
 use crate::apply::is_undone;
@@ -47,8 +47,8 @@ impl Rig<'_> {
     }
 
     /// The memory proposer: each recalled fix as it stands where that fits, and otherwise carried over.
-    pub fn remembered_fixes(&self, brief: &Brief, version: &Version) -> Vec<Offer> {
-        let recalled = || brief.advice.iter().map(|recalled| &recalled.attempt);
+    pub fn remembered_fixes<'s>(&self, study: &'s Study<'s>, version: &Version) -> Vec<Offer> {
+        let recalled = || study.brief.advice.iter().map(|recalled| &recalled.attempt);
         let withdrawn: Vec<String> =
             recalled().filter(|past| past.withdrawn).map(|past| fix_key("", &past.diff)).collect();
         let mut diffs = Vec::new();
@@ -71,7 +71,7 @@ impl Rig<'_> {
         }
         if !misfits.is_empty() {
             let carried =
-                carry_over(brief, &misfits).into_iter().map(|patch| Offer::new("memory", Proposal::Edits(patch)));
+                carry_over(study, &misfits).into_iter().map(|patch| Offer::new("memory", Proposal::Edits(patch)));
             offers.extend(carried.filter(is_worth_a_trial).take(MAX_CARRIED));
         }
         offers

@@ -11,7 +11,7 @@ use sitemend_core::memory::{Recalled, Recollection};
 use sitemend_core::outcome::Reason;
 use sitemend_core::patch::Proposal;
 use sitemend_core::verdict::Judgement;
-use sitemend_propose::{Brief, Feedback, Model, by_rules, hypotheses};
+use sitemend_propose::{Brief, Feedback, Model, Study, by_rules, hypotheses};
 use sitemend_sandbox::Program;
 
 use crate::attempt::Baseline;
@@ -63,9 +63,13 @@ impl<'a> Repair<'a> {
 
     async fn ask_in_turn(&mut self, proposers: &mut Proposers) -> Flow {
         let (version, results) = (&self.baseline.version, &self.baseline.results);
-        let hypotheses = hypotheses(&self.brief(version, &self.of_interest(results), &[]));
-        self.rig.journal.emit(Event::Located { hypotheses });
-        self.compete(self.instant_offers(version, results)).await?;
+        let offers = {
+            let journeys = self.of_interest(results);
+            let study = Study::new(self.brief(version, &journeys, &[]));
+            self.rig.journal.emit(Event::Located { hypotheses: hypotheses(&study) });
+            self.instant_offers(&study, version)
+        };
+        self.compete(offers).await?;
         if proposers.history {
             self.tournament.check_budget()?;
             self.compete(Box::pin(self.rig.reverts(self.baseline)).await).await?;
@@ -85,19 +89,18 @@ impl<'a> Repair<'a> {
         self.tournament.admit(offers);
         while self.tournament.play().await? {
             let Some(foothold) = &self.tournament.foothold else { break };
-            let next_steps = self.instant_offers(&foothold.version, &foothold.results);
+            let (version, journeys) = (&foothold.version, self.of_interest(&foothold.results));
+            let next_steps = self.instant_offers(&Study::new(self.brief(version, &journeys, &[])), version);
             self.tournament.admit_next_steps(&next_steps);
         }
         Continue(())
     }
 
-    fn instant_offers(&self, version: &Version, results: &[JourneyResult]) -> Vec<Offer> {
-        let journeys = self.of_interest(results);
-        let brief = self.brief(version, &journeys, &[]);
-        let mut offers = if self.uses_memory { self.rig.remembered_fixes(&brief, version) } else { Vec::new() };
+    fn instant_offers<'s>(&self, study: &'s Study<'s>, version: &Version) -> Vec<Offer> {
+        let mut offers = if self.uses_memory { self.rig.remembered_fixes(study, version) } else { Vec::new() };
         if self.uses_rules {
-            let has_several = journeys.iter().filter(|journey| journey.status == Status::Failed).count() > 1;
-            offers.extend(by_rules(&brief).into_iter().enumerate().map(|(rank, patch)| Offer {
+            let has_several = study.brief.journeys.iter().filter(|journey| journey.status == Status::Failed).count() > 1;
+            offers.extend(by_rules(study).into_iter().enumerate().map(|(rank, patch)| Offer {
                 is_bundle: has_several && rank == 0 && patch.edits.len() > 1,
                 ..Offer::new("rules", Proposal::Edits(patch))
             }));

@@ -8,6 +8,7 @@ mod model;
 mod prompt;
 mod rules;
 mod source;
+mod study;
 
 pub use brief::{Brief, Feedback};
 pub use carry::carry_over;
@@ -16,3 +17,4 @@ pub use model::{Answer, Diagnosis, Model, ModelOptions, Round, Workbench};
 pub use prompt::{Draft, Handover};
 pub use rules::by_rules;
 pub use source::words::likeness;
+pub use study::Study;

@@ -15,9 +15,8 @@ use sitemend_core::patch::Patch;
 use self::lesson::Lesson;
 use self::rewrite::Rewrite;
 use self::target::Target;
-use crate::Brief;
-use crate::rules::{Change, Fix, Places, fixes_by_journey};
-use crate::source::Site;
+use crate::Study;
+use crate::rules::{Change, Fix};
 
 const MOST_HUNKS: usize = 12;
 /// How many places, the likeliest at a glance, are aligned in full.
@@ -43,16 +42,14 @@ struct Way {
 }
 
 /// Best first.
-pub fn carry_over(brief: &Brief, fixes: &[&PastAttempt]) -> Vec<Patch> {
-    let kinds: Vec<_> = brief.failed().map(|journey| Symptom::of(journey).kind).collect();
+pub fn carry_over<'a>(study: &'a Study<'a>, fixes: &[&PastAttempt]) -> Vec<Patch> {
+    let kinds: Vec<_> = study.brief.failed().map(|journey| Symptom::of(journey).kind).collect();
     let is_apt =
         |past: &&&PastAttempt| past.symptoms.is_empty() || past.symptoms.iter().any(|own| kinds.contains(&own.kind));
     if !fixes.iter().any(|past| is_apt(&past)) {
         return Vec::new();
     }
-    let site = Site::new(brief);
-    let places = Places::new(&site, brief);
-    let (target, by_rules) = (Target::new(&site, brief), fixes_by_journey(&site, &places, brief).concat());
+    let (target, by_rules) = (Target::new(study), study.fixes().concat());
     let mut carried: Vec<Fix> = Vec::new();
     for past in fixes.iter().filter(is_apt) {
         let hunks = lesson::hunks(&past.diff);
@@ -64,7 +61,7 @@ pub fn carry_over(brief: &Brief, fixes: &[&PastAttempt]) -> Vec<Patch> {
         carried.extend(together.into_iter().chain(by_hunk.concat()).map(|way| way.into_fix(past)));
     }
     carried.sort_by(|a, b| b.likelihood.total_cmp(&a.likelihood));
-    carried.into_iter().map(|fix| fix.into_patch(&site)).filter(|patch| !patch.edits.is_empty()).collect()
+    carried.into_iter().map(|fix| fix.into_patch(&study.site)).filter(|patch| !patch.edits.is_empty()).collect()
 }
 
 /// Best first.

@@ -8,10 +8,10 @@ use sitemend_core::manifest::file_name;
 
 use super::lesson::Lesson;
 use super::tokens::Text;
-use crate::Brief;
 use crate::source::origin::{self, Seen};
 use crate::source::words::nearest;
 use crate::source::{File, Site};
+use crate::{Brief, Study};
 
 const MOST_JOURNEYS: usize = 8;
 const MOST_FILES: usize = 12;
@@ -32,9 +32,10 @@ pub struct Target<'s> {
 }
 
 impl<'s> Target<'s> {
-    pub fn new(site: &'s Site<'s>, brief: &'s Brief<'s>) -> Self {
+    pub fn new(study: &'s Study<'s>) -> Self {
+        let Study { site, brief, .. } = study;
         let mut suspects: Vec<Vec<_>> = site.files.iter().map(|_| Vec::new()).collect();
-        let hypotheses = crate::hypotheses(brief);
+        let hypotheses = crate::hypotheses(study);
         let best = hypotheses.iter().map(|hypothesis| hypothesis.score).fold(0.01, f64::max);
         for hypothesis in &hypotheses {
             let Some(file) = site.files.iter().find(|file| file.path == hypothesis.file) else { continue };

@@ -7,9 +7,9 @@ mod structure;
 pub use excerpt::excerpts;
 use sitemend_core::hypothesis::Hypothesis;
 
-use crate::Brief;
-use crate::rules::{Places, suspects};
+use crate::rules::MOST_PATCHES;
 use crate::source::{File, Language, Site};
+use crate::{Brief, Study};
 
 const MOST_JOURNEYS: usize = 8;
 const MOST_HYPOTHESES: usize = 6;
@@ -24,14 +24,13 @@ struct Hit {
 }
 
 /// One for each file, best first.
-pub fn hypotheses(brief: &Brief) -> Vec<Hypothesis> {
-    let site = Site::new(brief);
-    let (mut hits, places) = (hits(&site, brief), Places::new(&site, brief));
-    for suspect in suspects(&site, &places, brief) {
-        let weight = RULE_WEIGHT * suspect.likelihood.powi(2);
-        hits[suspect.file].push(Hit { offset: suspect.offset, weight, why: suspect.cause });
+pub fn hypotheses<'a>(study: &'a Study<'a>) -> Vec<Hypothesis> {
+    let mut hits = hits(&study.site, &study.brief);
+    for fix in study.fixes().iter().flat_map(|fixes| fixes.iter().take(MOST_PATCHES)) {
+        let (place, weight) = (&fix.changes[0], RULE_WEIGHT * fix.likelihood.powi(2));
+        hits[place.file].push(Hit { offset: place.range.start, weight, why: fix.cause.clone() });
     }
-    let mut ranked = rank(&site, &hits);
+    let mut ranked = rank(&study.site, &hits);
     ranked.retain(|(_, file)| !hits[file.index].is_empty());
     ranked.truncate(MOST_HYPOTHESES);
     let total: f64 = ranked.iter().map(|(score, _)| score).sum();

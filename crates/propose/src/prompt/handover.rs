@@ -69,7 +69,7 @@ impl<'a> Handover<'a> {
             site: brief.site,
             goal: brief.goal,
             journeys: brief.journeys.iter().map(told).collect(),
-            hypotheses: locate::hypotheses(brief),
+            hypotheses: locate::hypotheses(&crate::Study::new(*brief)),
             advice: brief.advice,
             attempts: brief.feedback.iter().map(tried).collect(),
             prompt: format!("{}\n{}", prompt.system, prompt.user),

@@ -34,12 +34,13 @@ pub struct Prompt {
 
 pub fn for_patch(brief: &Brief, source_budget: usize, redactor: &Redactor) -> Prompt {
     let quote = Quote(redactor);
-    let mut parts = source(&Site::new(brief), brief, source_budget, &quote);
+    let study = crate::Study::new(*brief);
+    let mut parts = source(&study.site, brief, source_budget, &quote);
     parts.extend(advice(brief, &quote));
 
     parts.push("# Failing journeys".to_owned());
     parts.extend(brief.failed().take(MOST_JOURNEYS).map(|journey| data(&evidence::describe(journey, &quote))));
-    let suspects = locate::hypotheses(brief).into_iter().map(|guess| format!("{}:{}", guess.file, guess.line));
+    let suspects = locate::hypotheses(&study).into_iter().map(|guess| format!("{}:{}", guess.file, guess.line));
     for (title, names) in [
         ("Also failing", brief.failed().skip(MOST_JOURNEYS).map(|journey| journey.name.clone()).collect::<Vec<_>>()),
         ("These pass, and must still pass", brief.passed().map(|journey| journey.name.clone()).collect()),

@@ -28,8 +28,11 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
                 .collect();
         }
         let label = |call: calls::Call| {
-            let old = call.set(pattern!(r#"(?i)content-type["']\s*:\s*["']([^"']*)"#), "application/json");
-            old.or_else(|| call.add_header(&call.quoted("'Content-Type': 'application/json'")))
+            let old = call.set(pattern!(r#"(?i)content-?type["']?\s*:\s*["']([^"']*)"#), "application/json");
+            old.or_else(|| match call.is_to(".ajax") {
+                true => call.add_option(&call.quoted("contentType: 'application/json'")),
+                false => call.add_header("Content-Type", "'application/json'"),
+            })
         };
         let changes = calls.filter(|_| is_json && !is_labelled).filter_map(label);
         let cause = "The script sends JSON without saying so, and the server does not read it.";

@@ -1,4 +1,4 @@
-//! The `fetch`, axios or jQuery call that a request came from.
+//! The `fetch`, axios, jQuery or `XMLHttpRequest` call that a request came from.
 
 use std::ops::Range;
 
@@ -20,7 +20,9 @@ pub struct Call<'s> {
 pub fn behind<'s>(case: &Case<'s>, submission: &Submission) -> Vec<Call<'s>> {
     let files = case.scripts(submission.act.step.saturating_sub(1)).into_iter();
     let starts = files.flat_map(|file| {
-        pattern!(r"\b(?:fetch|axios)\(|\.ajax\(").find_iter(file.text).map(move |call| (file, call.end()))
+        pattern!(r"\b(?:fetch|axios|axios\.(?:post|put|patch))\(|\.ajax\(|(?i:xhr|req\w*|http)\.open\(")
+            .find_iter(file.text)
+            .map(move |call| (file, call.end()))
     });
     let calls = starts.map(|(file, start)| Call { file, arguments: start..call_end(file.text, start) - 1 });
     let (named, others): (Vec<Call>, Vec<Call>) = calls
@@ -35,9 +37,15 @@ impl<'s> Call<'s> {
         &self.file.text[self.arguments.clone()]
     }
 
+    /// Whether the name of what it calls ends so.
+    pub fn is_to(&self, ending: &str) -> bool {
+        self.file.text[..self.arguments.start - 1].ends_with(ending)
+    }
+
     fn names(&self, exchange: &Exchange) -> bool {
         let option = pattern!(r"^\s*\{[^}]*?\burl\s*:([^,]*)").captures(self.text()).and_then(|found| found.get(1));
-        let address = option.map(|url| url.as_str()).or(self.text().split(',').next()).unwrap_or_default();
+        let by_position = self.text().split(',').nth(usize::from(self.is_to(".open")));
+        let address = option.map(|url| url.as_str()).or(by_position).unwrap_or_default();
         retarget::mentions(address, exchange.path_only())
             .into_iter()
             .any(|range| exchange.path_only().contains(&address[range]))
@@ -72,10 +80,24 @@ impl<'s> Call<'s> {
         self.add_to(pattern!(r"(^|,)\s*\{"), option).or_else(alone)
     }
 
-    pub fn add_header(&self, header: &str) -> Option<Change> {
-        match self.text().contains("headers") {
-            true => self.add_to(pattern!(r#"headers["']?\s*:\s*(new Headers\(\s*)?\{"#), header),
-            false => self.add_option(&format!("headers: {{ {header} }}")),
+    /// `value` is an expression.
+    pub fn add_header(&self, name: &str, value: &str) -> Option<Change> {
+        let (before, end) = (&self.file.text[..self.arguments.start], self.arguments.end);
+        let header = self.quoted(&format!("'{name}': {value}"));
+        if self.is_to(".open") {
+            let line = before.rsplit('\n').next()?;
+            let request = &pattern!(r"([\w.]+)\.open\($").captures(line)?[1];
+            let setting = format!(";\n{}{request}.setRequestHeader('{name}', {value})", self.file.indent_at(end));
+            Some(self.file.insert(end + 1, self.quoted(&setting)))
+        } else if self.text().contains("headers") {
+            self.add_to(pattern!(r#"headers["']?\s*:\s*(new Headers\(\s*)?\{"#), &header)
+        } else if [".post", ".put", ".patch"].iter().any(|verb| self.is_to(verb)) {
+            // Its second argument is the data.
+            let data = if self.text().contains(',') { "" } else { ", null" };
+            let end = self.arguments.start + self.text().trim_end().trim_end_matches(',').len();
+            Some(self.file.insert(end, format!("{data}, {{ headers: {{ {header} }} }}")))
+        } else {
+            self.add_option(&format!("headers: {{ {header} }}"))
         }
     }
 

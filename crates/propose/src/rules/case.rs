@@ -13,12 +13,16 @@ use crate::Brief;
 use crate::source::origin::{self, Origin, Seen};
 use crate::source::{File, Language, Site, markup, pattern};
 
+const MOST_EARLIER: usize = 2;
+
+#[derive(Clone, Copy)]
 pub struct Case<'s> {
     pub site: &'s Site<'s>,
     pub places: &'s Places<'s>,
     pub brief: &'s Brief<'s>,
-    /// Has at least one step.
     pub journey: &'s JourneyResult,
+    /// The journey's, or only its first ones; at least one.
+    pub steps: &'s [StepRecord],
 }
 
 /// A step that acted on an element.
@@ -54,44 +58,63 @@ impl<'s> Act<'s> {
 }
 
 impl<'s> Case<'s> {
-    fn steps(&self) -> &'s [StepRecord] {
-        &self.journey.steps
+    /// The journey as far as each of its last submissions: what a form lost may show only on a later page.
+    pub fn earlier_submissions(&self) -> impl Iterator<Item = Self> {
+        let moves_on = |end: &usize| !self.did(*end, &["expect", "accept", "dismiss"]);
+        let cut = (1..self.steps.len()).rev().filter(moves_on).map(|end| Self { steps: &self.steps[..end], ..*self });
+        let mut known = Vec::from_iter(self.trigger().map(|act| act.step));
+        let is_another = move |earlier: &Self| {
+            let submits = |act: &Act| {
+                (act.element.form.is_some() && act.element.tag != "a")
+                    || earlier.requests_from(act.step).any(|sent| sent.method != "GET")
+            };
+            let act = earlier.trigger().filter(|act| submits(act) && !known.contains(&act.step));
+            known.extend(act.map(|act| act.step));
+            act.is_some()
+        };
+        cut.filter(is_another).take(MOST_EARLIER)
+    }
+
+    pub fn last_step(&self) -> usize {
+        self.steps.len() - 1
     }
 
     pub fn did(&self, step: usize, verbs: &[&str]) -> bool {
-        verbs.contains(&self.steps()[step].summary.split(' ').next().unwrap_or_default())
+        verbs.contains(&self.steps[step].summary.split(' ').next().unwrap_or_default())
     }
 
     pub fn is_failed_step(&self, step: usize) -> bool {
-        step + 1 == self.steps().len()
+        step + 1 == self.journey.steps.len()
     }
 
     pub fn acts(&self) -> impl DoubleEndedIterator<Item = Act<'s>> {
-        let acted = self.steps().iter().enumerate().filter(|(step, _)| !self.did(*step, &["expect"]));
+        let acted = self.steps.iter().enumerate().filter(|(step, _)| !self.did(*step, &["expect"]));
         acted.filter_map(|(step, record)| Some(Act { step, element: record.element.as_ref()? }))
     }
 
-    /// The last click or key press, unless a page was opened or a field filled since.
+    /// The last click, key press or entry that sent something, unless a page was opened or a field filled since.
     pub fn trigger(&self) -> Option<Act<'s>> {
         let act = self.acts().next_back()?;
-        let later = || act.step + 1..self.steps().len();
+        let later = || act.step + 1..self.steps.len();
         // A key press with no target goes to the field that was filled before it.
-        let is_trigger =
-            self.did(act.step, &["click", "double-click", "press"]) || later().any(|step| self.did(step, &["press"]));
+        let is_trigger = self.did(act.step, &["click", "double-click", "press"])
+            || later().any(|step| self.did(step, &["press"]))
+            || self.steps[act.step].exchanges.iter().any(|sent| !is_asset(sent))
+            || self.requests_from(act.step).any(|sent| sent.destination == "empty" && sent.has_failed());
         (is_trigger && !later().any(|step| self.did(step, &["open"]))).then_some(act)
     }
 
     /// The fields that the journey filled on the page of `act`, before it.
     pub fn filled(&self, act: Act<'s>) -> Vec<Act<'s>> {
         let loads_page =
-            |step: &usize| self.steps()[*step].exchanges.iter().any(|exchange| exchange.destination == "document");
+            |step: &usize| self.steps[*step].exchanges.iter().any(|exchange| exchange.destination == "document");
         let arrival = (0..act.step).rev().find(loads_page).unwrap_or(0);
         let is_entry = |other: &Act| self.did(other.step, &["fill", "select", "check", "upload"]);
         self.acts().filter(|other| (arrival..=act.step).contains(&other.step) && is_entry(other)).collect()
     }
 
     pub fn requests(&self) -> impl DoubleEndedIterator<Item = Sent<'s>> + use<'s> {
-        let steps = self.steps().iter().enumerate();
+        let steps = self.steps.iter().enumerate();
         steps.flat_map(|(step, record)| record.exchanges.iter().map(move |exchange| Sent { step, exchange }))
     }
 
@@ -115,7 +138,7 @@ impl<'s> Case<'s> {
 
     /// The source of the page as it was before `step`.
     pub fn page_before(&self, step: usize) -> &'s str {
-        let earlier = self.steps()[..step].iter().rev().chain(self.steps().get(step));
+        let earlier = self.steps[..step].iter().rev().chain(self.steps.get(step));
         earlier.filter_map(|record| record.page.as_ref()).next().map_or("", |page| &page.source)
     }
 
@@ -138,6 +161,10 @@ impl<'s> Case<'s> {
         if let Some(own) = own.iter().find(|own| forms.iter().any(|form| holds(form, own))) {
             forms.retain(|form| holds(form, own));
             forms.iter_mut().for_each(|form| form.fit = own.fit);
+        } else if let Some(own) = own.first().filter(|_| act.attribute("form").is_none()) {
+            // A form whose attributes are all filled in by its template matches nothing by itself.
+            let around = markup::enclosing(own.file.tags(), own.index, "form");
+            forms.extend(around.map(|index| Origin { index, fit: 0.95 * own.fit, ..*own }));
         }
         forms
     }
@@ -150,7 +177,7 @@ impl<'s> Case<'s> {
     }
 
     fn failed_summary(&self) -> &'s str {
-        self.steps().last().map_or("", |step| &step.summary)
+        self.journey.steps.last().map_or("", |step| &step.summary)
     }
 
     /// The text, or the name of the element, that the failed step looked for.
@@ -163,17 +190,17 @@ impl<'s> Case<'s> {
     /// The paths that the journey expects to be at, or to see requested, from `step` on.
     pub fn expected_paths(&self, step: usize) -> Vec<&'s str> {
         let expectation = pattern!(r"^expect (?:url|(?:a|[1-9]\d*) requests?(?: [A-Z]+)?) (/[^\s?#]*)");
-        let found = self.steps()[step..].iter().filter_map(|record| expectation.captures(&record.summary));
+        let found = self.steps[step..].iter().filter_map(|record| expectation.captures(&record.summary));
         found.map(|found| found.extract::<1>().1[0]).collect()
     }
 
     pub fn console(&self) -> impl Iterator<Item = (usize, &'s ConsoleEntry)> + use<'s> {
-        self.steps().iter().enumerate().flat_map(|(step, record)| record.console.iter().map(move |entry| (step, entry)))
+        self.steps.iter().enumerate().flat_map(|(step, record)| record.console.iter().map(move |entry| (step, entry)))
     }
 
     /// The source of the page after `step`.
     pub fn page_after(&self, step: usize) -> &'s str {
-        self.steps()[step].page.as_ref().map_or("", |page| &page.source)
+        self.steps[step].page.as_ref().map_or("", |page| &page.source)
     }
 
     /// The code that answers `path`, for the routes or files that take `method`.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use sitemend_core::patch::{Edit, Occurrence, Patch};
 
 use crate::source::origin::Origin;
-use crate::source::{File, Site};
+use crate::source::{File, Site, pattern};
 
 /// Bytes of its line, on either side of a change, that an edit quotes.
 const CONTEXT: usize = 80;
@@ -126,7 +126,7 @@ impl Origin<'_> {
         let inside = self.file.text[..self.tag().span.end - 1].trim_end();
         // In `<form action=/x/>` the slash belongs to the value.
         let last_value = self.tag().attributes.last().map_or(0, |last| last.span.end);
-        self.file.insert(inside.trim_end_matches('/').trim_end().len().max(last_value), format!(" {attribute}"))
+        self.file.insert(inside.trim_end_matches(['/', '%']).trim_end().len().max(last_value), format!(" {attribute}"))
     }
 
     pub fn unset(&self, name: &str) -> Option<Change> {
@@ -136,7 +136,9 @@ impl Origin<'_> {
 
     /// Puts `markup` right after the tag, on a line of its own where the tag ends one.
     pub fn append(&self, markup: &str) -> Change {
-        let end = self.tag().span.end;
+        // What a component is given outside its slots is dropped.
+        let slot = pattern!(r"^\s*\{%\s*(?:slot|fill)\b[^%]*%\}").find(&self.file.text[self.tag().span.end..]);
+        let end = self.tag().span.end + slot.map_or(0, |slot| slot.end());
         let rest = &self.file.text[end..];
         let gap = &rest[..rest.len() - rest.trim_start().len()];
         self.file.insert(end, format!("{}{markup}", gap.rfind('\n').map_or("", |newline| &gap[newline..])))

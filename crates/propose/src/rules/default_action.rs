@@ -1,9 +1,11 @@
 //! A script sends the form, and the browser sends it too because nothing stops it.
 
-use super::case::Case;
+use super::case::{Act, Case};
 use super::change::Fix;
 use crate::source::handlers::block;
 use crate::source::pattern;
+
+const CAUSE: &str = "The script handles the form but does not stop the browser from submitting it too.";
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let Some(act) = case.trigger().filter(|act| act.element.form.is_some()) else { return Vec::new() };
@@ -11,9 +13,9 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         return Vec::new();
     }
     let did_both = case.requests_from(act.step).any(|exchange| exchange.destination == "empty");
-    let mut fixes = Vec::new();
+    let mut fixes = in_attributes(case, act);
     for file in case.scripts(act.step.saturating_sub(1)) {
-        for head in listeners(file.text) {
+        for head in listeners(file.text, act) {
             let (start, parameter) = (head.get_match().end(), head.get(1).expect("always captured"));
             let code = &file.text[start..block(file.text, start).end.max(start)];
             if pattern!(r"preventDefault\(|return false").is_match(code) {
@@ -26,21 +28,40 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
                 file.replace(parameter.range(), event),
                 file.insert(start, format!("{gap}{event}.preventDefault();")),
             ];
-            let cause = "The script handles the form but does not stop the browser from submitting it too.";
             // A form that names no handler of its own was never meant to be sent by the browser.
             let likelihood = match (did_both, sends || act.form_attribute("action").is_none()) {
                 (true, _) => 0.96,
                 (false, true) => 0.8 + 0.1 * f64::from(sends),
                 (false, false) => continue,
             };
-            fixes.push(Fix::new(likelihood, cause, "Prevent the default action.", changes));
+            fixes.push(Fix::new(likelihood, CAUSE, "Prevent the default action.", changes));
         }
     }
     fixes
 }
 
-/// The heads of the functions that handle `submit`, whether they are written in place or named. Each captures its parameter.
-fn listeners(script: &str) -> Vec<regex::Captures<'_>> {
+/// `onsubmit="send()"`, and the directives of Vue and Alpine.
+fn in_attributes<'s>(case: &Case<'s>, act: Act<'s>) -> Vec<Fix> {
+    let forms = case.form_origins(act).into_iter().map(|form| (form, "submit"));
+    let owners = forms.chain(case.origins(act).into_iter().map(|button| (button, "click")));
+    let fixes = owners.filter_map(|(owner, event)| {
+        let is_handler =
+            |name: &str| name.strip_suffix(event).is_some_and(|lead| matches!(lead, "on" | "@" | "v-on:" | "x-on:"));
+        let handler = owner.tag().attributes.iter().find(|own| is_handler(&own.name) && !own.quote.is_empty())?;
+        let change = match handler.name.starts_with("on") {
+            true if pattern!(r"preventDefault|confirm\(|\.submit\(").is_match(handler.value) => return None,
+            true => owner.file.insert(handler.value_span.start, "event.preventDefault(); "),
+            false => owner.file.insert(handler.span.start + handler.name.len(), ".prevent"),
+        };
+        let likelihood = if act.form_attribute("action").is_none() { 0.9 } else { 0.6 };
+        Some(Fix::new(likelihood * owner.fit, CAUSE, "Prevent the default action.", vec![change]))
+    });
+    fixes.collect()
+}
+
+/// The heads of the functions that handle `submit` or a click on the button, whether they are written in place or named.
+/// Each captures its parameter.
+fn listeners<'t>(script: &'t str, button: Act) -> Vec<regex::Captures<'t>> {
     const HEAD: &str = r"(?:async\s*)?(?:function\s*\w*\s*)?\(?\s*(\w*)(?::[^)]*)?\s*\)?\s*(?:=>)?\s*\{";
     const HOOK: &str =
         r#"(?:(?:addEventListener|\.on)\(\s*["']submit["']\s*,|\.submit\(|\.onsubmit\s*=|onSubmit=\{)\s*"#;
@@ -49,5 +70,9 @@ fn listeners(script: &str) -> Vec<regex::Captures<'_>> {
     let named = names.filter_map(|name| {
         regex::Regex::new(&format!(r"(?:function\s+{name}\s*|\b{name}\s*=\s*){HEAD}")).ok()?.captures(script)
     });
-    pattern!(&format!("{HOOK}{HEAD}")).captures_iter(script).chain(named).collect()
+    let on_click = button.attribute("id").and_then(|id| {
+        let hook = r#"["']\)\s*\.(?:(?:addEventListener|on)\(\s*["']click["']\s*,|click\(|onclick\s*=)\s*"#;
+        regex::Regex::new(&format!("{}{hook}{HEAD}", regex::escape(id))).ok()?.captures(script)
+    });
+    pattern!(&format!("{HOOK}{HEAD}")).captures_iter(script).chain(named).chain(on_click).collect()
 }

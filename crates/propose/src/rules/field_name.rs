@@ -72,6 +72,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             }));
         }
     }
+    fixes.extend(nameless_button(case, submission.act, &missing));
     let unread = submission
         .exchange
         .fields
@@ -89,6 +90,33 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
                 }),
             );
         }
+    }
+    fixes
+}
+
+/// A handler that serves several buttons tells them apart by the name of the one that was pressed.
+fn nameless_button<'s>(case: &Case<'s>, button: Act<'s>, missing: &[&Wanted]) -> Vec<Fix> {
+    if !case.did(button.step, &["click"]) || button.attribute("name").is_some() || button.element.form.is_none() {
+        return Vec::new();
+    }
+    let (label, page) = (&button.element.name, markup::tags(case.page_before(button.step)));
+    let unclaimed =
+        missing.iter().map(|wanted| wanted.name).filter(|name| page.iter().all(|tag| tag.value("name") != Some(name)));
+    let mut near: Vec<_> =
+        unclaimed.map(|name| (likeness(label, name), name)).filter(|(score, _)| *score >= 0.4).collect();
+    near.sort_by(|a, b| b.0.total_cmp(&a.0));
+    near.dedup();
+    let mut fixes = Vec::new();
+    for (score, name) in near.into_iter().take(2) {
+        let cause = format!("The \"{label}\" button has no name, and the server looks for \"{name}\".");
+        fixes.extend(case.origins(button).iter().map(|origin| {
+            Fix::new(
+                (0.5 + 0.35 * score) * origin.fit,
+                &cause,
+                format!("Name it \"{name}\"."),
+                vec![origin.set("name", name)],
+            )
+        }));
     }
     fixes
 }
@@ -133,7 +161,7 @@ fn wanted<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<Wanted<'s>> {
 fn without_a_handler<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<&'s str> {
     let asked: Vec<&str> =
         markup::tags(case.page_before(submission.act.step)).iter().filter_map(|tag| tag.value("name")).collect();
-    let answer = markup::tags(case.page_after(case.journey.steps.len() - 1));
+    let answer = markup::tags(case.page_after(case.last_step()));
     let is_typed_into =
         |tag: &&markup::Tag| tag.is_field() && matches!(tag.value("type"), None | Some("text" | "search" | "email"));
     let mut names: Vec<&str> = answer

@@ -36,12 +36,30 @@ pub fn rename(site: &Site, route: &Route, old: &str) -> Option<String> {
     Some(if name.contains(['.', ':']) || is_on_app { name } else { format!("{group}{name}") })
 }
 
-/// A call for a route without parameters, where the file makes such calls already.
+/// A call for the route, where the file makes such calls already.
 pub fn call(site: &Site, file: &File, route: &Route) -> Option<String> {
-    let name = full_name(site, route).filter(|_| !route.path.contains('*'))?;
-    if file.text.contains("{% url ") {
-        Some(format!("{{% url '{name}' %}}"))
-    } else {
-        pattern!(r"\{\{\s*url_for\(").is_match(file.text).then(|| format!("{{{{ url_for('{name}') }}}}"))
-    }
+    let name = full_name(site, route)?;
+    like_a_neighbour(site, file, route).or_else(|| match route.path.contains('*') {
+        true => None,
+        false if file.text.contains("{% url ") => Some(format!("{{% url '{name}' %}}")),
+        false => pattern!(r"\{\{\s*url_for\(").is_match(file.text).then(|| format!("{{{{ url_for('{name}') }}}}")),
+    })
+}
+
+/// The file's call for a route with the same parameters shows which arguments are at hand there.
+fn like_a_neighbour(site: &Site, file: &File, route: &Route) -> Option<String> {
+    let parameters = |route: &Route| -> Vec<&str> {
+        let written = &site.files[route.file].text[route.literal.clone()];
+        pattern!(r"(\w+)[>}]").captures_iter(written).map(|found| found.extract::<1>().1[0]).collect()
+    };
+    let wanted = Some(parameters(route)).filter(|names| !names.is_empty())?;
+    let mut calls = pattern!(r"\{\{\s*url_for\([^{}]*\}\}|\{%\s*url\s[^%]*%\}").find_iter(file.text);
+    calls.find_map(|call| {
+        let (call, name) = (call.as_str(), names(call.as_str()).next()?);
+        let is_alike = |other: &Route| {
+            other.name.as_deref() == call[name.clone()].rsplit(['.', ':']).next() && parameters(other) == wanted
+        };
+        let new = rename(site, route, &call[name.clone()]).filter(|_| site.routes().iter().any(is_alike))?;
+        (!call.contains(" as ")).then(|| format!("{}{new}{}", &call[..name.start], &call[name.end..]))
+    })
 }

@@ -1,11 +1,14 @@
 //! The sender and the route disagree on GET or POST.
 
+use sitemend_core::traffic::Exchange;
+
 use super::calls;
 use super::case::{Act, Case, Submission};
 use super::change::{Change, Fix};
 use super::token;
 use crate::source::origin::Origin;
 use crate::source::routes::Route;
+use crate::source::words::likeness;
 use crate::source::{markup, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
@@ -20,14 +23,24 @@ fn reads_body(code: &str) -> bool {
         .is_match(code)
 }
 
+/// The methods that a 405 names, apart from those that every route answers.
+fn allowed(exchange: &Exchange) -> impl Iterator<Item = &str> {
+    let listed = exchange.response.header("allow").unwrap_or_default().split(',').map(str::trim);
+    listed.filter(|method| !matches!(*method, "" | "HEAD" | "OPTIONS"))
+}
+
 fn on_sender<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<Fix> {
     let (exchange, places) = (submission.exchange, case.places.at(submission.exchange.path_only()));
     let (sent, path) = (exchange.method.as_str(), exchange.path_only());
     let takes_body =
         |method| case.handlers(path, method).iter().any(|(file, range)| reads_body(&file.text[range.clone()]));
-    let declared =
-        || places.iter().filter_map(|place| place.route).flat_map(|route| &route.methods).map(String::as_str);
+    let declared = || {
+        let by_routes = places.iter().filter_map(|place| place.route).flat_map(|route| &route.methods);
+        by_routes.map(String::as_str).chain(allowed(exchange))
+    };
     let is_refused = matches!(exchange.status, Some(404 | 405 | 501));
+    let is_private = |name: &str| token::is_token(name) || name.to_lowercase().contains("pass");
+    let is_get_on_purpose = submission.act.form_attribute("method").is_some_and(|own| own.eq_ignore_ascii_case("get"));
     let (wanted, likelihood) = match declared().find(|method| *method != sent && *method != "GET") {
         Some(other) if is_refused && (sent == "GET" || !submission.is_native) => (other, 0.93),
         _ if sent == "GET" && (declared().any(|method| method == "POST") || takes_body("POST")) => ("POST", 0.85),
@@ -35,17 +48,21 @@ fn on_sender<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<Fix> {
         // Sending as GET what was meant for a body would put it in the address, so the handler must want it there.
         _ if sent == "POST" && is_refused && !takes_body("GET") && reads_query(case, submission) => ("GET", 0.85),
         // Where the handler cannot be read, the form tells: nobody puts a token or a password into an address on purpose.
-        _ if sent == "GET" && submission.is_native && submission.act.form_attribute("method").is_none() => {
-            let is_private = |name: &str| token::is_token(name) || name.to_lowercase().contains("pass");
-            ("POST", if exchange.fields.iter().any(|(name, _)| is_private(name)) { 0.85 } else { 0.3 })
+        _ if sent == "GET" && submission.is_native && exchange.fields.iter().any(|(name, _)| is_private(name)) => {
+            ("POST", 0.85)
         }
+        _ if sent == "GET" && submission.is_native && !is_get_on_purpose => ("POST", 0.3),
         _ => return Vec::new(),
     };
     let cause = format!("The data is sent to {path} with {sent}, and the handler expects {wanted}.");
     let fix = |fit: f64, change| Fix::new(likelihood * fit, &cause, format!("Send it with {wanted}."), vec![change]);
     if !submission.is_native {
-        let setting = pattern!(r#"method["']?\s*:\s*["'`](\w+)"#);
+        let setting = pattern!(r#"(?:(?:method|\btype)["']?\s*:|^)\s*["'`]((?i)GET|POST|PUT|PATCH|DELETE)["'`]"#);
         let set = |call: calls::Call| {
+            if let Some(verb) = ["post", "put", "patch"].into_iter().find(|verb| call.is_to(&format!(".{verb}"))) {
+                let end = call.arguments.start - 1;
+                return Some(call.file.replace(end - verb.len()..end, wanted.to_lowercase()));
+            }
             call.set(setting, wanted).or_else(|| call.add_option(&call.quoted(&format!("method: '{wanted}'"))))
         };
         return calls::behind(case, submission).into_iter().filter_map(set).map(|change| fix(1.0, change)).collect();
@@ -98,7 +115,7 @@ fn allow(case: &Case, route: &Route, method: &str) -> Option<Change> {
     let quote = &file.text[route.literal.end..=route.literal.end];
     let verb = pattern!(r"(\w+)\(").captures(text)?.get(1)?;
     if matches!(verb.as_str(), "path" | "re_path" | "url") {
-        return None;
+        return allow_in_view(case, route, method);
     }
     if !verb.as_str().to_lowercase().ends_with("route") && verb.as_str() != "add_url_rule" {
         return Some(file.replace(start + verb.start()..start + verb.end(), method.to_lowercase()));
@@ -112,6 +129,21 @@ fn allow(case: &Case, route: &Route, method: &str) -> Option<Change> {
     })
 }
 
+/// Django's routes name no method: a decorator of the view does, or its class.
+fn allow_in_view(case: &Case, route: &Route, method: &str) -> Option<Change> {
+    let (file, view) = (&case.site.files[route.handler.0], &route.handler.1);
+    let start = file.text[..view.start].rfind("\n\n").unwrap_or(0);
+    let limits =
+        pattern!(r#"(?:require_http_methods\(|http_method_names\s*=)\s*[\[(][^\])]*(["'])|@require_(?:GET|safe)\b"#);
+    let found = limits.captures(&file.text[start..view.end])?;
+    let range = start + found.get_match().start()..start + found.get_match().end();
+    let method = if found[0].starts_with("http") { method.to_lowercase() } else { method.to_owned() };
+    Some(match found.get(1).map(|quote| quote.as_str()) {
+        Some(quote) => file.insert(range.end, format!(", {quote}{method}{quote}")),
+        None => file.remove(range),
+    })
+}
+
 /// A link to a route that takes only POST becomes a form: opening the route to GET would let any page trigger it.
 fn link_to_post(case: &Case) -> Vec<Fix> {
     let Some(act) = case.trigger().filter(|act| act.element.tag == "a") else { return Vec::new() };
@@ -119,11 +151,17 @@ fn link_to_post(case: &Case) -> Vec<Fix> {
         return Vec::new();
     };
     let places = case.places.at(exchange.path_only());
-    if places.iter().any(|place| place.accepts("GET")) || !places.iter().any(|place| place.accepts("POST")) {
+    let takes = |method: &str| match allowed(exchange).next() {
+        Some(_) => allowed(exchange).any(|own| own == method),
+        None => places.iter().any(|place| place.accepts(method)),
+    };
+    let is_unexplained = exchange.status == Some(405) && allowed(exchange).next().is_none();
+    if !is_unexplained && (takes("GET") || !takes("POST")) {
         return Vec::new();
     }
     // A link called "Contact" that leads to the form's handler was meant for the form's page.
-    let is_action = places.iter().any(|place| super::destination::named(place, &act.element.name) >= 0.7);
+    let is_action = places.iter().any(|place| super::destination::named(place, &act.element.name) >= 0.7)
+        || likeness(&act.element.name, exchange.path_only()) >= 0.6;
     let cause =
         format!("The link \"{}\" sends a GET to {}, which takes only POST.", act.element.name, exchange.path_only());
     let fix = |link: &Origin| {

@@ -17,10 +17,11 @@ fn link<'s>(case: &Case<'s>, act: Act<'s>) -> Vec<Fix> {
     let (label, href) = (&act.element.name, act.attribute("href").unwrap_or_default());
     // In a form, a link that goes nowhere is a dead button: leading it to the thank-you page would only fake the outcome.
     let is_button = case.requests_from(act.step).next().is_none() && !case.filled(act).is_empty();
+    let href = href.split_once("#/").map_or(href, |(_, view)| &href[href.len() - view.len() - 1..]);
     let Some(path) = resolve(&act.element.page, href).filter(|_| !is_button) else { return Vec::new() };
     let present = case.places.at(&path).iter().map(|place| destination::named(place, label)).fold(0.0, f64::max);
     let stray = Stray { step: act.step, method: "GET", path: &path, exists: true, label, fields: &[] };
-    let (origins, mut fixes) = (case.origins(act), Vec::new());
+    let (origins, mut fixes) = (case.origins(act), unrouted(case, &stray, href));
     for to in destination::of(case, &stray)
         .iter()
         .filter(|to| destination::named(to.place, label) >= present && to.likelihood >= 0.44)
@@ -34,6 +35,20 @@ fn link<'s>(case: &Case<'s>, act: Act<'s>) -> Vec<Fix> {
         }
     }
     fixes
+}
+
+/// A router in the browser asks the server for nothing, so its dead links never answer 404.
+fn unrouted(case: &Case, stray: &Stray, href: &str) -> Vec<Fix> {
+    let is_routed = case.places.at(stray.path).iter().any(|place| place.path != "/*");
+    if is_routed || !href.starts_with('/') || case.requests_from(stray.step).any(|sent| sent.destination != "empty") {
+        return Vec::new();
+    }
+    let cause = format!("The link \"{}\" points at {}, for which there is no view.", stray.label, stray.path);
+    let fixes = destination::of(case, &Stray { exists: false, ..*stray }).into_iter().map(|to| {
+        let changes = retarget::everywhere(case, stray.path, Some(href), &to);
+        Fix::new(0.9 * to.likelihood, &cause, format!("Point it at {}.", to.path), changes)
+    });
+    fixes.collect()
 }
 
 /// Only a handler with a single way out: with several, the one taken may be its refusal of the input.

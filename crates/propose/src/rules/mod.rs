@@ -26,7 +26,9 @@ mod misdirected_link;
 mod misspelling;
 mod neighbours;
 mod overlay;
+mod race;
 mod redirect_loop;
+mod relative_address;
 mod route_name;
 mod route_path;
 mod script_order;
@@ -41,16 +43,17 @@ use sitemend_core::patch::Patch;
 use self::case::Case;
 pub(crate) use self::change::{Change, Fix};
 pub(crate) use self::places::Places;
-use crate::Brief;
 use crate::source::Site;
+use crate::{Brief, Study};
 
-const MOST_PATCHES: usize = 8;
+pub(crate) const MOST_PATCHES: usize = 8;
 /// Journeys that fail together mostly fail for the same few causes.
 const MOST_JOURNEYS: usize = 12;
 /// A fix must be this likely to be bundled with others, or a wrong one could ride along with a right one.
 const LEAST_TO_BUNDLE: f64 = 0.7;
 
 const SURE: f64 = 0.85;
+const LEAST_EARLIER: f64 = 0.6;
 
 const RULES: &[fn(&Case) -> Vec<Fix>] = &[
     submit_control::fixes,
@@ -79,16 +82,16 @@ const RULES: &[fn(&Case) -> Vec<Fix>] = &[
     inline_handler::fixes,
     source_link::fixes,
     neighbours::fixes,
+    relative_address::fixes,
+    race::fixes,
 ];
 
 /// Best first, each once, and at most eight.
-pub fn by_rules(brief: &Brief) -> Vec<Patch> {
-    let site = Site::new(brief);
-    let places = Places::new(&site, brief);
-    let by_journey = fixes_by_journey(&site, &places, brief);
+pub fn by_rules<'a>(study: &'a Study<'a>) -> Vec<Patch> {
+    let by_journey = study.fixes();
     let mut patches: Vec<Patch> = Vec::new();
-    for fix in bundle(&by_journey).into_iter().chain(best_first(by_journey.concat())) {
-        let patch = fix.into_patch(&site);
+    for fix in bundle(by_journey).into_iter().chain(best_first(by_journey.concat())) {
+        let patch = fix.into_patch(&study.site);
         if !patch.edits.is_empty() && patches.iter().all(|other| other.edits != patch.edits) {
             patches.push(patch);
         }
@@ -99,38 +102,23 @@ pub fn by_rules(brief: &Brief) -> Vec<Patch> {
     patches
 }
 
-/// A place that a rule would change.
-pub(crate) struct Suspect {
-    pub file: usize,
-    pub offset: usize,
-    pub likelihood: f64,
-    pub cause: String,
-}
-
-pub(crate) fn suspects<'a>(site: &'a Site<'a>, places: &'a Places<'a>, brief: &'a Brief<'a>) -> Vec<Suspect> {
-    let likeliest =
-        fixes_by_journey(site, places, brief).into_iter().flat_map(|fixes| fixes.into_iter().take(MOST_PATCHES));
-    let places = likeliest.map(|Fix { likelihood, cause, changes, .. }| Suspect {
-        file: changes[0].file,
-        offset: changes[0].range.start,
-        likelihood,
-        cause,
-    });
-    places.collect()
-}
-
 pub(crate) fn fixes_by_journey<'a>(site: &'a Site<'a>, places: &'a Places<'a>, brief: &'a Brief<'a>) -> Vec<Vec<Fix>> {
     let failed = brief.failed().filter(|journey| !journey.steps.is_empty()).take(MOST_JOURNEYS);
-    let cases = failed.map(|journey| Case { site, places, brief, journey });
-    let fixes = |case: Case| {
-        let mut fixes = best_first(RULES.iter().flat_map(|rule| rule(&case)).collect());
+    failed.map(|journey| fixes(&Case { site, places, brief, journey, steps: &journey.steps })).collect()
+}
+
+fn fixes(case: &Case) -> Vec<Fix> {
+    let by_every_rule = |case: &Case| -> Vec<Fix> { RULES.iter().flat_map(|rule| rule(case)).collect() };
+    let mut fixes = best_first(by_every_rule(case));
+    if fixes.first().is_none_or(|best| best.likelihood < SURE) {
         // It reads every word of the source, so it is asked only when no other rule is sure.
-        if fixes.first().is_none_or(|best| best.likelihood < SURE) {
-            fixes.extend(misspelling::fixes(&case));
-        }
-        best_first(fixes)
-    };
-    cases.map(fixes).collect()
+        fixes.extend(misspelling::fixes(case));
+        // Most earlier steps went well, so only a plain fault in one counts.
+        let earlier = case.earlier_submissions().flat_map(|earlier| by_every_rule(&earlier));
+        let plain = earlier.filter(|fix| fix.likelihood >= LEAST_EARLIER);
+        fixes.extend(plain.map(|fix| Fix { likelihood: 0.85 * fix.likelihood, ..fix }));
+    }
+    best_first(fixes)
 }
 
 fn best_first(mut fixes: Vec<Fix>) -> Vec<Fix> {

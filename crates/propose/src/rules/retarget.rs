@@ -40,6 +40,7 @@ pub fn everywhere(case: &Case, dead: &str, written: Option<&str>, to: &Destinati
 
 /// The one attribute, made to say `to`: for when the present address is right elsewhere.
 pub fn attribute(case: &Case, origin: &Origin, name: &str, from: &str, to: &Destination) -> Option<Change> {
+    let name = if name == "href" && origin.tag().attribute("to").is_some() { "to" } else { name };
     let old = origin.tag().attribute(name);
     let Some(old) = old.filter(|old| markup::is_computed(old.value)) else {
         let old = old.map_or("", |old| old.value);
@@ -160,7 +161,8 @@ impl Mention<'_> {
     fn is_delimited(&self) -> bool {
         let is_value = self.file.language == Language::Data && self.before().ends_with(": ");
         let is_header = self.before().to_lowercase().ends_with("location: ");
-        (self.before().ends_with(['"', '\'', '`', '=', '(']) || is_value || is_header)
+        let is_view = self.before().ends_with('#') && self.text.starts_with('/');
+        (self.before().ends_with(['"', '\'', '`', '=', '(']) || is_value || is_header || is_view)
             && (self.after().is_empty()
                 || self.after().starts_with(['"', '\'', '`', '\\', '?', '#', ')', '>', ' ', '\r', '\n']))
     }
@@ -193,7 +195,8 @@ impl Mention<'_> {
         match own_address(case, self.file) {
             Some(own) => relative(own, &to.path).filter(|_| resolve(own, self.text).is_some_and(|path| path == dead)),
             None if written == Some(self.text) => {
-                self.spliced(dead, &to.path).or_else(|| Some(self.absolute(case, to)))
+                let by_name = to.place.route.and_then(|route| helper::call(case.site, self.file, route));
+                by_name.or_else(|| self.spliced(dead, &to.path)).or_else(|| Some(self.absolute(case, to)))
             }
             None => None,
         }

@@ -18,8 +18,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             is_opened || expected.contains(&sent.exchange.path_only()),
         )
     });
-    let wanted =
-        dead.chain(case.expected_paths(case.journey.steps.len() - 1).into_iter().map(|path| (path, None, true)));
+    let wanted = dead.chain(case.expected_paths(case.last_step()).into_iter().map(|path| (path, None, true)));
     let mut fixes = Vec::new();
     for (path, method, is_demanded) in wanted {
         let is_answered = |place: &&super::places::Place| {
@@ -32,7 +31,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             let Some(route) = place.route else { continue };
             let Some((own, spelling)) = destination::fitted(&place.path, path, &case.places.prefix) else { continue };
             let by_name = |path: &str| route.name.as_ref().map_or(0.0, |name| likeness(name, path));
-            let is_misnamed = by_name(path) > by_name(&own).max(0.8);
+            let is_misnamed = by_name(path) > by_name(&own).max(0.8) && has_a_slip(case, &own, path);
             if own == path || (spelling < 0.6 && !is_misnamed) || !(is_demanded || is_misnamed) {
                 continue;
             }
@@ -48,6 +47,17 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         }
     }
     fixes
+}
+
+/// Moving a route breaks every bookmark. So unless the journey demands it, the route must hold a plain slip of the pen: a
+/// word that is nearly the wanted one, and that the source has nowhere else.
+fn has_a_slip(case: &Case, own: &str, wanted: &str) -> bool {
+    let Some((word, _)) = own.split('/').zip(wanted.split('/')).find(|(a, b)| a != b) else { return false };
+    let is_part = |c: char| c.is_alphanumeric();
+    let mentions = case.site.code().flat_map(|file| {
+        file.text.match_indices(word).filter(|(at, _)| !file.text[at + word.len()..].starts_with(is_part))
+    });
+    strsim::osa_distance(own, wanted) <= 2 && !word.is_empty() && mentions.take(2).count() == 1
 }
 
 /// A route whose address is spelt out anywhere else is in use, and moving it would break that.

@@ -19,7 +19,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     let is_culprit =
         |tag: &Tag| tag.value("src").is_some_and(|src| told.contains(file_name(src.split('?').next().unwrap_or(src))));
     let scripts: Vec<usize> = (0..tags.len()).filter(|at| tags[*at].name == "script").collect();
-    let next_step = (step + 1).min(case.journey.steps.len() - 1);
+    let next_step = (step + 1).min(case.last_step());
     let mut fixes = late_libraries(case, &tags, next_step, &crash.message);
     let Some(&culprit) = scripts.iter().find(|at| is_culprit(&tags[**at])) else {
         fixes.extend(inline(case, step, &crash.message));

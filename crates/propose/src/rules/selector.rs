@@ -22,7 +22,7 @@ struct Sought<'s> {
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let crash = case.console().find(|(_, entry)| pattern!(r"\b(null|undefined)\b|not found").is_match(&entry.message));
-    let last = case.journey.steps.len() - 1;
+    let last = case.last_step();
     let step = crash.map(|(step, _)| step).or(case.trigger().map(|act| act.step.saturating_sub(1))).unwrap_or(last);
     let page = case.page_after(step);
     let tags = markup::tags(page);

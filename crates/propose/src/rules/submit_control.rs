@@ -17,6 +17,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     let mut fixes: Vec<Fix> = origins.iter().filter_map(|origin| mend(case, act, origin)).collect();
     if fixes.iter().all(|fix| fix.likelihood < 0.9) {
         fixes.extend(in_code(case, act));
+        fixes.extend(disabled_in_code(case, act));
     }
     for form in case.form_origins(act) {
         let cause = "The form cancels its own submission.";
@@ -50,7 +51,9 @@ fn mend(case: &Case, act: Act, origin: &Origin) -> Option<Fix> {
         faults.push((format!("has type={kind}"), "Make it a submit button.", vec![origin.set("type", "submit")]));
     }
     if act.attribute("disabled").is_some() && !is_enabled_by_script(case, act) {
-        faults.extend(origin.unset("disabled").map(|change| ("is disabled".to_owned(), "Enable it.", vec![change])));
+        let is_constant = origin.tag().value(":disabled") == Some("true");
+        let enabling = origin.unset("disabled").or_else(|| origin.unset(":disabled").filter(|_| is_constant));
+        faults.extend(enabling.map(|change| ("is disabled".to_owned(), "Enable it.", vec![change])));
     }
     let fieldset = markup::enclosing(tags, origin.index, "fieldset").map(|index| Origin { index, ..*origin });
     let enabling = fieldset.and_then(|fieldset| fieldset.unset("disabled")).filter(|_| case.is_failed_step(act.step));
@@ -120,6 +123,26 @@ fn in_code(case: &Case, act: Act) -> Vec<Fix> {
                     format!("The \"{}\" button has type={kind}, so it never submits its form.", act.element.name);
                 let changes = vec![file.replace(value.range(), "submit")];
                 fixes.push(Fix::new(if is_near(50) { 0.75 } else { 0.5 }, cause, "Make it a submit button.", changes));
+            }
+        }
+    }
+    fixes
+}
+
+/// The same for `disabled`: `render_kw={"disabled": True}`, `disabled=true`, `'disabled' => true`.
+fn disabled_in_code(case: &Case, act: Act) -> Vec<Fix> {
+    if act.attribute("disabled").is_none() || is_enabled_by_script(case, act) {
+        return Vec::new();
+    }
+    let settings = pattern!(r#"[(,{\[ ]["']?disabled["']?\s*(?:=>|[=:])\s*([Tt]rue)\b"#);
+    let names = [Some(act.element.name.as_str()), act.attribute("id"), act.attribute("name")];
+    let cause = format!("The \"{}\" control is disabled, so it never submits its form.", act.element.name);
+    let mut fixes = Vec::new();
+    for file in case.site.code().filter(|file| file.text.contains("disabled")) {
+        for value in settings.captures_iter(file.text).filter_map(|found| found.get(1)) {
+            if names.iter().flatten().any(|name| !name.is_empty() && holds(file.around(&value.range(), 120), name)) {
+                let no = if value.as_str() == "True" { "False" } else { "false" };
+                fixes.push(Fix::new(0.7, &cause, "Enable it.", vec![file.replace(value.range(), no)]));
             }
         }
     }

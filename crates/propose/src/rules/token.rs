@@ -140,20 +140,43 @@ fn by_server(case: &Case, file: &File) -> Option<(String, String)> {
 }
 
 fn in_script<'s>(case: &Case<'s>, submission: &Submission<'s>, likelihood: f64, cause: &str) -> Vec<Fix> {
-    let page = markup::tags(case.page_before(submission.act.step));
-    let holder = page
-        .iter()
-        .find(|tag| matches!(tag.name.as_str(), "meta" | "input") && tag.value("name").is_some_and(is_token));
-    let Some((holder, name)) = holder.and_then(|tag| Some((tag, tag.value("name")?))) else { return Vec::new() };
-    let named = case.site.code().find_map(|file| pattern!(r"(?i)\bX-[CX]SRF-?Token\b").find(file.text));
-    let header = named.map_or(
-        if name.starts_with("csrf_") || name.contains("middleware") { "X-CSRFToken" } else { "X-CSRF-Token" },
-        |name| name.as_str(),
-    );
-    let property = if holder.name == "meta" { "content" } else { "value" };
-    let entry = format!("'{header}': document.querySelector('{}[name={name}]').{property}", holder.name);
-    let changes = calls::behind(case, submission).into_iter().filter_map(|call| call.add_header(&call.quoted(&entry)));
+    let Some((name, value)) = in_reach(case, submission) else { return Vec::new() };
+    let header_name = pattern!(r"(?i)\bX[-_][CX]SRF(?:[-_]?Token)?\b");
+    // The server's spelling counts, since the script's may be the fault.
+    let scripts = case.scripts(submission.act.step.saturating_sub(1));
+    let mut named: Vec<_> = case.site.code().filter_map(|file| Some((file, header_name.find(file.text)?))).collect();
+    named.sort_by_key(|(file, _)| scripts.iter().any(|script| script.index == file.index));
+    let header = match named.first() {
+        _ if name.contains("middleware") || name == "csrftoken" => "X-CSRFToken".to_owned(),
+        Some((_, found)) => found.as_str().replace('_', "-"),
+        None if name.starts_with("csrf_") => "X-CSRFToken".to_owned(),
+        None if name == "_xsrf" => "X-XSRFToken".to_owned(),
+        None => "X-CSRF-Token".to_owned(),
+    };
+    let mend = |call: calls::Call| {
+        let written = pattern!(r#"(?i)["']([\w-]*(?:[cx]srf|crsf)[\w-]*)["']\s*:"#);
+        match written.captures(call.text()).filter(|own| own[1].contains('-')) {
+            Some(own) if !own[1].eq_ignore_ascii_case(&header) => call.set(written, &header),
+            Some(_) => call.set(pattern!(r#"(?i)srf[\w-]*["']\s*:\s*([^,}\n]*[^,}\s])"#), &call.quoted(&value)),
+            None => call.add_header(&header, &value),
+        }
+    };
+    let changes = calls::behind(case, submission).into_iter().filter_map(mend);
     changes
         .map(|change| Fix::new(likelihood, cause, format!("Send the page's token as {header}."), vec![change]))
         .collect()
+}
+
+/// The name of the tag or cookie that holds the token, and an expression that reads it.
+fn in_reach<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Option<(&'s str, String)> {
+    let page = markup::tags(case.page_before(submission.act.step));
+    let holders = page.iter().filter(|tag| matches!(tag.name.as_str(), "meta" | "input"));
+    let in_tag = holders.filter_map(|tag| Some((tag, tag.value("name")?))).find(|(_, name)| is_token(name));
+    if let Some((holder, name)) = in_tag {
+        let property = if holder.name == "meta" { "content" } else { "value" };
+        return Some((name, format!("document.querySelector('{}[name={name}]').{property}", holder.name)));
+    }
+    let cookies = submission.exchange.request.header("cookie")?.split(';');
+    let name = cookies.filter_map(|cookie| cookie.trim().split('=').next()).find(|name| is_token(name))?;
+    Some((name, format!("decodeURIComponent(document.cookie.match(/(?:^|; ){name}=([^;]*)/)[1])")))
 }

@@ -11,6 +11,7 @@ pub fn read_in(code: &str) -> Vec<Range<usize>> {
                 (?:\.get(?:list|first|value)?\(|\[)\s*["']([\w.\[\]-]+)["']
         | \b(?:get_(?:body_|query_)?arguments?|field|value|param|input)\(\s*(?:\w+\s*,\s*)?["']([\w-]+)["']
         | \b(?:req\.(?:body|query)|body|form|fields)\.(\w+)(?:\.trim|[^\w(.])
+        | ["']([\w-]+)["']\ (?:not\ )?in\ (?:self\.)?(?:request\.)?(?:form|POST|GET|FILES|files|args)\b
         | (\w+)\s*:[^=,\n]*=\s*(?:Form|File)\(
         | (\w+)\s*:\s*Annotated\[[^\]]*(?:Form|File)\(
         | (\w+)\s*=\s*(?:forms\.|wtforms\.)?\w+Field\("#

@@ -17,11 +17,22 @@ pub fn block(text: &str, offset: usize) -> Range<usize> {
     let floor = text.floor_char_boundary(offset.saturating_sub(500));
     let start = text[floor..offset].rfind('\n').map_or(floor, |newline| floor + newline + 1);
     let depth = |line: &str| line.len() - line.trim_start().len();
-    let mut lines = text[start..text.floor_char_boundary(start + MOST_LINES * 100)].split_inclusive('\n');
-    let first = lines.next().unwrap_or_default();
-    let is_inside =
-        |line: &&str| line.trim().is_empty() || depth(line) > depth(first) || line.trim_start().starts_with([')', '{']);
-    start..start + first.len() + lines.take(MOST_LINES).take_while(is_inside).map(str::len).sum::<usize>()
+    let mut lines = code_lines(&text[start..text.floor_char_boundary(start + MOST_LINES * 100)]);
+    let (first, _) = lines.next().unwrap_or_default();
+    let is_inside = |(line, is_code): &(&str, bool)| {
+        !is_code || depth(line) > depth(first) || line.trim_start().starts_with([')', '{'])
+    };
+    start..start + first.len() + lines.take(MOST_LINES).take_while(is_inside).map(|(line, _)| line.len()).sum::<usize>()
+}
+
+/// Each line, and whether its indentation means anything: that of a blank line, or of one inside a string, does not.
+pub fn code_lines(text: &str) -> impl Iterator<Item = (&str, bool)> {
+    let mut is_in_string = false;
+    text.split_inclusive('\n').map(move |line| {
+        let is_code = !is_in_string && !line.trim().is_empty();
+        is_in_string ^= pattern!(r#""{3}|'{3}|`"#).find_iter(line).count() % 2 == 1;
+        (line, is_code)
+    })
 }
 
 pub fn definitions<'a>(site: &Site<'a>) -> Definitions<'a> {
@@ -34,6 +45,12 @@ pub fn definitions<'a>(site: &Site<'a>) -> Definitions<'a> {
     for file in site.programs() {
         for found in definitions.captures_iter(file.text) {
             defined.entry(found.extract::<1>().1[0]).or_default().push((file.index, found.get_match().start()));
+        }
+        for alias in pattern!(r"(?m)^(\w+) = (?:\w+\()*(\w+)\.as_view\(").captures_iter(file.text) {
+            let [name, class] = alias.extract().1;
+            let place =
+                defined.get(class).and_then(|places| places.iter().find(|(own, _)| *own == file.index)).copied();
+            defined.entry(name).or_default().extend(place);
         }
     }
     defined
@@ -67,7 +84,8 @@ pub fn follow(site: &Site, routes: &mut [Route]) {
             route.handler = handler;
             // A class answers the methods that it defines, unless it inherits more.
             if route.methods.is_empty()
-                && pattern!(r"^class \w+\(([\w.]*(Handler|Base)|View)\)").is_match(route.code(site))
+                && pattern!(r"^class \w+\(([\w.]*(Handler|Base|MethodView|Resource|Endpoint)|View)\)")
+                    .is_match(route.code(site))
             {
                 let verbs = pattern!(r"def (get|post|put|patch|delete)\(").captures_iter(route.code(site));
                 route.methods = verbs.map(|verb| verb[1].to_uppercase()).collect();
@@ -79,18 +97,28 @@ pub fn follow(site: &Site, routes: &mut [Route]) {
 /// A piece of code, then the site's own functions, form classes and constants that it uses, three calls deep.
 pub fn reach<'s>(site: &'s Site<'s>, file: usize, range: Range<usize>) -> Vec<(&'s File<'s>, Range<usize>)> {
     let uses = pattern!(r"(?:^|[^\w.]|self\.|this\.)(\w+)\(|\b([A-Z_]{4,}|[A-Z]\w*Form)\b|:\s*([A-Z]\w+)");
+    let in_modules = pattern!(r"\b(\w+)\.(\w+)\(");
     let (mut reached, mut from) = (vec![(file, range)], 0);
     for _ in 0..3 {
         let level = reached[from..].to_vec();
         from = reached.len();
         for (file, range) in level {
             let user = &site.files[file];
-            for name in uses.captures_iter(&user.text[range]).take(200).map(|found| found.extract::<1>().1[0]) {
+            let code = &user.text[range];
+            let own =
+                uses.captures_iter(code).filter_map(|found| definition(site, found.extract::<1>().1[0], user, ""));
+            let imported = in_modules.captures_iter(code).filter_map(|found| {
+                let is_in_it =
+                    |(file, _): &(usize, _)| site.files[*file].path.rsplit(['/', '.']).nth(1) == Some(&found[1]);
+                definition(site, &found[2], user, &found[0]).filter(is_in_it)
+            });
+            for found in own.take(200).chain(imported.take(50)) {
                 let is_new = |(file, range): &(usize, Range<usize>)| {
                     !reached.iter().any(|(own, known)| own == file && known.contains(&range.start))
                 };
-                let found = definition(site, name, user, "").filter(is_new).filter(|_| reached.len() < MOST_REACHED);
-                reached.extend(found);
+                if is_new(&found) && reached.len() < MOST_REACHED {
+                    reached.push(found);
+                }
             }
         }
     }

@@ -53,10 +53,16 @@ pub fn is_computed(value: &str) -> bool {
 
 /// In order, without those in comments.
 pub fn tags(text: &str) -> Vec<Tag<'_>> {
-    let starts = pattern!(r"(?s)<!--.*?(?:-->|\z)|\{#\s.*?(?:#\}|\z)|<(/?[A-Za-z][A-Za-z0-9:-]*)");
+    let starts = pattern!(
+        r"(?s)<!--.*?(?:-->|\z)|\{#\s.*?(?:#\}|\z)|<(/?[A-Za-z][A-Za-z0-9:-]*)|\{%\s*(?:element|component)\s+.?(?:form|button|input)\b"
+    );
     let (mut tags, mut at) = (Vec::new(), 0);
     while let Some(found) = starts.find_at(text, at) {
         at = found.end();
+        if found.as_str().starts_with("{%") {
+            tags.extend(component(text, found.range()));
+            continue;
+        }
         if found.as_str().starts_with("<!") || found.as_str().starts_with('{') {
             continue;
         }
@@ -66,6 +72,19 @@ pub fn tags(text: &str) -> Vec<Tag<'_>> {
         }
     }
     tags
+}
+
+/// A template's `{% element form method="post" %}` stands for that tag. Only its quoted arguments can be told.
+fn component(text: &str, head: Range<usize>) -> Option<Tag<'_>> {
+    let end = head.end + text[head.end..text.floor_char_boundary(head.end + LONGEST_TAG)].find("%}")?;
+    let arguments = pattern!(r#"([\w-]+)="([^"]*)""#).captures_iter(&text[head.end..end]).filter_map(|found| {
+        let shifted = |range: Range<usize>| head.end + range.start..head.end + range.end;
+        let (span, value) = (shifted(found.get_match().range()), found.get(2)?);
+        let name = found[1].to_ascii_lowercase();
+        Some(Attribute { name, value: value.as_str(), span, value_span: shifted(value.range()), quote: "\"" })
+    });
+    let name = text[head.clone()].rsplit(|c: char| !c.is_alphabetic()).next()?.to_owned();
+    Some(Tag { name, span: head.start..end + 2, attributes: arguments.collect() })
 }
 
 fn attributes(text: &str, mut at: usize) -> Option<(Vec<Attribute<'_>>, usize)> {

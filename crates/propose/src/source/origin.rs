@@ -45,15 +45,15 @@ impl<'s> Origin<'s> {
 /// At most three, best first.
 pub fn of<'s>(site: &'s Site<'s>, seen: &Seen) -> Vec<Origin<'s>> {
     let page_tags = markup::tags(seen.page);
-    let on_page: HashSet<&str> = (0..page_tags.len()).flat_map(|at| marks(seen.page, &page_tags, at)).collect();
+    let shown: HashSet<&str> = (0..page_tags.len()).flat_map(|at| marks(seen.page, &page_tags, at)).collect();
     let mut found = Vec::new();
     for file in likeliest_files(site, seen) {
         let tags = file.tags();
-        for index in (0..tags.len()).filter(|index| tags[*index].name == seen.tag) {
+        for index in (0..tags.len()).filter(|index| renders(&tags[*index]) == seen.tag) {
             let Some(agreement) = agreement(&tags[index], seen) else { continue };
             let near = index.saturating_sub(NEIGHBOURS)..tags.len().min(index + NEIGHBOURS);
             let marks: Vec<&str> = near.flat_map(|at| marks(file.text, tags, at)).collect();
-            let present = marks.iter().filter(|mark| on_page.contains(*mark)).count() as f64;
+            let present = marks.iter().filter(|mark| shown.contains(*mark)).count() as f64;
             let score = agreement + label_agreement(file, index, seen.name) + 4.0 * present / (marks.len() + 1) as f64;
             found.push(Origin { file, index, fit: score });
         }
@@ -62,6 +62,26 @@ pub fn of<'s>(site: &'s Site<'s>, seen: &Seen) -> Vec<Origin<'s>> {
     let best = found.first().map_or(0.0, |origin| origin.fit);
     found.retain(|origin| origin.fit > 0.0 && origin.fit >= best - 1.0);
     found.into_iter().take(3).map(|origin| Origin { fit: 1.0 - (best - origin.fit) / 3.0, ..origin }).collect()
+}
+
+/// The element that a tag becomes: a router's link component becomes an `a`.
+fn renders<'t>(tag: &'t Tag) -> &'t str {
+    if tag.name.ends_with("link") && (tag.attribute("to").is_some() || tag.attribute(":to").is_some()) {
+        "a"
+    } else {
+        &tag.name
+    }
+}
+
+/// The attribute that this one becomes on the page; none for those that only a framework reads.
+fn on_page(name: &str) -> Option<&str> {
+    match name.trim_start_matches("v-bind").trim_start_matches(':') {
+        "classname" => Some("class"),
+        "htmlfor" => Some("for"),
+        "to" => Some("href"),
+        "key" | "ref" | "tags" => None,
+        own => (!own.starts_with('@') && !own.starts_with("v-")).then_some(own),
+    }
 }
 
 /// Reading a file's tags is the costly part. On a large site, only those that spell something of the element are read.
@@ -92,19 +112,23 @@ fn marks<'a>(text: &'a str, tags: &[Tag<'a>], index: usize) -> Vec<&'a str> {
 fn agreement(tag: &Tag, seen: &Seen) -> Option<f64> {
     let mut score = 0.0;
     for attribute in &tag.attributes {
-        let name = if attribute.name == "classname" { "class" } else { attribute.name.as_str() };
+        let Some(name) = on_page(&attribute.name) else { continue };
+        let is_bound = attribute.name.trim_start_matches("v-bind").starts_with(':') || attribute.value.starts_with('{');
         let identifies = matches!(name, "id" | "name" | "href" | "action" | "src" | "type" | "method");
         // A template may write an attribute twice, once in each branch of a condition.
         let is_alone = tag.attributes.iter().filter(|other| other.name == attribute.name).count() == 1;
         score += match seen.attributes.get(name) {
-            Some(_) if markup::is_computed(attribute.value) => 0.5,
+            Some(_) if is_bound || markup::is_computed(attribute.value) => 0.5,
+            Some(value) if attribute.name == "to" && value.ends_with(attribute.value) => 2.0,
             Some(value) if *value == attribute.value.replace("&amp;", "&") => 1.0 + f64::from(identifies),
             Some(_) if identifies && is_alone => return None,
             Some(_) => -0.5,
+            None if is_bound && attribute.quote.is_empty() => 0.0,
             None => -1.0 - f64::from(identifies),
         };
     }
-    Some(score - 0.5 * seen.attributes.keys().filter(|name| tag.attribute(name).is_none()).count() as f64)
+    let is_written = |name: &str| tag.attributes.iter().any(|own| own.name == name || on_page(&own.name) == Some(name));
+    Some(score - 0.5 * seen.attributes.keys().filter(|name| !is_written(name)).count() as f64)
 }
 
 fn label_agreement(file: &File, index: usize, name: &str) -> f64 {

@@ -1,4 +1,5 @@
-//! The routes that a site declares: Flask, FastAPI, Bottle, Django, Express, Laravel, Slim, and dispatch by hand.
+//! The routes that a site declares: Flask, FastAPI, Bottle, Django, Express, Laravel, Slim, routers in the browser,
+//! and dispatch by hand.
 
 use std::ops::Range;
 
@@ -43,6 +44,7 @@ pub fn declared(site: &Site) -> Vec<Route> {
     for file in site.programs() {
         let mut found = by_verb(file, &mounts);
         found.extend(in_table(file, &mounts));
+        found.extend(in_router(file));
         if found.is_empty() {
             found = super::dispatch::routes(file, &site.missing);
         }
@@ -175,8 +177,31 @@ fn in_table(file: &File, mounts: &[Mount]) -> Vec<Route> {
     routes.collect()
 }
 
+/// The views of a router in the browser: `<Route path="/x"`, `{ path: "/x", component: X }`.
+fn in_router(file: &File) -> Vec<Route> {
+    if file.language != Language::Script || !file.text.contains("path") {
+        return Vec::new();
+    }
+    let views = pattern!(
+        r#"<Route\s[^>]*?\bpath=["'](/[^"']*)["']|\bpath:\s*["'](/[^"']*)["'][^{}]*?\b(?:component|Component|element)\b"#
+    );
+    let routes = views.captures_iter(file.text).filter_map(|found| {
+        let (declaration, literal) = (found.get_match().range(), found.get(1).or(found.get(2))?);
+        Some(Route {
+            path: wildcards(literal.as_str()),
+            methods: vec!["GET".to_owned()],
+            name: None,
+            file: file.index,
+            literal: literal.range(),
+            handler: (file.index, super::handlers::block(file.text, declaration.start)),
+            declaration,
+        })
+    });
+    routes.collect()
+}
+
 fn given_name(arguments: &str) -> Option<String> {
-    let named = pattern!(r#"(?:\b(?:name|endpoint)\s*=\s*|->name\()["']([\w.:-]+)["']"#);
+    let named = pattern!(r#"(?:\b(?:name|endpoint)\s*=\s*|->name\(|\.as_view\()["']([\w.:-]+)["']"#);
     named.captures(arguments).map(|found| found[1].to_owned())
 }
 

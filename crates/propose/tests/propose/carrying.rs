@@ -1,12 +1,12 @@
 use sitemend_core::memory::{Kind, PastAttempt, Symptom};
 use sitemend_core::patch::Patch;
-use sitemend_propose::carry_over;
+use sitemend_propose::{Study, carry_over};
 
 use crate::visit::Visit;
 
 fn carried(visit: &Visit, file: &str, hunk: &str) -> Vec<Patch> {
     let diff = format!("diff --git a/{file} b/{file}\n--- a/{file}\n+++ b/{file}\n@@ -1 +1 @@\n{hunk}");
-    carry_over(&visit.brief(), &[&PastAttempt { diff, ..PastAttempt::default() }])
+    carry_over(&Study::new(visit.brief()), &[&PastAttempt { diff, ..PastAttempt::default() }])
 }
 
 const BOOKING: &str = "<h2>Reserve</h2>

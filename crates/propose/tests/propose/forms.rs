@@ -249,3 +249,62 @@ fn an_empty_layer_lets_clicks_through_but_a_banner_does_not() {
     covered("").is_mended_by(&[(PAGE, "{ position", "{ pointer-events: none; position")]);
     covered("Accept the terms first").gets_no_proposal();
 }
+
+#[test]
+fn a_form_is_blamed_for_what_shows_only_on_a_later_page() {
+    let visit = sent(r#"name="message""#, r#"name="mesage""#).loads("POST /send email mesage", 200);
+    visit.open("/inbox", "<p>Empty</p>").misses("Hello").is_mended_by(&[(PAGE, "mesage", "message")]);
+}
+
+#[test]
+fn a_form_written_as_a_component_gets_its_method_and_its_button_a_name() {
+    let view = "class Email(FormView):\n    def post(self, request):\n        if \"action_add\" in request.POST:\n            add()\n\nemail = Email.as_view()\n";
+    let template = "{% element form action=url %}\n{% element button type=\"submit\" %}Add email{% endelement %}";
+    let clicked = |method: &str| {
+        Visit::to(&[("urls.py", r#"path("email/", views.email)"#), ("views.py", view), (PAGE, template)])
+            .open(
+                "/email/",
+                &format!(r#"<form method="{method}" action="/email/"><button type="submit">Add email</button>"#),
+            )
+            .click("button")
+    };
+    let unposted = clicked("").loads("GET /email/ csrfmiddlewaretoken", 200);
+    unposted.misses("Added").is_mended_by(&[(PAGE, "action=url", "action=url method=\"post\"")]);
+    let unnamed = clicked("post").loads("POST /email/ csrfmiddlewaretoken", 200);
+    unnamed.misses("Added").is_mended_by(&[(PAGE, "\"submit\"", "\"submit\" name=\"action_add\"")]);
+}
+
+#[test]
+fn a_view_that_refuses_post_by_its_decorator_is_opened() {
+    let view = "@require_http_methods([\"GET\"])\ndef send(request):\n    save(request.POST)\n";
+    Visit::to(&[("urls.py", r#"path("send", views.send)"#), ("views.py", view), (PAGE, FORM)])
+        .open("/contact", FORM)
+        .click("button")
+        .loads("POST /send email", 405)
+        .misses("Thank you")
+        .is_mended_by(&[("views.py", "\"GET\"", "\"GET\", \"POST\"")]);
+}
+
+#[test]
+fn a_faded_dialog_lets_clicks_through_only_until_it_is_shown() {
+    let page = r#"<button>Send</button><div class="modal">Are you sure?</div>"#;
+    let sheet = ".modal { position: fixed; opacity: 0; }\n.modal.open { opacity: 1; }\n";
+    Visit::to(&[("index.html", page), ("site.css", sheet)])
+        .open("/", page)
+        .click("button")
+        .failure(|failure| failure.obstacle = Some(r#""Are you sure?" <div class="modal">"#.into()))
+        .is_mended_by(&[
+            ("site.css", "position", "pointer-events: none; position"),
+            ("site.css", "opacity: 1", "pointer-events: auto; opacity: 1"),
+        ]);
+}
+
+#[test]
+fn a_button_that_ignores_the_mouse_takes_clicks_again() {
+    let page = r#"<button class="main">Send</button>"#;
+    Visit::to(&[("index.html", page), ("site.css", ".main {pointer-events: none;}\n.absent {pointer-events: none;}")])
+        .open("/", page)
+        .click("button")
+        .failure(|failure| failure.saw = "button ignores the mouse (pointer-events: none)".into())
+        .is_mended_by(&[("site.css", "pointer-events: none;", "")]);
+}

@@ -280,3 +280,60 @@ fn a_relative_link_in_a_template_is_rooted_as_its_neighbours_are() {
     let visit = visit.click("a").loads("GET /guide/about/", 404).misses("Who we are");
     visit.is_mended_by(&[("theme/base.html", "item.url", "item.url|url")]);
 }
+
+#[test]
+fn a_route_is_not_moved_because_its_name_resembles_a_dead_link() {
+    let link = r#"<a href="/change-password/">Change password</a>"#;
+    let urls = r#"path("password/change/", views.change, name="change_password")"#;
+    let visit = Visit::to(&[("urls.py", urls), ("templates/nav.html", link)]).open("/", link).click("a");
+    let patches = visit.loads("GET /change-password/", 404).misses("Current").proposals();
+    assert!(
+        !patches.is_empty() && patches.iter().all(|patch| patch.edits[0].file == "templates/nav.html"),
+        "{patches:#?}"
+    );
+}
+
+#[test]
+fn a_link_for_a_router_in_the_browser_gets_a_view_that_exists() {
+    let routes = r#"<Route path="/about-us" element={<About />} /> <Route path="/shop" element={<Shop />} />"#;
+    for href in ["/company", "#/company"] {
+        Visit::to(&[("src/App.jsx", routes), ("src/Nav.jsx", r#"<Link to="/company">About us</Link>"#)])
+            .open("/", &format!(r#"<a href="{href}">About us</a>"#))
+            .click("a")
+            .misses("Founded")
+            .is_mended_by(&[("src/Nav.jsx", "/company", "/about-us")]);
+    }
+}
+
+#[test]
+fn a_route_with_parameters_is_called_as_its_neighbour_is() {
+    let app = "@app.route('/<team>/bills')\ndef bills(team):\n    pass\n\n@app.route('/<team>/totals')\ndef totals(team):\n    pass\n";
+    let nav = r#"<a href="{{ url_for('bills', team=team.id) }}">Bills</a><a href="{{ sums }}">Totals</a>"#;
+    Visit::to(&[("app.py", app), ("templates/nav.html", &nav.replace("{{ sums }}", "sums"))])
+        .open("/red/bills", r#"<a href="/red/bills">Bills</a><a href="sums">Totals</a>"#)
+        .click("a + a")
+        .loads("GET /red/sums", 404)
+        .misses("Owed")
+        .is_mended_by(&[("templates/nav.html", "sums", "{{ url_for('totals', team=team.id) }}")]);
+}
+
+#[test]
+fn a_relative_redirect_in_a_data_file_is_rooted_whatever_the_status() {
+    let form = r#"<form method="post"><button>Add</button></form>"#;
+    Visit::to(&[("settings.json", r#"{"after": "birds/list"}"#)])
+        .open("/birds/add", form)
+        .click("button")
+        .loads("POST /birds/add", 302)
+        .pointing_at("birds/list")
+        .loads("GET /birds/birds/list", 400)
+        .misses("Wren")
+        .is_mended_by(&[("settings.json", "birds/", "/birds/")]);
+}
+
+#[test]
+fn a_mail_link_is_mended_though_the_journey_only_looks_at_it() {
+    let link = r#"<a href="ada@example.com">Write</a>"#;
+    let visit =
+        Visit::to(&[("index.html", link)]).open("/", link).then("expect css `a[href^='mailto:']` to be visible");
+    visit.is_mended_by(&[("index.html", "ada@", "mailto:ada@")]);
+}

@@ -6,6 +6,7 @@ mod links;
 mod mock;
 mod prompts;
 mod providers;
+mod races;
 mod reverts;
 mod scripts;
 mod tools;

@@ -176,3 +176,44 @@ fn a_login_page_that_asks_for_a_login_is_opened() {
     let visit = Visit::to(&[("app.py", app)]).then("open /login").loads("GET /login", 302).pointing_at("/login");
     visit.is_mended_by(&[("app.py", "@login_required\n", "")]);
 }
+
+#[test]
+fn each_way_of_sending_gets_the_token_in_its_own_form() {
+    let token = "document.querySelector('meta[name=csrf-token]').content";
+    for (call, mended) in [
+        (
+            "axios.post('/api/messages', data)",
+            format!("axios.post('/api/messages', data, {{ headers: {{ 'X-CSRF-Token': {token} }} }})"),
+        ),
+        (
+            "xhr.open('POST', '/api/messages')",
+            format!("xhr.open('POST', '/api/messages');\nxhr.setRequestHeader('X-CSRF-Token', {token})"),
+        ),
+        (
+            "fetch('/api/messages', { headers: { 'X-CRSF-Token': t } })",
+            "fetch('/api/messages', { headers: { 'X-CSRF-Token': t } })".into(),
+        ),
+    ] {
+        let visit = opened(PAGE, &format!("{call};")).click("button").fetches("POST /api/messages email", 403);
+        visit.answered("invalid csrf token").misses("Sent").is_mended_by(&[(PATH, call, &mended)]);
+    }
+}
+
+#[test]
+fn a_request_that_an_upload_sets_off_is_mended_in_jquerys_words() {
+    let visit = opened(PAGE, "$.ajax({ url: '/api/messages', data: JSON.stringify(file) });").act("upload", "input");
+    let visit = visit.fetches("POST /api/messages", 415).sending("text/plain", r#"{"email":"a"}"#);
+    visit.misses("Sent").is_mended_by(&[(PATH, "{ url", "{ contentType: 'application/json', url")]);
+}
+
+#[test]
+fn a_handler_in_an_attribute_stops_the_browsers_own_submission() {
+    for (written, shown, old, new) in [
+        ("@submit=\"save\"", "", "@submit", "@submit.prevent"),
+        ("onsubmit=\"save()\"", "onsubmit=\"save()\"", "save()", "event.preventDefault(); save()"),
+    ] {
+        let form = |handler: &str| format!("<form {handler}><button>Save</button></form>");
+        let visit = Visit::to(&[("index.html", &form(written))]).open("/", &form(shown)).click("button");
+        visit.loads("GET /", 200).misses("Saved").is_mended_by(&[("index.html", old, new)]);
+    }
+}

@@ -9,7 +9,7 @@ use sitemend_core::gate::{self, Baseline, Policy};
 use sitemend_core::manifest::{Entry, Manifest, SourceFile};
 use sitemend_core::patch::{Patch, Proposal};
 use sitemend_core::traffic::{Exchange, Message};
-use sitemend_propose::{Brief, by_rules};
+use sitemend_propose::{Brief, Study, by_rules};
 
 pub struct Visit {
     sources: Vec<SourceFile>,
@@ -163,7 +163,7 @@ impl Visit {
     }
 
     pub fn proposals(&self) -> Vec<Patch> {
-        by_rules(&self.brief())
+        by_rules(&Study::new(self.brief()))
     }
 
     /// The first proposal makes exactly these replacements, each of a file's first match.
