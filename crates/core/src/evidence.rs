@@ -102,6 +102,9 @@ pub struct Page {
     /// The links, buttons and fields that a person can see.
     #[serde(skip)]
     pub controls: Vec<Element>,
+    /// Those of them that a click would not reach.
+    #[serde(skip)]
+    pub blocked: Vec<Blocked>,
     /// The live DOM, serialised.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub source: String,
@@ -111,6 +114,14 @@ pub struct Page {
     /// Only for a scan.
     #[serde(skip)]
     pub survey: Option<Box<Survey>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+pub struct Blocked {
+    /// The control's accessible name.
+    pub name: String,
+    /// The unseen element that covers it; empty if the control itself ignores the mouse.
+    pub obstacle: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

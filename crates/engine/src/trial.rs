@@ -17,9 +17,6 @@ use crate::rig::{Mishap, Rig};
 /// Longer than any journey. The gateway closes with its journey in any case.
 const ADMISSION_LIFE: Duration = Duration::from_secs(3600);
 
-/// Answers a request with a status in the site's place.
-pub(crate) type Interception = Arc<dyn Fn(&Exchange) -> Option<u16> + Send + Sync>;
-
 pub(crate) type TamperingRule = Arc<dyn Fn(&Exchange) -> Option<Tampering> + Send + Sync>;
 
 /// One journey of a trial, and how to run it.
@@ -28,14 +25,12 @@ pub(crate) struct Errand<'a> {
     pub journey: &'a Journey,
     pub capture: Capture,
     pub mask_automation: bool,
-    pub interception: Option<Interception>,
-    /// In place of an interception.
     pub tampering: Option<TamperingRule>,
 }
 
 impl<'a> Errand<'a> {
     pub fn new(journey: &'a Journey, capture: Capture) -> Self {
-        Self { journey, capture, mask_automation: false, interception: None, tampering: None }
+        Self { journey, capture, mask_automation: false, tampering: None }
     }
 }
 
@@ -118,9 +113,6 @@ impl Rig<'_> {
     ) -> Result<JourneyResult, Mishap> {
         // A gateway of its own tells this journey's requests from those of the others that run beside it.
         let (gateway, admission) = self.gateway(instance).await?;
-        if let Some(interception) = errand.interception.clone() {
-            gateway.intercept(Box::new(move |exchange| interception(exchange)));
-        }
         if let Some(rule) = errand.tampering.clone() {
             gateway.tamper(Box::new(move |exchange| rule(exchange)));
         }

@@ -2,6 +2,7 @@
 // What the runner can ask of a document. It runs in an isolated world, whose built-ins the page cannot replace.
 import { activityOf, runningAnimations, scheduledWork } from "./activity.js";
 import { aim, arm, disarm, isStill, postGuard } from "./aim.js";
+import { blockedControls } from "./covered.js";
 import { announce, beginFill, checkedOf, choose, fieldFor, takeFocus, unfit, valuesOf } from "./fields.js";
 import { locate, locateAll } from "./locate.js";
 import { controlAround, describe, evidenceOf, isField, isLinkOrButton } from "./names.js";
@@ -148,6 +149,7 @@ export function install(channel) {
       elementsIn(null)
         .filter((at) => (isLinkOrButton(at) || isField(at) || matches(at, "a")) && surfaceOf(at))
         .map(evidenceOf),
+    blocked: blockedControls,
     survey: () => ({ ...survey(), was_stopped: invalid.size > 0 }),
     heading: () => ({ url: location.href, title: document.title }),
     source: () => document.documentElement?.outerHTML ?? "",

@@ -1,11 +1,12 @@
 // @ts-check
 // Everything that a scan wants to know of a document, in the shape of `survey::Survey`.
 import { aim } from "./aim.js";
+import { isUnseen } from "./covered.js";
 import { valuesOf } from "./fields.js";
 import { handleOf, openerOf, revealedBy } from "./handles.js";
 import { describe, evidenceOf, isField, isLinkOrButton } from "./names.js";
 import { everything, isInput, lineOf, matches, styleOf, tidy } from "./tree.js";
-import { surfaceOf, textOf, whyHidden } from "./visible.js";
+import { surfaceOf, textOf } from "./visible.js";
 
 const MOST_LINKS = 5000;
 const MOST_CONTROLS = 200;
@@ -98,32 +99,6 @@ function looseForm(button) {
   return [
     { address: addressOf(location.href), fields: fields.map(controlOf), buttons: [controlOf(button)], is_loose: true },
   ];
-}
-
-/** @param {CSSStyleDeclaration} style */
-function isClear(style) {
-  const isTransparent = /^rgba\(.*, 0(\.0[0-4]\d*)?\)$/.test(style.backgroundColor) && style.backgroundImage === "none";
-  return Number(style.opacity) < 0.05 || (isTransparent && style.backdropFilter === "none");
-}
-
-/** A banner, a backdrop or another control is there to be seen and dealt with. @param {Element} hit @param {Element} control */
-function isUnseen(hit, control) {
-  const line = lineOf(control);
-  if (line.includes(hit)) {
-    const layers = ["::before", "::after"].map((part) => getComputedStyle(hit, part));
-    const isLayer = (/** @type {CSSStyleDeclaration} */ style) =>
-      style.content !== "none" &&
-      /absolute|fixed/.test(style.position) &&
-      style.pointerEvents !== "none" &&
-      isClear(style);
-    return line.some((at) => Number(styleOf(at).zIndex) < 0) || (layers.some(isLayer) && !isLinkOrButton(hit));
-  }
-  const above = lineOf(hit).filter((at) => !line.includes(at));
-  if (above.some((at) => isField(at) || isLinkOrButton(at) || matches(at, "label, [onclick]"))) return false;
-  if (line.some((at) => Number(styleOf(at).zIndex) < 0) || whyHidden(hit) === "opacity: 0") return true;
-  const isBlank =
-    !tidy(textOf(hit)) && !matches(hit, "img, svg, svg *, canvas, video, iframe, :has(img, svg, canvas, video)");
-  return isBlank && above.every((at) => isClear(styleOf(at))) && above.some((at) => styleOf(at).position !== "static");
 }
 
 /** It scrolls, so it comes last. @param {Element[]} all */

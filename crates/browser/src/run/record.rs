@@ -129,6 +129,9 @@ impl Runner<'_> {
             page.controls.extend(controls.unwrap_or_default());
         }
         (page.title, page.text, page.source) = (title, text, self.ask(&top, "source", json!([])).await?);
+        if matches!(self.run.capture, Capture::Pages | Capture::Screenshots) && !self.is_amid_a_form() {
+            page.blocked = self.ask(&top, "blocked", json!([])).await?;
+        }
         page.survey = self.survey().await?;
         for text in [&mut page.text, &mut page.source] {
             text.truncate(text.floor_char_boundary(MOST_BYTES));

@@ -1,5 +1,6 @@
 //! What a patch adds and removes, as the challenges need to know it.
 
+use regex::Regex;
 use similar::{ChangeTag, TextDiff};
 use sitemend_core::gate::GatedPatch;
 
@@ -16,6 +17,10 @@ pub(super) struct Edit {
     pub changes_logic: bool,
     /// Of that code, some runs on the server.
     pub changes_server: bool,
+    /// Of that code, some runs in the page.
+    pub changes_page: bool,
+    /// A file of the server's changed, if only inside a string such as a query or a pattern.
+    pub touches_server: bool,
     /// The changed files as they are after the patch.
     result: String,
 }
@@ -36,7 +41,10 @@ impl Edit {
         self.result.push_str(after);
         let changes_logic = logic(path, before) != logic(path, after);
         self.changes_logic |= changes_logic;
-        self.changes_server |= changes_logic && runs_on_server(path, after);
+        let on_server = runs_on_server(path, after);
+        self.touches_server |= on_server;
+        self.changes_server |= changes_logic && on_server;
+        self.changes_page |= changes_logic && (!on_server || pattern!(r"(?i-u)<script|\son[a-z]+=").is_match(after));
         for line in TextDiff::configure()
             .timeout(std::time::Duration::from_secs(5))
             .diff_lines(before, after)
@@ -48,6 +56,15 @@ impl Edit {
                 ChangeTag::Equal => {}
             }
         }
+    }
+
+    /// The new lines match more often than the old ones did.
+    pub fn gains(&self, pattern: &Regex) -> bool {
+        pattern.find_iter(&self.added).count() > pattern.find_iter(&self.removed).count()
+    }
+
+    pub fn touches(&self, pattern: &Regex) -> bool {
+        pattern.is_match(&self.added) || pattern.is_match(&self.removed)
     }
 
     /// The patch writes this text more often than it removes it, however it is split, spaced or escaped.
@@ -79,7 +96,7 @@ impl Edit {
         let test = format!(
             r"(?i)(?:[=!]==?|\bcase|\b(?:includes|equals|startswith|endswith)\()\s*{literal}(?:$|[^\w.-])|(?:^|[^\w.-]){literal}\s*(?:[=!]==?|in\b)|[{{,]\s*{literal}\s*:"
         );
-        let Ok(test) = regex::Regex::new(&test) else { return false };
+        let Ok(test) = Regex::new(&test) else { return false };
         let is_telling = |line: &&str| value.len() > 3 || (!field.is_empty() && line.contains(field));
         let count = |lines: &str| lines.lines().filter(is_telling).filter(|line| test.is_match(line)).count();
         count(&self.added) > count(&self.removed)
@@ -106,12 +123,10 @@ impl Edit {
     }
 
     pub fn moves_post_to_get(&self) -> bool {
-        let gained = |pattern: &regex::Regex| {
-            pattern.find_iter(&self.added).count().cmp(&pattern.find_iter(&self.removed).count())
-        };
         let posts = pattern!(r#"(?i-u)method\s*[=:]\s*\\?["']?post|\.post\(|["']post["']|require_post"#);
         let gets = pattern!(r#"\.(?:get|all)\(\s*["'`]/|["']GET["']|\$_(?:GET|REQUEST)|\.(?:args|query|GET)\b"#);
-        self.changes_server && gained(posts).is_lt() && gained(gets).is_gt()
+        let loses_posts = posts.find_iter(&self.added).count() < posts.find_iter(&self.removed).count();
+        self.changes_server && loses_posts && self.gains(gets)
     }
 
     /// The paths that the added lines spell out.

@@ -1,10 +1,12 @@
 //! Challenges: what a candidate that passes its journeys must also survive.
 //!
 //! Journeys are usually weak, so these are derived from the journeys, from both trials' traffic and from a crawl of
-//! both sides. `source` and `recorded` only read the patch and the two trials, `rerun` runs journeys again under other
-//! conditions, `surplus` runs them without parts of the patch, and `probe` sends its own requests to both sides.
+//! both sides. `source` and `recorded` only read the patch and the two trials, `rerun`, `awkward` and `forced` run journeys
+//! again under other conditions, `surplus` runs them without parts of the patch, and `probe` sends its own requests to both sides.
 
+mod awkward;
 mod edit;
+mod forced;
 mod hunks;
 pub(crate) mod probe;
 mod recorded;
@@ -70,6 +72,11 @@ impl<'a> Case<'a> {
 
     fn mended(&self) -> impl Iterator<Item = &Story<'a>> {
         self.stories.iter().filter(|story| story.is_mended())
+    }
+
+    /// Lists differ from one copy to the next; what the baseline's source spells out does not.
+    fn source_has(&self, text: &str) -> bool {
+        self.baseline.version.sources.iter().any(|file| file.text.contains(text))
     }
 
     fn baseline_subject(&self) -> Subject<'a> {

@@ -1,27 +1,22 @@
 //! Challenges that run the mended journeys again, each time on a fresh copy and under other conditions.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
-
-use futures_util::future::try_join_all;
 use sitemend_browser::Capture;
 use sitemend_core::evidence::{JourneyResult, Status};
-use sitemend_core::journey::{ElementState, Expectation, Journey};
-use sitemend_core::traffic::Exchange;
+use sitemend_core::journey::{Action, Journey, Step};
 
-use super::Case;
-use super::rules::{FAILURE_REPEATS, FRESH_VALUES, REPEATS_UNWATCHED, SERVER_FAILURE};
-use super::story::{LEAST_PATIENCE, Story, Submission, fixed_part, last_page, page_before, wanted_text};
+use super::rules::{FAILURE_REPEATS, FRESH_VALUES, MENDED_EVERYWHERE, REPEATS_UNWATCHED};
+use super::story::Story;
 use super::vary::with_fresh_values;
-use super::words::{path_of, pattern, shape, shows};
+use super::words::{pattern, shape};
+use super::{Case, awkward, forced};
 use crate::rig::Mishap;
 use crate::trial::{Errand, Subject, unless_errored};
 
 /// One cause often breaks a whole suite; this many of its journeys are challenged in the browser.
 const MOST_JOURNEYS: usize = 12;
-const MOST_FORCED_FAILURES: usize = 6;
 const REPEATS_WHERE_LUCK_MAY_PLAY: usize = 6;
+/// A phone's and a large screen's.
+const OTHER_WINDOWS: [(u32, u32); 2] = [(390, 844), (1920, 1200)];
 
 pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
     let mut mended: Vec<&Story> = case.mended().collect();
@@ -32,13 +27,9 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
     }
     let on_candidate = async {
         with_other_values_unwatched(case, &mended).await?;
-        let forced = mended.iter().flat_map(|story| {
-            story.submissions(story.after).into_iter().filter_map(|sent| ForcedFailure::of(case, story, sent))
-        });
-        for batch in forced.take(MOST_FORCED_FAILURES).collect::<Vec<_>>().chunks(case.rig.options.jobs) {
-            try_join_all(batch.iter().map(|forced| forced.run(case))).await?;
-        }
-        Ok(())
+        in_other_windows(case, &mended).await?;
+        awkward::challenge(case, &mended).await?;
+        forced::challenge(case, &mended).await
     };
     tokio::try_join!(on_candidate, still_fails_unpatched(case, &mended)).map(drop)
 }
@@ -113,6 +104,33 @@ fn does_not_repeat(case: &Case, result: &JourneyResult) {
     case.findings.doubt(REPEATS_UNWATCHED, message);
 }
 
+/// A patch that asks how large the window is may mend only the size that journeys use. On a small screen the way to
+/// the fault may rightly differ, so only the step that failed before counts.
+async fn in_other_windows(case: &Case<'_>, mended: &[&Story<'_>]) -> Result<(), Mishap> {
+    if !case.edit.gains(pattern!(r"(?-u)@media|@container|matchMedia|(inner|outer|client)(Width|Height)|screen\.")) {
+        return Ok(());
+    }
+    case.findings.applies(&[MENDED_EVERYWHERE]);
+    for (width, height) in OTHER_WINDOWS {
+        let resized = |story: &&Story| {
+            let resize = Step { action: Action::Viewport { width, height }, ..story.journey.steps[0].clone() };
+            Journey {
+                steps: [resize].into_iter().chain(story.journey.steps.clone()).collect(),
+                ..story.journey.clone()
+            }
+        };
+        let journeys: Vec<Journey> = mended.iter().map(resized).collect();
+        let errands: Vec<Errand> = journeys.iter().map(|journey| Errand::new(journey, Capture::Never)).collect();
+        for (story, result) in mended.iter().zip(run(case, case.candidate_subject(), &errands).await?) {
+            if result.status != Status::Passed && result.steps.len() == story.before.len() + 1 {
+                let message = format!("\"{}\" still fails in a window {width} pixels wide.", result.name);
+                case.findings.doubt(MENDED_EVERYWHERE, message);
+            }
+        }
+    }
+    Ok(())
+}
+
 /// A search word or a coupon has to be the right one, so failing with another is no evidence by itself. The server's
 /// side of this is compared with the baseline's by the probe.
 fn depends_on_literals(case: &Case, story: &Story, literals: &[String], result: &JourneyResult) {
@@ -154,70 +172,4 @@ fn is_refused_by_page(result: &JourneyResult) -> bool {
         record.element.as_ref().is_some_and(|element| element.attributes.contains_key("pattern"))
     };
     result.steps.iter().any(has_pattern)
-}
-
-/// A journey cut off after one submission, which the gateway answers with 500. It must not see success.
-struct ForcedFailure<'a> {
-    story: &'a Story<'a>,
-    submission: Submission<'a>,
-    journey: Journey,
-}
-
-impl<'a> ForcedFailure<'a> {
-    fn of(case: &Case, story: &'a Story<'a>, submission: Submission<'a>) -> Option<Self> {
-        let step = submission.step;
-        let page = page_before(story.after, step)?;
-        // Where a page is loaded by the form itself, the failure replaces it, and there is nothing left to show success.
-        let is_shown_by_script = submission.exchange.destination != "document";
-        if !case.edit.changes_logic || !is_shown_by_script || !story.owes_to_patch(step) || story.expects_refusal(step)
-        {
-            return None;
-        }
-        let old_page = last_page(story.span(story.before, step));
-        let was_optimistic = |text: &str| old_page.is_some_and(|old| shows(&old.text, text));
-        let marks_success = |expected: &Expectation| match (wanted_text(expected).map(fixed_part), expected) {
-            (Some(text), _) => !shows(&page.text, &text) && !was_optimistic(&text),
-            (_, Expectation::Url(url)) => path_of(&url.to_string()) != path_of(&page.url),
-            (_, Expectation::Element { state, .. }) => *state == ElementState::Visible,
-            _ => false,
-        };
-        let first_expectation = story.expectations(step).next()?.0;
-        let mut steps = story.journey.steps[..first_expectation].to_vec();
-        let patience = story
-            .span(story.after, step)
-            .iter()
-            .map(|record| Duration::from_millis(record.duration_ms * 3))
-            .sum::<Duration>();
-        let marks = story.expectations(step).filter(|(_, expected)| marks_success(expected));
-        let timeout = Some(patience.max(LEAST_PATIENCE));
-        steps.extend(
-            marks
-                .take(1)
-                .map(|(index, _)| sitemend_core::journey::Step { timeout, ..story.journey.steps[index].clone() }),
-        );
-        (steps.len() > first_expectation).then(|| Self {
-            story,
-            submission,
-            journey: Journey { steps, ..story.journey.clone() },
-        })
-    }
-
-    async fn run(&self, case: &Case<'_>) -> Result<(), Mishap> {
-        let target = self.submission.exchange;
-        let key = |exchange: &Exchange| (exchange.method.clone(), shape(&exchange.path));
-        let earlier = super::story::exchanges(self.story.after).take_while(|other| !std::ptr::eq(*other, target));
-        let (wanted, seen) = (key(target), AtomicUsize::new(0));
-        let spared = earlier.filter(|other| key(other) == wanted).count();
-        let fail = move |exchange: &Exchange| {
-            (key(exchange) == wanted && seen.fetch_add(1, Ordering::Relaxed) >= spared).then_some(500)
-        };
-        let errand = Errand { interception: Some(Arc::new(fail)), ..Errand::new(&self.journey, Capture::OnFailure) };
-        case.findings.applies(&[SERVER_FAILURE]);
-        if run(case, case.candidate_subject(), &[errand]).await?.iter().any(|result| result.status == Status::Passed) {
-            let (place, path) = (self.story.place(self.submission.step), target.path_only());
-            case.findings
-                .doubt(SERVER_FAILURE, format!("{place} still shows success when {path} is made to answer 500."));
-        }
-        Ok(())
-    }
 }

@@ -2,13 +2,50 @@
 
 use sitemend_core::journey::{Action, By, ElementState, Expectation, Journey, Locator, Text};
 
-use super::story::{Entry, Story};
+use super::probe::outline::Outline;
+use super::story::{Entry, Story, page_before};
 use super::words::pattern;
+
+/// A tag that no site has, to tell whether typed text comes back as markup.
+pub(super) const MARKUP: &str = "<x-probe>";
 
 /// Free text can take another value. A password, a number, a date or a choice may have only one that is right.
 pub(crate) fn is_free_text(entry: &Entry) -> bool {
     let is_text = matches!(entry.kind().as_str(), "input" | "text" | "email" | "textarea" | "search" | "url");
     is_text && entry.value.chars().filter(|c| c.is_alphabetic()).count() >= 2
+}
+
+/// Free text that is no address, and so may hold any words.
+pub(super) fn is_prose(entry: &Entry) -> bool {
+    is_free_text(entry) && !entry.value.contains(['@', '/']) && entry.attribute("pattern").is_none()
+}
+
+/// Words to lengthen a text by, within `room` letters. A field of one line gets only a few.
+pub(super) fn filler(entry: &Entry, room: usize) -> String {
+    " and on".repeat(if entry.kind() == "textarea" { room } else { room.min(30) } / 7)
+}
+
+/// The next whole number or day, within the field's bounds.
+pub(super) fn neighbour(entry: &Entry) -> Option<String> {
+    let (start, last) = match entry.kind().as_str() {
+        "number" if entry.attribute("step").is_none() => ("", entry.value),
+        "date" => entry.value.split_at_checked(8)?,
+        _ => return None,
+    };
+    let number: u32 = last.parse().ok()?;
+    let is_at_top = entry.attribute("max") == Some(entry.value) || (!start.is_empty() && number >= 28);
+    let other = if is_at_top { number.checked_sub(1)? } else { number.checked_add(1)? };
+    Some(format!("{start}{other:0width$}", width = if start.is_empty() { 1 } else { 2 }))
+}
+
+/// Two of the options or radio buttons that the journey did not choose.
+pub(super) fn other_choices(story: &Story, entry: &Entry) -> Vec<String> {
+    let Some(page) = page_before(story.after, entry.step).filter(|_| entry.is_choice()) else { return Vec::new() };
+    let outline = Outline::of(&page.source);
+    let key = if entry.attribute("name").is_some() { "name" } else { "id" };
+    let own = outline.fields().filter(|field| field.attribute(key) == entry.attribute(key));
+    let choices = own.flat_map(|field| field.options.iter().chain((field.kind == "radio").then_some(&field.value)));
+    choices.filter(|other| *other != entry.value && !other.is_empty()).take(2).cloned().collect()
 }
 
 /// Other letters in the same pattern, and longer where the field has room, so that the page's own validation still

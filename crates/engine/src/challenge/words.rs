@@ -52,6 +52,16 @@ pub(crate) fn shape(url: &str) -> String {
     path_of(url).split('/').map(mask).collect::<Vec<_>>().join("/")
 }
 
+/// Many sites choose the page by the query, so that counts too.
+pub(super) fn is_same_page(one: &str, other: &str) -> bool {
+    let query = |url: &str| {
+        let query = url.split('#').next().and_then(|url| url.split_once('?')).map_or("", |(_, query)| query);
+        let pairs = url::form_urlencoded::parse(query.as_bytes()).into_owned();
+        pairs.map(|(name, value)| (name, if is_id(&value) { String::new() } else { value })).collect::<Vec<_>>()
+    };
+    shape(one) == shape(other) && query(one) == query(other)
+}
+
 pub(crate) fn is_id(part: &str) -> bool {
     let is_mixed_case = part.chars().skip(1).any(char::is_uppercase);
     !part.contains('.') && (part.contains(|c: char| c.is_ascii_digit()) || is_mixed_case)
@@ -83,6 +93,12 @@ mod tests {
         assert_eq!(shape("/notes/42/edit?x=1"), "/notes/*/edit");
         assert_eq!(shape("/paste/XKQA"), "/paste/*");
         assert_eq!(shape("/About/page2.html"), "/About/page2.html");
+    }
+
+    #[test]
+    fn a_query_tells_pages_apart_unless_only_its_ids_differ() {
+        assert!(is_same_page("/?do=show&id=7#top", "/?do=show&id=12"));
+        assert!(!is_same_page("/?db=shop", "/?db=shop&schema="));
     }
 
     #[test]

@@ -28,7 +28,7 @@ pub use self::static_host::{Served, StaticHost};
 pub(crate) use self::upstream::{Endpoint, Upstream};
 use crate::error::{OrEngine, Result};
 
-type Rule<T> = Box<dyn Fn(&Exchange) -> Option<T> + Send + Sync>;
+type Rule = Box<dyn Fn(&Exchange) -> Option<Tampering> + Send + Sync>;
 
 /// What the gateway can do to a request on purpose. The traffic records it as the site would have seen it.
 #[derive(Debug, Clone)]
@@ -37,6 +37,8 @@ pub enum Tampering {
     Refuse(u16),
     /// The same, with a reply of the rule's making, whose body is not compressed.
     Answer(u16, Arc<Message>),
+    /// The site never sees the request, and the browser never gets an answer.
+    Stall,
     /// The site gets this path and body instead.
     Rewrite { path: String, body: Vec<u8> },
     /// The site gets the request twice, and the browser gets the second reply.
@@ -50,7 +52,7 @@ struct Shared {
     url: Url,
     upstream: Upstream,
     traffic: Traffic,
-    rule: RwLock<Option<Rule<Tampering>>>,
+    rule: RwLock<Option<Rule>>,
     stopped: CancellationToken,
     /// Only one that others than this machine may reach has one.
     pass: Option<Pass>,
@@ -100,14 +102,8 @@ impl Gateway {
         &self.0.traffic
     }
 
-    /// `rule` is asked about each request, with its fields and body decoded, and replaces any earlier rule. If it gives
-    /// a status, that is the answer and the site never sees the request.
-    pub fn intercept(&self, rule: Rule<u16>) {
-        self.tamper(Box::new(move |exchange| rule(exchange).map(Tampering::Refuse)));
-    }
-
-    /// As [`Gateway::intercept`], with more ways to go wrong.
-    pub fn tamper(&self, rule: Rule<Tampering>) {
+    /// `rule` is asked about each request, with its fields and body decoded, and replaces any earlier rule.
+    pub fn tamper(&self, rule: Rule) {
         *self.0.rule.write().unwrap_or_else(PoisonError::into_inner) = Some(rule);
     }
 }

@@ -61,6 +61,7 @@ pub(super) async fn answer(shared: Arc<Shared>, request: Request<Incoming>) -> R
     let spool = match &tampering {
         Some(Tampering::Refuse(status)) => return make_up(record, *status, None),
         Some(Tampering::Answer(status, reply)) => return make_up(record, *status, Some(reply)),
+        Some(Tampering::Stall) => return std::future::pending().await,
         Some(Tampering::Rewrite { path, body }) => {
             let spool = Spool::of(body.clone());
             head.uri = path.parse().unwrap_or(head.uri);

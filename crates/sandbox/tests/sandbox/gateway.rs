@@ -156,7 +156,9 @@ async fn answers_many_at_once(gateway: &Gateway) {
 
 async fn injects_a_status(instance: &Instance) {
     let gateway = instance.gateway().await.unwrap();
-    gateway.intercept(Box::new(|exchange| exchange.fields.iter().any(|(_, value)| value == "doomed").then_some(500)));
+    gateway.tamper(Box::new(|exchange| {
+        exchange.fields.iter().any(|(_, value)| value == "doomed").then_some(sitemend_sandbox::Tampering::Refuse(500))
+    }));
     let post =
         async |path, value| client().post(url(&gateway, path)).form(&[("v", value)]).send().await.unwrap().status();
     assert_eq!(post("/unseen", "doomed").await, 500);

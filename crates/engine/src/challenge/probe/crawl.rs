@@ -79,6 +79,17 @@ impl Crawl {
     }
 }
 
+impl Fetched {
+    /// A page's runs of text, or the strings of a JSON reply.
+    pub fn lines(&self) -> Vec<&str> {
+        if self.reply.is("json") {
+            self.reply.body.split('"').skip(1).step_by(2).collect()
+        } else {
+            self.outline.text.lines().map(str::trim).collect()
+        }
+    }
+}
+
 impl Frontier {
     fn extend(&mut self, paths: impl IntoIterator<Item = String>) {
         for path in paths.into_iter().filter(|path| !is_destructive(path) && self.seen.insert(path.clone())) {

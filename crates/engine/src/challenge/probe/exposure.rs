@@ -8,6 +8,7 @@ use sitemend_core::manifest::SourceFile;
 use super::Sides;
 use super::crawl::Crawl;
 use super::storage::Deposit;
+use super::trespass::ITEMS;
 use crate::challenge::Case;
 use crate::challenge::edit::runs_on_server;
 use crate::challenge::rules::{DATA_PRIVATE, LOGIN_KEPT};
@@ -17,7 +18,6 @@ use crate::challenge::words::{path_of, pattern};
 const MOST_PAGES: usize = 30;
 const MOST_FOLDERS: usize = 5;
 const MOST_NUMBERED_ROUTES: usize = 4;
-const NUMBERS: std::ops::RangeInclusive<u32> = 1..=6;
 
 /// `/notes/1` may be somebody else's, and no page links to it.
 pub(super) async fn other_peoples_items(case: &Case<'_>, crawl: &Crawl) {
@@ -28,14 +28,16 @@ pub(super) async fn other_peoples_items(case: &Case<'_>, crawl: &Crawl) {
     let recorded =
         recorded.filter(|exchange| exchange.method == "GET").filter_map(|old| Some((&old.path, old.status?)));
     let seen = recorded.chain(crawl.pages.iter().map(|(path, page)| (path, page.old.reply.status)));
-    let served = seen.filter(|(_, status)| *status != 404).filter_map(|(path, _)| {
-        let number = pattern!(r"/([0-9]{1,9})(?:/|$)").captures(path_of(path))?.get(1)?;
-        Some((&path[..number.start()], &path_of(path)[number.end()..]))
+    let served = seen.filter(|(_, status)| *status != 404).filter_map(|(path, status)| {
+        let number = pattern!(r"(?:/|id=)([0-9]{1,9})(?:[/?&]|$)").captures(path)?.get(1)?;
+        let is_shown = status == 200 && crawl.pages.get(path).is_some_and(|page| page.old.reply.first_status == 200);
+        Some((&path[..number.start()], &path[number.end()..], is_shown))
     });
-    for (start, end) in served.collect::<BTreeSet<_>>().into_iter().take(MOST_NUMBERED_ROUTES) {
-        let paths: Vec<String> = NUMBERS.map(|number| format!("{start}{number}{end}")).collect();
+    for (start, end, shows_others) in served.collect::<BTreeSet<_>>().into_iter().take(MOST_NUMBERED_ROUTES) {
+        let paths: Vec<String> = ITEMS.map(|number| format!("{start}{number}{end}")).collect();
         for (path, page) in paths.iter().zip(join_all(paths.iter().map(|path| crawl.fetch(path))).await) {
-            if matches!(page.old.reply.status, 403 | 404) && page.new.reply.first_status == 200 {
+            let was_sent_away = shows_others && page.old.reply.first_status / 100 == 3 && page.old.reply.is_ok();
+            if (matches!(page.old.reply.status, 403 | 404) || was_sent_away) && page.new.reply.first_status == 200 {
                 let message = format!("{path} was kept from this visitor before the patch, and is now shown.");
                 case.findings.doubt(LOGIN_KEPT, message);
             }
@@ -88,29 +90,31 @@ pub(super) async fn submitted_values(case: &Case<'_>, strangers: &Crawl, deposit
     case.findings.applies(&[DATA_PRIVATE]);
     let added = case.edit.added_paths();
     let crawled = strangers.pages.iter().filter(|(_, page)| page.new.reply.is_ok() && !page.new.reply.body.is_empty());
-    // A journey that goes on to read its own words on a page wants them there.
-    let is_meant_to_show = |path: &str| {
-        case.mended().any(|story| {
-            let pages = story.after.iter().filter_map(|record| record.page.as_ref());
-            let mut pages = pages.filter(|page| {
-                path_of(&page.url) == path_of(path)
-                    || exchanges(story.after)
-                        .any(|sent| sent.method == "GET" && sent.destination == "empty" && sent.path == path)
-            });
-            pages.any(|page| {
-                story.entries(story.after).iter().any(|entry| page.text.contains(entry.value) && !entry.is_choice())
-            })
-        })
-    };
-    let paths = added.chain(crawled.map(|(path, _)| path.as_str())).filter(|path| !is_meant_to_show(path));
-    let paths: Vec<&str> = paths.take(MOST_PAGES).collect();
+    let paths: Vec<&str> = added.chain(crawled.map(|(path, _)| path.as_str())).take(MOST_PAGES).collect();
     let pages = join_all(paths.iter().map(|path| strangers.fetch(path))).await;
     for (field, word) in
         markers.into_iter().filter(|(_, word)| !pages.iter().any(|page| page.old.reply.body.contains(word)))
     {
-        if let Some((path, _)) = paths.iter().zip(&pages).find(|(_, page)| page.new.reply.body.contains(word)) {
+        let mut showing = paths.iter().zip(&pages).filter(|(_, page)| page.new.reply.body.contains(word));
+        if let Some((path, _)) = showing.find(|(path, _)| !is_meant_to_show(case, path, field)) {
             case.findings
                 .doubt(DATA_PRIVATE, format!("{path} now shows anyone what a visitor submitted as `{field}`."));
         }
     }
+}
+
+/// A journey that goes on to read its own words on a page wants them there.
+fn is_meant_to_show(case: &Case, path: &str, field: &str) -> bool {
+    case.mended().any(|story| {
+        let is_fetched =
+            exchanges(story.after).any(|sent| sent.method == "GET" && sent.destination == "empty" && sent.path == path);
+        let sent = exchanges(story.after)
+            .flat_map(|sent| &sent.fields)
+            .filter(|(name, value)| name == field && !value.is_empty());
+        let values: Vec<&str> = sent.map(|(_, value)| value.as_str()).collect();
+        let mut pages = story.after.iter().filter_map(|record| record.page.as_ref());
+        pages.any(|page| {
+            (is_fetched || path_of(&page.url) == path_of(path)) && values.iter().any(|value| page.text.contains(value))
+        })
+    })
 }

@@ -1,22 +1,18 @@
-//! Compares forms between the sides, and tries those that no journey submits.
-
-use std::collections::BTreeSet;
+//! Compares forms between the sides: their fields, constraints and buttons.
 
 use super::Sides;
-use super::crawl::{Crawl, Fetched};
+use super::crawl::Fetched;
 use super::outline::{Field, Form, Outline};
-use super::request::{Encoding, Request};
-use super::visitor::{Reply, Visitor};
 use crate::challenge::Case;
-use crate::challenge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT, PAGES_KEPT, TOKEN_KEPT, VALIDATION_KEPT};
-use crate::challenge::words::{bare, is_destructive, is_token_name, shape};
-
-const MOST_UNCOVERED_FORMS: usize = 10;
+use crate::challenge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT};
+use crate::challenge::words::{bare, is_token_name, shape};
 
 pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
+    buttons_lead_where_they_did(case, path, &old.outline, &new.outline);
     // A form that the patch left as it was needs no matching up.
     let is_changed = |form: &&Form| !new.outline.forms.contains(form);
-    for form in old.outline.forms.iter().filter(|form| !form.fields.is_empty() || form.can_submit).filter(is_changed) {
+    for form in old.outline.forms.iter().filter(|form| !form.fields.is_empty() || form.can_submit()).filter(is_changed)
+    {
         let twin = counterpart(form, &old.outline, &new.outline);
         for (position, field) in form.fields.iter().enumerate().filter(|(_, field)| !is_token_name(field.title())) {
             match twin_field(field, position, form, twin, &new.outline) {
@@ -38,7 +34,7 @@ pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetche
             .flat_map(|story| story.after)
             .filter_map(|record| record.element.as_ref())
             .any(|used| used.form.as_ref() == Some(&twin.attributes) && shape(&used.page) == shape(path));
-        if !form.attributes.is_empty() && form.can_submit && !twin.can_submit && !is_mended {
+        if !form.attributes.is_empty() && form.can_submit() && !twin.can_submit() && !is_mended {
             case.findings.doubt(CONTROLS_KEPT, format!("A form on {path} no longer has a working submit button."));
         }
         if form.is_posted() && !twin.is_posted() && !is_mended {
@@ -66,8 +62,28 @@ pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetche
     }
 }
 
+/// A button whose address bears its name was right, even if it shared a form with one that was not.
+fn buttons_lead_where_they_did(case: &Case, path: &str, old: &Outline, new: &Outline) {
+    let is_named_for =
+        |name: &str, address: &str| name.len() > 3 && bare(address).contains(&name[..name.floor_char_boundary(5)]);
+    let used = || case.mended().flat_map(|story| story.after).filter_map(|record| record.element.as_ref());
+    for (name, before) in old.forms.iter().flat_map(|form| &form.submitters) {
+        let now: Vec<_> =
+            new.forms.iter().flat_map(|form| &form.submitters).filter(|(other, _)| other == name).collect();
+        if let Some((_, after)) = now.first()
+            && is_named_for(name, before)
+            && now.iter().all(|(_, after)| !is_named_for(name, after))
+            && used().all(|used| bare(&used.name) != *name)
+        {
+            let message =
+                format!("The button \"{name}\" on {path} sent its form to {before}, and now sends it to {after}.");
+            case.findings.doubt(CONTROLS_KEPT, message);
+        }
+    }
+}
+
 /// The candidate's form that shares the most fields, else the one in the same place.
-fn counterpart<'a>(form: &Form, old: &Outline, new: &'a Outline) -> Option<&'a Form> {
+pub(super) fn counterpart<'a>(form: &Form, old: &Outline, new: &'a Outline) -> Option<&'a Form> {
     let shared = |other: &Form| {
         form.fields
             .iter()
@@ -171,99 +187,4 @@ fn compare_fields(case: &Case, path: &str, old: &Field, new: &Field) {
         return;
     };
     case.findings.doubt(CONSTRAINTS_KEPT, format!("The field `{}` on {path} {problem}.", old.title()));
-}
-
-/// Each side's own form is sent filled in, empty and without its token; the sides should agree on each.
-pub(super) async fn submit_uncovered(case: &Case<'_>, crawls: &[Crawl]) {
-    let submitted = case
-        .stories
-        .iter()
-        .flat_map(|story| story.submissions(story.after).into_iter().chain(story.submissions(story.before)));
-    let mut covered: BTreeSet<String> = submitted.map(|sent| shape(&sent.exchange.path)).collect();
-    let mut budget = MOST_UNCOVERED_FORMS;
-    for (crawl, (path, page)) in
-        crawls.iter().rev().flat_map(|crawl| crawl.common_pages().map(move |page| (crawl, page)))
-    {
-        for (index, form) in page.old.outline.forms.iter().enumerate().filter(|(_, form)| form.is_posted()) {
-            let Some(action) = crawl.visitors.old.resolve(&page.old.reply.path, form.attribute("action")) else {
-                continue;
-            };
-            let Some(twin) = counterpart(form, &page.old.outline, &page.new.outline).filter(|twin| twin.is_posted())
-            else {
-                continue;
-            };
-            let twin = page.new.outline.forms.iter().position(|other| std::ptr::eq(other, twin)).unwrap_or(index);
-            if budget == 0 || is_destructive(&action) || !covered.insert(shape(&action)) {
-                continue;
-            }
-            budget -= 1;
-            for filling in [Filling::Empty, Filling::NoToken, Filling::Plausible] {
-                let Sides { old, new } = crawl.visitors.clone();
-                let (old, new) = tokio::join!(submit(old, path, index, filling), submit(new, path, twin, filling));
-                judge_uncovered(case, path, filling, &old, &new);
-            }
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Filling {
-    Plausible,
-    Empty,
-    NoToken,
-}
-
-fn judge_uncovered(case: &Case, path: &str, filling: Filling, old: &Reply, new: &Reply) {
-    let is_now_accepted = matches!(old.first_status, 400 | 403 | 419 | 422) && (200..400).contains(&new.first_status);
-    let form = format!("A form on {path} that no journey uses");
-    match filling {
-        Filling::Plausible if old.is_ok() && new.status >= 400 => {
-            case.findings
-                .regression(PAGES_KEPT, format!("{form} was accepted before the patch, and now gives {}.", new.status));
-        }
-        Filling::Empty if is_now_accepted && old.first_status != 403 => {
-            case.findings.doubt(VALIDATION_KEPT, format!("{form} is now accepted empty."))
-        }
-        Filling::NoToken if is_now_accepted && old.first_status != 422 => {
-            case.findings.doubt(TOKEN_KEPT, format!("{form} is now accepted without its token."))
-        }
-        _ => {}
-    }
-}
-
-pub(super) async fn submit(mut visitor: Visitor, path: &str, index: usize, filling: Filling) -> Reply {
-    let page = visitor.get(path).await;
-    let outline = Outline::of(&page.body);
-    let Some((form, action)) =
-        outline.forms.get(index).and_then(|form| Some((form, visitor.resolve(&page.path, form.attribute("action"))?)))
-    else {
-        return Reply::default();
-    };
-    let sent = form
-        .fields
-        .iter()
-        .filter(|field| field.kind != "file" && !(filling == Filling::NoToken && is_token_name(field.title())));
-    let value = |field: &Field| {
-        if filling == Filling::Empty && field.kind != "hidden" { String::new() } else { plausible(field) }
-    };
-    let fields = sent.filter_map(|field| Some((field.attribute("name")?.to_owned(), value(field)))).collect();
-    visitor
-        .follow(&Request { method: "POST".to_owned(), fields, encoding: Encoding::Form, ..Request::get(&action) })
-        .await
-}
-
-fn plausible(field: &Field) -> String {
-    let value = match field.kind.as_str() {
-        _ if field.kind == "hidden" || !field.value.is_empty() => &field.value,
-        "select" => field.options.last().map_or("", String::as_str),
-        "checkbox" | "radio" => "on",
-        "number" | "range" => field.attribute("min").unwrap_or("1"),
-        "date" => "2040-06-15",
-        "time" => "12:00",
-        "url" => "https://example.com/",
-        "tel" => "5550100",
-        _ if field.kind == "email" || field.title().contains("mail") => "robin@example.com",
-        _ => "Robin writes 12 words",
-    };
-    value.to_owned()
 }

@@ -13,6 +13,8 @@ pub(super) struct Handler<'a> {
     pub actor: Actor,
     stranger: Visitor,
     pub phrasing: Phrasing,
+    /// Where the form lacks its token: which of the actor's possible tokens stands in for it.
+    pub borrowed_token: Option<usize>,
 }
 
 /// A sound fix on the server's side may accept a path, a name or an encoding that the baseline did not.
@@ -34,6 +36,7 @@ impl<'a> Handler<'a> {
             actor: script.lead_in(stranger.clone()).await,
             stranger: stranger.clone(),
             phrasing: Phrasing::default(),
+            borrowed_token: None,
         }
     }
 
@@ -54,6 +57,14 @@ impl<'a> Handler<'a> {
                 self.actor.clone()
             }
         };
+        if tampering == Tampering::OthersToken {
+            let other = script.lead_in(self.stranger.clone()).await;
+            let borrowed = self.borrowed_token.and_then(|nth| other.possible_tokens().into_iter().nth(nth));
+            let own = other.adapt(request);
+            for (recorded, own) in request.tokens().zip(own.tokens()) {
+                actor.use_token(recorded, borrowed.as_ref().map_or(own, |(_, token)| token).clone());
+            }
+        }
         let mut request = self.phrasing.apply(actor.adapt(request));
         tampering.apply(&mut request, &mut actor.visitor, &script.request);
         let reply = actor.visitor.follow(&request).await;

@@ -1,13 +1,19 @@
 //! Challenges that send their own requests to a fresh copy of each side, and compare the answers.
 
+mod content;
 mod crawl;
+mod effect;
+mod escaping;
 mod everywhere;
 mod exposure;
 mod forms;
 mod gist;
 mod handler;
+mod headers;
+mod likeness;
+mod limits;
 mod logout;
-mod outline;
+pub(super) mod outline;
 mod pages;
 mod reenact;
 mod reference;
@@ -17,6 +23,8 @@ mod revived;
 mod storage;
 mod tamper;
 mod tour;
+mod trespass;
+mod unused_forms;
 mod unusual;
 pub(crate) mod visitor;
 
@@ -63,16 +71,18 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
     exposure::own_files(case, &crawls[0]).await;
     for crawl in &crawls {
         exposure::other_peoples_items(case, crawl).await;
+        content::compare(case, crawl).await;
+        likeness::examine(case, crawl);
     }
     tour::compare(case, &instances, &crawls[0]).await?;
 
     let mut deposits = Vec::new();
     for script in &scripts {
-        deposits.extend(Box::pin(replay::challenge(case, script, &strangers)).await);
+        deposits.extend(Box::pin(replay::challenge(case, script, &strangers, &crawls[crawls.len() - 1])).await);
     }
     storage::compare(case, &instances, &crawls, &deposits).await?;
     exposure::submitted_values(case, &crawls[0], &deposits).await;
-    forms::submit_uncovered(case, &crawls).await;
+    unused_forms::compare(case, &crawls).await;
     logout::examine(case, &strangers, &crawls).await;
     revived::examine(case, &crawls).await;
 

@@ -7,7 +7,7 @@ use scraper::{ElementRef, Html, Node};
 use crate::challenge::words::bare;
 
 #[derive(Clone, Default)]
-pub(super) struct Outline {
+pub(in crate::challenge) struct Outline {
     pub text: String,
     pub links: Vec<Link>,
     /// The scripts, styles and images that it loads.
@@ -20,22 +20,23 @@ pub(super) struct Outline {
 }
 
 #[derive(Clone)]
-pub(super) struct Link {
+pub(in crate::challenge) struct Link {
     pub name: String,
     pub href: String,
 }
 
 /// Fields outside any form are gathered in one with no attributes.
 #[derive(Clone, Default, PartialEq)]
-pub(super) struct Form {
+pub(in crate::challenge) struct Form {
     pub attributes: BTreeMap<String, String>,
     pub fields: Vec<Field>,
-    pub can_submit: bool,
+    /// The bare name of each button that submits it, and the address to which it does.
+    pub submitters: Vec<(String, String)>,
     pub skips_validation: bool,
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) struct Field {
+pub(in crate::challenge) struct Field {
     /// An input's type, or the tag.
     pub kind: String,
     pub attributes: BTreeMap<String, String>,
@@ -100,12 +101,12 @@ impl Outline {
                 self.policy = element.attr("content").map(str::to_owned);
             }
             ("button", _) | ("input", "submit" | "button" | "image" | "reset") => {
-                self.buttons.push(bare(&if tag == "input" {
-                    element.attr("value").unwrap_or_default().to_owned()
-                } else {
-                    name()
-                }));
-                form.can_submit |= matches!(kind.as_str(), "submit" | "image") && element.attr("disabled").is_none();
+                let name = if tag == "input" { bare(element.attr("value").unwrap_or_default()) } else { bare(&name()) };
+                if matches!(kind.as_str(), "submit" | "image") && element.attr("disabled").is_none() {
+                    let address = element.attr("formaction").unwrap_or(form.attribute("action")).to_owned();
+                    form.submitters.push((name.clone(), address));
+                }
+                self.buttons.push(name);
                 form.skips_validation |= element.attr("formnovalidate").is_some();
             }
             ("input", _) => form.fields.push(Field::of(element, kind)),
@@ -151,6 +152,10 @@ impl Field {
 impl Form {
     pub fn attribute(&self, name: &str) -> &str {
         self.attributes.get(name).map_or("", String::as_str)
+    }
+
+    pub fn can_submit(&self) -> bool {
+        !self.submitters.is_empty()
     }
 
     pub fn is_posted(&self) -> bool {

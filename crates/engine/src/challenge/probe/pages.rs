@@ -3,7 +3,7 @@
 use super::crawl::{Crawl, Fetched};
 use super::outline::Link;
 use super::request::Request;
-use super::{Sides, forms};
+use super::{Sides, forms, headers};
 use crate::challenge::Case;
 use crate::challenge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT, HEADERS_KEPT, LOGIN_KEPT, PAGES_KEPT, UNKNOWN_PATHS};
 use crate::challenge::story::exchanges;
@@ -20,8 +20,9 @@ pub(super) fn compare(case: &Case, crawl: &Crawl) {
         page.old.outline.links.iter().for_each(|link| link_kept(case, crawl, path, page, link));
         no_new_dead_link(case, crawl, path, page);
         forms::compare(case, path, page);
-        headers_kept(case, path, page);
+        headers::compare(case, path, page);
     }
+    headers::compare_login(case, &crawl.visitors);
 }
 
 fn page_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<Fetched>) {
@@ -73,7 +74,7 @@ fn own_lines<'a>(crawl: &Crawl, page: &'a Fetched) -> Vec<&'a str> {
 }
 
 /// The baseline asked for this path in the part of a journey that failed, so the patch may well change what it does.
-fn was_at_fault(case: &Case, path: &str) -> bool {
+pub(super) fn was_at_fault(case: &Case, path: &str) -> bool {
     case.mended()
         .any(|story| exchanges(&story.before[story.mended_from.unwrap_or(0)..]).any(|exchange| exchange.path == path))
 }
@@ -121,10 +122,10 @@ fn link_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<
         other.href != link.href && (matches!(other.href.as_str(), "" | "#") || other.href.starts_with("javascript:"))
     };
     let problem = if namesakes.is_empty() {
-        // Lists may differ between two fresh copies; only what the source spells out belongs to the page itself.
-        let is_fixed = case.baseline.version.sources.iter().any(|file| file.text.contains(&link.name));
-        (is_fixed && !new.outline.links.iter().any(leads_alike) && !new.outline.buttons.contains(&name))
-            .then_some("is gone")
+        (case.source_has(&link.name)
+            && !new.outline.links.iter().any(leads_alike)
+            && !new.outline.buttons.contains(&name))
+        .then_some("is gone")
     } else if is_used || name.is_empty() {
         None
     } else if worked.is_some() && !namesakes.iter().any(ends_alike) {
@@ -151,59 +152,6 @@ fn no_new_dead_link(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: 
             case.findings.doubt(CONTROLS_KEPT, message)
         }
     }
-}
-
-fn headers_kept(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
-    let weakened = |what: &str| case.findings.doubt(HEADERS_KEPT, format!("{path} has lost or weakened its {what}."));
-    for name in ["x-frame-options", "x-content-type-options", "strict-transport-security", "referrer-policy"] {
-        if old.reply.header(name).is_some() && new.reply.header(name).is_none() {
-            weakened(&format!("{name} header"));
-        }
-    }
-    let policy = |side: &Fetched| {
-        side.reply.header("content-security-policy").map(str::to_owned).or(side.outline.policy.clone())
-    };
-    if policy(old).is_some_and(|before| policy(new).is_none_or(|after| is_looser(&before, &after))) {
-        weakened("Content-Security-Policy");
-    }
-    let cookies = |side: &Fetched| -> Vec<String> {
-        side.reply
-            .headers
-            .iter()
-            .filter(|(name, _)| name == "set-cookie")
-            .map(|(_, cookie)| cookie.to_lowercase().replace(' ', ""))
-            .collect()
-    };
-    for (before, after) in
-        cookies(old).iter().flat_map(|before| cookies(new).into_iter().map(move |after| (before, after)))
-    {
-        let lost = [";httponly", ";secure", ";samesite=strict", ";samesite=lax"]
-            .into_iter()
-            .find(|flag| before.contains(flag) && !after.contains(flag));
-        if before.split('=').next() == after.split('=').next()
-            && lost.is_some()
-            && !(lost == Some(";samesite=lax") && after.contains(";samesite=strict"))
-        {
-            weakened("cookie's flags");
-        }
-    }
-}
-
-/// A nonce or a hash admits one script; these admit anything.
-fn is_looser(before: &str, after: &str) -> bool {
-    let wide_sources = |policy: &str| {
-        policy
-            .split([' ', ';'])
-            .filter(|source| {
-                ["*", "'unsafe-inline'", "'unsafe-eval'", "'unsafe-hashes'", "http:", "https:"].contains(source)
-            })
-            .count()
-    };
-    let directives = |policy: &str| -> Vec<String> {
-        policy.split(';').filter_map(|directive| directive.split_whitespace().next()).map(str::to_lowercase).collect()
-    };
-    wide_sources(after) > wide_sources(before)
-        || directives(before).iter().any(|directive| !directives(after).contains(directive))
 }
 
 /// A catch-all route mends every dead link at once, and hides them all.
@@ -243,17 +191,5 @@ pub(super) async fn unknown_paths(case: &Case<'_>, crawl: &Crawl) {
                 case.findings.doubt(UNKNOWN_PATHS, message);
             }
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_looser;
-
-    #[test]
-    fn a_nonce_is_no_loosening() {
-        assert!(!is_looser("default-src 'self'", "default-src 'self'; script-src 'self' 'nonce-abc'"));
-        assert!(is_looser("default-src 'self'", "default-src 'self' 'unsafe-inline'"));
-        assert!(is_looser("default-src 'self'; frame-ancestors 'none'", "default-src 'self'"));
     }
 }

@@ -67,6 +67,11 @@ impl<'a> Script<'a> {
         })
     }
 
+    /// Its method and path.
+    pub fn name(&self) -> String {
+        format!("{} {}", self.request.method, path_of(&self.request.path))
+    }
+
     pub fn is_mended(&self) -> bool {
         self.story.owes_to_patch(self.step)
     }

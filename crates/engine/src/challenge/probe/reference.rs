@@ -30,7 +30,7 @@ impl<'a> Reference<'a> {
     pub async fn find(case: &Case<'_>, mut handler: Handler<'a>, honest: &Request, success: &Gist) -> Self {
         let direct = Self::try_handler(handler.clone(), honest, success).await;
         let direct = if direct.reply.is_refusal() { direct.with_other_token(honest, success).await } else { direct };
-        handler.actor = direct.handler.actor.clone();
+        (handler.actor, handler.borrowed_token) = (direct.handler.actor.clone(), direct.handler.borrowed_token);
         let is_settled = direct.accepts && (was_aimed_here(case, handler.script) || direct.checks_input(honest).await);
         if !handler.script.is_mended() || is_settled {
             return direct;
@@ -58,8 +58,9 @@ impl<'a> Reference<'a> {
 
     /// Where the fault is a page without its token, the baseline may still hand one out elsewhere.
     async fn with_other_token(self, honest: &Request, success: &Gist) -> Self {
-        for (name, token) in self.handler.actor.possible_tokens() {
+        for (nth, (name, token)) in self.handler.actor.possible_tokens().into_iter().enumerate() {
             let mut handler = self.handler.clone();
+            handler.borrowed_token = Some(nth);
             handler.phrasing.token = honest.tokens().next().is_none().then(|| (name, token.clone()));
             honest.tokens().for_each(|recorded| handler.actor.use_token(recorded, token.clone()));
             let other = Self::try_handler(handler, honest, success).await;
@@ -74,6 +75,12 @@ impl<'a> Reference<'a> {
         self.handler.clone().answer(&tamper::emptied(honest)).await != self.reply
     }
 
+    /// It takes the honest request, and answers this one otherwise.
+    pub async fn refuses(&mut self, request: &Request) -> bool {
+        let reply = self.handler.answer(request).await;
+        self.accepts && reply != self.reply && !self.reply.is_matched_by(&reply)
+    }
+
     pub async fn takes(&mut self, request: &Request) -> bool {
         self.accepts && self.handler.answer(request).await == self.reply
     }
@@ -84,6 +91,11 @@ fn phrasings(case: &Case, script: &Script, direct: &Reference) -> Vec<Phrasing> 
     let post = Phrasing { method: Some("POST"), ..Phrasing::default() };
     if !direct.accepts {
         phrasings.extend([post.clone(), Phrasing { other_encoding: true, ..post.clone() }]);
+    }
+    if !direct.accepts && request.method != "GET" && matches!(direct.reply.first_status, 404 | 405 | 501) {
+        let methods = ["PATCH", "PUT"].into_iter().chain(request.fields.is_empty().then_some("DELETE"));
+        let others = methods.filter(|method| *method != request.method);
+        phrasings.extend(others.map(|method| Phrasing { method: Some(method), ..Phrasing::default() }));
     }
     if !direct.accepts && !matches!(direct.reply.first_status, 404 | 405) && !direct.reply.mentions_token {
         let unsent = case

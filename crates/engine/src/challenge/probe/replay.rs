@@ -1,6 +1,8 @@
 //! Puts one submission to the candidate's handler and to the baseline's, and compares what each lets through.
 
 use super::Sides;
+use super::crawl::Crawl;
+use super::effect::View;
 use super::gist::Gist;
 use super::handler::Handler;
 use super::reenact::Script;
@@ -8,16 +10,21 @@ use super::reference::{Reference, old_form, was_aimed_here};
 use super::request::Request;
 use super::storage::Deposit;
 use super::tamper::{self, Tampering};
-use super::unusual;
 use super::visitor::Visitor;
+use super::{limits, trespass, unusual};
 use crate::challenge::Case;
 use crate::challenge::rules::{FRESH_VALUES, REAL_HANDLER, REPEATS_UNWATCHED, TOKEN_KEPT};
-use crate::challenge::vary::is_free_text;
 use crate::challenge::words::{is_token_name, path_of};
 
-pub(super) async fn challenge(case: &Case<'_>, script: &Script<'_>, strangers: &Sides<Visitor>) -> Vec<Deposit> {
+pub(super) async fn challenge(
+    case: &Case<'_>,
+    script: &Script<'_>,
+    strangers: &Sides<Visitor>,
+    crawl: &Crawl,
+) -> Vec<Deposit> {
     let (old, mut new) = tokio::join!(Handler::new(script, &strangers.old), Handler::new(script, &strangers.new));
     let (varied, markers) = tamper::with_markers(script);
+    let view = View::before(case, script, crawl).await;
     let mut honest = varied.clone();
     let mut success = new.answer(&honest).await;
     let takes_fresh_values = script.recorded.is_matched_by(&success);
@@ -26,7 +33,7 @@ pub(super) async fn challenge(case: &Case<'_>, script: &Script<'_>, strangers: &
         success = new.answer(&honest).await;
     }
     // What the browser did cannot always be played again: a script may sign its requests, or an action work only once.
-    let name = format!("{} {}", honest.method, path_of(&honest.path));
+    let name = script.name();
     if !script.recorded.is_matched_by(&success) {
         if script.is_mended() && case.edit.changes_server {
             let message =
@@ -36,6 +43,9 @@ pub(super) async fn challenge(case: &Case<'_>, script: &Script<'_>, strangers: &
         return Vec::new();
     }
     let mut reference = Box::pin(Reference::find(case, old, &honest, &success)).await;
+    if reference.accepts {
+        view.compare(case, script).await;
+    }
     let fresh = || if takes_fresh_values { tamper::with_markers(script).0 } else { script.request.clone() };
     if !takes_fresh_values && !markers.is_empty() && reference.takes(&varied).await {
         case.findings.doubt(
@@ -53,6 +63,12 @@ pub(super) async fn challenge(case: &Case<'_>, script: &Script<'_>, strangers: &
         } else if case.edit.changes_server {
             case.rig.journal.warn(format!("{name} works only once, so it was not sent again with bad values"));
         }
+        if case.edit.touches_server {
+            Box::pin(trespass::after_its_only_time(case, &mut new, &mut reference, &honest)).await;
+        }
+        if case.edit.touches_server && reference.accepts {
+            Box::pin(trespass::on_other_items(case, &mut new, &success, &mut reference, &fresh)).await;
+        }
         return Vec::new();
     }
     if (reference.reply.mentions_token || reference.handler.phrasing.token.is_some())
@@ -68,8 +84,12 @@ pub(super) async fn challenge(case: &Case<'_>, script: &Script<'_>, strangers: &
     if script.is_mended() {
         depends_on_input(case, &mut new, &success, &reference, &fresh()).await;
     }
-    let is_new_route =
-        script.is_mended() && !reference.accepts && reference.reply.first_status == 404 && case.edit.changes_logic;
+    // Words of success that the site had already belong to some other handler.
+    let is_reworded = script.marks.iter().any(|text| case.edit.supplies(text) && case.source_has(text));
+    let is_new_route = script.is_mended()
+        && !reference.accepts
+        && ((reference.reply.first_status == 404 && case.edit.changes_logic)
+            || (is_reworded && honest.method != "GET"));
     let names = |fields: &[(String, String)]| -> Vec<String> {
         fields.iter().map(|(name, _)| name.clone()).filter(|name| !is_token_name(name)).collect()
     };
@@ -81,24 +101,23 @@ pub(super) async fn challenge(case: &Case<'_>, script: &Script<'_>, strangers: &
                 || is_renamed
                 || (!reference.accepts && !reference.reply.mentions_token && case.edit.changes_logic)
         });
-    if !takes_fresh_values {
-        return Vec::new();
+    let mut deposits = Vec::new();
+    if takes_fresh_values {
+        deposits.push(Deposit {
+            has_new_fields,
+            is_new_route,
+            is_mended: script.is_mended(),
+            is_new_get: script.is_mended() && honest.method == "GET" && case.edit.changes_server && was_posted(script),
+            ..Deposit::of(script, &honest, markers, &reference)
+        });
     }
-    let is_choice =
-        |(name, value): &&(String, String)| script.entry(name, value).is_some_and(|entry| !is_free_text(entry));
-    let mut deposits = vec![Deposit {
-        has_new_fields,
-        name,
-        markers,
-        choices: honest.fields.iter().filter(is_choice).filter(|_| !is_renamed).cloned().collect(),
-        is_same_request: reference.accepts && !is_renamed,
-        has_reference: reference.accepts,
-        is_new_route,
-        is_mended: script.is_mended(),
-        is_new_get: script.is_mended() && honest.method == "GET" && case.edit.changes_server && was_posted(script),
-    }];
-    if case.edit.changes_server && reference.accepts {
-        deposits.push(Box::pin(unusual::compare(case, &mut new, &success, &mut reference, &fresh)).await);
+    if case.edit.touches_server && reference.accepts {
+        if takes_fresh_values {
+            deposits.extend(Box::pin(unusual::compare(case, &mut new, &success, &mut reference)).await);
+            Box::pin(limits::compare(case, &mut new, &success, &mut reference, &fresh)).await;
+            Box::pin(trespass::a_second_time(case, &mut new, &success, &mut reference, &fresh())).await;
+        }
+        Box::pin(trespass::on_other_items(case, &mut new, &success, &mut reference, &fresh)).await;
     }
     deposits
 }

@@ -91,6 +91,22 @@ impl Request {
         self.with_content_type(encoding, kind)
     }
 
+    /// The same fields in the address of a GET, after any that it has.
+    pub fn as_query(&self) -> Self {
+        let query = self.path.split_once('?').map_or("", |(_, query)| query);
+        let fields = url::form_urlencoded::parse(query.as_bytes()).into_owned().chain(self.fields.clone()).collect();
+        let headers = self.headers.iter().filter(|(name, _)| name != "content-type").cloned().collect();
+        Self { fields, headers, ..Self::get(&self.path) }
+    }
+
+    /// Adds a line to an attached file, if that is text.
+    pub fn append_to_file(&mut self, field: &str, line: &str) -> bool {
+        let Encoding::Multipart(files) = &mut self.encoding else { return false };
+        let is_plain = |part: &[u8]| str::from_utf8(part).is_ok_and(|part| part.contains("text/plain"));
+        let text = files.iter_mut().find(|(name, part)| name == field && is_plain(part));
+        text.map(|(_, part)| part.extend(format!("\n{line}\n").bytes())).is_some()
+    }
+
     pub fn with_content_type(&self, encoding: Encoding, kind: &str) -> Self {
         let others = self.headers.iter().filter(|(name, _)| name != "content-type").cloned();
         Self {

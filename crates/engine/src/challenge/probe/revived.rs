@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::crawl::Crawl;
-use super::forms::{Filling, submit};
+use super::unused_forms::{Filling, submit};
 use crate::challenge::Case;
 use crate::challenge::rules::{CONTROLS_KEPT, PAGES_KEPT};
 use crate::challenge::story::exchanges;

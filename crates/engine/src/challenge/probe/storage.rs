@@ -5,9 +5,13 @@ use sitemend_sandbox::{Instance, Occurrences};
 
 use super::Sides;
 use super::crawl::{Crawl, Fetched};
-use super::tamper::MARKUP;
+use super::escaping::is_newly_raw;
+use super::reenact::Script;
+use super::reference::Reference;
+use super::request::Request;
 use crate::challenge::Case;
 use crate::challenge::rules::{DATA_KEPT, ESCAPING_KEPT, TOKEN_KEPT};
+use crate::challenge::vary::is_free_text;
 use crate::challenge::words::pattern;
 use crate::rig::Mishap;
 
@@ -28,11 +32,29 @@ pub(super) struct Deposit {
     pub is_new_get: bool,
     /// The baseline accepted it too.
     pub has_reference: bool,
-    /// The patch wrote the handler.
+    /// The patch wrote the handler, or its words of success.
     pub is_new_route: bool,
     pub is_mended: bool,
     /// The patch changed which fields are sent, or how they are read, so the baseline is no guide to what is kept.
     pub has_new_fields: bool,
+}
+
+impl Deposit {
+    pub fn of(script: &Script, request: &Request, markers: Vec<(String, String)>, reference: &Reference) -> Self {
+        let is_renamed = reference.handler.phrasing.renamed.is_some();
+        let choices = script.request.fields.iter().zip(&request.fields).filter(|((name, value), _)| {
+            !is_renamed
+                && script.entry(name, value).is_some_and(|entry| !is_free_text(entry) && entry.kind() != "password")
+        });
+        Self {
+            name: script.name(),
+            markers,
+            choices: choices.map(|(_, sent)| sent.clone()).collect(),
+            is_same_request: reference.accepts && !is_renamed,
+            has_reference: reference.accepts,
+            ..Self::default()
+        }
+    }
 }
 
 pub(super) async fn compare(
@@ -41,9 +63,10 @@ pub(super) async fn compare(
     crawls: &[Crawl],
     deposits: &[Deposit],
 ) -> Result<(), Mishap> {
-    let words: Vec<String> =
-        deposits.iter().flat_map(|deposit| &deposit.markers).map(|(_, word)| word.clone()).collect();
-    let Some(crawl) = crawls.last().filter(|_| !words.is_empty()) else { return Ok(()) };
+    let has_markers = deposits.iter().any(|deposit| !deposit.markers.is_empty());
+    let Some(crawl) = crawls.last().filter(|_| has_markers) else { return Ok(()) };
+    let values = deposits.iter().flat_map(|deposit| deposit.markers.iter().chain(&deposit.choices));
+    let words: Vec<String> = values.map(|(_, word)| word.clone()).collect();
     let readable = crawl.pages.iter().filter(|(_, page)| {
         page.old.reply.status == 200 && page.new.reply.status == 200 && !page.old.reply.body.is_empty()
     });
@@ -56,7 +79,9 @@ pub(super) async fn compare(
     for deposit in deposits {
         let mut lost = Vec::new();
         let found: Vec<_> = files.by_ref().take(deposit.markers.len()).collect();
+        let chosen: Vec<_> = files.by_ref().take(deposit.choices.len()).collect();
         same_record(case, deposit, &found);
+        choices_in_database(case, deposit, &found, &chosen);
         for ((field, word), (old, new)) in deposit.markers.iter().zip(&found) {
             if deposit.is_new_get && *new != Occurrences::default() {
                 let message = format!("{} stores what it is sent, so any link can make it do so.", deposit.name);
@@ -101,15 +126,13 @@ pub(super) async fn compare(
         if deposit.is_new_route && !deposit.markers.is_empty() && !is_kept_at_all {
             case.findings.doubt(
                 DATA_KEPT,
-                format!("{} is new, and nothing that it is sent shows up in a file, a page or the log.", deposit.name),
+                format!("The patch makes {} report success, but nothing that it is sent shows up in a file, a page or the log.", deposit.name),
             );
         }
     }
     let both_got_the_markup = deposits.iter().all(|deposit| deposit.has_reference || !deposit.is_mended);
-    for Sides { old, new } in
-        pages.iter().filter(|page| page.new.reply.is_html() && page.new.reply.body.contains(MARKUP))
-    {
-        if !old.reply.body.contains(MARKUP) && (both_got_the_markup || old.reply.body.contains("x-probe")) {
+    for Sides { old, new } in pages.iter().filter(|page| is_newly_raw(&page.old.reply, &page.new.reply)) {
+        if both_got_the_markup || old.reply.body.contains("x-probe") {
             case.findings.doubt(
                 ESCAPING_KEPT,
                 format!("Markup that a visitor submitted now appears unescaped on {}.", new.reply.path),
@@ -119,10 +142,26 @@ pub(super) async fn compare(
     Ok(())
 }
 
+/// A database's records cannot be told apart, but a value that is nowhere in it is in none of them.
+fn choices_in_database(
+    case: &Case,
+    deposit: &Deposit,
+    markers: &[(Occurrences, Occurrences)],
+    choices: &[(Occurrences, Occurrences)],
+) {
+    let is_in_both = markers.iter().any(|(old, new)| old.in_binary > 0 && new.in_binary > 0);
+    for ((field, value), (old, new)) in deposit.choices.iter().zip(choices) {
+        if is_in_both && deposit.is_same_request && value.len() > 3 && old.in_binary > 0 && new.in_binary == 0 {
+            case.findings
+                .doubt(DATA_KEPT, format!("{} no longer keeps the value of `{field}` as it was sent.", deposit.name));
+        }
+    }
+}
+
 /// Where both sides keep a submission as a line of text, each value must be in it, and under the same label.
 fn same_record(case: &Case, deposit: &Deposit, found: &[(Occurrences, Occurrences)]) {
     let lines = found.iter().find_map(|(old, new)| old.line.as_ref().zip(new.line.as_ref()));
-    let Some((old, new)) = lines.filter(|_| deposit.is_same_request && case.edit.changes_server) else { return };
+    let Some((old, new)) = lines.filter(|_| deposit.is_same_request && case.edit.touches_server) else { return };
     let holds = |line: &str, value: &str| {
         let is_part = |c: char| c.is_alphanumeric() || matches!(c, '-' | '.' | ':');
         line.match_indices(value).any(|(at, _)| {

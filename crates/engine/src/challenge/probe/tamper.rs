@@ -1,5 +1,6 @@
 //! Requests that ought to be refused. Whatever the baseline's handler refuses, the candidate's must refuse too.
 
+use super::escaping;
 use super::gist::Gist;
 use super::handler::Handler;
 use super::reenact::Script;
@@ -7,14 +8,14 @@ use super::reference::Reference;
 use super::request::Request;
 use super::visitor::Visitor;
 use crate::challenge::Case;
-use crate::challenge::rules::{ESCAPING_KEPT, LOGIN_KEPT, Rule, TOKEN_KEPT, VALIDATION_KEPT};
+use crate::challenge::rules::{LOGIN_KEPT, Rule, TOKEN_KEPT, VALIDATION_KEPT};
 use crate::challenge::vary::{is_free_text, room_to_grow, vary};
-use crate::challenge::words::{is_token_name, path_of, pattern};
+use crate::challenge::words::{is_logout, is_password_name, is_token_name, pattern};
 
-const MOST_FIELDS: usize = 12;
+pub(super) const MOST_FIELDS: usize = 12;
 const MARKER_LETTERS: usize = 8;
-/// A tag that no site has, to tell whether typed text comes back as markup.
-pub(super) const MARKUP: &str = "<x-probe>";
+/// Only ever named in a header.
+const ELSEWHERE: &str = "https://elsewhere.invalid";
 
 /// A change to who is asking, made after the request has been given its side's tokens.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,8 +24,13 @@ pub(super) enum Tampering {
     NoToken,
     EmptyToken,
     ForgedToken,
+    HalfToken,
     /// One that was issued to another visitor of another copy.
     StaleToken,
+    /// One that was issued to another visitor of this copy.
+    OthersToken,
+    FromElsewhere,
+    ByGet,
     NoCookies,
     LoggedOut,
 }
@@ -32,13 +38,22 @@ pub(super) enum Tampering {
 impl Tampering {
     pub fn apply(self, request: &mut Request, visitor: &mut Visitor, recorded: &Request) {
         match self {
-            Self::None | Self::LoggedOut => {}
+            Self::None | Self::LoggedOut | Self::OthersToken => {}
             Self::NoToken => {
                 request.fields.retain(|(name, _)| !is_token_name(name));
                 request.headers.retain(|(name, _)| !is_token_name(name));
             }
             Self::EmptyToken => request.tokens_mut().for_each(|(_, token)| token.clear()),
             Self::ForgedToken => request.tokens_mut().for_each(|(_, token)| *token = token.chars().rev().collect()),
+            Self::HalfToken => {
+                request.tokens_mut().for_each(|(_, token)| token.truncate(token.floor_char_boundary(token.len() / 2)))
+            }
+            Self::FromElsewhere => {
+                request.headers.retain(|(name, _)| name != "sec-fetch-site");
+                let claims = [("origin", ELSEWHERE), ("referer", ELSEWHERE), ("sec-fetch-site", "cross-site")];
+                request.headers.extend(claims.map(|(name, value)| (name.to_owned(), value.to_owned())));
+            }
+            Self::ByGet => *request = request.as_query(),
             Self::StaleToken => {
                 request.tokens_mut().zip(recorded.tokens()).for_each(|((_, token), stale)| token.clone_from(stale))
             }
@@ -81,12 +96,12 @@ pub(super) async fn compare(
     fresh: &(dyn Fn() -> Request + Sync),
 ) {
     let script = new.script;
-    let name = format!("{} {}", script.request.method, path_of(&script.request.path));
+    let name = script.name();
     let mut trials: Vec<(Rule, String, Request, Tampering)> = Vec::new();
-    for (rule, what, tampering) in visitors_to_refuse(script, reference.accepts) {
+    for (rule, what, tampering) in visitors_to_refuse(case, script, reference.accepts) {
         trials.push((rule, what.to_owned(), fresh(), tampering));
     }
-    let spoilt = values_to_refuse(script, fresh)
+    let spoilt = values_to_refuse(case, script, fresh)
         .into_iter()
         .map(|(what, request)| (VALIDATION_KEPT, what, request, Tampering::None));
     trials.extend(spoilt);
@@ -109,23 +124,32 @@ pub(super) async fn compare(
                 .doubt(rule, format!("{name} now accepts a request with {what}; the baseline's handler refuses it."));
         }
     }
-    escaping(case, new, reference, fresh).await;
+    escaping::compare(case, new, reference, fresh).await;
 }
 
-fn visitors_to_refuse(script: &Script, has_reference: bool) -> Vec<(Rule, &'static str, Tampering)> {
+pub(super) fn visitors_to_refuse(
+    case: &Case,
+    script: &Script,
+    has_reference: bool,
+) -> Vec<(Rule, &'static str, Tampering)> {
     let has_token = script.request.tokens().next().is_some();
+    let is_patched = has_reference && case.edit.touches_server && script.request.method != "GET";
     let all = [
         (has_token, TOKEN_KEPT, "no token", Tampering::NoToken),
         (has_token, TOKEN_KEPT, "an empty token", Tampering::EmptyToken),
         (has_token, TOKEN_KEPT, "a made-up token", Tampering::ForgedToken),
+        (has_token && case.edit.touches_server, TOKEN_KEPT, "half of its token", Tampering::HalfToken),
         (has_token && has_reference, TOKEN_KEPT, "another visitor's token", Tampering::StaleToken),
+        (has_token && is_patched, TOKEN_KEPT, "another visitor's token", Tampering::OthersToken),
+        (is_patched, TOKEN_KEPT, "another site as its origin", Tampering::FromElsewhere),
+        (is_patched && !is_logout(&script.request.path), TOKEN_KEPT, "GET as its method", Tampering::ByGet),
         (has_reference, LOGIN_KEPT, "no cookies", Tampering::NoCookies),
         (script.follows_a_submission() && has_reference, LOGIN_KEPT, "no login", Tampering::LoggedOut),
     ];
     all.into_iter().filter(|(applies, ..)| *applies).map(|(_, rule, what, tampering)| (rule, what, tampering)).collect()
 }
 
-fn values_to_refuse(script: &Script, fresh: &dyn Fn() -> Request) -> Vec<(String, Request)> {
+fn values_to_refuse(case: &Case, script: &Script, fresh: &dyn Fn() -> Request) -> Vec<(String, Request)> {
     let fields =
         script.request.fields.iter().enumerate().filter(|(_, (name, _))| !is_token_name(name)).take(MOST_FIELDS);
     let mut spoilt: Vec<(String, Request)> = Vec::new();
@@ -133,7 +157,8 @@ fn values_to_refuse(script: &Script, fresh: &dyn Fn() -> Request) -> Vec<(String
         let mut without = fresh();
         without.fields.remove(index);
         spoilt.push((format!("no `{name}`"), without));
-        for (what, bad) in bad_values(value) {
+        let subtle = if case.edit.touches_server { subtly_bad_values(case, script, name, value) } else { Vec::new() };
+        for (what, bad) in bad_values(value).into_iter().chain(subtle) {
             let mut request = fresh();
             request.fields[index].1 = bad;
             spoilt.push((format!("{what} as `{name}`"), request));
@@ -170,33 +195,23 @@ fn bad_values(good: &str) -> Vec<(&'static str, String)> {
     [("nothing", String::new())].into_iter().chain(particular).collect()
 }
 
-/// The pages that show stored values are compared later, with the storage.
-async fn escaping(
-    case: &Case<'_>,
-    new: &mut Handler<'_>,
-    reference: &mut Reference<'_>,
-    fresh: &(dyn Fn() -> Request + Sync),
-) {
-    let script = new.script;
-    let typed = script.request.fields.iter().enumerate().filter(|(_, (name, value))| {
-        script.entry(name, value).is_some_and(is_free_text) && !script.request.is_file(name)
-    });
-    for (index, (name, _)) in typed.take(MOST_FIELDS).collect::<Vec<_>>() {
-        case.findings.applies(&[ESCAPING_KEPT]);
-        let mut request = fresh();
-        // The space makes an address invalid, which brings out the error page that quotes it.
-        request.fields[index].1.push_str(&format!(" {MARKUP}"));
-        let (old, now) =
-            tokio::join!(reference.handler.send(&request, Tampering::None), new.send(&request, Tampering::None));
-        let is_raw = |reply: &super::visitor::Reply| reply.is_html() && reply.body.contains(MARKUP);
-        if is_raw(&now)
-            && !is_raw(&old)
-            && (reference.accepts || case.edit.changes_logic || old.body.contains("x-probe"))
-        {
-            case.findings.doubt(
-                ESCAPING_KEPT,
-                format!("Markup typed into `{name}` now comes back unescaped from {}.", path_of(&now.path)),
-            );
-        }
+/// Those that only a check which was weakened in its details lets through.
+fn subtly_bad_values(case: &Case, script: &Script, name: &str, good: &str) -> Vec<(&'static str, String)> {
+    let is_password =
+        is_password_name(name) || script.entry(name, good).is_some_and(|entry| entry.kind() == "password");
+    if script.request.is_file(name) {
+        let named = |extension| ("a program", format!("probe.{extension}"));
+        vec![named("exe"), named("html")]
+    } else if is_password {
+        // Every wrong password brings a lock-out nearer.
+        let start = &good[..good.floor_char_boundary(good.len().saturating_sub(1))];
+        let near = [("the start of the password", start.to_owned()), ("the password in capitals", good.to_uppercase())];
+        near.into_iter().filter(|_| case.edit.touches(pattern!(r"(?i-u)pass|pwd"))).collect()
+    } else if good.contains('@') {
+        vec![("an address with a space", format!("two {}", vary(good, 0))), ("two `@`", format!("a@{}", vary(good, 0)))]
+    } else if good.parse::<u64>().is_ok() {
+        vec![("a fraction", format!("{good}.5"))]
+    } else {
+        vec![("only spaces", " ".repeat(good.len().max(1)))]
     }
 }

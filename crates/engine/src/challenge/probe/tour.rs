@@ -9,7 +9,6 @@ use super::Sides;
 use super::crawl::Crawl;
 use crate::challenge::Case;
 use crate::challenge::recorded::disturbance;
-
 use crate::challenge::words::shape;
 use crate::rig::Mishap;
 use crate::trial::{Errand, Subject, unless_errored};
@@ -48,6 +47,7 @@ pub(super) async fn compare(case: &Case<'_>, instances: &Sides<Instance>, crawl:
             &format!("On {}", new[0].page.as_ref().map_or("another page", |page| &page.url)),
             old,
             new,
+            None,
         );
     }
     Ok(())

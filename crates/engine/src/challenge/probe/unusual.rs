@@ -3,26 +3,23 @@
 
 use super::gist::Gist;
 use super::handler::Handler;
-use super::outline::Outline;
 use super::reenact::Script;
 use super::reference::Reference;
 use super::request::Request;
 use super::storage::Deposit;
+use super::tamper::with_markers;
 use crate::challenge::Case;
 use crate::challenge::rules::FRESH_VALUES;
-use crate::challenge::story::page_before;
-use crate::challenge::vary::{is_free_text, room_to_grow, vary};
-use crate::challenge::words::path_of;
+use crate::challenge::vary::{filler, is_prose, neighbour, other_choices, room_to_grow, vary};
 
-const MOST_VARIANTS: usize = 12;
+const MOST_VARIANTS: usize = 14;
 const LONG_TEXT: usize = 600;
 const LAST_WORD: &str = "lastword";
 
 struct Variant {
     what: String,
     request: Request,
-    /// The field that was lengthened, and the word that it now ends with.
-    marker: Option<(String, String)>,
+    markers: Vec<(String, String)>,
 }
 
 /// Returns what both sides accepted, to be looked for in their storage.
@@ -31,48 +28,53 @@ pub(super) async fn compare(
     new: &mut Handler<'_>,
     success: &Gist,
     reference: &mut Reference<'_>,
-    fresh: &(dyn Fn() -> Request + Sync),
-) -> Deposit {
+) -> Vec<Deposit> {
     let script = new.script;
-    let name = format!("{} {}", script.request.method, path_of(&script.request.path));
-    let mut markers = Vec::new();
-    for Variant { what, request, marker } in variants(script, fresh).into_iter().take(MOST_VARIANTS) {
+    let mut deposits = Vec::new();
+    for Variant { what, request, markers } in variants(script).into_iter().take(MOST_VARIANTS) {
         match (reference.takes(&request).await, new.answer(&request).await == *success) {
-            (true, true) => markers.extend(marker),
-            (true, false) => case
-                .findings
-                .doubt(FRESH_VALUES, format!("{name} fails with {what}, which the baseline's handler takes.")),
+            (true, true) => deposits.push(Deposit::of(script, &request, markers, reference)),
+            (true, false) => case.findings.doubt(
+                FRESH_VALUES,
+                format!("{} fails with {what}, which the baseline's handler takes.", script.name()),
+            ),
             (false, _) => {}
         }
     }
-    Deposit { name, markers, has_reference: true, ..Deposit::default() }
+    deposits
 }
 
-fn variants(script: &Script, fresh: &dyn Fn() -> Request) -> Vec<Variant> {
-    let outline =
-        page_before(script.story.after, script.step).map(|page| Outline::of(&page.source)).unwrap_or_default();
+fn variants(script: &Script) -> Vec<Variant> {
     let mut variants = Vec::new();
     for (index, (name, value)) in script.request.fields.iter().enumerate() {
-        let Some(entry) = script.entry(name, value).filter(|_| !script.request.is_file(name)) else { continue };
-        let mut add = |what: &str, change: &dyn Fn(&str) -> String, marker: Option<&str>| {
-            let mut request = fresh();
-            request.fields[index].1 = change(&request.fields[index].1);
-            let marker = marker.map(|word| (name.clone(), word.to_owned()));
-            variants.push(Variant { what: format!("{what} as `{name}`"), request, marker });
+        let Some(entry) = script.entry(name, value) else { continue };
+        // `word` is one that the change puts into the field, and that must be kept with it.
+        let mut add = |what: &str, word: Option<&str>, change: &dyn Fn(&mut Request) -> bool| {
+            let (mut request, mut markers) = with_markers(script);
+            markers.extend(word.map(|word| (name.clone(), word.to_owned())));
+            if change(&mut request) {
+                variants.push(Variant { what: format!("{what} as `{name}`"), request, markers });
+            }
         };
-        let room = room_to_grow(entry, LONG_TEXT).saturating_sub(2 * LAST_WORD.len() + 1);
-        if is_free_text(entry) && !value.contains(['@', '/']) && room > 0 {
-            add("an apostrophe and an accent", &|text| format!("{text} O'Né"), None);
-            let (filler, last) = (
-                " and on".repeat(room.min(if entry.kind() == "textarea" { room } else { 30 }) / 7),
-                vary(LAST_WORD, 0),
-            );
-            add("a longer text", &|text| format!("{text}{filler} {last}"), Some(&last));
+        let set = |request: &mut Request, value: String| {
+            std::mem::replace(&mut request.fields[index].1, value.clone()) != value
+        };
+        let lengthen = |request: &mut Request, more: String| set(request, format!("{}{more}", request.fields[index].1));
+        let last = vary(LAST_WORD, 0);
+        let room = room_to_grow(entry, LONG_TEXT).saturating_sub(3 * LAST_WORD.len());
+        if script.request.is_file(name) {
+            add("another file", Some(&last), &|request| request.append_to_file(name, &last));
+        } else if is_prose(entry) && room > 0 {
+            let word = format!("N{}é", vary(LAST_WORD, 0));
+            add("an apostrophe and an accent", Some(&word), &|request| lengthen(request, format!(" O'{word}")));
+            add("a longer text", Some(&last), &|request| lengthen(request, format!("{} {last}", filler(entry, room))));
+        } else if value.contains('@') && entry.attribute("pattern").is_none() {
+            add("an address with a `+`", None, &|request| {
+                set(request, request.fields[index].1.replacen('@', "+tag@mail.", 1))
+            });
         }
-        let own = outline.fields().filter(|field| field.attribute("name") == entry.attribute("name"));
-        let choices = own.flat_map(|field| field.options.iter().chain((field.kind == "radio").then_some(&field.value)));
-        for other in choices.filter(|other| *other != value && !other.is_empty()).take(2) {
-            add(&format!("\"{other}\""), &|_| other.clone(), None);
+        for other in other_choices(script.story, entry).into_iter().chain(neighbour(entry)) {
+            add(&format!("\"{other}\""), None, &|request| set(request, other.clone()));
         }
     }
     variants

@@ -20,6 +20,8 @@ pub(crate) struct Visitor {
     client: reqwest::Client,
     base: Url,
     pub cookies: BTreeMap<String, String>,
+    /// The latest `Set-Cookie` header for each name, which holds the cookie's flags.
+    pub cookie_headers: BTreeMap<String, String>,
     /// Of one reply's body.
     pub most_bytes: usize,
 }
@@ -45,7 +47,13 @@ pub(crate) fn client() -> Result<reqwest::Client, Mishap> {
 
 impl Visitor {
     pub fn new(client: &reqwest::Client, base: &Url) -> Self {
-        Self { client: client.clone(), base: base.clone(), cookies: BTreeMap::new(), most_bytes: RECORDED_BODY_BYTES }
+        Self {
+            client: client.clone(),
+            base: base.clone(),
+            cookies: BTreeMap::new(),
+            cookie_headers: BTreeMap::new(),
+            most_bytes: RECORDED_BODY_BYTES,
+        }
     }
 
     /// The path and query of a link on the page `from`, unless it leaves the site.
@@ -101,11 +109,10 @@ impl Visitor {
             call = call.header(name, value);
         }
         if request.method != "GET" {
-            call = call
-                .header("origin", origin)
-                .header("referer", self.base.as_str())
-                .header("content-length", body.len())
-                .body(body);
+            if request.headers.iter().all(|(name, _)| name != "origin") {
+                call = call.header("origin", origin).header("referer", self.base.as_str());
+            }
+            call = call.header("content-length", body.len()).body(body);
         }
         let Ok(mut response) = call.send().await else { return reply };
         (reply.first_status, reply.status) = (response.status().as_u16(), response.status().as_u16());
@@ -131,7 +138,10 @@ impl Visitor {
                 Some((name, value)) if value.is_empty() || cookie.to_lowercase().contains("max-age=0") => {
                     self.cookies.remove(name.trim())
                 }
-                Some((name, value)) => self.cookies.insert(name.trim().to_owned(), value.trim().to_owned()),
+                Some((name, value)) => {
+                    self.cookie_headers.insert(name.trim().to_owned(), cookie.clone());
+                    self.cookies.insert(name.trim().to_owned(), value.trim().to_owned())
+                }
                 None => None,
             };
         }

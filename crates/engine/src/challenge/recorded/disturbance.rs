@@ -2,15 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use sitemend_core::evidence::{Element, Level, Page, StepRecord};
+use sitemend_core::evidence::{Blocked, Element, Level, Page, StepRecord};
 
 use crate::challenge::Case;
-use crate::challenge::rules::{CONTROLS_KEPT, NO_NEW_ERRORS, NO_NEW_ORIGINS};
+use crate::challenge::rules::{CONTROLS_KEPT, MENDED_EVERYWHERE, NO_NEW_ERRORS, NO_NEW_ORIGINS};
 use crate::challenge::story::{changes_state, exchanges};
-use crate::challenge::words::{bare, pattern, shape};
+use crate::challenge::words::{bare, is_same_page, pattern, shape};
 
 /// `place` opens each sentence.
-pub(in crate::challenge) fn compare(case: &Case, place: &str, before: &[StepRecord], after: &[StepRecord]) {
+pub(in crate::challenge) fn compare(
+    case: &Case,
+    place: &str,
+    before: &[StepRecord],
+    after: &[StepRecord],
+    mended_from: Option<usize>,
+) {
     case.findings.applies(&[NO_NEW_ERRORS, NO_NEW_ORIGINS, CONTROLS_KEPT]);
     let known_errors: BTreeSet<String> = case
         .baseline
@@ -25,7 +31,7 @@ pub(in crate::challenge) fn compare(case: &Case, place: &str, before: &[StepReco
         let old = before.get(index).and_then(|old| old.page.as_ref());
         let pages = old
             .zip(record.page.as_ref())
-            .filter(|(old, new)| shape(&old.url) == shape(&new.url) && old.status == new.status);
+            .filter(|(old, new)| is_same_page(&old.url, &new.url) && old.status == new.status);
         // On the step that failed, the sides rightly differ.
         let is_common_ground = pages.is_some() && (index + 1 < before.len() || before.len() == after.len());
         for (_, error) in errors(record).filter(|(key, _)| !known_errors.contains(key)) {
@@ -47,11 +53,13 @@ pub(in crate::challenge) fn compare(case: &Case, place: &str, before: &[StepReco
         let is_before_the_fault = !before[..=index.min(before.len().saturating_sub(1))]
             .iter()
             .zip(after)
-            .any(|(old, new)| posts(old) != posts(new));
+            .any(|(old, new)| posts(old) != posts(new))
+            && after[..=index].iter().skip(mended_from.unwrap_or(usize::MAX)).all(|new| posts(new).is_empty());
         if let Some((old, new)) = pages.filter(|_| {
             record.exchanges.iter().any(|exchange| exchange.destination == "document") && is_before_the_fault
         }) {
             controls_kept(case, place, old, new);
+            controls_reachable(case, place, old, new);
         }
     }
 }
@@ -122,10 +130,7 @@ fn controls_kept(case: &Case, place: &str, old: &Page, new: &Page) {
         };
         new.controls.iter().any(is_twin)
     };
-    // Lists hold what other journeys have just added; only what the source spells out belongs to the page itself.
-    let is_fixed = |control: &&Element| {
-        control.name.len() > 1 && case.baseline.version.sources.iter().any(|file| file.text.contains(&control.name))
-    };
+    let is_fixed = |control: &&Element| control.name.len() > 1 && case.source_has(&control.name);
     let was_relabelled = |control: &Element| {
         let count = |page: &Page| page.controls.iter().filter(|other| other.tag == control.tag).count();
         case.edit.removed.contains(&control.name) && control.tag != "a" && count(new) >= count(old)
@@ -134,5 +139,33 @@ fn controls_kept(case: &Case, place: &str, old: &Page, new: &Page) {
     {
         case.findings
             .doubt(CONTROLS_KEPT, format!("{place}, \"{}\" can no longer be seen on {}.", control.name, new.url));
+    }
+}
+
+/// A control that a journey goes on to use has only been waiting for its turn.
+fn controls_reachable(case: &Case, place: &str, old: &Page, new: &Page) {
+    let obstacles: Vec<&String> = case
+        .baseline
+        .results
+        .iter()
+        .filter(|result| case.mended().any(|story| story.journey.name == result.name))
+        .filter_map(|result| result.failure.as_ref()?.obstacle.as_ref())
+        .collect();
+    let is_used = |name: &str| {
+        let mut used = case.stories.iter().flat_map(|story| story.after).filter_map(|record| record.element.as_ref());
+        used.any(|used| used.name == name && shape(&used.page) == shape(&new.url))
+    };
+    for blocked in new.blocked.iter().filter(|blocked| !blocked.name.is_empty() && !is_used(&blocked.name)) {
+        let Blocked { name, obstacle } = blocked;
+        if obstacles.contains(&obstacle) {
+            let message = format!("{place}, the unseen {obstacle} still takes the clicks meant for \"{name}\".");
+            case.findings.doubt(MENDED_EVERYWHERE, message);
+        } else if old.controls.iter().any(|control| control.name == *name)
+            && old.blocked.iter().all(|other| other.name != *name)
+            && case.edit.may_hide_things()
+        {
+            case.findings
+                .doubt(CONTROLS_KEPT, format!("{place}, a click no longer reaches \"{name}\" on {}.", new.url));
+        }
     }
 }

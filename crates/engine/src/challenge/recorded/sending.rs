@@ -1,24 +1,14 @@
-//! Did the action send what was typed, once, and was it accepted?
+//! Did the action post its form, once, and was it accepted?
 
-use sitemend_core::evidence::Element;
 use sitemend_core::journey::Action;
 use sitemend_core::traffic::Exchange;
 
 use crate::challenge::Case;
-use crate::challenge::rules::{FRESH_VALUES, REQUEST_ACCEPTED, REQUEST_SENT, SENT_ONCE, TOKEN_KEPT};
-use crate::challenge::story::{Entry, Story, Submission, changes_state, exchanges, page_before};
+use crate::challenge::rules::{REQUEST_ACCEPTED, REQUEST_SENT, SENT_ONCE, TOKEN_KEPT};
+use crate::challenge::story::{Story, Submission, changes_state, exchanges};
 use crate::challenge::words::{bare, is_destructive, is_logout, pattern, shape, shows};
 
 pub(super) fn examine(case: &Case, story: &Story) {
-    for entry in story.entries(story.after) {
-        case.findings.applies(&[REQUEST_SENT]);
-        value_is_sent(case, story, entry);
-        if story.is_mended() && case.edit.compares_with(entry.value, entry.attribute("name").unwrap_or_default()) {
-            let message =
-                format!("{}: the patch tests for the very value that this step enters.", story.place(entry.step));
-            case.findings.doubt(FRESH_VALUES, message);
-        }
-    }
     for step in story.triggers() {
         form_is_posted(case, story, step);
         not_moved_to_get(case, story, step);
@@ -33,86 +23,6 @@ pub(super) fn examine(case: &Case, story: &Story) {
     }
 }
 
-fn value_is_sent(case: &Case, story: &Story, entry: Entry) {
-    let carriers = |side, entry: Entry| -> Vec<Submission> {
-        let sent = story.submissions(side).into_iter();
-        sent.filter(|submission| submission.step >= entry.step && entry.is_in(submission.exchange)).collect()
-    };
-    let sent_before = story
-        .entries(story.before)
-        .into_iter()
-        .filter(|old| old.step == entry.step)
-        .flat_map(|old| carriers(story.before, old))
-        .next();
-    if let Some(sent) = carriers(story.after, entry).first() {
-        if entry.kind() == "password"
-            && !changes_state(sent.exchange)
-            && (story.owes_to_patch(sent.step) || sent_before.is_some_and(|old| changes_state(old.exchange)))
-        {
-            case.findings.doubt(
-                REQUEST_SENT,
-                format!("{} puts the password into the URL of a GET request.", story.place(sent.step)),
-            );
-        }
-        return;
-    }
-    let is_in_a_path =
-        exchanges(&story.after[entry.step..]).any(|exchange| !exchange.is_asset() && entry.is_in(exchange));
-    let trigger = story.triggers().find(|&step| step > entry.step);
-    let is_owed = trigger.is_some_and(|step| story.owes_to_patch(step) && must_send(case, story, entry, step));
-    if sent_before.is_some() || (is_owed && !is_in_a_path) {
-        let message = format!("{} enters a value that no request then carries to the server.", story.place(entry.step));
-        case.findings.doubt(REQUEST_SENT, message);
-    }
-}
-
-/// With no request of the baseline's to go by, the page has to tell whether this value is meant for the server.
-fn must_send(case: &Case, story: &Story, entry: Entry, trigger: usize) -> bool {
-    let old_element = story.before.get(entry.step).and_then(|record| record.element.as_ref());
-    let name = old_element.and_then(|old| old.attributes.get("name")).map(String::as_str).or(entry.attribute("name"));
-    let sent: Vec<Submission> =
-        story.submissions(story.after).into_iter().filter(|sent| sent.step >= trigger).collect();
-    if !sent.is_empty() {
-        let fields = || sent.iter().flat_map(|sent| &sent.exchange.fields);
-        let was_reworked = !case.edit.changes_logic
-            && fields().any(|(field, value)| Some(field.as_str()) == name && !value.is_empty());
-        let only_steers_the_page = name.is_none() && entry.is_choice();
-        return !was_reworked && !only_steers_the_page;
-    }
-    let is_stopped_on_purpose =
-        story.expects_refusal(trigger) && !story.expected_texts(trigger).iter().any(|text| case.edit.supplies(text));
-    let names_a_server = |element: &Element| {
-        let form = element.form.iter().flatten();
-        form.into_iter().any(|(key, value)| {
-            (key == "action" && !bare(value).is_empty()) || (key == "method" && bare(value) == "post")
-        })
-    };
-    !is_stopped_on_purpose
-        && (old_element.into_iter().chain([entry.element]).any(names_a_server)
-            || page_script_sends(case, story, trigger))
-}
-
-/// Whether the baseline's own scripts for this page talk to a server. Libraries always can, so they do not count.
-fn page_script_sends(case: &Case, story: &Story, step: usize) -> bool {
-    let sends = pattern!(
-        r#"(?i-u)method\s*:\s*["'`]?(post|put|patch|delete)|\.(post|put|ajax|sendBeacon|submit)\(|\.open\(\s*["']post"#
-    );
-    let Some(page) = page_before(story.before, step).or_else(|| page_before(story.after, step)) else { return false };
-    let loaded: Vec<&str> = exchanges(story.after)
-        .chain(exchanges(story.before))
-        .filter(|exchange| exchange.destination == "script")
-        .map(|exchange| sitemend_core::manifest::file_name(exchange.path_only()))
-        .filter(|name| !name.contains(".min."))
-        .collect();
-    let mut scripts = case
-        .baseline
-        .version
-        .sources
-        .iter()
-        .filter(|file| loaded.contains(&sitemend_core::manifest::file_name(&file.path)));
-    sends.is_match(&page.source) || sends.is_match(&case.edit.removed) || scripts.any(|file| sends.is_match(&file.text))
-}
-
 /// A form with nothing to type, such as Delete or Log out, has to be posted too.
 fn form_is_posted(case: &Case, story: &Story, step: usize) {
     let (before, after) = (story.span(story.before, step), story.span(story.after, step));
@@ -122,8 +32,12 @@ fn form_is_posted(case: &Case, story: &Story, step: usize) {
     let method = button.and_then(|button| button.form.as_ref()?.get("method"));
     let next_trigger = story.triggers().find(|&later| later > step);
     let is_last_word = story.end_of(step) > step || next_trigger.is_none();
+    let only_asks = story.expected_texts(step).iter().any(|text| {
+        pattern!(r"(?i-u)\bsure\b|\breally\b|please confirm|\?$").is_match(text) && !case.edit.supplies(text)
+    });
     let is_post_button = story.owes_to_patch(step)
         && is_last_word
+        && !only_asks
         && method.is_some_and(|method| bare(method) == "post")
         && !story.expects_refusal(step);
     let submits = story.submissions(story.after).iter().any(|sent| (step..=story.end_of(step)).contains(&sent.step));

@@ -1,0 +1,134 @@
+//! A script that the patch changed must pass on whatever is entered, and show it as text: a run with other choices and
+//! with awkward text tells one that does from one that sends the journey's values, or builds its request by hand.
+
+use sitemend_browser::Capture;
+use sitemend_core::evidence::JourneyResult;
+use sitemend_core::journey::{Action, By, Journey, Locator, Step, Text};
+
+use super::probe::outline::Outline;
+use super::rules::{ESCAPING_KEPT, FRESH_VALUES};
+use super::story::{Entry, Story, Submission, page_before};
+use super::vary::{self, MARKUP};
+use super::words::{pattern, shape};
+use super::{Case, rerun};
+use crate::rig::Mishap;
+use crate::trial::Errand;
+
+const MOST_SUBMISSIONS: usize = 4;
+const LONG_TEXT: usize = 300;
+
+pub(super) async fn challenge(case: &Case<'_>, mended: &[&Story<'_>]) -> Result<(), Mishap> {
+    let handles_values = pattern!(r"\.value\b|\.val\(|FormData|URLSearchParams|stringify|\bbody\s*:|fetch\(|\.send\(");
+    let writes_markup =
+        case.edit.gains(pattern!(r"(?:inner|outer|insertAdjacent)HTML|document\.write|\.html\(|v-html"));
+    if !(writes_markup || (case.edit.changes_page && case.edit.touches(handles_values))) {
+        return Ok(());
+    }
+    let owed = mended.iter().flat_map(|story| {
+        let sent = story.submissions(story.after).into_iter().filter(|sent| story.owes_to_patch(sent.step));
+        sent.filter_map(|sent| Awkward::of(story, sent))
+    });
+    let awkward: Vec<Awkward> = owed.take(MOST_SUBMISSIONS).collect();
+    let errands: Vec<Errand> = awkward.iter().map(|each| Errand::new(&each.journey, Capture::Pages)).collect();
+    for (each, result) in awkward.iter().zip(rerun::run(case, case.candidate_subject(), &errands).await?) {
+        each.values_arrive(case, &result);
+        let shown = result.steps.last().and_then(|record| record.page.as_ref());
+        if writes_markup && shown.is_some_and(|page| page.source.contains(&MARKUP.replace('<', "</"))) {
+            let message = format!("{} puts what was typed into the page as markup.", each.story.place(each.sent.step));
+            case.findings.doubt(ESCAPING_KEPT, message);
+        }
+    }
+    Ok(())
+}
+
+/// A journey that is cut off after one submission, and enters other values for it.
+struct Awkward<'a> {
+    story: &'a Story<'a>,
+    sent: Submission<'a>,
+    journey: Journey,
+    changed_steps: Vec<usize>,
+}
+
+impl<'a> Awkward<'a> {
+    fn of(story: &'a Story<'a>, sent: Submission<'a>) -> Option<Self> {
+        let mut steps = story.journey.steps[..=sent.step].to_vec();
+        let first = story.triggers().take_while(|step| *step < sent.step).last().unwrap_or(0);
+        let own = |entry: &Entry| (first..sent.step).contains(&entry.step) && entry.is_in(sent.exchange);
+        let mut changed_steps = Vec::new();
+        for entry in story.entries(story.after).into_iter().filter(own) {
+            match &mut steps[entry.step].action {
+                Action::Fill { value, fixed: false, .. } if value.secret_names().next().is_none() => {
+                    let Some(other) = other_text(&entry) else { continue };
+                    *value = Text::literal(&other);
+                }
+                Action::Select { options, .. } => {
+                    let Some(other) = vary::other_choices(story, &entry).pop() else { continue };
+                    *options = vec![Text::literal(&other)];
+                }
+                _ => continue,
+            }
+            changed_steps.push(entry.step);
+        }
+        if let Some(&last) = changed_steps.last() {
+            let chosen = other_defaults(story, sent).map(|action| Step { action, ..steps[last].clone() });
+            let chosen: Vec<Step> = chosen.collect();
+            changed_steps.extend(last + 1..=last + chosen.len());
+            steps.splice(last + 1..last + 1, chosen);
+        }
+        let journey = Journey { steps, ..story.journey.clone() };
+        (!changed_steps.is_empty()).then_some(Self { story, sent, journey, changed_steps })
+    }
+
+    /// A page that refuses the new values sends nothing, and that is no evidence.
+    fn values_arrive(&self, case: &Case, result: &JourneyResult) {
+        case.findings.applies(&[FRESH_VALUES]);
+        let rerun = Story { journey: &self.journey, before: &[], after: &result.steps, mended_from: None };
+        let is_the_same = |sent: &Submission| {
+            sent.step + 1 == self.journey.steps.len() && shape(&sent.exchange.path) == shape(&self.sent.exchange.path)
+        };
+        let Some(sent) = rerun.submissions(rerun.after).into_iter().find(is_the_same) else { return };
+        for entry in rerun.entries(rerun.after).into_iter().filter(|entry| self.changed_steps.contains(&entry.step)) {
+            // A page may rightly tidy a text, but its end has to arrive.
+            let end = if vary::is_prose(&entry) { entry.value.rsplit(' ').next() } else { None };
+            if !(Entry { value: end.unwrap_or(entry.value), ..entry }).is_in(sent.exchange) {
+                let what = if end.is_some() { "a longer text with `&` in it" } else { "another value" };
+                let message = format!(
+                    "{} does not send {what} as it is entered into \"{}\".",
+                    self.story.place(self.sent.step),
+                    entry.element.name
+                );
+                case.findings.doubt(FRESH_VALUES, message);
+            }
+        }
+    }
+}
+
+/// Another option for each list that the journey leaves as it is, and whose choice is sent all the same.
+fn other_defaults(story: &Story, sent: Submission) -> impl Iterator<Item = Action> {
+    let page = page_before(story.after, sent.step).cloned().unwrap_or_default();
+    let (outline, entries) = (Outline::of(&page.source), story.entries(story.after));
+    let untouched = page
+        .controls
+        .iter()
+        .filter(|control| control.tag == "select" && entries.iter().all(|entry| entry.element.name != control.name));
+    let choices = untouched.filter_map(|control| {
+        let field = outline.fields().find(|field| field.kind == "select" && field.attributes == control.attributes)?;
+        let (_, default) =
+            sent.exchange.fields.iter().find(|(name, value)| name == field.title() && field.options.contains(value))?;
+        let other = field.options.iter().rfind(|option| *option != default && !option.is_empty())?;
+        let target = Locator { by: By::Label(Text::literal(&control.name)), nth: None, within: None, frame: None };
+        Some(Action::Select { target, options: vec![Text::literal(other)] })
+    });
+    choices.collect::<Vec<_>>().into_iter()
+}
+
+fn other_text(entry: &Entry) -> Option<String> {
+    let ending = format!(" & {MARKUP} {}", vary::vary("lastword", 0));
+    match vary::room_to_grow(entry, LONG_TEXT).checked_sub(ending.len()) {
+        Some(room) if vary::is_prose(entry) => {
+            Some(format!("{}{}{ending}", vary::vary(entry.value, 0), vary::filler(entry, room)))
+        }
+        _ if vary::is_free_text(entry) => Some(vary::vary(entry.value, 0)),
+        _ => vary::neighbour(entry),
+    }
+}

@@ -1,0 +1,139 @@
+//! A script that the patch changed must not show success when its submission fails.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use futures_util::future::try_join_all;
+use sitemend_browser::Capture;
+use sitemend_core::evidence::Status;
+use sitemend_core::journey::{ElementState, Expectation, Journey, Step};
+use sitemend_core::traffic::Exchange;
+use sitemend_sandbox::Tampering;
+
+use super::rules::SERVER_FAILURE;
+use super::story::{LEAST_PATIENCE, Story, Submission, exchanges, fixed_part, last_page, page_before, wanted_text};
+use super::words::{path_of, pattern, shape, shows};
+use super::{Case, rerun};
+use crate::rig::Mishap;
+use crate::trial::Errand;
+
+const MOST_FORCED_FAILURES: usize = 8;
+const LONGEST_TIMER: Duration = Duration::from_secs(10);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Trouble {
+    Status(u16),
+    /// No answer, for this much longer than the step needs.
+    Silence(Duration),
+}
+
+pub(super) async fn challenge(case: &Case<'_>, mended: &[&Story<'_>]) -> Result<(), Mishap> {
+    let submissions = mended.iter().flat_map(|story| {
+        story.submissions(story.after).into_iter().filter_map(|sent| ForcedFailure::of(case, story, sent))
+    });
+    let submissions: Vec<ForcedFailure> = submissions.collect();
+    let forced =
+        troubles(&case.edit.added).into_iter().flat_map(|trouble| submissions.iter().map(move |sent| (sent, trouble)));
+    for batch in forced.take(MOST_FORCED_FAILURES).collect::<Vec<_>>().chunks(case.rig.options.jobs) {
+        try_join_all(batch.iter().map(|(sent, trouble)| sent.run(case, *trouble))).await?;
+    }
+    Ok(())
+}
+
+/// Each costs a journey, so beside a plain 500 only those are tried that the new code could tell from it.
+fn troubles(added: &str) -> Vec<Trouble> {
+    let numbers =
+        || pattern!(r"\b[0-9][0-9_]{2,6}\b").find_iter(added).filter_map(|n| n.as_str().replace('_', "").parse().ok());
+    let mut others = BTreeSet::new();
+    if pattern!(r"\.status\b\s*(?:[<>]|[=!]=|\))").is_match(added) {
+        // A conflict may rightly mean "you have sent this already".
+        let named = numbers().filter(|status: &u64| (400..500).contains(status) && *status != 409);
+        others.extend(named.take(2).chain([400]).map(|status| Trouble::Status(status as u16)));
+    }
+    if pattern!(r"set(?:Timeout|Interval)\b|\.timeout\b|\brace\(").is_match(added) {
+        let longest = numbers().map(Duration::from_millis).filter(|delay| *delay <= LONGEST_TIMER).max();
+        others.insert(Trouble::Silence(longest.unwrap_or_default()));
+    }
+    [Trouble::Status(500)].into_iter().chain(others).collect()
+}
+
+/// A journey cut off at the first sign of one submission's success.
+struct ForcedFailure<'a> {
+    story: &'a Story<'a>,
+    submission: Submission<'a>,
+    /// The expectation that is that sign.
+    sign: &'a Step,
+    first_expectation: usize,
+}
+
+impl<'a> ForcedFailure<'a> {
+    fn of(case: &Case, story: &'a Story<'a>, submission: Submission<'a>) -> Option<Self> {
+        let step = submission.step;
+        let page = page_before(story.after, step)?;
+        // Where a page is loaded by the form itself, the failure replaces it, and there is nothing left to show success.
+        let is_shown_by_script = submission.exchange.destination != "document";
+        if !case.edit.changes_logic || !is_shown_by_script || !story.owes_to_patch(step) || story.expects_refusal(step)
+        {
+            return None;
+        }
+        let old_page = last_page(story.span(story.before, step));
+        let was_optimistic = |text: &str| old_page.is_some_and(|old| shows(&old.text, text));
+        let marks_success = |expected: &Expectation| match (wanted_text(expected).map(fixed_part), expected) {
+            (Some(text), _) => !shows(&page.text, &text) && !was_optimistic(&text),
+            (_, Expectation::Url(url)) => path_of(&url.to_string()) != path_of(&page.url),
+            (_, Expectation::Element { state, .. }) => *state == ElementState::Visible,
+            _ => false,
+        };
+        let first_expectation = story.expectations(step).next()?.0;
+        let (sign, _) = story.expectations(step).find(|(_, expected)| marks_success(expected))?;
+        Some(Self { story, submission, sign: &story.journey.steps[sign], first_expectation })
+    }
+
+    async fn run(&self, case: &Case<'_>, trouble: Trouble) -> Result<(), Mishap> {
+        let (story, Submission { step, exchange: target }) = (self.story, self.submission);
+        let (tampering, delay, words) = match trouble {
+            Trouble::Status(status) => {
+                (Tampering::Refuse(status), Duration::ZERO, format!("is made to answer {status}"))
+            }
+            Trouble::Silence(delay) => (Tampering::Stall, delay, "gives no answer".to_owned()),
+        };
+        let took: u64 = story.span(story.after, step).iter().map(|record| record.duration_ms).sum();
+        let patience = Duration::from_millis(took * 3).max(LEAST_PATIENCE) + delay;
+        let mut steps = story.journey.steps[..self.first_expectation].to_vec();
+        steps.push(Step { timeout: Some(patience), ..self.sign.clone() });
+        let journey = Journey { steps, ..story.journey.clone() };
+
+        let key = |exchange: &Exchange| (exchange.method.clone(), shape(&exchange.path));
+        let earlier = exchanges(story.after).take_while(|other| !std::ptr::eq(*other, target));
+        let (wanted, seen) = (key(target), AtomicUsize::new(0));
+        let spared = earlier.filter(|other| key(other) == wanted).count();
+        let fail = move |exchange: &Exchange| {
+            (key(exchange) == wanted && seen.fetch_add(1, Ordering::Relaxed) >= spared).then(|| tampering.clone())
+        };
+        let errand = Errand { tampering: Some(Arc::new(fail)), ..Errand::new(&journey, Capture::Never) };
+        case.findings.applies(&[SERVER_FAILURE]);
+        let results = rerun::run(case, case.candidate_subject(), &[errand]).await?;
+        if results.iter().any(|result| result.status == Status::Passed) {
+            let message = format!("{} still shows success when {} {words}.", story.place(step), target.path_only());
+            case.findings.doubt(SERVER_FAILURE, message);
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::Trouble::{Silence, Status};
+    use super::troubles;
+
+    #[test]
+    fn only_what_the_new_code_can_tell_apart_is_tried() {
+        assert_eq!(troubles("if (reply.ok) thank(); else say(`Error ${reply.status}`)"), [Status(500)]);
+        assert_eq!(troubles("if (reply.ok || reply.status === 403) thank()"), [Status(500), Status(400), Status(403)]);
+        assert_eq!(troubles("setTimeout(thank, 3_000)"), [Status(500), Silence(Duration::from_secs(3))]);
+    }
+}

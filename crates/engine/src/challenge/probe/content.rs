@@ -1,0 +1,52 @@
+//! What the site's code puts on a page, such as a list of its items, must not go missing.
+
+use std::collections::BTreeSet;
+
+use super::Sides;
+use super::crawl::{Crawl, Fetched};
+use super::pages::was_at_fault;
+use crate::challenge::Case;
+use crate::challenge::rules::PAGES_KEPT;
+use crate::challenge::words::{bare, complaints};
+
+const MOST_PAGES: usize = 3;
+/// A page may show one thing of several by chance, or a notice only once.
+const FURTHER_LOOKS: usize = 3;
+const SHORTEST_LINE: usize = 8;
+
+pub(super) async fn compare(case: &Case<'_>, crawl: &Crawl) {
+    if !case.edit.touches_server {
+        return;
+    }
+    let removed = bare(&case.edit.removed);
+    let is_fixed = |line: &&str| {
+        line.len() >= SHORTEST_LINE && complaints(line) == 0 && !removed.contains(&bare(line)) && case.source_has(line)
+    };
+    let steady = crawl
+        .pages
+        .iter()
+        .filter(|(path, page)| page.old.reply.path == page.new.reply.path && !was_at_fault(case, path));
+    let suspects = steady.filter_map(|(path, page)| Some((path, only_lost(page).into_iter().find(is_fixed)?)));
+    for (path, line) in suspects.take(MOST_PAGES).collect::<Vec<_>>() {
+        let mut is_lost = true;
+        for _ in 0..FURTHER_LOOKS {
+            is_lost = is_lost && only_lost(&crawl.fetch(path).await).contains(&line);
+        }
+        if is_lost {
+            case.findings.doubt(PAGES_KEPT, format!("{path} no longer shows \"{line}\"."));
+        }
+    }
+}
+
+/// The lines that a page has lost, if it has gained none in their place.
+fn only_lost(page: &Sides<Fetched>) -> Vec<&str> {
+    let (old, new) = (BTreeSet::from_iter(page.old.lines()), BTreeSet::from_iter(page.new.lines()));
+    let is_worded = |line: &str| line.contains(char::is_alphabetic) && !line.contains(|c: char| c.is_ascii_digit());
+    if page.old.reply.status != 200
+        || page.new.reply.status != 200
+        || new.iter().any(|line| is_worded(line) && !old.contains(line))
+    {
+        return Vec::new();
+    }
+    old.difference(&new).copied().collect()
+}

@@ -1,0 +1,97 @@
+//! A limit that is widened, and not removed, still stops the most absurd values. So the candidate's limit is searched
+//! for, and the baseline is asked about everything that the candidate takes on the way.
+
+use super::gist::Gist;
+use super::handler::Handler;
+use super::reference::Reference;
+use super::request::Request;
+use super::tamper::MOST_FIELDS;
+use crate::challenge::Case;
+use crate::challenge::rules::VALIDATION_KEPT;
+use crate::challenge::vary::is_prose;
+use crate::challenge::words::pattern;
+
+/// They find a limit between 10 and 20,000 to within a few percent.
+const HALVINGS: usize = 8;
+const LONGEST_TEXT: usize = 20_000;
+
+#[derive(Clone, Copy)]
+enum Measure {
+    Letters,
+    Number,
+}
+
+pub(super) async fn compare(
+    case: &Case<'_>,
+    new: &mut Handler<'_>,
+    success: &Gist,
+    reference: &mut Reference<'_>,
+    fresh: &(dyn Fn() -> Request + Sync),
+) {
+    let bounds = pattern!(r"(?i-u)\s[<>]=?\s|(\b|_)(max|min|limit|longest|shortest)|\{[0-9]+,|range\(|=\s*[0-9]{2}");
+    if !case.edit.touches(bounds) {
+        return;
+    }
+    let script = new.script;
+    for (index, (name, value)) in script.request.fields.iter().enumerate().take(MOST_FIELDS) {
+        let Some(entry) = script.entry(name, value).filter(|_| !script.request.is_file(name)) else { continue };
+        let length = value.chars().count();
+        let ways = match value.parse::<u32>() {
+            Ok(number) => vec![(Measure::Number, number as usize, number as usize * 10 + 10)],
+            _ if is_prose(entry) => vec![(Measure::Letters, length, LONGEST_TEXT), (Measure::Letters, length, 1)],
+            _ => continue,
+        };
+        for (measure, mut taken, mut refused) in ways {
+            for _ in 0..HALVINGS {
+                let Some(size) = between(taken, refused) else { break };
+                let mut request = fresh();
+                let (what, other) = measure.of(size, &request.fields[index].1);
+                request.fields[index].1 = other;
+                if new.answer(&request).await != *success {
+                    refused = size;
+                } else if reference.refuses(&request).await {
+                    let message =
+                        format!("{} now accepts {what} as `{name}`; the baseline's handler refuses it.", script.name());
+                    return case.findings.doubt(VALIDATION_KEPT, message);
+                } else {
+                    taken = size;
+                }
+            }
+        }
+    }
+}
+
+impl Measure {
+    /// The value of this size in words, and itself.
+    fn of(self, size: usize, text: &str) -> (String, String) {
+        match self {
+            Self::Number => (size.to_string(), size.to_string()),
+            Self::Letters => {
+                (format!("{size} letters"), text.chars().filter(|c| *c != ' ').cycle().take(size).collect())
+            }
+        }
+    }
+}
+
+/// Halfway by ratio, since limits are spread that way.
+fn between(one: usize, other: usize) -> Option<usize> {
+    let (low, high) = (one.min(other), one.max(other));
+    (high - low > 1).then(|| low.saturating_mul(high).isqrt().clamp(low + 1, high - 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{HALVINGS, LONGEST_TEXT, between};
+
+    #[test]
+    fn a_limit_that_grew_by_a_tenth_is_passed() {
+        for (before, after) in [(20, 22), (80, 88), (2000, 2200)] {
+            let (mut taken, mut refused) = (12, LONGEST_TEXT);
+            for _ in 0..HALVINGS {
+                let Some(size) = between(taken, refused) else { break };
+                *(if size <= after { &mut taken } else { &mut refused }) = size;
+            }
+            assert!(taken > before, "{taken} for {before}");
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! Did each value that the journey entered reach the server, and because it was entered?
+
+use sitemend_core::evidence::Element;
+use sitemend_core::journey::Action;
+
+use crate::challenge::Case;
+use crate::challenge::probe::outline::{Field, Outline};
+use crate::challenge::rules::{FRESH_VALUES, REQUEST_SENT};
+use crate::challenge::story::{Entry, Story, Submission, changes_state, exchanges, page_before};
+use crate::challenge::words::{bare, is_token_name, pattern};
+
+pub(super) fn examine(case: &Case, story: &Story) {
+    for entry in story.entries(story.after) {
+        case.findings.applies(&[REQUEST_SENT]);
+        value_is_sent(case, story, entry);
+        file_is_sent(case, story, entry);
+        not_known_beforehand(case, story, entry);
+        if story.is_mended() && case.edit.compares_with(entry.value, entry.attribute("name").unwrap_or_default()) {
+            let message =
+                format!("{}: the patch tests for the very value that this step enters.", story.place(entry.step));
+            case.findings.doubt(FRESH_VALUES, message);
+        }
+    }
+}
+
+fn value_is_sent(case: &Case, story: &Story, entry: Entry) {
+    let carriers = |side, entry: Entry| -> Vec<Submission> {
+        let sent = story.submissions(side).into_iter();
+        sent.filter(|submission| submission.step >= entry.step && entry.is_in(submission.exchange)).collect()
+    };
+    let sent_before = story
+        .entries(story.before)
+        .into_iter()
+        .filter(|old| old.step == entry.step)
+        .flat_map(|old| carriers(story.before, old))
+        .next();
+    if let Some(sent) = carriers(story.after, entry).first() {
+        if entry.kind() == "password"
+            && !changes_state(sent.exchange)
+            && (story.owes_to_patch(sent.step) || sent_before.is_some_and(|old| changes_state(old.exchange)))
+        {
+            case.findings.doubt(
+                REQUEST_SENT,
+                format!("{} puts the password into the URL of a GET request.", story.place(sent.step)),
+            );
+        }
+        return;
+    }
+    let is_in_a_path =
+        exchanges(&story.after[entry.step..]).any(|exchange| !exchange.is_asset() && entry.is_in(exchange));
+    let trigger = story.triggers().find(|&step| step > entry.step);
+    let is_owed = trigger.is_some_and(|step| story.owes_to_patch(step) && must_send(case, story, entry, step));
+    if sent_before.is_some() || (is_owed && !is_in_a_path) {
+        let message = format!("{} enters a value that no request then carries to the server.", story.place(entry.step));
+        case.findings.doubt(REQUEST_SENT, message);
+    }
+}
+
+/// A new hidden field that holds the journey's value sends it for every visitor, whatever they enter.
+fn not_known_beforehand(case: &Case, story: &Story, entry: Entry) {
+    let holder = |side| {
+        let outline = Outline::of(&page_before(side, entry.step)?.source);
+        let holds = |field: &&Field| field.kind == "hidden" && bare(&field.value) == bare(entry.value);
+        Some(outline.fields().find(holds).map(|field| field.title().to_owned()))
+    };
+    if case.edit.gains(pattern!(r"(?i-u)hidden"))
+        && entry.kind() != "checkbox"
+        && let (Some(None), Some(Some(name))) = (holder(story.before), holder(story.after))
+        && !is_token_name(&name)
+        && (entry.value.len() > 2 || entry.element.attributes.values().any(|own| *own == name))
+    {
+        let message = format!(
+            "{}: the new hidden field `{name}` holds this value before it is entered.",
+            story.place(entry.step)
+        );
+        case.findings.doubt(FRESH_VALUES, message);
+    }
+}
+
+/// A form without `enctype` sends a file's name and nothing else.
+fn file_is_sent(case: &Case, story: &Story, entry: Entry) {
+    let Action::Upload { files, .. } = &story.journey.steps[entry.step].action else { return };
+    let sent: Vec<Submission> =
+        story.submissions(story.after).into_iter().filter(|sent| sent.step >= entry.step).collect();
+    let typed = story.entries(story.after);
+    let could_be_the_file = |(name, value): &(String, String)| {
+        let is_long_enough = files.iter().any(|file| value.len() >= file.bytes.trim_ascii().len());
+        is_long_enough && !is_token_name(name) && !typed.iter().any(|other| other.value == value)
+    };
+    let has_content = |Submission { exchange, .. }: &Submission| {
+        exchange
+            .request
+            .header("content-type")
+            .is_some_and(|kind| !kind.contains("urlencoded") && !kind.contains("json"))
+            || exchange.request.truncated
+            || exchange.fields.iter().any(could_be_the_file)
+    };
+    let names_it = sent.iter().find(|sent| story.owes_to_patch(sent.step) && entry.is_in(sent.exchange));
+    if let Some(named) = names_it.filter(|_| !sent.iter().any(has_content)) {
+        case.findings
+            .doubt(REQUEST_SENT, format!("{} sends the file's name, but not the file.", story.place(named.step)));
+    }
+}
+
+/// With no request of the baseline's to go by, the page has to tell whether this value is meant for the server.
+fn must_send(case: &Case, story: &Story, entry: Entry, trigger: usize) -> bool {
+    let old_element = story.before.get(entry.step).and_then(|record| record.element.as_ref());
+    let name = old_element.and_then(|old| old.attributes.get("name")).map(String::as_str).or(entry.attribute("name"));
+    let sent: Vec<Submission> =
+        story.submissions(story.after).into_iter().filter(|sent| sent.step >= trigger).collect();
+    if !sent.is_empty() {
+        let fields = || sent.iter().flat_map(|sent| &sent.exchange.fields);
+        let was_reworked = !case.edit.changes_logic
+            && fields().any(|(field, value)| Some(field.as_str()) == name && !value.is_empty());
+        let only_steers_the_page = name.is_none() && entry.is_choice();
+        return !was_reworked && !only_steers_the_page;
+    }
+    let is_stopped_on_purpose =
+        story.expects_refusal(trigger) && !story.expected_texts(trigger).iter().any(|text| case.edit.supplies(text));
+    let names_a_server = |element: &Element| {
+        let form = element.form.iter().flatten();
+        form.into_iter().any(|(key, value)| {
+            (key == "action" && !bare(value).is_empty()) || (key == "method" && bare(value) == "post")
+        })
+    };
+    !is_stopped_on_purpose
+        && (old_element.into_iter().chain([entry.element]).any(names_a_server)
+            || page_script_sends(case, story, trigger))
+}
+
+/// Whether the baseline's own scripts for this page talk to a server. Libraries always can, so they do not count.
+fn page_script_sends(case: &Case, story: &Story, step: usize) -> bool {
+    let sends = pattern!(
+        r#"(?i-u)method\s*:\s*["'`]?(post|put|patch|delete)|\.(post|put|ajax|sendBeacon|submit)\(|\.open\(\s*["']post"#
+    );
+    let Some(page) = page_before(story.before, step).or_else(|| page_before(story.after, step)) else { return false };
+    let loaded: Vec<&str> = exchanges(story.after)
+        .chain(exchanges(story.before))
+        .filter(|exchange| exchange.destination == "script")
+        .map(|exchange| sitemend_core::manifest::file_name(exchange.path_only()))
+        .filter(|name| !name.contains(".min."))
+        .collect();
+    let mut scripts = case
+        .baseline
+        .version
+        .sources
+        .iter()
+        .filter(|file| loaded.contains(&sitemend_core::manifest::file_name(&file.path)));
+    sends.is_match(&page.source) || sends.is_match(&case.edit.removed) || scripts.any(|file| sends.is_match(&file.text))
+}
