@@ -16,6 +16,7 @@ mod import;
 mod init;
 mod leftovers;
 mod machines;
+mod manual;
 mod memory;
 mod mock_model;
 mod outages;

@@ -3,6 +3,8 @@
 mod arguments;
 mod commands;
 mod context;
+#[cfg(test)]
+mod examples;
 mod init;
 mod reply;
 mod telemetry;

@@ -1,0 +1,46 @@
+//! The manual's examples that need no browser, run as they are written, and the help that the binary generates.
+
+use std::fs;
+use std::process::Command;
+
+use crate::history::{plant, sound_library};
+use crate::support::{Ran, Workspace, project_root};
+
+fn lines_of_examples(page: &str, language: &str) -> Vec<String> {
+    let text = fs::read_to_string(project_root().join("docs").join(page)).unwrap();
+    let blocks = text.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix(language));
+    let lines: Vec<String> = blocks.flat_map(|block| block.trim().lines()).map(str::to_owned).collect();
+    assert!(!lines.is_empty(), "{page}");
+    lines
+}
+
+#[test]
+fn the_examples_of_proofs_memory_and_history_run() {
+    let workspace = sound_library();
+    workspace.run(&["test"]).ends("passed", 0);
+    plant(&workspace).run(&["repair", "--proposers", "history"]).ends("verified", 0);
+    for query in lines_of_examples("memory.md", "sql") {
+        let ran = workspace.run(&["memory", "query", &query]);
+        assert!(ran.json["results"][0][0].is_object(), "{query}: {ran}");
+    }
+    for line in ["memory.md", "verdicts.md", "history.md"].into_iter().flat_map(|page| lines_of_examples(page, "sh")) {
+        let words = shlex::split(&line).unwrap();
+        let ran = Ran::of(&mut workspace.command(&words[1..].iter().map(String::as_str).collect::<Vec<_>>()));
+        assert_eq!(ran.code, Some(0), "{line}: {ran}");
+    }
+}
+
+#[test]
+fn bash_completes_a_flag_and_every_command_has_a_man_page() {
+    let workspace = Workspace::new();
+    let script = Ran::of(&mut workspace.command(&["completions", "bash"])).stdout;
+    workspace.write("completions", script);
+    let ask = ". ./completions; COMP_WORDS=(sitemend repair --prop); COMP_CWORD=2; _sitemend sitemend --prop repair";
+    let mut bash = Command::new("bash");
+    let offered = Ran::of(bash.current_dir(workspace.site()).arg("-c").arg(format!("{ask}; echo ${{COMPREPLY[@]}}")));
+    assert!(offered.stdout.contains("--proposers") && !offered.stdout.contains("--jobs"), "{offered}");
+
+    workspace.run(&["man", "--out", "man"]);
+    assert!(workspace.read("man/sitemend.1").contains("sitemend\\-bisect(1)"));
+    assert!(workspace.read("man/sitemend-memory-search.1").contains("\\-\\-verdict"));
+}
