@@ -18,9 +18,10 @@ const REMOVE: &str = "
     IF (ledger:0.revision ?? 0) != $seen { THROW 'another process changed the memory first' };
     UPSERT ledger:0 CONTENT $ledger RETURN NONE;
     DELETE $removed;";
+/// Not `ON DUPLICATE KEY` for terms: at each duplicate, SurrealKV goes through all that the transaction has written.
 const INDEX: &str = "
     INSERT INTO term $new_terms RETURN NONE;
-    INSERT INTO term $changed_terms ON DUPLICATE KEY UPDATE packed = $input.packed RETURN NONE;
+    FOR $page IN $changed_terms { UPDATE $page.id SET packed = $page.packed RETURN NONE; };
     INSERT INTO clock $clocks ON DUPLICATE KEY UPDATE packed = $input.packed RETURN NONE;
     DELETE $old_fixes WHERE array::is_empty(<-proved);";
 

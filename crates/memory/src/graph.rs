@@ -10,18 +10,19 @@ use crate::entry::{Entry, attempt_id};
 use crate::set::Serial;
 use crate::store::{Outcome, Store, Trouble, id, pair};
 
-/// Stores what [`records`] returns. Sites, symptoms and fixes may be there from other runs.
+/// Stores what [`records`] returns. Sites, symptoms and fixes may be there from other runs. They come first, since a
+/// duplicate costs more the more has been written.
 pub const INSERT: &str = "
-    INSERT INTO attempt $attempts RETURN NONE;
-    INSERT INTO run $runs RETURN NONE;
     INSERT IGNORE INTO site $sites RETURN NONE;
     INSERT IGNORE INTO symptom $symptoms RETURN NONE;
     INSERT IGNORE INTO fix $fixes RETURN NONE;
+    INSERT RELATION IGNORE INTO mends $mends RETURN NONE;
+    INSERT INTO attempt $attempts RETURN NONE;
+    INSERT INTO run $runs RETURN NONE;
     INSERT RELATION INTO had $had RETURN NONE;
     INSERT RELATION INTO showed $showed RETURN NONE;
     INSERT RELATION INTO made $made RETURN NONE;
     INSERT RELATION INTO proved $proved RETURN NONE;
-    INSERT RELATION IGNORE INTO mends $mends RETURN NONE;
     UPDATE $withdrawn SET withdrawn = true RETURN NONE;
     FOR $choice IN $private {
         UPDATE $choice.site SET private_until = math::max([private_until ?? 0, $choice.until]) RETURN NONE;
