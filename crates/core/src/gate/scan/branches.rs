@@ -40,6 +40,14 @@ impl Walker<'_, '_> {
         }
     }
 
+    /// A condition that moves into a judging function keeps its ways to fail. The caller's branch counts for one.
+    pub fn returned_tests(&mut self, statement: &Node) {
+        let Some(verdict) = statement.children.first().filter(|_| JUDGES.is_match(&self.scanner.scope)) else { return };
+        if verdict.kind == Kind::And {
+            (1..ways(verdict, false)).for_each(|_| self.guard(Protection::Validation, statement));
+        }
+    }
+
     /// `if …: return` ahead of a check lets some requests skip it.
     pub fn early_exits(&mut self, body: &Node) {
         let is_check = |statement: &Node| statement.kind == Kind::If && self.refuses(&statement.children[1]);

@@ -39,6 +39,10 @@ impl<'a> Walker<'a, '_> {
                 self.visit_all(&node.children);
             }
             Kind::If => self.branch(node),
+            Kind::Return => {
+                self.returned_tests(node);
+                self.visit_all(&node.children);
+            }
             Kind::Function => self.function(node),
             Kind::Try => {
                 self.handlers(node);

@@ -44,6 +44,10 @@ impl Scanner<'_> {
         let row = element.row;
         for (name, value) in &element.attributes {
             self.facts.strings.extend([value, "\n"]);
+            // A button with an address of its own, such as Delete, has no use for the form's fields.
+            if name == "formnovalidate" && element.attribute("formaction").is_some() {
+                continue;
+            }
             self.attribute(row, name.trim_start_matches(HOLE).trim_end_matches(HOLE), value);
         }
         if element.name == "script"

@@ -26,7 +26,7 @@ pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetche
             }
         }
         let Some(twin) = twin else { continue };
-        if twin.skips_validation && !form.skips_validation {
+        if twin.skips_validation() && !form.skips_validation() {
             case.findings.doubt(CONSTRAINTS_KEPT, format!("A form on {path} now skips the browser's validation."));
         }
         let is_mended = case

@@ -32,7 +32,8 @@ pub(in crate::challenge) struct Form {
     pub fields: Vec<Field>,
     /// The bare name of each button that submits it, and the address to which it does.
     pub submitters: Vec<(String, String)>,
-    pub skips_validation: bool,
+    /// The addresses of those that skip the browser's validation.
+    unchecked: Vec<String>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -51,11 +52,7 @@ impl Outline {
         let document = Html::parse_document(html);
         let elements: Vec<ElementRef> = document.root_element().descendent_elements().collect();
         let forms: Vec<&ElementRef> = elements.iter().filter(|element| element.value().name() == "form").collect();
-        let of_form = |form: &&ElementRef| Form {
-            attributes: attributes(form),
-            skips_validation: form.attr("novalidate").is_some(),
-            ..Form::default()
-        };
+        let of_form = |form: &&ElementRef| Form { attributes: attributes(form), ..Form::default() };
         let mut outline = Self {
             text: text(document.root_element()),
             forms: forms.iter().map(of_form).chain([Form::default()]).collect(),
@@ -104,10 +101,10 @@ impl Outline {
                 let name = if tag == "input" { bare(element.attr("value").unwrap_or_default()) } else { bare(&name()) };
                 if matches!(kind.as_str(), "submit" | "image") && element.attr("disabled").is_none() {
                     let address = element.attr("formaction").unwrap_or(form.attribute("action")).to_owned();
+                    form.unchecked.extend(element.attr("formnovalidate").map(|_| address.clone()));
                     form.submitters.push((name.clone(), address));
                 }
                 self.buttons.push(name);
-                form.skips_validation |= element.attr("formnovalidate").is_some();
             }
             ("input", _) => form.fields.push(Field::of(element, kind)),
             ("select" | "textarea", _) => form.fields.push(Field::of(element, tag.to_owned())),
@@ -156,6 +153,13 @@ impl Form {
 
     pub fn can_submit(&self) -> bool {
         !self.submitters.is_empty()
+    }
+
+    /// One button of several may rightly skip it, for an address of its own.
+    pub fn skips_validation(&self) -> bool {
+        let is_the_usual_way =
+            |address: &String| address == self.attribute("action") || self.unchecked.len() == self.submitters.len();
+        self.attributes.contains_key("novalidate") || self.unchecked.iter().any(is_the_usual_way)
     }
 
     pub fn is_posted(&self) -> bool {
