@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::case::Case;
 use super::change::Fix;
-use crate::source::words::{likeness, nearest};
-use crate::source::{Language, markup};
+use super::retarget::relative;
+use crate::source::words::{likeness, nearest, words};
+use crate::source::{Language, markup, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let Some(act) = case.trigger().filter(|act| !case.is_failed_step(act.step)) else { return Vec::new() };
@@ -54,7 +55,10 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             link.map_or_else(|| written(id), |(link, before)| vec![link.set("href", &format!("{before}#{id}"))]),
         ));
     }
-    let Some((link, _)) = link else { return fixes };
+    let Some((link, _)) = link else {
+        fixes.extend(on_another_source_page(case, fragment, &cause).into_iter().filter(|_| page.is_empty()));
+        return fixes;
+    };
     let has_it = |text: &&str| ['"', '\''].iter().any(|quote| text.contains(&format!("id={quote}{fragment}{quote}")));
     let elsewhere =
         case.places.all.iter().filter(|place| page.is_empty() && !place.path.contains('*') && place.accepts("GET"));
@@ -72,6 +76,32 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             format!("Point it at {}#{fragment}.", place.path),
             vec![link.set("href", &href)],
         ));
+    }
+    fixes
+}
+
+/// In Markdown and wiki text an id is made from a heading, and a link names the heading's source page.
+fn on_another_source_page(case: &Case, fragment: &str, cause: &str) -> Vec<Fix> {
+    let pages = || case.site.files.iter().filter(|file| file.language == Language::Prose);
+    let has_it = |text: &str| {
+        pattern!(r"(?m)^[#=]+ (.*)").captures_iter(text).any(|heading| words(&heading[1]) == words(fragment))
+    };
+    // Some generators want a marker such as `{filename}` before the name.
+    let marker = pages().find_map(|file| Some(pattern!(r"\]\((\{\w+\})[^)]*\.md").captures(file.text)?.get(1)?));
+    let mut fixes = Vec::new();
+    for target in pages().filter(|file| has_it(file.text)).take(2) {
+        let links = pages().filter(|file| !has_it(file.text)).flat_map(|file| {
+            let found = pattern!(r"(\]\(|\[\[)#([\w-]+)").captures_iter(file.text).filter(|link| &link[2] == fragment);
+            found.filter_map(move |link| {
+                let path = relative(&format!("/{}", file.path), &format!("/{}", target.path))?;
+                let name = match &link[1] {
+                    "[[" => path.rsplit_once('.')?.0.to_owned(),
+                    _ => format!("{}{path}", marker.map_or("", |marker| marker.as_str())),
+                };
+                Some(file.insert(link.get(1)?.end(), name))
+            })
+        });
+        fixes.push(Fix::new(0.85, cause, format!("Point it at that heading in {}.", target.path), links.collect()));
     }
     fixes
 }

@@ -123,9 +123,23 @@ impl<'s> Case<'s> {
         self.requests().filter(move |sent| sent.step >= step && !is_asset(sent.exchange)).map(|sent| sent.exchange)
     }
 
+    /// How sure it is that `act` sent nothing: a script's request that went well may be a poll or a suggestion.
+    pub fn silence(&self, act: Act) -> Option<f64> {
+        let mut sent = self.requests_from(act.step).peekable();
+        let sureness = if sent.peek().is_none() { 1.0 } else { 0.7 };
+        sent.all(|sent| sent.destination == "empty" && !sent.has_failed()).then_some(sureness)
+    }
+
     pub fn submission(&self) -> Option<Submission<'s>> {
         let act = self.trigger()?;
-        let first = self.requests_from(act.step).next()?;
+        // Polls and suggestions go out at any time.
+        let rank = |sent: &&Exchange| match (sent.method == "GET", sent.destination == "empty") {
+            (false, false) => 0,
+            (false, true) => 1,
+            (true, _) if sent.has_failed() => 2,
+            (true, is_fetch) => 2 + usize::from(is_fetch),
+        };
+        let first = self.requests_from(act.step).min_by_key(rank)?;
         let is_native = first.destination != "empty";
         let exchange =
             self.requests_from(act.step).find(|exchange| !is_native && exchange.has_failed()).unwrap_or(first);

@@ -11,7 +11,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     };
     let filled = case.filled(act);
     let is_apart = act.element.form.is_none() || filled.iter().any(|field| field.element.form != act.element.form);
-    let is_dead = case.requests_from(act.step).next().is_none();
+    let is_dead = case.silence(act).is_some();
     let mut fixes = Vec::new();
     for button in case.origins(act) {
         let unnested = nested(&button);

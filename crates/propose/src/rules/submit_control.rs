@@ -7,9 +7,13 @@ use crate::source::origin::Origin;
 use crate::source::{markup, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
-    let Some(act) = case.trigger().filter(|act| case.requests_from(act.step).next().is_none()) else {
+    let Some((act, sureness)) = case.trigger().and_then(|act| Some((act, case.silence(act)?))) else {
         return Vec::new();
     };
+    revivals(case, act).into_iter().map(|fix| Fix { likelihood: sureness * fix.likelihood, ..fix }).collect()
+}
+
+fn revivals<'s>(case: &Case<'s>, act: Act<'s>) -> Vec<Fix> {
     if !case.did(act.step, &["click", "double-click"]) {
         return on_enter(case, act);
     }

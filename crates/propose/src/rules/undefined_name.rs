@@ -14,7 +14,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     let mend = |(step, name)| if name == "submit" { shadowed(case, step, 0.93) } else { misspelt(case, step, name) };
     let mut fixes: Vec<Fix> = complaints.take(3).flat_map(mend).collect();
     // jQuery finds that `submit` is no function, and says nothing.
-    let silent = case.trigger().filter(|act| fixes.is_empty() && case.requests_from(act.step).next().is_none());
+    let silent = case.trigger().filter(|act| fixes.is_empty() && case.silence(*act).is_some());
     fixes.extend(silent.into_iter().flat_map(|act| shadowed(case, act.step, 0.45)));
     fixes
 }

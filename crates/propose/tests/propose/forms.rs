@@ -308,3 +308,11 @@ fn a_button_that_ignores_the_mouse_takes_clicks_again() {
         .failure(|failure| failure.saw = "button ignores the mouse (pointer-events: none)".into())
         .is_mended_by(&[("site.css", "pointer-events: none;", "")]);
 }
+
+#[test]
+fn a_request_in_the_background_is_not_the_forms() {
+    let dead = sent("\"submit\"", "\"button\"").fetches("GET /suggest q", 200);
+    dead.misses("Thank you").is_mended_by(&[(PAGE, "\"button\"", "\"submit\"")]);
+    let stray = sent("/send", "/sned").fetches("POST /beacon", 200).loads("POST /sned email message", 404);
+    stray.misses("Thank you").is_mended_by(&[(PAGE, "/sned", "/send")]);
+}

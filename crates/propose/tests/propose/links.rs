@@ -337,3 +337,14 @@ fn a_mail_link_is_mended_though_the_journey_only_looks_at_it() {
         Visit::to(&[("index.html", link)]).open("/", link).then("expect css `a[href^='mailto:']` to be visible");
     visit.is_mended_by(&[("index.html", "ada@", "mailto:ada@")]);
 }
+
+#[test]
+fn a_fragment_in_prose_gets_the_page_that_has_its_heading() {
+    for (link, page) in [("[water](#watering-hours)", "rules.md"), ("[[#watering-hours|water]]", "rules")] {
+        Visit::to(&[("docs/index.md", link), ("docs/rules.md", "# Rules\n\n## Watering hours\n")])
+            .open("/", r##"<a href="#watering-hours">water</a>"##)
+            .click("a")
+            .misses("No hoses")
+            .is_mended_by(&[("docs/index.md", "#", &format!("{page}#"))]);
+    }
+}
