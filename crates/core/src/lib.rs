@@ -21,6 +21,7 @@ pub mod memory;
 pub mod mission;
 pub mod outcome;
 pub mod patch;
+mod pattern;
 pub mod record;
 pub mod redact;
 pub mod scan;

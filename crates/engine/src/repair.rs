@@ -99,7 +99,8 @@ impl<'a> Repair<'a> {
     fn instant_offers<'s>(&self, study: &'s Study<'s>, version: &Version) -> Vec<Offer> {
         let mut offers = if self.uses_memory { self.rig.remembered_fixes(study, version) } else { Vec::new() };
         if self.uses_rules {
-            let has_several = study.brief.journeys.iter().filter(|journey| journey.status == Status::Failed).count() > 1;
+            let has_several =
+                study.brief.journeys.iter().filter(|journey| journey.status == Status::Failed).count() > 1;
             offers.extend(by_rules(study).into_iter().enumerate().map(|(rank, patch)| Offer {
                 is_bundle: has_several && rank == 0 && patch.edits.len() > 1,
                 ..Offer::new("rules", Proposal::Edits(patch))

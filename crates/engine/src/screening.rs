@@ -4,8 +4,8 @@ use sitemend_browser::Capture;
 use sitemend_core::event::{Event, Proposed, Side};
 use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::gate::GatedPatch;
-use sitemend_core::outcome::{Outcome, Reason};
-use sitemend_core::verdict::Judgement;
+use sitemend_core::outcome::Outcome;
+use sitemend_core::verdict::{Judgement, judge};
 
 use crate::attempt::Baseline;
 use crate::rig::Rig;
@@ -30,18 +30,16 @@ impl Rig<'_> {
     }
 
     /// Records a candidate that screening showed to be of no help.
-    pub fn turn_away(&self, claim: Proposed, patch: &GatedPatch, screened: &Screened) {
+    pub fn turn_away(&self, baseline: &Baseline<'_>, claim: Proposed, patch: &GatedPatch, screened: &Screened) {
         let changes = store_changes(&self.options.home, patch).unwrap_or_default();
         self.journal.emit(Event::AttemptStarted(Proposed { diff: patch.diff().to_owned(), changes, ..claim }));
         self.journal.emit(Event::TrialStarted { side: Side::Candidate, journeys: screened.len() });
         screened
             .iter()
             .for_each(|(position, result)| self.journal.journey_finished(Side::Candidate, *position, result));
-        let failing = screened.iter().map(|(_, result)| result).filter(|result| result.status != Status::Passed);
-        let reasons = failing.map(|result| {
-            let why = result.message.as_deref().unwrap_or_default();
-            Reason::new("journey.still_failing", format!("\"{}\" still fails: {why}", result.name))
-        });
-        self.pronounce(Judgement { outcome: Outcome::NotFixed, reasons: reasons.collect() }, Vec::new());
+        let (before, after): (Vec<_>, Vec<_>) =
+            screened.iter().map(|(position, result)| (baseline.results[*position].clone(), result.clone())).unzip();
+        let judgement = judge(&before, &after, baseline.targets);
+        self.pronounce(Judgement { outcome: Outcome::NotFixed, ..judgement }, Vec::new());
     }
 }

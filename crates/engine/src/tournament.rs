@@ -153,7 +153,7 @@ impl<'a> Tournament<'a> {
             for (entrant, screened) in self.next_heat().await {
                 match screened {
                     Some(screened) if !self.helps(&screened) => {
-                        self.rig.turn_away(entrant.claim, &entrant.patch, &screened)
+                        self.rig.turn_away(self.baseline, entrant.claim, &entrant.patch, &screened)
                     }
                     _ => has_gained |= self.attempt(entrant).await?,
                 }

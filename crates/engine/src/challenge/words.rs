@@ -4,15 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// A pattern that is compiled on first use.
-macro_rules! pattern {
-    ($source:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("the pattern is valid"));
-        &*PATTERN
-    }};
-}
-pub(crate) use pattern;
+pub(crate) use sitemend_core::pattern;
 
 static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
     let words = "invalid|required|error|must|wrong|incorrect|fail|denied|forbidden|expired|already|missing|cannot|can't\

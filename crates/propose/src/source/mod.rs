@@ -11,12 +11,4 @@ pub mod words;
 
 pub use files::{File, Language, Site};
 
-/// A regular expression, compiled once.
-macro_rules! pattern {
-    ($text:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("a valid pattern"));
-        &*PATTERN
-    }};
-}
-pub(crate) use pattern;
+pub(crate) use sitemend_core::pattern;
