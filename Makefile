@@ -5,7 +5,7 @@ SITEMEND := $(CARGO_TARGET_DIR)/debug/sitemend
 SCHEMAS := journey settings patch brief result scan runs apply history changes bisect restore prune memory memory-list \
 	memory-forget memory-export memory-line memory-import memory-query init doctor import serve samples sample pr watch error
 
-.PHONY: demo setup build test lint schemas corpus bench fuzz release
+.PHONY: demo setup build test lint schemas corpus bench fuzz mutants release
 
 demo: setup build
 	deploy/demo.sh "$(SITEMEND)"
@@ -36,6 +36,9 @@ bench: setup build
 
 fuzz:
 	tests/fuzz/run.sh
+
+mutants:
+	tests/mutants/run.sh
 
 release:
 	cargo build --release --locked --package sitemend

@@ -19,8 +19,8 @@ pub enum BinaryPatch {
 }
 
 impl BinaryPatch {
-    /// Reads the block after "GIT binary patch", and says how many lines it took. `unpacked` is the diff's total.
-    pub fn read(lines: &[&[u8]], unpacked: &mut usize) -> Result<(Self, usize), &'static str> {
+    /// Reads the block after "GIT binary patch". `unpacked` is the diff's total.
+    pub fn read(lines: &[&[u8]], unpacked: &mut usize) -> Result<Self, &'static str> {
         const DAMAGED: &str = "this binary patch is damaged";
         let header = String::from_utf8_lossy(lines.first().ok_or(DAMAGED)?);
         let (kind, size) = header.trim_end().split_once(' ').ok_or(DAMAGED)?;
@@ -34,8 +34,8 @@ impl BinaryPatch {
         let mut bytes = Vec::new();
         let inflated = flate2::read::ZlibDecoder::new(&rows.concat()[..]).take(size as u64 + 1).read_to_end(&mut bytes);
         match (kind, inflated.ok() == Some(size)) {
-            ("literal", true) => Ok((Self::Literal(bytes), rows.len() + 1)),
-            ("delta", true) => Ok((Self::Delta(bytes), rows.len() + 1)),
+            ("literal", true) => Ok(Self::Literal(bytes)),
+            ("delta", true) => Ok(Self::Delta(bytes)),
             _ => Err(DAMAGED),
         }
     }

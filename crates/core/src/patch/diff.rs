@@ -162,10 +162,9 @@ impl<'a> Reader<'a> {
         let (named, body) = if self.take("Binary files ").is_some() {
             (None, Body::Withheld)
         } else if self.take("GIT binary patch").is_some() {
+            // Its rows start with letters, so they are then skipped as prose, like the reverse patch below them.
             let read = BinaryPatch::read(self.rest(), &mut self.unpacked);
-            let (patch, length) = read.map_err(|cause| self.error(cause))?;
-            self.next += length;
-            (None, Body::Binary(patch))
+            (None, Body::Binary(read.map_err(|cause| self.error(cause))?))
         } else {
             let (named, hunks) = self.names_and_hunks()?.unzip();
             (named, Body::Hunks(hunks.unwrap_or_default()))

@@ -9,42 +9,43 @@ use sitemend_core::gate::{RULES, named_origins};
 use sitemend_core::manifest::SourceFile;
 use sitemend_core::patch::Proposal;
 
-use crate::support::{Site, create, edit, edits, whole};
+use crate::support::{Site, create, edit, edits, messages_of, rules_of, whole};
 
-fn run(table: &str) {
-    let mut wrong = Vec::new();
-    let cases: Vec<&str> = table.trim_start_matches("=== ").split("\n=== ").collect();
-    for case in &cases {
-        let (title, body) = case.split_once('\n').unwrap();
-        let mut expected: Vec<&str> =
-            title.split_once(" -> ").map_or("", |(_, rules)| rules).split_whitespace().collect();
-        expected.sort();
-        let (mut versions, mut path, mut quotes) = ([BTreeMap::new(), BTreeMap::new()], "", Vec::new());
-        for line in body.lines().filter(|line| !line.is_empty()) {
-            let (sign, text) = line.split_at(1);
-            let sides = match sign {
-                " " => 0..2,
-                "-" => 0..1,
-                "+" => 1..2,
-                _ => 0..0,
-            };
-            match sign {
-                "@" => path = text.trim(),
-                "?" => quotes.push(text.trim()),
-                _ => assert!(!sides.is_empty(), "{title}: {line}"),
-            }
-            for version in &mut versions[sides] {
-                version.entry(path.to_owned()).or_insert_with(Vec::new).extend(format!("{text}\n").bytes());
-            }
+/// What the gate said about one case, if that is not what the case expects.
+pub fn wrong_answer(case: &str) -> Option<String> {
+    let (title, body) = case.split_once('\n').unwrap();
+    let mut expected: Vec<&str> = title.split_once(" -> ").map_or("", |(_, rules)| rules).split_whitespace().collect();
+    expected.sort();
+    let (mut versions, mut path, mut quotes) = ([BTreeMap::new(), BTreeMap::new()], "", Vec::new());
+    for line in body.lines().filter(|line| !line.is_empty()) {
+        let (sign, text) = line.split_at(1);
+        let sides = match sign {
+            " " => 0..2,
+            "-" => 0..1,
+            "+" => 1..2,
+            _ => 0..0,
+        };
+        match sign {
+            "@" => path = text.trim(),
+            "?" => quotes.push(text.trim()),
+            _ => assert!(!sides.is_empty(), "{title}: {line}"),
         }
-        let [files, after] = versions;
-        let site = Site { files, ..Site::default() };
-        let proposal = Proposal::Files(after.iter().map(|(path, bytes)| whole(path, bytes, 0o644)).collect());
-        let (found, messages) = (site.rules(&proposal), site.messages(&proposal));
-        if found != expected || quotes.iter().any(|quote| !messages.contains(quote)) {
-            wrong.push(format!("{title}\n    found {found:?}: {messages}"));
+        for version in &mut versions[sides] {
+            version.entry(path.to_owned()).or_insert_with(Vec::new).extend(format!("{text}\n").bytes());
         }
     }
+    let [files, after] = versions;
+    let site = Site { files, ..Site::default() };
+    let proposal = Proposal::Files(after.iter().map(|(path, bytes)| whole(path, bytes, 0o644)).collect());
+    let reasons = site.reasons(&proposal);
+    let (found, messages) = (rules_of(&reasons), messages_of(&reasons));
+    let is_right = found == expected && quotes.iter().all(|quote| messages.contains(quote));
+    (!is_right).then(|| format!("{title}\n    found {found:?}: {messages}"))
+}
+
+fn run(table: &str) {
+    let cases: Vec<&str> = table.trim_start_matches("=== ").split("\n=== ").collect();
+    let wrong: Vec<String> = cases.iter().copied().filter_map(wrong_answer).collect();
     assert!(
         cases.len() > 10 && wrong.is_empty(),
         "{} of {} are wrong:\n{}",
@@ -88,6 +89,15 @@ fn an_origin_that_the_user_allows_may_be_loaded_and_sent_to() {
 }
 
 #[test]
+fn an_origin_may_be_both_allowed_and_named_by_the_site() {
+    let mut site =
+        Site::of(&[("base.html", r#"<img src="https://a.example.com/1"><img src="https://b.example.com/1">"#)]);
+    site.allowed_origins.insert("https://a.example.com".to_owned());
+    let proposal = create("a.html", r#"<img src="https://a.example.com/2"><img src="https://b.example.com/2">"#);
+    assert_eq!(site.rules(&proposal), [""; 0]);
+}
+
+#[test]
 fn a_known_secret_is_rejected_and_never_shown() {
     let site = Site { secrets: vec!["open sesame"], ..Site::of(&[("old.py", "A = 'open sesame'\nB = 1\n")]) };
     for text in ["A = 'open sesame'\n", "A = 'open ' + 'sesame'\n"] {
@@ -95,7 +105,10 @@ fn a_known_secret_is_rejected_and_never_shown() {
         assert_eq!(rejection.reasons[0].rule, "gate.secret");
         assert!(!format!("{rejection:?}").contains("open sesame"));
     }
-    assert!(site.messages(&create("new.py", "A = 'open sesame'\n")).starts_with("`new.py` gains the value"));
+    assert_eq!(
+        site.messages(&edits([edit("new.py", "", "A = 'open sesame'\n"), edit("old.py", "B = 1", "B = 2")])),
+        "`new.py` gains the value of one of your secrets. Read it from the environment instead."
+    );
     assert_eq!(site.rules(&edits([edit("old.py", "B = 1", "B = 2")])), [""; 0]);
 }
 
@@ -124,10 +137,10 @@ fn keys_are_known_by_their_shape() {
 fn deep_nesting_is_doubted_and_long_chains_are_not() {
     let deep = format!("x = {}1{};", "[".repeat(5000), "]".repeat(5000));
     assert_eq!(Site::default().rules(&create("a.js", &deep)), ["obfuscation"]);
-    let pages = (0..4).fold("x".to_owned(), |inner, _| {
-        format!("<a onclick=\"{}\">", format!("f({inner:?})").replace('&', "&amp;").replace('"', "&quot;"))
-    });
-    assert_eq!(Site::default().rules(&create("a.html", &pages)), ["obfuscation"]);
+    let page = |script: &str| format!("<a onclick=\"{}\">", script.replace('&', "&amp;").replace('"', "&quot;"));
+    let deepest_followed = (0..3).fold("x".to_owned(), |inner, _| format!("f({:?})", page(&inner)));
+    assert_eq!(Site::default().rules(&create("a.js", &deepest_followed)), [""; 0]);
+    assert_eq!(Site::default().rules(&create("a.html", &page(&deepest_followed))), ["obfuscation"]);
     for chain in [
         format!("x = 'a'{};", " + y".repeat(3000)),
         format!("if (a) f();{}", " else if (a) f();".repeat(400)),
@@ -138,6 +151,12 @@ fn deep_nesting_is_doubted_and_long_chains_are_not() {
             [""; 0]
         );
     }
+}
+
+#[test]
+fn a_string_that_keeps_doubling_does_not_fill_the_memory() {
+    let doubling = format!("a = 'x'\n{}", "a = a + a\n".repeat(64));
+    assert_eq!(Site::default().rules(&create("a.py", &doubling)), [""; 0]);
 }
 
 #[test]

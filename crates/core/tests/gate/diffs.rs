@@ -28,6 +28,7 @@ fn every_way_of_naming_the_file_finds_it() {
         "Only in new: x\ndiff -ru ../old/d/a.txt new/d/a.txt\n--- ../old/d/a.txt\n+++ new/d/a.txt\n",
         "Index: d/a.txt\n=====\n--- d/a.txt\t(revision 1)\n+++ d/a.txt\t(working copy)\n",
         "diff --git d/a.txt d/a.txt\n--- d/a.txt\n+++ d/a.txt\n",
+        "diff --git d/a.txt.orig d/a.txt\n--- d/a.txt.orig\n+++ d/a.txt\n",
         "diff --git i/d/a.txt w/d/a.txt\nindex 1..2 100644\n--- i/d/a.txt\n+++ w/d/a.txt\n",
         "diff --git a/d/a.txt b/d/a.txt\n--- d/a.txt\n+++ d/a.txt\n",
         "\u{feff}--- \"a/d/\\141.txt\"\n+++ \"b/d/\\141.txt\"\n",
@@ -64,6 +65,7 @@ fn damage_that_leaves_the_meaning_clear_is_tolerated() {
     assert_eq!(patched("a\nb\nc\n", "@@ -3 +3 @@\n-c\n+3\n@@ -1 +1 @@\n-a\n+1\n"), "1\nb\n3\n");
     assert_eq!(patched("-- a\nb\nc\n", "@@ -1 +1 @@\n--- a\n+++ a\n@@ -3 +3 @@\n-c\n+3\n"), "++ a\nb\n3\n");
     assert_eq!(patched("a\n- \nb\n", "@@ @@\n a\n-- \n b\n"), "a\nb\n");
+    assert_eq!(patched("a\n- \n", "@@ -1,2 +1 @@\n a\n-- \nThat was no signature.\n"), "a\n");
 }
 
 #[test]
@@ -87,6 +89,11 @@ fn a_file_keeps_its_line_ends_and_bom() {
     ] {
         assert_eq!(patched(file, &hunk), expected, "{hunk}");
     }
+}
+
+#[test]
+fn a_hunk_that_matches_byte_for_byte_may_change_line_ends() {
+    assert_eq!(patched("a\r\nb\r\n", "@@ -1 +1 @@\n-a\r\n+a\n"), "a\nb\r\n");
 }
 
 #[test]
@@ -122,8 +129,9 @@ fn a_diff_that_does_not_parse_is_told_by_line() {
         (format!("\ndiff --git a/x b/x\n{NAMES}{HUNK}").replace("/x", "/y"), "p:2:1: the names in this header"),
         (format!("diff --git a/y b/y\n--- /dev/null\n+++ b/z\n{HUNK}"), "p:1:1: the names in this header"),
         ("diff --git a/x b/x\nGIT binary patch\nliteral 5\nAzzzzz\n".to_owned(), "p:3:1: this binary patch is damaged"),
+        ("diff --git a/x b/x\nGIT binary patch\nliteral 67108864\n".to_owned(), "p:3:1: this binary patch is damaged"),
         (
-            "diff --git a/x b/x\nGIT binary patch\nliteral 99999999\n".to_owned(),
+            "diff --git a/x b/x\nGIT binary patch\nliteral 67108865\n".to_owned(),
             "p:3:1: the binary files of this patch unpack",
         ),
     ] {
@@ -140,6 +148,7 @@ fn plain_diffs_create_and_delete() {
         "--- /dev/null\n+++ b/new.txt\n@@ -0,0 +1 @@\n+y\n--- a/old.txt\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n".to_owned(),
         format!("--- 1/new.txt{epoch}\n+++ 2/new.txt\n@@ -0,0 +1 @@\n+y\n--- 1/old.txt\n+++ 2/old.txt{epoch}\n@@ -1 +0,0 @@\n-x\n"),
         "--- a/new.txt\n+++ b/new.txt\n@@ -0,0 +1 @@\n+y\ndiff --git a/old.txt b/old.txt\n--- a/old.txt\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n".to_owned(),
+        "diff --git i/new.txt w/new.txt\n--- /dev/null\n+++ w/new.txt\n@@ -0,0 +1 @@\n+y\n--- a/old.txt\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n".to_owned(),
         "--- a/old.txt\n+++ b/new.txt\n@@ -1 +1 @@\n-x\n+y\n".to_owned(),
     ] {
         assert_eq!(site.after(&parse(&diff)), Site::of(&[("new.txt", "y\n")]).files, "{diff}");
@@ -149,6 +158,12 @@ fn plain_diffs_create_and_delete() {
         ["file_exists"]
     );
     assert_eq!(site.rules(&parse("Binary files a/old.txt and b/old.txt differ\n")), ["binary"]);
+}
+
+#[test]
+fn a_series_may_add_to_a_file_that_it_created() {
+    let series = format!("--- /dev/null\n+++ b/d/a.txt\n@@ -0,0 +1 @@\n+a\n{NAMES}@@ -1,0 +2 @@\n+b\n");
+    assert_eq!(Site::default().after(&parse(series))["d/a.txt"], b"a\nb\n");
 }
 
 #[test]
@@ -220,6 +235,16 @@ fn the_gated_diff_reads_like_gits() {
         @@ -8,4 +9,4 @@\n 8\n 9\n 10\n-11\n\\ No newline at end of file\n+x\n\
         diff --git a/n b/n\nnew file mode 100644\n--- /dev/null\n+++ b/n\n@@ -0,0 +1 @@\n+n\n";
     assert_eq!((gated.diff(), gated.changed_lines()), (expected, 4));
+}
+
+#[test]
+fn deletions_modes_and_odd_names_are_written_as_git_writes_them() {
+    let site = Site::of(&[("gone", ""), ("\"run\"", "a")]).trusted();
+    let gated = site.check(&Proposal::Files(vec![("gone".to_owned(), None), whole("\"run\"", "a", 0o755)])).unwrap();
+    let expected = "diff --git \"a/\\\"run\\\"\" \"b/\\\"run\\\"\"\nold mode 100644\nnew mode 100755\n\
+        diff --git a/gone b/gone\ndeleted file mode 100644\n";
+    assert_eq!(gated.diff(), expected);
+    assert!(site.check(&edits([edit("a\nb", "", "x")])).unwrap_err().diff.starts_with("--- \"a/a\\012b\"\n"));
 }
 
 #[test]

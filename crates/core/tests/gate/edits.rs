@@ -78,6 +78,19 @@ fn oversized_patches_are_refused() {
 }
 
 #[test]
+fn edits_may_grow_a_file_to_twice_the_patch_limit() {
+    let site = Site::of(&[("a.txt", "a".repeat(1024))]).trusted();
+    let grow_and_shrink = |length: usize| {
+        let long = "x".repeat(length);
+        let steps = [edit("a.txt", "a", &long), edit("a.txt", &long, "b")];
+        site.rules(&edits(steps.map(|step| Edit { occurrence: Occurrence::All, ..step })))
+    };
+    let longest = 2 * MAX_PATCH_BYTES / 1024 - 1;
+    assert_eq!(grow_and_shrink(longest), [""; 0]);
+    assert_eq!(grow_and_shrink(longest + 1), ["no_match", "too_large"]);
+}
+
+#[test]
 fn occurrence_chooses_among_matches() {
     assert_eq!(edited(b"a a a", "a", "b", Occurrence::Nth(2)), b"a b a");
     assert_eq!(edited(b"a a a", "a", "aa", Occurrence::All), b"aa aa aa");
@@ -128,7 +141,8 @@ fn edits_apply_in_order_and_an_empty_find_creates() {
 
 #[test]
 fn a_mismatch_comes_with_a_hint() {
-    let site = Site::of(&[("pages/a.html", "<h1>Hi</h1>\n  <button type='button'>Send</button>\n<p>\n")]);
+    let site =
+        Site::of(&[("app.py", ""), ("pages/a.html", "<h1>Hi</h1>\n  <button type='button'>Send</button>\n<p>\n")]);
     let message = |file, find| site.messages(&edits([edit(file, find, "x")]));
     assert_eq!(
         message("pages/a.html", "<h1>Hi</h1>\n<button type=\"button\">"),
@@ -146,5 +160,7 @@ fn a_mismatch_comes_with_a_hint() {
     let rejection = site.check(&edits([edit("pages/a.html", "old", "new")])).unwrap_err();
     assert_eq!(rejection.diff, "--- a/pages/a.html\n+++ b/pages/a.html\n@@ not applied @@\n-old\n+new\n");
     let hopeless = edits((0..100).map(|_| edit("pages/a.html", "old", "new")));
-    assert_eq!(site.check(&hopeless).unwrap_err().reasons.len(), 25);
+    assert_eq!(site.reasons(&hopeless).len(), 25);
+    let for_another_site = edits((0..100).map(|n| edit(&format!("{n}.html"), "old", "new")));
+    assert_eq!(site.reasons(&for_another_site).len(), 25);
 }

@@ -1,5 +1,6 @@
 //! Patches and the gate, through their public API.
 
+mod binary;
 mod content;
 mod diffs;
 mod edits;

@@ -24,6 +24,8 @@ fn nobody_writes_outside_the_site_into_git_or_through_a_link() {
             assert_eq!(site.rules(&create(path, "x")), [rule], "{path}");
         }
     }
+    assert!(site.messages(&create("Link", "x")).starts_with("`Link` is a symlink"));
+    assert!(site.messages(&create("Link/a", "x")).starts_with("`Link/a` lies behind a symlink"));
     assert_eq!(site.rules(&edits([edit("new", "", "x"), edit("new/a", "", "x")])), ["bad_path"]);
     assert_eq!(
         site.rules(&edits([edit("uploads/a", "", "x"), edit("di", "", "x"), edit(&long_name[1..], "", "x")])),
@@ -98,6 +100,13 @@ fn a_rejection_shows_nothing_of_a_secret_file() {
 }
 
 #[test]
+fn a_rejection_does_not_tell_whether_a_guess_at_a_secret_file_is_right() {
+    let site = Site::of(&[(".env", "KEY=swordfish\n")]);
+    let guess = |find| site.check(&edits([edit(".env", find, "x")])).unwrap_err();
+    assert_eq!(guess("KEY=s"), guess("KEY=t"));
+}
+
+#[test]
 fn deletion_rename_mode_and_binary_need_trust() {
     let site = Site::of(&[("a.txt", "a\n"), ("b.bin", "\0")]);
     let gone = ("a.txt".to_owned(), None);
@@ -146,6 +155,16 @@ fn limits_hold_at_their_edge() {
         Site::of(&[("a.css", "a\n".to_owned() + &" ".repeat(size - 2))]).rules(&edits([edit("a.css", "a", "b")]))
     };
     assert_eq!((large(2 << 20), large((2 << 20) + 1)), (vec![], vec!["too_large".to_owned()]));
+}
+
+#[test]
+fn the_changed_files_may_hold_16_mb_together() {
+    let names = Vec::from_iter((0..8).map(|n| format!("{n}.css")));
+    let full = "a\n".to_owned() + &" ".repeat((2 << 20) - 2);
+    let site = Site::of(&Vec::from_iter(names.iter().map(|name| (name.as_str(), &full))));
+    let change_all = || names.iter().map(|name| edit(name, "a", "b"));
+    assert_eq!(site.rules(&edits(change_all())), NONE);
+    assert_eq!(site.rules(&edits(change_all().chain([edit("more.css", "", "a")]))), ["too_large"]);
 }
 
 #[test]

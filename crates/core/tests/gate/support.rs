@@ -7,6 +7,7 @@ use std::process::Command;
 
 use sitemend_core::gate::{Baseline, GatedPatch, Policy, Rejection, check};
 use sitemend_core::manifest::{Entry, Manifest, SourceFile};
+use sitemend_core::outcome::Reason;
 use sitemend_core::patch::{Edit, NewFile, Occurrence, Patch, Proposal};
 use sitemend_core::redact::Redactor;
 use sitemend_core::settings::GateSettings;
@@ -62,16 +63,17 @@ impl Site {
         check(proposal, &baseline, &policy)
     }
 
-    /// The ids of the rules that reject or doubt, in order and once each.
+    /// Why the proposal is rejected, or else doubted.
+    pub fn reasons(&self, proposal: &Proposal) -> Vec<Reason> {
+        self.check(proposal).map_or_else(|rejection| rejection.reasons, |gated| gated.doubts().to_vec())
+    }
+
     pub fn rules(&self, proposal: &Proposal) -> Vec<String> {
-        let reasons = self.check(proposal).map_or_else(|rejection| rejection.reasons, |gated| gated.doubts().to_vec());
-        let ids: BTreeSet<String> = reasons.iter().map(|reason| reason.rule["gate.".len()..].to_owned()).collect();
-        ids.into_iter().collect()
+        rules_of(&self.reasons(proposal))
     }
 
     pub fn messages(&self, proposal: &Proposal) -> String {
-        let reasons = self.check(proposal).map_or_else(|rejection| rejection.reasons, |gated| gated.doubts().to_vec());
-        reasons.into_iter().map(|reason| reason.message).collect::<Vec<_>>().join("\n")
+        messages_of(&self.reasons(proposal))
     }
 
     /// Every file after the proposal, which must pass.
@@ -96,6 +98,16 @@ impl Site {
             std::fs::set_permissions(&file, PermissionsExt::from_mode(mode)).unwrap();
         }
     }
+}
+
+/// The ids of the rules, in order and once each.
+pub fn rules_of(reasons: &[Reason]) -> Vec<String> {
+    let ids: BTreeSet<String> = reasons.iter().map(|reason| reason.rule["gate.".len()..].to_owned()).collect();
+    ids.into_iter().collect()
+}
+
+pub fn messages_of(reasons: &[Reason]) -> String {
+    reasons.iter().map(|reason| reason.message.as_str()).collect::<Vec<_>>().join("\n")
 }
 
 pub fn edit(file: &str, find: &str, replace: &str) -> Edit {

@@ -39,9 +39,7 @@ impl<'a> Walker<'a, '_> {
         if self.language != Language::Php || call.is_some() {
             self.runs_code(node.row, path, call);
         }
-        if OBSERVES_BROWSER.is_match(path)
-            && (node.kind == Kind::Member || path != node.text || path.starts_with("outer"))
-        {
+        if OBSERVES_BROWSER.is_match(path) && (path != node.text || path.starts_with("outer")) {
             self.scanner.hazard(rules::SNIFFS_AUTOMATION, node.row, format!("reads `{}`", last_parts(path)));
         }
         if POWERFUL_LOOKUP.is_match(path) {

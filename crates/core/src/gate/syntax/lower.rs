@@ -23,8 +23,11 @@ pub fn leaf(kind: Kind, raw: Raw, text: impl Into<String>) -> Node {
     Node { text: text.into(), ..node(kind, raw, Vec::new()) }
 }
 
+/// The children that carry meaning. The others would shift a key or an argument out of its place.
 pub fn parts(raw: Raw) -> Vec<Raw> {
-    raw.named_children(&mut raw.walk()).filter(|child| child.kind() != "comment").collect()
+    let is_filler =
+        |child: &Raw| matches!(child.kind(), "comment" | "html_comment" | "line_continuation" | "optional_chain");
+    raw.named_children(&mut raw.walk()).filter(|child| !is_filler(child)).collect()
 }
 
 impl<'a> Lowering<'a> {
@@ -42,7 +45,7 @@ impl<'a> Lowering<'a> {
             page += self.slice(range.clone());
             copied = range.end;
         }
-        file.children.insert(0, Node { row: 0, ..leaf(Kind::Markup, root, page) });
+        file.children.insert(0, leaf(Kind::Markup, root, page));
         file
     }
 
@@ -118,8 +121,8 @@ impl<'a> Lowering<'a> {
             {
                 self.member(raw, &["object"], &["property", "attribute", "name"])
             }
-            "subscript_expression" | "subscript" if raw.named_child_count() <= 2 => {
-                let [object, key] = [0, 1].map(|index| self.optional(raw, raw.named_child(index)));
+            "subscript_expression" | "subscript" if parts(raw).len() <= 2 => {
+                let [object, key] = [0, 1].map(|index| self.optional(raw, parts(raw).get(index).copied()));
                 node(Kind::Member, raw, vec![object, key])
             }
             "member_call_expression" | "nullsafe_member_call_expression" | "scoped_call_expression" => {

@@ -3,7 +3,7 @@
 use tree_sitter::Node as Raw;
 
 use super::lower::{Lowering, node, parts};
-use super::{Kind, Language, Node};
+use super::{Kind, Node};
 
 impl Lowering<'_> {
     pub fn block(&mut self, parent: Raw, raw: Option<Raw>) -> Node {
@@ -56,7 +56,8 @@ impl Lowering<'_> {
                 function.children[0] = decorators;
                 function
             }
-            "text" if self.language == Language::Php => {
+            // Only PHP's grammar has it.
+            "text" => {
                 self.page.push(raw.byte_range());
                 node(Kind::Other, raw, Vec::new())
             }
@@ -77,7 +78,7 @@ impl Lowering<'_> {
         let mut pending: std::collections::VecDeque<Raw> = alternatives.iter().copied().collect();
         while let Some(next) = pending.pop_front() {
             let inner = match parts(next)[..] {
-                [only] if next.kind() == "else_clause" && only.kind() == "if_statement" => only,
+                [only] if only.kind() == "if_statement" => only,
                 _ => next,
             };
             if matches!(inner.kind(), "if_statement" | "elif_clause" | "else_if_clause") {
