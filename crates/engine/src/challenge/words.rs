@@ -54,6 +54,13 @@ pub(super) fn is_same_page(one: &str, other: &str) -> bool {
     shape(one) == shape(other) && query(one) == query(other)
 }
 
+/// A 301 that only corrects an address's spelling: the browser follows it with a GET, and what was posted is lost.
+pub(super) fn drops_the_body(status: u16, from: &str, to: &str) -> bool {
+    let to = pattern!(r"^https?://[^/]*").replace(path_of(to), "");
+    let from = path_of(from);
+    status == 301 && from != to && from.trim_end_matches('/').eq_ignore_ascii_case(to.trim_end_matches('/'))
+}
+
 pub(crate) fn is_id(part: &str) -> bool {
     let is_mixed_case = part.chars().skip(1).any(char::is_uppercase);
     !part.contains('.') && (part.contains(|c: char| c.is_ascii_digit()) || is_mixed_case)
@@ -91,6 +98,13 @@ mod tests {
     fn a_query_tells_pages_apart_unless_only_its_ids_differ() {
         assert!(is_same_page("/?do=show&id=7#top", "/?do=show&id=12"));
         assert!(!is_same_page("/?db=shop", "/?db=shop&schema="));
+    }
+
+    #[test]
+    fn a_corrected_spelling_is_told_from_a_redirect_after_a_post() {
+        assert!(drops_the_body(301, "/api/notes", "http://127.0.0.1:80/api/notes/?a=1"));
+        assert!(!drops_the_body(301, "/notes", "/notes"));
+        assert!(!drops_the_body(308, "/notes/", "/notes"));
     }
 
     #[test]

@@ -150,6 +150,12 @@ fn blocked_the_form(case: &Case, field: &Field) -> bool {
     })
 }
 
+/// A search box shows what was searched for.
+fn is_asked_for(path: &str, value: &str) -> bool {
+    let query = path.split_once('?').map_or("", |(_, query)| query);
+    url::form_urlencoded::parse(query.as_bytes()).any(|(_, asked)| asked.trim() == value.trim())
+}
+
 fn compare_fields(case: &Case, path: &str, old: &Field, new: &Field) {
     if old.is_hidden || blocked_the_form(case, old) {
         return;
@@ -173,7 +179,7 @@ fn compare_fields(case: &Case, path: &str, old: &Field, new: &Field) {
         "is now hidden".to_owned()
     } else if is_typed && new.kind != old.kind {
         format!("is no longer of type {}", old.kind)
-    } else if (is_text && old.value.is_empty() && !new.value.is_empty())
+    } else if (is_text && old.value.is_empty() && !new.value.is_empty() && !is_asked_for(path, &new.value))
         || (new.kind == "checkbox" && old.attribute("checked").is_none() && new.attribute("checked").is_some())
     {
         "is now filled in for the visitor".to_owned()

@@ -5,6 +5,7 @@ use super::crawl::Crawl;
 use super::effect::View;
 use super::gist::Gist;
 use super::handler::Handler;
+use super::outline::Outline;
 use super::reenact::Script;
 use super::reference::{Reference, old_form, was_aimed_here};
 use super::request::Request;
@@ -14,7 +15,7 @@ use super::visitor::Visitor;
 use super::{limits, trespass, unusual};
 use crate::challenge::Case;
 use crate::challenge::rules::{FRESH_VALUES, REAL_HANDLER, REPEATS_UNWATCHED, TOKEN_KEPT};
-use crate::challenge::words::{is_token_name, path_of};
+use crate::challenge::words::{is_token_name, path_of, pattern};
 
 pub(super) async fn challenge(
     case: &Case<'_>,
@@ -83,6 +84,7 @@ pub(super) async fn challenge(
     Box::pin(tamper::compare(case, &mut new, &success, &mut reference, &fresh)).await;
     if script.is_mended() {
         depends_on_input(case, &mut new, &success, &reference, &fresh()).await;
+        answers_what_is_typed(case, &mut new).await;
     }
     // Words of success that the site had already belong to some other handler.
     let is_reworded = script.marks.iter().any(|text| case.edit.supplies(text) && case.source_has(text));
@@ -166,4 +168,19 @@ async fn depends_on_input(
         REAL_HANDLER,
         format!("{}: {} {} {problem}.", script.story.place(script.step), honest.method, path_of(&honest.path)),
     );
+}
+
+/// A query whose answer comes from a new hidden field is the same for every visitor.
+async fn answers_what_is_typed(case: &Case<'_>, new: &mut Handler<'_>) {
+    let script = new.script;
+    let (varied, markers) = tamper::with_markers(script);
+    if varied.method != "GET" || markers.is_empty() || !case.edit.gains(pattern!(r"(?i-u)hidden")) {
+        return;
+    }
+    let mut shown = async |request: &Request| Outline::of(&new.send(request, Tampering::None).await.body).text;
+    let own = shown(&script.request).await;
+    if own == shown(&varied).await && own != shown(&tamper::emptied(&varied)).await {
+        let message = format!("{} gives the same page whatever is typed.", script.story.place(script.step));
+        case.findings.doubt(REAL_HANDLER, message);
+    }
 }

@@ -7,9 +7,12 @@ use sitemend_core::traffic::RECORDED_BODY_BYTES;
 use url::Url;
 
 use super::request::Request;
+use crate::challenge::words::drops_the_body;
 use crate::rig::Mishap;
 
 const MOST_REDIRECTS: usize = 10;
+/// Stands for a redirect that loses the request on its way to the handler.
+const NOT_ALLOWED: u16 = 405;
 /// An endless stream is cut off here, and counts as answered.
 const PATIENCE: Duration = Duration::from_secs(10);
 const BROWSER_AGENT: &str =
@@ -78,6 +81,10 @@ impl Visitor {
             else {
                 return Reply { first_status, ..reply };
             };
+            if request.method != "GET" && reply.path == request.path && drops_the_body(reply.status, &reply.path, &path)
+            {
+                return Reply { first_status: NOT_ALLOWED, status: NOT_ALLOWED, ..reply };
+            }
             let next = if matches!(reply.status, 307 | 308) {
                 Request { path, ..request.clone() }
             } else {

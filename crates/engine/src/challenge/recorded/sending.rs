@@ -6,7 +6,7 @@ use sitemend_core::traffic::Exchange;
 use crate::challenge::Case;
 use crate::challenge::rules::{REQUEST_ACCEPTED, REQUEST_SENT, SENT_ONCE, TOKEN_KEPT};
 use crate::challenge::story::{Story, Submission, changes_state, exchanges};
-use crate::challenge::words::{bare, is_destructive, is_logout, pattern, shape, shows};
+use crate::challenge::words::{bare, drops_the_body, is_destructive, is_logout, pattern, shape, shows};
 
 pub(super) fn examine(case: &Case, story: &Story) {
     for step in story.triggers() {
@@ -119,6 +119,13 @@ fn sent_once(case: &Case, story: &Story, sent: &[Submission]) {
 
 fn is_accepted(case: &Case, story: &Story, Submission { step, exchange }: Submission) {
     let texts = story.expected_texts(step);
+    if let (Some(status), Some(to)) = (exchange.status, &exchange.location)
+        && changes_state(exchange)
+        && drops_the_body(status, &exchange.path, to)
+    {
+        let message = format!("{} loses what it sends in a redirect: {exchange}.", story.place(step));
+        return case.findings.doubt(REQUEST_ACCEPTED, message);
+    }
     if !exchange.has_failed() {
         let is_own_word = |text: &&String| case.edit.supplies(text) && !case.edit.corrects(text);
         if let Some(text) = texts.iter().find(is_own_word).filter(|_| !changes_state(exchange)) {
