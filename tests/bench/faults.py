@@ -38,17 +38,29 @@ SCENARIOS = [
     ("hepl.html", "hlep.html", "not_fixed"),
     ("help.html", "./help.html", "no_regression"),
 ]
-FAULTS = ["sitemend", "driver", "browser", "container", "engine", "disk"]
-IN_DOCKER = {"container", "engine"}
+# How a run may end after each fault, besides with the right verdict.
+EXCUSED = {
+    "sitemend": {"killed"},
+    "driver": {"inconclusive"},
+    "browser": {"inconclusive"},
+    "container": {"inconclusive"},
+    "engine": {"inconclusive"},
+    "disk": {"inconclusive", "storage"},
+    "interrupt": {"interrupted"},
+    "two interrupts": {"interrupted", "killed"},
+}
+FAULTS = list(EXCUSED)
+IN_DOCKER = {"container", "engine", "two interrupts"}
 
 
 class EngineRelay:
-    """The engine over TCP, through connections that can be cut."""
+    """The engine over TCP, through connections that can be cut or stalled."""
 
     def __init__(self) -> None:
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.address = f"tcp://127.0.0.1:{self.listener.getsockname()[1]}"
         self.open: list[socket.socket] = []
+        self.is_stalled = False
         threading.Thread(target=self.accept, daemon=True).start()
 
     def accept(self) -> None:
@@ -60,11 +72,10 @@ class EngineRelay:
                 for pair in ((client, engine), (engine, client)):
                     threading.Thread(target=self.copy, args=pair, daemon=True).start()
 
-    @staticmethod
-    def copy(source: socket.socket, target: socket.socket) -> None:
+    def copy(self, source: socket.socket, target: socket.socket) -> None:
         with contextlib.suppress(OSError):
             while data := source.recv(65536):
-                target.sendall(data)
+                target.sendall(b"" if self.is_stalled else data)
             target.shutdown(socket.SHUT_WR)
 
     def cut(self) -> None:
@@ -151,6 +162,15 @@ def harm(trial: Trial, fault: str, run: subprocess.Popen[str], relay: EngineRela
             (trial.root / "disk" / "ballast").write_bytes(bytes(64 << 20))
     elif fault == "sitemend":
         run.kill()
+    elif fault == "interrupt":
+        run.send_signal(signal.SIGINT)
+    elif fault == "two interrupts":
+        # The first one's clean-up can never end, so only the second can end the process.
+        relay.is_stalled = True
+        run.send_signal(signal.SIGINT)
+        time.sleep(0.5)
+        run.send_signal(signal.SIGINT)
+        run.wait(timeout=5)
     elif fault == "container":
         running = trial.docker_objects("ps")
         return bool(running) and not subprocess.run(
@@ -174,11 +194,13 @@ def aftermath(trial: Trial, before: dict[Path, bytes]) -> list[str]:
     if after.communicate()[0] == "" or after.returncode not in (0, 1):
         problems.append("the next command was inconclusive")
     listed = json.loads(trial.start("runs").communicate()[0]).get("runs", [])
-    problems += [f"run {run} does not open" for run in {each["run"] for each in listed} & set(harmed) if not trial.succeeds("show", run)]
+    shown = {each["run"] for each in listed} & set(harmed)
+    problems += [f"run {run} does not open" for run in shown if not trial.succeeds("show", run)]
     problems += [] if listed and trial.succeeds("memory", "search", "help") else ["the home does not open"]
     problems += [f"still running: {command[:60]}" for command in trial.processes().values()]
     if trial.sandbox == "docker":
-        problems += [f"left in Docker: {name}" for name in trial.docker_objects("ps", "--all") + trial.docker_objects("volume", "ls")]
+        listings = [("ps", "--all"), ("volume", "ls"), ("network", "ls")]
+        problems += [f"left in Docker: {name}" for listing in listings for name in trial.docker_objects(*listing)]
     return problems
 
 
@@ -197,9 +219,13 @@ def one_run(binary: Path, seed: int) -> tuple[str, str, list[str]]:
         result = json.loads(run.communicate(timeout=300)[0] or "{}")
         relay.cut()
         ending = result.get("outcome") or result.get("error", {}).get("code", "killed")
-        is_allowed = ending in (right, "inconclusive", "storage") or (ending, fault) == ("killed", "sitemend")
-        problems = [] if is_allowed else [f"{ending} in place of {right}: {json.dumps(result.get('attempts'))[:400]}"]
-        return fault if landed else "too late or early", "right" if ending == right else ending, problems + aftermath(trial, before)
+        is_allowed = ending == right or (landed and ending in EXCUSED[fault])
+        reasons = [each.get("reasons") for each in [result, *result.get("attempts", [])]]
+        problems = [] if is_allowed else [f"{ending} in place of {right}: {result.get('error') or reasons}"]
+        if fault == "interrupt":
+            problems += [f"not cleaned up: {command[:60]}" for command in trial.processes().values()]
+        problems += aftermath(trial, before)
+        return fault if landed else "too late or early", "right" if ending == right else ending, problems
 
 
 def main() -> int:

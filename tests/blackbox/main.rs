@@ -31,4 +31,5 @@ mod scan;
 mod shop;
 mod support;
 mod traces;
+mod unruly;
 mod verdicts;

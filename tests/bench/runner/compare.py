@@ -17,9 +17,9 @@ JOURNEYS = 30
 def playwright_python() -> str:
     """Installs Playwright's package once. It needs none of its own browsers."""
     folder = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "sitemend" / "playwright"
-    if not (folder / "bin" / "playwright").exists():
+    if not (folder / "bin" / "playwright").exists() or not any(folder.glob("lib/*/site-packages/yaml")):
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin" / "pip", "install", "--quiet", "playwright"], check=True)
+        subprocess.run([folder / "bin" / "pip", "install", "--quiet", "playwright", "pyyaml"], check=True)
     return str(folder / "bin" / "python")
 
 
@@ -53,4 +53,5 @@ def main() -> None:
             print(f"| {workers} | {summary(our_times)} | {summary(their_times)} | {ratio:.2f} |", flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -71,4 +71,5 @@ def main(binary: str, journeys: int, workers: int) -> None:
         site.kill()
 
 
-main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
+if __name__ == "__main__":
+    main(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
