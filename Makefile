@@ -16,10 +16,12 @@ setup:
 build:
 	cargo build --workspace --locked
 
+# The tests start Python thousands of times, and a version manager's shim would double the cost of each.
 test:
 	deploy/setup.sh --tests
 	deploy/install-firefox.sh
-	cargo test --workspace --locked --no-fail-fast
+	PATH="$$(python3 -c 'import os, sys; print(os.path.dirname(sys.executable))'):$$PATH" \
+		cargo test --workspace --locked --no-fail-fast
 
 lint:
 	.ci/lint
