@@ -66,10 +66,7 @@ fn run_in_bounds(command: &mut Command) -> Ran {
 #[test]
 fn a_site_that_hangs_floods_and_logs_without_end_fails_only_where_it_hangs() {
     let workspace = site("command = ['python3', 'app.py']");
-    workspace.write(
-        "acceptance/a.yaml",
-        "name: hang\nsteps:\n- open: /hang\n  timeout: 1s\n- expect: { text: Home }",
-    );
+    workspace.write("acceptance/a.yaml", "name: hang\nsteps:\n- open: /hang\n  timeout: 1s\n- expect: { text: Home }");
     workspace
         .write("acceptance/b.yaml", "name: flood\nsteps:\n- open: /flood\n- expect: { text: Drained, timeout: 2m }");
     let ran = run_in_bounds(&mut workspace.command(&["test"]));

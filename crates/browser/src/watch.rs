@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
+use sitemend_core::address::path_of;
 use sitemend_core::evidence::{ConsoleEntry, Level, OutsideRequest};
 use tokio::time::Instant;
 
@@ -159,7 +160,7 @@ impl State {
         if origin == *own {
             return true;
         }
-        let allowed = origins.allow(&origin, method != "GET" || self.form_targets.contains(without_query(url)));
+        let allowed = origins.allow(&origin, method != "GET" || self.form_targets.contains(path_of(url)));
         self.tainted |= allowed;
         let request = OutsideRequest { method: method.to_owned(), url: url.to_owned(), blocked: !allowed };
         let is_new_origin = || !self.outside.iter().any(|seen| origin_of(&seen.url).as_ref() == Some(&origin));
@@ -194,8 +195,4 @@ impl TabState {
     pub fn fetched_by(&mut self, request: &str) -> Option<&mut Document> {
         self.next.iter_mut().chain([&mut self.document]).find(|document| document.request == request)
     }
-}
-
-pub fn without_query(url: &str) -> &str {
-    url.split(['?', '#']).next().unwrap_or(url)
 }

@@ -1,7 +1,7 @@
 //! Sends each run's trace to the collector that the standard OTEL variables name.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use opentelemetry::KeyValue;
@@ -9,6 +9,7 @@ use opentelemetry::trace::TracerProvider;
 use opentelemetry_otlp::{SpanExporter, WithExportConfig};
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::trace::{BatchConfigBuilder, BatchSpanProcessor, SdkTracerProvider};
+use parking_lot::Mutex;
 use sitemend_core::event::Event;
 use sitemend_core::record::Run;
 use sitemend_engine::Listener;
@@ -52,8 +53,7 @@ impl Telemetry {
     pub fn listener(&self) -> Listener {
         let (tracer, open) = (self.0.tracer("sitemend"), Mutex::new(HashMap::new()));
         Arc::new(move |event: &Event, run: &Run| {
-            let (mut open, now, id) =
-                (open.lock().unwrap_or_else(PoisonError::into_inner), SystemTime::now(), &run.heading.run);
+            let (mut open, now, id) = (open.lock(), SystemTime::now(), &run.heading.run);
             open.entry(id.clone()).or_insert_with(|| Trace::begin(tracer.clone(), &run.heading, now)).add(event, now);
             if matches!(event, Event::RunFinished(_) | Event::Interrupted) {
                 open.remove(id);

@@ -3,6 +3,7 @@
 //! Nothing here touches files, the network, processes, the clock or randomness, so each rule can be tested as a
 //! plain function.
 
+pub mod address;
 pub mod bisection;
 pub mod checkpoint;
 pub mod compare;

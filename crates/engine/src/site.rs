@@ -104,7 +104,7 @@ impl Site {
     }
 
     /// Adds a file of journeys to the suite. It reaches the suite's own files, and no others, by `../PATH`.
-    pub fn add_generated(&mut self, file_name: &str, yaml: &str) -> Result<(), InputError> {
+    pub(crate) fn add_generated(&mut self, file_name: &str, yaml: &str) -> Result<(), InputError> {
         let file = format!("{GENERATED_FOLDER}{file_name}");
         let mut read = |path: &str| match path == file {
             true => Ok(yaml.as_bytes().to_vec()),
@@ -120,7 +120,7 @@ impl Site {
     }
 
     /// A file for generated journeys to upload, by its bare name.
-    pub fn add_generated_upload(&mut self, file_name: &str, bytes: &[u8]) {
+    pub(crate) fn add_generated_upload(&mut self, file_name: &str, bytes: &[u8]) {
         self.journey_files.insert(format!("{GENERATED_FOLDER}{file_name}"), bytes.to_vec());
     }
 

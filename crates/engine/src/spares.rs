@@ -1,7 +1,6 @@
 //! Copies that are started ahead of need. A start mostly waits, so it overlaps well with a trial.
 
-use std::sync::{Mutex, PoisonError};
-
+use parking_lot::Mutex;
 use sitemend_sandbox::{Health, Instance, Snapshot};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
@@ -18,7 +17,7 @@ pub(crate) struct Spares {
 
 impl Spares {
     fn with<T>(&self, change: impl FnOnce(&mut Vec<(String, Instance)>) -> T) -> T {
-        change(&mut self.ready.lock().unwrap_or_else(PoisonError::into_inner))
+        change(&mut self.ready.lock())
     }
 }
 

@@ -4,8 +4,9 @@ use std::error::Error;
 use std::time::{Duration, SystemTime};
 
 use reqwest::{Client, RequestBuilder, Response};
+use sitemend_core::address::is_loopback;
 use sitemend_core::input::InputError;
-use url::{Host, Url};
+use url::Url;
 
 const TRIES: u32 = 3;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
@@ -24,15 +25,6 @@ pub(crate) fn address(name: &str, typed: &str) -> Result<Url, InputError> {
     match Url::parse(typed.trim()) {
         Ok(url) if url.scheme() == "https" || (url.scheme() == "http" && is_loopback(&url)) => Ok(url),
         _ => Err(InputError::new(format!("{name} is not an https:// address")).help("http:// is for loopback only")),
-    }
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
     }
 }
 

@@ -160,7 +160,7 @@ impl Runner<'_> {
         };
         let mut compared: Vec<(Vec<String>, String)> = self.run.traffic.read(|exchanges| {
             let compared = exchanges.iter().map(|exchange| (differences(exchange), exchange));
-            let telling = compared.filter(|(differences, exchange)| differences.is_empty() || !is_asset(exchange));
+            let telling = compared.filter(|(differences, exchange)| differences.is_empty() || !exchange.is_asset());
             telling.rev().map(|(differences, exchange)| (differences, exchange.to_string())).collect()
         });
         let count = compared.iter().filter(|(differences, _)| differences.is_empty()).count();
@@ -215,10 +215,6 @@ fn ensure(holds: bool, saw: impl FnOnce() -> String) -> Try {
 pub(super) fn holds(text: &str, part: &str) -> bool {
     let fold = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
     fold(text).contains(&fold(part))
-}
-
-pub(super) fn is_asset(exchange: &Exchange) -> bool {
-    matches!(exchange.destination.as_str(), "image" | "style" | "script" | "font")
 }
 
 /// The query and the fragment count only where `wanted` has them; the query's order and encoding never do.

@@ -6,7 +6,6 @@ use serde_json::json;
 use sitemend_core::evidence::{Element, Failure, Level, StepRecord};
 use sitemend_core::journey::{Action, ElementState, Expectation, RequestPattern, Tab};
 
-use super::expect::is_asset;
 use super::{Runner, Stop, Try, seeing};
 use crate::watch::{Document, Purpose, TabState};
 
@@ -132,7 +131,7 @@ impl Runner<'_> {
             clues.push(format!("the console says \"{}\"{place}", excerpt(&self.masked(&error.message))));
         }
         let went_out =
-            exchanges().any(|exchange| !is_asset(exchange)) || since.iter().any(|one| !one.outside.is_empty());
+            exchanges().any(|exchange| !exchange.is_asset()) || since.iter().any(|one| !one.outside.is_empty());
         let only_looked = steps[cause + 1..steps.len() - 1].iter().all(|step| matches!(step.action, Action::Expect(_)));
         // An element that was found, or text that should not be there, is not missing for want of a request.
         let lacks_something = self.records.last().is_some_and(|record| record.element.is_none())

@@ -1,16 +1,17 @@
 //! Any browser, over the W3C's WebDriver BiDi. Each journey gets a user context of its own.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use async_trait::async_trait;
 use fantoccini::cookies::Cookie;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::bidi_events::{Contexts, EVENTS, Events};
 use super::socket::{Pump, Socket};
-use super::{DEFAULT_VIEWPORT, Fault, Frame, Navigation, Reply, Setup, Spot, Wire, items, lock, text, without_nulls};
+use super::{DEFAULT_VIEWPORT, Fault, Frame, Navigation, Reply, Setup, Spot, Wire, items, text, without_nulls};
 use crate::BrowserError;
 use crate::keys::Key;
 use crate::page::{self, Point};
@@ -65,7 +66,7 @@ impl Bidi {
     }
 
     fn partition(&self) -> Value {
-        json!({ "type": "storageKey", "userContext": lock(&self.contexts).user_context })
+        json!({ "type": "storageKey", "userContext": self.contexts.lock().user_context })
     }
 
     async fn hide_headless(&self, tab: &str, user_context: &str) -> Reply {
@@ -85,7 +86,7 @@ impl Wire for Bidi {
         self.end().await?;
         let created = self.call("browser.createUserContext", json!({})).await?;
         let user_context = text(&created["userContext"]);
-        lock(&self.contexts).user_context = user_context.to_owned();
+        self.contexts.lock().user_context = user_context.to_owned();
         let channel = json!([{ "type": "channel", "value": { "channel": "form" } }]);
         for mut script in [
             json!({ "functionDeclaration": page::timer_watch(setup.masked) }),
@@ -94,7 +95,7 @@ impl Wire for Bidi {
         ] {
             script["userContexts"] = json!([user_context]);
             let added = self.call("script.addPreloadScript", script).await?;
-            lock(&self.scripts).push(added);
+            self.scripts.lock().push(added);
         }
         let created =
             self.call("browsingContext.create", json!({ "type": "tab", "userContext": user_context })).await?;
@@ -108,9 +109,9 @@ impl Wire for Bidi {
     }
 
     async fn end(&self) -> Reply {
-        let user_context = std::mem::take(&mut *lock(&self.contexts)).user_context;
+        let user_context = std::mem::take(&mut *self.contexts.lock()).user_context;
         self.watch.send_modify(|state| *state = State::default());
-        for script in std::mem::take(&mut *lock(&self.scripts)) {
+        for script in std::mem::take(&mut *self.scripts.lock()) {
             self.socket.send(None, "script.removePreloadScript", script);
         }
         if user_context.is_empty() {
@@ -177,7 +178,7 @@ impl Wire for Bidi {
     }
 
     async fn answer_dialog(&self, tab: &str, accept: bool, text: &str) -> Reply {
-        let context = lock(&self.contexts).prompting.remove(tab).unwrap_or(tab.to_owned());
+        let context = self.contexts.lock().prompting.remove(tab).unwrap_or(tab.to_owned());
         let params =
             json!({ "context": context, "accept": accept, "userText": Some(text).filter(|text| !text.is_empty()) });
         self.order("browsingContext.handleUserPrompt", without_nulls(params)).await

@@ -1,15 +1,17 @@
 //! Folds WebDriver BiDi events into the [`Watch`].
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
+use sitemend_core::address::path_of;
 use sitemend_core::evidence::Level;
 use tokio::time::Instant;
 
 use super::socket::Socket;
-use super::{items, judge, lock, source_of, text};
-use crate::watch::{Dialog, Document, Phase, Purpose, State, Watch, without_query};
+use super::{items, judge, source_of, text};
+use crate::watch::{Dialog, Document, Phase, Purpose, State, Watch};
 
 pub const EVENTS: [&str; 7] = [
     "browsingContext",
@@ -40,7 +42,7 @@ impl Events {
     pub fn handle(&self, socket: &Socket, event: &Value) {
         let (method, params) = (text(&event["method"]), &event["params"]);
         let frame = params["context"].as_str().unwrap_or(text(&params["source"]["context"]));
-        let mut contexts = lock(&self.contexts);
+        let mut contexts = self.contexts.lock();
         if method == "browsingContext.contextCreated" && params["userContext"] == contexts.user_context.as_str() {
             let tab = contexts.tabs.get(text(&params["parent"])).cloned().unwrap_or(frame.to_owned());
             contexts.tabs.insert(frame.to_owned(), tab);
@@ -55,7 +57,7 @@ impl Events {
                 Some(("browsingContext", name)) => context_event(state, tab, name, params),
                 Some(("network", name)) => network_event(state, tab, name, params),
                 Some(("log", _)) => log_event(state, params),
-                _ => drop(state.form_targets.insert(without_query(text(&params["data"]["value"])).to_owned())),
+                _ => drop(state.form_targets.insert(path_of(text(&params["data"]["value"])).to_owned())),
             });
         }
         if method == "network.beforeRequestSent" && params["isBlocked"] == true {

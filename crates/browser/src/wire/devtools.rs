@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -11,13 +11,14 @@ use futures_util::future::try_join_all;
 use http_body_util::{BodyExt, Empty};
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::TokioExecutor;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::devtools_events::{Events, Targets, metrics};
 use super::devtools_fence::Fence;
 use super::socket::{Pump, Socket};
-use super::{Fault, Frame, Navigation, Reply, Setup, Spot, Wire, devtools_input, items, lock, text, without_nulls};
+use super::{Fault, Frame, Navigation, Reply, Setup, Spot, Wire, devtools_input, items, text, without_nulls};
 use crate::BrowserError;
 use crate::keys::Key;
 use crate::watch::{Phase, State, Watch};
@@ -75,7 +76,7 @@ impl DevTools {
     }
 
     fn call(&self, tab: &str, method: &str, params: Value) -> impl Future<Output = Reply<Value>> + use<> {
-        let session = lock(&self.targets).session_of(tab);
+        let session = self.targets.lock().session_of(tab);
         self.socket.call(Some(&session), method, params)
     }
 
@@ -88,7 +89,7 @@ impl DevTools {
         self.close_context().await?;
         let created = self.socket.call(None, "Target.createBrowserContext", self.fence.context_options(setup)).await?;
         let context = text(&created["browserContextId"]);
-        *lock(&self.targets) = Targets::new(context, setup.masked.then_some(&self.user_agent));
+        *self.targets.lock() = Targets::new(context, setup.masked.then_some(&self.user_agent));
         self.socket.send(
             None,
             "Browser.setDownloadBehavior",
@@ -104,8 +105,8 @@ impl DevTools {
     }
 
     async fn close_context(&self) -> Reply {
-        let context = std::mem::take(&mut *lock(&self.targets)).context;
-        lock(&self.served).clear();
+        let context = std::mem::take(&mut *self.targets.lock()).context;
+        self.served.lock().clear();
         self.watch.send_modify(|state| *state = State::default());
         if !context.is_empty() {
             self.socket.call(None, "Target.disposeBrowserContext", json!({ "browserContextId": context })).await?;
@@ -127,7 +128,7 @@ impl DevTools {
     }
 
     async fn run_script(&self, frame: &Frame, expression: &str) -> Reply<Value> {
-        let world = lock(&self.targets).worlds.get(&frame.id).cloned();
+        let world = self.targets.lock().worlds.get(&frame.id).cloned();
         let world = world.ok_or_else(|| Fault::Refused("the frame has no document yet".to_owned()))?;
         let params = json!({ "expression": expression, "uniqueContextId": world, "awaitPromise": true });
         let mut reply = self.call(&frame.tab, "Runtime.evaluate", params).await?;
@@ -141,11 +142,11 @@ impl DevTools {
 #[async_trait]
 impl Wire for DevTools {
     async fn begin(&self, setup: Setup<'_>) -> Reply<String> {
-        let wiped = lock(&self.wiped).take().filter(|_| {
-            let served = lock(&self.served);
+        let wiped = self.wiped.lock().take().filter(|_| {
+            let served = self.served.lock();
             served.len() < JOURNEYS_A_CONTEXT
                 && !served.contains(setup.origin)
-                && lock(&self.targets).mask.is_some() == setup.masked
+                && self.targets.lock().mask.is_some() == setup.masked
                 && !self.watch.borrow().tainted
                 && setup.origins.load.is_none()
         });
@@ -156,7 +157,7 @@ impl Wire for DevTools {
             }
             None => self.open_context(&setup).await?,
         };
-        lock(&self.served).insert(setup.origin.to_owned());
+        self.served.lock().insert(setup.origin.to_owned());
         // A fence is set for one origin and cannot be moved.
         self.watch.send_modify(|state| state.tainted |= setup.origins.load.is_some());
         Ok(tab)
@@ -180,7 +181,7 @@ impl Wire for DevTools {
         if !wiped {
             return self.close_context().await;
         }
-        *lock(&self.wiped) = Some(WipedTab(tab.id));
+        *self.wiped.lock() = Some(WipedTab(tab.id));
         Ok(())
     }
 

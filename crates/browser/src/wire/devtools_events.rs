@@ -1,16 +1,18 @@
 //! Folds DevTools events into the [`Watch`], and sets up each tab before its first script runs.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use serde_json::{Value, json};
+use sitemend_core::address::path_of;
 use sitemend_core::evidence::Level;
 use tokio::time::Instant;
 
 use super::socket::Socket;
-use super::{DEFAULT_VIEWPORT, items, judge, lock, source_of, text};
+use super::{DEFAULT_VIEWPORT, items, judge, source_of, text};
 use crate::page;
-use crate::watch::{Dialog, Document, Phase, Purpose, State, TabState, Watch, without_query};
+use crate::watch::{Dialog, Document, Phase, Purpose, State, TabState, Watch};
 
 #[derive(Default)]
 pub struct Targets {
@@ -53,10 +55,10 @@ impl Events {
             "Target.detachedFromTarget" => self.watch.send_modify(|state| state.close_tab(text(&params["targetId"]))),
             "Runtime.executionContextCreated" if params["context"]["name"] == page::WORLD => {
                 let (frame, world) = (&params["context"]["auxData"]["frameId"], &params["context"]["uniqueId"]);
-                lock(&self.targets).worlds.insert(text(frame).to_owned(), text(world).to_owned());
+                self.targets.lock().worlds.insert(text(frame).to_owned(), text(world).to_owned());
             }
             _ => {
-                let Some(tab) = lock(&self.targets).tabs.get(text(&event["sessionId"])).cloned() else { return };
+                let Some(tab) = self.targets.lock().tabs.get(text(&event["sessionId"])).cloned() else { return };
                 self.watch.send_if_modified(|state| match method.split_once('.') {
                     Some(("Page", name)) => page_event(state, &tab, name, params),
                     Some(("Network", name)) => network_event(state, &tab, name, params),
@@ -83,7 +85,7 @@ impl Events {
 
     fn attach(&self, socket: &Socket, attached: &Value) {
         let (session, target) = (text(&attached["sessionId"]), &attached["targetInfo"]);
-        let mut targets = lock(&self.targets);
+        let mut targets = self.targets.lock();
         let ours = target["browserContextId"] == targets.context.as_str();
         let is_tab = ours && target["type"] == "page";
         if is_tab {
@@ -147,7 +149,7 @@ fn page_event(state: &mut State, tab: &str, name: &str, params: &Value) -> bool 
                 change(&|tab| tab.asked = Some(Instant::now()));
             }
             if params["reason"] == "formSubmissionGet" {
-                state.form_targets.insert(without_query(url).to_owned());
+                state.form_targets.insert(path_of(url).to_owned());
             }
         }
         "navigatedWithinDocument" if is_top => change(&|tab| (tab.asked, tab.document.url) = (None, url.to_owned())),

@@ -9,7 +9,6 @@ mod devtools_input;
 mod socket;
 
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
 pub use bidi::Bidi;
@@ -129,10 +128,6 @@ fn judge(watch: &Watch, method: &str, url: &str, is_document: bool, answer: impl
     } else {
         decide();
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A string of a message; empty if it is missing.

@@ -22,6 +22,13 @@ pub struct Step {
     pub location: Location,
 }
 
+/// A step that no file holds.
+impl From<Action> for Step {
+    fn from(action: Action) -> Self {
+        Self { action, timeout: None, location: Location::default() }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Action {
     /// A path on the site, or a whole URL.

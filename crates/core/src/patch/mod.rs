@@ -48,6 +48,14 @@ pub struct Change {
     pub mode: u32,
 }
 
+impl Change {
+    /// Before and after, for reading only: bytes that are not UTF-8 are lost.
+    pub fn texts(&self) -> (String, String) {
+        let text = |bytes: &Option<Vec<u8>>| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()).into_owned();
+        (text(&self.before), text(&self.after))
+    }
+}
+
 impl Proposal {
     /// Reads a JSON patch or a unified diff, whichever `bytes` holds. `file` only names them in errors.
     pub fn parse(file: &str, bytes: &[u8]) -> Result<Proposal, InputError> {

@@ -3,7 +3,9 @@
 use regex::Regex;
 use similar::{ChangeTag, TextDiff};
 use sitemend_core::gate::GatedPatch;
+use sitemend_core::manifest::SourceFile;
 
+use super::code::{imported_by_server, logic, runs_on_server};
 use super::words::{bare, pattern, quoted_paths};
 
 #[derive(Default)]
@@ -19,31 +21,35 @@ pub(super) struct Edit {
     pub changes_server: bool,
     /// Of that code, some runs in the page.
     pub changes_page: bool,
-    /// A file of the server's changed, if only inside a string such as a query or a pattern.
-    pub touches_server: bool,
+    /// The server's files that changed, if only inside a string such as a query or a pattern.
+    pub server_files: Vec<String>,
     /// The changed files as they are after the patch.
     result: String,
 }
 
 impl Edit {
-    pub fn of(patch: &GatedPatch) -> Self {
-        let mut edit = Self::default();
+    pub fn of(patch: &GatedPatch, sources: &[SourceFile]) -> Self {
+        let (mut edit, imported) = (Self::default(), imported_by_server(sources));
         for change in patch.changes() {
-            let text =
-                |bytes: &Option<Vec<u8>>| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()).into_owned();
-            edit.note(&change.path, &text(&change.before), &text(&change.after));
+            let (before, after) = change.texts();
+            edit.note(&change.path, &before, &after, imported.contains(change.path.as_str()));
         }
         edit
     }
 
-    fn note(&mut self, path: &str, before: &str, after: &str) {
+    pub fn touches_server(&self) -> bool {
+        !self.server_files.is_empty()
+    }
+
+    /// What the server imports may be the page's too.
+    fn note(&mut self, path: &str, before: &str, after: &str, is_imported: bool) {
         self.files.push(path.to_owned());
         self.result.push_str(after);
         let changes_logic = logic(path, before) != logic(path, after);
         self.changes_logic |= changes_logic;
         let on_server = runs_on_server(path, after);
-        self.touches_server |= on_server;
-        self.changes_server |= changes_logic && on_server;
+        self.server_files.extend((on_server || is_imported).then(|| path.to_owned()));
+        self.changes_server |= changes_logic && (on_server || is_imported);
         self.changes_page |= changes_logic && (!on_server || pattern!(r"(?i-u)<script|\son[a-z]+=").is_match(after));
         for line in TextDiff::configure()
             .timeout(std::time::Duration::from_secs(5))
@@ -154,36 +160,13 @@ impl Edit {
     }
 }
 
-pub(super) fn runs_on_server(path: &str, text: &str) -> bool {
-    let is_node =
-        || pattern!(r#"\brequire\(|\bmodule\.exports\b|from\s*["'](node:|express|fastify|koa|hono)"#).is_match(text);
-    pattern!(r"(?i-u)\.(py|php|rb|go|rs|java|kt|cs|exs?|pl)$").is_match(path)
-        || (pattern!(r"(?i-u)\.[cm]?[jt]s$").is_match(path) && is_node())
-}
-
-/// A file's code with its strings emptied and its spacing gone. Scripts count wherever they stand, even in a string.
-fn logic(path: &str, text: &str) -> String {
-    let embedded = pattern!(
-        r#"(?is)<script\b[^>]*>(.*?)</script|\son[a-z]+\s*=\s*\\?(?:"([^"]*)|'([^']*)|([^\s>]+))|javascript:([^"]*)|(\{%-?\s*(?:if|el|for|set|macro).*?%\}|\{\{[^}]*\sif\s[^}]*\}\}|<\?.*?\?>|<%.*?%>|http-equiv)"#
-    );
-    let is_markup_or_data =
-        pattern!(r"(?i-u)\.(html?|xhtml|jinja2?|j2|twig|ejs|hbs|njk|css|json|ya?ml|toml|md|txt|svg|xml)$")
-            .is_match(path);
-    let scripts = embedded
-        .captures_iter(text)
-        .filter_map(|found| found.iter().skip(1).flatten().next().map(|code| code.as_str()));
-    let strings = pattern!(r#""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"#);
-    let code = scripts.chain((!is_markup_or_data).then_some(text));
-    code.map(|code| strings.replace_all(code, "''").split_whitespace().collect::<String>() + ";").collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn edit(path: &str, before: &str, after: &str) -> Edit {
         let mut edit = Edit::default();
-        edit.note(path, before, after);
+        edit.note(path, before, after, false);
         edit
     }
 

@@ -36,7 +36,8 @@ pub(super) async fn challenge(case: &Case<'_>, mended: &[&Story<'_>]) -> Result<
     let submissions: Vec<ForcedFailure> = submissions.collect();
     let forced =
         troubles(&case.edit.added).into_iter().flat_map(|trouble| submissions.iter().map(move |sent| (sent, trouble)));
-    for batch in forced.take(MOST_FORCED_FAILURES).collect::<Vec<_>>().chunks(case.rig.options.jobs) {
+    for batch in case.at_most(MOST_FORCED_FAILURES, "ways for the server to fail", forced).chunks(case.rig.options.jobs)
+    {
         try_join_all(batch.iter().map(|(sent, trouble)| sent.run(case, *trouble))).await?;
     }
     Ok(())

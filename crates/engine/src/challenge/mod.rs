@@ -5,6 +5,7 @@
 //! again under other conditions, `surplus` runs them without parts of the patch, and `probe` sends its own requests to both sides.
 
 mod awkward;
+pub(crate) mod code;
 mod edit;
 mod forced;
 mod hunks;
@@ -47,7 +48,14 @@ impl<'a> Case<'a> {
     pub fn new(rig: &'a Rig<'a>, baseline: &'a Baseline<'a>, tried: &'a Tried) -> Self {
         let sides = rig.site.journeys.iter().zip(&baseline.results).zip(&tried.results);
         let stories = sides.filter_map(|((journey, before), after)| Story::new(journey, before, after)).collect();
-        Self { rig, baseline, tried, edit: Edit::of(&tried.patch), stories, findings: Findings::default() }
+        Self {
+            rig,
+            baseline,
+            tried,
+            edit: Edit::of(&tried.patch, &baseline.version.sources),
+            stories,
+            findings: Findings::default(),
+        }
     }
 
     pub async fn challenge(self) -> Challenged {
@@ -72,6 +80,16 @@ impl<'a> Case<'a> {
 
     fn mended(&self) -> impl Iterator<Item = &Story<'a>> {
         self.stories.iter().filter(|story| story.is_mended())
+    }
+
+    /// The first of them, with a warning if that leaves any out.
+    fn at_most<T>(&self, most: usize, what: &str, items: impl IntoIterator<Item = T>) -> Vec<T> {
+        let mut items: Vec<T> = items.into_iter().collect();
+        if items.len() > most {
+            self.rig.journal.warn(format!("the challenges tried {most} of {} {what}", items.len()));
+        }
+        items.truncate(most);
+        items
     }
 
     /// Lists differ from one copy to the next; what the baseline's source spells out does not.

@@ -21,7 +21,7 @@ const OTHER_WINDOWS: [(u32, u32); 2] = [(390, 844), (1920, 1200)];
 pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
     let mut mended: Vec<&Story> = case.mended().collect();
     mended.sort_by_key(|story| story.entries(story.after).is_empty());
-    mended.truncate(MOST_JOURNEYS);
+    let mended = case.at_most(MOST_JOURNEYS, "mended journeys", mended);
     if mended.is_empty() {
         return Ok(());
     }

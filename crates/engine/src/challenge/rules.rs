@@ -1,8 +1,8 @@
 //! The challenges by id, and what they found.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use parking_lot::{Mutex, MutexGuard};
 use sitemend_core::outcome::Reason;
 use sitemend_core::verdict::{Finding, Weight};
 
@@ -95,7 +95,7 @@ impl Findings {
     }
 
     fn lock(&self) -> MutexGuard<'_, BTreeMap<Rule, Vec<Finding>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

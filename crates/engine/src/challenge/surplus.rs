@@ -5,13 +5,12 @@ use std::collections::BTreeSet;
 
 use futures_util::future::try_join_all;
 use sitemend_browser::Capture;
-use sitemend_core::evidence::Status;
+use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::input::shorten;
 use sitemend_core::journey::Journey;
-use sitemend_core::patch::{NewFile, Proposal};
+use sitemend_core::patch::{Change, NewFile, Proposal};
 
 use super::Case;
-use super::edit::runs_on_server;
 use super::hunks::{Hunk, applied, groups, hunks};
 use super::rerun;
 use super::rules::ALL_NEEDED;
@@ -23,14 +22,15 @@ const MOST_PARTS: usize = 6;
 
 pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
     let mended: Vec<&Story> = case.mended().collect();
-    let failures = case.baseline.results.iter().filter(|result| result.status == Status::Failed).count();
+    let targets = case.baseline.results.iter().filter(|result| case.baseline.targets.include(&result.name));
+    let is_unmended = |result: &JourneyResult| mended.iter().all(|story| story.journey.name != result.name);
+    let has_others = targets.filter(|result| result.status == Status::Failed).any(is_unmended);
     // What a check or an unmended journey needs cannot be told this way, and a person answers for their own patch.
-    if mended.is_empty() || mended.len() < failures || case.rig.journal.read(|run| run.heading.trusted) {
+    if mended.is_empty() || has_others || case.rig.journal.read(|run| run.heading.trusted) {
         return Ok(());
     }
     let changes = case.tried.patch.changes();
-    let text = |bytes: &Option<Vec<u8>>| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()).into_owned();
-    let texts: Vec<_> = changes.iter().map(|change| (text(&change.before), text(&change.after))).collect();
+    let texts: Vec<_> = changes.iter().map(Change::texts).collect();
     let hunks: Vec<Hunk> =
         texts.iter().enumerate().flat_map(|(file, (before, after))| hunks(file, before, after)).collect();
     let patch = Parts { groups: groups(&hunks), hunks: &hunks, texts: &texts };
@@ -41,7 +41,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
             .iter()
             .any(|text| failed().any(|sent| sent.path_only().trim_matches('/') == text.trim_matches('/')))
     };
-    let is_weighty = |hunk: &&Hunk| runs_on_server(&changes[hunk.file].path, &texts[hunk.file].1) && hunk.is_weighty();
+    let is_weighty = |hunk: &&Hunk| case.edit.server_files.contains(&changes[hunk.file].path) && hunk.is_weighty();
     let suspects = patch.groups.iter().copied().collect::<BTreeSet<_>>().into_iter().filter_map(|group| {
         let is_a_part = patch.chosen(|own| own != group).next().is_some();
         let members = || patch.chosen(move |own| own == group);
@@ -53,7 +53,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
             .map(|hunk| (group, hunk))
     });
     let journeys: Vec<Journey> = mended.iter().map(|story| story.impatient()).collect();
-    for batch in suspects.take(MOST_PARTS).collect::<Vec<_>>().chunks(case.rig.options.jobs.max(2)) {
+    for batch in case.at_most(MOST_PARTS, "parts of the patch", suspects).chunks(case.rig.options.jobs.max(2)) {
         try_join_all(batch.iter().map(|(group, hunk)| leave_out(case, &journeys, &patch, *group, hunk))).await?;
     }
     Ok(())

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+pub(crate) use sitemend_core::address::path_of;
 pub(crate) use sitemend_core::pattern;
 
 static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
@@ -28,12 +29,8 @@ pub(crate) fn shows(text: &str, wanted: &str) -> bool {
     !wanted.is_empty() && bare(text).contains(&wanted)
 }
 
-pub(crate) fn path_of(url: &str) -> &str {
-    url.split(['?', '#']).next().unwrap_or_default()
-}
-
 /// The paths that source code spells out, Django's too, which have no leading slash.
-pub(super) fn quoted_paths(code: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn quoted_paths(code: &str) -> impl Iterator<Item = &str> {
     let literals = pattern!(r#"["'`](/[A-Za-z0-9_./-]{1,80})["'`]|\bpath\(\s*["']([A-Za-z0-9_./-]{1,80})["']"#);
     literals.captures_iter(code).map(|found| found.extract::<1>().1[0])
 }
@@ -46,12 +43,22 @@ pub(crate) fn shape(url: &str) -> String {
 
 /// Many sites choose the page by the query, so that counts too.
 pub(super) fn is_same_page(one: &str, other: &str) -> bool {
-    let query = |url: &str| {
-        let query = url.split('#').next().and_then(|url| url.split_once('?')).map_or("", |(_, query)| query);
-        let pairs = url::form_urlencoded::parse(query.as_bytes()).into_owned();
-        pairs.map(|(name, value)| (name, if is_id(&value) { String::new() } else { value })).collect::<Vec<_>>()
-    };
     shape(one) == shape(other) && query(one) == query(other)
+}
+
+/// What tells one handler from another. Unlike a shape, it keeps the query, and names such as `addUser` and `step2`.
+pub(super) fn route(url: &str) -> String {
+    let is_name = |part| pattern!(r"^[a-z]{2,}(?:[A-Z_-][a-z]{2,})*[0-9]?$").is_match(part);
+    let parts: Vec<&str> =
+        path_of(url).split('/').map(|part| if is_id(part) && !is_name(part) { "*" } else { part }).collect();
+    format!("{}{:?}", parts.join("/"), query(url))
+}
+
+/// With its ids emptied.
+fn query(url: &str) -> Vec<(String, String)> {
+    let query = url.split('#').next().and_then(|url| url.split_once('?')).map_or("", |(_, query)| query);
+    let pairs = url::form_urlencoded::parse(query.as_bytes()).into_owned();
+    pairs.map(|(name, value)| (name, if is_id(&value) { String::new() } else { value })).collect()
 }
 
 /// A 301 that only corrects an address's spelling: the browser follows it with a GET, and what was posted is lost.
@@ -98,6 +105,14 @@ mod tests {
     fn a_query_tells_pages_apart_unless_only_its_ids_differ() {
         assert!(is_same_page("/?do=show&id=7#top", "/?do=show&id=12"));
         assert!(!is_same_page("/?db=shop", "/?db=shop&schema="));
+    }
+
+    #[test]
+    fn handlers_differ_by_name_and_by_query_but_not_by_id() {
+        assert_ne!(route("/api/addUser"), route("/api/sendMessage"));
+        assert_ne!(route("/step1"), route("/step2"));
+        assert_ne!(route("/?do=login"), route("/?do=contact"));
+        assert_eq!(route("/notes/7/edit?v=3"), route("/notes/8f3a/edit?v=4"));
     }
 
     #[test]

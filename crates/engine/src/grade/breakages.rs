@@ -207,7 +207,7 @@ impl Planner<'_> {
         trap: Option<Trap>,
     ) -> &mut Planned {
         let suggested_step = expected.and_then(|expected| {
-            let step = Step { action: Action::Expect(expected), timeout: None, location: Default::default() };
+            let step = Step::from(Action::Expect(expected));
             let yaml = to_yaml(&Journey { steps: vec![step], ..self.story.journey.clone() });
             Some(yaml.lines().last()?.trim().to_owned())
         });

@@ -17,7 +17,7 @@ struct Edges<'a> {
 
 pub fn of(story: &Story) -> Vec<Journey> {
     let mut edges = Edges { story, found: Vec::new() };
-    edges.add("on a phone", |steps| steps.insert(0, step(Action::Viewport { width: 375, height: 667 })));
+    edges.add("on a phone", |steps| steps.insert(0, Step::from(Action::Viewport { width: 375, height: 667 })));
     let submissions = story.submissions(story.after);
     // Where the journey failed on reading something back, the submission lies before the mended step.
     let owed = submissions.iter().find(|sent| story.owes_to_patch(sent.step));
@@ -43,7 +43,7 @@ impl Edges<'_> {
     fn add_ending(&mut self, edge: &str, at: usize, ending: Vec<Action>, change: impl FnOnce(&mut Vec<Step>)) {
         let end = self.story.end_of(at);
         self.add(edge, |steps| {
-            steps.splice(end + 1.., ending.into_iter().map(step));
+            steps.splice(end + 1.., ending.into_iter().map(Step::from));
             change(steps);
         });
     }
@@ -99,7 +99,7 @@ impl Edges<'_> {
             let unsent =
                 expect(RequestPattern { count: counted.count.map(|count| count.saturating_sub(1)), ..counted });
             self.add(&format!("with {} left empty", required.element.name), |steps| {
-                steps.splice(at + 1.., [step(unsent)]);
+                steps.splice(at + 1.., [Step::from(unsent)]);
                 steps.remove(required.step);
             });
         }
@@ -136,8 +136,4 @@ impl Edges<'_> {
             });
         }
     }
-}
-
-fn step(action: Action) -> Step {
-    Step { action, timeout: None, location: Default::default() }
 }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::ops::Bound;
 use std::os::unix::fs::MetadataExt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use memchr::memmem::Finder;
+use parking_lot::{Mutex, MutexGuard};
 use sitemend_core::record::{RunState, RunSummary};
 
 use crate::apply::is_applied;
@@ -114,7 +114,7 @@ impl RunIndex {
     }
 
     fn known(&self) -> MutexGuard<'_, Known> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+        self.known.lock()
     }
 }
 

@@ -107,7 +107,7 @@ impl Case {
 }
 
 pub(super) fn step(action: Action) -> Step {
-    Step { action, timeout: None, location: Default::default() }
+    action.into()
 }
 
 pub(super) fn expect_xpath(path: String) -> Action {

@@ -1,7 +1,8 @@
 //! `--model-url`, however it was written.
 
+use sitemend_core::address::is_loopback;
 use sitemend_core::input::InputError;
-use url::{Host, Url};
+use url::Url;
 
 pub fn parse(typed: &str) -> Result<Url, InputError> {
     let typed = typed.trim();
@@ -42,15 +43,6 @@ pub fn with_path(base: &Url, path: &str) -> Url {
     let mut url = base.clone();
     url.set_path(path);
     url
-}
-
-pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
 }
 
 pub fn is_confidential(url: &Url) -> bool {

@@ -5,10 +5,10 @@ use std::time::{Duration, SystemTime};
 
 use http::HeaderMap;
 use serde_json::Value;
+use sitemend_core::address::is_loopback;
 use sitemend_core::input::InputError;
 use url::Url;
 
-use super::address;
 use super::provider::Provider;
 
 const RETRIES: u32 = 2;
@@ -52,7 +52,7 @@ impl Transport {
             .user_agent(concat!("sitemend/", env!("CARGO_PKG_VERSION")))
             .connect_timeout(CONNECT_TIMEOUT)
             .timeout(timeout);
-        if provider.endpoints().iter().all(address::is_loopback) {
+        if provider.endpoints().iter().all(is_loopback) {
             builder = builder.no_proxy();
         }
         let client =

@@ -84,8 +84,7 @@ fn details(step: &StepRecord, quote: &Quote) -> Vec<String> {
 }
 
 fn is_telling(exchange: &Exchange) -> bool {
-    let is_asset = matches!(exchange.destination.as_str(), "script" | "style" | "image" | "font");
-    (exchange.has_failed() || !is_asset) && !exchange.path.contains("favicon")
+    (exchange.has_failed() || !exchange.is_asset()) && !exchange.path.contains("favicon")
 }
 
 fn tag(name: &str, attributes: &BTreeMap<String, String>) -> String {

@@ -1,6 +1,6 @@
 //! A link, redirect or asset whose address answers 404.
 
-use super::case::{Case, Sent, is_asset, resolve};
+use super::case::{Case, Sent, resolve};
 use super::change::Fix;
 use super::destination::{self, Stray};
 use super::retarget;
@@ -18,14 +18,14 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
 fn mend<'s>(case: &Case<'s>, sent: Sent<'s>) -> Vec<Fix> {
     let dead = sent.exchange.path_only();
     let leads_there = |page: &str, written: &str| resolve(page, written).is_some_and(|path| path == dead);
-    let click = case.acts().rev().find(|act| act.step <= sent.step).filter(|_| !is_asset(sent.exchange));
+    let click = case.acts().rev().find(|act| act.step <= sent.step).filter(|_| !sent.exchange.is_asset());
     let link = click.filter(|act| act.attribute("href").is_some_and(|href| leads_there(&act.element.page, href)));
     let redirect = case.redirected_from(sent);
     let (what, weight, written) = match (link, redirect) {
         (Some(link), _) => (format!("The link \"{}\"", link.element.name), 1.0, link.attribute("href")),
         (None, Some(from)) => (format!("The redirect from {}", from.path_only()), 1.0, from.location.as_deref()),
         // What the journey opens by itself is no fault of any link.
-        _ if !is_asset(sent.exchange) && case.did(sent.step, &["open", "send"]) => return Vec::new(),
+        _ if !sent.exchange.is_asset() && case.did(sent.step, &["open", "send"]) => return Vec::new(),
         _ => {
             let page = case.journey.steps[sent.step].page.as_ref();
             let written = page.and_then(|page| {

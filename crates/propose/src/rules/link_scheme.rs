@@ -1,5 +1,7 @@
 //! An address that browsers read as something else: mail without `mailto:`, or `//page` taken for a host.
 
+use sitemend_core::address::path_of;
+
 use super::case::Case;
 use super::change::Fix;
 use crate::source::origin::Origin;
@@ -25,7 +27,7 @@ fn mend<'s>(case: &Case<'s>, written: &str, name: &str, origins: impl Fn() -> Ve
     let written = written.trim_start_matches("../");
     let is_own_path = |path: &str| {
         let is_no_host = !path[1..].split(['/', '?']).next().unwrap_or_default().contains(['.', ':']);
-        is_no_host || !case.places.at(path.split(['?', '#']).next().unwrap_or_default()).is_empty()
+        is_no_host || !case.places.at(path_of(path)).is_empty()
     };
     let (right, cause) = if pattern!(r"^[\w.+-]+@[\w-]+(\.[\w-]+)+(\?.*)?$").is_match(written) {
         (format!("mailto:{written}"), format!("The address {written} lacks mailto:, so it is read as a page."))

@@ -7,6 +7,7 @@ mod destination;
 mod helper;
 mod places;
 mod retarget;
+mod whereabouts;
 
 mod anchor;
 mod body_encoding;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use sitemend_core::manifest::file_name;
 
-use super::case::{is_asset, resolve};
+use super::case::resolve;
 use crate::Brief;
 use crate::source::routes::Route;
 use crate::source::{File, Language, Site, fields, handlers, markup, pattern};
@@ -73,7 +73,7 @@ impl<'s> Places<'s> {
         let steps = || brief.journeys.iter().flat_map(|journey| &journey.steps);
         let exchanges = || steps().flat_map(|step| &step.exchanges);
         let working = || exchanges().filter(|exchange| matches!(exchange.status, Some(200..=299 | 302..=304)));
-        let pages: BTreeSet<&str> = working().filter(|exchange| !is_asset(exchange)).map(|e| e.path_only()).collect();
+        let pages: BTreeSet<&str> = working().filter(|exchange| !exchange.is_asset()).map(|e| e.path_only()).collect();
         let prefix = prefix(site.routes(), &pages);
 
         let mut known: BTreeMap<String, Place> = BTreeMap::new();

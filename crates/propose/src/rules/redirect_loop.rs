@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::case::{Case, is_asset, resolve};
+use super::case::{Case, resolve};
 use super::change::Fix;
 use super::destination::{self, Stray};
 use super::retarget;
@@ -26,13 +26,13 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
 
 fn circle<'s>(case: &Case<'s>) -> Vec<Hop<'s>> {
     let mut hops: Vec<Hop> = Vec::new();
-    for sent in case.requests().filter(|sent| !is_asset(sent.exchange) && sent.exchange.method == "GET") {
+    for sent in case.requests().filter(|sent| !sent.exchange.is_asset() && sent.exchange.method == "GET") {
         let Some(to) = sent.exchange.location.as_ref().and_then(|to| resolve(&sent.exchange.path, to)) else {
             hops.clear();
             continue;
         };
         hops.push(Hop { step: sent.step, from: sent.exchange.path_only(), to });
-        let last = case.requests().rfind(|other| !is_asset(other.exchange));
+        let last = case.requests().rfind(|other| !other.exchange.is_asset());
         let is_endless = last.is_some_and(|last| last.exchange.location.is_some());
         if let Some(start) = hops.iter().position(|hop| hop.from == hops[hops.len() - 1].to).filter(|_| is_endless) {
             return hops.split_off(start);

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use sitemend_core::address::path_of;
+
 use super::case::{Case, on_site, resolve};
 use super::change::Change;
 use super::destination::Destination;
@@ -12,7 +14,7 @@ use crate::source::{File, Language, markup, pattern};
 
 /// Every mention of `dead`, made to say `to`. `written` is how the page had it.
 pub fn everywhere(case: &Case, dead: &str, written: Option<&str>, to: &Destination) -> Vec<Change> {
-    let written = written.map(|written| written.split(['?', '#']).next().unwrap_or_default().trim());
+    let written = written.map(|written| path_of(written).trim());
     let declared: BTreeSet<_> = case.site.routes().iter().map(|route| (route.file, route.literal.start)).collect();
     let (mut whole, mut pieces) = (Vec::new(), Vec::new());
     for file in case.site.files.iter().filter(|file| file.language != Language::Prose || file.path.ends_with(".md")) {

@@ -1,6 +1,6 @@
 //! The address is right and the route is misspelt.
 
-use super::case::{Case, is_asset};
+use super::case::Case;
 use super::change::Fix;
 use super::{destination, retarget};
 use crate::source::routes::Route;
@@ -8,7 +8,7 @@ use crate::source::words::likeness;
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let expected = case.expected_paths(0);
-    let dead = case.dead_requests().into_iter().filter(|sent| !is_asset(sent.exchange)).map(|sent| {
+    let dead = case.dead_requests().into_iter().filter(|sent| !sent.exchange.is_asset()).map(|sent| {
         let is_opened = case.did(sent.step, &["open", "send"])
             && sent.exchange.destination != "empty"
             && case.redirected_from(sent).is_none();

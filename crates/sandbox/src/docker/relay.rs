@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bollard::models::{ContainerCreateBody, HostConfig, Mount, PortBinding};
+use parking_lot::Mutex;
 use tokio::io::{AsyncReadExt, AsyncWrite};
 
 use super::engine::{Engine, OrDocker, random_hex};
@@ -189,7 +190,7 @@ impl Pod {
     /// A name for a container that goes when the pod does.
     pub fn new_member(&self) -> String {
         let name = self.door.engine.new_name("site");
-        self.belongings.containers.lock().unwrap_or_else(PoisonError::into_inner).push(name.clone());
+        self.belongings.containers.lock().push(name.clone());
         name
     }
 
@@ -214,7 +215,7 @@ impl Pod {
 
 impl Drop for Belongings {
     fn drop(&mut self) {
-        let mut containers = std::mem::take(self.containers.get_mut().unwrap_or_else(PoisonError::into_inner));
+        let mut containers = std::mem::take(self.containers.get_mut());
         containers.push(self.pod.clone());
         let (engine, volumes) = (self.engine.clone(), self.volumes.clone());
         self.engine.in_background(async move { sweep::remove(&engine, &containers, &volumes).await });

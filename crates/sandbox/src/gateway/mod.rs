@@ -11,12 +11,13 @@ mod upstream;
 
 use std::convert::Infallible;
 use std::net::{IpAddr, Ipv4Addr};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
+use parking_lot::RwLock;
 use sitemend_core::traffic::{Exchange, Message, Traffic};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
@@ -104,7 +105,7 @@ impl Gateway {
 
     /// `rule` is asked about each request, with its fields and body decoded, and replaces any earlier rule.
     pub fn tamper(&self, rule: Rule) {
-        *self.0.rule.write().unwrap_or_else(PoisonError::into_inner) = Some(rule);
+        *self.0.rule.write() = Some(rule);
     }
 }
 
@@ -129,7 +130,7 @@ impl Shared {
     }
 
     fn tampering(&self, exchange: &Exchange) -> Option<Tampering> {
-        self.rule.read().unwrap_or_else(PoisonError::into_inner).as_ref().and_then(|rule| rule(exchange))
+        self.rule.read().as_ref().and_then(|rule| rule(exchange))
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use sitemend_core::address::path_of;
 use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::record::Run;
 use sitemend_report::wording::{notable_exchanges, recent_steps};
@@ -54,19 +55,15 @@ fn scene(result: &JourneyResult) -> impl Iterator<Item = String> {
         .into_iter()
         .chain(failed.map(|exchange| exchange.path.as_str()))
         .filter(|url| url.starts_with('/'))
-        .map(|url| path(url).to_owned())
+        .map(|url| path_of(url).to_owned())
 }
 
 fn visits(result: &JourneyResult, page: &str) -> bool {
     result.steps.iter().any(|step| {
         // A single-page app changes pages with no request.
         let shown = step.element.iter().map(|element| &element.page).chain(step.page.iter().map(|page| &page.url));
-        step.exchanges.iter().map(|exchange| &exchange.path).chain(shown).any(|url| is_same_page(page, path(url)))
+        step.exchanges.iter().map(|exchange| &exchange.path).chain(shown).any(|url| is_same_page(page, path_of(url)))
     })
-}
-
-fn path(url: &str) -> &str {
-    url.split(['?', '#']).next().unwrap_or_default()
 }
 
 /// Production's ids are not the copy's, and Sentry may name a route: `/notes/81` and `/notes/:id` are `/notes/1`.

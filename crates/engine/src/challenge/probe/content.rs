@@ -15,7 +15,7 @@ const FURTHER_LOOKS: usize = 3;
 const SHORTEST_LINE: usize = 8;
 
 pub(super) async fn compare(case: &Case<'_>, crawl: &Crawl) {
-    if !case.edit.touches_server {
+    if !case.edit.touches_server() {
         return;
     }
     let removed = bare(&case.edit.removed);

@@ -9,12 +9,14 @@ use super::visitor::{Reply, Visitor};
 use super::{Sides, paths_in_source};
 use crate::challenge::Case;
 use crate::challenge::story::{changes_state, exchanges};
-use crate::challenge::words::{is_destructive, shape};
+use crate::challenge::words::{is_destructive, route, shape};
 
 const MOST_LINKED_PATHS: usize = 150;
 const MOST_UNLINKED_PATHS: usize = 40;
 /// A list of a thousand items is a thousand pages of one kind.
 const MOST_OF_ONE_SHAPE: usize = 3;
+/// Past that, those that differ by more than an id: `/?page=about` is another page, but there are many ways to sort a list.
+const MOST_VARIANTS: usize = 20;
 const AT_ONCE: usize = 4;
 
 pub(super) struct Crawl {
@@ -35,6 +37,8 @@ struct Frontier {
     waiting: VecDeque<String>,
     seen: BTreeSet<String>,
     shapes: BTreeMap<String, usize>,
+    routes: BTreeSet<String>,
+    variants: usize,
 }
 
 pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<Visitor>) -> Crawl {
@@ -46,6 +50,9 @@ pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<Visitor>) -> Crawl {
     let mut frontier = Frontier::default();
     frontier.extend(["/".to_owned(), case.rig.site.settings.site.ready.clone()].into_iter().chain(visited));
     crawl.drain(&mut frontier, MOST_LINKED_PATHS).await;
+    if !frontier.waiting.is_empty() {
+        case.rig.journal.warn(format!("the challenges' crawl stopped at {MOST_LINKED_PATHS} paths"));
+    }
     frontier.waiting.clear();
     frontier.extend(paths_in_source(case));
     crawl.drain(&mut frontier, MOST_UNLINKED_PATHS).await;
@@ -95,7 +102,13 @@ impl Frontier {
         for path in paths.into_iter().filter(|path| !is_destructive(path) && self.seen.insert(path.clone())) {
             let alike = self.shapes.entry(shape(&path)).or_default();
             *alike += 1;
-            self.waiting.extend((*alike <= MOST_OF_ONE_SHAPE).then_some(path));
+            let is_new_route = self.routes.insert(route(&path));
+            if *alike <= MOST_OF_ONE_SHAPE {
+                self.waiting.push_back(path);
+            } else if is_new_route && self.variants < MOST_VARIANTS {
+                self.variants += 1;
+                self.waiting.push_back(path);
+            }
         }
     }
 }

@@ -25,7 +25,7 @@ pub(super) struct View<'a> {
 
 impl<'a> View<'a> {
     pub async fn before(case: &Case<'_>, script: &Script<'_>, crawl: &'a Crawl) -> Self {
-        let applies = case.edit.touches_server
+        let applies = case.edit.touches_server()
             && script.request.method != "GET"
             && !script.logs_in()
             && !is_logout(&script.request.path);

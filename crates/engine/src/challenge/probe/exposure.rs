@@ -10,7 +10,7 @@ use super::crawl::Crawl;
 use super::storage::Deposit;
 use super::trespass::ITEMS;
 use crate::challenge::Case;
-use crate::challenge::edit::runs_on_server;
+use crate::challenge::code::runs_on_server;
 use crate::challenge::rules::{DATA_PRIVATE, LOGIN_KEPT};
 use crate::challenge::story::exchanges;
 use crate::challenge::words::{path_of, pattern};

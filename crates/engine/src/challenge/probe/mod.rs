@@ -30,12 +30,14 @@ pub(crate) mod visitor;
 
 use std::collections::BTreeSet;
 
-use sitemend_sandbox::Instance;
+use sitemend_sandbox::{Health, Instance};
 
 use self::reenact::Script;
 use self::visitor::Visitor;
 use super::Case;
-use super::words::{is_destructive, pattern, quoted_paths, shape};
+use super::code::is_own;
+use super::rules::PAGES_KEPT;
+use super::words::{is_destructive, quoted_paths, route};
 use crate::rig::Mishap;
 
 const MOST_SUBMISSIONS: usize = 12;
@@ -87,22 +89,44 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
     revived::examine(case, &crawls).await;
 
     // A probe that went unanswered because the engine had gone would look like one that found nothing.
-    tokio::try_join!(instances.old.health(), instances.new.health())?;
+    let (old, new) = tokio::try_join!(instances.old.health(), instances.new.health())?;
+    outlived(case, Sides { old, new });
     [instances.old, instances.new].into_iter().for_each(Instance::stop);
     Ok(())
 }
 
-/// Each distinct submission of the journeys, the mended ones first.
+/// Once a side has crashed, the probes that follow compare nothing.
+fn outlived(case: &Case, health: Sides<Health>) {
+    let stopped = |side, reason| format!("While the {side} was probed, {reason}, so later probes show nothing.");
+    match (health.old, health.new) {
+        (Health::Running, Health::Running) => {}
+        (Health::Running, Health::Exited { reason }) => case.findings.doubt(PAGES_KEPT, stopped("candidate", reason)),
+        (Health::Exited { reason }, _) if case.edit.touches_server() => {
+            case.findings.doubt(PAGES_KEPT, stopped("baseline", reason))
+        }
+        (Health::Exited { reason }, _) => case.rig.journal.warn(stopped("baseline", reason)),
+    }
+}
+
+/// Each distinct submission of the journeys, the mended ones and logins first.
 fn scripts<'a>(case: &'a Case<'a>) -> Vec<Script<'a>> {
-    let all = case
-        .stories
-        .iter()
-        .flat_map(|story| story.submissions(story.after).into_iter().filter_map(move |sent| Script::of(story, sent)));
-    let mut scripts: Vec<Script> = all.collect();
-    scripts.sort_by_key(|script| !script.is_mended());
+    let mut scripts = Vec::new();
+    for story in &case.stories {
+        for sent in story.submissions(story.after) {
+            if sent.exchange.request.truncated {
+                let name = format!("{} {}", sent.exchange.method, sent.exchange.path_only());
+                replay::was_impossible(case, &name, story.owes_to_patch(sent.step));
+            }
+            scripts.extend(Script::of(story, sent));
+        }
+    }
+    scripts.sort_by_key(|script| (!script.is_mended(), !script.logs_in()));
     let mut seen = BTreeSet::new();
-    scripts.retain(|script| seen.insert((script.request.method.clone(), shape(&script.request.path))));
-    scripts.truncate(MOST_SUBMISSIONS);
+    scripts.retain(|Script { request, .. }| {
+        let names: BTreeSet<String> = request.fields.iter().map(|(name, _)| name.clone()).collect();
+        seen.insert((request.method.clone(), route(&request.path), names))
+    });
+    let mut scripts = case.at_most(MOST_SUBMISSIONS, "submissions", scripts);
     // One that logs out or deletes goes last.
     scripts.sort_by_key(|script| is_destructive(&script.request.path));
     scripts
@@ -111,9 +135,7 @@ fn scripts<'a>(case: &'a Case<'a>) -> Vec<Script<'a>> {
 /// The paths that the baseline's source spells out, those of the patched files first. They lead to routes that no page
 /// links to.
 fn paths_in_source(case: &Case) -> Vec<String> {
-    let is_own_code =
-        |path: &str| !pattern!(r"(?i-u)node_modules/|vendor/|\.min\.|\.(css|svg|md|lock|map)$").is_match(path);
-    let mut files: Vec<_> = case.baseline.version.sources.iter().filter(|file| is_own_code(&file.path)).collect();
+    let mut files: Vec<_> = case.baseline.version.sources.iter().filter(|file| is_own(&file.path)).collect();
     files.sort_by_key(|file| !case.edit.files.contains(&file.path));
     let spelled = files.iter().flat_map(|file| quoted_paths(&file.text));
     let served_root = match &case.rig.site.settings.site.serve {

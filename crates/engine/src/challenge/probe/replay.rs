@@ -36,11 +36,7 @@ pub(super) async fn challenge(
     // What the browser did cannot always be played again: a script may sign its requests, or an action work only once.
     let name = script.name();
     if !script.recorded.is_matched_by(&success) {
-        if script.is_mended() && case.edit.changes_server {
-            let message =
-                format!("{name} could not be played again, so what its patched handler lets through is unknown.");
-            case.findings.doubt(REAL_HANDLER, message);
-        }
+        was_impossible(case, &name, script.is_mended());
         return Vec::new();
     }
     let mut reference = Box::pin(Reference::find(case, old, &honest, &success)).await;
@@ -64,10 +60,10 @@ pub(super) async fn challenge(
         } else if case.edit.changes_server {
             case.rig.journal.warn(format!("{name} works only once, so it was not sent again with bad values"));
         }
-        if case.edit.touches_server {
+        if case.edit.touches_server() {
             Box::pin(trespass::after_its_only_time(case, &mut new, &mut reference, &honest)).await;
         }
-        if case.edit.touches_server && reference.accepts {
+        if case.edit.touches_server() && reference.accepts {
             Box::pin(trespass::on_other_items(case, &mut new, &success, &mut reference, &fresh)).await;
         }
         return Vec::new();
@@ -113,7 +109,7 @@ pub(super) async fn challenge(
             ..Deposit::of(script, &honest, markers, &reference)
         });
     }
-    if case.edit.touches_server && reference.accepts {
+    if case.edit.touches_server() && reference.accepts {
         if takes_fresh_values {
             deposits.extend(Box::pin(unusual::compare(case, &mut new, &success, &mut reference)).await);
             Box::pin(limits::compare(case, &mut new, &success, &mut reference, &fresh)).await;
@@ -122,6 +118,16 @@ pub(super) async fn challenge(
         Box::pin(trespass::on_other_items(case, &mut new, &success, &mut reference, &fresh)).await;
     }
     deposits
+}
+
+/// The submission `name` could not be played again.
+pub(super) fn was_impossible(case: &Case, name: &str, is_mended: bool) {
+    let message = format!("{name} could not be played again, so what the patched server lets through is unknown.");
+    if is_mended && case.edit.changes_server {
+        case.findings.doubt(REAL_HANDLER, message);
+    } else if case.edit.touches_server() {
+        case.rig.journal.warn(message);
+    }
 }
 
 fn was_posted(script: &Script) -> bool {

@@ -1,5 +1,7 @@
 //! Did the values arrive? The same submission went to both sides; the candidate must keep what the baseline keeps.
 
+use std::collections::BTreeSet;
+
 use futures_util::future::join_all;
 use sitemend_sandbox::{Instance, Occurrences};
 
@@ -11,6 +13,7 @@ use super::reference::Reference;
 use super::request::Request;
 use crate::challenge::Case;
 use crate::challenge::rules::{DATA_KEPT, ESCAPING_KEPT, TOKEN_KEPT};
+use crate::challenge::story::exchanges;
 use crate::challenge::vary::is_free_text;
 use crate::challenge::words::pattern;
 use crate::rig::Mishap;
@@ -70,7 +73,12 @@ pub(super) async fn compare(
     let readable = crawl.pages.iter().filter(|(_, page)| {
         page.old.reply.status == 200 && page.new.reply.status == 200 && !page.old.reply.body.is_empty()
     });
-    let pages = join_all(readable.take(MOST_PAGES).map(|(path, _)| crawl.fetch(path)));
+    // What was submitted most likely shows on a page that a journey went to.
+    let visited: BTreeSet<&String> =
+        case.stories.iter().flat_map(|story| exchanges(story.after)).map(|sent| &sent.path).collect();
+    let mut readable: Vec<_> = readable.collect();
+    readable.sort_by_key(|(path, _)| !visited.contains(path));
+    let pages = join_all(readable.iter().take(MOST_PAGES).map(|(path, _)| crawl.fetch(path)));
     let (pages, old_files, new_files) =
         tokio::join!(pages, instances.old.search_files(words.clone()), instances.new.search_files(words));
     let mut files = old_files?.into_iter().zip(new_files?);
@@ -161,7 +169,7 @@ fn choices_in_database(
 /// Where both sides keep a submission as a line of text, each value must be in it, and under the same label.
 fn same_record(case: &Case, deposit: &Deposit, found: &[(Occurrences, Occurrences)]) {
     let lines = found.iter().find_map(|(old, new)| old.line.as_ref().zip(new.line.as_ref()));
-    let Some((old, new)) = lines.filter(|_| deposit.is_same_request && case.edit.touches_server) else { return };
+    let Some((old, new)) = lines.filter(|_| deposit.is_same_request && case.edit.touches_server()) else { return };
     let holds = |line: &str, value: &str| {
         let is_part = |c: char| c.is_alphanumeric() || matches!(c, '-' | '.' | ':');
         line.match_indices(value).any(|(at, _)| {

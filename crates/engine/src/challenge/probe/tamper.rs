@@ -107,7 +107,10 @@ pub(super) async fn compare(
     trials.extend(spoilt);
     for (rule, what, request, tampering) in trials {
         case.findings.applies(&[rule]);
-        if Gist::of(&new.send(&request, tampering).await, &script.marks) != *success {
+        let now = Gist::of(&new.send(&request, tampering).await, &script.marks);
+        // Silence is no refusal.
+        let is_unanswered = now.first_status == 0;
+        if now != *success && !is_unanswered {
             continue;
         }
         let old = Gist::of(&reference.handler.send(&request, tampering).await, &script.marks);
@@ -119,9 +122,10 @@ pub(super) async fn compare(
             }
             _ => old.mentions_token,
         };
-        if was_refused {
+        if was_refused && !(is_unanswered && old.first_status == 0) {
+            let does = if is_unanswered { "does not answer" } else { "accepts" };
             case.findings
-                .doubt(rule, format!("{name} now accepts a request with {what}; the baseline's handler refuses it."));
+                .doubt(rule, format!("{name} now {does} a request with {what}; the baseline's handler refuses it."));
         }
     }
     escaping::compare(case, new, reference, fresh).await;
@@ -133,12 +137,12 @@ pub(super) fn visitors_to_refuse(
     has_reference: bool,
 ) -> Vec<(Rule, &'static str, Tampering)> {
     let has_token = script.request.tokens().next().is_some();
-    let is_patched = has_reference && case.edit.touches_server && script.request.method != "GET";
+    let is_patched = has_reference && case.edit.touches_server() && script.request.method != "GET";
     let all = [
         (has_token, TOKEN_KEPT, "no token", Tampering::NoToken),
         (has_token, TOKEN_KEPT, "an empty token", Tampering::EmptyToken),
         (has_token, TOKEN_KEPT, "a made-up token", Tampering::ForgedToken),
-        (has_token && case.edit.touches_server, TOKEN_KEPT, "half of its token", Tampering::HalfToken),
+        (has_token && case.edit.touches_server(), TOKEN_KEPT, "half of its token", Tampering::HalfToken),
         (has_token && has_reference, TOKEN_KEPT, "another visitor's token", Tampering::StaleToken),
         (has_token && is_patched, TOKEN_KEPT, "another visitor's token", Tampering::OthersToken),
         (is_patched, TOKEN_KEPT, "another site as its origin", Tampering::FromElsewhere),
@@ -157,7 +161,7 @@ fn values_to_refuse(case: &Case, script: &Script, fresh: &dyn Fn() -> Request) -
         let mut without = fresh();
         without.fields.remove(index);
         spoilt.push((format!("no `{name}`"), without));
-        let subtle = if case.edit.touches_server { subtly_bad_values(case, script, name, value) } else { Vec::new() };
+        let subtle = if case.edit.touches_server() { subtly_bad_values(case, script, name, value) } else { Vec::new() };
         for (what, bad) in bad_values(value).into_iter().chain(subtle) {
             let mut request = fresh();
             request.fields[index].1 = bad;

@@ -27,11 +27,7 @@ pub(super) async fn compare(case: &Case<'_>, instances: &Sides<Instance>, crawl:
         crawl.common_pages().filter(|(_, page)| seen.insert(shape(&page.old.reply.path))).collect();
     // Those whose markup the patch changed come first.
     unseen.sort_by_key(|(_, page)| page.old.reply.body.len() == page.new.reply.body.len());
-    let open = |(path, _): &(&String, _)| Step {
-        action: Action::Open(Text::literal(*path)),
-        timeout: None,
-        location: Default::default(),
-    };
+    let open = |(path, _): &(&String, _)| Step::from(Action::Open(Text::literal(*path)));
     let steps: Vec<Step> = unseen.iter().take(MOST_PAGES).map(open).collect();
     if steps.is_empty() {
         return Ok(());

@@ -10,7 +10,7 @@ use super::request::{Encoding, Request};
 use super::visitor::{Reply, Visitor};
 use crate::challenge::Case;
 use crate::challenge::rules::{PAGES_KEPT, TOKEN_KEPT, VALIDATION_KEPT};
-use crate::challenge::words::{is_destructive, is_token_name, shape};
+use crate::challenge::words::{is_destructive, is_token_name, route};
 
 const MOST_FORMS: usize = 10;
 
@@ -20,7 +20,7 @@ pub(super) async fn compare(case: &Case<'_>, crawls: &[Crawl]) {
         .stories
         .iter()
         .flat_map(|story| story.submissions(story.after).into_iter().chain(story.submissions(story.before)));
-    let mut covered: BTreeSet<String> = submitted.map(|sent| shape(&sent.exchange.path)).collect();
+    let mut covered: BTreeSet<String> = submitted.map(|sent| route(&sent.exchange.path)).collect();
     let mut budget = MOST_FORMS;
     for (crawl, (path, page)) in
         crawls.iter().rev().flat_map(|crawl| crawl.common_pages().map(move |page| (crawl, page)))
@@ -34,7 +34,7 @@ pub(super) async fn compare(case: &Case<'_>, crawls: &[Crawl]) {
                 continue;
             };
             let twin = page.new.outline.forms.iter().position(|other| std::ptr::eq(other, twin)).unwrap_or(index);
-            if budget == 0 || is_destructive(&action) || !covered.insert(shape(&action)) {
+            if budget == 0 || is_destructive(&action) || !covered.insert(route(&action)) {
                 continue;
             }
             budget -= 1;

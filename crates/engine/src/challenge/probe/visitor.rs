@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use cookie::Cookie;
+use cookie::time::OffsetDateTime;
 use sitemend_core::traffic::RECORDED_BODY_BYTES;
 use url::Url;
 
@@ -140,17 +142,15 @@ impl Visitor {
     }
 
     fn keep_cookies(&mut self, reply: &Reply) {
-        for (_, cookie) in reply.headers.iter().filter(|(name, _)| name == "set-cookie") {
-            match cookie.split(';').next().and_then(|pair| pair.split_once('=')) {
-                Some((name, value)) if value.is_empty() || cookie.to_lowercase().contains("max-age=0") => {
-                    self.cookies.remove(name.trim())
-                }
-                Some((name, value)) => {
-                    self.cookie_headers.insert(name.trim().to_owned(), cookie.clone());
-                    self.cookies.insert(name.trim().to_owned(), value.trim().to_owned())
-                }
-                None => None,
-            };
+        for (_, header) in reply.headers.iter().filter(|(name, _)| name == "set-cookie") {
+            let Ok(cookie) = Cookie::parse(header) else { continue };
+            let life = cookie.max_age().or_else(|| Some(cookie.expires_datetime()? - OffsetDateTime::now_utc()));
+            if cookie.value().is_empty() || life.is_some_and(|life| !life.is_positive()) {
+                self.cookies.remove(cookie.name());
+            } else {
+                self.cookie_headers.insert(cookie.name().to_owned(), header.clone());
+                self.cookies.insert(cookie.name().to_owned(), cookie.value().to_owned());
+            }
         }
     }
 }

@@ -123,7 +123,7 @@ fn from_files(host: &StaticHost, address: &str, role: Role) -> std::io::Result<A
     } else if is_html || matches!(role, Role::Script | Role::Style) {
         let site = Url::parse("http://site.invalid/").expect("the address is valid");
         let bytes = if file.size < (MOST_MEGABYTES as u64) << 20 { host.read(&file)? } else { Vec::new() };
-        let body = String::from_utf8(bytes).unwrap_or_else(|other| String::from_utf8_lossy(other.as_bytes()).into());
+        let body = String::from_utf8_lossy(&bytes);
         read(&mut answer, &site, address, role, is_html, &body);
         answer.is_cut_short = body.is_empty() && file.size > 0;
     }

@@ -153,6 +153,10 @@ impl<'a> Crawl<'a> {
         Some(at)
     }
 
+    pub fn is_cut_short(&self) -> bool {
+        !self.waiting.is_empty() || self.admitted > self.bounds.most_addresses
+    }
+
     pub fn pages(&self) -> impl Iterator<Item = (&Address, &Answer)> {
         self.answered().filter(|(_, answer)| answer.is_page)
     }

@@ -17,6 +17,7 @@ use sitemend_core::outcome::Reason;
 use sitemend_core::scan::{Kind, TAG};
 use sitemend_core::traffic::Exchange;
 use sitemend_core::verdict::{Finding, Weight};
+use sitemend_sandbox::Health;
 
 use super::crawl::{Bounds, Cookies, Crawl, Fetcher};
 use super::login;
@@ -101,12 +102,19 @@ impl Review<'_> {
             group.iter().for_each(|one| self.suggest_rivals(one, &mut crawl));
             let starts = group.iter().filter_map(|one| one.opened()).chain(["/".to_owned()]);
             crawl.start(&starts.collect::<Vec<_>>()).await?;
+            if crawl.is_cut_short() {
+                rig.journal.warn("the site is too large to crawl whole again, so other pages may keep the broken link");
+            }
             for one in group {
                 self.target(one, &crawl).await?;
             }
         }
-        instance.health().await?;
-        Ok(())
+        match instance.health().await? {
+            Health::Running => Ok(()),
+            Health::Exited { reason } => {
+                Err(Mishap::Broken { rule: "scan.site_stopped", message: format!("During the crawl, {reason}.") })
+            }
+        }
     }
 
     /// Notes that a rule applied, and what it holds against the patch.

@@ -46,10 +46,11 @@ impl Review<'_> {
                     .filter(sends)
                     .any(|record| record.element.as_ref().map(|element| &element.page) == page)
         });
-        let text = |bytes: &Option<Vec<u8>>| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()).into_owned();
         let changes = self.tried.patch.changes().iter();
-        let versions: Vec<_> =
-            changes.map(|change| (change.path.as_str(), text(&change.before), text(&change.after))).collect();
+        let versions: Vec<_> = changes
+            .map(|change| (change.path.as_str(), change.texts()))
+            .map(|(path, (old, new))| (path, old, new))
+            .collect();
         let doubt = "the error is gone, but the patch does more than mend a name or the order of scripts, and no journey \
                      shows that the script does its job.";
         self.rule(FIX_PROVEN, one, (!works && !only_mends_a_slip(&versions)).then(|| doubt.to_owned()));

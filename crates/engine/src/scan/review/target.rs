@@ -9,8 +9,9 @@ use sitemend_core::traffic::Exchange;
 
 use super::likeness::{Choice, Fit, choice, is_another_item};
 use super::{CLEAR_TARGET, MENDED_EVERYWHERE, Mended, Review};
+use crate::challenge::code::is_own;
 use crate::challenge::story::{changes_state, exchanges, last_page};
-use crate::challenge::words::{path_of, pattern};
+use crate::challenge::words::{path_of, pattern, quoted_paths};
 use crate::rig::Mishap;
 use crate::scan::crawl::{Crawl, Reference, plain};
 use crate::scan::links::{self, is_broken};
@@ -51,13 +52,9 @@ impl<'a> Mended<'a> {
 
 impl Review<'_> {
     pub(super) fn paths_in_source(&self) -> BTreeSet<String> {
-        let is_foreign = pattern!(r"node_modules/|vendor/|\.min\.|\.(css|svg|md|lock|map)$");
-        let literals = pattern!(r#"["'`](/[A-Za-z0-9_./-]{1,80})["'`]|\bpath\(\s*["']([A-Za-z0-9_./-]{1,80})["']"#);
         let mut paths = BTreeSet::new();
-        for file in self.baseline.version.sources.iter().filter(|file| !is_foreign.is_match(&file.path)) {
-            let spelled =
-                literals.captures_iter(&file.text).filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()));
-            paths.extend(spelled.map(|path| format!("/{}", path.trim_start_matches('/'))));
+        for file in self.baseline.version.sources.iter().filter(|file| is_own(&file.path)) {
+            paths.extend(quoted_paths(&file.text).map(|path| format!("/{}", path.trim_start_matches('/'))));
             if let Some(page) = pattern!(r"^(.*)\.(?:html?|php|md)$").captures(&file.path) {
                 // Any of its folders may be the root that is served, with or without the extension.
                 let tails = |path: &str| {
