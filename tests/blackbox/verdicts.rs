@@ -69,6 +69,14 @@ fn a_site_that_does_not_start_reports_its_own_log() {
 }
 
 #[test]
+fn a_candidate_that_dies_while_it_is_probed_is_not_verified() {
+    let workspace = Workspace::sample("contact", &["dead-link"]);
+    let dies = ("app.py", "        return \"Please choose a topic.\"", "        os._exit(1)");
+    let ran = workspace.verify(&[PRICING_LINK, dies], &["--trusted"]);
+    assert!(ran.code == Some(1) && ran.stdout.contains("While the candidate was probed"), "{ran}");
+}
+
+#[test]
 fn a_failure_that_does_not_repeat_is_flaky_and_credits_no_patch() {
     let workspace = Workspace::sample("contact", &[]);
     let mark = workspace.root().join("seen");

@@ -122,16 +122,20 @@ impl Runner<'_> {
         let mut troubled = exchanges().filter(|exchange| exchange.has_failed() || exchange.status.is_none());
         let unnoticed = troubled.rfind(|one| !matches!(one.destination.as_str(), "document" | "image" | "font"));
         clues.extend(unnoticed.map(ToString::to_string).filter(|exchange| !saw.contains(exchange)));
-        let mut errors = since.iter().flat_map(|record| &record.console).filter(|entry| entry.level == Level::Error);
-        if let Some(error) = errors
+        let went_out =
+            exchanges().any(|exchange| !exchange.is_asset()) || since.iter().any(|one| !one.outside.is_empty());
+        // A click that does nothing often lacks a script that died as the page loaded.
+        let loads = |record: &StepRecord| record.exchanges.iter().any(|exchange| exchange.destination == "document");
+        let loaded = self.records[..cause].iter().rposition(loads).filter(|_| !went_out).unwrap_or(cause);
+        let logged = since.iter().chain(&self.records[loaded..cause]).flat_map(|record| &record.console);
+        if let Some(error) = logged
+            .filter(|entry| entry.level == Level::Error)
             .find(|entry| !entry.message.starts_with("Failed to load resource"))
             .filter(|_| !saw.starts_with("the console"))
         {
             let place = error.source.as_ref().map(|source| format!(" at {source}")).unwrap_or_default();
             clues.push(format!("the console says \"{}\"{place}", excerpt(&self.masked(&error.message))));
         }
-        let went_out =
-            exchanges().any(|exchange| !exchange.is_asset()) || since.iter().any(|one| !one.outside.is_empty());
         let only_looked = steps[cause + 1..steps.len() - 1].iter().all(|step| matches!(step.action, Action::Expect(_)));
         // An element that was found, or text that should not be there, is not missing for want of a request.
         let lacks_something = self.records.last().is_some_and(|record| record.element.is_none())
