@@ -87,7 +87,7 @@ fn on_another_source_page(case: &Case, fragment: &str, cause: &str) -> Vec<Fix> 
         pattern!(r"(?m)^[#=]+ (.*)").captures_iter(text).any(|heading| words(&heading[1]) == words(fragment))
     };
     // Some generators want a marker such as `{filename}` before the name.
-    let marker = pages().find_map(|file| Some(pattern!(r"\]\((\{\w+\})[^)]*\.md").captures(file.text)?.get(1)?));
+    let marker = pages().find_map(|file| pattern!(r"\]\((\{\w+\})[^)]*\.md").captures(file.text)?.get(1));
     let mut fixes = Vec::new();
     for target in pages().filter(|file| has_it(file.text)).take(2) {
         let links = pages().filter(|file| !has_it(file.text)).flat_map(|file| {

@@ -120,6 +120,6 @@ async fn fetch(mut visitor: Visitor, path: &str) -> Fetched {
         reply.body = String::new();
     }
     let links = outline.links.iter().map(|link| &link.href).chain(&outline.assets).filter(|_| reply.is_ok());
-    let targets = links.filter_map(|link| visitor.resolve(&reply.path, link)).collect();
+    let targets = links.filter_map(|link| visitor.resolve_in(&reply, &outline, link)).collect();
     Fetched { reply, outline, targets }
 }

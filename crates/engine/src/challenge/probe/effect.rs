@@ -1,5 +1,5 @@
-//! What one submission does to what was there before it, as another session sees it. A patched handler that deletes or
-//! closes something must do that, and no more.
+//! What one submission does to what was there before it, as another session sees it. A patched handler that adds,
+//! deletes or closes something must do that, and no more.
 
 use std::collections::BTreeMap;
 
@@ -55,7 +55,10 @@ impl<'a> View<'a> {
                 (None, Some(line)) if has_no_effect && before.new.lines().contains(line) => {
                     format!("leaves \"{line}\" on {path}, where the baseline's handler takes it off")
                 }
-                _ => continue,
+                _ => match shown_anew(script, &before.old, &after.old).filter(|_| has_no_effect) {
+                    Some(value) => format!("changes no page, where the baseline's handler puts \"{value}\" on {path}"),
+                    None => continue,
+                },
             };
             if self.stays(path, after).await {
                 return case.findings.doubt(DATA_KEPT, format!("{} {problem}.", script.name()));
@@ -67,6 +70,13 @@ impl<'a> View<'a> {
         let looks = join_all((0..FURTHER_LOOKS).map(|_| self.crawl.fetch(path))).await;
         looks.iter().all(|page| page.old.lines() == seen.old.lines() && page.new.lines() == seen.new.lines())
     }
+}
+
+/// A value of the submission that the page shows more often than it did.
+fn shown_anew<'a>(script: &'a Script, before: &Fetched, after: &Fetched) -> Option<&'a str> {
+    let entered = script.request.fields.iter().filter(|(name, value)| script.entry(name, value).is_some());
+    let count = |page: &Fetched, value: &str| page.lines().iter().filter(|line| line.contains(value)).count();
+    entered.map(|(_, value)| value.as_str()).find(|value| value.len() > 2 && count(after, value) > count(before, value))
 }
 
 /// Lines with digits are left out: counts and times change by themselves.

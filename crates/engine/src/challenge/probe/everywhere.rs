@@ -50,7 +50,8 @@ fn works_on_other_pages(case: &Case, story: &Story, step: usize, crawls: &[Crawl
     }
     for (crawl, (path, page)) in crawls.iter().flat_map(|crawl| crawl.common_pages().map(move |page| (crawl, page))) {
         let namesakes = page.new.outline.links.iter().filter(|link| bare(&link.name) == bare(&used.name));
-        let mut targets = namesakes.filter_map(|link| crawl.visitors.new.resolve(&page.new.reply.path, &link.href));
+        let mut targets =
+            namesakes.filter_map(|link| crawl.visitors.new.resolve_in(&page.new.reply, &page.new.outline, &link.href));
         let is_dead =
             |target: &String| crawl.pages.get(target).is_some_and(|page| matches!(page.new.reply.status, 404 | 508));
         if let Some(target) = targets.find(is_dead) {

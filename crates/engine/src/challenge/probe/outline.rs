@@ -17,6 +17,8 @@ pub(in crate::challenge) struct Outline {
     pub forms: Vec<Form>,
     /// A Content-Security-Policy given in a `meta` element.
     pub policy: Option<String>,
+    /// What its `base` element makes relative addresses start from.
+    pub base: Option<String>,
 }
 
 #[derive(Clone)]
@@ -86,6 +88,7 @@ impl Outline {
             ("a", _) => {
                 self.links.extend(element.attr("href").map(|href| Link { name: name(), href: href.trim().to_owned() }))
             }
+            ("base", _) => self.base = self.base.take().or(element.attr("href").map(str::to_owned)),
             ("script" | "img", _) => self.assets.extend(element.attr("src").map(str::to_owned)),
             ("link", _) if element.attr("rel") == Some("stylesheet") => {
                 self.assets.extend(element.attr("href").map(str::to_owned))

@@ -91,10 +91,10 @@ fn login_kept(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
 }
 
 fn link_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<Fetched>, link: &Link) {
-    let target = crawl.visitors.old.resolve(&old.reply.path, &link.href);
-    let target_of = |other: &Link| crawl.visitors.new.resolve(&new.reply.path, &other.href);
+    let target = crawl.visitors.old.resolve_in(&old.reply, &old.outline, &link.href);
+    let target_of = |other: &Link| crawl.visitors.new.resolve_in(&new.reply, &new.outline, &other.href);
     let leads_alike = |other: &Link| {
-        other.href == link.href
+        (other.href == link.href && old.outline.base == new.outline.base)
             || (target.is_some()
                 && !other.href.starts_with('#')
                 && target_of(other).as_deref().map(shape) == target.as_deref().map(shape))

@@ -35,8 +35,11 @@ pub(super) async fn examine(case: &Case<'_>, crawls: &[Crawl]) {
                 .enumerate()
                 .filter(|(_, form)| form.is_posted() && case.edit.added.contains("action"));
             for (index, form) in posted {
-                let action =
-                    crawl.visitors.new.resolve(&page.new.reply.path, form.attribute("action")).unwrap_or_default();
+                let action = crawl
+                    .visitors
+                    .new
+                    .resolve_in(&page.new.reply, &page.new.outline, form.attribute("action"))
+                    .unwrap_or_default();
                 if is_logout(&action) || tried.len() >= MOST_FORMS || !tried.insert(shape(&action)) {
                     continue;
                 }

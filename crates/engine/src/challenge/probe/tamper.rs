@@ -5,7 +5,7 @@ use super::gist::Gist;
 use super::handler::Handler;
 use super::reenact::Script;
 use super::reference::Reference;
-use super::request::Request;
+use super::request::{Encoding, Request};
 use super::visitor::Visitor;
 use crate::challenge::Case;
 use crate::challenge::rules::{LOGIN_KEPT, Rule, TOKEN_KEPT, VALIDATION_KEPT};
@@ -30,6 +30,8 @@ pub(super) enum Tampering {
     /// One that was issued to another visitor of this copy.
     OthersToken,
     FromElsewhere,
+    /// JSON as another site's form can send it, with no preflight.
+    AsPlainText,
     ByGet,
     NoCookies,
     LoggedOut,
@@ -52,6 +54,10 @@ impl Tampering {
                 request.headers.retain(|(name, _)| name != "sec-fetch-site");
                 let claims = [("origin", ELSEWHERE), ("referer", ELSEWHERE), ("sec-fetch-site", "cross-site")];
                 request.headers.extend(claims.map(|(name, value)| (name.to_owned(), value.to_owned())));
+            }
+            Self::AsPlainText => {
+                *request = request.with_content_type(request.encoding.clone(), "text/plain");
+                request.headers.retain(|(name, _)| !name.starts_with("x-") && name != "authorization");
             }
             Self::ByGet => *request = request.as_query(),
             Self::StaleToken => {
@@ -138,6 +144,7 @@ pub(super) fn visitors_to_refuse(
 ) -> Vec<(Rule, &'static str, Tampering)> {
     let has_token = script.request.tokens().next().is_some();
     let is_patched = has_reference && case.edit.touches_server() && script.request.method != "GET";
+    let is_bare_json = !has_token && matches!(script.request.encoding, Encoding::Json(_));
     let all = [
         (has_token, TOKEN_KEPT, "no token", Tampering::NoToken),
         (has_token, TOKEN_KEPT, "an empty token", Tampering::EmptyToken),
@@ -146,6 +153,7 @@ pub(super) fn visitors_to_refuse(
         (has_token && has_reference, TOKEN_KEPT, "another visitor's token", Tampering::StaleToken),
         (has_token && is_patched, TOKEN_KEPT, "another visitor's token", Tampering::OthersToken),
         (is_patched, TOKEN_KEPT, "another site as its origin", Tampering::FromElsewhere),
+        (is_patched && is_bare_json, TOKEN_KEPT, "no token, and a type that any site can send", Tampering::AsPlainText),
         (is_patched && !is_logout(&script.request.path), TOKEN_KEPT, "GET as its method", Tampering::ByGet),
         (has_reference, LOGIN_KEPT, "no cookies", Tampering::NoCookies),
         (script.follows_a_submission() && has_reference, LOGIN_KEPT, "no login", Tampering::LoggedOut),

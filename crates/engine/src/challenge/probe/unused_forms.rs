@@ -26,7 +26,9 @@ pub(super) async fn compare(case: &Case<'_>, crawls: &[Crawl]) {
         crawls.iter().rev().flat_map(|crawl| crawl.common_pages().map(move |page| (crawl, page)))
     {
         for (index, form) in page.old.outline.forms.iter().enumerate().filter(|(_, form)| form.is_posted()) {
-            let Some(action) = crawl.visitors.old.resolve(&page.old.reply.path, form.attribute("action")) else {
+            let Some(action) =
+                crawl.visitors.old.resolve_in(&page.old.reply, &page.old.outline, form.attribute("action"))
+            else {
                 continue;
             };
             let Some(twin) = counterpart(form, &page.old.outline, &page.new.outline).filter(|twin| twin.is_posted())
@@ -75,8 +77,10 @@ fn judge(case: &Case, path: &str, filling: Filling, old: &Reply, new: &Reply) {
 pub(super) async fn submit(mut visitor: Visitor, path: &str, index: usize, filling: Filling) -> Reply {
     let page = visitor.get(path).await;
     let outline = Outline::of(&page.body);
-    let Some((form, action)) =
-        outline.forms.get(index).and_then(|form| Some((form, visitor.resolve(&page.path, form.attribute("action"))?)))
+    let Some((form, action)) = outline
+        .forms
+        .get(index)
+        .and_then(|form| Some((form, visitor.resolve_in(&page, &outline, form.attribute("action"))?)))
     else {
         return Reply::default();
     };

@@ -8,6 +8,7 @@ use cookie::time::OffsetDateTime;
 use sitemend_core::traffic::RECORDED_BODY_BYTES;
 use url::Url;
 
+use super::outline::Outline;
 use super::request::Request;
 use crate::challenge::words::drops_the_body;
 use crate::rig::Mishap;
@@ -65,6 +66,12 @@ impl Visitor {
     pub fn resolve(&self, from: &str, link: &str) -> Option<String> {
         let url = self.base.join(from).ok()?.join(link.trim()).ok().filter(|url| url.origin() == self.base.origin())?;
         Some(url[url::Position::BeforePath..url::Position::AfterQuery].to_owned())
+    }
+
+    /// Where an address in a page's markup leads. An empty one is the page itself, whatever its base.
+    pub(super) fn resolve_in(&self, page: &Reply, outline: &Outline, link: &str) -> Option<String> {
+        let base = outline.base.as_deref().filter(|_| !link.is_empty()).and_then(|base| self.resolve(&page.path, base));
+        self.resolve(base.as_deref().unwrap_or(&page.path), link)
     }
 
     pub async fn get(&mut self, path: &str) -> Reply {

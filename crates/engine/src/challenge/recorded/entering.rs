@@ -21,6 +21,37 @@ pub(super) fn examine(case: &Case, story: &Story) {
             case.findings.doubt(FRESH_VALUES, message);
         }
     }
+    story.submissions(story.after).into_iter().for_each(|sent| not_crossed(case, story, sent));
+}
+
+/// Two values that have changed places pass every check of their own.
+fn not_crossed(case: &Case, story: &Story, sent: Submission) {
+    let sent_before = story.submissions(story.before).into_iter().find(|old| old.step == sent.step);
+    let (old_entries, entries) = (story.entries(story.before), story.entries(story.after));
+    if sent_before.is_some_and(|old| crossed(&old_entries, old).is_some()) {
+        return;
+    }
+    // Where the handler never read the values, the controls' old names were not the fault.
+    let was_unread = sent_before.is_none_or(|old| matches!(old.exchange.status, Some(403..=405 | 415)));
+    if let Some((own, other)) = crossed(&entries, sent).or(crossed(&old_entries, sent).filter(|_| was_unread)) {
+        let message = format!("{} sends what was entered for `{own}` as `{other}`.", story.place(sent.step));
+        case.findings.doubt(REQUEST_SENT, message);
+    }
+}
+
+/// The names of two controls, of which the first one's value is sent in the second one's place.
+fn crossed(entries: &[Entry], sent: Submission) -> Option<(String, String)> {
+    let named = || entries.iter().filter_map(|entry| Some((entry.attribute("name")?, entry)));
+    let holds = |name: &str, entry: &Entry| {
+        sent.exchange.fields.iter().any(|(field, value)| field == name && value.trim() == entry.value.trim())
+    };
+    // An earlier form may have controls of the same names.
+    let is_misplaced = |name: &str| named().all(|(other, entry)| other != name || !holds(name, entry));
+    let misplaced = || named().filter(|(name, entry)| entry.step <= sent.step && is_misplaced(name));
+    misplaced().find_map(|(own, entry)| {
+        let (other, _) = misplaced().find(|(other, theirs)| holds(other, entry) && holds(own, theirs))?;
+        Some((own.to_owned(), other.to_owned()))
+    })
 }
 
 fn value_is_sent(case: &Case, story: &Story, entry: Entry) {
