@@ -64,6 +64,16 @@ function pointsOn(surface) {
   );
 }
 
+/** A pseudo-element is hit as the element that it belongs to. @param {Element} hit @param {Element} surface */
+function layerOf(hit, surface) {
+  if (!lineOf(surface).includes(hit)) return "";
+  const layer = ["::after", "::before"].find((pseudo) => {
+    const { content, position } = getComputedStyle(hit, pseudo);
+    return content !== "none" && position !== "static";
+  });
+  return layer ? `the ${layer} of ` : "";
+}
+
 /** @param {Element} target @param {Element} surface @param {Element | null} hit @returns {import("./locate.js").Miss} */
 function obstruction(target, surface, hit) {
   const it = describe(target);
@@ -74,7 +84,7 @@ function obstruction(target, surface, hit) {
   const why =
     sunk && lineOf(sunk).includes(hit)
       ? `lies behind the page (z-index: ${styleOf(sunk).zIndex})`
-      : `is covered by ${describe(hit)}`;
+      : `is covered by ${layerOf(hit, surface)}${describe(hit)}`;
   return { saw: `${it} ${why}`, obstacle: describe(hit) };
 }
 
