@@ -90,15 +90,16 @@ fn an_oversized_input_is_refused_with_its_limit() {
     let refusal = |command: &mut Command| run_in_bounds(command).fails("bad_input", 2).to_owned();
     let endless = File::open("/dev/zero").unwrap();
     assert!(refusal(workspace.command(&["verify", "--patch", "-"]).stdin(endless)).contains("16 MB"));
-    let cases: [(&str, &[&str], &str); 5] = [
-        ("../patch.json", &["verify", "--patch", "../patch.json"], "16 MB"),
-        ("../recording.json", &["import", "../recording.json"], "16 MB"),
-        ("video.mp4", &["test"], "4 GiB"),
-        ("acceptance/home.yaml", &["test"], "8 MB"),
-        ("sitemend.toml", &["test"], "256 KB"),
+    let cases: [(&str, u64, &[&str], &str); 6] = [
+        ("../patch.json", 5 << 30, &["verify", "--patch", "../patch.json"], "16 MB"),
+        ("../recording.json", 5 << 30, &["import", "../recording.json"], "16 MB"),
+        ("video.mp4", 5 << 30, &["test"], "4 GiB"),
+        ("acceptance/home.yaml", 9 << 20, &["test"], "8 MB"),
+        ("acceptance/home.yaml", 5 << 30, &["test"], "64 MB"),
+        ("sitemend.toml", 5 << 30, &["test"], "256 KB"),
     ];
-    for (path, arguments, limit) in cases {
-        File::create(workspace.site().join(path)).unwrap().set_len(5 << 30).unwrap();
+    for (path, size, arguments, limit) in cases {
+        File::create(workspace.site().join(path)).unwrap().set_len(size).unwrap();
         let message = refusal(&mut workspace.command(arguments));
         assert!(message.contains(limit), "{path}: {message}");
     }
