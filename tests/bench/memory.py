@@ -25,7 +25,7 @@ PLANT = Path(__file__).resolve().parents[2] / "sites" / "plant.py"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "sitemend" / "bench"
 REPEATS = 8
 RECALLS = 3
-START = datetime.datetime(2030, 1, 1, tzinfo=datetime.timezone.utc)
+START = datetime.datetime(2030, 1, 1, tzinfo=datetime.UTC)
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aiou"]
 WORDS = ["".join(parts) for parts in itertools.islice(itertools.product(SYLLABLES, repeat=3), 5000)]
 # As in real text, a few words are everywhere and most are rare.

@@ -9,11 +9,11 @@ import secrets
 import socket
 import subprocess
 import sys
+import tomllib
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
 
-import tomllib
 import yaml
 from playwright.async_api import Browser, Error, Page, async_playwright, expect
 from suite import Step

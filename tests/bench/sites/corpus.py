@@ -1,9 +1,8 @@
 """The sites and their faults, as the TOML files beside this one describe them."""
 
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-
-import tomllib
 
 HERE = Path(__file__).resolve().parent
 
