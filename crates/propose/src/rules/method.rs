@@ -19,8 +19,10 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
 }
 
 fn reads_body(code: &str) -> bool {
-    pattern!(r#"request\.(form|files|POST|get_json|json)|req\.body|\$_POST|["']POST["']|validate_on_submit|\bForm\("#)
-        .is_match(code)
+    pattern!(
+        r#"request\.(form|files|POST|get_json|json)|req(uest)?\.body|\$_POST|["']POST["']|validate_on_submit|\bForm\("#
+    )
+    .is_match(code)
 }
 
 /// The methods that a 405 names, apart from those that every route answers.

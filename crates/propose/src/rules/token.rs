@@ -118,7 +118,7 @@ fn by_server(case: &Case, file: &File) -> Option<(String, String)> {
     if case.site.code().any(|file| file.text.contains("xsrf_cookies")) {
         return Some(("_xsrf".to_owned(), "{{ handler.xsrf_token }}".to_owned()));
     }
-    let name = find(pattern!(r#"(?:(?:form|POST|fields|data|body)(?:\.get\(|\[)\s*["']|req\.body\.)(\w+)"#))?;
+    let name = find(pattern!(r#"(?:(?:form|POST|fields|data|body)(?:\.get\(|\[)\s*["']|\bbody\.)(\w+)"#))?;
     let value = if file.path.ends_with(".php") {
         format!("<?= htmlspecialchars($_SESSION['{}']) ?>", find(pattern!(r#"\$_SESSION\[["'](\w+)"#))?)
     } else if file.path.ends_with(".ejs") {

@@ -10,14 +10,14 @@ pub fn read_in(code: &str) -> Vec<Range<usize>> {
         r#"(?x) (?:form|forms|files|FILES|POST|GET|REQUEST|args|values|data|fields|params|body|query|payload|json)
                 (?:\.get(?:list|first|value)?\(|\[)\s*["']([\w.\[\]-]+)["']
         | \b(?:get_(?:body_|query_)?arguments?|field|value|param|input)\(\s*(?:\w+\s*,\s*)?["']([\w-]+)["']
-        | \b(?:req\.(?:body|query)|body|form|fields)\.(\w+)(?:\.trim|[^\w(.])
+        | \b(?:(?:req|request|ctx)\.query|body|form|fields)\.(\w+)(?:\.trim|[^\w(.])
         | ["']([\w-]+)["']\ (?:not\ )?in\ (?:self\.)?(?:request\.)?(?:form|POST|GET|FILES|files|args)\b
         | (\w+)\s*:[^=,\n]*=\s*(?:Form|File)\(
         | (\w+)\s*:\s*Annotated\[[^\]]*(?:Form|File)\(
         | (\w+)\s*=\s*(?:forms\.|wtforms\.)?\w+Field\("#
     );
     let lists = pattern!(
-        r#"(?x) \{([\w\s,]+)\}\s*=\s*req\.(?:body|query)
+        r#"(?x) \{([\w\s,]+)\}\s*=\s*(?:\w+\.)*(?:body|query)\b
         | (?:\bfor\ \w+\ in|(?i:fields|required))\s*=?\s*[(\[]((?:\s*["']\w+["'],?)+)"#
     );
     let first = |found: regex::Captures| found.iter().skip(1).flatten().next().map(|name| name.range());

@@ -30,9 +30,11 @@ pub(crate) mod visitor;
 
 use std::collections::BTreeSet;
 
-use sitemend_sandbox::{Health, Instance};
+use sitemend_sandbox::{Gateway, Health, Instance};
 
+use self::crawl::Crawl;
 use self::reenact::Script;
+use self::replay::LockedOut;
 use self::visitor::Visitor;
 use super::Case;
 use super::code::is_own;
@@ -49,50 +51,86 @@ struct Sides<T> {
     new: T,
 }
 
+/// A fresh copy of each side, crawled as a stranger and after the journeys' login.
+struct Copies {
+    instances: Sides<Instance>,
+    _gateways: Sides<Gateway>,
+    strangers: Sides<Visitor>,
+    crawls: Vec<Crawl>,
+}
+
 pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
-    let start = |subject: crate::trial::Subject<'_>| {
-        let snapshot = subject.snapshot.clone();
-        async move { case.rig.start(&snapshot).await }
-    };
-    let (old, new) = tokio::try_join!(start(case.baseline_subject()), start(case.candidate_subject()))?;
-    let instances = Sides { old, new };
-    let gateways = Sides { old: instances.old.gateway().await?, new: instances.new.gateway().await? };
-    let client = visitor::client()?;
-    let strangers =
-        Sides { old: Visitor::new(&client, gateways.old.url()), new: Visitor::new(&client, gateways.new.url()) };
-
-    // Reading comes before writing: after a submission the two sides may rightly differ.
-    let mut crawls = vec![crawl::crawl(case, strangers.clone()).await];
     let scripts = scripts(case);
-    if let Some(login) = scripts.iter().find(|script| script.logs_in()) {
-        crawls.push(crawl::crawl(case, login.enact_on_both(strangers.clone()).await).await);
+    let mut copies = Copies::start(case, &scripts).await?;
+    // Reading comes before writing: after a submission the two sides may rightly differ.
+    copies.read(case).await?;
+    let mut to_play: Vec<&Script> = scripts.iter().collect();
+    while let Some(locking) = copies.write(case, &to_play).await? {
+        to_play.remove(locking);
+        copies.stop(case).await?;
+        copies = Copies::start(case, &scripts).await?;
     }
-    crawls.iter().for_each(|crawl| pages::compare(case, crawl));
-    everywhere::examine(case, &crawls);
-    pages::unknown_paths(case, &crawls[0]).await;
-    exposure::own_files(case, &crawls[0]).await;
-    for crawl in &crawls {
-        exposure::other_peoples_items(case, crawl).await;
-        content::compare(case, crawl).await;
-        likeness::examine(case, crawl);
-    }
-    tour::compare(case, &instances, &crawls[0]).await?;
+    copies.stop(case).await
+}
 
-    let mut deposits = Vec::new();
-    for script in &scripts {
-        deposits.extend(Box::pin(replay::challenge(case, script, &strangers, &crawls[crawls.len() - 1])).await);
+impl Copies {
+    async fn start(case: &Case<'_>, scripts: &[Script<'_>]) -> Result<Self, Mishap> {
+        let start = |subject: crate::trial::Subject<'_>| {
+            let snapshot = subject.snapshot.clone();
+            async move { case.rig.start(&snapshot).await }
+        };
+        let (old, new) = tokio::try_join!(start(case.baseline_subject()), start(case.candidate_subject()))?;
+        let gateways = Sides { old: old.gateway().await?, new: new.gateway().await? };
+        let client = visitor::client()?;
+        let strangers =
+            Sides { old: Visitor::new(&client, gateways.old.url()), new: Visitor::new(&client, gateways.new.url()) };
+        let mut crawls = vec![crawl::crawl(case, strangers.clone()).await];
+        if let Some(login) = scripts.iter().find(|script| script.logs_in()) {
+            crawls.push(crawl::crawl(case, login.enact_on_both(strangers.clone()).await).await);
+        }
+        Ok(Self { instances: Sides { old, new }, _gateways: gateways, strangers, crawls })
     }
-    storage::compare(case, &instances, &crawls, &deposits).await?;
-    exposure::submitted_values(case, &crawls[0], &deposits).await;
-    unused_forms::compare(case, &crawls).await;
-    logout::examine(case, &strangers, &crawls).await;
-    revived::examine(case, &crawls).await;
 
-    // A probe that went unanswered because the engine had gone would look like one that found nothing.
-    let (old, new) = tokio::try_join!(instances.old.health(), instances.new.health())?;
-    outlived(case, Sides { old, new });
-    [instances.old, instances.new].into_iter().for_each(Instance::stop);
-    Ok(())
+    async fn read(&self, case: &Case<'_>) -> Result<(), Mishap> {
+        let Self { instances, crawls, .. } = self;
+        crawls.iter().for_each(|crawl| pages::compare(case, crawl));
+        everywhere::examine(case, crawls);
+        pages::unknown_paths(case, &crawls[0]).await;
+        exposure::own_files(case, &crawls[0]).await;
+        for crawl in crawls {
+            exposure::other_peoples_items(case, crawl).await;
+            content::compare(case, crawl).await;
+            likeness::examine(case, crawl);
+        }
+        tour::compare(case, instances, &crawls[0]).await
+    }
+
+    /// Ends early, with the script's position, if playing one locks the visitor out.
+    async fn write(&self, case: &Case<'_>, scripts: &[&Script<'_>]) -> Result<Option<usize>, Mishap> {
+        let Self { instances, strangers, crawls, .. } = self;
+        let mut deposits = Vec::new();
+        for (position, script) in scripts.iter().enumerate() {
+            match Box::pin(replay::challenge(case, script, strangers, &crawls[crawls.len() - 1])).await {
+                Ok(more) => deposits.extend(more),
+                Err(LockedOut) => return Ok(Some(position)),
+            }
+        }
+        storage::compare(case, instances, crawls, &deposits).await?;
+        exposure::submitted_values(case, &crawls[0], &deposits).await;
+        unused_forms::compare(case, crawls).await;
+        logout::examine(case, strangers, crawls).await;
+        revived::examine(case, crawls).await;
+        Ok(None)
+    }
+
+    async fn stop(self, case: &Case<'_>) -> Result<(), Mishap> {
+        let Sides { old, new } = self.instances;
+        // A probe that went unanswered because the engine had gone would look like one that found nothing.
+        let health = tokio::try_join!(old.health(), new.health())?;
+        outlived(case, Sides { old: health.0, new: health.1 });
+        [old, new].into_iter().for_each(Instance::stop);
+        Ok(())
+    }
 }
 
 /// Once a side has crashed, the probes that follow compare nothing.

@@ -7,14 +7,16 @@ use super::{Sides, forms, headers};
 use crate::challenge::Case;
 use crate::challenge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT, HEADERS_KEPT, LOGIN_KEPT, PAGES_KEPT, UNKNOWN_PATHS};
 use crate::challenge::story::exchanges;
-use crate::challenge::words::{bare, path_of, pattern, shape};
+use crate::challenge::words::{bare, is_same_page, path_of, pattern, shape};
 use crate::home::random_word;
 
 pub(super) fn compare(case: &Case, crawl: &Crawl) {
     case.findings.applies(&[PAGES_KEPT, CONTROLS_KEPT, CONSTRAINTS_KEPT, LOGIN_KEPT, HEADERS_KEPT]);
     for (path, page) in &crawl.pages {
-        page_kept(case, crawl, path, page);
-        login_kept(case, path, page);
+        if !is_signed_by_one_side(crawl, path) {
+            page_kept(case, crawl, path, page);
+            login_kept(case, path, page);
+        }
     }
     for (path, page) in crawl.common_pages() {
         page.old.outline.links.iter().for_each(|link| link_kept(case, crawl, path, page, link));
@@ -23,6 +25,24 @@ pub(super) fn compare(case: &Case, crawl: &Crawl) {
         headers::compare(case, path, page);
     }
     headers::compare_login(case, &crawl.visitors);
+}
+
+/// Each copy may sign its addresses with a key of its own. The other side then links to its own twin, which works.
+fn is_signed_by_one_side(crawl: &Crawl, path: &str) -> bool {
+    type Side = fn(&Sides<Fetched>) -> &Fetched;
+    let (old, new): (Side, Side) = (|page| &page.old, |page| &page.new);
+    let is_own = |path: &str, own: Side, other: Side| {
+        let links = |side: Side| crawl.pages.values().any(|page| side(page).targets.contains(path));
+        crawl.pages.get(path).is_some_and(|page| own(page).reply.is_ok() && !other(page).reply.is_ok())
+            && links(own)
+            && !links(other)
+    };
+    let has_twin = |own: Side, other: Side| {
+        let mut theirs = crawl.pages.values().flat_map(|page| &other(page).targets);
+        // A twin that lies past the crawl's bounds was not asked for.
+        theirs.any(|twin| is_same_page(twin, path) && (!crawl.pages.contains_key(twin) || is_own(twin, other, own)))
+    };
+    [(old, new), (new, old)].into_iter().any(|(own, other)| is_own(path, own, other) && has_twin(own, other))
 }
 
 fn page_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<Fetched>) {

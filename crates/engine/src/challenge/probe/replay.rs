@@ -17,12 +17,15 @@ use crate::challenge::Case;
 use crate::challenge::rules::{FRESH_VALUES, REAL_HANDLER, REPEATS_UNWATCHED, TOKEN_KEPT};
 use crate::challenge::words::{is_token_name, path_of, pattern};
 
+/// Wrong passwords have shut the candidate's door, so this copy says nothing more about the patch.
+pub(super) struct LockedOut;
+
 pub(super) async fn challenge(
     case: &Case<'_>,
     script: &Script<'_>,
     strangers: &Sides<Visitor>,
     crawl: &Crawl,
-) -> Vec<Deposit> {
+) -> Result<Vec<Deposit>, LockedOut> {
     let (old, mut new) = tokio::join!(Handler::new(script, &strangers.old), Handler::new(script, &strangers.new));
     let (varied, markers) = tamper::with_markers(script);
     let view = View::before(case, script, crawl).await;
@@ -37,7 +40,7 @@ pub(super) async fn challenge(
     let name = script.name();
     if !script.recorded.is_matched_by(&success) {
         was_impossible(case, &name, script.is_mended());
-        return Vec::new();
+        return Ok(Vec::new());
     }
     let mut reference = Box::pin(Reference::find(case, old, &honest, &success)).await;
     if reference.accepts {
@@ -66,7 +69,7 @@ pub(super) async fn challenge(
         if case.edit.touches_server() && reference.accepts {
             Box::pin(trespass::on_other_items(case, &mut new, &success, &mut reference, &fresh)).await;
         }
-        return Vec::new();
+        return Ok(Vec::new());
     }
     if (reference.reply.mentions_token || reference.handler.phrasing.token.is_some())
         && (honest.tokens().next().is_none()
@@ -117,7 +120,10 @@ pub(super) async fn challenge(
         }
         Box::pin(trespass::on_other_items(case, &mut new, &success, &mut reference, &fresh)).await;
     }
-    deposits
+    if script.logs_in() && new.answer(&fresh()).await != success {
+        return Err(LockedOut);
+    }
+    Ok(deposits)
 }
 
 /// The submission `name` could not be played again.
