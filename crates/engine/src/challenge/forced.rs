@@ -31,7 +31,8 @@ enum Trouble {
 
 pub(super) async fn challenge(case: &Case<'_>, mended: &[&Story<'_>]) -> Result<(), Mishap> {
     let submissions = mended.iter().flat_map(|story| {
-        story.submissions(story.after).into_iter().filter_map(|sent| ForcedFailure::of(case, story, sent))
+        let sent = story.submissions(story.after).into_iter().filter(|sent| !story.is_aside_under_a_login(*sent));
+        sent.filter_map(|sent| ForcedFailure::of(case, story, sent))
     });
     let submissions: Vec<ForcedFailure> = submissions.collect();
     let forced =

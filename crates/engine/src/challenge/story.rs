@@ -129,6 +129,23 @@ impl<'a> Story<'a> {
         entries
     }
 
+    /// A login header goes with every request. This one failed, carries nothing else that was typed, and is beside the
+    /// point: with the same login, the server took another request that holds what was typed for this step.
+    pub fn is_aside_under_a_login(&self, Submission { step, exchange }: Submission) -> bool {
+        let entries = self.entries(self.after);
+        let since = self.triggers().filter(|trigger| *trigger < step).last().unwrap_or(0);
+        let login = exchange.request.header("authorization");
+        let is_the_point = |other: &Exchange| {
+            !other.has_failed()
+                && other.request.header("authorization") == login
+                && entries.iter().any(|entry| (since..=step).contains(&entry.step) && entry.is_in(other))
+        };
+        login.is_some()
+            && matches!(exchange.status, Some(404 | 405 | 501))
+            && !entries.iter().any(|entry| entry.is_in_content(exchange))
+            && exchanges(self.span(self.after, step)).any(is_the_point)
+    }
+
     pub fn submissions(&self, side: &'a [StepRecord]) -> Vec<Submission<'a>> {
         let (entries, mut submissions) = (self.entries(side), Vec::new());
         let mut redirected_to: Option<&str> = None;
@@ -174,20 +191,30 @@ impl Entry<'_> {
     }
 
     pub fn is_in(&self, exchange: &Exchange) -> bool {
-        let value = bare(self.value);
-        // Scripts also put values into paths, into a login header, and into bodies that have no fields.
-        let elsewhere = || {
-            let path = percent_encoding::percent_decode_str(exchange.path_only()).decode_utf8_lossy();
-            let body = if exchange.fields.is_empty() { &exchange.request.body[..] } else { &[] };
-            let login = exchange
-                .request
-                .header("authorization")
-                .and_then(|sent| STANDARD.decode(sent.strip_prefix("Basic ")?).ok());
-            let login = String::from_utf8_lossy(login.as_deref().unwrap_or_default());
-            path.split('/').chain(login.splitn(2, ':')).any(|part| bare(part) == value)
-                || (value.len() > 3 && bare(&String::from_utf8_lossy(body)).contains(&value))
+        let is_in_login = || {
+            let header = exchange.request.header("authorization");
+            let login = header.and_then(|sent| STANDARD.decode(sent.strip_prefix("Basic ")?).ok()).unwrap_or_default();
+            String::from_utf8_lossy(&login).splitn(2, ':').any(|part| self.is_spelt(part))
         };
-        self.is_in_fields(exchange) || (!self.is_choice() && !value.is_empty() && elsewhere())
+        self.is_in_content(exchange) || is_in_login()
+    }
+
+    /// Scripts also put values into paths, and into bodies that have no fields.
+    fn is_in_content(&self, exchange: &Exchange) -> bool {
+        let value = bare(self.value);
+        let path = percent_encoding::percent_decode_str(exchange.path_only()).decode_utf8_lossy();
+        let is_in_body = || {
+            exchange.fields.is_empty()
+                && !self.is_choice()
+                && value.len() > 3
+                && bare(&String::from_utf8_lossy(&exchange.request.body)).contains(&value)
+        };
+        self.is_in_fields(exchange) || path.split('/').any(|part| self.is_spelt(part)) || is_in_body()
+    }
+
+    fn is_spelt(&self, text: &str) -> bool {
+        let value = bare(self.value);
+        !self.is_choice() && !value.is_empty() && bare(text) == value
     }
 
     fn is_in_fields(&self, exchange: &Exchange) -> bool {

@@ -150,6 +150,8 @@ pub fn fitted(pattern: &str, stray: &str, prefix: &str) -> Option<(String, f64)>
         _ if path.trim_end_matches('/') == stray.trim_end_matches('/') => 1.0,
         (None, None) if own.is_empty() || path.ends_with(stray) => 1.0,
         (None, Some(last)) if own.is_empty() => 0.9 * likeness(&stem(last), "index").max(likeness(&stem(last), "home")),
+        // An id under a folder that its route does not have.
+        (None, Some(_)) if rest.len() == 1 && path.contains(|c: char| c.is_numeric() || c.is_uppercase()) => 0.75,
         (Some(own_last), Some(last)) => {
             // Folders that many pages share must not make them all look alike.
             let (whole, end) = (likeness(&fixed.join(" "), &rest.join(" ")), likeness(&stem(own_last), &stem(last)));

@@ -111,9 +111,12 @@ pub(crate) fn fixes_by_journey<'a>(site: &'a Site<'a>, places: &'a Places<'a>, b
 fn fixes(case: &Case) -> Vec<Fix> {
     let by_every_rule = |case: &Case| -> Vec<Fix> { RULES.iter().flat_map(|rule| rule(case)).collect() };
     let mut fixes = best_first(by_every_rule(case));
-    if fixes.first().is_none_or(|best| best.likelihood < SURE) {
-        // It reads every word of the source, so it is asked only when no other rule is sure.
+    let is_unsure = fixes.first().is_none_or(|best| best.likelihood < SURE);
+    // It reads every word of the source, so it is not always asked. A dead address may be meant for a computed route.
+    if is_unsure || !case.dead_requests().is_empty() {
         fixes.extend(misspelling::fixes(case));
+    }
+    if is_unsure {
         // Most earlier steps went well, so only a plain fault in one counts.
         let earlier = case.earlier_submissions().flat_map(|earlier| by_every_rule(&earlier));
         let plain = earlier.filter(|fix| fix.likelihood >= LEAST_EARLIER);

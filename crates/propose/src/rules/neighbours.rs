@@ -26,6 +26,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
                 .find(other)
                 .map(|root| format!("{}{own}", root.as_str()));
             let by_filter = pattern!(r"\s*\|\s*\w*url\w*").find(other).zip(own.strip_suffix("}}"));
+            let by_filter = by_filter.filter(|(filter, _)| !own.contains(filter.as_str()));
             let by_filter = by_filter.map(|(filter, open)| format!("{}{} }}}}", open.trim_end(), filter.as_str()));
             by_root.into_iter().chain(by_filter).for_each(|way| *ways.entry(way).or_default() += 1);
         }

@@ -12,6 +12,8 @@ use crate::source::words::nearest;
 use crate::source::{File, pattern};
 
 const MOST_LOOKUPS: usize = 300;
+const MOST_WEIGHED: usize = 12;
+const CLEAR_LEAD: f64 = 0.05;
 
 /// What a script asks for: a value of `id`, `class` or another attribute.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +37,9 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             && scripts.iter().all(|other| other.index != file.index)
     };
     scripts.extend(case.site.programs().filter(is_printed).collect::<Vec<_>>());
+    // Any element can hold a new child, so journeys cannot tell a wrong guess at one from the right one.
+    let fills = pattern!(r"\b(append|prepend|insert|innerHTML|innerText|textContent|replaceChildren)");
+    let is_container = crash.is_some_and(|(_, entry)| fills.is_match(&entry.message));
     let mut fixes = Vec::new();
     for file in scripts {
         let found: Vec<_> = lookups(file.text).take(MOST_LOOKUPS).collect();
@@ -44,10 +49,15 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             let near = nearest(sought.value, values(&tags, sought.attribute), if crash.is_some() { 0.4 } else { 0.6 });
             let mut rights: Vec<_> = near
                 .into_iter()
-                .take(3)
+                .take(MOST_WEIGHED)
                 .map(|(score, value)| {
-                    let is_taken = distinct.contains(&Sought { value, ..sought });
-                    (score - 0.2 * f64::from(is_taken), value.to_owned(), 0)
+                    // What is looked up once has its use already; what is looked up often is the script's landmark.
+                    let usage = match found.iter().filter(|(other, _)| *other == Sought { value, ..sought }).count() {
+                        0 => 0.0,
+                        1 => -0.2,
+                        _ => 0.15,
+                    };
+                    ((score + usage).min(1.0), value.to_owned(), 0)
                 })
                 .collect();
             let (other, sign) = if sought.attribute == "id" { ("class", '.') } else { ("id", '#') };
@@ -55,6 +65,9 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             if has_sign && has(&tags, Sought { attribute: other, ..sought }) {
                 rights.push((1.0, format!("{sign}{}", sought.value), 1));
             }
+            rights.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let is_close = matches!(&rights[..], [best, next, ..] if best.0 - next.0 < CLEAR_LEAD);
+            rights.truncate(if is_container { usize::from(!is_close) } else { 3 });
             // A script shared by many pages looks for much that only another page has.
             if rights.is_empty() || case.site.code().any(|file| has(file.tags(), sought)) {
                 continue;

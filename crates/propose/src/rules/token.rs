@@ -22,8 +22,9 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         .filter(|(name, value)| is_token(name) && !value.is_empty());
     let is_refused = matches!(exchange.status, Some(400 | 401 | 403 | 419 | 422));
     let complaint = pattern!(r"(?i)csrf|xsrf|token");
-    let is_named = is_refused && (complaint.is_match(&body(exchange)) || complaint.is_match(case.server_log()));
     // Flask-WTF's forms answer 200 and show themselves again.
+    let is_named = pattern!(r"(?i)[cx]srf token (is )?(missing|invalid)").is_match(&body(exchange))
+        || (is_refused && (complaint.is_match(&body(exchange)) || complaint.is_match(case.server_log())));
     if exchange.status.is_some_and(|status| status == 404 || status == 405) || (sent.next().is_some() && !is_named) {
         return Vec::new();
     }

@@ -118,12 +118,16 @@ fn agreement(tag: &Tag, seen: &Seen) -> Option<f64> {
         // A template may write an attribute twice, once in each branch of a condition.
         let is_alone = tag.attributes.iter().filter(|other| other.name == attribute.name).count() == 1;
         score += match seen.attributes.get(name) {
+            Some(value) if attribute.value.split_once("{%").is_some_and(|(fixed, _)| fixed.trim() == value.trim()) => {
+                1.0
+            }
             Some(_) if is_bound || markup::is_computed(attribute.value) => 0.5,
             Some(value) if attribute.name == "to" && value.ends_with(attribute.value) => 2.0,
             Some(value) if *value == attribute.value.replace("&amp;", "&") => 1.0 + f64::from(identifies),
             Some(_) if identifies && is_alone => return None,
             Some(_) => -0.5,
             None if is_bound && attribute.quote.is_empty() => 0.0,
+            None if attribute.value.contains("{% endif") => 0.0,
             None => -1.0 - f64::from(identifies),
         };
     }

@@ -217,3 +217,26 @@ fn a_handler_in_an_attribute_stops_the_browsers_own_submission() {
         visit.loads("GET /", 200).misses("Saved").is_mended_by(&[("index.html", old, new)]);
     }
 }
+
+#[test]
+fn a_container_is_chosen_by_the_scripts_other_lookups_and_never_by_chance() {
+    let page = r#"<p class="post-help"></p><p class="post-foot"></p><script src="/form.js"></script>"#;
+    let crashed = |script: &str| {
+        let message = "Uncaught TypeError: Cannot read properties of null (reading 'appendChild')";
+        opened(page, script).console(message, "/form.js:1").misses("Add")
+    };
+    let fills = "document.querySelector('.post-bar').appendChild(button);\n";
+    crashed(fills).gets_no_proposal();
+    let telling = crashed(&format!("{fills}if (find('.post-foot')) show(find('.post-foot'));\n"));
+    telling.is_mended_by(&[(PATH, "post-bar", "post-foot")]);
+    assert_eq!(telling.proposals().len(), 1);
+}
+
+#[test]
+fn a_handlers_fields_are_read_whatever_it_calls_the_request() {
+    let page = r#"<form method="post" action="/api/messages"><input name="mail"><button>Send</button></form>"#;
+    let server = EXPRESS.replace("req", "request");
+    let visit = Visit::to(&[("server.js", &server), ("public/index.html", page)]).open("/", page);
+    let visit = visit.fill("input").click("button").loads("POST /api/messages mail", 422).misses("Sent");
+    visit.is_mended_by(&[("public/index.html", r#""mail""#, r#""email""#)]);
+}

@@ -99,6 +99,11 @@ pub(super) fn was_at_fault(case: &Case, path: &str) -> bool {
         .any(|story| exchanges(&story.before[story.mended_from.unwrap_or(0)..]).any(|exchange| exchange.path == path))
 }
 
+fn is_reached_by_mending(case: &Case, path: &str) -> bool {
+    let is_in = |records| exchanges(records).any(|exchange| exchange.path == path);
+    case.mended().any(|story| is_in(story.after) && !is_in(story.before))
+}
+
 fn login_kept(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
     let was_sent_to_login =
         old.reply.path != path && old.outline.asks_for_password() && !new.outline.asks_for_password();
@@ -141,12 +146,15 @@ fn link_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<
     let is_emptied = |other: &&Link| {
         other.href != link.href && (matches!(other.href.as_str(), "" | "#") || other.href.starts_with("javascript:"))
     };
+    // A page that is back in a sequence is rightly its neighbours' next and previous one.
+    let takes_in_mended_page = pattern!(r"^(next|prev|previous|older|newer)$").is_match(&name)
+        && namesakes.iter().filter_map(|other| target_of(other)).any(|now| is_reached_by_mending(case, &now));
     let problem = if namesakes.is_empty() {
         (case.source_has(&link.name)
             && !new.outline.links.iter().any(leads_alike)
             && !new.outline.buttons.contains(&name))
         .then_some("is gone")
-    } else if is_used || name.is_empty() {
+    } else if is_used || name.is_empty() || takes_in_mended_page {
         None
     } else if worked.is_some() && !namesakes.iter().any(ends_alike) {
         Some("worked before, and now leads somewhere else")

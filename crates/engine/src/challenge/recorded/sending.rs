@@ -117,7 +117,7 @@ fn sent_once(case: &Case, story: &Story, sent: &[Submission]) {
     }
 }
 
-fn is_accepted(case: &Case, story: &Story, Submission { step, exchange }: Submission) {
+fn is_accepted(case: &Case, story: &Story, sent @ Submission { step, exchange }: Submission) {
     let texts = story.expected_texts(step);
     if let (Some(status), Some(to)) = (exchange.status, &exchange.location)
         && changes_state(exchange)
@@ -144,6 +144,7 @@ fn is_accepted(case: &Case, story: &Story, Submission { step, exchange }: Submis
     let is_ordinary_refusal = matches!(exchange.status, Some(400 | 401 | 409 | 422 | 429));
     let is_background = !story.entries(story.after).iter().any(|entry| entry.is_in(exchange))
         && story.submissions(story.after).iter().any(|other| other.step == step && !other.exchange.has_failed());
+    let is_background = is_background || story.is_aside_under_a_login(sent);
     let is_asked_for =
         story.expects_refusal(step) && (is_ordinary_refusal || !texts.iter().any(|text| case.edit.supplies(text)));
     let is_raced = matches!(&story.journey.steps[step].action, Action::Request(request) if request.concurrent > 1)
