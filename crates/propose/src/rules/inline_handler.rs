@@ -12,9 +12,9 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             .find(|(_, entry)| entry.message.contains(what) && entry.message.contains("Content Security Policy"))
     };
     let mut fixes = Vec::new();
-    // The browser's complaint may arrive a step late.
-    if let Some((step, _)) = blocked("inline event handler") {
-        for act in case.acts().filter(|act| act.step <= step).rev().take(2) {
+    // A browser may complain as the page loads, long before the handler is due.
+    if blocked("inline event handler").is_some() {
+        for act in case.acts().rev().take(2) {
             let owners = case.origins(act).into_iter().chain(case.form_origins(act));
             fixes.extend(owners.filter_map(|owner| into_script(case, act, &owner)));
         }

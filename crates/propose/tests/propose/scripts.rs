@@ -141,8 +141,8 @@ fn an_attribute_gets_the_name_that_the_library_now_reads() {
 fn a_blocked_inline_handler_moves_into_the_script() {
     let page = r#"<button onclick="show(); return false">More</button><script src="/form.js"></script>"#;
     let patches = opened(page, "function show() {}\n")
-        .click("button")
         .console("Executing inline event handler violates the following Content Security Policy directive", "/:1")
+        .click("button")
         .misses("Details")
         .proposals();
     let written: String = patches[0].edits.iter().map(|edit| edit.replace.as_str()).collect();

@@ -133,7 +133,7 @@ fn link_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<
         .any(|used| bare(&used.name) == name);
     let worked = target
         .as_ref()
-        .filter(|_| !link.href.starts_with('#'))
+        .filter(|_| !link.href.is_empty() && !link.href.starts_with('#'))
         .and_then(|target| crawl.pages.get(target))
         .filter(|page| page.old.reply.is_ok());
     let ends_alike = |other: &&Link| {

@@ -102,10 +102,19 @@ pub(super) async fn challenge(
                 || is_renamed
                 || (!reference.accepts && !reference.reply.mentions_token && case.edit.changes_logic)
         });
+    let mut demanded = Vec::new();
+    for (field, _) in markers.iter().filter(|_| has_new_fields && takes_fresh_values && !case.edit.changes_server) {
+        let mut without = fresh();
+        without.fields.retain(|(name, _)| name != field);
+        if new.answer(&without).await.is_refusal() {
+            demanded.push(field.clone());
+        }
+    }
     let mut deposits = Vec::new();
     if takes_fresh_values {
         deposits.push(Deposit {
             has_new_fields,
+            demanded,
             is_new_route,
             is_mended: script.is_mended(),
             is_new_get: script.is_mended() && honest.method == "GET" && case.edit.changes_server && was_posted(script),

@@ -40,6 +40,8 @@ pub(super) struct Deposit {
     pub is_mended: bool,
     /// The patch changed which fields are sent, or how they are read, so the baseline is no guide to what is kept.
     pub has_new_fields: bool,
+    /// The fields that an unchanged handler insists on. They reach it, whether or not it ever shows them.
+    pub demanded: Vec<String>,
 }
 
 impl Deposit {
@@ -125,7 +127,8 @@ pub(super) async fn compare(
             }
         }
         let is_kept_at_all = lost.len() < deposit.markers.len();
-        if let Some(field) = lost.first().filter(|_| is_kept_at_all && deposit.has_new_fields) {
+        let unread = lost.iter().find(|field| !deposit.demanded.contains(field));
+        if let Some(field) = unread.filter(|_| is_kept_at_all && deposit.has_new_fields) {
             case.findings.doubt(
                 DATA_KEPT,
                 format!("{} keeps the other values, but loses what was typed into `{field}`.", deposit.name),
