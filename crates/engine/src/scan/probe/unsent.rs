@@ -36,7 +36,7 @@ impl Submission<'_> {
             // An editor that stands in for a hidden text area fills it when a person types.
             let is_stood_in_for = |field: &&Control| {
                 field.attribute("name") == &found[1]
-                    && (field.opener.is_some()
+                    && (field.opener.is_some() && field.opener != button.opener
                         || traits.builds
                             && pattern!(r"contenteditable|CodeMirror|select2|chosen|tox-|ace_editor")
                                 .is_match(&self.probe.seen.page.source)
@@ -89,8 +89,12 @@ impl Submission<'_> {
         }
         let has_working_twin =
             self.form.buttons.iter().any(|other| plan::submits(other) && !other.stray && !plan::is_secondary(other));
+        // A query for the page that is showing may be answered from the browser's cache.
+        let repeats_the_page =
+            !self.form.is_posted() && before.url.contains('?') && path_of(&before.url) == path_of(&self.form.address);
         let why = match button.kind.as_str() {
             _ if button.stray && plan::submits(button) => "the button is outside the form".to_owned(),
+            "submit" | "image" if repeats_the_page => return Ok(None),
             "submit" | "image" if self.names_a_server() => "something cancels the submission".to_owned(),
             "submit" | "image" if !self.form.is_loose => return Ok(None),
             // A script may well do something with it that leaves no trace, such as copying.
