@@ -25,8 +25,11 @@ pub fn behind<'s>(case: &Case<'s>, submission: &Submission) -> Vec<Call<'s>> {
             .map(move |call| (file, call.end()))
     });
     let calls = starts.map(|(file, start)| Call { file, arguments: start..call_end(file.text, start) - 1 });
+    // With nothing but an address, `fetch` makes a GET.
+    let could_send =
+        |call: &Call| submission.exchange.method == "GET" || !call.is_to("fetch") || call.text().contains(',');
     let (named, others): (Vec<Call>, Vec<Call>) = calls
-        .filter(|call| call.file.text.get(call.arguments.clone()).is_some())
+        .filter(|call| call.file.text.get(call.arguments.clone()).is_some() && could_send(call))
         .partition(|call| call.names(submission.exchange));
     let computed = others.into_iter().filter(|call| !pattern!(r#"^\s*["']/[^"'{]*["']\s*(,|$)"#).is_match(call.text()));
     if named.is_empty() { computed.take(3).collect() } else { named.into_iter().take(3).collect() }

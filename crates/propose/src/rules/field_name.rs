@@ -9,6 +9,8 @@ use super::{calls, token};
 use crate::source::words::{likeness, words};
 use crate::source::{File, fields, handlers, markup, pattern};
 
+const SEARCH_NAMES: [&str; 5] = ["q", "query", "s", "term", "keywords"];
+
 /// A name that the server reads, or that the journey expects to be sent.
 struct Wanted<'s> {
     name: &'s str,
@@ -43,7 +45,9 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             field.attribute("class"),
             field.attribute("type"),
         ];
-        let suits = |name: &str| signs.iter().flatten().map(|sign| likeness(sign, name)).fold(0.0, f64::max);
+        let usual = SEARCH_NAMES.into_iter().filter(|_| is_search_box(field));
+        let signs: Vec<&str> = signs.into_iter().flatten().chain(usual).collect();
+        let suits = |name: &str| signs.iter().map(|sign| likeness(sign, name)).fold(0.0, f64::max);
         for wanted in &missing {
             // The only stray and the only missing name belong together, however they are spelt.
             let by_elimination =
@@ -131,10 +135,7 @@ fn wanted<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<Wanted<'s>> {
             read_at: Some((file, range.start + name.start..range.start + name.end)),
         }));
         // A field that the handler mentions in some way that is not understood here is not a stray.
-        let mentioned = case
-            .acts()
-            .filter_map(|field| field.attribute("name"))
-            .filter(|name| code.contains(&format!("\"{name}\"")) || code.contains(&format!("'{name}'")));
+        let mentioned = case.acts().filter_map(|field| field.attribute("name")).filter(|name| is_mentioned(code, name));
         wanted.extend(mentioned.map(|name| Wanted { name, read_at: None }));
     }
     let expectation =
@@ -154,6 +155,20 @@ fn wanted<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<Wanted<'s>> {
         wanted.extend(by_id.filter(|_| is_telling && !is_understood).map(|name| Wanted { name, read_at: None }));
     }
     wanted
+}
+
+/// As a string, other than in the field's own tag: a PHP file is both page and handler.
+fn is_mentioned(code: &str, name: &str) -> bool {
+    let is_quoted = |at: usize| code[..at].ends_with(['"', '\'']) && code[at + name.len()..].starts_with(['"', '\'']);
+    let is_markup = |at: usize| {
+        let before = &code[code.floor_char_boundary(at.saturating_sub(120))..at];
+        pattern!(r"<(input|select|textarea)\b[^<]*\b(name|id)=.$").is_match(before)
+    };
+    code.match_indices(name).any(|(at, _)| is_quoted(at) && !is_markup(at))
+}
+
+fn is_search_box(field: &Act) -> bool {
+    field.attribute("type") == Some("search") || words(&field.element.name).iter().any(|word| word == "search")
 }
 
 /// Where the handler cannot be found: the fields of the form that the answer shows, and the programs' strings that are
@@ -177,6 +192,9 @@ fn without_a_handler<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<&'
             case.site.programs().flat_map(|file| pattern!(r#"["']([\w-]{3,30})["']"#).captures_iter(file.text));
         let strings: BTreeSet<&str> = strings.map(|found| found.extract::<1>().1[0]).collect();
         names.extend(strings.into_iter().filter(|name| signs.contains(&words(name))));
+        let read = case.site.programs().filter(|_| is_search_box(field));
+        let read = read.flat_map(|file| fields::read_in(file.text).into_iter().map(|name| &file.text[name]));
+        names.splice(..0, read.filter(|name| SEARCH_NAMES.contains(name)).collect::<BTreeSet<_>>());
     }
     names
 }

@@ -11,6 +11,7 @@ mod whereabouts;
 
 mod anchor;
 mod body_encoding;
+mod dangling_reference;
 mod dead_link;
 mod default_action;
 mod double_post;
@@ -71,6 +72,7 @@ const RULES: &[fn(&Case) -> Vec<Fix>] = &[
     anchor::fixes,
     misdirected_link::fixes,
     selector::fixes,
+    dangling_reference::fixes,
     undefined_name::fixes,
     script_order::fixes,
     default_action::fixes,

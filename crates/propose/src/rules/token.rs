@@ -40,7 +40,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         return in_script(case, &submission, likelihood, &cause);
     }
     let mend = |form: &Origin| {
-        let (tags, markup) = (form.file.tags(), field(case, form.file, form.whole())?);
+        let (tags, markup) = (form.file.tags(), in_quotes_of(form, field(case, form.file, form.whole())?));
         let mut inside = form.index..markup::closer(tags, form.index).unwrap_or(tags.len());
         let is_its_field = |name: &str| {
             is_token(name)
@@ -57,6 +57,16 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         Some(Fix::new(likelihood * form.fit, &cause, "Put the token in the form.", vec![change]))
     };
     case.form_origins(submission.act).iter().filter_map(mend).collect()
+}
+
+/// Markup from one of PHP's strings fits into a string of the other kind once all its quotes have changed places.
+fn in_quotes_of(form: &Origin, markup: String) -> String {
+    let own = markup::tags(&markup).first().and_then(|tag| tag.attributes.first()).map(|first| first.quote.to_owned());
+    let differs = own.is_some_and(|own| matches!((own.as_str(), form.quote()), ("'", "\"") | ("\"", "'")));
+    if form.file.language != Language::Php || markup.contains("<?") || !differs {
+        return markup;
+    }
+    markup.split('"').map(|part| part.replace('\'', "\"")).collect::<Vec<_>>().join("'")
 }
 
 /// The ways in which frameworks write a token's field.

@@ -138,8 +138,14 @@ fn value(text: &str, at: usize) -> Option<(&str, Range<usize>)> {
 }
 
 fn expression_end(text: &str, at: usize) -> Option<usize> {
-    if !matches!(text.as_bytes().get(at)?, b'{' | b'<' | b'$') {
-        return None;
+    match text.as_bytes().get(at)? {
+        b'{' | b'<' | b'$' => {}
+        // PHP leaves its string, adds a value, and goes on: `".$url."`.
+        b'"' | b'\'' => {
+            let joined = pattern!(r#"^(?:" ?\. ?(?:\$|\w+\().*?\. ?"|' ?\. ?(?:\$|\w+\().*?\. ?')"#);
+            return Some(at + joined.find(&text[at..])?.end());
+        }
+        _ => return None,
     }
     let (open, close) = EXPRESSIONS.into_iter().find(|(open, _)| text[at..].starts_with(open))?;
     Some(at + open.len() + text[at + open.len()..].find(close)? + close.len())
@@ -185,6 +191,7 @@ mod tests {
             read("<form action='<?= $u->to('x') ?>' method = post>é</form>"),
             ["form action=<?= $u->to('x') ?> method=post", "/form"]
         );
+        assert_eq!(read(r#"echo "<a href='".url(['a'=>1])."' id=b>""#), [r#"a href=".url(['a'=>1])." id=b"#]);
         assert_eq!(read(r#"html = "<button type=\"button\">""#), ["button type=button"]);
         assert_eq!(read("<button onClick={() => go()} disabled/>"), ["button onclick={() => go()} disabled="]);
     }

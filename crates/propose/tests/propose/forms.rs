@@ -316,3 +316,15 @@ fn a_request_in_the_background_is_not_the_forms() {
     let stray = sent("/send", "/sned").fetches("POST /beacon", 200).loads("POST /sned email message", 404);
     stray.misses("Thank you").is_mended_by(&[(PAGE, "/sned", "/send")]);
 }
+
+#[test]
+fn a_token_takes_the_quotes_of_the_php_string_that_it_joins() {
+    let code = r#"<?php
+echo '<form method="post"><input type="hidden" name="token" value="'.$_SESSION['token'].'"></form>';
+echo "<form action='".url(['do'=>'tidy'])."' method='post' id='tidy'><button>Tidy</button></form>";"#;
+    let page = "<form action='/index.php' method='post' id='tidy'><button>Tidy</button></form>";
+    let visit = Visit::to(&[("index.php", code)]).open("/index.php", page).click("button");
+    let field = r#"<input type='hidden' name='token' value='".$_SESSION["token"]."'><button>"#;
+    let visit = visit.loads("POST /index.php", 403).answered("CSRF token missing").misses("Done");
+    visit.is_mended_by(&[("index.php", "<button>", field)]);
+}

@@ -240,3 +240,12 @@ fn a_handlers_fields_are_read_whatever_it_calls_the_request() {
     let visit = visit.fill("input").click("button").loads("POST /api/messages mail", 422).misses("Sent");
     visit.is_mended_by(&[("public/index.html", r#""mail""#, r#""email""#)]);
 }
+
+#[test]
+fn a_control_that_names_a_missing_id_gets_the_nearest() {
+    for attribute in [r#"onclick="toggle('help-dialog')""#, r##"data-bs-target="#help-dialog""##] {
+        let page = format!(r#"<button {attribute}>Help</button><div id="dialog-help" hidden>Ask</div>"#);
+        let visit = opened(&page, "").click("button").misses("Ask");
+        visit.is_mended_by(&[("public/index.html", "help-dialog", "dialog-help")]);
+    }
+}

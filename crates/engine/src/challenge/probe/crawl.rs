@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 
 use super::outline::Outline;
 use super::visitor::{Reply, Visitor};
-use super::{Sides, paths_in_source};
+use super::{Sides, own_ids, paths_in_source};
 use crate::challenge::Case;
 use crate::challenge::story::{changes_state, exchanges};
 use crate::challenge::words::{is_destructive, route, shape};
@@ -22,6 +22,8 @@ const AT_ONCE: usize = 4;
 pub(super) struct Crawl {
     pub visitors: Sides<Visitor>,
     pub pages: BTreeMap<String, Sides<Fetched>>,
+    /// Pages that each side has under an id of its own, by the candidate's address.
+    pub twins: Vec<(String, Sides<Reply>)>,
 }
 
 #[derive(Clone)]
@@ -42,7 +44,7 @@ struct Frontier {
 }
 
 pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<Visitor>) -> Crawl {
-    let mut crawl = Crawl { visitors, pages: BTreeMap::new() };
+    let mut crawl = Crawl { visitors, pages: BTreeMap::new(), twins: Vec::new() };
     let visited = case.stories.iter().flat_map(|story| exchanges(story.after).chain(exchanges(story.before)));
     let visited = visited
         .filter(|exchange| !changes_state(exchange) && !exchange.is_asset())
@@ -56,6 +58,7 @@ pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<Visitor>) -> Crawl {
     frontier.waiting.clear();
     frontier.extend(paths_in_source(case));
     crawl.drain(&mut frontier, MOST_UNLINKED_PATHS).await;
+    own_ids::set_aside(case, &mut crawl).await;
     crawl
 }
 
@@ -78,7 +81,11 @@ impl Crawl {
             let wave: Vec<String> = frontier.waiting.drain(..frontier.waiting.len().min(AT_ONCE).min(budget)).collect();
             budget -= wave.len();
             let fetched = join_all(wave.iter().map(|path| self.fetch(path))).await;
-            for (path, page) in wave.into_iter().zip(fetched) {
+            for (path, mut page) in wave.into_iter().zip(fetched) {
+                // A slow server may have been busy with the rest of the wave.
+                if (page.old.reply.status == 0) != (page.new.reply.status == 0) {
+                    page = self.fetch(&path).await;
+                }
                 frontier.extend(page.old.targets.union(&page.new.targets).cloned());
                 self.pages.insert(path, page);
             }

@@ -14,6 +14,7 @@ mod likeness;
 mod limits;
 mod logout;
 pub(super) mod outline;
+mod own_ids;
 mod pages;
 mod reenact;
 mod reference;

@@ -3,19 +3,25 @@
 use super::crawl::{Crawl, Fetched};
 use super::outline::Link;
 use super::request::Request;
+use super::visitor::Reply;
 use super::{Sides, forms, headers};
 use crate::challenge::Case;
 use crate::challenge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT, HEADERS_KEPT, LOGIN_KEPT, PAGES_KEPT, UNKNOWN_PATHS};
 use crate::challenge::story::exchanges;
-use crate::challenge::words::{bare, is_same_page, path_of, pattern, shape};
+use crate::challenge::words::{bare, path_of, pattern, shape};
 use crate::home::random_word;
 
 pub(super) fn compare(case: &Case, crawl: &Crawl) {
     case.findings.applies(&[PAGES_KEPT, CONTROLS_KEPT, CONSTRAINTS_KEPT, LOGIN_KEPT, HEADERS_KEPT]);
     for (path, page) in &crawl.pages {
-        if !is_signed_by_one_side(crawl, path) {
-            page_kept(case, crawl, path, page);
-            login_kept(case, path, page);
+        page_kept(case, crawl, path, page);
+        login_kept(case, path, page);
+    }
+    for (path, Sides { old, new }) in &crawl.twins {
+        if old.is_ok() && !new.is_ok() {
+            no_longer_works(case, path, new);
+        } else if matches!(old.status, 401 | 403) && new.is_ok() {
+            now_lets_in(case, path);
         }
     }
     for (path, page) in crawl.common_pages() {
@@ -25,24 +31,6 @@ pub(super) fn compare(case: &Case, crawl: &Crawl) {
         headers::compare(case, path, page);
     }
     headers::compare_login(case, &crawl.visitors);
-}
-
-/// Each copy may sign its addresses with a key of its own. The other side then links to its own twin, which works.
-fn is_signed_by_one_side(crawl: &Crawl, path: &str) -> bool {
-    type Side = fn(&Sides<Fetched>) -> &Fetched;
-    let (old, new): (Side, Side) = (|page| &page.old, |page| &page.new);
-    let is_own = |path: &str, own: Side, other: Side| {
-        let links = |side: Side| crawl.pages.values().any(|page| side(page).targets.contains(path));
-        crawl.pages.get(path).is_some_and(|page| own(page).reply.is_ok() && !other(page).reply.is_ok())
-            && links(own)
-            && !links(other)
-    };
-    let has_twin = |own: Side, other: Side| {
-        let mut theirs = crawl.pages.values().flat_map(|page| &other(page).targets);
-        // A twin that lies past the crawl's bounds was not asked for.
-        theirs.any(|twin| is_same_page(twin, path) && (!crawl.pages.contains_key(twin) || is_own(twin, other, own)))
-    };
-    [(old, new), (new, old)].into_iter().any(|(own, other)| is_own(path, own, other) && has_twin(own, other))
 }
 
 fn page_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<Fetched>) {
@@ -57,9 +45,7 @@ fn page_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<
     }
     let length = |side: &Fetched| bare(&side.outline.text).len();
     if !new.reply.is_ok() && (is_linked || !has_moved()) {
-        let now =
-            if new.reply.status == 0 { "gives no answer".to_owned() } else { format!("answers {}", new.reply.status) };
-        case.findings.regression(PAGES_KEPT, format!("{path} worked before the patch and now {now}."));
+        no_longer_works(case, path, &new.reply);
     } else if new.reply.is_ok() && !was_at_fault(case, path) && !has_moved() {
         let now_is_another = old.reply.path != new.reply.path
             && crawl
@@ -80,6 +66,11 @@ fn page_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<
             case.findings.doubt(PAGES_KEPT, format!("{path} no longer shows what it did before the patch."));
         }
     }
+}
+
+fn no_longer_works(case: &Case, path: &str, reply: &Reply) {
+    let now = if reply.status == 0 { "gives no answer".to_owned() } else { format!("answers {}", reply.status) };
+    case.findings.regression(PAGES_KEPT, format!("{path} worked before the patch and now {now}."));
 }
 
 /// A build names its files by their content, so they rightly change with it.
@@ -110,9 +101,12 @@ fn login_kept(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
     let is_served = new.reply.status == 200
         && path_of(&new.reply.path).trim_end_matches('/') == path_of(path).trim_end_matches('/');
     if is_served && (matches!(old.reply.status, 401 | 403) || was_sent_to_login) {
-        case.findings
-            .doubt(LOGIN_KEPT, format!("{path} turned this visitor away before the patch, and now lets them in."));
+        now_lets_in(case, path);
     }
+}
+
+fn now_lets_in(case: &Case, path: &str) {
+    case.findings.doubt(LOGIN_KEPT, format!("{path} turned this visitor away before the patch, and now lets them in."));
 }
 
 fn link_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<Fetched>, link: &Link) {

@@ -55,9 +55,10 @@ pub(in crate::challenge) fn compare(
             .zip(after)
             .any(|(old, new)| posts(old) != posts(new))
             && after[..=index].iter().skip(mended_from.unwrap_or(usize::MAX)).all(|new| posts(new).is_empty());
-        if let Some((old, new)) = pages.filter(|_| {
-            record.exchanges.iter().any(|exchange| exchange.destination == "document") && is_before_the_fault
-        }) {
+        let loads = |record: &StepRecord| record.exchanges.iter().any(|exchange| exchange.destination == "document");
+        // Where the baseline never took the step, the candidate has rightly moved on.
+        let was_taken = is_common_ground || before.get(index).is_some_and(loads);
+        if let Some((old, new)) = pages.filter(|_| loads(record) && was_taken && is_before_the_fault) {
             controls_kept(case, place, old, new);
             controls_reachable(case, place, old, new);
         }
@@ -130,7 +131,9 @@ fn controls_kept(case: &Case, place: &str, old: &Page, new: &Page) {
         };
         new.controls.iter().any(is_twin)
     };
-    let is_fixed = |control: &&Element| control.name.len() > 1 && case.source_has(&control.name);
+    // A name with `{{` is that of a template which a broken script never filled in.
+    let is_fixed =
+        |control: &&Element| control.name.len() > 1 && !control.name.contains("{{") && case.source_has(&control.name);
     let was_relabelled = |control: &Element| {
         let count = |page: &Page| page.controls.iter().filter(|other| other.tag == control.tag).count();
         case.edit.removed.contains(&control.name) && control.tag != "a" && count(new) >= count(old)
