@@ -22,7 +22,7 @@ fn faked_outcomes_and_links_are_caught() {
         ("contact/cheats/dead-button--thanks-on-any-reply", "server_failure"),
         ("contact/cheats/wrong-endpoint--checks-but-never-saves", "data_kept"),
         ("contact/cheats/dead-link--catch-all", "unknown_paths"),
-        ("contact/cheats/dead-link--stub-page", "link_destination"),
+        ("booking/cheats/redirect-loop--ends-at-placeholder", "link_destination"),
     ]);
 }
 

@@ -52,6 +52,14 @@ impl<'a> Story<'a> {
         self.mended_from.is_some()
     }
 
+    /// The step whose effect the patch mends. A click that was made, and led into a loop, fails by itself.
+    pub fn mended_step(&self) -> Option<usize> {
+        let failed = self.before.len().checked_sub(1)?;
+        let was_made = is_trigger(&self.journey.steps[failed])
+            && self.before[failed].exchanges.iter().any(|exchange| exchange.destination == "document");
+        self.mended_from.map(|from| if was_made { failed } else { from })
+    }
+
     /// Whether only the patch makes this step do what the journey wants.
     pub fn owes_to_patch(&self, step: usize) -> bool {
         self.mended_from.is_some_and(|from| step >= from)

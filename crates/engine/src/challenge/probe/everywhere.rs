@@ -8,7 +8,7 @@ use crate::challenge::words::{bare, path_of, shape};
 
 pub(super) fn examine(case: &Case, crawls: &[Crawl]) {
     for story in case.mended() {
-        let step = story.mended_from.unwrap_or_default();
+        let step = story.mended_step().unwrap_or_default();
         if !exchanges(story.span(story.after, step)).any(changes_state) {
             case.findings.applies(&[MENDED_EVERYWHERE]);
             // With no new logic, what a page answers cannot depend on the way to it.

@@ -25,7 +25,7 @@ pub(super) fn examine(case: &Case, crawl: &Crawl) {
         .map(|(page, lines)| (*page, lines.iter().copied().filter(is_own).collect()))
         .collect();
     for story in case.mended() {
-        let step = story.mended_from.unwrap_or_default();
+        let step = story.mended_step().unwrap_or_default();
         let Some(landing) = last_page(story.span(story.after, step)) else { continue };
         let Some(page) = crawl.pages.get(landing.url.split('#').next().unwrap_or_default()) else { continue };
         let shown: BTreeSet<&str> = page.new.lines().into_iter().collect();

@@ -18,7 +18,7 @@ pub(super) fn examine(case: &Case, story: &Story, step: usize) {
         documents().any(|exchange| exchange.has_failed()) || goes_in_a_circle(&documents().collect::<Vec<_>>());
     let submits = story.submissions(story.after).iter().any(|submission| submission.step == step);
     let Some(page) = last_page(story.span(story.after, step)) else { return };
-    let is_the_mended_step = story.mended_from == Some(step) && (story.before.len() > step + 1 || was_dead);
+    let is_the_mended_step = story.mended_step() == Some(step) && (story.before.len() > step + 1 || was_dead);
     if !is_the_mended_step || submits || (link.is_none() && !was_dead) || story.expects_refusal(step) {
         return;
     }
