@@ -55,8 +55,10 @@ impl<'a> Story<'a> {
     /// The step whose effect the patch mends. A click that was made, and led into a loop, fails by itself.
     pub fn mended_step(&self) -> Option<usize> {
         let failed = self.before.len().checked_sub(1)?;
-        let was_made = is_trigger(&self.journey.steps[failed])
-            && self.before[failed].exchanges.iter().any(|exchange| exchange.destination == "document");
+        let (step, record) = (&self.journey.steps[failed], &self.before[failed]);
+        let was_made = is_trigger(step)
+            && (record.element.is_some() || matches!(step.action, Action::Open(_)))
+            && record.exchanges.iter().any(|exchange| exchange.destination == "document");
         self.mended_from.map(|from| if was_made { failed } else { from })
     }
 
