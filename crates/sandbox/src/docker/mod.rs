@@ -91,7 +91,8 @@ impl Backend {
         let Some(engine) = self.engine.get() else { return };
         let close = async {
             engine.settle().await;
-            sweep::own_run(engine).await
+            // A run that died just before this one began may still have had its door open then.
+            tokio::join!(sweep::own_run(engine), sweep::dead_runs(engine.clone())).0
         };
         if !matches!(tokio::time::timeout(CLOSE_TIMEOUT, close).await, Ok(Ok(()))) {
             tracing::warn!("some containers could not be removed; the next run will remove them");
