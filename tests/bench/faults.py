@@ -199,7 +199,9 @@ def aftermath(trial: Trial, before: dict[Path, bytes]) -> list[str]:
     problems += [] if listed and trial.succeeds("memory", "search", "help") else ["the home does not open"]
     problems += [f"still running: {command[:60]}" for command in trial.processes().values()]
     if trial.sandbox == "docker":
-        listings = [("ps", "--all"), ("volume", "ls"), ("network", "ls")]
+        # A container that was created and never started may be a live run's, so it is spared for ten minutes.
+        started = ("--filter", "status=running", "--filter", "status=exited")
+        listings = [("ps", "--all", *started), ("volume", "ls"), ("network", "ls")]
         problems += [f"left in Docker: {name}" for listing in listings for name in trial.docker_objects(*listing)]
     return problems
 

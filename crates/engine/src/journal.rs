@@ -88,8 +88,9 @@ impl Journal {
         let mut state = self.state();
         state.seal = seal(&state.seal, &entry);
         let line = serde_json::to_string(&Line { format: FORMAT, seal: state.seal.clone(), entry });
-        if let Err(cause) = state.file.write_all((line.expect("lines are plain data") + "\n").as_bytes()) {
-            state.failure.get_or_insert(cause);
+        // A line after a lost one would read as an alteration. Without it, the run reads as interrupted.
+        if state.failure.is_none() {
+            state.failure = state.file.write_all((line.expect("lines are plain data") + "\n").as_bytes()).err();
         }
         state.run.fold(event.clone());
         (self.listener)(&event, &state.run);
@@ -140,8 +141,10 @@ impl Journal {
 
     fn keep(&self, bytes: &[u8], extension: &str) -> String {
         let name = format!("{}.{extension}", digest(bytes));
-        if let Err(cause) = fs::write(self.folder.join(&name), bytes) {
-            self.state().failure.get_or_insert(cause);
+        let (path, mut state) = (self.folder.join(&name), self.state());
+        // Writing it again could, on a full disk, empty the file that earlier lines name.
+        if state.failure.is_none() && !path.exists() {
+            state.failure = fs::write(path, bytes).err();
         }
         name
     }
