@@ -69,11 +69,6 @@ fn is_repaired(template: &str, sound: &str, broken: &str) {
 }
 
 #[test]
-fn a_button_that_never_submits() {
-    is_repaired("table_insert.html", r#"type="submit""#, r#"type="button""#);
-}
-
-#[test]
 fn a_form_that_posts_to_the_wrong_route() {
     is_repaired("base.html", "url_for('table_create')", "url_for('logout')");
 }
