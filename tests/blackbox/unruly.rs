@@ -96,7 +96,7 @@ fn an_oversized_input_is_refused_with_its_limit() {
         ("video.mp4", 5 << 30, &["test"], "4 GiB"),
         ("acceptance/home.yaml", 9 << 20, &["test"], "8 MB"),
         ("acceptance/home.yaml", 5 << 30, &["test"], "64 MB"),
-        ("sitemend.toml", 5 << 30, &["test"], "256 KB"),
+        ("sitemend.toml", 1 << 20, &["test"], "256 KB"),
     ];
     for (path, size, arguments, limit) in cases {
         File::create(workspace.site().join(path)).unwrap().set_len(size).unwrap();
