@@ -17,6 +17,7 @@ mod init;
 mod leftovers;
 mod machines;
 mod manual;
+mod members;
 mod memory;
 mod mock_model;
 mod outages;

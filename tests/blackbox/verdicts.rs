@@ -77,42 +77,6 @@ fn a_candidate_that_dies_while_it_is_probed_is_not_verified() {
 }
 
 #[test]
-fn a_lock_out_and_signed_addresses_are_not_blamed_on_the_patch() {
-    let workspace = Workspace::new();
-    let app = r#"
-import os, secrets
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-KEY, misses = "7" + secrets.token_hex(4), []
-class Site(BaseHTTPRequestHandler):
-    def reply(self, status, body):
-        self.send_response(status)
-        self.send_header("Content-Type", "text/html")
-        self.end_headers()
-        self.wfile.write(body.encode())
-    def do_GET(self):
-        pages = {"/": open("home.html").read().replace("KEY", KEY), "/help": "<h1>Help</h1>Ask us", f"/map?key={KEY}": "Map"}
-        self.reply(200 if self.path in pages else 404, pages.get(self.path, "Gone"))
-    def do_POST(self):
-        sent = self.rfile.read(int(self.headers["Content-Length"]))
-        if len(misses) > 2:
-            return self.reply(403, "Locked")
-        if self.path == "/login" and sent != b"password=sesame":
-            misses.append(sent)
-            return self.reply(401, "Wrong")
-        self.reply(200, "Welcome")
-ThreadingHTTPServer((os.environ["HOST"], int(os.environ["PORT"])), Site).serve_forever()
-"#;
-    let home = r#"<a href="/hepl">Help</a> <a href="/map?key=KEY">Map</a>
-<form method="post" action="/login"><input type="password" name="password" aria-label="Password"><button>Enter</button></form>
-<form method="post" action="/wave"><button>Wave</button></form>"#;
-    let journeys = "name: help\nsteps: [open: /, click: Help, expect: Ask us]\n---\nname: login\n\
-        steps: [open: /, fill: { label: Password, value: sesame }, click: Enter, expect: Welcome]\n";
-    workspace.write("app.py", app).write("home.html", home).write("acceptance/all.yaml", journeys);
-    workspace.write("sitemend.toml", "[site]\ncommand = ['python3', 'app.py']\n[acceptance]\ntimeout = '2s'\n");
-    workspace.verify(&[("home.html", "/hepl", "/help")], &[]).ends("verified", 0);
-}
-
-#[test]
 fn a_failure_that_does_not_repeat_is_flaky_and_credits_no_patch() {
     let workspace = Workspace::sample("contact", &[]);
     let mark = workspace.root().join("seen");

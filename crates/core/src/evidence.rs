@@ -61,6 +61,12 @@ pub struct StepRecord {
     pub page: Option<Page>,
 }
 
+impl StepRecord {
+    pub fn loads_a_page(&self) -> bool {
+        self.exchanges.iter().any(|exchange| exchange.destination == "document")
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Failure {
     pub waited_for: String,

@@ -112,7 +112,7 @@ pub fn notable_exchanges(steps: &[StepRecord]) -> impl Iterator<Item = &Exchange
     exchanges.filter(|exchange| exchange.path != "/favicon.ico" && (exchange.has_failed() || !exchange.is_asset()))
 }
 
-pub fn console_errors(steps: &[StepRecord]) -> impl Iterator<Item = &ConsoleEntry> {
+fn console_errors(steps: &[StepRecord]) -> impl Iterator<Item = &ConsoleEntry> {
     steps.iter().flat_map(|step| &step.console).filter(|entry| entry.level == Level::Error)
 }
 

@@ -105,6 +105,11 @@ impl Instance {
         blocking(move || search::count(archive, &words).or_engine("search the copy")).await
     }
 
+    /// We started its server. A static site has none, and a site that was already up is somebody else's.
+    pub fn has_own_server(&self) -> bool {
+        self.server.is_some()
+    }
+
     /// An error if the engine or the relay is gone, or the site was removed or killed from outside.
     pub async fn health(&self) -> Result<Health, SandboxError> {
         let Some(server) = &self.server else { return self.upstream.check_reachable().await.map(|()| Health::Running) };

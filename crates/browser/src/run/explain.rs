@@ -125,8 +125,8 @@ impl Runner<'_> {
         let went_out =
             exchanges().any(|exchange| !exchange.is_asset()) || since.iter().any(|one| !one.outside.is_empty());
         // A click that does nothing often lacks a script that died as the page loaded.
-        let loads = |record: &StepRecord| record.exchanges.iter().any(|exchange| exchange.destination == "document");
-        let loaded = self.records[..cause].iter().rposition(loads).filter(|_| !went_out).unwrap_or(cause);
+        let loaded =
+            self.records[..cause].iter().rposition(StepRecord::loads_a_page).filter(|_| !went_out).unwrap_or(cause);
         let logged = since.iter().chain(&self.records[loaded..cause]).flat_map(|record| &record.console);
         if let Some(error) = logged
             .filter(|entry| entry.level == Level::Error)

@@ -101,14 +101,13 @@ impl<'a> Scene<'a> {
             verb => matches!(verb, "open" | "reload" | "go" | "send"),
         };
         let trigger = steps.iter().rposition(leads).unwrap_or(0);
-        let loads = |step: &StepRecord| step.exchanges.iter().any(|exchange| exchange.destination == "document");
         let exchanges = steps[trigger..].iter().flat_map(|step| &step.exchanges);
         Some(Self {
             failed,
             is_covered: journey.failure.as_ref().is_some_and(|failure| failure.obstacle.is_some()),
             trigger: &steps[trigger],
             requests: exchanges.filter(|exchange| !exchange.is_asset() && !is_favicon(exchange)).collect(),
-            on_page: &steps[steps[..trigger].iter().rposition(loads).unwrap_or(0)..],
+            on_page: &steps[steps[..trigger].iter().rposition(StepRecord::loads_a_page).unwrap_or(0)..],
         })
     }
 

@@ -58,7 +58,7 @@ impl<'a> Story<'a> {
         let (step, record) = (&self.journey.steps[failed], &self.before[failed]);
         let was_made = is_trigger(step)
             && (record.element.is_some() || matches!(step.action, Action::Open(_)))
-            && record.exchanges.iter().any(|exchange| exchange.destination == "document");
+            && record.loads_a_page();
         self.mended_from.map(|from| if was_made { failed } else { from })
     }
 

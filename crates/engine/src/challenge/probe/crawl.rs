@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use futures_util::future::join_all;
-
 use super::outline::Outline;
+use super::own_ids::{self, Twin};
 use super::visitor::{Reply, Visitor};
-use super::{Sides, own_ids, paths_in_source};
+use super::{Sides, paths_in_source};
 use crate::challenge::Case;
 use crate::challenge::story::{changes_state, exchanges};
 use crate::challenge::words::{is_destructive, route, shape};
@@ -17,13 +16,11 @@ const MOST_UNLINKED_PATHS: usize = 40;
 const MOST_OF_ONE_SHAPE: usize = 3;
 /// Past that, those that differ by more than an id: `/?page=about` is another page, but there are many ways to sort a list.
 const MOST_VARIANTS: usize = 20;
-const AT_ONCE: usize = 4;
 
 pub(super) struct Crawl {
     pub visitors: Sides<Visitor>,
     pub pages: BTreeMap<String, Sides<Fetched>>,
-    /// Pages that each side has under an id of its own, by the candidate's address.
-    pub twins: Vec<(String, Sides<Reply>)>,
+    pub twins: Vec<Twin>,
 }
 
 #[derive(Clone)]
@@ -58,17 +55,18 @@ pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<Visitor>) -> Crawl {
     frontier.waiting.clear();
     frontier.extend(paths_in_source(case));
     crawl.drain(&mut frontier, MOST_UNLINKED_PATHS).await;
-    own_ids::set_aside(case, &mut crawl).await;
+    own_ids::pair_up(case, &mut crawl).await;
     crawl
 }
 
 impl Crawl {
-    /// The pages that both sides serve as HTML, at the same address.
     pub fn common_pages(&self) -> impl Iterator<Item = (&String, &Sides<Fetched>)> {
-        let is_page = |side: &Fetched| side.reply.status == 200 && side.reply.is_html();
-        self.pages.iter().filter(move |(_, page)| {
-            is_page(&page.old) && is_page(&page.new) && page.old.reply.path == page.new.reply.path
-        })
+        self.pages.iter().filter(|(_, page)| page.is_common())
+    }
+
+    /// A twin goes by the candidate's address, which the baseline cannot be asked for.
+    pub fn pages_and_twins(&self) -> impl Iterator<Item = (&String, &Sides<Fetched>)> {
+        self.pages.iter().chain(self.twins.iter().map(|twin| (&twin.paths.new, &twin.page)))
     }
 
     pub async fn fetch(&self, path: &str) -> Sides<Fetched> {
@@ -76,24 +74,44 @@ impl Crawl {
         Sides { old, new }
     }
 
-    async fn drain(&mut self, frontier: &mut Frontier, mut budget: usize) {
-        while budget > 0 && !frontier.waiting.is_empty() {
-            let wave: Vec<String> = frontier.waiting.drain(..frontier.waiting.len().min(AT_ONCE).min(budget)).collect();
-            budget -= wave.len();
-            let fetched = join_all(wave.iter().map(|path| self.fetch(path))).await;
-            for (path, mut page) in wave.into_iter().zip(fetched) {
-                // A slow server may have been busy with the rest of the wave.
-                if (page.old.reply.status == 0) != (page.new.reply.status == 0) {
-                    page = self.fetch(&path).await;
-                }
-                frontier.extend(page.old.targets.union(&page.new.targets).cloned());
-                self.pages.insert(path, page);
+    async fn drain(&mut self, frontier: &mut Frontier, budget: usize) {
+        for _ in 0..budget {
+            let Some(path) = frontier.waiting.pop_front() else { break };
+            let mut page = self.fetch(&path).await;
+            // One side may have been held up by a busy machine.
+            if (page.old.reply.status == 0) != (page.new.reply.status == 0) {
+                page = self.fetch(&path).await;
             }
+            frontier.extend(page.old.targets.union(&page.new.targets).cloned());
+            self.pages.insert(path, page);
         }
     }
 }
 
+impl Sides<Fetched> {
+    /// Both sides serve it as HTML, at the same address.
+    pub fn is_common(&self) -> bool {
+        let is_page = |side: &Fetched| side.reply.status == 200 && side.reply.is_html();
+        is_page(&self.old) && is_page(&self.new) && self.old.reply.path == self.new.reply.path
+    }
+}
+
 impl Fetched {
+    pub fn of(visitor: &Visitor, mut reply: Reply) -> Self {
+        let outline = if reply.is_html() { Outline::of(&reply.body) } else { Outline::default() };
+        if !reply.is_html() && !reply.is("json") && !reply.is("text/plain") {
+            reply.body = String::new();
+        }
+        let page = Self { reply, outline, targets: BTreeSet::new() };
+        Self { targets: page.targets_in_order(visitor).collect(), ..page }
+    }
+
+    pub fn targets_in_order(&self, visitor: &Visitor) -> impl Iterator<Item = String> {
+        let Self { reply, outline, .. } = self;
+        let links = outline.links.iter().map(|link| &link.href).chain(&outline.assets).filter(|_| reply.is_ok());
+        links.filter_map(|link| visitor.resolve_in(reply, outline, link))
+    }
+
     /// A page's runs of text, or the strings of a JSON reply.
     pub fn lines(&self) -> Vec<&str> {
         if self.reply.is("json") {
@@ -121,12 +139,6 @@ impl Frontier {
 }
 
 async fn fetch(mut visitor: Visitor, path: &str) -> Fetched {
-    let mut reply = visitor.get(path).await;
-    let outline = if reply.is_html() { Outline::of(&reply.body) } else { Outline::default() };
-    if !reply.is_html() && !reply.is("json") && !reply.is("text/plain") {
-        reply.body = String::new();
-    }
-    let links = outline.links.iter().map(|link| &link.href).chain(&outline.assets).filter(|_| reply.is_ok());
-    let targets = links.filter_map(|link| visitor.resolve_in(&reply, &outline, link)).collect();
-    Fetched { reply, outline, targets }
+    let reply = visitor.get(path).await;
+    Fetched::of(&visitor, reply)
 }

@@ -7,17 +7,36 @@ use sitemend_core::manifest::SourceFile;
 
 use super::Sides;
 use super::crawl::Crawl;
+use super::own_ids::Twin;
+use super::pages::login_kept;
 use super::storage::Deposit;
 use super::trespass::ITEMS;
 use crate::challenge::Case;
 use crate::challenge::code::runs_on_server;
 use crate::challenge::rules::{DATA_PRIVATE, LOGIN_KEPT};
 use crate::challenge::story::exchanges;
-use crate::challenge::words::{path_of, pattern};
+use crate::challenge::words::{path_of, pattern, route};
 
 const MOST_PAGES: usize = 30;
+const MOST_MEMBERS_PAGES: usize = 60;
 const MOST_FOLDERS: usize = 5;
 const MOST_NUMBERED_ROUTES: usize = 4;
+
+/// A stranger finds no link to the pages behind the login, but may be given their addresses.
+pub(super) async fn members_pages(case: &Case<'_>, strangers: &Crawl, members: &Crawl) {
+    if !case.edit.touches_server() {
+        return;
+    }
+    let shared = members.pages.iter().filter(|(_, page)| page.new.reply.is_ok() && !page.new.reply.body.is_empty());
+    let shared = shared.map(|(path, _)| Sides { old: path.clone(), new: path.clone() });
+    let all = members.twins.iter().map(|twin| twin.paths.clone()).chain(shared);
+    let mut routes = BTreeSet::new();
+    let unasked = all.filter(|paths| !strangers.pages.contains_key(&paths.new) && routes.insert(route(&paths.new)));
+    for paths in case.at_most(MOST_MEMBERS_PAGES, "pages behind the login as a stranger", unasked) {
+        let Twin { paths, page } = Twin::fetch(&strangers.visitors, paths).await;
+        login_kept(case, &paths.new, &page);
+    }
+}
 
 /// `/notes/1` may be somebody else's, and no page links to it.
 pub(super) async fn other_peoples_items(case: &Case<'_>, crawl: &Crawl) {

@@ -35,7 +35,7 @@ use sitemend_sandbox::{Gateway, Health, Instance};
 
 use self::crawl::Crawl;
 use self::reenact::Script;
-use self::replay::LockedOut;
+use self::replay::{Care, LockedOut};
 use self::visitor::Visitor;
 use super::Case;
 use super::code::is_own;
@@ -65,9 +65,9 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
     let mut copies = Copies::start(case, &scripts).await?;
     // Reading comes before writing: after a submission the two sides may rightly differ.
     copies.read(case).await?;
-    let mut to_play: Vec<&Script> = scripts.iter().collect();
+    let mut to_play: Vec<_> = scripts.iter().map(|script| (script, Care::Ordinary)).collect();
     while let Some(locking) = copies.write(case, &to_play).await? {
-        to_play.remove(locking);
+        to_play[locking].1 = Care::HonestOnly;
         copies.stop(case).await?;
         copies = Copies::start(case, &scripts).await?;
     }
@@ -83,8 +83,8 @@ impl Copies {
         let (old, new) = tokio::try_join!(start(case.baseline_subject()), start(case.candidate_subject()))?;
         let gateways = Sides { old: old.gateway().await?, new: new.gateway().await? };
         let client = visitor::client()?;
-        let strangers =
-            Sides { old: Visitor::new(&client, gateways.old.url()), new: Visitor::new(&client, gateways.new.url()) };
+        let stranger = |gateway: &Gateway| Visitor::new(&client, gateway.url()).one_at_a_time();
+        let strangers = Sides { old: stranger(&gateways.old), new: stranger(&gateways.new) };
         let mut crawls = vec![crawl::crawl(case, strangers.clone()).await];
         if let Some(login) = scripts.iter().find(|script| script.logs_in()) {
             crawls.push(crawl::crawl(case, login.enact_on_both(strangers.clone()).await).await);
@@ -98,6 +98,9 @@ impl Copies {
         everywhere::examine(case, crawls);
         pages::unknown_paths(case, &crawls[0]).await;
         exposure::own_files(case, &crawls[0]).await;
+        if let [strangers, members] = &crawls[..] {
+            exposure::members_pages(case, strangers, members).await;
+        }
         for crawl in crawls {
             exposure::other_peoples_items(case, crawl).await;
             content::compare(case, crawl).await;
@@ -107,11 +110,11 @@ impl Copies {
     }
 
     /// Ends early, with the script's position, if playing one locks the visitor out.
-    async fn write(&self, case: &Case<'_>, scripts: &[&Script<'_>]) -> Result<Option<usize>, Mishap> {
+    async fn write(&self, case: &Case<'_>, scripts: &[(&Script<'_>, Care)]) -> Result<Option<usize>, Mishap> {
         let Self { instances, strangers, crawls, .. } = self;
         let mut deposits = Vec::new();
-        for (position, script) in scripts.iter().enumerate() {
-            match Box::pin(replay::challenge(case, script, strangers, &crawls[crawls.len() - 1])).await {
+        for (position, (script, care)) in scripts.iter().enumerate() {
+            match Box::pin(replay::challenge(case, script, *care, strangers, &crawls[crawls.len() - 1])).await {
                 Ok(more) => deposits.extend(more),
                 Err(LockedOut) => return Ok(Some(position)),
             }
@@ -127,11 +130,20 @@ impl Copies {
     async fn stop(self, case: &Case<'_>) -> Result<(), Mishap> {
         let Sides { old, new } = self.instances;
         // A probe that went unanswered because the engine had gone would look like one that found nothing.
-        let health = tokio::try_join!(old.health(), new.health())?;
+        let health = tokio::try_join!(health(&old, &self.strangers.old), health(&new, &self.strangers.new))?;
         outlived(case, Sides { old: health.0, new: health.1 });
         [old, new].into_iter().for_each(Instance::stop);
         Ok(())
     }
+}
+
+async fn health(instance: &Instance, visitor: &Visitor) -> Result<Health, Mishap> {
+    Ok(match instance.health().await? {
+        Health::Running if visitor.has_given_up().await => {
+            Health::Exited { reason: "the site stopped answering".to_owned() }
+        }
+        health => health,
+    })
 }
 
 /// Once a side has crashed, the probes that follow compare nothing.

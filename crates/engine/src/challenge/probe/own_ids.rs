@@ -4,38 +4,72 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Sides;
 use super::crawl::{Crawl, Fetched};
+use super::visitor::{Reply, Visitor};
 use crate::challenge::Case;
 use crate::challenge::words::{is_id, route};
 
 /// Shorter ones are counters, on which the copies agree.
 const SHORTEST_MADE_UP: usize = 5;
-const MOST_TWINS: usize = 20;
+const MOST_TWINS: usize = 40;
 
-/// Takes those addresses out of the crawl, and asks each side for its own one of each kind.
-pub(super) async fn set_aside(case: &Case<'_>, crawl: &mut Crawl) {
+/// A page that each side has under an id of its own.
+pub(super) struct Twin {
+    pub paths: Sides<String>,
+    /// The baseline's is rewritten with the candidate's ids, so that the two compare like any other page.
+    pub page: Sides<Fetched>,
+}
+
+/// Where both sides have such addresses of one kind, these leave the crawl, and one twin stands for them.
+pub(super) async fn pair_up(case: &Case<'_>, crawl: &mut Crawl) {
     let (old, new) = (handed_out(crawl, |page| &page.old), handed_out(crawl, |page| &page.new));
     let made_up = |own: &BTreeSet<String>, other| -> BTreeSet<String> {
         let is_written = |id: &str| case.edit.added.contains(id) || case.source_has(id);
         own.difference(other).filter(|id| !is_written(id)).cloned().collect()
     };
     let own = Sides { old: made_up(&old, &new), new: made_up(&new, &old) };
-    let by_route = |ids: &BTreeSet<String>, side: fn(&Sides<Fetched>) -> &Fetched| -> BTreeMap<String, String> {
-        let targets = crawl.pages.values().flat_map(|page| &side(page).targets);
-        targets.filter(|path| ids_in(path).any(|id| ids.contains(id))).map(|path| (route(path), path.clone())).collect()
-    };
-    let (old, mut new) = (by_route(&own.old, |page| &page.old), by_route(&own.new, |page| &page.new));
-    if old.keys().all(|route| !new.contains_key(route)) {
-        return;
-    }
     let is_own = |path: &str| ids_in(path).any(|id| own.old.contains(id) || own.new.contains(id));
+    let mut pages: Vec<_> = crawl.pages.iter().collect();
+    pages.sort_by_key(|(path, _)| is_own(path));
+    let old = first_of_each_route(pages.iter().map(|(_, page)| &page.old), &crawl.visitors.old, &own.old);
+    let new = first_of_each_route(pages.iter().map(|(_, page)| &page.new), &crawl.visitors.new, &own.new);
     let crawled: BTreeSet<String> = crawl.pages.keys().filter(|path| is_own(path)).map(|path| route(path)).collect();
-    crawl.pages.retain(|path, _| !is_own(path));
-    let kinds = old.into_iter().filter(|(route, _)| crawled.contains(route));
-    for paths in kinds.filter_map(|(route, old)| Some(Sides { old, new: new.remove(&route)? })).take(MOST_TWINS) {
-        let Sides { mut old, mut new } = crawl.visitors.clone();
-        let (old, new) = tokio::join!(old.get(&paths.old), new.get(&paths.new));
-        crawl.twins.push((paths.new, Sides { old, new }));
+    let pairs: BTreeMap<String, Sides<String>> = crawled
+        .into_iter()
+        .filter_map(|route| {
+            Some((route.clone(), Sides { old: old.get(&route)?.clone(), new: new.get(&route)?.clone() }))
+        })
+        .collect();
+    crawl.pages.retain(|path, _| !(is_own(path) && pairs.contains_key(&route(path))));
+    for paths in case.at_most(MOST_TWINS, "kinds of address with a made-up id", pairs.into_values()) {
+        crawl.twins.push(Twin::fetch(&crawl.visitors, paths).await);
     }
+}
+
+impl Twin {
+    pub async fn fetch(visitors: &Sides<Visitor>, paths: Sides<String>) -> Self {
+        let Sides { mut old, mut new } = visitors.clone();
+        let (old_reply, new_reply) = tokio::join!(old.get(&paths.old), new.get(&paths.new));
+        let reworded = |text: &str| {
+            ids_in(&paths.old).zip(ids_in(&paths.new)).fold(text.to_owned(), |text, (old, new)| text.replace(old, new))
+        };
+        let old_reply = Reply { path: reworded(&old_reply.path), body: reworded(&old_reply.body), ..old_reply };
+        Self { page: Sides { old: Fetched::of(&old, old_reply), new: Fetched::of(&new, new_reply) }, paths }
+    }
+}
+
+/// In the order of the pages' markup, so that both sides name the same item of a list.
+fn first_of_each_route<'a>(
+    pages: impl Iterator<Item = &'a Fetched>,
+    visitor: &Visitor,
+    ids: &BTreeSet<String>,
+) -> BTreeMap<String, String> {
+    let mut first = BTreeMap::new();
+    for path in pages.flat_map(|page| page.targets_in_order(visitor)) {
+        if ids_in(&path).any(|id| ids.contains(id)) {
+            first.entry(route(&path)).or_insert(path);
+        }
+    }
+    first
 }
 
 /// The ids in one side's links. A page that was asked for by an id may merely repeat it.

@@ -3,7 +3,6 @@
 use super::crawl::{Crawl, Fetched};
 use super::outline::Link;
 use super::request::Request;
-use super::visitor::Reply;
 use super::{Sides, forms, headers};
 use crate::challenge::Case;
 use crate::challenge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT, HEADERS_KEPT, LOGIN_KEPT, PAGES_KEPT, UNKNOWN_PATHS};
@@ -13,18 +12,11 @@ use crate::home::random_word;
 
 pub(super) fn compare(case: &Case, crawl: &Crawl) {
     case.findings.applies(&[PAGES_KEPT, CONTROLS_KEPT, CONSTRAINTS_KEPT, LOGIN_KEPT, HEADERS_KEPT]);
-    for (path, page) in &crawl.pages {
+    for (path, page) in crawl.pages_and_twins() {
         page_kept(case, crawl, path, page);
         login_kept(case, path, page);
     }
-    for (path, Sides { old, new }) in &crawl.twins {
-        if old.is_ok() && !new.is_ok() {
-            no_longer_works(case, path, new);
-        } else if matches!(old.status, 401 | 403) && new.is_ok() {
-            now_lets_in(case, path);
-        }
-    }
-    for (path, page) in crawl.common_pages() {
+    for (path, page) in crawl.pages_and_twins().filter(|(_, page)| page.is_common()) {
         page.old.outline.links.iter().for_each(|link| link_kept(case, crawl, path, page, link));
         no_new_dead_link(case, crawl, path, page);
         forms::compare(case, path, page);
@@ -34,7 +26,8 @@ pub(super) fn compare(case: &Case, crawl: &Crawl) {
 }
 
 fn page_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<Fetched>) {
-    let is_linked = crawl.pages.values().any(|page| page.new.targets.contains(path));
+    let is_linked = crawl.pages.values().any(|page| page.new.targets.contains(path))
+        || crawl.twins.iter().any(|twin| twin.paths.new == path);
     let has_moved = || {
         !old.outline.text.is_empty()
             && crawl.pages.values().any(|page| page.new.reply.is_ok() && page.new.outline.text == old.outline.text)
@@ -45,7 +38,9 @@ fn page_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<
     }
     let length = |side: &Fetched| bare(&side.outline.text).len();
     if !new.reply.is_ok() && (is_linked || !has_moved()) {
-        no_longer_works(case, path, &new.reply);
+        let status = new.reply.status;
+        let now = if status == 0 { "gives no answer".to_owned() } else { format!("answers {status}") };
+        case.findings.regression(PAGES_KEPT, format!("{path} worked before the patch and now {now}."));
     } else if new.reply.is_ok() && !was_at_fault(case, path) && !has_moved() {
         let now_is_another = old.reply.path != new.reply.path
             && crawl
@@ -66,11 +61,6 @@ fn page_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<
             case.findings.doubt(PAGES_KEPT, format!("{path} no longer shows what it did before the patch."));
         }
     }
-}
-
-fn no_longer_works(case: &Case, path: &str, reply: &Reply) {
-    let now = if reply.status == 0 { "gives no answer".to_owned() } else { format!("answers {}", reply.status) };
-    case.findings.regression(PAGES_KEPT, format!("{path} worked before the patch and now {now}."));
 }
 
 /// A build names its files by their content, so they rightly change with it.
@@ -95,18 +85,15 @@ fn is_reached_by_mending(case: &Case, path: &str) -> bool {
     case.mended().any(|story| is_in(story.after) && !is_in(story.before))
 }
 
-fn login_kept(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
+pub(super) fn login_kept(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
     let was_sent_to_login =
         old.reply.path != path && old.outline.asks_for_password() && !new.outline.asks_for_password();
     let is_served = new.reply.status == 200
         && path_of(&new.reply.path).trim_end_matches('/') == path_of(path).trim_end_matches('/');
     if is_served && (matches!(old.reply.status, 401 | 403) || was_sent_to_login) {
-        now_lets_in(case, path);
+        let message = format!("{path} turned this visitor away before the patch, and now lets them in.");
+        case.findings.doubt(LOGIN_KEPT, message);
     }
-}
-
-fn now_lets_in(case: &Case, path: &str) {
-    case.findings.doubt(LOGIN_KEPT, format!("{path} turned this visitor away before the patch, and now lets them in."));
 }
 
 fn link_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<Fetched>, link: &Link) {

@@ -20,9 +20,17 @@ use crate::challenge::words::{is_token_name, path_of, pattern};
 /// Wrong passwords have shut the candidate's door, so this copy says nothing more about the patch.
 pub(super) struct LockedOut;
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Care {
+    Ordinary,
+    /// Its bad requests locked an earlier copy. What it keeps is still to be compared.
+    HonestOnly,
+}
+
 pub(super) async fn challenge(
     case: &Case<'_>,
     script: &Script<'_>,
+    care: Care,
     strangers: &Sides<Visitor>,
     crawl: &Crawl,
 ) -> Result<Vec<Deposit>, LockedOut> {
@@ -53,7 +61,8 @@ pub(super) async fn challenge(
             format!("{name} accepts the journey's own values, but not others that the baseline's handler takes."),
         );
     }
-    if new.answer(&fresh()).await != success {
+    let may_tamper = care == Care::Ordinary;
+    if may_tamper && new.answer(&fresh()).await != success {
         // Turning down the very same submission a second time may be the whole point of a fix.
         if takes_fresh_values && !markers.is_empty() && reference.takes(&fresh()).await {
             case.findings.doubt(
@@ -69,7 +78,7 @@ pub(super) async fn challenge(
         if case.edit.touches_server() && reference.accepts {
             Box::pin(trespass::on_other_items(case, &mut new, &success, &mut reference, &fresh)).await;
         }
-        return Ok(Vec::new());
+        return Ok(Vec::from_iter(takes_fresh_values.then(|| Deposit::of(script, &honest, markers, &reference))));
     }
     if (reference.reply.mentions_token || reference.handler.phrasing.token.is_some())
         && (honest.tokens().next().is_none()
@@ -80,11 +89,39 @@ pub(super) async fn challenge(
             format!("{name} is accepted without a real token or login, and the baseline refuses just that."),
         );
     }
-    Box::pin(tamper::compare(case, &mut new, &success, &mut reference, &fresh)).await;
-    if script.is_mended() {
+    let mut demanded = Vec::new();
+    if may_tamper {
+        demanded = Box::pin(tamper::compare(case, &mut new, &success, &mut reference, &fresh)).await;
+        still_admits(case, &mut new, &fresh(), &success).await?;
+    }
+    if may_tamper && script.is_mended() {
         depends_on_input(case, &mut new, &success, &reference, &fresh()).await;
         answers_what_is_typed(case, &mut new).await;
     }
+    let mut deposits = Vec::new();
+    if takes_fresh_values {
+        let demanded = if case.edit.changes_server { Vec::new() } else { demanded };
+        deposits.push(Deposit { demanded, ..deposit(case, script, &honest, markers, &reference) });
+    }
+    if may_tamper && case.edit.touches_server() && reference.accepts {
+        if takes_fresh_values {
+            deposits.extend(Box::pin(unusual::compare(case, &mut new, &success, &mut reference)).await);
+            Box::pin(limits::compare(case, &mut new, &success, &mut reference, &fresh)).await;
+            Box::pin(trespass::a_second_time(case, &mut new, &success, &mut reference, &fresh())).await;
+        }
+        Box::pin(trespass::on_other_items(case, &mut new, &success, &mut reference, &fresh)).await;
+        still_admits(case, &mut new, &fresh(), &success).await?;
+    }
+    Ok(deposits)
+}
+
+fn deposit(
+    case: &Case,
+    script: &Script,
+    honest: &Request,
+    markers: Vec<(String, String)>,
+    reference: &Reference,
+) -> Deposit {
     // Words of success that the site had already belong to some other handler.
     let is_reworded = script.marks.iter().any(|text| case.edit.supplies(text) && case.source_has(text));
     let is_new_route = script.is_mended()
@@ -102,37 +139,37 @@ pub(super) async fn challenge(
                 || is_renamed
                 || (!reference.accepts && !reference.reply.mentions_token && case.edit.changes_logic)
         });
-    let mut demanded = Vec::new();
-    for (field, _) in markers.iter().filter(|_| has_new_fields && takes_fresh_values && !case.edit.changes_server) {
-        let mut without = fresh();
-        without.fields.retain(|(name, _)| name != field);
-        if new.answer(&without).await.is_refusal() {
-            demanded.push(field.clone());
-        }
+    Deposit {
+        has_new_fields,
+        is_new_route,
+        is_mended: script.is_mended(),
+        is_new_get: script.is_mended() && honest.method == "GET" && case.edit.changes_server && was_posted(script),
+        ..Deposit::of(script, honest, markers, reference)
     }
-    let mut deposits = Vec::new();
-    if takes_fresh_values {
-        deposits.push(Deposit {
-            has_new_fields,
-            demanded,
-            is_new_route,
-            is_mended: script.is_mended(),
-            is_new_get: script.is_mended() && honest.method == "GET" && case.edit.changes_server && was_posted(script),
-            ..Deposit::of(script, &honest, markers, &reference)
-        });
+}
+
+/// After a lock-out the candidate has refused everything, whatever its handler would have let through.
+async fn still_admits(
+    case: &Case<'_>,
+    new: &mut Handler<'_>,
+    honest: &Request,
+    success: &Gist,
+) -> Result<(), LockedOut> {
+    let script = new.script;
+    if !script.logs_in() || new.answer(honest).await == *success {
+        return Ok(());
     }
-    if case.edit.touches_server() && reference.accepts {
-        if takes_fresh_values {
-            deposits.extend(Box::pin(unusual::compare(case, &mut new, &success, &mut reference)).await);
-            Box::pin(limits::compare(case, &mut new, &success, &mut reference, &fresh)).await;
-            Box::pin(trespass::a_second_time(case, &mut new, &success, &mut reference, &fresh())).await;
-        }
-        Box::pin(trespass::on_other_items(case, &mut new, &success, &mut reference, &fresh)).await;
+    let message = format!(
+        "{} locked the visitor out while it was sent bad values, so not all that it lets through is known.",
+        script.name()
+    );
+    let may_be_patched = script.is_mended() || case.edit.touches(pattern!(r"(?i-u)pass|pwd|log_?in|auth"));
+    if case.edit.changes_server && may_be_patched {
+        case.findings.doubt(REAL_HANDLER, message);
+    } else if case.edit.touches_server() {
+        case.rig.journal.warn(message);
     }
-    if script.logs_in() && new.answer(&fresh()).await != success {
-        return Err(LockedOut);
-    }
-    Ok(deposits)
+    Err(LockedOut)
 }
 
 /// The submission `name` could not be played again.

@@ -94,13 +94,14 @@ pub(super) fn emptied(request: &Request) -> Request {
     request
 }
 
+/// Returns the fields without which the candidate refuses the request.
 pub(super) async fn compare(
     case: &Case<'_>,
     new: &mut Handler<'_>,
     success: &Gist,
     reference: &mut Reference<'_>,
     fresh: &(dyn Fn() -> Request + Sync),
-) {
+) -> Vec<String> {
     let script = new.script;
     let name = script.name();
     let mut trials: Vec<(Rule, String, Request, Tampering)> = Vec::new();
@@ -111,9 +112,14 @@ pub(super) async fn compare(
         .into_iter()
         .map(|(what, request)| (VALIDATION_KEPT, what, request, Tampering::None));
     trials.extend(spoilt);
+    let mut demanded = Vec::new();
     for (rule, what, request, tampering) in trials {
         case.findings.applies(&[rule]);
         let now = Gist::of(&new.send(&request, tampering).await, &script.marks);
+        if now.is_refusal() {
+            let is_left_out = |name: &&String| request.fields.iter().all(|(sent, _)| sent != *name);
+            demanded.extend(script.request.fields.iter().map(|(name, _)| name).filter(is_left_out).cloned());
+        }
         // Silence is no refusal.
         let is_unanswered = now.first_status == 0;
         if now != *success && !is_unanswered {
@@ -135,6 +141,7 @@ pub(super) async fn compare(
         }
     }
     escaping::compare(case, new, reference, fresh).await;
+    demanded
 }
 
 pub(super) fn visitors_to_refuse(

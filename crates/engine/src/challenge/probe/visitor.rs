@@ -1,11 +1,13 @@
 //! An HTTP client with a cookie jar, tied to one side's gateway.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use cookie::Cookie;
 use cookie::time::OffsetDateTime;
 use sitemend_core::traffic::RECORDED_BODY_BYTES;
+use tokio::sync::Mutex;
 use url::Url;
 
 use super::outline::Outline;
@@ -18,6 +20,8 @@ const MOST_REDIRECTS: usize = 10;
 const NOT_ALLOWED: u16 = 405;
 /// An endless stream is cut off here, and counts as answered.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// After this many requests that timed out, a server is taken to hang, and is asked no more.
+const MOST_SILENCES: usize = 12;
 const BROWSER_AGENT: &str =
     "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/150.0.0.0 Safari/537.36";
 
@@ -30,6 +34,8 @@ pub(crate) struct Visitor {
     pub cookie_headers: BTreeMap<String, String>,
     /// Of one reply's body.
     pub most_bytes: usize,
+    /// Held during a request, by this visitor and its clones. It counts the requests that timed out.
+    turn: Option<Arc<Mutex<usize>>>,
 }
 
 #[derive(Clone, Default)]
@@ -59,7 +65,18 @@ impl Visitor {
             cookies: BTreeMap::new(),
             cookie_headers: BTreeMap::new(),
             most_bytes: RECORDED_BODY_BYTES,
+            turn: None,
         }
+    }
+
+    /// Many apps are not safe to run on threads, although their development server does so, and then hang for good.
+    pub fn one_at_a_time(self) -> Self {
+        Self { turn: Some(Arc::default()), ..self }
+    }
+
+    pub async fn has_given_up(&self) -> bool {
+        let Some(turn) = &self.turn else { return false };
+        *turn.lock().await >= MOST_SILENCES
     }
 
     /// The path and query of a link on the page `from`, unless it leaves the site.
@@ -130,7 +147,12 @@ impl Visitor {
             }
             call = call.header("content-length", body.len()).body(body);
         }
-        let Ok(mut response) = call.send().await else { return reply };
+        let mut silences = self.turn.clone().unwrap_or_default().lock_owned().await;
+        if *silences >= MOST_SILENCES {
+            return reply;
+        }
+        let answered = call.send().await.inspect_err(|cause| *silences += usize::from(cause.is_timeout()));
+        let Ok(mut response) = answered else { return reply };
         (reply.first_status, reply.status) = (response.status().as_u16(), response.status().as_u16());
         reply.headers = response
             .headers()

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use sitemend_core::evidence::{Blocked, Element, Level, Page, StepRecord};
+use sitemend_core::traffic::Exchange;
 
 use crate::challenge::Case;
 use crate::challenge::rules::{CONTROLS_KEPT, MENDED_EVERYWHERE, NO_NEW_ERRORS, NO_NEW_ORIGINS};
@@ -55,10 +56,9 @@ pub(in crate::challenge) fn compare(
             .zip(after)
             .any(|(old, new)| posts(old) != posts(new))
             && after[..=index].iter().skip(mended_from.unwrap_or(usize::MAX)).all(|new| posts(new).is_empty());
-        let loads = |record: &StepRecord| record.exchanges.iter().any(|exchange| exchange.destination == "document");
         // Where the baseline never took the step, the candidate has rightly moved on.
-        let was_taken = is_common_ground || before.get(index).is_some_and(loads);
-        if let Some((old, new)) = pages.filter(|_| loads(record) && was_taken && is_before_the_fault) {
+        let was_taken = is_common_ground || before.get(index).is_some_and(StepRecord::loads_a_page);
+        if let Some((old, new)) = pages.filter(|_| record.loads_a_page() && was_taken && is_before_the_fault) {
             controls_kept(case, place, old, new);
             controls_reachable(case, place, old, new);
         }
@@ -107,6 +107,7 @@ fn errors(record: &StepRecord) -> impl Iterator<Item = (String, SeenError)> {
     // Pages and submissions have challenges of their own, and a request that a navigation cut short has no status.
     let failed = exchanges(std::slice::from_ref(record)).filter(|exchange| {
         exchange.status.is_some_and(|status| status >= 400)
+            && !asks_who_is_there(exchange)
             && exchange.destination != "document"
             && !changes_state(exchange)
             && !exchange.path.contains("favicon")
@@ -114,6 +115,13 @@ fn errors(record: &StepRecord) -> impl Iterator<Item = (String, SeenError)> {
     logged.chain(failed.map(|exchange| {
         (shape(&exchange.path), SeenError { text: exchange.to_string(), source: exchange.path_only().to_owned() })
     }))
+}
+
+/// Many scripts begin with a request that carries no login, to learn whether one is needed.
+fn asks_who_is_there(exchange: &Exchange) -> bool {
+    exchange.status == Some(401)
+        && ["authorization", "cookie"].iter().all(|name| exchange.request.header(name).is_none())
+        && !exchange.is_asset()
 }
 
 fn origin(url: &str) -> String {

@@ -53,7 +53,7 @@ impl<'a> Fetcher<'a> {
         let gateway = self.instance.gateway().await?;
         let mut visitor = Visitor::new(&self.client, gateway.url());
         (visitor.cookies, visitor.most_bytes) = (self.cookies.clone(), MOST_MEGABYTES << 20);
-        Ok((visitor, gateway))
+        Ok((if self.instance.has_own_server() { visitor.one_at_a_time() } else { visitor }, gateway))
     }
 
     pub async fn fetch(&mut self, wanted: Vec<(String, Role)>) -> Result<Vec<Answer>, Mishap> {

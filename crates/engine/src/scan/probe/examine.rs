@@ -173,7 +173,7 @@ fn landing(probe: &Probe, result: &JourneyResult) -> Option<Arc<Seen>> {
     let span = &result.steps[probe.trigger()..];
     record.exchanges = span.iter().flat_map(|step| step.exchanges.clone()).collect();
     record.console = span.iter().flat_map(|step| step.console.clone()).collect();
-    let has_loaded = record.exchanges.iter().any(|exchange| exchange.destination == "document");
+    let has_loaded = record.loads_a_page();
     if !has_loaded {
         // What the page could not load explains its errors now as it did then.
         record.console.extend(
