@@ -11,7 +11,7 @@ use crate::rules::Change;
 use crate::source::{File, pattern};
 
 /// Above this fit, the place is the past one under other names.
-pub const COPY_FIT: f64 = 0.72;
+const COPY_FIT: f64 = 0.72;
 const MOST_GUESSES: usize = 2;
 
 pub struct Rewrite<'a, 's> {

@@ -10,7 +10,7 @@ use super::tools::Tool;
 use crate::prompt::Prompt;
 
 /// A key meant for whatever server the user names; it takes the place of the vendor's variable.
-pub const ANY_SERVER_KEY: &str = "SITEMEND_MODEL_KEY";
+const ANY_SERVER_KEY: &str = "SITEMEND_MODEL_KEY";
 
 pub trait Provider: Send + Sync {
     /// Never empty. Later ones are other readings of the user's URL, tried after a 404.

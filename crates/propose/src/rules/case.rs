@@ -101,9 +101,7 @@ impl<'s> Case<'s> {
 
     /// The fields that the journey filled on the page of `act`, before it.
     pub fn filled(&self, act: Act<'s>) -> Vec<Act<'s>> {
-        let loads_page =
-            |step: &usize| self.steps[*step].exchanges.iter().any(|exchange| exchange.destination == "document");
-        let arrival = (0..act.step).rev().find(loads_page).unwrap_or(0);
+        let arrival = self.steps[..act.step].iter().rposition(StepRecord::loads_a_page).unwrap_or(0);
         let is_entry = |other: &Act| self.did(other.step, &["fill", "select", "check", "upload"]);
         self.acts().filter(|other| (arrival..=act.step).contains(&other.step) && is_entry(other)).collect()
     }

@@ -124,6 +124,10 @@ pub fn named(place: &Place, label: &str) -> f64 {
     names.into_iter().flatten().map(|name| likeness(label, name)).fold(0.0, f64::max)
 }
 
+fn looks_like_an_id(part: &str) -> bool {
+    part.contains(|c: char| c.is_numeric() || c.is_uppercase())
+}
+
 /// `pattern` with its parameters taken from `stray`, and how alike the two are apart from those.
 pub fn fitted(pattern: &str, stray: &str, prefix: &str) -> Option<(String, f64)> {
     let parts = |path: &'_ str| -> Vec<String> {
@@ -141,7 +145,7 @@ pub fn fitted(pattern: &str, stray: &str, prefix: &str) -> Option<(String, f64)>
     let mut path = pattern.to_owned();
     for (taken, (at, _)) in own.iter().enumerate().filter(|(_, part)| *part == "*").enumerate() {
         let is_free = |part: &String| fixed.iter().all(|word| likeness(word, part) < 0.5);
-        let numbered = rest.iter().position(|part| is_free(part) && part.contains(char::is_numeric));
+        let numbered = rest.iter().position(|part| is_free(part) && looks_like_an_id(part));
         let at = if is_aligned { at - taken } else { numbered.or_else(|| rest.iter().position(is_free))? };
         path = path.replacen('*', &rest.remove(at), 1);
     }
@@ -151,7 +155,7 @@ pub fn fitted(pattern: &str, stray: &str, prefix: &str) -> Option<(String, f64)>
         (None, None) if own.is_empty() || path.ends_with(stray) => 1.0,
         (None, Some(last)) if own.is_empty() => 0.9 * likeness(&stem(last), "index").max(likeness(&stem(last), "home")),
         // An id under a folder that its route does not have.
-        (None, Some(_)) if rest.len() == 1 && path.contains(|c: char| c.is_numeric() || c.is_uppercase()) => 0.75,
+        (None, Some(_)) if rest.len() == 1 && looks_like_an_id(&path) => 0.75,
         (Some(own_last), Some(last)) => {
             // Folders that many pages share must not make them all look alike.
             let (whole, end) = (likeness(&fixed.join(" "), &rest.join(" ")), likeness(&stem(own_last), &stem(last)));

@@ -74,6 +74,7 @@ fn mounts(file: &File) -> Vec<Mount> {
     let included = pattern!(
         r#"(?:path\(\s*r?|\.use\(\s*)["']([^"']+)["']\s*,\s*(?:(?:include|require)\(\s*\(?["']([\w./-]+)|(\w+)\s*\))"#
     );
+    let mounted = pattern!(r#"\.mount\(\s*(["']/[^"']*|\w+)["']?\s*,\s*(?:app\s*=\s*)?([\w.]+)\s*[,)]"#);
     let pairs = |regex: &'static regex::Regex| regex.captures_iter(file.text).map(|found| found.extract::<2>().1);
     let mut mounts: Vec<Mount> = pairs(made).map(|[name, prefix]| mount(name, prefix, true)).collect();
     mounts.extend(pairs(registered).map(|[name, prefix]| mount(name, prefix, false)));
@@ -82,7 +83,18 @@ fn mounts(file: &File) -> Vec<Mount> {
         let module = imports.find(|import| &import[1] == name).map(|import| import.extract::<2>().1[1]);
         mounts.push(mount(module.unwrap_or(name), prefix, false));
     }
+    mounts.extend(pairs(mounted).filter_map(|[prefix, app]| {
+        let name = app.rsplit('.').next().filter(|name| !name.to_lowercase().contains("static"))?;
+        Some(mount(name, string_value(file, prefix)?, false))
+    }));
     mounts
+}
+
+/// Of a literal, or of a name that the file gives one.
+fn string_value<'s>(file: &File<'s>, written: &'s str) -> Option<&'s str> {
+    let assignments = pattern!(r#"(\w+)(?:\s*:\s*str)?\s*=\s*["'](/[^"'\n]*)"#).captures_iter(file.text);
+    let mut values = assignments.map(|found| found.extract::<2>().1).filter(|[name, _]| *name == written);
+    written.strip_prefix(['"', '\'']).or_else(|| Some(values.next()?[1]))
 }
 
 fn prefix(file: &File, receiver: &str, mounts: &[Mount]) -> String {
@@ -164,8 +176,13 @@ fn in_table(file: &File, mounts: &[Mount]) -> Vec<Route> {
         let literal = found.get(1).or(found.get(2)).expect("one is captured");
         let declaration = found.get_match().start()..call_end(file.text, found.get_match().end());
         let path = wildcards(literal.as_str().trim_start_matches(['^', '/']).trim_end_matches('$'));
+        // Starlette's rows are handed to an app, which the same file then mounts.
+        let app = mounts.iter().find(|mount| mount.file == file.index && found[0].starts_with("Route("));
         Route {
-            path: format!("{}/{path}", prefix(file, "", mounts)),
+            path: format!(
+                "{}/{path}",
+                prefix(file, app.and_then(|app| app.names.first()).map_or("", |name| name), mounts)
+            ),
             methods: Vec::new(),
             name: given_name(&file.text[declaration.clone()]),
             file: file.index,

@@ -318,19 +318,6 @@ fn a_route_with_parameters_is_called_as_its_neighbour_is() {
 }
 
 #[test]
-fn a_relative_redirect_in_a_data_file_is_rooted_whatever_the_status() {
-    let form = r#"<form method="post"><button>Add</button></form>"#;
-    Visit::to(&[("settings.json", r#"{"after": "birds/list"}"#)])
-        .open("/birds/add", form)
-        .click("button")
-        .loads("POST /birds/add", 302)
-        .pointing_at("birds/list")
-        .loads("GET /birds/birds/list", 400)
-        .misses("Wren")
-        .is_mended_by(&[("settings.json", "birds/", "/birds/")]);
-}
-
-#[test]
 fn a_mail_link_is_mended_though_the_journey_only_looks_at_it() {
     let link = r#"<a href="ada@example.com">Write</a>"#;
     let visit =

@@ -7,6 +7,7 @@ mod mock;
 mod prompts;
 mod providers;
 mod races;
+mod redirects;
 mod reverts;
 mod scripts;
 mod tools;
