@@ -41,6 +41,7 @@ fn uncommitted_work_and_ranges_are_judged_against_the_older_side() {
             .unwrap()
             .contains("untracked.txt")
     );
+    assert!(workspace.run(&["apply", "last"]).fails("refused", 1).contains("already holds"));
     assert!(workspace.files() == files);
 
     commit(&workspace);

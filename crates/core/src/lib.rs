@@ -17,6 +17,7 @@ pub mod hypothesis;
 pub mod import;
 pub mod input;
 pub mod journey;
+pub mod log;
 pub mod manifest;
 pub mod memory;
 pub mod mission;

@@ -110,17 +110,21 @@ impl<T: Tracer<Span: Send + Sync + 'static>> Trace<T> {
         let mut at = now - Duration::from_millis(result.duration_ms);
         let attributes = vec![text("output.value", status_word(result.status))];
         let journey = self.open(self.stage(), result.name.clone(), "CHAIN", at, attributes);
-        for step in &result.steps {
+        let failure = || SpanStatus::error(result.message.clone().unwrap_or_default());
+        for (index, step) in result.steps.iter().enumerate() {
             let requests: Vec<String> =
                 step.exchanges.iter().filter(|sent| !sent.is_asset()).map(ToString::to_string).collect();
             let attributes = vec![text("input.value", &step.summary), text("output.value", &requests.join("\n"))];
             let span = self.open(&journey, step.summary.clone(), "TOOL", at, attributes);
+            if result.status == Status::Failed && index + 1 == result.steps.len() {
+                span.span().set_status(failure());
+            }
             at += Duration::from_millis(step.duration_ms);
             close(Some(span), at);
         }
         journey.span().set_status(match result.status {
             Status::Passed => SpanStatus::Ok,
-            _ => SpanStatus::error(result.message.clone().unwrap_or_default()),
+            _ => failure(),
         });
         close(Some(journey), now);
     }

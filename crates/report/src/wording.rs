@@ -3,6 +3,7 @@
 use sitemend_core::event::StoredJourney;
 use sitemend_core::evidence::{ConsoleEntry, JourneyResult, Level, Status, StepRecord};
 use sitemend_core::grade::{Grade, Guard, Score};
+use sitemend_core::log::last_lines;
 use sitemend_core::memory::Skipped;
 use sitemend_core::outcome::Outcome;
 use sitemend_core::record::{Run, Trial};
@@ -155,9 +156,4 @@ pub fn failure_lines(result: &JourneyResult) -> Vec<String> {
     let log = result.failure.as_ref().map_or("", |failure| &failure.server_log);
     lines.extend(last_lines(log, if step.is_some() { 3 } else { 12 }).iter().map(|line| format!("log: {line}")));
     lines.iter().map(|line| sitemend_core::input::shorten(line, 200)).collect()
-}
-
-pub fn last_lines(text: &str, count: usize) -> Vec<&str> {
-    let lines: Vec<&str> = text.trim_end().lines().collect();
-    lines[lines.len().saturating_sub(count)..].to_vec()
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use sitemend_core::log::without_colours;
 
 use crate::error::{Result, SandboxError};
 
@@ -25,11 +26,11 @@ impl Tail {
     pub fn text(&self) -> String {
         let mut kept = self.0.lock();
         let was_cut = kept.len() == KEPT_BYTES;
-        let text = String::from_utf8_lossy(kept.make_contiguous());
+        let text = without_colours(&String::from_utf8_lossy(kept.make_contiguous()));
         // Half a line could hold half a secret, which redaction would not recognise.
         match text.split_once('\n') {
             Some((_, whole_lines)) if was_cut => format!("…\n{whole_lines}"),
-            _ => text.into_owned(),
+            _ => text,
         }
     }
 }

@@ -10,7 +10,7 @@ use super::{Runner, Stop, Try, seeing};
 use crate::watch::{Document, Purpose, TabState};
 
 const EXCERPT_CHARACTERS: usize = 160;
-const MOST_NEAREST: usize = 3;
+pub(super) const MOST_NEAREST: usize = 3;
 const LEAST_LIKENESS: f64 = 0.35;
 
 impl Runner<'_> {

@@ -116,7 +116,9 @@ impl Runner<'_> {
     pub(super) fn missed(&mut self, miss: Miss, locator: &Locator) -> Stop {
         self.record().element = miss.culprit;
         let mut nearest = miss.nearest;
-        if nearest.is_empty() {
+        if nearest.is_empty() && miss.candidates.len() <= super::explain::MOST_NEAREST {
+            nearest = miss.candidates.into_iter().map(|one| one.words).collect();
+        } else if nearest.is_empty() {
             let wanted = locator.by.text().map(|text| self.run.values.resolve(text)).unwrap_or_default();
             nearest = super::explain::nearest(&wanted, miss.candidates.into_iter().map(|one| (one.text, one.words)));
         }

@@ -53,6 +53,9 @@ pub fn init(site: &Path) -> Result<Initialised, InputError> {
     if secret_files.iter().any(|path| path == ".env") {
         plan.note("the copy has no .env; if the site needs its variables, pass --env-file .env");
     }
+    if plan.tests.is_some() {
+        plan.note("your tests run too, as the check \"unit tests\"; add any packages that they need to `install`, or delete it");
+    }
     let settings = plan.settings();
     settings::parse(SETTINGS_FILE, &settings, "site")?;
 

@@ -67,6 +67,13 @@ impl<'a> Transaction<'a> {
     }
 
     pub fn write(&mut self, folder: &Path, changes: &[StoredChange]) -> Result<(), Error> {
+        let holds = |change: &StoredChange| {
+            current(folder, &change.file)
+                .is_ok_and(|now| now.map(|now| now.hash) == change.after && change.after != change.before)
+        };
+        if !changes.is_empty() && changes.iter().all(holds) {
+            return Err(Error::refused("the site already holds this patch", "there is nothing to apply; commit it"));
+        }
         let mut record = Record::new(folder);
         for change in changes {
             let is_link = locate(folder, &change.file)?.is_symlink();

@@ -24,6 +24,14 @@ struct Sought<'s> {
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let crash = case.console().find(|(_, entry)| pattern!(r"\b(null|undefined)\b|not found").is_match(&entry.message));
+    let landing = case.requests().rfind(|sent| sent.exchange.destination == "document");
+    if crash.is_none()
+        && landing.is_some_and(|sent| {
+            sent.exchange.status == Some(404) && case.trigger().is_some_and(|act| act.element.tag == "a")
+        })
+    {
+        return Vec::new();
+    }
     let last = case.last_step();
     let step = crash.map(|(step, _)| step).or(case.trigger().map(|act| act.step.saturating_sub(1))).unwrap_or(last);
     let page = case.page_after(step);

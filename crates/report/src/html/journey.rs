@@ -4,9 +4,10 @@ use base64::Engine;
 use maud::{Markup, html};
 use sitemend_core::event::StoredJourney;
 use sitemend_core::evidence::Status;
+use sitemend_core::log::last_lines;
 
 use super::Screenshots;
-use crate::wording::{Row, console_line, failure_facts, last_lines, notable_exchanges, status_word};
+use crate::wording::{Row, console_line, failure_facts, notable_exchanges, status_word};
 
 const LOG_LINES: usize = 60;
 

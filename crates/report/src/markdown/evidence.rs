@@ -3,10 +3,11 @@
 use sitemend_core::event::StoredJourney;
 use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::input::shorten;
+use sitemend_core::log::last_lines;
 use sitemend_core::record::{Run, Trial};
 
 use super::escape::{block, code, prose};
-use crate::wording::{failed, failure_lines, last_lines, plural, rows, score, status_word};
+use crate::wording::{failed, failure_lines, plural, rows, score, status_word};
 
 const MOST_ROWS: usize = 50;
 const MOST_FAILURES: usize = 5;

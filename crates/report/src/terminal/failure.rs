@@ -7,9 +7,10 @@ use console::style;
 use sitemend_core::event::StoredJourney;
 use sitemend_core::evidence::Status;
 use sitemend_core::input::{InputError, Location};
+use sitemend_core::log::last_lines;
 
 use super::safe;
-use crate::wording::{failure_facts, last_lines, status_word};
+use crate::wording::{failure_facts, status_word};
 
 const SITE_LOG_LINES: usize = 6;
 const CHECK_OUTPUT_LINES: usize = 30;

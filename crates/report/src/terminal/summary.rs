@@ -5,13 +5,14 @@ use std::path::Path;
 use console::style;
 use sitemend_core::event::StoredJourney;
 use sitemend_core::evidence::Status;
+use sitemend_core::log::last_lines;
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::{Attempt, Run, Trial};
 
 use super::failure::failed_journey;
 use super::{diff, grades, outcome_style, safe, status_mark, table};
 use crate::html::REPORT_FILE;
-use crate::wording::{catches, caveats, is_below_minimum, last_lines, meaning, plural, rows, score, seconds};
+use crate::wording::{catches, caveats, is_below_minimum, meaning, plural, rows, score, seconds};
 
 const DETAILED_FAILURES: usize = 20;
 const START_LOG_LINES: usize = 40;
@@ -138,7 +139,20 @@ fn next_steps(run: &Run, folder: &Path, flags: &str) -> String {
     let id = safe(&run.heading.run);
     let rule = run.ending.iter().flat_map(|ending| &ending.reasons).next().map_or("", |reason| reason.rule.as_str());
     let site = site_argument(&run.heading.folder);
+    let checks_alone_fail = || {
+        let mut failed =
+            run.baseline.journeys.iter().filter(|journey| journey.result.status == Status::Failed).peekable();
+        failed.peek().is_some() && failed.all(|journey| journey.result.steps.is_empty())
+    };
     let next = match run.outcome() {
+        // The change came from git, so it is for git to merge.
+        Outcome::Verified | Outcome::NoRegression | Outcome::NeedsReview
+            if run.heading.is_from_elsewhere && run.heading.command == "verify" =>
+        {
+            None
+        }
+        // The rules know only pages.
+        Outcome::Failed if run.scan.is_none() && checks_alone_fail() => None,
         Outcome::Verified | Outcome::NoRegression => Some(format!("apply {id}")),
         Outcome::NeedsReview => Some(format!("apply {id} --reviewed")),
         Outcome::Partial => super::scan::narrower_repair(run).map(|flags| format!("repair{site}{flags}")),

@@ -7,11 +7,12 @@ use serde::Serialize;
 use sitemend_core::event::StoredJourney;
 use sitemend_core::evidence::Status;
 use sitemend_core::input::shorten;
+use sitemend_core::log::last_lines;
 use sitemend_core::memory::Recalled;
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::Run;
 use sitemend_report::html::REPORT_FILE;
-use sitemend_report::wording::{caveats, failure_lines, last_lines, meaning, score};
+use sitemend_report::wording::{caveats, failure_lines, meaning, score};
 
 const MOST_FAILURES: usize = 8;
 const MOST_FINDINGS: usize = 30;

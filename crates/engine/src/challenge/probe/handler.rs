@@ -41,7 +41,9 @@ impl<'a> Handler<'a> {
     }
 
     pub async fn answer(&mut self, request: &Request) -> Gist {
-        Gist::of(&self.send(request, Tampering::None).await, &self.script.marks)
+        let gist = Gist::of(&self.send(request, Tampering::None).await, &self.script.marks);
+        tracing::debug!(submission = self.script.name(), ?gist, "played again");
+        gist
     }
 
     pub async fn send(&mut self, request: &Request, tampering: Tampering) -> Reply {

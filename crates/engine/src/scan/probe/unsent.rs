@@ -156,16 +156,18 @@ impl Submission<'_> {
         });
         let is_ignored =
             get.status == Some(200) && sending.shows_form_again() && sending.news().is_empty() && !keeps_values;
-        let is_a_message = self.form.fields.iter().any(|field| {
-            matches!(field.kind.as_str(), "textarea" | "email" | "file")
-                || field.kind == "hidden" && is_token_name(field.attribute("name"))
-        });
+        let has_token =
+            self.form.fields.iter().any(|field| field.kind == "hidden" && is_token_name(field.attribute("name")));
+        let is_a_message = has_token
+            || self.form.fields.iter().any(|field| matches!(field.kind.as_str(), "textarea" | "email" | "file"));
         let is_a_query = pattern!(r"(?i-u)search|find|filter|\bgo\b|show|apply").is_match(&self.probe.control.name)
             || self.probe.entries.iter().any(|entry| {
                 pattern!(r"search|filter|query|\bq\b").is_match(&super::values::words_about(&entry.field))
             });
-        let is_left_to_script =
-            !self.names_a_server() && !self.form.attributes.contains_key("method") && self.probe.seen.traits.runs;
+        let is_left_to_script = !self.names_a_server()
+            && !self.form.attributes.contains_key("method")
+            && self.probe.seen.traits.runs
+            && !(has_token && self.form.attributes.contains_key("action"));
         if !is_ignored || !sending.carries_any(get) || is_a_query && !is_a_message {
             None
         } else if is_left_to_script {

@@ -74,6 +74,7 @@ fn addresses(dead: &str, other: &str) -> f64 {
     };
     let (lost, gained) = (only(&dead, &other), only(&other, &dead));
     match (dead.last(), other.last()) {
+        _ if lost.len() > 4 && strsim::osa_distance(&lost, &gained) == 1 => EXACT,
         (a, b) if a == b && (lost.is_empty() || gained.is_empty()) => 1.0,
         (a, b) if a == b => 0.7 + 0.3 * likeness(&lost, &gained).min(0.85),
         (Some(last), None) => likeness(last, "home"),
@@ -111,6 +112,12 @@ mod tests {
         ] {
             assert_eq!(judge(dead, caption, &[&[chosen], &others[..]].concat()), Choice::Clear, "{dead}");
         }
+    }
+
+    #[test]
+    fn a_slip_of_one_letter_is_not_rivalled_by_the_pages_below() {
+        let pages = [("/admin/customer/", "Customer"), ("/admin/customer/new/?url=/admin/customer/", "Customer")];
+        assert_eq!(judge("/admin/customers/", "Cancel", &pages), Choice::Clear);
     }
 
     #[test]

@@ -138,7 +138,10 @@ impl Review<'_> {
         let (mut visitor, _gateway) = crawl.fetcher.visitor().await?;
         let body = visitor.get(chosen).await.body;
         let mut own = fit(chosen, &page.title, &heading);
-        let is_rival = |path: &str| path != chosen && path != dead && !is_another_item(dead, chosen, path);
+        // A list in another order is no other page.
+        let is_variant = |path: &str| !dead.contains('?') && path_of(path) == chosen && chosen != "/";
+        let is_rival =
+            |path: &str| path != chosen && path != dead && !is_another_item(dead, chosen, path) && !is_variant(path);
         let pages = crawl.pages().filter(|(other, _)| is_rival(&other.path));
         let rivals = pages.map(|(other, answer)| {
             (other.path.as_str(), fit(&other.path, &plain(&answer.markup.title), &plain(&answer.markup.heading)))
