@@ -3,6 +3,7 @@
 use sitemend_core::event::Proposed;
 use sitemend_core::patch::{Patch, Proposal};
 
+#[derive(Clone)]
 pub(crate) struct Offer {
     /// What the proposer said about its patch. It is recorded, and never judged.
     pub claim: Proposed,

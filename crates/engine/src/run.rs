@@ -1,5 +1,6 @@
 //! A run from start to finish: snapshot, baseline trial, attempts, memory, clean-up.
 
+use std::cmp::Reverse;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Instant;
@@ -10,7 +11,7 @@ use sitemend_core::evidence::Status;
 use sitemend_core::input::InputError;
 use sitemend_core::outcome::Outcome;
 use sitemend_core::patch::Proposal;
-use sitemend_core::record::Run;
+use sitemend_core::record::{Attempt, Run};
 use sitemend_core::verdict::{Judgement, Targets, judge_suite, unsound_baseline};
 use sitemend_sandbox::{SandboxKind, Snapshot};
 use url::Url;
@@ -251,8 +252,15 @@ impl Rig<'_> {
 }
 
 fn conclude(run: &Run, judgement: Option<Judgement>) -> Ending {
-    // Of equal verdicts the latest wins, since it builds on the earlier ones.
-    let best = run.attempts.iter().enumerate().rev().min_by_key(|(_, attempt)| attempt.verdict);
+    let passing = |attempt: &Attempt| {
+        let journeys = attempt.candidate.iter().flat_map(|trial| &trial.journeys);
+        journeys
+            .filter(|journey| attempt.verdict == Outcome::Partial && journey.result.status == Status::Passed)
+            .count()
+    };
+    // Of equals the latest wins, since it builds on the earlier ones.
+    let best =
+        run.attempts.iter().enumerate().rev().min_by_key(|(_, attempt)| (attempt.verdict, Reverse(passing(attempt))));
     let judgement = judgement.or_else(|| already_failed(run)).or_else(|| {
         let message = "No proposer had a patch for this failure. With --model, a model is asked too.";
         best.is_none().then(|| Judgement::new(Outcome::NotFixed, "repair.no_proposal", message))

@@ -53,7 +53,8 @@ pub(crate) struct Foothold {
 struct Entrant {
     claim: Proposed,
     patch: GatedPatch,
-    is_bundle: bool,
+    /// Without the foothold that `patch` may stand on.
+    offer: Offer,
 }
 
 pub(crate) struct Tournament<'a> {
@@ -96,9 +97,9 @@ impl<'a> Tournament<'a> {
         let mut entrants = Vec::new();
         for offer in offers {
             match (self.rig.gate(&offer.proposal, &self.baseline.version, false), self.on_foothold(&offer)) {
-                (Ok(patch), stacked) => entrants.extend(
-                    [Entrant { claim: offer.claim, patch, is_bundle: offer.is_bundle }].into_iter().chain(stacked),
-                ),
+                (Ok(patch), stacked) => {
+                    entrants.extend([Entrant { claim: offer.claim.clone(), patch, offer }].into_iter().chain(stacked))
+                }
                 (Err(_), Some(stacked)) => entrants.push(stacked),
                 (Err(rejection), None) => drop(self.rig.reject(offer.claim, rejection)),
             }
@@ -116,7 +117,7 @@ impl<'a> Tournament<'a> {
         let next = self.rig.gate(&offer.proposal, &foothold.version, false).ok()?;
         let patch = self.rig.gate(&combine(&foothold.patch, &next), &self.baseline.version, false).ok()?;
         let root_cause = format!("{} {}", foothold.root_cause, offer.claim.root_cause);
-        Some(Entrant { claim: Proposed { root_cause, ..offer.claim.clone() }, patch, is_bundle: offer.is_bundle })
+        Some(Entrant { claim: Proposed { root_cause, ..offer.claim.clone() }, patch, offer: offer.clone() })
     }
 
     /// Ahead of those that already wait. Of equal size, the proposers' own order holds.
@@ -124,9 +125,9 @@ impl<'a> Tournament<'a> {
         entrants.retain(|entrant| self.admitted_diffs.insert(entrant.patch.diff().to_owned()));
         entrants.retain(|entrant| !self.skips(entrant));
         entrants.sort_by_key(|entrant| {
-            (!self.precedents.was_verified(&entrant.patch), !entrant.is_bundle, size(&entrant.patch))
+            (!self.precedents.was_verified(&entrant.patch), !entrant.offer.is_bundle, size(&entrant.patch))
         });
-        self.has_fresh_favourite = !entrants.is_empty();
+        self.has_fresh_favourite |= !entrants.is_empty();
         entrants.into_iter().rev().for_each(|entrant| self.waiting.push_front(entrant));
     }
 
@@ -153,6 +154,10 @@ impl<'a> Tournament<'a> {
             for (entrant, screened) in self.next_heat().await {
                 match screened {
                     Some(screened) if !self.helps(&screened) => {
+                        self.join_foothold(
+                            &entrant.offer,
+                            screened.iter().map(|(position, result)| (*position, result)),
+                        );
                         self.rig.turn_away(self.baseline, entrant.claim, &entrant.patch, &screened)
                     }
                     _ => has_gained |= self.attempt(entrant).await?,
@@ -197,7 +202,7 @@ impl<'a> Tournament<'a> {
     }
 
     /// Whether it became the foothold.
-    async fn attempt(&mut self, Entrant { claim, patch, .. }: Entrant) -> Flow<bool> {
+    async fn attempt(&mut self, Entrant { claim, patch, offer }: Entrant) -> Flow<bool> {
         let root_cause = claim.root_cause.clone();
         match self.rig.attempt(self.baseline, claim, Ok(patch)).await {
             (Outcome::Verified | Outcome::Inconclusive, _) => Break(None),
@@ -207,7 +212,19 @@ impl<'a> Tournament<'a> {
                 self.foothold = Some(Foothold { version: Version::new(snapshot), results, patch, root_cause });
                 Continue(true)
             }
+            (Outcome::Partial | Outcome::NotFixed, Some(tried)) => {
+                self.join_foothold(&offer, tried.results.iter().enumerate());
+                Continue(false)
+            }
             _ => Continue(false),
+        }
+    }
+
+    /// A patch that gets further than the foothold in some journey mends another fault, so the two are tried as one.
+    fn join_foothold<'r>(&mut self, offer: &Offer, mut results: impl Iterator<Item = (usize, &'r JourneyResult)>) {
+        let Some(foothold) = &self.foothold else { return };
+        if results.any(|(at, result)| foothold.results.get(at).is_some_and(|best| reach(result) > reach(best))) {
+            self.admit_next_steps(std::slice::from_ref(offer));
         }
     }
 
@@ -219,10 +236,13 @@ impl<'a> Tournament<'a> {
     /// Some journey passes more of its steps than on the best version so far, and none passes fewer.
     fn gets_further<'r>(&self, results: impl Iterator<Item = (usize, &'r JourneyResult)>) -> bool {
         let best = self.foothold.as_ref().map_or(&self.baseline.results, |foothold| &foothold.results);
-        let reach = |result: &JourneyResult| result.steps.len() + usize::from(result.status == Status::Passed);
         let moves: Vec<_> = results.filter_map(|(at, after)| Some(reach(after).cmp(&reach(best.get(at)?)))).collect();
         moves.iter().all(|moved| moved.is_ge()) && moves.iter().any(|moved| moved.is_gt())
     }
+}
+
+fn reach(result: &JourneyResult) -> usize {
+    result.steps.len() + usize::from(result.status == Status::Passed)
 }
 
 /// In lines: changing one counts the same as adding one.
