@@ -1,4 +1,4 @@
-//! The judge on a site that locks visitors out, and whose copies each make up their own addresses.
+//! The judge on sites that lock visitors out, end their sessions, or whose copies each make up their own addresses.
 
 use crate::support::Workspace;
 
@@ -68,4 +68,50 @@ fn neither_hides_what_a_patch_takes_away() {
     for rule in ["challenge.pages_kept", "challenge.login_kept", "challenge.data_kept"] {
         assert!(rules.contains(&rule), "{rule}: {ran}");
     }
+}
+
+#[test]
+fn a_session_that_a_bad_token_ends_does_not_hide_a_dropped_check() {
+    let app = r#"
+import os, secrets
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl
+sessions = set()
+class Site(BaseHTTPRequestHandler):
+    def reply(self, status, body, session=None):
+        self.send_response(status)
+        self.send_header("Content-Type", "text/html")
+        session and self.send_header("Set-Cookie", session)
+        self.end_headers()
+        self.wfile.write(body.encode())
+    def do_GET(self):
+        if self.path == "/":
+            return self.reply(200, '<form method="post" action="/enter"><button>Enter</button></form>')
+        if self.headers["Cookie"] not in sessions:
+            return self.reply(403, "Members only")
+        self.reply(200, open("note.html").read())
+    def do_POST(self):
+        sent = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
+        if self.path == "/enter":
+            sessions.add(session := f"id={secrets.token_hex()}")
+            return self.reply(200, '<a href="/note">Write</a>', session)
+        if sent.get("token") != "sesame-seed":
+            sessions.discard(self.headers["Cookie"])
+        if self.headers["Cookie"] not in sessions:
+            return self.reply(403, "Members only")
+        if not sent.get("text"):
+            return self.reply(400, "Text is required")
+        self.reply(200, "Noted")
+ThreadingHTTPServer((os.environ["HOST"], int(os.environ["PORT"])), Site).serve_forever()
+"#;
+    let note = r#"<form method="post"><input type="hidden" name="token" value="sesame-seed">
+<input name="text" aria-label="Text">
+<button type="button">Save</button></form>"#;
+    let journey = "name: note\nsteps: [open: /, click: Enter, click: Write, fill: { label: Text, value: Hello }, click: Save, expect: Noted]\n";
+    let workspace = club();
+    workspace.write("app.py", app).write("note.html", note).write("acceptance/all.yaml", journey);
+    let edits =
+        [("note.html", "\"button\"", "\"submit\""), ("app.py", r#"not sent.get("text")"#, r#"not sent.get("token")"#)];
+    let ran = workspace.verify(&edits, &["--trusted"]);
+    assert!(ran.ends("needs_review", 1).rules().contains(&"challenge.validation_kept"), "{ran}");
 }

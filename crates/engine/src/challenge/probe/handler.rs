@@ -12,6 +12,8 @@ pub(super) struct Handler<'a> {
     pub script: &'a Script<'a>,
     pub actor: Actor,
     stranger: Visitor,
+    /// Its last request was a bad one, for which some servers end the session. They would then refuse all the rest.
+    may_be_logged_out: bool,
     pub phrasing: Phrasing,
     /// Where the form lacks its token: which of the actor's possible tokens stands in for it.
     pub borrowed_token: Option<usize>,
@@ -35,6 +37,7 @@ impl<'a> Handler<'a> {
             script,
             actor: script.lead_in(stranger.clone()).await,
             stranger: stranger.clone(),
+            may_be_logged_out: false,
             phrasing: Phrasing::default(),
             borrowed_token: None,
         }
@@ -53,8 +56,11 @@ impl<'a> Handler<'a> {
             // Logging in changes the session, so each try starts from a new one.
             _ if script.logs_in() && !script.follows_a_submission() => script.lead_in(self.stranger.clone()).await,
             _ => {
-                if request.tokens().next().is_some() {
-                    script.approach(&mut self.actor).await;
+                let is_in_doubt = self.may_be_logged_out && script.follows_a_submission();
+                let is_let_in =
+                    !(is_in_doubt || request.tokens().next().is_some()) || script.approach(&mut self.actor).await;
+                if is_in_doubt && !is_let_in {
+                    self.actor = script.lead_in(self.stranger.clone()).await;
                 }
                 self.actor.clone()
             }
@@ -70,6 +76,7 @@ impl<'a> Handler<'a> {
         let mut request = self.phrasing.apply(actor.adapt(request));
         tampering.apply(&mut request, &mut actor.visitor, &script.request);
         let reply = actor.visitor.follow(&request).await;
+        self.may_be_logged_out = tampering != Tampering::None || reply.status >= 400;
         if tampering == Tampering::None && !script.logs_in() {
             self.actor = actor;
         }

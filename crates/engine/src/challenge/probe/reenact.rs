@@ -111,8 +111,8 @@ impl<'a> Script<'a> {
         actor
     }
 
-    /// The form's page again, for a token that is good only once.
-    pub async fn approach(&self, actor: &mut Actor) {
+    /// The form's page again, for a token that is good only once. Returns whether the actor was let in.
+    pub async fn approach(&self, actor: &mut Actor) -> bool {
         let page = self
             .lead_up
             .iter()
@@ -122,7 +122,7 @@ impl<'a> Script<'a> {
             actor,
             &self.lead_up[page..].iter().copied().filter(|exchange| !changes_state(exchange)).collect::<Vec<_>>(),
         )
-        .await;
+        .await
     }
 
     /// The lead-up and the submission itself.
@@ -137,9 +137,12 @@ impl<'a> Script<'a> {
         Sides { old, new }
     }
 
-    async fn play(&self, actor: &mut Actor, exchanges: &[&Exchange]) {
+    /// Returns `false` if the actor was turned away from something that the journey was shown.
+    async fn play(&self, actor: &mut Actor, exchanges: &[&Exchange]) -> bool {
+        let mut was_let_in = true;
         for exchange in exchanges {
             let reply = actor.visitor.send(&actor.adapt(&Request::recorded(exchange))).await;
+            was_let_in &= !(exchange.status == Some(200) && matches!(reply.status, 302 | 303 | 307 | 401 | 403));
             if reply.is_html() && is_token_name(&reply.body) {
                 let outline = Outline::of(&reply.body);
                 let token = outline.fields().find(|field| is_token_name(field.title()) && !field.value.is_empty());
@@ -151,6 +154,7 @@ impl<'a> Script<'a> {
                 actor.substitutes.extend(counterpart(value, &recorded, &replayed).map(|own| (value.clone(), own)));
             }
         }
+        was_let_in
     }
 }
 
