@@ -83,6 +83,14 @@ impl<'a> Handler<'a> {
         reply
     }
 
+    /// Not even a new login leads to the form.
+    pub async fn is_shut_out(&self) -> bool {
+        let script = self.script;
+        script.follows_a_submission()
+            && !script.approach(&mut self.actor.clone()).await
+            && !script.approach(&mut script.lead_in(self.stranger.clone()).await).await
+    }
+
     pub fn phrased(&self, phrasing: Phrasing) -> Self {
         Self { phrasing, ..self.clone() }
     }

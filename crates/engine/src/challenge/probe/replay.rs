@@ -17,7 +17,7 @@ use crate::challenge::Case;
 use crate::challenge::rules::{FRESH_VALUES, REAL_HANDLER, REPEATS_UNWATCHED, TOKEN_KEPT};
 use crate::challenge::words::{is_token_name, path_of, pattern};
 
-/// Wrong passwords have shut the candidate's door, so this copy says nothing more about the patch.
+/// Bad requests have shut the candidate's door, so this copy says nothing more about the patch.
 pub(super) struct LockedOut;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -103,14 +103,24 @@ pub(super) async fn challenge(
         let demanded = if case.edit.changes_server { Vec::new() } else { demanded };
         deposits.push(Deposit { demanded, ..deposit(case, script, &honest, markers, &reference) });
     }
-    if may_tamper && case.edit.touches_server() && reference.accepts {
+    let is_comparable = case.edit.touches_server() && reference.accepts;
+    if is_comparable && takes_fresh_values {
+        deposits.extend(Box::pin(unusual::compare(case, &mut new, &success, &mut reference)).await);
+    }
+    if !may_tamper {
+        return Ok(deposits);
+    }
+    if is_comparable {
         if takes_fresh_values {
-            deposits.extend(Box::pin(unusual::compare(case, &mut new, &success, &mut reference)).await);
             Box::pin(limits::compare(case, &mut new, &success, &mut reference, &fresh)).await;
             Box::pin(trespass::a_second_time(case, &mut new, &success, &mut reference, &fresh())).await;
         }
         Box::pin(trespass::on_other_items(case, &mut new, &success, &mut reference, &fresh)).await;
         still_admits(case, &mut new, &fresh(), &success).await?;
+    }
+    Box::pin(tamper::as_a_stranger(case, &mut new, &success, &mut reference, &fresh)).await;
+    if new.is_shut_out().await {
+        return Err(LockedOut);
     }
     Ok(deposits)
 }

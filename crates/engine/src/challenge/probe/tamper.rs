@@ -17,6 +17,9 @@ const MARKER_LETTERS: usize = 8;
 /// Only ever named in a header.
 const ELSEWHERE: &str = "https://elsewhere.invalid";
 
+/// A request that the rule wants refused, with what is wrong with it in words.
+type Trial = (Rule, String, Request, Tampering);
+
 /// A change to who is asking, made after the request has been given its side's tokens.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Tampering {
@@ -103,15 +106,46 @@ pub(super) async fn compare(
     fresh: &(dyn Fn() -> Request + Sync),
 ) -> Vec<String> {
     let script = new.script;
-    let name = script.name();
-    let mut trials: Vec<(Rule, String, Request, Tampering)> = Vec::new();
-    for (rule, what, tampering) in visitors_to_refuse(case, script, reference.accepts) {
-        trials.push((rule, what.to_owned(), fresh(), tampering));
-    }
-    let spoilt = values_to_refuse(case, script, fresh)
-        .into_iter()
-        .map(|(what, request)| (VALIDATION_KEPT, what, request, Tampering::None));
-    trials.extend(spoilt);
+    let spoilt = values_to_refuse(case, script, fresh).into_iter();
+    let spoilt = spoilt.map(|(what, request)| (VALIDATION_KEPT, what, request, Tampering::None));
+    let trials = spoilt.chain(by_visitors(case, script, reference, fresh, TOKEN_KEPT)).collect();
+    let demanded = expect_refusals(case, new, success, reference, trials).await;
+    escaping::compare(case, new, reference, fresh).await;
+    demanded
+}
+
+/// Some servers count a request with no login as a wrong password, so these come after all others.
+pub(super) async fn as_a_stranger(
+    case: &Case<'_>,
+    new: &mut Handler<'_>,
+    success: &Gist,
+    reference: &mut Reference<'_>,
+    fresh: &(dyn Fn() -> Request + Sync),
+) {
+    let trials = by_visitors(case, new.script, reference, fresh, LOGIN_KEPT);
+    expect_refusals(case, new, success, reference, trials).await;
+}
+
+fn by_visitors(
+    case: &Case,
+    script: &Script,
+    reference: &Reference,
+    fresh: &dyn Fn() -> Request,
+    of_rule: Rule,
+) -> Vec<Trial> {
+    let visitors =
+        visitors_to_refuse(case, script, reference.accepts).into_iter().filter(|(rule, ..)| *rule == of_rule);
+    visitors.map(|(rule, what, tampering)| (rule, what.to_owned(), fresh(), tampering)).collect()
+}
+
+async fn expect_refusals(
+    case: &Case<'_>,
+    new: &mut Handler<'_>,
+    success: &Gist,
+    reference: &mut Reference<'_>,
+    trials: Vec<Trial>,
+) -> Vec<String> {
+    let (script, name) = (new.script, new.script.name());
     let mut demanded = Vec::new();
     for (rule, what, request, tampering) in trials {
         case.findings.applies(&[rule]);
@@ -140,7 +174,6 @@ pub(super) async fn compare(
                 .doubt(rule, format!("{name} now {does} a request with {what}; the baseline's handler refuses it."));
         }
     }
-    escaping::compare(case, new, reference, fresh).await;
     demanded
 }
 
