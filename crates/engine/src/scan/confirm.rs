@@ -80,7 +80,9 @@ impl Scanner<'_> {
         let has_failed = exchanges(records).any(|one| one.has_failed() && one.path == link.reference.address);
         let works = after.is_some_and(|after| match (&link.defect, target) {
             (Defect::Anchor, Some(target)) => {
-                let is_routed = after.text != target.page.text && after.text != page.page.text;
+                // A clock or a query's time differs on every load.
+                let words = |text: &str| text.replace(|c: char| !c.is_alphabetic(), "");
+                let is_routed = [target, page].iter().all(|seen| words(&seen.page.text) != words(&after.text));
                 let is_taken_over =
                     !after.url.contains('#') && (link.reference.is_hooked || after.source != page.page.source);
                 let has_it = after.survey.iter().any(|survey| survey.anchors.contains(&link.reference.fragment));

@@ -153,6 +153,7 @@ impl Submission<'_> {
             self.sending.requests.iter().filter(|other| other.path == last.path && other.location.is_some()).count();
         let (kind, status) = match last.status? {
             _ if hops > 3 => (Kind::RedirectLoop, 508),
+            400 if self.sending.main().is_some_and(changes_state) => (Kind::DeadRedirect, 400),
             status @ (404 | 405 | 410) => (Kind::DeadRedirect, status),
             status @ 500.. => (Kind::ServerError, status),
             _ => return None,
