@@ -169,3 +169,16 @@ fn shards_merge_into_one_verdict_unless_one_is_missing_or_foreign() {
     workspace.write("index.html", "a b missing");
     assert!(workspace.run(&["merge", &first, &shard("2/2")]).fails("bad_input", 2).contains("differ in their source"));
 }
+
+/// Such a container has no IPv6, and no user namespaces for Chromium's sandbox.
+#[test]
+fn sitemend_itself_runs_in_a_plain_container_as_any_user() {
+    let test = "cd /tmp && mkdir -p site/acceptance && cd site && echo Hello > index.html \
+        && printf '[site]\\nstatic = \".\"' > sitemend.toml \
+        && printf 'name: home\\nsteps: [open: /, expect: Hello]' > acceptance/home.yaml \
+        && HOME=/tmp /sitemend test >&2 && echo passed";
+    let binary = format!("{}:/sitemend:ro", env!("CARGO_BIN_EXE_sitemend"));
+    let run =
+        ["run", "--rm", "--init", "--network", "none", "--user", "1000", "--volume", &binary, IMAGE, "sh", "-c", test];
+    assert_eq!(docker(&run), "passed");
+}

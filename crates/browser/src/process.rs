@@ -1,6 +1,7 @@
 //! The driver's process, and through its process group every browser that it starts.
 
 use std::fs::File;
+use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -37,7 +38,7 @@ pub struct DriverProcess {
 }
 
 impl DriverProcess {
-    /// chromedriver picks a port that is free for IPv6, and gives up if IPv4 has it in use. So it gets a few tries.
+    /// Another process may take the driver's port first, so it gets a few tries.
     pub async fn start(installed: &Installed, scratch: &Path) -> Result<(Url, Self), BrowserError> {
         let mut tries_left = MOST_STARTS;
         loop {
@@ -62,8 +63,10 @@ impl DriverProcess {
         let temporary = tempfile::Builder::new().prefix("sitemend-").tempdir_in(parent)?;
         let log = temporary.path().join("driver.log");
         let output = File::create(&log)?;
+        // Left to choose, chromedriver announces port 0 where there is no IPv6, as in most containers.
+        let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", WATCHED, "sitemend-driver"]).arg(&installed.driver).arg("--port=0");
+        command.args(["-c", WATCHED, "sitemend-driver"]).arg(&installed.driver).arg(format!("--port={port}"));
         if is_firefox(&installed.browser) {
             command.arg("--websocket-port=0");
         }
@@ -74,7 +77,7 @@ impl DriverProcess {
         Ok(Self { _lifeline: child.stdin.take(), child, group: Pid::from_raw(group), log, temporary })
     }
 
-    /// Waits for the driver to say which port it chose.
+    /// Waits for the driver to say that it listens.
     async fn address(&mut self) -> Result<Url, BrowserError> {
         let deadline = Instant::now() + START_LIMIT;
         loop {
