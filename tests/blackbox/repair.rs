@@ -75,6 +75,34 @@ fn several_faults_are_mended_step_by_step_and_verified_as_a_whole() {
     assert!([SUBMIT_BUTTON, PRICING_LINK, SEND_ENDPOINT].iter().all(|(_, _, mended)| diff.contains(mended)), "{diff}");
 }
 
+/// Only the first link's error page tells where the second should lead, so its fix cannot be found on top of the first's.
+#[test]
+fn fixes_that_each_help_are_joined() {
+    let app = r#"
+import os
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+PAGES = {"/" + name[::-1]: name for name in ["gnicirp", "tcatnoc"]}
+class Site(BaseHTTPRequestHandler):
+    def do_GET(self):
+        pages = PAGES | {"/": open("home.html").read()}
+        hints = "".join(f'<a href="{path}">There</a>' for path in PAGES if "pr" in self.path)
+        self.send_response(200 if self.path in pages else 404)
+        self.send_header("Content-Type", "text/html")
+        self.end_headers()
+        self.wfile.write(pages.get(self.path, f"Lost {hints}").encode())
+ThreadingHTTPServer((os.environ["HOST"], int(os.environ["PORT"])), Site).serve_forever()
+"#;
+    let journeys = "name: a\nsteps: [open: /, click: Pricing, expect: gnicirp]\n---\n\
+        name: b\nsteps: [open: /, click: Write, expect: tcatnoc]\n";
+    let workspace = Workspace::new();
+    workspace.write("app.py", app).write("acceptance/all.yaml", journeys);
+    workspace.write("home.html", "<a href=\"/prcing\">Pricing</a>\n<a href=\"/contcat\">Write</a>\n");
+    workspace.write("sitemend.toml", "[site]\ncommand = ['python3', 'app.py']\n[acceptance]\ntimeout = '1s'\n");
+    let ran = workspace.run(&["repair", "--proposers", "rules"]);
+    let verdicts: Vec<_> = ran.ends("verified", 0).attempts().iter().map(|attempt| &attempt["verdict"]).collect();
+    assert_eq!(verdicts, ["partial", "partial", "verified"]);
+}
+
 #[test]
 fn a_healthy_site_has_nothing_to_repair() {
     let ran = Workspace::sample("contact", &[]).run(&["repair"]);
