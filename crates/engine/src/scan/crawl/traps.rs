@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::challenge::words::{path_of, shape};
+use crate::challenge::words::{path_of, pattern, shape};
 
 const LONGEST_ADDRESS: usize = 2000;
 const MOST_FOLDERS: usize = 20;
@@ -48,7 +48,11 @@ impl Traps {
         if path.len() == address.len() {
             return if is_static { None } else { self.count(shape(path), MOST_BY_ID) };
         }
-        let most = if address.contains('&') { MOST_BY_SEVERAL_PARAMETERS } else { MOST_BY_ONE_PARAMETER };
+        // The login link of each page names that page, and all of them show the same form.
+        let only_names_the_way_back =
+            pattern!(r"(?i)\?(next|return|redirect|back|came_?from)\w*=(/|%2F)").is_match(address);
+        let is_one_of_many = address.contains('&') || only_names_the_way_back;
+        let most = if is_one_of_many { MOST_BY_SEVERAL_PARAMETERS } else { MOST_BY_ONE_PARAMETER };
         self.count(family(address), most).or_else(|| self.count(format!("{}?…", shape(path)), MOST_QUERIES_OF_A_PATH))
     }
 

@@ -59,7 +59,9 @@ impl ReadNames {
     fn meant_by(&self, field: &Control, sent: &Exchange) -> Option<&str> {
         let name = field.attribute("name");
         let is_meant = |read: &&String| {
-            let is_slip = name.len() > 3 && strsim::osa_distance(&bare(name), &bare(read)) <= 1;
+            // `password1` belongs to another form than `password`.
+            let is_numbered = read.trim_end_matches(|c: char| c.is_ascii_digit()) == name;
+            let is_slip = name.len() > 3 && !is_numbered && strsim::osa_distance(&bare(name), &bare(read)) <= 1;
             (is_slip || *read == field.attribute("id") || bare(read) == bare(&field.name))
                 && sent.fields.iter().all(|(own, _)| own != *read)
         };

@@ -150,14 +150,17 @@ impl Submission<'_> {
             let trouble = Trouble::new(Kind::PasswordInUrl, "is sent by GET, which puts the password into the address");
             return Some(trouble.sending(Sends::ByPost));
         }
-        let keeps_values = sending.after.is_some_and(|page| {
-            let fields = page.survey.iter().flat_map(|survey| &survey.forms).flat_map(|form| &form.fields);
-            fields.into_iter().any(|field| sending.telling_values().any(|value| field.value == value))
-        });
-        let is_ignored =
-            get.status == Some(200) && sending.shows_form_again() && sending.news().is_empty() && !keeps_values;
         let has_token =
             self.form.fields.iter().any(|field| field.kind == "hidden" && is_token_name(field.attribute("name")));
+        let is_kept = |value: &str| {
+            let forms = sending.after.iter().flat_map(|page| &page.survey).flat_map(|survey| &survey.forms);
+            forms.flat_map(|form| &form.fields).any(|field| field.value == value)
+        };
+        // A form that is meant to be posted may still take a field's first value from the address.
+        let keeps_values =
+            if has_token { sending.telling_values().all(is_kept) } else { sending.telling_values().any(is_kept) };
+        let is_ignored =
+            get.status == Some(200) && sending.shows_form_again() && sending.news().is_empty() && !keeps_values;
         let is_a_message = has_token
             || self.form.fields.iter().any(|field| matches!(field.kind.as_str(), "textarea" | "email" | "file"));
         let is_a_query = pattern!(r"(?i-u)search|find|filter|\bgo\b|show|apply").is_match(&self.probe.control.name)
