@@ -71,6 +71,15 @@ fn neither_hides_what_a_patch_takes_away() {
 }
 
 #[test]
+fn a_rate_limit_is_not_taken_for_a_refusal() {
+    let workspace = club();
+    workspace.replace("app.py", "403, \"Locked\"", "429, \"Locked\"");
+    let changes_the_server = ("app.py", r#"sent.get("errand")"#, r#"sent.get("errand") or None"#);
+    let ran = workspace.verify(&[HELP_LINK, changes_the_server], &["--trusted"]);
+    assert!(ran.ends("needs_review", 1).stdout.contains("limits the rate"), "{ran}");
+}
+
+#[test]
 fn a_session_that_a_bad_token_ends_does_not_hide_a_dropped_check() {
     let app = r#"
 import os, secrets

@@ -8,11 +8,12 @@ use super::reference::Reference;
 use super::request::{Encoding, Request};
 use super::visitor::Visitor;
 use crate::challenge::Case;
-use crate::challenge::rules::{LOGIN_KEPT, Rule, TOKEN_KEPT, VALIDATION_KEPT};
+use crate::challenge::rules::{LOGIN_KEPT, REAL_HANDLER, Rule, TOKEN_KEPT, VALIDATION_KEPT};
 use crate::challenge::vary::{is_free_text, room_to_grow, vary};
 use crate::challenge::words::{is_logout, is_password_name, is_token_name, pattern};
 
 pub(super) const MOST_FIELDS: usize = 12;
+const TOO_MANY_REQUESTS: u16 = 429;
 const MARKER_LETTERS: usize = 8;
 /// Only ever named in a header.
 const ELSEWHERE: &str = "https://elsewhere.invalid";
@@ -150,6 +151,11 @@ async fn expect_refusals(
     for (rule, what, request, tampering) in trials {
         case.findings.applies(&[rule]);
         let now = Gist::of(&new.send(&request, tampering).await, &script.marks);
+        if now.first_status == TOO_MANY_REQUESTS && case.edit.changes_server {
+            let message = format!("{name} limits the rate of requests, so not all that it lets through is known.");
+            case.findings.doubt(REAL_HANDLER, message);
+            break;
+        }
         if now.is_refusal() {
             let is_left_out = |name: &&String| request.fields.iter().all(|(sent, _)| sent != *name);
             demanded.extend(script.request.fields.iter().map(|(name, _)| name).filter(is_left_out).cloned());

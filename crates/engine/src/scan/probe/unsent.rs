@@ -167,10 +167,9 @@ impl Submission<'_> {
             || self.probe.entries.iter().any(|entry| {
                 pattern!(r"search|filter|query|\bq\b").is_match(&super::values::words_about(&entry.field))
             });
-        let is_left_to_script = !self.names_a_server()
-            && !self.form.attributes.contains_key("method")
-            && self.probe.seen.traits.runs
-            && !(has_token && self.form.attributes.contains_key("action"));
+        let has = |attribute| self.form.attributes.contains_key(attribute);
+        let is_sent_natively = self.names_a_server() || has("method") || has_token && has("action");
+        let is_left_to_script = !is_sent_natively && self.probe.seen.traits.runs;
         if !is_ignored || !sending.carries_any(get) || is_a_query && !is_a_message {
             None
         } else if is_left_to_script {
@@ -178,10 +177,8 @@ impl Submission<'_> {
             Some(Trouble::new(Kind::UnhandledSubmit, words).sending(self.is_for_a_server()).expecting(no_reload))
         } else {
             let trouble = Trouble::new(Kind::WrongMethod, "is sent by GET, and the server only shows it again");
-            (is_a_message
-                || plan::sounds_like_sending(&self.probe.control.name)
-                || !self.form.attributes.contains_key("method"))
-            .then(|| trouble.sending(Sends::ByPost))
+            (is_a_message || plan::sounds_like_sending(&self.probe.control.name) || !has("method"))
+                .then(|| trouble.sending(Sends::ByPost))
         }
     }
 }
