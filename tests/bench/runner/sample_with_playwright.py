@@ -49,7 +49,8 @@ async def failures(browser: Browser, port: int, journeys: Iterator[list[Step]], 
 
 
 async def run(binary: str, site: Path, port: int, workers: int, seconds: float) -> int:
-    documents = yaml.load_all((site / "acceptance" / "journeys.yaml").read_text(), yaml.BaseLoader)
+    # The pure Python loader refuses a `?` in a flow mapping, which YAML 1.2 allows.
+    documents = yaml.load_all((site / "acceptance" / "journeys.yaml").read_text(), yaml.CBaseLoader)
     journeys = (document["steps"] for document in documents)
     expect.set_options(timeout=seconds * 1000)
     async with async_playwright() as playwright:
