@@ -6,7 +6,7 @@ use super::outline::Outline;
 use super::visitor::Reply;
 use crate::challenge::words::{complaints, pattern, shape, shows};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(super) struct Gist {
     pub first_status: u16,
     pub status: u16,

@@ -44,9 +44,7 @@ impl<'a> Handler<'a> {
     }
 
     pub async fn answer(&mut self, request: &Request) -> Gist {
-        let gist = Gist::of(&self.send(request, Tampering::None).await, &self.script.marks);
-        tracing::debug!(submission = self.script.name(), ?gist, "played again");
-        gist
+        Gist::of(&self.send(request, Tampering::None).await, &self.script.marks)
     }
 
     pub async fn send(&mut self, request: &Request, tampering: Tampering) -> Reply {
@@ -56,11 +54,12 @@ impl<'a> Handler<'a> {
             // Logging in changes the session, so each try starts from a new one.
             _ if script.logs_in() && !script.follows_a_submission() => script.lead_in(self.stranger.clone()).await,
             _ => {
-                let is_in_doubt = self.may_be_logged_out && script.follows_a_submission();
-                let is_let_in =
-                    !(is_in_doubt || request.tokens().next().is_some()) || script.approach(&mut self.actor).await;
-                if is_in_doubt && !is_let_in {
-                    self.actor = script.lead_in(self.stranger.clone()).await;
+                if self.may_be_logged_out && script.follows_a_submission() {
+                    if !script.approach(&mut self.actor).await {
+                        self.actor = script.lead_in(self.stranger.clone()).await;
+                    }
+                } else if request.tokens().next().is_some() {
+                    script.approach(&mut self.actor).await;
                 }
                 self.actor.clone()
             }
