@@ -74,7 +74,8 @@ fn addresses(dead: &str, other: &str) -> f64 {
     };
     let (lost, gained) = (only(&dead, &other), only(&other, &dead));
     match (dead.last(), other.last()) {
-        _ if lost.len() > 4 && strsim::osa_distance(&lost, &gained) == 1 => EXACT,
+        // Another digit names another year or item, and is no slip.
+        _ if lost.len() > 4 && !lost.contains(char::is_numeric) && strsim::osa_distance(&lost, &gained) == 1 => EXACT,
         (a, b) if a == b && (lost.is_empty() || gained.is_empty()) => 1.0,
         (a, b) if a == b => 0.7 + 0.3 * likeness(&lost, &gained).min(0.85),
         (Some(last), None) => likeness(last, "home"),
@@ -118,6 +119,12 @@ mod tests {
     fn a_slip_of_one_letter_is_not_rivalled_by_the_pages_below() {
         let pages = [("/admin/customer/", "Customer"), ("/admin/customer/new/?url=/admin/customer/", "Customer")];
         assert_eq!(judge("/admin/customers/", "Cancel", &pages), Choice::Clear);
+    }
+
+    #[test]
+    fn a_neighbouring_year_is_no_slip() {
+        let pages = [("/report-2018.html", "Report 2018"), ("/report-2020.html", "Report 2020")];
+        assert_eq!(judge("/report-2019.html", "Report", &pages), Choice::Tied(vec![pages[1].0]));
     }
 
     #[test]
