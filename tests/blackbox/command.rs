@@ -43,6 +43,23 @@ fn it_reads_the_brief_works_on_a_copy_and_hears_why_it_failed() {
 }
 
 #[test]
+fn it_is_shown_the_fault_behind_the_one_that_it_mended_until_the_budget_is_spent() {
+    let (first, second) = (patch(&[("answer.txt", "41", "42")]), patch(&[("answer.txt", "42", "42 indeed")]));
+    let workspace = wrong_answer(&format!(
+        "cat > \"$OUT/brief.json\"; if grep -q 42 answer.txt; then echo '{second}'; else echo '{first}'; fi"
+    ));
+    let check = "[[acceptance.checks]]\nname = 'sure'\ncommand = ['grep', '-q', 'indeed', 'answer.txt']\n";
+    workspace.write("sitemend.toml", workspace.read("sitemend.toml") + check);
+    let ran = repair(&workspace, &["--proposers", "command"]);
+    assert!(ran.ends("verified", 0).json["diff"].as_str().unwrap().contains("-41\n+42 indeed"), "{ran}");
+    let brief: Value = serde_json::from_str(&workspace.read("../brief.json")).unwrap();
+    assert_eq!(brief["attempts"][0]["reasons"][0]["rule"], "repair.kept");
+
+    let ran = repair(&workspace, &["--proposers", "command", "--max-candidates", "1", "--retry"]);
+    assert!(ran.ends("partial", 1).rules().contains(&"repair.budget_spent"), "{ran}");
+}
+
+#[test]
 fn it_is_bounded_in_time_and_output_and_leaves_nothing_running() {
     let workspace = wrong_answer("sleep 600 & echo $! > \"$OUT/child\"; echo thinking >&2; wait");
     let ran = repair(&workspace, &["--proposer-timeout", "2"]);

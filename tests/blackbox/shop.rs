@@ -1,4 +1,4 @@
-//! The shop's race: only a fix in the database mends it.
+//! The shop's race: the server has to mend it, and a disabled button does not.
 
 use serde_json::Value;
 

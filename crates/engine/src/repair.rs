@@ -18,7 +18,7 @@ use crate::attempt::Baseline;
 use crate::offer::Offer;
 use crate::precedents::Precedents;
 use crate::rig::Rig;
-use crate::tournament::{Budget, Flow, Tournament};
+use crate::tournament::{Budget, Flow, Foothold, Tournament};
 use crate::version::Version;
 
 pub struct Proposers {
@@ -121,6 +121,18 @@ impl<'a> Repair<'a> {
         }
     }
 
+    /// What a model or a program is shown: the next fault may only appear once the first is mended.
+    fn frontier(&self) -> (&Version, Vec<JourneyResult>) {
+        match self.tried_foothold() {
+            Some(foothold) => (&foothold.version, self.of_interest(&foothold.results)),
+            None => (&self.baseline.version, self.of_interest(&self.baseline.results)),
+        }
+    }
+
+    fn tried_foothold(&self) -> Option<&Foothold> {
+        self.tournament.foothold.as_ref().filter(|foothold| foothold.was_tried)
+    }
+
     /// Failures outside the targets are not the proposers' business.
     fn of_interest(&self, results: &[JourneyResult]) -> Vec<JourneyResult> {
         let counts =
@@ -136,6 +148,11 @@ impl<'a> Repair<'a> {
                 reasons.extend(log.map(|log| {
                     Reason::new("candidate.log", &log[log.floor_char_boundary(log.len().saturating_sub(1500))..])
                 }));
+                if self.tried_foothold().is_some_and(|foothold| foothold.patch.diff() == attempt.proposed.diff) {
+                    let kept = "This patch got further, and the source and evidence shown now include it. \
+                        Write your edits against the source as shown.";
+                    reasons.insert(0, Reason::new("repair.kept", kept));
+                }
                 Feedback { diff: attempt.proposed.diff.clone(), verdict: attempt.verdict, reasons }
             });
             self.tournament.precedents.around(told.collect(), &run.skipped)

@@ -45,7 +45,9 @@ pub(crate) type Flow<T = ()> = ControlFlow<Option<Judgement>, T>;
 pub(crate) struct Foothold {
     pub version: Version,
     pub results: Vec<JourneyResult>,
-    patch: GatedPatch,
+    pub patch: GatedPatch,
+    /// False if memory spared it its trial; `results` are then the baseline's.
+    pub was_tried: bool,
     root_cause: String,
 }
 
@@ -88,11 +90,11 @@ impl<'a> Tournament<'a> {
     }
 
     pub fn has_admitted(&self, proposal: &Proposal) -> bool {
-        let gated = self.rig.gate(proposal, &self.baseline.version, false);
-        gated.is_ok_and(|patch| self.admitted_diffs.contains(patch.diff()))
+        let gated = self.rig.gate(proposal, &self.baseline.version, false).ok();
+        gated.or_else(|| self.stacked(proposal)).is_some_and(|patch| self.admitted_diffs.contains(patch.diff()))
     }
 
-    /// Offers that were made for the baseline. Each is also tried on top of the foothold, where it fits there.
+    /// Each is tried on the baseline and on top of the foothold, where it fits.
     pub fn admit(&mut self, offers: Vec<Offer>) {
         let mut entrants = Vec::new();
         for offer in offers {
@@ -113,11 +115,15 @@ impl<'a> Tournament<'a> {
     }
 
     fn on_foothold(&self, offer: &Offer) -> Option<Entrant> {
-        let foothold = self.foothold.as_ref()?;
-        let next = self.rig.gate(&offer.proposal, &foothold.version, false).ok()?;
-        let patch = self.rig.gate(&combine(&foothold.patch, &next), &self.baseline.version, false).ok()?;
-        let root_cause = format!("{} {}", foothold.root_cause, offer.claim.root_cause);
+        let patch = self.stacked(&offer.proposal)?;
+        let root_cause = format!("{} {}", self.foothold.as_ref()?.root_cause, offer.claim.root_cause);
         Some(Entrant { claim: Proposed { root_cause, ..offer.claim.clone() }, patch, offer: offer.clone() })
+    }
+
+    fn stacked(&self, proposal: &Proposal) -> Option<GatedPatch> {
+        let foothold = self.foothold.as_ref()?;
+        let next = self.rig.gate(proposal, &foothold.version, false).ok()?;
+        self.rig.gate(&combine(&foothold.patch, &next), &self.baseline.version, false).ok()
     }
 
     /// Ahead of those that already wait. Of equal size, the proposers' own order holds.
@@ -140,8 +146,8 @@ impl<'a> Tournament<'a> {
             && let Ok(snapshot) = self.rig.candidate(&self.baseline.version.snapshot, patch)
         {
             let (results, root_cause) = (self.baseline.results.clone(), claim.root_cause.clone());
-            self.foothold =
-                Some(Foothold { version: Version::new(snapshot), results, patch: patch.clone(), root_cause });
+            let (version, patch) = (Version::new(snapshot), patch.clone());
+            self.foothold = Some(Foothold { version, results, patch, was_tried: false, root_cause });
         }
         true
     }
@@ -209,7 +215,8 @@ impl<'a> Tournament<'a> {
             (Outcome::Partial | Outcome::NotFixed, Some(Tried { patch, snapshot, results }))
                 if self.gets_further(results.iter().enumerate()) =>
             {
-                self.foothold = Some(Foothold { version: Version::new(snapshot), results, patch, root_cause });
+                let version = Version::new(snapshot);
+                self.foothold = Some(Foothold { version, results, patch, was_tried: true, root_cause });
                 Continue(true)
             }
             (Outcome::Partial | Outcome::NotFixed, Some(tried)) => {

@@ -8,7 +8,7 @@ use sitemend_core::outcome::Outcome;
 use sitemend_core::patch::{MAX_PATCH_BYTES, Proposal};
 use sitemend_core::verdict::Judgement;
 use sitemend_propose::Handover;
-use sitemend_sandbox::Program;
+use sitemend_sandbox::{Program, Snapshot};
 
 use super::Repair;
 use crate::offer::Offer;
@@ -19,7 +19,6 @@ impl Repair<'_> {
     /// Goes on with what stopped the program, if anything did.
     pub(super) async fn ask_command(&mut self, program: &Program, rounds: usize) -> Flow<Option<Judgement>> {
         let (rig, name) = (self.rig, program.name());
-        let journeys = self.of_interest(&self.baseline.results);
         let no_patch = |rule, message: String| {
             let claim = Proposed { proposer: "command".to_owned(), ..Proposed::default() };
             rig.dismiss(claim, Judgement::new(Outcome::NotFixed, rule, message));
@@ -28,8 +27,9 @@ impl Repair<'_> {
         for round in 1..=rounds {
             self.tournament.check_budget()?;
             rig.journal.progress(format!("running {name} (round {round} of {rounds})"));
-            let brief = Handover::write(&self.brief(&self.baseline.version, &journeys, &self.feedback()), rig.redactor);
-            let printed = match self.run_program(program, &brief).await {
+            let (version, journeys) = self.frontier();
+            let brief = Handover::write(&self.brief(version, &journeys, &self.feedback()), rig.redactor);
+            let printed = match self.run_program(program, &version.snapshot, &brief).await {
                 Ok(printed) if printed_before.contains(&printed) => break,
                 Ok(printed) => printed,
                 Err(mishap) => return Continue(Some(mishap.inconclusive())),
@@ -55,9 +55,9 @@ impl Repair<'_> {
         Continue(None)
     }
 
-    async fn run_program(&self, program: &Program, brief: &str) -> Result<Vec<u8>, Mishap> {
+    async fn run_program(&self, program: &Program, source: &Snapshot, brief: &str) -> Result<Vec<u8>, Mishap> {
         let scratch = self.rig.options.home.scratch_folder(&self.rig.journal.read(|run| run.heading.run.clone()));
-        let ran = program.run(&self.baseline.version.snapshot, &scratch, brief.as_bytes(), MAX_PATCH_BYTES).await?;
+        let ran = program.run(source, &scratch, brief.as_bytes(), MAX_PATCH_BYTES).await?;
         ran.output.map_err(|problem| {
             let log = self.rig.redactor.text(&ran.log);
             let last_words = log.lines().rfind(|line| !line.trim().is_empty());

@@ -17,13 +17,12 @@ use crate::workbench::Bench;
 impl Repair<'_> {
     /// Goes on with what stopped the model, if anything did, since another proposer may follow.
     pub(super) async fn ask_model(&mut self, model: &mut Model, rounds: usize) -> Flow<Option<Judgement>> {
-        let (rig, version) = (self.rig, &self.baseline.version);
-        let bench = Bench { rig, baseline: &version.snapshot };
-        let journeys = self.of_interest(&self.baseline.results);
+        let rig = self.rig;
         for number in 1..=rounds {
             self.tournament.check_budget()?;
             rig.journal.progress(format!("asking {} (round {number} of {rounds})", model.name()));
-            let feedback = self.feedback();
+            let ((version, journeys), feedback) = (self.frontier(), self.feedback());
+            let bench = Bench { rig, baseline: &version.snapshot };
             let round = model.propose(&self.brief(version, &journeys, &feedback), rig.redactor, &bench).await;
             let tool_calls = round.tool_calls.clone();
             let no_patch =

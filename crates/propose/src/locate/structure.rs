@@ -21,13 +21,17 @@ pub(super) fn find<'a>(site: &'a Site<'a>, journey: &JourneyResult, hits: &mut [
         origin::of(site, &seen).iter().for_each(|tag| add(tag.file.index, tag.tag().span.start, 8.0 * tag.fit, &why));
     }
     let exchanges = journey.steps.iter().rev().flat_map(|step| &step.exchanges);
-    let mut paths = BTreeSet::new();
+    let (mut paths, mut included) = (BTreeSet::new(), BTreeSet::new());
     for (age, exchange) in exchanges.filter(|exchange| paths.insert(exchange.path_only())).take(30).enumerate() {
         let weight = 1.0 + 3.0 / (1.0 + age as f64);
         let why = format!("Answers {exchange}.");
         for route in site.routes().iter().filter(|route| route.matches(exchange.path_only())).take(4) {
             add(route.handler.0, route.handler.1.start, weight, &why);
-            site.named_in(route.code(site)).iter().for_each(|template| add(template.index, 0, weight / 2.0, &why));
+            for template in site.named_in(route.code(site)) {
+                add(template.index, 0, weight / 2.0, &why);
+                let parts = site.named_in(template.text).into_iter().filter(|part| included.insert(part.index));
+                parts.for_each(|part| add(part.index, 0, weight / 4.0, &format!("Is a part of {}.", template.path)));
+            }
         }
         let served = site
             .files

@@ -1,7 +1,7 @@
 //! Which files are the site's own, and what they are written in.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use sitemend_core::manifest::{SourceFile, file_name, is_dependency_manifest, is_secret_file};
@@ -46,7 +46,9 @@ pub enum Language {
 
 impl<'a> Site<'a> {
     pub fn new(brief: &Brief<'a>) -> Self {
-        let own = brief.sources.iter().filter(|source| is_own(source)).enumerate();
+        let projects: HashSet<&str> = brief.sources.iter().filter_map(|source| project_of(&source.path)).collect();
+        let own =
+            brief.sources.iter().filter(|source| is_own(source) && !is_built(&source.path, &projects)).enumerate();
         let files = own.map(|(index, SourceFile { path, text })| File {
             index,
             path,
@@ -88,7 +90,7 @@ impl<'a> Site<'a> {
         let names = match text.trim().lines().count() {
             ..=2 => pattern!(r#"["']([\w.-][\w/.-]*)["']"#),
             _ => pattern!(
-                r#"render\w*\(\s*["']([\w/.-]+)["']|["']/?([\w/.-]+\.(?:html?|php|j2|jinja2?|ejs|twig|tpl))["']"#
+                r#"(?:render\w*|include)\(\s*["']([\w/.-]+)["']|["']/?([\w/.-]+\.(?:html?|php|j2|jinja2?|ejs|twig|tpl))["']"#
             ),
         };
         let names: Vec<&str> = names.captures_iter(text).take(8).map(|found| found.extract::<1>().1[0]).collect();
@@ -136,7 +138,19 @@ fn language(path: &str) -> Language {
     }
 }
 
-/// False for what is installed, built, secret, or part of the checks: no repair belongs there.
+/// The folder in which a build is run, if `path` is one of its inputs.
+fn project_of(path: &str) -> Option<&str> {
+    let input = pattern!(r"(?:^|/)((?:src|_layouts|_includes|_posts)/|(?:_config\.yml|conf\.py)$)");
+    Some(&path[..input.captures(path)?.get(1)?.start()])
+}
+
+/// The next build would undo an edit there. Where no source lies beside it, such a folder is all that there is to mend.
+fn is_built(path: &str, projects: &HashSet<&str>) -> bool {
+    let outputs = pattern!(r"(?:^|/)((?:dist|build|out|_site|_build)/)").captures_iter(path);
+    outputs.filter_map(|found| found.get(1)).any(|output| projects.contains(&path[..output.start()]))
+}
+
+/// False for what is installed, minified, secret, or part of the checks: no repair belongs there.
 fn is_own(SourceFile { path, text }: &SourceFile) -> bool {
     let elsewhere = pattern!(
         r"(?ix) (^|/) (node_modules|bower_components|vendors?|third[_-]party|site-packages|venv|__pycache__|__tests__

@@ -10,5 +10,6 @@ mod races;
 mod redirects;
 mod reverts;
 mod scripts;
+mod suspects;
 mod tools;
 mod visit;

@@ -42,7 +42,9 @@ async fn the_suspects_of_a_big_site_fit_the_budget() {
 #[tokio::test]
 async fn secret_vendored_built_and_test_files_stay_out() {
     let left_out = [".env", "server.pem", "node_modules/a/b.js", "app.min.js", "package-lock.json", "tests/test_a.py"];
-    let files: Vec<_> = left_out.iter().map(|path| (*path, "/sned left-out")).chain([("form.html", FORM)]).collect();
+    let left_out = [&left_out[..], &["web/dist/main.js"]].concat();
+    let own = [("dist/form.html", FORM), ("web/src/main.js", "start();")];
+    let files: Vec<_> = left_out.iter().map(|path| (*path, "/sned left-out")).chain(own).collect();
     let text = prompt(failing(&files).brief(), 24_000, &[]).await;
     assert!(
         text.contains(FORM) && !text.contains("left-out") && left_out.iter().all(|path| !text.contains(path)),
