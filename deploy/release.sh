@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Packs a built binary with its man pages, completions, manual and Dockerfile. Prints the archive's path.
+# Packs a built binary with its man pages, completions, manual and deployment files. Prints the archive's path.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -9,7 +9,7 @@ folder=$(dirname "$BINARY")/$name
 
 rm -rf "$folder"
 mkdir -p "$folder/completions"
-cp -r "$BINARY" README.md LICENSE docs deploy/Dockerfile "$folder"
+cp -r "$BINARY" README.md LICENSE docs deploy/{Dockerfile,compose.yaml,shards.yaml} "$folder"
 "$BINARY" man --out "$folder/man"
 for shell in bash fish zsh; do "$BINARY" completions "$shell" >"$folder/completions/sitemend.$shell"; done
 tar -C "$(dirname "$folder")" -czf "$folder.tar.gz" "$name"

@@ -1,4 +1,5 @@
 # Runs a suite in four shards. The claim `site` holds the site in site/, and receives each shard's run in shards/.
+# Pods on several nodes need it to be ReadWriteMany.
 # Afterwards: sitemend merge shards/*.tar.gz
 apiVersion: batch/v1
 kind: Job
@@ -12,6 +13,8 @@ spec:
   template:
     spec:
       restartPolicy: Never
+      securityContext:
+        fsGroup: 1000
       initContainers:
         # A sidecar: an engine of the pod's own, on its loopback.
         - name: engine

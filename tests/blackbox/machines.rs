@@ -157,12 +157,13 @@ fn shards_merge_into_one_verdict_unless_one_is_missing_or_foreign() {
     let journey = |word| format!("name: {word}\nsteps:\n- open: /\n- expect: {{ text: {word} }}\n");
     workspace.write("acceptance/words.yaml", ["a", "missing", "b"].map(journey).join("---\n"));
     let shard = |slice| workspace.run(&["test", "--shard", slice]).run().to_owned();
-    let (first, second, export) = (shard("1/2"), shard("2/2"), workspace.root().join("second.tar.gz"));
+    let (first, second, export) = (shard("1/2"), shard("2/2"), workspace.root().join("shards/2.tar.gz"));
     workspace.run(&["show", &second, "--export", export.to_str().unwrap()]);
     std::fs::remove_dir_all(workspace.home().join("runs").join(&second)).unwrap();
 
     let merged = workspace.run(&["merge", export.to_str().unwrap(), &first]);
     assert_eq!(statuses(&merged.ends("failed", 1).json["baseline"]), ["passed", "failed", "passed"]);
+    assert!(!workspace.run(&["history"]).stdout.contains(merged.run()), "an export's word made a checkpoint");
     assert!(workspace.run(&["merge", &first]).fails("bad_input", 2).contains("2/2 is missing"));
     assert!(workspace.run(&["merge", &first, &first, &second]).fails("bad_input", 2).contains("more than once"));
 

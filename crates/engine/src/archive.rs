@@ -24,10 +24,9 @@ impl Home {
     pub fn export(&self, run: &Run, file: &Path) -> Result<(), Error> {
         let id = &run.heading.run;
         let objects: std::collections::BTreeSet<String> = self.objects_of(run)?.into_iter().collect();
-        let mut archive = tar::Builder::new(GzEncoder::new(
-            File::create(file).map_err(storage("create", file))?,
-            Compression::fast(),
-        ));
+        let created = file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(file));
+        let mut archive =
+            tar::Builder::new(GzEncoder::new(created.map_err(storage("create", file))?, Compression::fast()));
         let mut add = |name: String, bytes: Vec<u8>| {
             let mut header = tar::Header::new_gnu();
             header.set_size(bytes.len() as u64);
@@ -59,7 +58,7 @@ impl Home {
         }
         let folder = self.run_folder(id);
         if !folder.exists() {
-            let marked = fs::write(staging.path().join(IMPORTED_MARK), "");
+            let marked = mark_imported(staging.path());
             marked.and_then(|()| fs::rename(staging.path(), &folder)).map_err(storage("create", &folder))?;
         }
         Ok(run)
@@ -91,4 +90,8 @@ impl Home {
         }
         staging.join(JOURNAL_FILE).metadata().map(drop)
     }
+}
+
+pub(crate) fn mark_imported(run_folder: &Path) -> io::Result<()> {
+    fs::write(run_folder.join(IMPORTED_MARK), "")
 }

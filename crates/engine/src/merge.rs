@@ -10,6 +10,7 @@ use sitemend_core::record::Run;
 use sitemend_core::redact::Redactor;
 use sitemend_core::verdict::{Judgement, judge_suite};
 
+use crate::archive::mark_imported;
 use crate::error::{Error, storage};
 use crate::home::{Home, new_run_id};
 use crate::journal::Journal;
@@ -23,6 +24,9 @@ pub fn merge(mut shards: Vec<Run>, allow_flaky: bool, options: &Options) -> Resu
     let heading = Heading { run: new_run_id(now), at: format!("{now:.0}"), shard: None, ..shards[0].heading.clone() };
     let folder = home.run_folder(&heading.run);
     let journal = Journal::create(folder.clone(), Redactor::default(), options.listeners())?;
+    if shards.iter().any(|shard| home.is_imported(&shard.heading.run)) {
+        mark_imported(&folder).map_err(storage("write into", &folder))?;
+    }
     journal.emit(Event::RunStarted(heading));
     let count = shards.iter().map(|run| run.baseline.journeys.len()).sum();
     journal.emit(Event::TrialStarted { side: Side::Baseline, journeys: count });

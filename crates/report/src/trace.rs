@@ -21,11 +21,14 @@ pub struct Trace<T> {
     trial: Option<Context>,
     /// Events tell when something ended. It began with the event before.
     last_event: SystemTime,
+    /// The last event that was more than a remark. Stages that tell of their progress began there.
+    last_milestone: SystemTime,
 }
 
 impl<T: Tracer<Span: Send + Sync + 'static>> Trace<T> {
     pub fn begin(tracer: T, heading: &Heading, now: SystemTime) -> Self {
-        let mut trace = Self { tracer, run: Context::new(), attempt: None, trial: None, last_event: now };
+        let (last_event, last_milestone) = (now, now);
+        let mut trace = Self { tracer, run: Context::new(), attempt: None, trial: None, last_event, last_milestone };
         let attributes = vec![
             text("session.id", &heading.site),
             text("sitemend.run", &heading.run),
@@ -38,11 +41,29 @@ impl<T: Tracer<Span: Send + Sync + 'static>> Trace<T> {
 
     pub fn add(&mut self, event: &Event, now: SystemTime) {
         let since = self.last_event;
-        if !matches!(event, Event::JourneyFinished { .. } | Event::Progress { .. } | Event::Warning { .. }) {
-            close(self.trial.take(), since);
+        let is_remark = matches!(event, Event::Progress { .. } | Event::Warning { .. });
+        let stage = self.last_milestone..now;
+        if !is_remark {
+            if !matches!(event, Event::JourneyFinished { .. }) {
+                close(self.trial.take(), self.last_milestone);
+            }
+            self.last_milestone = now;
         }
         match event {
-            Event::Warning { message } => self.run.span().add_event_with_timestamp(message.clone(), now, Vec::new()),
+            Event::Warning { message } | Event::Progress { message } => {
+                self.run.span().add_event_with_timestamp(message.clone(), now, Vec::new())
+            }
+            Event::Scanned { scan, .. } => {
+                let findings: Vec<&str> = scan.findings.iter().map(|finding| finding.message.as_str()).collect();
+                self.leaf("scan", "CHAIN", stage, vec![text("output.value", &findings.join("\n"))]);
+            }
+            Event::Bisected(found) => {
+                let first_bad = found.first_bad.as_deref().unwrap_or_default();
+                self.leaf("bisect", "CHAIN", stage, vec![text("output.value", first_bad)]);
+            }
+            Event::GoalTried { .. } => self.leaf("reproduce the goal", "CHAIN", stage, Vec::new()),
+            Event::Graded(_) => self.leaf("grade", "EVALUATOR", stage, Vec::new()),
+            Event::Guarded { .. } => self.leaf("guards", "CHAIN", stage, Vec::new()),
             Event::TrialStarted { side, .. } => {
                 let name = if *side == Side::Baseline { "baseline" } else { "candidate" };
                 self.trial = Some(self.open(self.stage(), name.to_owned(), "CHAIN", now, Vec::new()));

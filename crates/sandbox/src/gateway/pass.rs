@@ -112,4 +112,19 @@ mod tests {
         assert!(!pass.admits(&signed(past).replace(&past.to_string(), &future.to_string())));
         assert!(!Pass::new(1, Holder::Person).admits(&signed(future)));
     }
+
+    #[test]
+    fn a_remote_browser_is_refused_with_a_missing_altered_or_expired_pass() {
+        let pass = Pass::new(1, Holder::RemoteBrowser);
+        let status = |signed: &str| {
+            let request = Request::builder().header(header::COOKIE, format!("{}={signed}", pass.cookie)).body(());
+            pass.check(&mut request.unwrap(), [192, 0, 2, 1].into()).map(|refusal| refusal.status())
+        };
+        let signed = |expiry: &str| format!("{expiry}.{}", hex::encode(pass.mac(expiry).finalize().into_bytes()));
+        let valid = signed(&(now().as_secs() + 3600).to_string());
+        assert_eq!(status(&valid), None);
+        for wrong in [String::new(), format!("9{valid}"), signed("1")] {
+            assert_eq!(status(&wrong), Some(StatusCode::FORBIDDEN), "{wrong}");
+        }
+    }
 }
