@@ -100,6 +100,10 @@ fn every_kind_of_fault_is_found_once() {
         ("wrong_encoding", "Unlabelled"),
         ("dead_control", "Menu"),
         ("unhandled_submit", "Unprevented"),
+        ("unhandled_submit", "Reloading"),
+        ("dead_submit", "Masked"),
+        ("dead_control", "Dangling"),
+        ("wrong_method", "Prefilled"),
         ("double_submit", "Twice"),
         ("double_submit", "Pay now"),
         ("script_error", "submit is not a function"),
@@ -136,6 +140,13 @@ fn a_fault_behind_the_login_is_found_with_the_journey_that_enters_a_password() {
 }
 
 #[test]
+fn forms_behind_the_login_share_it_and_a_fault_among_them_is_found() {
+    let site = Workspace::sample("notes", &["missing-token"]);
+    let ran = site.run(&["scan", "--jobs", "1"]);
+    assert_eq!(findings(&ran).iter().map(|finding| &finding["kind"]).collect::<Vec<_>>(), ["missing_token"], "{ran}");
+}
+
+#[test]
 fn a_trap_ends_at_a_limit_that_is_reported() {
     let site = fixture("sound");
     site.write("pages/index.html", "<a href=/calendar>Calendar</a>");
@@ -146,6 +157,7 @@ fn a_trap_ends_at_a_limit_that_is_reported() {
         "Only the first 200 addresses like /calendar?month=* were followed."
     );
     assert_eq!(ran.json["coverage"]["pages_in_browser"], 0);
+    assert_eq!(site.run(&["scan", "--exclude", "month"]).json["coverage"]["pages"], 2);
     assert_eq!(site.run(&["scan", "--max-addresses", "5"]).json["coverage"]["pages"], 5);
 }
 

@@ -52,6 +52,11 @@ impl Session {
         &self.version
     }
 
+    /// The origin on which the next journey could [go on](JourneyRun::resumes) from the last.
+    pub fn resumable_origin(&self) -> Option<String> {
+        self.wire.resumable_origin()
+    }
+
     /// The result is passed, failed or errored; only repeating a failure can show it to be flaky.
     pub async fn run(&mut self, run: JourneyRun<'_>) -> JourneyResult {
         if let Some(error) = &self.broken {

@@ -107,6 +107,15 @@ impl Traffic {
         look(&self.lock())
     }
 
+    /// Does nothing, and is false, while an exchange is still being recorded.
+    pub fn clear(&self) -> bool {
+        let mut exchanges = self.lock();
+        if exchanges.iter().all(|exchange| exchange.finished) {
+            exchanges.clear();
+        }
+        exchanges.is_empty()
+    }
+
     fn lock(&self) -> MutexGuard<'_, Vec<Exchange>> {
         self.0.lock()
     }

@@ -41,6 +41,15 @@ pub(crate) struct Subject<'a> {
     pub origins: &'a Origins,
 }
 
+/// How a browser reaches a copy.
+pub(crate) struct Entrance {
+    pub gateway: Gateway,
+    /// The signed URL that a remote browser must open first.
+    pub admission: Option<Url>,
+    /// The browser's last journey came through it too, and this one goes on from there.
+    pub resumes: bool,
+}
+
 /// Sees each result as it arrives, with its errand's index, and may strip what need not be kept.
 pub(crate) type Watcher<'a> = &'a (dyn Fn(usize, &mut JourneyResult) + Sync);
 
@@ -96,12 +105,12 @@ impl Rig<'_> {
         unless_errored(self.trial(subject, &[errand], 1, &|_, _| {}).await?.pop().expect("an errand has a result"))
     }
 
-    /// With the signed URL that a remote browser must open first.
-    pub async fn gateway(&self, instance: &Instance) -> Result<(Gateway, Option<Url>), Mishap> {
-        Ok(match self.options.gateway_host {
+    pub async fn entrance(&self, instance: &Instance) -> Result<Entrance, Mishap> {
+        let (gateway, admission) = match self.options.gateway_host {
             Some(_) => instance.remote_gateway(ADMISSION_LIFE).await.map(|(gateway, url)| (gateway, Some(url)))?,
             None => (instance.gateway().await?, None),
-        })
+        };
+        Ok(Entrance { gateway, admission, resumes: false })
     }
 
     pub async fn run_errand(
@@ -112,7 +121,17 @@ impl Rig<'_> {
         errand: &Errand<'_>,
     ) -> Result<JourneyResult, Mishap> {
         // A gateway of its own tells this journey's requests from those of the others that run beside it.
-        let (gateway, admission) = self.gateway(instance).await?;
+        Ok(self.run_through(&self.entrance(instance).await?, session, instance, subject, errand).await)
+    }
+
+    pub async fn run_through(
+        &self,
+        Entrance { gateway, admission, resumes }: &Entrance,
+        session: &mut Session,
+        instance: &Instance,
+        subject: Subject<'_>,
+        errand: &Errand<'_>,
+    ) -> JourneyResult {
         if let Some(rule) = errand.tampering.clone() {
             gateway.tamper(Box::new(move |exchange| rule(exchange)));
         }
@@ -126,12 +145,13 @@ impl Rig<'_> {
             capture: errand.capture,
             origins: subject.origins,
             mask_automation: errand.mask_automation,
+            resumes: *resumes,
         };
         let mut result = session.run(run).await;
         if result.status == Status::Failed {
             blame(&mut result, instance).await;
         }
-        Ok(result)
+        result
     }
 }
 

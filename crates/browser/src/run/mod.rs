@@ -44,6 +44,8 @@ pub struct JourneyRun<'a> {
     pub origins: &'a Origins,
     /// Hide the signs by which a page can tell that it is under test.
     pub mask_automation: bool,
+    /// Keep the last journey's cookies, storage and cache. Never for a journey that a verdict rests on.
+    pub resumes: bool,
 }
 
 /// When a step's record gets the page.
@@ -160,7 +162,8 @@ impl<'a> Runner<'a> {
     }
 
     async fn run_steps(&mut self) -> Try {
-        let setup = Setup { origin: &self.origin, origins: self.run.origins, masked: self.run.mask_automation };
+        let JourneyRun { origins, mask_automation: masked, resumes, .. } = self.run;
+        let setup = Setup { origin: &self.origin, origins, masked, resumes };
         self.tab = match timeout(BROWSER_LIMIT, self.wire.begin(setup)).await {
             Ok(tab) => tab.map_err(|fault| Stop::Errored(fault.into()))?,
             Err(_) => return Err(Stop::Errored(BrowserError::new("the browser did not open a tab"))),

@@ -1,6 +1,5 @@
 //! Chromium, over one DevTools connection to the browser that the driver started.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -35,7 +34,7 @@ pub struct DevTools {
     fence: Fence,
     wiped: Mutex<Option<WipedTab>>,
     /// The origins that the current context has served.
-    served: Mutex<HashSet<String>>,
+    served: Mutex<Vec<String>>,
     _pump: Pump,
 }
 
@@ -142,10 +141,16 @@ impl DevTools {
 #[async_trait]
 impl Wire for DevTools {
     async fn begin(&self, setup: Setup<'_>) -> Reply<String> {
+        if setup.resumes
+            && self.resumable_origin().is_some_and(|origin| origin == setup.origin)
+            && let Some(WipedTab(tab)) = self.wiped.lock().take()
+        {
+            return Ok(tab);
+        }
         let wiped = self.wiped.lock().take().filter(|_| {
             let served = self.served.lock();
             served.len() < JOURNEYS_A_CONTEXT
-                && !served.contains(setup.origin)
+                && served.iter().all(|origin| origin != setup.origin)
                 && self.targets.lock().mask.is_some() == setup.masked
                 && !self.watch.borrow().tainted
                 && setup.origins.load.is_none()
@@ -157,7 +162,7 @@ impl Wire for DevTools {
             }
             None => self.open_context(&setup).await?,
         };
-        self.served.lock().insert(setup.origin.to_owned());
+        self.served.lock().push(setup.origin.to_owned());
         // A fence is set for one origin and cannot be moved.
         self.watch.send_modify(|state| state.tainted |= setup.origins.load.is_some());
         Ok(tab)
@@ -183,6 +188,11 @@ impl Wire for DevTools {
         }
         *self.wiped.lock() = Some(WipedTab(tab.id));
         Ok(())
+    }
+
+    fn resumable_origin(&self) -> Option<String> {
+        let is_kept = self.wiped.lock().is_some() && !self.watch.borrow().tainted;
+        self.served.lock().last().filter(|_| is_kept).cloned()
     }
 
     async fn navigate(&self, tab: &str, navigation: Navigation<'_>) -> Reply {

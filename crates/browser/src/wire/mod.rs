@@ -70,6 +70,8 @@ pub struct Setup<'a> {
     pub origin: &'a str,
     pub origins: &'a Origins,
     pub masked: bool,
+    /// It keeps what the last journey stored, if that one's origin is resumable and is this one's.
+    pub resumes: bool,
 }
 
 /// No call has a time-out of its own: callers know how long they can wait.
@@ -79,6 +81,10 @@ pub trait Wire: Send + Sync {
     async fn begin(&self, setup: Setup<'_>) -> Reply<String>;
     /// Stops whatever the journey left running.
     async fn end(&self) -> Reply;
+    /// The last journey's origin, if its cookies, storage and cache are still there.
+    fn resumable_origin(&self) -> Option<String> {
+        None
+    }
     /// May return before the new document has arrived.
     async fn navigate(&self, tab: &str, navigation: Navigation<'_>) -> Reply;
     async fn stop_loading(&self, tab: &str) -> Reply;

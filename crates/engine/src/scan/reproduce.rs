@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use sitemend_browser::{Capture, Origins};
+use sitemend_browser::Capture;
 use sitemend_core::evidence::Status;
 use sitemend_core::journey::{Action, Journey, to_yaml};
 use sitemend_core::scan::{Finding, JOURNEYS_FILE, Kind, TAG, UPLOADS};
@@ -46,7 +46,7 @@ impl Rig<'_> {
         if !journeys.is_empty() {
             self.journal.progress("reproducing the findings");
         }
-        let origins = Origins { load: None, submit: self.options.allowed_origins.clone() };
+        let origins = self.scan_origins();
         let errands: Vec<Errand> = journeys.iter().map(|journey| Errand::new(journey, Capture::OnFailure)).collect();
         let results =
             self.trial(Subject { snapshot, origins: &origins }, &errands, self.options.jobs, &|_, _| {}).await?;

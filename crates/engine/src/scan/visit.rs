@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use futures_util::future::try_join_all;
 use sitemend_browser::{Capture, Origins};
 use sitemend_core::digest::digest;
-use sitemend_core::evidence::{JourneyResult, Page, Status, StepRecord};
+use sitemend_core::evidence::{JourneyResult, Page, StepRecord};
 use sitemend_core::journey::{Action, Journey, Step, Text};
 use sitemend_core::survey::{Control, Survey};
 use sitemend_sandbox::{Instance, Snapshot};
@@ -16,7 +16,7 @@ use super::Scanner;
 use super::crawl::{Crawl, NestedForm, Reference, Role, Traits, family};
 use super::fault::step;
 use crate::rig::{Mishap, Rig};
-use crate::trial::{Errand, Subject};
+use crate::trial::{Errand, Subject, unless_errored};
 
 const MOST_PAGES: usize = 150;
 /// They share one login.
@@ -26,7 +26,9 @@ const PAGES_A_JOURNEY: usize = 10;
 pub(super) struct Seen {
     /// The steps that lead to it.
     pub route: Vec<Step>,
-    /// What happened during the last of them.
+    /// How many of them log in; 0 if a later one may have logged out.
+    pub login_steps: usize,
+    /// What happened during the last step.
     pub record: StepRecord,
     pub page: Page,
     pub survey: Survey,
@@ -46,7 +48,8 @@ impl Seen {
         let survey = *page.survey.take()?;
         let traits = if page.source.contains("<script") { Traits::UNKNOWN } else { Traits::default() };
         let alike = vec![page.url.clone()];
-        Some(Self { route, record, page, survey, alike, traits, nested_forms: Vec::new(), depth: 0, is_drawn: false })
+        let (login_steps, nested_forms, depth, is_drawn) = Default::default();
+        Some(Self { route, login_steps, record, page, survey, alike, traits, nested_forms, depth, is_drawn })
     }
 
     /// For a journey's name, which must be the same in every copy.
@@ -79,25 +82,27 @@ pub(super) struct Walk<'a> {
 }
 
 impl Rig<'_> {
-    /// Results come back in order. A browser that gives way ends the scan, since nothing could be called sound.
+    /// A browser that gives way ends the scan, since nothing could be called sound.
     pub(super) async fn survey(
         &self,
         (snapshot, instance): (&Snapshot, &Instance),
         steps: Vec<Step>,
     ) -> Result<JourneyResult, Mishap> {
-        let journey = Journey { name: "scan".to_owned(), tags: Vec::new(), location: Default::default(), steps };
-        let origins = Origins { load: None, submit: self.options.allowed_origins.clone() };
+        let (journey, origins) = (scan_journey(steps), self.scan_origins());
         let (subject, errand) = (Subject { snapshot, origins: &origins }, Errand::new(&journey, Capture::Survey));
         let mut session = self.session().await?;
         let result = self.run_errand(&mut session, instance, subject, &errand).await;
         self.give_back(session).await;
-        match result? {
-            JourneyResult { status: Status::Errored, message, .. } => {
-                Err(Mishap::Broken { rule: "browser.failed", message: message.unwrap_or_default() })
-            }
-            result => Ok(result),
-        }
+        unless_errored(result?)
     }
+
+    pub(super) fn scan_origins(&self) -> Origins {
+        Origins { load: None, submit: self.options.allowed_origins.clone() }
+    }
+}
+
+pub(super) fn scan_journey(steps: Vec<Step>) -> Journey {
+    Journey { name: "scan".to_owned(), tags: Vec::new(), location: Default::default(), steps }
 }
 
 /// Does the work for each index, `jobs` at a time, and keeps the order.
@@ -232,7 +237,8 @@ impl Scanner<'_> {
             };
             for (at, (alike, record)) in pages.iter().zip(result.steps.drain(walk.login.len()..)).enumerate() {
                 let route = walk.login.iter().cloned().chain([open(alike)]).collect();
-                let seen = Seen::new(route, record).ok_or_else(|| "it kept moving".to_owned());
+                let seen = Seen::new(route, record).map(|seen| Seen { login_steps: walk.login.len(), ..seen });
+                let seen = seen.ok_or_else(|| "it kept moving".to_owned());
                 opened.push((alike.clone(), trouble.clone().filter(|_| at + 1 == done).map_or(seen, Err)));
             }
             pages = &pages[done..];

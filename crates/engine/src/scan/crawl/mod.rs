@@ -11,7 +11,7 @@ use std::time::Instant;
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
-pub(super) use self::code::Traits;
+pub(super) use self::code::{Traits, without_numbers};
 pub(super) use self::fetch::{Answer, Cookies, Fetcher, offers_creation};
 pub(super) use self::markup::{NestedForm, Reference, Role, is_invitation, plain};
 use self::traps::Traps;

@@ -1,13 +1,15 @@
 //! Links and buttons that belong to no form.
 
+use std::collections::BTreeSet;
+
 use sitemend_core::journey::{Action, ElementState, Expectation, Tab};
 use sitemend_core::scan::Kind;
 
 use super::plan::Probe;
 use super::sending::{Sending, reply_text};
-use crate::challenge::words::{bare, is_logout};
-use crate::scan::crawl::offers_creation;
-use crate::scan::fault::{Case, Fault, quoted, step};
+use crate::challenge::words::{bare, is_logout, pattern};
+use crate::scan::crawl::{offers_creation, without_numbers};
+use crate::scan::fault::{Case, Fault, expect_xpath, quoted, step};
 use crate::scan::links::{BrokenLink, Defect, is_broken};
 use crate::scan::sights;
 use crate::scan::visit::reference_of;
@@ -60,6 +62,36 @@ pub fn dead_toggle(probe: &Probe, sending: &Sending) -> Option<Fault> {
     let known = sights::faults(&probe.seen).into_iter().filter(sights::stops_scripts);
     fault.causes.splice(..0, known.flat_map(|known| known.causes));
     (!has_reacted && !is_explained).then_some(fault)
+}
+
+/// Its handler names an id that is nearly one of the page's, and a click shows nothing new.
+pub fn dangling_reference(probe: &Probe, sending: &Sending) -> Option<Fault> {
+    let (control, before, after) = (&probe.control, sending.before?, sending.after?);
+    let ids = &probe.seen.survey.anchors;
+    let arguments = pattern!(r#"\(\s*["']#?([\w-]{5,})["']\s*\)"#).captures_iter(control.attribute("onclick"));
+    let targets = ["data-target", "data-bs-target"].map(|key| control.attribute(key).strip_prefix('#'));
+    let mut named = arguments.map(|found| found.extract::<1>().1[0]).chain(targets.into_iter().flatten());
+    let named = named.find(|name| pattern!(r"^[\w-]+$").is_match(name) && !ids.iter().any(|id| id == name))?;
+    let words = |id: &str| -> BTreeSet<String> { id.split(['-', '_']).map(str::to_lowercase).collect() };
+    let is_slip = |id: &&String| {
+        let is_sibling = without_numbers(id) == without_numbers(named);
+        !is_sibling && (words(id) == words(named) || strsim::osa_distance(id, named) == 1)
+    };
+    let meant = ids.iter().filter(|id| !id.contains('\'')).find(is_slip)?;
+    let title = control.title();
+    let name = format!("{} on {} opens", quoted(title), probe.seen.name());
+    let shows = expect_xpath(format!("//*[@id='{named}' or @id='{meant}']"));
+    let message = format!(
+        "A click on {} does nothing: it names the id {}, and the page has {}.",
+        quoted(title),
+        quoted(named),
+        quoted(meant)
+    );
+    let case = Case::new(Kind::DeadControl, name, &probe.steps(), [shows]);
+    let fault = Fault::new(Kind::DeadControl, &probe.seen.page.url, title, message).shown_by(case);
+    let has_thrown = sending.records.iter().flat_map(sights::script_errors).next().is_some();
+    (before.text == after.text && before.url == after.url && sending.requests.is_empty() && !has_thrown)
+        .then_some(fault)
 }
 
 /// A page that asks "Are you sure?" has a form for the answer.

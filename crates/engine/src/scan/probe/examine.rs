@@ -11,6 +11,7 @@ use sitemend_sandbox::Instance;
 use super::answer::Context;
 use super::clicks;
 use super::form::{Submission, Trouble};
+use super::logins::Logins;
 use super::plan::Probe;
 use super::sending::{Sending, reply_text};
 use crate::challenge::probe::request::{Encoding, Request};
@@ -39,10 +40,15 @@ pub struct Shown {
 }
 
 impl Scanner<'_> {
-    pub(super) async fn examine(&self, instance: &Instance, probe: &Probe) -> Result<Shown, Mishap> {
+    pub(super) async fn examine(
+        &self,
+        instance: &Instance,
+        probe: &Probe,
+        logins: Option<&Logins>,
+    ) -> Result<Shown, Mishap> {
         let mut probe = probe.clone();
         for _ in 0..MOST_TRIES {
-            let result = self.rig.survey((self.snapshot, instance), probe.steps()).await?;
+            let result = self.run_probe(instance, &probe, logins).await?;
             let (last, first_entry) = (result.steps.len().saturating_sub(1), probe.route().len());
             match &result.failure {
                 Some(_) if last < first_entry => break,
@@ -69,7 +75,8 @@ impl Scanner<'_> {
         let sending = Sending::new(&result.steps, probe.trigger());
         let mut shown = Shown { landing: landing(probe, result), ..Shown::default() };
         let Some(form) = &probe.form else {
-            shown.faults.extend(clicks::dead_link(probe, &sending).or_else(|| clicks::dead_toggle(probe, &sending)));
+            let judges = [clicks::dead_link, clicks::dead_toggle, clicks::dangling_reference];
+            shown.faults.extend(judges.into_iter().find_map(|judge| judge(probe, &sending)));
             shown.faults.extend(clicks::dead_logout(probe, &sending).filter(|_| self.coverage.login.is_some()));
             shown.faults.extend(shown.landing.iter().flat_map(|seen| sights::faults(seen)));
             return Ok(shown);
@@ -163,7 +170,7 @@ fn covered(probe: &Probe, obstacle: Option<&str>) -> Shown {
     let (Some(known), Some(form)) = (known, &probe.form) else {
         return Shown { unjudged: Some(unjudged).filter(|_| probe.form.is_some()), ..Shown::default() };
     };
-    let sending = Sending { records: &[], before: None, after: None, typed: Vec::new(), requests: Vec::new() };
+    let sending = Sending::new(&[], 0);
     let cases = Submission { probe, form, sending }.fault(Trouble::new(Kind::CoveredControl, "")).cases;
     Shown { faults: vec![Fault { cases, ..known }], ..Shown::default() }
 }
@@ -192,7 +199,8 @@ fn landing(probe: &Probe, result: &JourneyResult) -> Option<Arc<Seen>> {
         seen.survey.covered.clear();
         seen.traits = probe.seen.traits;
     }
-    Some(Arc::new(Seen { depth: probe.seen.depth + 1, ..seen }))
+    let login_steps = if probe.may_end_the_login() { 0 } else { probe.seen.login_steps };
+    Some(Arc::new(Seen { depth: probe.seen.depth + 1, login_steps, ..seen }))
 }
 
 /// A handler may answer 404 for values that it does not know. An address that nobody handles answers as any other does.

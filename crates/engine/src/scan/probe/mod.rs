@@ -5,6 +5,7 @@ mod clicks;
 mod examine;
 mod fields;
 mod form;
+mod logins;
 mod plan;
 mod sending;
 mod unsent;
@@ -20,6 +21,7 @@ use sitemend_sandbox::Instance;
 pub(super) use self::answer::names_token;
 use self::examine::Shown;
 pub(super) use self::fields::ReadNames;
+use self::logins::Logins;
 use self::plan::Probe;
 pub(super) use self::sending::{Sending, reply_text};
 pub(super) use self::values::Known;
@@ -55,7 +57,7 @@ impl Scanner<'_> {
                 next.extend([plan::forms(seen, known), plan::links(seen, is_unfollowed), plan::buttons(seen)].concat());
             }
             let admitted = std::mem::take(&mut next).into_iter().filter(|probe| self.admit(probe, &mut places));
-            let (later, mut now): (Vec<_>, Vec<_>) = admitted.partition(Probe::is_risky);
+            let (later, mut now): (Vec<_>, Vec<_>) = admitted.partition(Probe::goes_last);
             risky.extend(later);
             let jobs = if now.is_empty() { 1 } else { self.rig.options.jobs };
             if now.is_empty() {
@@ -98,17 +100,22 @@ impl Scanner<'_> {
         if !probes.is_empty() {
             self.rig.journal.progress(format!("trying {} of the forms, buttons and links", probes.len()));
         }
-        let shared = &*instance;
-        let mut all = in_parallel(probes.len(), jobs, |at| self.examine_in_time(shared, &probes[at])).await?;
-        let mut is_fresh = false;
+        let mut logins = Logins::default();
+        let mut all = in_parallel(probes.len(), jobs, |at| self.first_look(instance, &probes[at], &logins)).await?;
+        let (mut is_fresh, mut was_renewed) = (false, false);
         for (probe, shown) in probes.iter().zip(&mut all) {
+            // One probe that spoils the copy derails all that follow it, and one new copy serves them all.
+            if shown.is_derailed && was_renewed && !is_fresh {
+                *shown = self.first_look(instance, probe, &logins).await?;
+            }
             if !shown.is_derailed && shown.faults.iter().all(|fault| self.faults.of_cause(fault).is_some()) {
                 continue;
             }
             if !is_fresh {
                 std::mem::replace(instance, self.rig.start(self.snapshot).await?).stop();
+                (logins, was_renewed) = (Logins::default(), true);
             }
-            let mut again = self.examine(instance, probe).await?;
+            let mut again = self.examine(instance, probe, None).await?;
             if !shown.is_derailed {
                 again.faults.retain(|fault| shown.faults.iter().any(|first| first.kind == fault.kind));
             }
@@ -118,7 +125,7 @@ impl Scanner<'_> {
         Ok(all)
     }
 
-    async fn examine_in_time(&self, instance: &Instance, probe: &Probe) -> Result<Shown, Mishap> {
-        if self.is_out_of_time() { Ok(Shown::default()) } else { self.examine(instance, probe).await }
+    async fn first_look(&self, instance: &Instance, probe: &Probe, logins: &Logins) -> Result<Shown, Mishap> {
+        if self.is_out_of_time() { Ok(Shown::default()) } else { self.examine(instance, probe, Some(logins)).await }
     }
 }

@@ -70,6 +70,16 @@ impl Probe {
         is_risky(address, &self.control.name) || is_risky(self.control.attribute("formaction"), "")
     }
 
+    pub fn may_end_the_login(&self) -> bool {
+        self.is_risky() || self.form.as_ref().is_some_and(Form::asks_for_password)
+    }
+
+    /// After a new password or a new name, other probes would not find their way.
+    pub fn goes_last(&self) -> bool {
+        let moves = self.form.is_some() && pattern!(r"(?i-u)^\W*(move|rename)\b").is_match(&self.control.name);
+        self.is_risky() || moves || self.seen.login_steps > 0 && self.may_end_the_login()
+    }
+
     pub fn address(&self) -> &str {
         self.form.as_ref().map_or(&self.control.address, |form| &form.address)
     }

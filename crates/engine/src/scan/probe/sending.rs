@@ -11,6 +11,7 @@ use crate::scan::crawl::plain;
 const SHORTEST_TELLING_VALUE: usize = 4;
 
 pub struct Sending<'a> {
+    pub earlier: &'a [StepRecord],
     /// From the trigger on.
     pub records: &'a [StepRecord],
     pub before: Option<&'a Page>,
@@ -30,7 +31,7 @@ impl<'a> Sending<'a> {
         let mut typed: Vec<_> = typed.collect();
         typed.reverse();
         let requests = exchanges(records).filter(|exchange| !exchange.is_asset()).collect();
-        Self { records, before: page_before(steps, earlier.len()), after: last_page(records), typed, requests }
+        Self { earlier, records, before: page_before(steps, earlier.len()), after: last_page(records), typed, requests }
     }
 
     /// The request that is the submission, among the polls, suggestions and redirects around it.

@@ -5,14 +5,15 @@ use sitemend_core::journey::{Expectation, RequestPattern, Text};
 use sitemend_core::manifest::SourceFile;
 use sitemend_core::scan::Kind;
 use sitemend_core::survey::Control;
+use sitemend_core::traffic::Exchange;
 
 use super::form::{Sends, Submission, Trouble};
 use super::plan::{self, Manner};
 use super::sending::{carries, is_document};
-use crate::challenge::story::changes_state;
+use crate::challenge::story::{changes_state, exchanges};
 use crate::challenge::words::{is_token_name, path_of, pattern};
 use crate::scan::crawl::Traits;
-use crate::scan::fault::quoted;
+use crate::scan::fault::{at_path, expect_xpath, quoted};
 use crate::scan::links::lacking_scheme;
 use crate::scan::sights::{gist, script_errors};
 
@@ -55,8 +56,10 @@ impl Submission<'_> {
         if let Some(failure) = &result.failure {
             let has_alternative =
                 self.form.buttons.iter().any(|other| plan::submits(other) && other.visible && !other.disabled);
-            let is_locked =
-                || !has_alternative && self.is_complete() && (!traits.enables || is_never_unlocked(button, sources));
+            let is_locked = || {
+                let has_no_key = self.is_complete() && !traits.enables;
+                !has_alternative && (has_no_key || !self.probe.entries.is_empty() && is_never_unlocked(button, sources))
+            };
             return match &failure.saw {
                 saw if saw.contains("is disabled") && is_locked() => {
                     trouble(Kind::DeadSubmit, "cannot be sent: the button is disabled")
@@ -75,6 +78,9 @@ impl Submission<'_> {
             return Ok(Some(
                 trouble.sending(self.is_for_a_server()).expecting(Expectation::NoError(Text::literal(gist(error)))),
             ));
+        }
+        if let Some(trouble) = self.shadowed_submit(sources) {
+            return Ok(Some(trouble));
         }
         let (Some(before), Some(after)) = (self.sending.before, self.sending.after) else { return Ok(None) };
         let survey = after.survey.as_deref().cloned().unwrap_or_default();
@@ -111,10 +117,27 @@ impl Submission<'_> {
         trouble(Kind::DeadSubmit, &format!("sends nothing when it is clicked: {why}"))
     }
 
+    /// A control called `submit` hides the form's method of that name, and jQuery then does nothing, without an error.
+    fn shadowed_submit(&self, sources: &[SourceFile]) -> Option<Trouble> {
+        let is_submit = |control: &Control| [control.attribute("name"), control.attribute("id")].contains(&"submit");
+        let has_shadow = self.form.buttons.iter().chain(&self.form.fields).any(is_submit);
+        if !has_shadow || self.form.buttons.iter().any(plan::submits) {
+            return None;
+        }
+        let calls = pattern!(r#"["']#?([\w-]+)["']\)(?:\[0\])?\.submit\(\)"#);
+        let mut calls = sources.iter().flat_map(|file| calls.captures_iter(&file.text));
+        calls.find(|call| &call[1] == self.form.attribute("id"))?;
+        let words = "cannot be sent: a script calls its submit(), which a control called \"submit\" hides";
+        let mut trouble = Trouble::new(Kind::DeadSubmit, words).sending(Sends::Maybe);
+        let shadow = format!("{}//*[@name='submit' or @id='submit']", self.form_path());
+        trouble.expectations.push(expect_xpath(format!("//body[not({shadow})]")));
+        Some(trouble)
+    }
+
     /// The browser put the form's values into an address, which nobody wanted.
     pub fn stray_get(&self) -> Option<Trouble> {
         let sending = &self.sending;
-        let is_native = |exchange: &&&sitemend_core::traffic::Exchange| {
+        let is_native = |exchange: &&&Exchange| {
             is_document(exchange) && !changes_state(exchange) && exchange.path_only() == path_of(&self.form.address)
         };
         let is_redirected = |path: &str| {
@@ -139,8 +162,14 @@ impl Submission<'_> {
             .requests
             .iter()
             .find(|other| !is_document(other) && changes_state(other) && sending.carries_any(other));
-        if fetch.is_some() && sending.carries_any(get) {
+        // Fields that only a script reads need no names, and then the browser's query is empty.
+        let is_empty = get.path.ends_with('?');
+        if fetch.is_some() && (is_empty || sending.carries_any(get)) {
             let words = "is sent by a script, and then by the browser too, because nothing prevents the default";
+            let is_load = |other: &&Exchange| other.method == "GET" && other.path == get.path_only();
+            let count = Some(exchanges(sending.earlier).filter(is_load).count());
+            let as_before = RequestPattern { method: Some("GET".to_owned()), count, ..at_path(&get.path) };
+            let no_reload = if is_empty { Expectation::Request(as_before) } else { no_reload };
             return Some(Trouble::new(Kind::UnhandledSubmit, words).expecting(no_reload));
         }
         let is_password = |field: &sitemend_core::evidence::Element| {
@@ -187,13 +216,14 @@ impl Submission<'_> {
 fn is_never_unlocked(button: &Control, sources: &[SourceFile]) -> bool {
     let is_library = pattern!(r"(?i-u)\.min\.|vendor|node_modules|jquery|bootstrap");
     let own = || sources.iter().filter(|file| !is_library.is_match(&file.path) && file.text.contains("disabled"));
-    let names = [button.attribute("id"), &button.name];
+    let names = [button.attribute("id"), button.attribute("name"), &button.name];
     let is_near = |text: &str, at: usize| {
         let around = &text[text.floor_char_boundary(at.saturating_sub(200))..text.floor_char_boundary(at + 200)];
         names.iter().any(|name| !name.is_empty() && around.contains(name))
     };
     let is_written = own().any(|file| {
-        pattern!(r#" disabled(="disabled"|="")?[ />]"#)
+        // A template's tag after it makes it conditional.
+        pattern!(r#" disabled(="disabled"|="")?( *[/>]| +\w)"#)
             .find_iter(&file.text)
             .any(|found| is_near(&file.text, found.start()))
     });
