@@ -215,3 +215,20 @@ fn a_locked_store_costs_warnings_and_a_rebuild_makes_up_for_it() {
     lock.unlock().unwrap();
     assert_eq!(workspace.run(&["memory", "rebuild"]).json["stored"], 1);
 }
+
+#[test]
+fn eight_processes_at_once_on_one_home_lose_nothing() {
+    let workspace = Workspace::new();
+    workspace.write("sitemend.toml", "[[acceptance.checks]]\ncommand = ['grep', '-q', '42', 'answer.txt']");
+    workspace.write("answer.txt", "41\n");
+    std::thread::scope(|scope| {
+        for answer in 420..428 {
+            let (workspace, file) = (&workspace, format!("../{answer}.json"));
+            workspace.write(&file, patch(&[("answer.txt", "41", &answer.to_string())]).to_string());
+            scope.spawn(move || {
+                workspace.run(&["verify", "--patch", &file]).ends("verified", 0);
+            });
+        }
+    });
+    assert_eq!(results(&workspace, &["search", "answer"]).len(), 8);
+}
