@@ -18,7 +18,7 @@ pub struct Location {
 
 impl Location {
     /// Locates a byte range of `text`; a range over several lines is cut at the end of its first.
-    pub fn of_bytes(file: &str, text: &str, range: std::ops::Range<usize>) -> Self {
+    pub(crate) fn of_bytes(file: &str, text: &str, range: std::ops::Range<usize>) -> Self {
         let start = text.floor_char_boundary(range.start);
         let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
         let line_text = text[line_start..].lines().next().unwrap_or_default();

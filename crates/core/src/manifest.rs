@@ -32,6 +32,10 @@ impl Manifest {
     pub fn digest(&self) -> String {
         digest(serde_json::to_vec(self).expect("a manifest is plain data"))
     }
+
+    pub fn file_hashes(&self) -> impl Iterator<Item = &String> {
+        self.0.values().filter_map(|entry| if let Entry::File { hash, .. } = entry { Some(hash) } else { None })
+    }
 }
 
 /// A text file of the site, as proposers see it.

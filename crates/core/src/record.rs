@@ -1,7 +1,8 @@
 //! A run as far as its events have told it.
 
 use crate::bisection::Bisection;
-use crate::event::{Ending, Event, Heading, Proposed, Side, StoredJourney};
+use crate::event::{Ending, Event, Heading, Proof, Proposed, Side, StoredJourney};
+use crate::evidence::JourneyResult;
 use crate::grade::{Grade, Guard};
 use crate::hypothesis::Hypothesis;
 use crate::memory::{Advice, Skipped};
@@ -57,6 +58,12 @@ pub struct ModelUse {
     pub output_tokens: u64,
 }
 
+impl Trial {
+    pub fn results(&self) -> impl Iterator<Item = &JourneyResult> {
+        self.journeys.iter().map(|journey| &journey.result)
+    }
+}
+
 impl Run {
     pub fn fold(&mut self, event: Event) {
         match event {
@@ -110,6 +117,10 @@ impl Run {
     /// A run that never finished proves nothing.
     pub fn outcome(&self) -> Outcome {
         self.ending.as_ref().map_or(Outcome::Inconclusive, |ending| ending.outcome)
+    }
+
+    pub fn proof(&self) -> Option<&Proof> {
+        self.ending.as_ref()?.proof.as_ref()
     }
 
     pub fn best_attempt(&self) -> Option<&Attempt> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -92,22 +92,18 @@ pub struct Traffic(Arc<Mutex<Vec<Exchange>>>);
 impl Traffic {
     /// Returns the index for [`Traffic::update`].
     pub fn begin(&self, exchange: Exchange) -> usize {
-        let mut exchanges = self.lock();
+        let mut exchanges = self.0.lock();
         exchanges.push(exchange);
         exchanges.len() - 1
     }
 
     pub fn update(&self, index: usize, change: impl FnOnce(&mut Exchange)) {
-        if let Some(exchange) = self.lock().get_mut(index) {
+        if let Some(exchange) = self.0.lock().get_mut(index) {
             change(exchange);
         }
     }
 
     pub fn read<T>(&self, look: impl FnOnce(&[Exchange]) -> T) -> T {
-        look(&self.lock())
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Vec<Exchange>> {
-        self.0.lock()
+        look(&self.0.lock())
     }
 }

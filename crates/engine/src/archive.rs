@@ -49,7 +49,7 @@ impl Home {
     /// Adds an exported run to this home, unless it is already there.
     pub fn import(&self, file: &Path) -> Result<Run, Error> {
         let _objects = self.hold_objects()?;
-        let staging = tempfile::tempdir_in(self.folder()).map_err(storage("write into", self.folder()))?;
+        let staging = self.temporary_folder()?;
         let not_a_run = |cause: String| InputError::new(format!("{} is not an exported run: {cause}", file.display()));
         self.unpack(file, staging.path()).map_err(|cause| not_a_run(cause.to_string()))?;
         let run = replay(staging.path())?;

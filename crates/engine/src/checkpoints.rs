@@ -37,7 +37,7 @@ impl Home {
     }
 
     /// Every site's, newest first.
-    pub fn all_checkpoints(&self) -> Result<Vec<Checkpoint>, Error> {
+    pub(crate) fn all_checkpoints(&self) -> Result<Vec<Checkpoint>, Error> {
         self.checkpoints_of(None)
     }
 
@@ -84,8 +84,7 @@ impl Home {
     /// A file that cannot be written costs nothing, since the journal can give it again.
     pub(crate) fn record_checkpoint(&self, run: &Run) -> Option<Checkpoint> {
         let heading = &run.heading;
-        let proof = run.ending.as_ref().and_then(|ending| ending.proof.as_ref());
-        let proof = proof.filter(|proof| proof.sandbox != "none" && !self.is_imported(&heading.run));
+        let proof = run.proof().filter(|proof| proof.sandbox != "none" && !self.is_imported(&heading.run));
         // A scan runs no journeys, so it says nothing of where the suite stands.
         let proof = proof.filter(|_| heading.command != "scan");
         let checkpoint = proof.map(|proof| self.checkpoint_of(run, proof, &run.baseline));
@@ -115,9 +114,8 @@ impl Home {
     }
 
     fn checkpoint_of(&self, run: &Run, proof: &Proof, trial: &Trial) -> Checkpoint {
-        let results = trial.journeys.iter().map(|journey| &journey.result);
         let journeys: Vec<JourneyStatus> =
-            results.map(|result| JourneyStatus { name: result.name.clone(), status: result.status }).collect();
+            trial.results().map(|result| JourneyStatus { name: result.name.clone(), status: result.status }).collect();
         let status = if journeys.iter().any(|journey| journey.status == Status::Failed) {
             Standing::Failing
         } else if run.outcome() == Outcome::Inconclusive || journeys.iter().any(|j| j.status != Status::Passed) {
@@ -148,11 +146,8 @@ impl Home {
 
     /// A proof holds the whole suite, whichever part of it ran.
     fn ran_whole_suite(&self, run: &Run, ran: &[JourneyStatus]) -> bool {
-        let ran: HashSet<&String> = ran.iter().map(|journey| &journey.name).collect();
-        let has_all = |site: Site| {
-            let checks = site.settings.acceptance.checks.iter().map(|check| &check.name);
-            site.journeys.iter().map(|journey| &journey.name).chain(checks).all(|name| ran.contains(name))
-        };
+        let ran: HashSet<&str> = ran.iter().map(|journey| journey.name.as_str()).collect();
+        let has_all = |site: Site| site.names().all(|name| ran.contains(name));
         run.heading.command != "scan"
             && run.heading.generated.is_empty()
             && run.heading.targets.is_empty()
@@ -200,10 +195,7 @@ fn read(path: &Path) -> Result<Option<Stored>, Error> {
         return Ok(None);
     };
     match json["format"].as_u64() {
-        Some(format) if format > FORMAT.into() => Err(Error::refused(
-            format!("{} has format {format}, and this sitemend reads {FORMAT}", path.display()),
-            "upgrade sitemend",
-        )),
+        Some(format) if format > FORMAT.into() => Err(Error::newer_format(path, format)),
         _ => Ok(Stored::deserialize(json).ok()),
     }
 }

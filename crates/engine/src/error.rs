@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use sitemend_core::event::FORMAT;
 use sitemend_core::input::InputError;
 
 #[derive(Debug, thiserror::Error)]
@@ -26,6 +27,11 @@ pub enum Error {
 impl Error {
     pub(crate) fn refused(message: impl Into<String>, help: impl Into<String>) -> Self {
         Self::Refused { message: message.into(), help: Some(help.into()) }
+    }
+
+    pub(crate) fn newer_format(path: &Path, format: u64) -> Self {
+        let message = format!("{} has format {format}, and this sitemend reads {FORMAT}", path.display());
+        Self::refused(message, "upgrade sitemend")
     }
 }
 

@@ -1,11 +1,12 @@
 //! The folder that holds runs, snapshots and memory for all of a user's sites.
 
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, File};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use sitemend_core::input::InputError;
 use sitemend_sandbox::Store;
+use tempfile::TempDir;
 
 use crate::error::{Error, storage};
 
@@ -60,6 +61,16 @@ impl Home {
 
     pub(crate) fn pending_file(&self, run: &str) -> PathBuf {
         self.folder.join("pending").join(run)
+    }
+
+    /// Open, and not yet locked. With a leading dot, `name` is no run's.
+    pub(crate) fn lock_file(&self, name: &str) -> Result<File, Error> {
+        let path = self.pending_file(name);
+        File::create(&path).map_err(storage("create", &path))
+    }
+
+    pub(crate) fn temporary_folder(&self) -> Result<TempDir, Error> {
+        tempfile::tempdir_in(&self.folder).map_err(storage("write into", &self.folder))
     }
 
     /// The runs that have an entry in `part`, oldest first.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use base64::Engine;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use sitemend_core::digest::digest;
 use sitemend_core::event::{Event, FORMAT, Side, StoredJourney};
@@ -85,7 +85,7 @@ impl Journal {
         self.redactor.json(&mut entry, &STRUCTURAL_KEYS);
         tracing::debug!(%entry);
         let event = Event::deserialize(&entry).expect("redaction leaves the structure alone");
-        let mut state = self.state();
+        let mut state = self.state.lock();
         state.seal = seal(&state.seal, &entry);
         let line = serde_json::to_string(&Line { format: FORMAT, seal: state.seal.clone(), entry });
         // A line after a lost one would read as an alteration. Without it, the run reads as interrupted.
@@ -128,12 +128,12 @@ impl Journal {
     }
 
     pub fn read<T>(&self, look: impl FnOnce(&Run) -> T) -> T {
-        look(&self.state().run)
+        look(&self.state.lock().run)
     }
 
     /// A verdict whose evidence could not be stored is not handed out.
     pub fn close(&self) -> Result<Run, Error> {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         let written = state.failure.take().map_or_else(|| state.file.unlock(), Err);
         written.map_err(storage("write the journal in", &self.folder))?;
         Ok(std::mem::take(&mut state.run))
@@ -141,16 +141,12 @@ impl Journal {
 
     fn keep(&self, bytes: &[u8], extension: &str) -> String {
         let name = format!("{}.{extension}", digest(bytes));
-        let (path, mut state) = (self.folder.join(&name), self.state());
+        let (path, mut state) = (self.folder.join(&name), self.state.lock());
         // Writing it again could, on a full disk, empty the file that earlier lines name.
         if state.failure.is_none() && !path.exists() {
             state.failure = fs::write(path, bytes).err();
         }
         name
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock()
     }
 }
 
@@ -166,8 +162,7 @@ impl Line {
     /// The entry of line `number`, if it follows from the seal `previous`, which then moves on.
     pub fn unseal(self, previous: &mut String, path: &Path, number: usize) -> Result<serde_json::Value, Error> {
         if self.format > FORMAT {
-            let message = format!("{} has format {}, and this sitemend reads {FORMAT}", path.display(), self.format);
-            return Err(Error::refused(message, "upgrade sitemend"));
+            return Err(Error::newer_format(path, self.format.into()));
         }
         *previous = seal(previous, &self.entry);
         if *previous == self.seal { Ok(self.entry) } else { Err(altered_line(path, number)) }

@@ -26,7 +26,7 @@ impl Rules<'_> {
         if paths.is_empty() {
             return Ok(BTreeSet::new());
         }
-        let folder = tempfile::tempdir_in(home.folder()).map_err(storage("write into", home.folder()))?;
+        let folder = home.temporary_folder()?;
         let root = folder.path();
         // A repository of its own, in which one around the home has no say.
         fs::create_dir(root.join(".git")).map_err(storage("write into", root))?;

@@ -36,8 +36,7 @@ pub fn merge(mut shards: Vec<Run>, allow_flaky: bool, options: &Options) -> Resu
             journal.emit(Event::JourneyFinished { side: Side::Baseline, journey });
         }
     }
-    let results: Vec<JourneyResult> =
-        shards.iter().flat_map(|run| &run.baseline.journeys).map(|journey| journey.result.clone()).collect();
+    let results: Vec<JourneyResult> = shards.iter().flat_map(|run| run.baseline.results()).cloned().collect();
     let endings = || shards.iter().filter_map(|run| run.ending.as_ref());
     // A shard whose site never started has no journey to show for it.
     let Judgement { outcome, reasons } = match endings().find(|ending| ending.outcome == Outcome::Inconclusive) {

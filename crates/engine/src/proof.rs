@@ -45,8 +45,7 @@ fn patch_hash(changes: &[StoredChange]) -> String {
 }
 
 pub(crate) fn proof_of(run: &Run) -> Result<&Proof, Error> {
-    let proof = run.ending.as_ref().and_then(|ending| ending.proof.as_ref());
-    proof.ok_or_else(|| {
+    run.proof().ok_or_else(|| {
         Error::refused(format!("run {} did not get far enough to prove anything", run.heading.run), "run it again")
     })
 }
@@ -96,10 +95,7 @@ impl Home {
     pub(crate) fn objects_of(&self, run: &Run) -> Result<Vec<String>, Error> {
         let proof = proof_of(run)?;
         let snapshot = self.snapshot(proof)?;
-        let files = snapshot.manifest().0.values().filter_map(|entry| match entry {
-            sitemend_core::manifest::Entry::File { hash, .. } => Some(hash),
-            _ => None,
-        });
+        let files = snapshot.manifest().file_hashes();
         let changes = run.attempts.iter().flat_map(|attempt| &attempt.proposed.changes);
         let changed = changes.flat_map(|change| change.before.iter().chain(&change.after));
         Ok(files.chain(changed).chain(proof.journeys.values()).chain([&proof.source, &proof.policy]).cloned().collect())
@@ -126,7 +122,7 @@ pub async fn recheck(run: &Run, options: &Options) -> Result<Run, Error> {
             Task::Verify { proposal, trusted: run.heading.trusted, targets: run.heading.targets.clone() }
         }
         None => {
-            let names = run.baseline.journeys.iter().map(|journey| journey.result.name.clone()).collect();
+            let names = run.baseline.results().map(|result| result.name.clone()).collect();
             Task::Test { selection: Selection { names, ..Selection::default() }, allow_flaky: false, url: None }
         }
     };

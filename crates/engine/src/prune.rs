@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
-use sitemend_core::manifest::Entry;
 
 use crate::apply::{lock_sites, may_be_undone};
 use crate::error::{Error, storage};
 use crate::home::{Home, new_run_id};
 use crate::journal::is_live;
+
+const OBJECTS_LOCK: &str = ".objects";
 
 /// Whatever looks like a hash is taken for one, so that no format has to be understood for its files to be kept.
 static HASH: LazyLock<Regex> =
@@ -65,17 +66,12 @@ struct Item {
 impl Home {
     /// A run names its stored files only when it ends. While it holds this, none is removed.
     pub(crate) fn hold_objects(&self) -> Result<File, Error> {
-        let lock = self.objects_lock()?;
+        let lock = self.lock_file(OBJECTS_LOCK)?;
         lock.lock_shared().map(|()| lock).map_err(storage("lock", self.folder()))
     }
 
-    fn objects_lock(&self) -> Result<File, Error> {
-        let path = self.pending_file(".objects");
-        File::create(&path).map_err(storage("create", &path))
-    }
-
     pub fn prune(&self, limits: &Prune) -> Result<Pruned, Error> {
-        let (_sites, objects) = (lock_sites(self)?, self.objects_lock()?);
+        let (_sites, objects) = (lock_sites(self)?, self.lock_file(OBJECTS_LOCK)?);
         let is_alone = objects.try_lock().is_ok();
         // This gives every finished run its checkpoint, so one that has none below is only now beginning or ending.
         self.all_checkpoints()?;
@@ -156,9 +152,7 @@ impl Home {
     }
 
     fn files_of(&self, snapshot: &str) -> Vec<String> {
-        let entries =
-            self.stored_snapshot(snapshot).into_iter().flat_map(|found| found.manifest().0.clone().into_values());
-        entries.filter_map(|entry| if let Entry::File { hash, .. } = entry { Some(hash) } else { None }).collect()
+        self.stored_snapshot(snapshot).iter().flat_map(|found| found.manifest().file_hashes()).cloned().collect()
     }
 
     /// A folder leaves its list in one step, so that a kill leaves no half of a run.

@@ -16,7 +16,7 @@ use sitemend_core::record::Run;
 use crate::error::{Error, storage};
 use crate::options::Options;
 use crate::run::{Origin, Task, run_from};
-use crate::site::Site;
+use crate::site::{Site, real_folder};
 
 /// Object id and mode by path.
 pub(crate) type Tree = BTreeMap<String, (String, u32)>;
@@ -28,13 +28,11 @@ pub async fn run_revision(
     task: impl FnOnce(Proposal) -> Task,
     options: &Options,
 ) -> Result<Run, Error> {
-    let folder = folder
-        .canonicalize()
-        .map_err(|cause| InputError::new(format!("cannot open the site {}: {cause}", folder.display())))?;
+    let folder = real_folder(folder)?;
     let git = Git(&folder);
     let prefix = git.line(&["rev-parse", "--show-prefix"])?;
     let (base, head) = git.ends(range)?;
-    let export = tempfile::tempdir_in(options.home.folder()).map_err(storage("write into", options.home.folder()))?;
+    let export = options.home.temporary_folder()?;
     // Named like the repository, because a site's name defaults to its folder's.
     let root = export
         .path()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use sitemend_browser::{BrowserError, BrowserOptions, Driver};
+use sitemend_browser::{BrowserError, BrowserOptions, Driver, Origins};
 use sitemend_core::input::InputError;
 use sitemend_core::outcome::Outcome;
 use sitemend_core::redact::Redactor;
@@ -101,6 +101,11 @@ impl<'a> Rig<'a> {
         let (sandbox, driver) = tokio::join!(sandbox, driver);
         sandbox?;
         driver
+    }
+
+    /// The site as its owner has it may load from anywhere.
+    pub fn baseline_origins(&self) -> Origins {
+        Origins { load: None, submit: self.options.allowed_origins.clone() }
     }
 
     pub async fn driver(&self) -> Result<&Driver, Mishap> {

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use sitemend_browser::Origins;
 use sitemend_core::event::{Ending, Event, Heading, Side};
 use sitemend_core::evidence::Status;
 use sitemend_core::input::InputError;
@@ -216,7 +215,7 @@ impl Rig<'_> {
 
     /// Once the sandbox is prepared.
     pub async fn carry_out(&self, snapshot: &Snapshot, task: &mut Task) -> Result<Option<Judgement>, Mishap> {
-        let origins = Origins { load: None, submit: self.options.allowed_origins.clone() };
+        let origins = self.baseline_origins();
         let subject = Subject { snapshot, origins: &origins };
         let targets = match task {
             Task::Test { allow_flaky, .. } => {
@@ -233,7 +232,7 @@ impl Rig<'_> {
         if let Some(judgement) = unsound_baseline(&results, targets) {
             return Ok(Some(judgement));
         }
-        let is_broken = results.iter().any(|result| result.status == Status::Failed && targets.include(&result.name));
+        let is_broken = results.iter().any(|result| targets.include_failed(result));
         let baseline = || Baseline::new(self, snapshot.clone(), results, targets);
         match task {
             Task::Verify { proposal, trusted, .. } => {

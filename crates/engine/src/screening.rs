@@ -18,9 +18,8 @@ pub(crate) type Screened = Vec<(usize, JourneyResult)>;
 impl Rig<'_> {
     /// `None` when only a whole attempt can tell: a check is among the failures, or something gave way.
     pub async fn screen(&self, baseline: &Baseline<'_>, patch: &GatedPatch) -> Option<Screened> {
-        let is_to_mend =
-            |result: &JourneyResult| result.status == Status::Failed && baseline.targets.include(&result.name);
-        let failed: Vec<usize> = (0..baseline.results.len()).filter(|&at| is_to_mend(&baseline.results[at])).collect();
+        let is_to_mend = |at: &usize| baseline.targets.include_failed(&baseline.results[*at]);
+        let failed: Vec<usize> = (0..baseline.results.len()).filter(is_to_mend).collect();
         let errand = |&at: &usize| Some(Errand::new(self.site.journeys.get(at)?, Capture::OnFailure));
         let errands: Vec<Errand> = failed.iter().map(errand).collect::<Option<_>>()?;
         let snapshot = self.candidate(&baseline.version.snapshot, patch).ok()?;

@@ -1,8 +1,9 @@
 //! A site's settings and journeys, read from its folder or from a stored run.
 
+mod files;
+
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use sitemend_core::event::Generated;
@@ -11,9 +12,9 @@ use sitemend_core::journey::{Journey, parse_suite};
 use sitemend_core::manifest::inside_path;
 use sitemend_core::settings::{self, Image, SETTINGS_FILE, Serve, Settings};
 
-const MAX_INPUT_BYTES: u64 = 64 * 1024 * 1024;
-const MAX_JOURNEY_FILES: usize = 10_000;
-const MAX_FOLDER_DEPTH: usize = 16;
+pub(crate) use self::files::real_folder;
+use self::files::{is_yaml, list_journey_files, read_confined};
+
 /// Where generated journeys seem to be, though nothing is written there. A suite never lists a folder with a dot.
 const GENERATED_FOLDER: &str = ".generated/";
 
@@ -39,8 +40,7 @@ impl Site {
 
     /// As [`Site::load`], but the suite may be empty.
     pub fn open(folder: &Path) -> Result<Self, InputError> {
-        let folder = fs::canonicalize(folder)
-            .map_err(|cause| InputError::new(format!("cannot open the site {}: {cause}", folder.display())))?;
+        let folder = real_folder(folder)?;
         let settings_bytes = read_confined(&folder.join(SETTINGS_FILE), &[&folder]).map_err(|cause| {
             InputError::new(format!("cannot read {SETTINGS_FILE} in {}: {cause}", folder.display()))
                 .help("`sitemend init` writes one")
@@ -64,8 +64,7 @@ impl Site {
 
     /// A site that is already up needs no folder of its own.
     pub fn without_settings(folder: &Path, name: &str) -> Result<Self, InputError> {
-        let folder = fs::canonicalize(folder)
-            .map_err(|cause| InputError::new(format!("cannot open the site {}: {cause}", folder.display())))?;
+        let folder = real_folder(folder)?;
         Self::parse(folder, settings::parse(SETTINGS_FILE, "", name)?, Vec::new(), &[], |_| Ok(Vec::new()))
     }
 
@@ -218,43 +217,4 @@ pub(crate) fn is_made_for_a_run(path: &str) -> bool {
 
 fn is_generated(path: &str) -> bool {
     is_made_for_a_run(path) && is_yaml(path)
-}
-
-fn is_yaml(path: &str) -> bool {
-    let path = path.to_lowercase();
-    path.ends_with(".yaml") || path.ends_with(".yml")
-}
-
-fn list_journey_files(path: &Path, shown: &str, depth: usize, listed: &mut Vec<String>) -> Result<(), InputError> {
-    if depth > MAX_FOLDER_DEPTH || listed.len() > MAX_JOURNEY_FILES {
-        let limits = format!("{MAX_JOURNEY_FILES} files and {MAX_FOLDER_DEPTH} folders deep");
-        return Err(InputError::new(format!("the journeys pass the limits of {limits} at {shown}")));
-    }
-    if !path.is_dir() || (depth > 0 && path.is_symlink()) {
-        listed.extend(is_yaml(shown).then(|| shown.trim_start_matches("./").to_owned()));
-        return Ok(());
-    }
-    let entries = fs::read_dir(path).map_err(|cause| InputError::new(format!("cannot list {shown}: {cause}")))?;
-    let mut names: Vec<String> = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
-    names.sort();
-    let mut visible = names.iter().filter(|name| !name.starts_with('.') && *name != "node_modules");
-    visible.try_for_each(|name| list_journey_files(&path.join(name), &format!("{shown}/{name}"), depth + 1, listed))
-}
-
-/// A site may come from a stranger, so no path or link in it may lead to the user's other files.
-fn read_confined(path: &Path, roots: &[&Path]) -> Result<Vec<u8>, String> {
-    let real = fs::canonicalize(path).map_err(|cause| cause.to_string())?;
-    if !roots.iter().any(|root| real.starts_with(root)) {
-        return Err("it is outside the site's and the journeys' folders".to_owned());
-    }
-    if !real.is_file() {
-        return Err("it is not a file".to_owned());
-    }
-    let mut bytes = Vec::new();
-    let file = fs::File::open(&real).map_err(|cause| cause.to_string())?;
-    file.take(MAX_INPUT_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| cause.to_string())?;
-    if bytes.len() as u64 > MAX_INPUT_BYTES {
-        return Err(format!("it is larger than {} MB", MAX_INPUT_BYTES >> 20));
-    }
-    Ok(bytes)
 }

@@ -16,19 +16,18 @@ pub(crate) struct Spares {
 }
 
 impl Spares {
-    fn with<T>(&self, change: impl FnOnce(&mut Vec<(String, Instance)>) -> T) -> T {
-        change(&mut self.ready.lock())
+    fn take(&self, snapshot: &Snapshot) -> Option<Instance> {
+        let mut ready = self.ready.lock();
+        let wanted = (!ready.is_empty()).then(|| snapshot.manifest().digest())?;
+        let position = ready.iter().position(|(hash, _)| *hash == wanted)?;
+        Some(ready.remove(position).1)
     }
 }
 
 impl Rig<'_> {
     /// A fresh copy, running.
     pub async fn start(&self, snapshot: &Snapshot) -> Result<Instance, Mishap> {
-        let take = |ready: &mut Vec<(String, Instance)>| {
-            let wanted = (!ready.is_empty()).then(|| snapshot.manifest().digest())?;
-            Some(ready.remove(ready.iter().position(|(hash, _)| *hash == wanted)?).1)
-        };
-        let instance = match (&self.external, self.spares.with(take)) {
+        let instance = match (&self.external, self.spares.take(snapshot)) {
             (Some(url), _) => sitemend_sandbox::external(url)?,
             (_, Some(spare)) if matches!(spare.health().await, Ok(Health::Running)) => spare,
             _ => self.sandbox.start(snapshot).await?,
@@ -46,7 +45,7 @@ impl Rig<'_> {
             for _ in (0..count).take_while(|_| !is_done.is_cancelled()) {
                 let started =
                     self.sandbox.start(snapshot).await.map(|instance| (snapshot.manifest().digest(), instance));
-                self.spares.with(|ready| ready.extend(started.ok()));
+                self.spares.ready.lock().extend(started.ok());
             }
         };
         let working = async {
@@ -58,6 +57,6 @@ impl Rig<'_> {
 
     pub fn drop_spares(&self, snapshot: &Snapshot) {
         let unwanted = snapshot.manifest().digest();
-        self.spares.with(|ready| ready.retain(|(hash, _)| *hash != unwanted));
+        self.spares.ready.lock().retain(|(hash, _)| *hash != unwanted);
     }
 }

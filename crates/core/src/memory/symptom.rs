@@ -1,14 +1,13 @@
 //! How a journey failed, told so that the same fault reads the same on any site, port and run.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::past::key;
 use crate::evidence::{Element, JourneyResult, Level, StepRecord};
+use crate::pattern;
 use crate::traffic::Exchange;
 
 /// More redirects in a row than any sound page takes.
@@ -270,14 +269,12 @@ fn is_favicon(exchange: &Exchange) -> bool {
 
 /// The last one that `text` names.
 fn exception(text: &str) -> Option<String> {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new("[A-Z][A-Za-z]*(?:Error|Exception|NotFound|NotExist)|NoReverseMatch").expect("fixed")
-    });
-    NAME.find_iter(text).last().map(|name| name.as_str().to_owned())
+    let names = pattern!("[A-Z][A-Za-z]*(?:Error|Exception|NotFound|NotExist)|NoReverseMatch");
+    names.find_iter(text).last().map(|name| name.as_str().to_owned())
 }
 
 /// Ids and other values that differ from run to run become `*`.
 fn without_values(text: &str) -> String {
-    static VALUE: LazyLock<Regex> = LazyLock::new(|| Regex::new("[A-Za-z0-9_-]*[0-9][A-Za-z0-9_-]*").expect("fixed"));
-    crate::input::shorten(&VALUE.replace_all(text, "*"), 80)
+    let values = pattern!("[A-Za-z0-9_-]*[0-9][A-Za-z0-9_-]*");
+    crate::input::shorten(&values.replace_all(text, "*"), 80)
 }

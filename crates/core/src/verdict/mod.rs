@@ -46,6 +46,11 @@ impl Targets<'_> {
         };
         self.0.is_empty() || self.0.iter().any(is_within)
     }
+
+    /// It is among the targets, and it failed.
+    pub fn include_failed(self, result: &JourneyResult) -> bool {
+        result.status == Status::Failed && self.include(&result.name)
+    }
 }
 
 impl Judgement {
@@ -106,7 +111,7 @@ pub fn judge(baseline: &[JourneyResult], candidate: &[JourneyResult], targets: T
     for name in baseline.iter().chain(appeared).map(|result| result.name.as_str()) {
         tally.count(name, before.get(name).copied(), after.get(name).copied(), targets.include(name));
     }
-    let had_failure = baseline.iter().any(|result| result.status == Status::Failed && targets.include(&result.name));
+    let had_failure = baseline.iter().any(|result| targets.include_failed(result));
     tally.into_judgement(had_failure)
 }
 

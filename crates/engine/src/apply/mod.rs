@@ -5,6 +5,7 @@ mod record;
 mod restore;
 mod transaction;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use sitemend_core::digest::digest;
@@ -12,7 +13,7 @@ use sitemend_core::event::{Proof, StoredChange};
 use sitemend_core::evidence::Status;
 use sitemend_core::manifest::{Entry, Manifest};
 use sitemend_core::outcome::Outcome;
-use sitemend_core::record::{Attempt, Run};
+use sitemend_core::record::{Attempt, Run, Trial};
 
 pub(crate) use self::record::{is_applied, is_undone, may_be_undone};
 pub use self::restore::{Restore, Restored, restore, undo_restore};
@@ -148,9 +149,8 @@ async fn check_result(
     let origin = Origin { snapshot: Some(snapshot), folder: site.folder.clone() };
     let task = Task::Test { selection: Selection::default(), allow_flaky: false, url: None };
     let test = run_from(origin, site, task, options).await?;
-    let passed = |trial: &sitemend_core::record::Trial| -> std::collections::BTreeSet<String> {
-        let results = trial.journeys.iter().map(|journey| &journey.result);
-        results.filter(|result| result.status == Status::Passed).map(|result| result.name.clone()).collect()
+    let passed = |trial: &Trial| -> BTreeSet<String> {
+        trial.results().filter(|result| result.status == Status::Passed).map(|result| result.name.clone()).collect()
     };
     match attempt.candidate.iter().flat_map(passed).find(|name| !passed(&test.baseline).contains(name)) {
         None => Ok(Some(test.heading.run)),

@@ -13,6 +13,8 @@ use super::record::{Record, State, Swap, mode_after, record_path, same_bytes};
 use crate::error::{Error, storage};
 use crate::home::Home;
 
+const SITES_LOCK: &str = ".lock";
+
 /// A failure on request, to show the rollback and the recovery.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fault {
@@ -241,7 +243,7 @@ fn make_folders(site: &Path, folders: &[PathBuf]) {
 pub fn recover(home: &Home) -> Result<Vec<String>, Error> {
     let mut done = Vec::new();
     for run in home.runs_in("pending")? {
-        let lock = lock_file(home)?;
+        let lock = home.lock_file(SITES_LOCK)?;
         if lock.try_lock().is_ok() {
             done.extend(Transaction::read(home, &run, home.restore_folder(&run).exists(), lock)?.recover()?);
         }
@@ -251,11 +253,6 @@ pub fn recover(home: &Home) -> Result<Vec<String>, Error> {
 
 /// One process at a time writes into sites.
 pub(crate) fn lock_sites(home: &Home) -> Result<File, Error> {
-    let lock = lock_file(home)?;
+    let lock = home.lock_file(SITES_LOCK)?;
     lock.lock().map(|()| lock).map_err(storage("lock", home.folder()))
-}
-
-fn lock_file(home: &Home) -> Result<File, Error> {
-    let path = home.pending_file(".lock");
-    File::create(&path).map_err(storage("create", &path))
 }

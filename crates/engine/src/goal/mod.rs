@@ -5,7 +5,7 @@ mod probe;
 
 use std::sync::OnceLock;
 
-use sitemend_browser::{Capture, Origins};
+use sitemend_browser::Capture;
 use sitemend_core::event::Event;
 use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::mission::{Mission, Reproduction};
@@ -66,8 +66,7 @@ impl<'a> Rig<'a> {
         model: &mut Model,
     ) -> Result<Result<Site, Judgement>, Mishap> {
         let (version, bench) = (Version::new(snapshot.clone()), Bench { rig: self, baseline: snapshot });
-        let mut journeys: Vec<JourneyResult> =
-            self.journal.read(|run| run.baseline.journeys.iter().map(|stored| stored.result.clone()).collect());
+        let mut journeys: Vec<JourneyResult> = self.journal.read(|run| run.baseline.results().cloned().collect());
         // The journal keeps no text of pages that passed.
         journeys.iter_mut().flat_map(|journey| &mut journey.steps).for_each(|step| step.page = None);
         journeys.retain(|journey| journey.status == Status::Passed);
@@ -125,7 +124,7 @@ impl<'a> Rig<'a> {
             Err(problem) => return turned_down(problem, None),
         };
         self.journal.progress("running the model's journey on two fresh copies");
-        let origins = Origins { load: None, submit: self.options.allowed_origins.clone() };
+        let origins = self.baseline_origins();
         let subject = Subject { snapshot: &version.snapshot, origins: &origins };
         let run = || self.run_alone(subject, Errand::new(&probe.journey, Capture::Pages));
         let (first, second) = tokio::try_join!(run(), run())?;

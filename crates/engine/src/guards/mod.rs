@@ -31,8 +31,7 @@ impl Rig<'_> {
     async fn try_guards(&self, snapshot: &Snapshot) -> Result<(), Mishap> {
         let (run, attempt, results) = self.journal.read(|run| {
             let verified = run.attempts.iter().rfind(|attempt| attempt.verdict == Outcome::Verified);
-            let results: Vec<JourneyResult> =
-                run.baseline.journeys.iter().map(|stored| stored.result.clone()).collect();
+            let results: Vec<JourneyResult> = run.baseline.results().cloned().collect();
             (run.heading.clone(), verified.map(|attempt| attempt.proposed.changes.clone()), results)
         });
         let Some(changes) = attempt else { return Ok(()) };
@@ -46,7 +45,7 @@ impl Rig<'_> {
         let is_mended = |(journey, result): &(&Journey, &JourneyResult)| {
             // A guard is one file, with nothing beside it to upload.
             let uploads = journey.steps.iter().any(|step| matches!(step.action, Action::Upload { .. }));
-            result.status == Status::Failed && baseline.targets.include(&result.name) && !uploads
+            baseline.targets.include_failed(result) && !uploads
         };
         let mended: Vec<_> =
             self.site.journeys.iter().zip(&baseline.results).filter(is_mended).take(MOST_JOURNEYS).collect();
