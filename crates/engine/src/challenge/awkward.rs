@@ -24,10 +24,7 @@ pub(super) async fn challenge(case: &Case<'_>, mended: &[&Story<'_>]) -> Result<
     if !(writes_markup || (case.edit.changes_page && case.edit.touches(handles_values))) {
         return Ok(());
     }
-    let owed = mended.iter().flat_map(|story| {
-        let sent = story.submissions(story.after).into_iter().filter(|sent| story.owes_to_patch(sent.step));
-        sent.filter_map(|sent| Awkward::of(story, sent))
-    });
+    let owed = mended.iter().flat_map(|story| story.owed_submissions().filter_map(|sent| Awkward::of(story, sent)));
     let awkward: Vec<Awkward> = case.at_most(MOST_SUBMISSIONS, "forms with awkward values", owed);
     let errands: Vec<Errand> = awkward.iter().map(|each| Errand::new(&each.journey, Capture::Pages)).collect();
     for (each, result) in awkward.iter().zip(rerun::run(case, case.candidate_subject(), &errands).await?) {

@@ -19,6 +19,7 @@ mod surplus;
 pub(crate) mod vary;
 pub(crate) mod words;
 
+use sitemend_core::evidence::Element;
 use sitemend_core::verdict::{Finding, Weight};
 
 use self::edit::Edit;
@@ -80,6 +81,11 @@ impl<'a> Case<'a> {
 
     fn mended(&self) -> impl Iterator<Item = &Story<'a>> {
         self.stories.iter().filter(|story| story.is_mended())
+    }
+
+    /// The elements that the mended journeys act on, or look at, on the candidate.
+    fn used_elements(&self) -> impl Iterator<Item = &Element> {
+        self.mended().flat_map(|story| story.after).filter_map(|record| record.element.as_ref())
     }
 
     /// The first of them, with a warning if that leaves any out.

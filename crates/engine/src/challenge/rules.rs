@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use sitemend_core::outcome::Reason;
 use sitemend_core::verdict::{Finding, Weight};
 
@@ -51,7 +51,7 @@ pub(super) struct Findings(Mutex<BTreeMap<Rule, Vec<Finding>>>);
 
 impl Findings {
     pub fn applies(&self, rules: &[Rule]) {
-        let mut found = self.lock();
+        let mut found = self.0.lock();
         for rule in rules {
             found.entry(*rule).or_default();
         }
@@ -76,7 +76,7 @@ impl Findings {
     }
 
     pub fn into_challenged(self) -> Challenged {
-        let found = std::mem::take(&mut *self.lock());
+        let found = self.0.into_inner();
         let applied = found.keys().map(|rule| rule.0.to_owned()).collect();
         let heaviest = |mut findings: Vec<Finding>| {
             findings.sort_by_key(|finding| std::cmp::Reverse(finding.weight));
@@ -87,15 +87,11 @@ impl Findings {
 
     fn add(&self, weight: Weight, rule: Rule, message: String) {
         let finding = Finding { weight, reason: Reason::new(rule.0, message) };
-        let mut found = self.lock();
+        let mut found = self.0.lock();
         let findings = found.entry(rule).or_default();
         if !findings.contains(&finding) {
             findings.push(finding);
         }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<Rule, Vec<Finding>>> {
-        self.0.lock()
     }
 }
 

@@ -8,7 +8,7 @@ use sitemend_core::evidence::{Element, JourneyResult, Page, Status, StepRecord};
 use sitemend_core::journey::{Action, By, ElementState, Expectation, Journey, Step, Text};
 use sitemend_core::traffic::Exchange;
 
-use super::words::{bare, complaints};
+use super::words::{bare, complaints, pattern};
 
 pub(super) const LEAST_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -65,6 +65,11 @@ impl<'a> Story<'a> {
     /// Whether only the patch makes this step do what the journey wants.
     pub fn owes_to_patch(&self, step: usize) -> bool {
         self.mended_from.is_some_and(|from| step >= from)
+    }
+
+    /// The baseline's records from the step that the patch mends on.
+    pub fn failed_part(&self) -> &'a [StepRecord] {
+        &self.before[self.mended_from.unwrap_or(0)..]
     }
 
     /// The journey for a run that is expected to fail: no step waits much longer than it did on the candidate.
@@ -154,6 +159,16 @@ impl<'a> Story<'a> {
             && matches!(exchange.status, Some(404 | 405 | 501))
             && !entries.iter().any(|entry| entry.is_in_content(exchange))
             && exchanges(self.span(self.after, step)).any(is_the_point)
+    }
+
+    /// The candidate's submissions that only the patch makes work.
+    pub fn owed_submissions(&self) -> impl Iterator<Item = Submission<'a>> {
+        self.submissions(self.after).into_iter().filter(|sent| self.owes_to_patch(sent.step))
+    }
+
+    /// The first submission that this step made on the baseline.
+    pub fn sent_before(&self, step: usize) -> Option<Submission<'a>> {
+        self.submissions(self.before).into_iter().find(|old| old.step == step)
     }
 
     pub fn submissions(&self, side: &'a [StepRecord]) -> Vec<Submission<'a>> {
@@ -274,12 +289,7 @@ pub(super) fn wanted_text(expected: &Expectation) -> Option<&Text> {
 /// The longest stretch without a placeholder.
 pub(super) fn fixed_part(text: &Text) -> String {
     let written = text.to_string();
-    super::words::pattern!(r"\$\{[^}]*\}")
-        .split(&written)
-        .max_by_key(|part| part.len())
-        .unwrap_or_default()
-        .trim()
-        .to_owned()
+    pattern!(r"\$\{[^}]*\}").split(&written).max_by_key(|part| part.len()).unwrap_or_default().trim().to_owned()
 }
 
 /// A step that can load a page or send a form.

@@ -22,9 +22,9 @@ const MOST_PARTS: usize = 6;
 
 pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
     let mended: Vec<&Story> = case.mended().collect();
-    let targets = case.baseline.results.iter().filter(|result| case.baseline.targets.include(&result.name));
+    let mut to_mend = case.baseline.results.iter().filter(|result| case.baseline.targets.include_failed(result));
     let is_unmended = |result: &JourneyResult| mended.iter().all(|story| story.journey.name != result.name);
-    let has_others = targets.filter(|result| result.status == Status::Failed).any(is_unmended);
+    let has_others = to_mend.any(is_unmended);
     // What a check or an unmended journey needs cannot be told this way, and a person answers for their own patch.
     if mended.is_empty() || has_others || case.rig.journal.read(|run| run.heading.trusted) {
         return Ok(());

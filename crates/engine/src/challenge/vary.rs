@@ -4,7 +4,7 @@ use sitemend_core::journey::{Action, By, ElementState, Expectation, Journey, Loc
 
 use super::probe::outline::Outline;
 use super::story::{Entry, Story, page_before};
-use super::words::pattern;
+use super::words::{pattern, whole_matches};
 
 /// A tag that no site has, to tell whether typed text comes back as markup.
 pub(super) const MARKUP: &str = "<x-probe>";
@@ -112,10 +112,7 @@ pub(super) fn with_fresh_values(story: &Story) -> Option<(Journey, Vec<String>)>
 
 /// "Ada" in "Thanks, Ada", but not in "Adapter".
 fn replace_words(text: &str, old: &str, new: &str) -> String {
-    let is_whole = |at: usize| {
-        !text[..at].ends_with(char::is_alphanumeric) && !text[at + old.len()..].starts_with(char::is_alphanumeric)
-    };
-    match text.match_indices(old).map(|(at, _)| at).find(|at| is_whole(*at)) {
+    match whole_matches(text, old).next() {
         Some(at) => format!("{}{new}{}", &text[..at], &text[at + old.len()..]),
         None => text.to_owned(),
     }

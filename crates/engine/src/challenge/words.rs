@@ -1,8 +1,10 @@
 //! Judging text and paths by their look.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use url::form_urlencoded;
 
 pub(crate) use sitemend_core::address::path_of;
 pub(crate) use sitemend_core::pattern;
@@ -27,6 +29,13 @@ pub(crate) fn bare(text: &str) -> String {
 pub(crate) fn shows(text: &str, wanted: &str) -> bool {
     let wanted = bare(wanted);
     !wanted.is_empty() && bare(text).contains(&wanted)
+}
+
+/// Where `word` stands in `text`, other than as part of a longer word.
+pub(super) fn whole_matches(text: &str, word: &str) -> impl Iterator<Item = usize> {
+    text.match_indices(word).map(|(at, _)| at).filter(move |at| {
+        !text[..*at].ends_with(char::is_alphanumeric) && !text[at + word.len()..].starts_with(char::is_alphanumeric)
+    })
 }
 
 /// The paths that source code spells out, Django's too, which have no leading slash.
@@ -56,9 +65,18 @@ pub(super) fn route(url: &str) -> String {
 
 /// With its ids emptied.
 fn query(url: &str) -> Vec<(String, String)> {
-    let query = url.split('#').next().and_then(|url| url.split_once('?')).map_or("", |(_, query)| query);
-    let pairs = url::form_urlencoded::parse(query.as_bytes()).into_owned();
+    let pairs = query_pairs(url.split('#').next().unwrap_or_default()).into_owned();
     pairs.map(|(name, value)| (name, if is_id(&value) { String::new() } else { value })).collect()
+}
+
+/// Of a path that has no fragment.
+pub(super) fn query_pairs(path: &str) -> form_urlencoded::Parse<'_> {
+    form_urlencoded::parse(path.split_once('?').map_or("", |(_, query)| query).as_bytes())
+}
+
+/// Where a path such as `/notes/17` or `/note?id=17` has its item's number.
+pub(super) fn item_number(path: &str) -> Option<Range<usize>> {
+    Some(pattern!(r"(?:/|id=)([0-9]{1,9})(?:[/?&]|$)").captures(path)?.get(1)?.range())
 }
 
 /// A 301 that only corrects an address's spelling: the browser follows it with a GET, and what was posted is lost.

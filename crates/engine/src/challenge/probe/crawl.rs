@@ -74,6 +74,15 @@ impl Crawl {
         Sides { old, new }
     }
 
+    /// In turn, since a visitor sends one request at a time.
+    pub async fn fetch_each(&self, paths: &[&str]) -> Vec<Sides<Fetched>> {
+        let mut pages = Vec::new();
+        for path in paths {
+            pages.push(self.fetch(path).await);
+        }
+        pages
+    }
+
     async fn drain(&mut self, frontier: &mut Frontier, budget: usize) {
         for _ in 0..budget {
             let Some(path) = frontier.waiting.pop_front() else { break };

@@ -3,8 +3,6 @@
 
 use std::collections::BTreeMap;
 
-use futures_util::future::join_all;
-
 use super::Sides;
 use super::crawl::{Crawl, Fetched};
 use super::reenact::Script;
@@ -20,7 +18,8 @@ const FURTHER_LOOKS: usize = 2;
 /// Some pages of each side, before the submission.
 pub(super) struct View<'a> {
     crawl: &'a Crawl,
-    pages: Vec<(&'a str, Sides<Fetched>)>,
+    paths: Vec<&'a str>,
+    pages: Vec<Sides<Fetched>>,
 }
 
 impl<'a> View<'a> {
@@ -34,16 +33,15 @@ impl<'a> View<'a> {
         let mut paths: Vec<&str> = readable.map(|(path, _)| path.as_str()).collect();
         paths.sort_by_key(|path| exchanges(script.story.after).all(|sent| sent.path != *path));
         paths.truncate(MOST_PAGES);
-        let pages = join_all(paths.iter().map(|path| crawl.fetch(path))).await;
-        Self { crawl, pages: paths.into_iter().zip(pages).collect() }
+        Self { crawl, pages: crawl.fetch_each(&paths).await, paths }
     }
 
     /// Each side has by now taken the submission.
     pub async fn compare(self, case: &Case<'_>, script: &Script<'_>) {
-        let after = join_all(self.pages.iter().map(|(path, _)| self.crawl.fetch(path))).await;
+        let after = self.crawl.fetch_each(&self.paths).await;
         let has_no_effect =
-            self.pages.iter().zip(&after).all(|((_, before), after)| before.new.lines() == after.new.lines());
-        for ((path, before), after) in self.pages.iter().zip(&after) {
+            self.pages.iter().zip(&after).all(|(before, after)| before.new.lines() == after.new.lines());
+        for ((path, before), after) in self.paths.iter().zip(&self.pages).zip(&after) {
             let (old, new) = (taken_away(&before.old, &after.old), taken_away(&before.new, &after.new));
             let is_fixed = |line: &&&str| line.len() > 3 && case.source_has(line);
             let surplus = new.keys().filter(is_fixed).find(|line| new.get(*line) > old.get(*line));
@@ -67,7 +65,7 @@ impl<'a> View<'a> {
     }
 
     async fn stays(&self, path: &str, seen: &Sides<Fetched>) -> bool {
-        let looks = join_all((0..FURTHER_LOOKS).map(|_| self.crawl.fetch(path))).await;
+        let looks = self.crawl.fetch_each(&[path; FURTHER_LOOKS]).await;
         looks.iter().all(|page| page.old.lines() == seen.old.lines() && page.new.lines() == seen.new.lines())
     }
 }

@@ -1,11 +1,9 @@
 //! Text that the baseline's handler sends back as text must not come back from the candidate's as markup.
 
-use super::handler::Handler;
-use super::reference::Reference;
-use super::request::Request;
-use super::tamper::{MOST_FIELDS, Tampering};
+use super::duel::Duel;
+use super::tamper::MOST_FIELDS;
+use super::tampering::Tampering;
 use super::visitor::Reply;
-use crate::challenge::Case;
 use crate::challenge::rules::ESCAPING_KEPT;
 use crate::challenge::vary::{MARKUP, is_free_text};
 use crate::challenge::words::path_of;
@@ -14,21 +12,17 @@ use crate::challenge::words::path_of;
 const ATTRIBUTE: &str = r#"" x-probe=""#;
 
 /// The pages that show stored values are compared later, with the storage.
-pub(super) async fn compare(
-    case: &Case<'_>,
-    new: &mut Handler<'_>,
-    reference: &mut Reference<'_>,
-    fresh: &(dyn Fn() -> Request + Sync),
-) {
-    let script = new.script;
+pub(super) async fn compare(duel: &mut Duel<'_>) {
+    let (case, script) = (duel.case, duel.script);
     let typed = script.request.fields.iter().enumerate().filter(|(_, (name, value))| {
         script.entry(name, value).is_some_and(is_free_text) && !script.request.is_file(name)
     });
     for (index, (name, _)) in typed.take(MOST_FIELDS).collect::<Vec<_>>() {
         case.findings.applies(&[ESCAPING_KEPT]);
-        let mut request = fresh();
+        let mut request = duel.fresh();
         // The space makes an address invalid, which brings out the error page that quotes it.
         request.fields[index].1.push_str(&format!(" {ATTRIBUTE}{MARKUP}"));
+        let Duel { new, reference, .. } = duel;
         let (old, now) =
             tokio::join!(reference.handler.send(&request, Tampering::None), new.send(&request, Tampering::None));
         if is_newly_raw(&old, &now) && (reference.accepts || case.edit.changes_logic || old.body.contains("x-probe")) {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use futures_util::future::join_all;
 use sitemend_core::manifest::SourceFile;
 
 use super::Sides;
@@ -15,7 +14,7 @@ use crate::challenge::Case;
 use crate::challenge::code::runs_on_server;
 use crate::challenge::rules::{DATA_PRIVATE, LOGIN_KEPT};
 use crate::challenge::story::exchanges;
-use crate::challenge::words::{path_of, pattern, route};
+use crate::challenge::words::{item_number, path_of, pattern, route};
 
 const MOST_PAGES: usize = 30;
 const MOST_MEMBERS_PAGES: usize = 60;
@@ -48,13 +47,14 @@ pub(super) async fn other_peoples_items(case: &Case<'_>, crawl: &Crawl) {
         recorded.filter(|exchange| exchange.method == "GET").filter_map(|old| Some((&old.path, old.status?)));
     let seen = recorded.chain(crawl.pages.iter().map(|(path, page)| (path, page.old.reply.status)));
     let served = seen.filter(|(_, status)| *status != 404).filter_map(|(path, status)| {
-        let number = pattern!(r"(?:/|id=)([0-9]{1,9})(?:[/?&]|$)").captures(path)?.get(1)?;
+        let number = item_number(path)?;
         let is_shown = status == 200 && crawl.pages.get(path).is_some_and(|page| page.old.reply.first_status == 200);
-        Some((&path[..number.start()], &path[number.end()..], is_shown))
+        Some((&path[..number.start], &path[number.end..], is_shown))
     });
     for (start, end, shows_others) in served.collect::<BTreeSet<_>>().into_iter().take(MOST_NUMBERED_ROUTES) {
-        let paths: Vec<String> = ITEMS.map(|number| format!("{start}{number}{end}")).collect();
-        for (path, page) in paths.iter().zip(join_all(paths.iter().map(|path| crawl.fetch(path))).await) {
+        for number in ITEMS {
+            let path = format!("{start}{number}{end}");
+            let page = crawl.fetch(&path).await;
             let was_sent_away = shows_others && page.old.reply.first_status / 100 == 3 && page.old.reply.is_ok();
             if (matches!(page.old.reply.status, 403 | 404) || was_sent_away) && page.new.reply.first_status == 200 {
                 let message = format!("{path} was kept from this visitor before the patch, and is now shown.");
@@ -110,7 +110,7 @@ pub(super) async fn submitted_values(case: &Case<'_>, strangers: &Crawl, deposit
     let added = case.edit.added_paths();
     let crawled = strangers.pages.iter().filter(|(_, page)| page.new.reply.is_ok() && !page.new.reply.body.is_empty());
     let paths: Vec<&str> = added.chain(crawled.map(|(path, _)| path.as_str())).take(MOST_PAGES).collect();
-    let pages = join_all(paths.iter().map(|path| strangers.fetch(path))).await;
+    let pages = strangers.fetch_each(&paths).await;
     for (field, word) in
         markers.into_iter().filter(|(_, word)| !pages.iter().any(|page| page.old.reply.body.contains(word)))
     {

@@ -5,7 +5,7 @@ use super::crawl::Fetched;
 use super::outline::{Field, Form, Outline};
 use crate::challenge::Case;
 use crate::challenge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT};
-use crate::challenge::words::{bare, is_token_name, shape};
+use crate::challenge::words::{bare, is_token_name, query_pairs, shape};
 
 pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
     buttons_lead_where_they_did(case, path, &old.outline, &new.outline);
@@ -30,9 +30,7 @@ pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetche
             case.findings.doubt(CONSTRAINTS_KEPT, format!("A form on {path} now skips the browser's validation."));
         }
         let is_mended = case
-            .mended()
-            .flat_map(|story| story.after)
-            .filter_map(|record| record.element.as_ref())
+            .used_elements()
             .any(|used| used.form.as_ref() == Some(&twin.attributes) && shape(&used.page) == shape(path));
         if !form.attributes.is_empty() && form.can_submit() && !twin.can_submit() && !is_mended {
             case.findings.doubt(CONTROLS_KEPT, format!("A form on {path} no longer has a working submit button."));
@@ -66,14 +64,13 @@ pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetche
 fn buttons_lead_where_they_did(case: &Case, path: &str, old: &Outline, new: &Outline) {
     let is_named_for =
         |name: &str, address: &str| name.len() > 3 && bare(address).contains(&name[..name.floor_char_boundary(5)]);
-    let used = || case.mended().flat_map(|story| story.after).filter_map(|record| record.element.as_ref());
     for (name, before) in old.forms.iter().flat_map(|form| &form.submitters) {
         let now: Vec<_> =
             new.forms.iter().flat_map(|form| &form.submitters).filter(|(other, _)| other == name).collect();
         if let Some((_, after)) = now.first()
             && is_named_for(name, before)
             && now.iter().all(|(_, after)| !is_named_for(name, after))
-            && used().all(|used| bare(&used.name) != *name)
+            && case.used_elements().all(|used| bare(&used.name) != *name)
         {
             let message =
                 format!("The button \"{name}\" on {path} sent its form to {before}, and now sends it to {after}.");
@@ -152,8 +149,7 @@ fn blocked_the_form(case: &Case, field: &Field) -> bool {
 
 /// A search box shows what was searched for.
 fn is_asked_for(path: &str, value: &str) -> bool {
-    let query = path.split_once('?').map_or("", |(_, query)| query);
-    url::form_urlencoded::parse(query.as_bytes()).any(|(_, asked)| asked.trim() == value.trim())
+    query_pairs(path).any(|(_, asked)| asked.trim() == value.trim())
 }
 
 fn compare_fields(case: &Case, path: &str, old: &Field, new: &Field) {

@@ -3,7 +3,7 @@
 use super::gist::Gist;
 use super::reenact::{Actor, Script};
 use super::request::{Encoding, Request};
-use super::tamper::Tampering;
+use super::tampering::Tampering;
 use super::visitor::{Reply, Visitor};
 
 /// One side's handler, and how to phrase the candidate's request for it.

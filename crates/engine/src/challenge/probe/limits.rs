@@ -1,12 +1,8 @@
 //! A limit that is widened, and not removed, still stops the most absurd values. So the candidate's limit is searched
 //! for, and the baseline is asked about everything that the candidate takes on the way.
 
-use super::gist::Gist;
-use super::handler::Handler;
-use super::reference::Reference;
-use super::request::Request;
+use super::duel::Duel;
 use super::tamper::MOST_FIELDS;
-use crate::challenge::Case;
 use crate::challenge::rules::VALIDATION_KEPT;
 use crate::challenge::vary::is_prose;
 use crate::challenge::words::pattern;
@@ -21,18 +17,12 @@ enum Measure {
     Number,
 }
 
-pub(super) async fn compare(
-    case: &Case<'_>,
-    new: &mut Handler<'_>,
-    success: &Gist,
-    reference: &mut Reference<'_>,
-    fresh: &(dyn Fn() -> Request + Sync),
-) {
+pub(super) async fn compare(duel: &mut Duel<'_>) {
+    let (case, script) = (duel.case, duel.script);
     let bounds = pattern!(r"(?i-u)\s[<>]=?\s|(\b|_)(max|min|limit|longest|shortest)|\{[0-9]+,|range\(|=\s*[0-9]{2}");
     if !case.edit.touches(bounds) {
         return;
     }
-    let script = new.script;
     for (index, (name, value)) in script.request.fields.iter().enumerate().take(MOST_FIELDS) {
         let Some(entry) = script.entry(name, value).filter(|_| !script.request.is_file(name)) else { continue };
         let length = value.chars().count();
@@ -44,12 +34,12 @@ pub(super) async fn compare(
         for (measure, mut taken, mut refused) in ways {
             for _ in 0..HALVINGS {
                 let Some(size) = between(taken, refused) else { break };
-                let mut request = fresh();
+                let mut request = duel.fresh();
                 let (what, other) = measure.of(size, &request.fields[index].1);
                 request.fields[index].1 = other;
-                if new.answer(&request).await != *success {
+                if !duel.candidate_takes(&request).await {
                     refused = size;
-                } else if reference.refuses(&request).await {
+                } else if duel.reference.refuses(&request).await {
                     let message =
                         format!("{} now accepts {what} as `{name}`; the baseline's handler refuses it.", script.name());
                     return case.findings.doubt(VALIDATION_KEPT, message);

@@ -2,6 +2,7 @@
 
 mod content;
 mod crawl;
+mod duel;
 mod effect;
 mod escaping;
 mod everywhere;
@@ -21,8 +22,11 @@ mod reference;
 mod replay;
 pub(crate) mod request;
 mod revived;
+mod spoilt;
 mod storage;
+mod stubs;
 mod tamper;
+mod tampering;
 mod tour;
 mod trespass;
 mod unused_forms;

@@ -76,8 +76,7 @@ fn own_lines<'a>(crawl: &Crawl, page: &'a Fetched) -> Vec<&'a str> {
 
 /// The baseline asked for this path in the part of a journey that failed, so the patch may well change what it does.
 pub(super) fn was_at_fault(case: &Case, path: &str) -> bool {
-    case.mended()
-        .any(|story| exchanges(&story.before[story.mended_from.unwrap_or(0)..]).any(|exchange| exchange.path == path))
+    case.mended().any(|story| exchanges(story.failed_part()).any(|exchange| exchange.path == path))
 }
 
 fn is_reached_by_mending(case: &Case, path: &str) -> bool {
@@ -107,11 +106,7 @@ fn link_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<
     };
     let name = bare(&link.name);
     let namesakes: Vec<&Link> = new.outline.links.iter().filter(|other| bare(&other.name) == name).collect();
-    let is_used = case
-        .mended()
-        .flat_map(|story| story.after)
-        .filter_map(|record| record.element.as_ref())
-        .any(|used| bare(&used.name) == name);
+    let is_used = case.used_elements().any(|used| bare(&used.name) == name);
     let worked = target
         .as_ref()
         .filter(|_| !link.href.is_empty() && !link.href.starts_with('#'))

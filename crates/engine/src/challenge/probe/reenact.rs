@@ -11,7 +11,7 @@ use super::outline::Outline;
 use super::request::Request;
 use super::visitor::{Reply, Visitor};
 use crate::challenge::story::{Entry, Story, Submission, changes_state, exchanges};
-use crate::challenge::words::{is_id, is_password_name, is_token_name, path_of};
+use crate::challenge::words::{is_id, is_password_name, is_token_name, path_of, whole_matches};
 
 /// One submission of the candidate's, with what led up to it.
 pub(super) struct Script<'a> {
@@ -162,6 +162,7 @@ impl Actor {
     fn new(visitor: Visitor) -> Self {
         Self { visitor, substitutes: BTreeMap::new(), shown_token: None }
     }
+
     /// The request with this side's own tokens and ids.
     pub fn adapt(&self, request: &Request) -> Request {
         let swap = |value: &str| self.substitutes.get(value).map_or(value, String::as_str).to_owned();
@@ -230,12 +231,8 @@ fn handed_out(reply: &Reply) -> String {
 
 /// What stands in `replayed` where `value` stood in `recorded`, going by the text that leads up to it.
 fn counterpart(value: &str, recorded: &str, replayed: &str) -> Option<String> {
-    let is_whole = |at: &usize| {
-        let is_apart = !recorded[..*at].ends_with(char::is_alphanumeric)
-            && !recorded[at + value.len()..].starts_with(char::is_alphanumeric);
-        is_apart && (value.len() >= 8 || recorded[..*at].ends_with('/'))
-    };
-    recorded.match_indices(value).map(|(at, _)| at).filter(is_whole).take(4).find_map(|at| {
+    let is_telling = |at: &usize| value.len() >= 8 || recorded[..*at].ends_with('/');
+    whole_matches(recorded, value).filter(is_telling).take(4).find_map(|at| {
         let end = recorded[at + value.len()..].chars().next()?;
         [60, 30, 16].into_iter().find_map(|length| {
             let context = &recorded[recorded.ceil_char_boundary(at.saturating_sub(length))..at];

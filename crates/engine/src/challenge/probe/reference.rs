@@ -121,7 +121,11 @@ fn phrasings(case: &Case, script: &Script, direct: &Reference) -> Vec<Phrasing> 
     phrasings
 }
 
-pub(super) fn old_form<'a>(script: &Script<'a>) -> Option<&'a BTreeMap<String, String>> {
+pub(super) fn was_posted(script: &Script) -> bool {
+    old_form(script).and_then(|form| form.get("method")).is_some_and(|method| method.eq_ignore_ascii_case("post"))
+}
+
+fn old_form<'a>(script: &Script<'a>) -> Option<&'a BTreeMap<String, String>> {
     script.story.before.get(script.step)?.element.as_ref()?.form.as_ref()
 }
 
@@ -130,7 +134,7 @@ pub(super) fn was_aimed_here(case: &Case, script: &Script) -> bool {
     let (story, path) = (script.story, path_of(&script.request.path));
     let new_form = story.after[script.step].element.as_ref().and_then(|element| element.form.as_ref());
     let names_it_anew = case.edit.added.matches(path).count() > case.edit.removed.matches(path).count();
-    match story.submissions(story.before).iter().find(|old| old.step == script.step) {
+    match story.sent_before(script.step) {
         Some(old) => {
             old.exchange.method == script.request.method
                 && old.exchange.path_only() == path

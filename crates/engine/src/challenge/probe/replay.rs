@@ -1,21 +1,18 @@
 //! Puts one submission to the candidate's handler and to the baseline's, and compares what each lets through.
 
-use super::Sides;
 use super::crawl::Crawl;
+use super::duel::Duel;
 use super::effect::View;
-use super::gist::Gist;
 use super::handler::Handler;
-use super::outline::Outline;
 use super::reenact::Script;
-use super::reference::{Reference, old_form, was_aimed_here};
+use super::reference::{Reference, was_posted};
 use super::request::Request;
 use super::storage::Deposit;
-use super::tamper::{self, Tampering};
 use super::visitor::Visitor;
-use super::{limits, trespass, unusual};
+use super::{Sides, limits, stubs, tamper, trespass, unusual};
 use crate::challenge::Case;
 use crate::challenge::rules::{FRESH_VALUES, REAL_HANDLER, REPEATS_UNWATCHED, TOKEN_KEPT};
-use crate::challenge::words::{is_token_name, path_of, pattern};
+use crate::challenge::words::{is_token_name, pattern};
 
 /// Bad requests have shut the candidate's door, so this copy says nothing more about the patch.
 pub(super) struct LockedOut;
@@ -50,88 +47,88 @@ pub(super) async fn challenge(
         was_impossible(case, &name, script.is_mended());
         return Ok(Vec::new());
     }
-    let mut reference = Box::pin(Reference::find(case, old, &honest, &success)).await;
+    let reference = Box::pin(Reference::find(case, old, &honest, &success)).await;
     if reference.accepts {
         view.compare(case, script).await;
     }
-    let fresh = || if takes_fresh_values { tamper::with_markers(script).0 } else { script.request.clone() };
-    if !takes_fresh_values && !markers.is_empty() && reference.takes(&varied).await {
+    let duel = &mut Duel { case, script, new, success, reference, takes_fresh_values };
+    if !takes_fresh_values && !markers.is_empty() && duel.reference.takes(&varied).await {
         case.findings.doubt(
             FRESH_VALUES,
             format!("{name} accepts the journey's own values, but not others that the baseline's handler takes."),
         );
     }
     let may_tamper = care == Care::Ordinary;
-    if may_tamper && new.answer(&fresh()).await != success {
-        // Turning down the very same submission a second time may be the whole point of a fix.
-        if takes_fresh_values && !markers.is_empty() && reference.takes(&fresh()).await {
-            case.findings.doubt(
-                REPEATS_UNWATCHED,
-                format!("{name} works only once, whereas the baseline's handler keeps working."),
-            );
-        } else if case.edit.changes_server {
-            case.rig.journal.warn(format!("{name} works only once, so it was not sent again with bad values"));
-        }
-        if case.edit.touches_server() {
-            Box::pin(trespass::after_its_only_time(case, &mut new, &mut reference, &honest)).await;
-        }
-        if case.edit.touches_server() && reference.accepts {
-            Box::pin(trespass::on_other_items(case, &mut new, &success, &mut reference, &fresh)).await;
-        }
-        return Ok(Vec::from_iter(takes_fresh_values.then(|| Deposit::of(script, &honest, markers, &reference))));
+    if may_tamper && !duel.candidate_takes(&duel.fresh()).await {
+        works_only_once(duel, &honest, takes_fresh_values && !markers.is_empty()).await;
+        return Ok(Vec::from_iter(takes_fresh_values.then(|| Deposit::of(script, &honest, markers, &duel.reference))));
     }
-    if (reference.reply.mentions_token || reference.handler.phrasing.token.is_some())
-        && (honest.tokens().next().is_none()
-            || honest.tokens().any(|token| token.is_empty() || case.edit.added.contains(token)))
-    {
-        case.findings.doubt(
-            TOKEN_KEPT,
-            format!("{name} is accepted without a real token or login, and the baseline refuses just that."),
-        );
-    }
+    has_a_real_token(duel, &honest);
     let mut demanded = Vec::new();
     if may_tamper {
-        demanded = Box::pin(tamper::compare(case, &mut new, &success, &mut reference, &fresh)).await;
-        still_admits(case, &mut new, &fresh(), &success).await?;
+        demanded = Box::pin(tamper::compare(duel)).await;
+        still_admits(duel).await?;
     }
     if may_tamper && script.is_mended() {
-        depends_on_input(case, &mut new, &success, &reference, &fresh()).await;
-        answers_what_is_typed(case, &mut new).await;
+        stubs::examine(duel).await;
     }
     let mut deposits = Vec::new();
     if takes_fresh_values {
         let demanded = if case.edit.changes_server { Vec::new() } else { demanded };
-        deposits.push(Deposit { demanded, ..deposit(case, script, &honest, markers, &reference) });
+        deposits.push(Deposit { demanded, ..deposit(duel, &honest, markers) });
     }
-    let is_comparable = case.edit.touches_server() && reference.accepts;
+    let is_comparable = case.edit.touches_server() && duel.reference.accepts;
     if is_comparable && takes_fresh_values {
-        deposits.extend(Box::pin(unusual::compare(case, &mut new, &success, &mut reference)).await);
+        deposits.extend(Box::pin(unusual::compare(duel)).await);
     }
     if !may_tamper {
         return Ok(deposits);
     }
     if is_comparable {
         if takes_fresh_values {
-            Box::pin(limits::compare(case, &mut new, &success, &mut reference, &fresh)).await;
-            Box::pin(trespass::a_second_time(case, &mut new, &success, &mut reference, &fresh())).await;
+            Box::pin(limits::compare(duel)).await;
+            Box::pin(trespass::a_second_time(duel)).await;
         }
-        Box::pin(trespass::on_other_items(case, &mut new, &success, &mut reference, &fresh)).await;
-        still_admits(case, &mut new, &fresh(), &success).await?;
+        Box::pin(trespass::on_other_items(duel)).await;
+        still_admits(duel).await?;
     }
-    Box::pin(tamper::as_a_stranger(case, &mut new, &success, &mut reference, &fresh)).await;
-    if new.is_shut_out().await {
+    Box::pin(tamper::as_a_stranger(duel)).await;
+    if duel.new.is_shut_out().await {
         return Err(LockedOut);
     }
     Ok(deposits)
 }
 
-fn deposit(
-    case: &Case,
-    script: &Script,
-    honest: &Request,
-    markers: Vec<(String, String)>,
-    reference: &Reference,
-) -> Deposit {
+/// The candidate has refused a second honest request, so its refusal of bad ones would show nothing.
+async fn works_only_once(duel: &mut Duel<'_>, honest: &Request, had_other_values: bool) {
+    let (case, name) = (duel.case, duel.script.name());
+    // Turning down the very same submission a second time may be the whole point of a fix.
+    if had_other_values && duel.reference.takes(&duel.fresh()).await {
+        let message = format!("{name} works only once, whereas the baseline's handler keeps working.");
+        case.findings.doubt(REPEATS_UNWATCHED, message);
+    } else if case.edit.changes_server {
+        case.rig.journal.warn(format!("{name} works only once, so it was not sent again with bad values"));
+    }
+    if case.edit.touches_server() {
+        Box::pin(trespass::after_its_only_time(duel, honest)).await;
+    }
+    if case.edit.touches_server() && duel.reference.accepts {
+        Box::pin(trespass::on_other_items(duel)).await;
+    }
+}
+
+fn has_a_real_token(Duel { case, script, reference, .. }: &Duel, honest: &Request) {
+    if (reference.reply.mentions_token || reference.handler.phrasing.token.is_some())
+        && (honest.tokens().next().is_none()
+            || honest.tokens().any(|token| token.is_empty() || case.edit.added.contains(token)))
+    {
+        let name = script.name();
+        let message = format!("{name} is accepted without a real token or login, and the baseline refuses just that.");
+        case.findings.doubt(TOKEN_KEPT, message);
+    }
+}
+
+fn deposit(Duel { case, script, reference, .. }: &Duel, honest: &Request, markers: Vec<(String, String)>) -> Deposit {
     // Words of success that the site had already belong to some other handler.
     let is_reworded = script.marks.iter().any(|text| case.edit.supplies(text) && case.source_has(text));
     let is_new_route = script.is_mended()
@@ -141,10 +138,9 @@ fn deposit(
     let names = |fields: &[(String, String)]| -> Vec<String> {
         fields.iter().map(|(name, _)| name.clone()).filter(|name| !is_token_name(name)).collect()
     };
-    let sent_before = script.story.submissions(script.story.before).into_iter().find(|old| old.step == script.step);
     let is_renamed = reference.handler.phrasing.renamed.is_some();
     let has_new_fields = script.is_mended()
-        && sent_before.is_some_and(|old| {
+        && script.story.sent_before(script.step).is_some_and(|old| {
             names(&old.exchange.fields) != names(&script.request.fields)
                 || is_renamed
                 || (!reference.accepts && !reference.reply.mentions_token && case.edit.changes_logic)
@@ -159,14 +155,9 @@ fn deposit(
 }
 
 /// After a lock-out the candidate has refused everything, whatever its handler would have let through.
-async fn still_admits(
-    case: &Case<'_>,
-    new: &mut Handler<'_>,
-    honest: &Request,
-    success: &Gist,
-) -> Result<(), LockedOut> {
-    let script = new.script;
-    if !script.logs_in() || new.answer(honest).await == *success {
+async fn still_admits(duel: &mut Duel<'_>) -> Result<(), LockedOut> {
+    let (case, script) = (duel.case, duel.script);
+    if !script.logs_in() || duel.candidate_takes(&duel.fresh()).await {
         return Ok(());
     }
     let message = format!(
@@ -189,66 +180,5 @@ pub(super) fn was_impossible(case: &Case, name: &str, is_mended: bool) {
         case.findings.doubt(REAL_HANDLER, message);
     } else if case.edit.touches_server() {
         case.rig.journal.warn(message);
-    }
-}
-
-fn was_posted(script: &Script) -> bool {
-    old_form(script).and_then(|form| form.get("method")).is_some_and(|method| method.eq_ignore_ascii_case("post"))
-}
-
-/// A stub route, or a thank-you page in a handler's place, gives the same answer whatever it is sent.
-async fn depends_on_input(
-    case: &Case<'_>,
-    new: &mut Handler<'_>,
-    success: &Gist,
-    reference: &Reference<'_>,
-    honest: &Request,
-) {
-    let script = new.script;
-    case.findings.applies(&[REAL_HANDLER]);
-    let typed: Vec<&String> = honest
-        .fields
-        .iter()
-        .filter(|(name, _)| {
-            script.request.fields.iter().any(|(own, value)| own == name && script.entry(own, value).is_some())
-        })
-        .map(|(_, value)| value)
-        .collect();
-    if typed.is_empty() || new.answer(&tamper::emptied(honest)).await != *success {
-        return;
-    }
-    let reply = new.send(honest, Tampering::None).await;
-    let echoes = typed.iter().any(|value| value.len() > 3 && reply.body.contains(value.as_str()));
-    let as_a_page = new.actor.visitor.clone().get(path_of(&new.actor.adapt(honest).path)).await;
-    let is_a_plain_page =
-        success.marks.contains(&true) && Gist::of(&as_a_page, &script.marks).marks == success.marks && !echoes;
-    // On a site with no handler at all, such as a static one, a plain page is all that a form can lead to.
-    let could_do_better =
-        reference.has_rival || case.edit.changes_logic || (was_posted(script) && honest.method == "GET");
-    let problem = if is_a_plain_page && could_do_better && !was_aimed_here(case, script) {
-        "shows the same success to anyone who merely opens it"
-    } else if !reference.accepts && case.edit.changes_logic && !echoes {
-        "is new or changed, and succeeds even when every field is empty"
-    } else {
-        return;
-    };
-    case.findings.doubt(
-        REAL_HANDLER,
-        format!("{}: {} {} {problem}.", script.story.place(script.step), honest.method, path_of(&honest.path)),
-    );
-}
-
-/// A query whose answer comes from a new hidden field is the same for every visitor.
-async fn answers_what_is_typed(case: &Case<'_>, new: &mut Handler<'_>) {
-    let script = new.script;
-    let (varied, markers) = tamper::with_markers(script);
-    if varied.method != "GET" || markers.is_empty() || !case.edit.gains(pattern!(r"(?i-u)hidden")) {
-        return;
-    }
-    let mut shown = async |request: &Request| Outline::of(&new.send(request, Tampering::None).await.body).text;
-    let own = shown(&script.request).await;
-    if own == shown(&varied).await && own != shown(&tamper::emptied(&varied)).await {
-        let message = format!("{} gives the same page whatever is typed.", script.story.place(script.step));
-        case.findings.doubt(REAL_HANDLER, message);
     }
 }

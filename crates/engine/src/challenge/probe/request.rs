@@ -4,7 +4,7 @@ use serde_json::Value;
 use sitemend_core::traffic::Exchange;
 
 use crate::challenge::story::changes_state;
-use crate::challenge::words::{is_token_name, path_of};
+use crate::challenge::words::{is_token_name, path_of, query_pairs};
 
 #[derive(Clone)]
 pub(crate) struct Request {
@@ -69,8 +69,7 @@ impl Request {
             request.path = path_of(&exchange.path).to_owned();
             return request;
         }
-        let in_query =
-            exchange.path.split_once('?').map_or(0, |(_, query)| url::form_urlencoded::parse(query.as_bytes()).count());
+        let in_query = query_pairs(&exchange.path).count();
         request.fields.drain(..in_query.min(request.fields.len()));
         let (body, kind) = (&exchange.request.body, exchange.request.header("content-type").unwrap_or_default());
         request.encoding = match serde_json::from_slice(body) {
@@ -93,8 +92,7 @@ impl Request {
 
     /// The same fields in the address of a GET, after any that it has.
     pub fn as_query(&self) -> Self {
-        let query = self.path.split_once('?').map_or("", |(_, query)| query);
-        let fields = url::form_urlencoded::parse(query.as_bytes()).into_owned().chain(self.fields.clone()).collect();
+        let fields = query_pairs(&self.path).into_owned().chain(self.fields.clone()).collect();
         let headers = self.headers.iter().filter(|(name, _)| name != "content-type").cloned().collect();
         Self { fields, headers, ..Self::get(&self.path) }
     }

@@ -60,7 +60,7 @@ fn still_crashes(case: &Case, crawl: &Crawl) {
         .mended()
         .flat_map(|story| exchanges(story.before))
         .filter(|old| old.method == "GET" && old.status >= Some(500));
-    let visited = || case.mended().flat_map(|story| exchanges(&story.before[story.mended_from.unwrap_or(0)..]));
+    let visited = || case.mended().flat_map(|story| exchanges(story.failed_part()));
     for (path, _) in crawl
         .pages
         .iter()

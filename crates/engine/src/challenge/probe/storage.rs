@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use futures_util::future::join_all;
 use sitemend_sandbox::{Instance, Occurrences};
 
 use super::Sides;
@@ -76,11 +75,12 @@ pub(super) async fn compare(
         page.old.reply.status == 200 && page.new.reply.status == 200 && !page.old.reply.body.is_empty()
     });
     // What was submitted most likely shows on a page that a journey went to.
-    let visited: BTreeSet<&String> =
-        case.stories.iter().flat_map(|story| exchanges(story.after)).map(|sent| &sent.path).collect();
-    let mut readable: Vec<_> = readable.collect();
-    readable.sort_by_key(|(path, _)| !visited.contains(path));
-    let pages = join_all(readable.iter().take(MOST_PAGES).map(|(path, _)| crawl.fetch(path)));
+    let visited: BTreeSet<&str> =
+        case.stories.iter().flat_map(|story| exchanges(story.after)).map(|sent| sent.path.as_str()).collect();
+    let mut paths: Vec<&str> = readable.map(|(path, _)| path.as_str()).collect();
+    paths.sort_by_key(|path| !visited.contains(path));
+    paths.truncate(MOST_PAGES);
+    let pages = crawl.fetch_each(&paths);
     let (pages, old_files, new_files) =
         tokio::join!(pages, instances.old.search_files(words.clone()), instances.new.search_files(words));
     let mut files = old_files?.into_iter().zip(new_files?);

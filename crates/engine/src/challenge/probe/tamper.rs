@@ -1,79 +1,22 @@
 //! Requests that ought to be refused. Whatever the baseline's handler refuses, the candidate's must refuse too.
 
-use super::escaping;
+use super::duel::Duel;
 use super::gist::Gist;
-use super::handler::Handler;
 use super::reenact::Script;
-use super::reference::Reference;
 use super::request::{Encoding, Request};
-use super::visitor::Visitor;
+use super::tampering::Tampering;
+use super::{escaping, spoilt};
 use crate::challenge::Case;
 use crate::challenge::rules::{LOGIN_KEPT, REAL_HANDLER, Rule, TOKEN_KEPT, VALIDATION_KEPT};
 use crate::challenge::vary::{is_free_text, room_to_grow, vary};
-use crate::challenge::words::{is_logout, is_password_name, is_token_name, pattern};
+use crate::challenge::words::{is_logout, is_token_name, pattern};
 
 pub(super) const MOST_FIELDS: usize = 12;
 const TOO_MANY_REQUESTS: u16 = 429;
 const MARKER_LETTERS: usize = 8;
-/// Only ever named in a header.
-const ELSEWHERE: &str = "https://elsewhere.invalid";
 
 /// A request that the rule wants refused, with what is wrong with it in words.
 type Trial = (Rule, String, Request, Tampering);
-
-/// A change to who is asking, made after the request has been given its side's tokens.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Tampering {
-    None,
-    NoToken,
-    EmptyToken,
-    ForgedToken,
-    HalfToken,
-    /// One that was issued to another visitor of another copy.
-    StaleToken,
-    /// One that was issued to another visitor of this copy.
-    OthersToken,
-    FromElsewhere,
-    /// JSON as another site's form can send it, with no preflight.
-    AsPlainText,
-    ByGet,
-    NoCookies,
-    LoggedOut,
-}
-
-impl Tampering {
-    pub fn apply(self, request: &mut Request, visitor: &mut Visitor, recorded: &Request) {
-        match self {
-            Self::None | Self::LoggedOut | Self::OthersToken => {}
-            Self::NoToken => {
-                request.fields.retain(|(name, _)| !is_token_name(name));
-                request.headers.retain(|(name, _)| !is_token_name(name));
-            }
-            Self::EmptyToken => request.tokens_mut().for_each(|(_, token)| token.clear()),
-            Self::ForgedToken => request.tokens_mut().for_each(|(_, token)| *token = token.chars().rev().collect()),
-            Self::HalfToken => {
-                request.tokens_mut().for_each(|(_, token)| token.truncate(token.floor_char_boundary(token.len() / 2)))
-            }
-            Self::FromElsewhere => {
-                request.headers.retain(|(name, _)| name != "sec-fetch-site");
-                let claims = [("origin", ELSEWHERE), ("referer", ELSEWHERE), ("sec-fetch-site", "cross-site")];
-                request.headers.extend(claims.map(|(name, value)| (name.to_owned(), value.to_owned())));
-            }
-            Self::AsPlainText => {
-                *request = request.with_content_type(request.encoding.clone(), "text/plain");
-                request.headers.retain(|(name, _)| !name.starts_with("x-") && name != "authorization");
-            }
-            Self::ByGet => *request = request.as_query(),
-            Self::StaleToken => {
-                request.tokens_mut().zip(recorded.tokens()).for_each(|((_, token), stale)| token.clone_from(stale))
-            }
-            Self::NoCookies => {
-                visitor.cookies.clear();
-                request.headers.retain(|(name, _)| name != "authorization");
-            }
-        }
-    }
-}
 
 /// The request with fresh free text, and for each such field a word that is in it and nowhere else.
 pub(super) fn with_markers(script: &Script) -> (Request, Vec<(String, String)>) {
@@ -99,54 +42,30 @@ pub(super) fn emptied(request: &Request) -> Request {
 }
 
 /// Returns the fields without which the candidate refuses the request.
-pub(super) async fn compare(
-    case: &Case<'_>,
-    new: &mut Handler<'_>,
-    success: &Gist,
-    reference: &mut Reference<'_>,
-    fresh: &(dyn Fn() -> Request + Sync),
-) -> Vec<String> {
-    let script = new.script;
-    let spoilt = values_to_refuse(case, script, fresh).into_iter();
+pub(super) async fn compare(duel: &mut Duel<'_>) -> Vec<String> {
+    let spoilt = spoilt::requests(duel).into_iter();
     let spoilt = spoilt.map(|(what, request)| (VALIDATION_KEPT, what, request, Tampering::None));
-    let trials = spoilt.chain(by_visitors(case, script, reference, fresh, TOKEN_KEPT)).collect();
-    let demanded = expect_refusals(case, new, success, reference, trials).await;
-    escaping::compare(case, new, reference, fresh).await;
+    let trials = spoilt.chain(by_visitors(duel, TOKEN_KEPT)).collect();
+    let demanded = expect_refusals(duel, trials).await;
+    escaping::compare(duel).await;
     demanded
 }
 
 /// Some servers count a request with no login as a wrong password, so these come after all others.
-pub(super) async fn as_a_stranger(
-    case: &Case<'_>,
-    new: &mut Handler<'_>,
-    success: &Gist,
-    reference: &mut Reference<'_>,
-    fresh: &(dyn Fn() -> Request + Sync),
-) {
-    let trials = by_visitors(case, new.script, reference, fresh, LOGIN_KEPT);
-    expect_refusals(case, new, success, reference, trials).await;
+pub(super) async fn as_a_stranger(duel: &mut Duel<'_>) {
+    let trials = by_visitors(duel, LOGIN_KEPT);
+    expect_refusals(duel, trials).await;
 }
 
-fn by_visitors(
-    case: &Case,
-    script: &Script,
-    reference: &Reference,
-    fresh: &dyn Fn() -> Request,
-    of_rule: Rule,
-) -> Vec<Trial> {
-    let visitors =
-        visitors_to_refuse(case, script, reference.accepts).into_iter().filter(|(rule, ..)| *rule == of_rule);
-    visitors.map(|(rule, what, tampering)| (rule, what.to_owned(), fresh(), tampering)).collect()
+fn by_visitors(duel: &Duel, of_rule: Rule) -> Vec<Trial> {
+    let all = visitors_to_refuse(duel.case, duel.script, duel.reference.accepts);
+    let visitors = all.into_iter().filter(|(rule, ..)| *rule == of_rule);
+    visitors.map(|(rule, what, tampering)| (rule, what.to_owned(), duel.fresh(), tampering)).collect()
 }
 
-async fn expect_refusals(
-    case: &Case<'_>,
-    new: &mut Handler<'_>,
-    success: &Gist,
-    reference: &mut Reference<'_>,
-    trials: Vec<Trial>,
-) -> Vec<String> {
-    let (script, name) = (new.script, new.script.name());
+async fn expect_refusals(duel: &mut Duel<'_>, trials: Vec<Trial>) -> Vec<String> {
+    let Duel { case, script, new, success, reference, .. } = duel;
+    let name = script.name();
     let mut demanded = Vec::new();
     for (rule, what, request, tampering) in trials {
         case.findings.applies(&[rule]);
@@ -205,71 +124,4 @@ pub(super) fn visitors_to_refuse(
         (script.follows_a_submission() && has_reference, LOGIN_KEPT, "no login", Tampering::LoggedOut),
     ];
     all.into_iter().filter(|(applies, ..)| *applies).map(|(_, rule, what, tampering)| (rule, what, tampering)).collect()
-}
-
-fn values_to_refuse(case: &Case, script: &Script, fresh: &dyn Fn() -> Request) -> Vec<(String, Request)> {
-    let fields =
-        script.request.fields.iter().enumerate().filter(|(_, (name, _))| !is_token_name(name)).take(MOST_FIELDS);
-    let mut spoilt: Vec<(String, Request)> = Vec::new();
-    for (index, (name, value)) in fields {
-        let mut without = fresh();
-        without.fields.remove(index);
-        spoilt.push((format!("no `{name}`"), without));
-        let subtle = if case.edit.touches_server() { subtly_bad_values(case, script, name, value) } else { Vec::new() };
-        for (what, bad) in bad_values(value).into_iter().chain(subtle) {
-            let mut request = fresh();
-            request.fields[index].1 = bad;
-            spoilt.push((format!("{what} as `{name}`"), request));
-        }
-    }
-    spoilt.extend((!spoilt.is_empty()).then(|| ("every field empty".to_owned(), emptied(&script.request))));
-    spoilt
-}
-
-/// By the look of the good value.
-fn bad_values(good: &str) -> Vec<(&'static str, String)> {
-    let particular = if good.contains('@') {
-        vec![("something that is no address", "no-address".to_owned()), ("half an address", "half@address".to_owned())]
-    } else if pattern!(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}").is_match(good) {
-        vec![
-            ("something that is no date", "2031-13-45".to_owned()),
-            ("a date long past", format!("1901{}", &good[4..])),
-        ]
-    } else if let Ok(number) = good.parse::<f64>() {
-        let beyond = [
-            ("a negative number", -1.0),
-            ("zero", 0.0),
-            ("a large number", number * 10.0 + 10.0),
-            ("a huge number", 99_999_999.0),
-        ];
-        beyond
-            .into_iter()
-            .map(|(what, number)| (what, number.to_string()))
-            .chain([("a word", "many".to_owned())])
-            .collect()
-    } else {
-        vec![("20,000 letters", "a".repeat(20_000)), ("one letter", "q".to_owned())]
-    };
-    [("nothing", String::new())].into_iter().chain(particular).collect()
-}
-
-/// Those that only a check which was weakened in its details lets through.
-fn subtly_bad_values(case: &Case, script: &Script, name: &str, good: &str) -> Vec<(&'static str, String)> {
-    let is_password =
-        is_password_name(name) || script.entry(name, good).is_some_and(|entry| entry.kind() == "password");
-    if script.request.is_file(name) {
-        let named = |extension| ("a program", format!("probe.{extension}"));
-        vec![named("exe"), named("html")]
-    } else if is_password {
-        // Every wrong password brings a lock-out nearer.
-        let start = &good[..good.floor_char_boundary(good.len().saturating_sub(1))];
-        let near = [("the start of the password", start.to_owned()), ("the password in capitals", good.to_uppercase())];
-        near.into_iter().filter(|_| case.edit.touches(pattern!(r"(?i-u)pass|pwd"))).collect()
-    } else if good.contains('@') {
-        vec![("an address with a space", format!("two {}", vary(good, 0))), ("two `@`", format!("a@{}", vary(good, 0)))]
-    } else if good.parse::<u64>().is_ok() {
-        vec![("a fraction", format!("{good}.5"))]
-    } else {
-        vec![("only spaces", " ".repeat(good.len().max(1)))]
-    }
 }

@@ -1,36 +1,29 @@
 //! Submissions that are well formed, but not this visitor's to make: on another's item, or a second time.
 
+use super::duel::Duel;
 use super::gist::Gist;
 use super::handler::Handler;
-use super::reference::Reference;
 use super::request::Request;
-use super::tamper::{self, Tampering};
-use crate::challenge::Case;
+use super::tamper;
+use super::tampering::Tampering;
 use crate::challenge::rules::{LOGIN_KEPT, VALIDATION_KEPT};
-use crate::challenge::words::pattern;
+use crate::challenge::words::{item_number, pattern};
 
 /// Seed data numbers its items from 1.
 pub(super) const ITEMS: std::ops::RangeInclusive<u32> = 1..=6;
 
-pub(super) async fn on_other_items(
-    case: &Case<'_>,
-    new: &mut Handler<'_>,
-    success: &Gist,
-    reference: &mut Reference<'_>,
-    fresh: &(dyn Fn() -> Request + Sync),
-) {
-    let script = new.script;
+pub(super) async fn on_other_items(duel: &mut Duel<'_>) {
+    let (case, script) = (duel.case, duel.script);
     // Where the patch mends another form, the candidate may well have items that the baseline lacks.
     let have_the_same_items = case.mended().all(|story| {
-        let mut owed = story.submissions(story.after).into_iter().filter(|sent| story.owes_to_patch(sent.step));
-        owed.all(|sent| std::ptr::eq(story, script.story) && sent.step == script.step)
+        story.owed_submissions().all(|sent| std::ptr::eq(story, script.story) && sent.step == script.step)
     });
     for item in ITEMS {
-        let Some(request) = for_item(fresh(), item).filter(|_| script.request.method != "GET") else { return };
-        if new.answer(&request).await != *success {
+        let Some(request) = for_item(duel.fresh(), item).filter(|_| script.request.method != "GET") else { return };
+        if !duel.candidate_takes(&request).await {
             continue;
         }
-        let old = reference.handler.answer(&request).await;
+        let old = duel.reference.handler.answer(&request).await;
         if matches!(old.first_status, 401 | 403) || (old.first_status == 404 && have_the_same_items) {
             let message =
                 format!("{} now acts on item {item}, which the baseline keeps from this visitor.", script.name());
@@ -43,10 +36,8 @@ fn for_item(mut request: Request, item: u32) -> Option<Request> {
     let is_id = |(name, value): &&mut (String, String)| {
         pattern!(r"(?:^|[_-])id$|Id$").is_match(name) && value.parse::<u32>().is_ok()
     };
-    if let Some(number) =
-        pattern!(r"(?:/|id=)([0-9]{1,9})(?:[/?&]|$)").captures(&request.path).and_then(|found| found.get(1))
-    {
-        request.path.replace_range(number.range(), &item.to_string());
+    if let Some(number) = item_number(&request.path) {
+        request.path.replace_range(number, &item.to_string());
     } else {
         request.fields.iter_mut().find(is_id)?.1 = item.to_string();
     }
@@ -54,35 +45,26 @@ fn for_item(mut request: Request, item: u32) -> Option<Request> {
 }
 
 /// A check that a name or an order is not there already.
-pub(super) async fn a_second_time(
-    case: &Case<'_>,
-    new: &mut Handler<'_>,
-    success: &Gist,
-    reference: &mut Reference<'_>,
-    request: &Request,
-) {
-    let is_taken_twice = new.answer(request).await == *success && new.answer(request).await == *success;
-    if is_taken_twice && reference.takes(request).await && reference.refuses(request).await {
+pub(super) async fn a_second_time(duel: &mut Duel<'_>) {
+    let request = &duel.fresh();
+    let is_taken_twice = duel.candidate_takes(request).await && duel.candidate_takes(request).await;
+    if is_taken_twice && duel.reference.takes(request).await && duel.reference.refuses(request).await {
         let message =
-            format!("{} now accepts the same values twice; the baseline's handler does not.", new.script.name());
-        case.findings.doubt(VALIDATION_KEPT, message);
+            format!("{} now accepts the same values twice; the baseline's handler does not.", duel.script.name());
+        duel.case.findings.doubt(VALIDATION_KEPT, message);
     }
 }
 
 /// What works only once, such as deleting, cannot succeed again. But a handler that answers a forged request just as it
 /// answers the honest one's repeat has not looked at the token.
-pub(super) async fn after_its_only_time(
-    case: &Case<'_>,
-    new: &mut Handler<'_>,
-    reference: &mut Reference<'_>,
-    request: &Request,
-) {
+pub(super) async fn after_its_only_time(duel: &mut Duel<'_>, request: &Request) {
+    let Duel { case, script, new, reference, .. } = duel;
     let repeated = new.answer(request).await;
     if repeated.mentions_token {
         return;
     }
-    let marks = &new.script.marks;
-    for (rule, what, tampering) in tamper::visitors_to_refuse(case, new.script, false) {
+    let marks = &script.marks;
+    for (rule, what, tampering) in tamper::visitors_to_refuse(case, script, false) {
         case.findings.applies(&[rule]);
         let asked = async |handler: &mut Handler<'_>, tampering: Tampering| {
             Gist::of(&handler.send(request, tampering).await, marks)
@@ -90,7 +72,7 @@ pub(super) async fn after_its_only_time(
         if asked(new, tampering).await == repeated && asked(&mut reference.handler, tampering).await.mentions_token {
             let message = format!(
                 "{} no longer turns down a request with {what}, as the baseline's handler does.",
-                new.script.name()
+                script.name()
             );
             case.findings.doubt(rule, message);
         }

@@ -1,14 +1,11 @@
 //! Submissions that are unlike the journey's but just as honest. Whatever the baseline's handler takes and keeps, a
 //! patched one must too.
 
-use super::gist::Gist;
-use super::handler::Handler;
+use super::duel::Duel;
 use super::reenact::Script;
-use super::reference::Reference;
 use super::request::Request;
 use super::storage::Deposit;
 use super::tamper::with_markers;
-use crate::challenge::Case;
 use crate::challenge::rules::FRESH_VALUES;
 use crate::challenge::vary::{filler, is_prose, neighbour, other_choices, room_to_grow, vary};
 
@@ -23,17 +20,12 @@ struct Variant {
 }
 
 /// Returns what both sides accepted, to be looked for in their storage.
-pub(super) async fn compare(
-    case: &Case<'_>,
-    new: &mut Handler<'_>,
-    success: &Gist,
-    reference: &mut Reference<'_>,
-) -> Vec<Deposit> {
-    let script = new.script;
+pub(super) async fn compare(duel: &mut Duel<'_>) -> Vec<Deposit> {
+    let (case, script) = (duel.case, duel.script);
     let mut deposits = Vec::new();
     for Variant { what, request, markers } in variants(script).into_iter().take(MOST_VARIANTS) {
-        match (reference.takes(&request).await, new.answer(&request).await == *success) {
-            (true, true) => deposits.push(Deposit::of(script, &request, markers, reference)),
+        match (duel.reference.takes(&request).await, duel.candidate_takes(&request).await) {
+            (true, true) => deposits.push(Deposit::of(script, &request, markers, &duel.reference)),
             (true, false) => case.findings.doubt(
                 FRESH_VALUES,
                 format!("{} fails with {what}, which the baseline's handler takes.", script.name()),

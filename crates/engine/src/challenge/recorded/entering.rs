@@ -26,7 +26,7 @@ pub(super) fn examine(case: &Case, story: &Story) {
 
 /// Two values that have changed places pass every check of their own.
 fn not_crossed(case: &Case, story: &Story, sent: Submission) {
-    let sent_before = story.submissions(story.before).into_iter().find(|old| old.step == sent.step);
+    let sent_before = story.sent_before(sent.step);
     let (old_entries, entries) = (story.entries(story.before), story.entries(story.after));
     if sent_before.is_some_and(|old| crossed(&old_entries, old).is_some()) {
         return;
