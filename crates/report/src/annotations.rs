@@ -10,7 +10,7 @@ use sitemend_core::verdict::Targets;
 
 use crate::scan::places;
 use crate::terminal::safe;
-use crate::wording::{failed, failure_lines, meaning, status_word};
+use crate::wording::{all_reasons, best_candidate, failed, failure_lines, meaning, status_word};
 
 /// GitHub shows ten errors for a step, and the verdict is one.
 const MOST_FAILURES: usize = 9;
@@ -19,14 +19,13 @@ const MOST_REASONS: usize = 10;
 /// Like JUnit, it tells of the journeys as they stand with the best patch. Files are named from `workspace`.
 pub fn render(run: &Run, workspace: &Path) -> String {
     let outcome = run.outcome();
-    let own = run.ending.iter().flat_map(|ending| &ending.reasons);
-    let reasons = run.best_attempt().into_iter().flat_map(|attempt| &attempt.reasons).chain(own).take(MOST_REASONS);
+    let reasons = all_reasons(run).take(MOST_REASONS);
     let reasons = reasons.map(|reason| format!("{} [{}]", shorten(&reason.message, 300), reason.rule));
     let lines: Vec<String> = std::iter::once(meaning(run).to_owned()).chain(reasons).collect();
     let level = if outcome.is_success() { "notice" } else { "error" };
     let mut text = command(level, &[("title", format!("sitemend on {}: {outcome}", run.heading.site))], &lines);
 
-    let trial = run.best_attempt().and_then(|attempt| attempt.candidate.as_ref()).unwrap_or(&run.baseline);
+    let trial = best_candidate(run).unwrap_or(&run.baseline);
     for result in failed(trial).take(MOST_FAILURES) {
         let mut properties = Vec::new();
         if let Some(location) = result.steps.last().map(|step| &step.location)

@@ -8,13 +8,13 @@ use sitemend_core::outcome::Outcome;
 use sitemend_core::record::Run;
 use sitemend_core::scan::Finding;
 
-use crate::wording::{failure_facts, meaning};
+use crate::wording::{best_candidate, failure_facts, meaning, status_word};
 
 /// Lists the journeys as they stand with the best patch. The baseline's failures are what the patch was for, and must
 /// not turn a verified run red; a case for the verdict keeps every other run from looking green.
 pub fn render(run: &Run) -> String {
     let site = &run.heading.site;
-    let trial = run.best_attempt().and_then(|attempt| attempt.candidate.as_ref()).unwrap_or(&run.baseline);
+    let trial = best_candidate(run).unwrap_or(&run.baseline);
     let mut suite = TestSuite::new(site);
     let allow_flaky = run.outcome().is_success();
     suite.add_test_cases(trial.journeys.iter().map(|journey| case(site, &journey.result, allow_flaky)));
@@ -45,7 +45,7 @@ fn case(site: &str, result: &JourneyResult, allow_flaky: bool) -> TestCase {
     let place = result.steps.last().map(|step| step.location.to_string());
     let facts = failure_facts(result).into_iter().map(|(label, lines)| format!("{label}: {}", lines.join("\n  ")));
     status
-        .set_type(crate::wording::status_word(result.status))
+        .set_type(status_word(result.status))
         .set_message(result.message.clone().unwrap_or_default())
         .set_description(place.into_iter().chain(facts).collect::<Vec<_>>().join("\n"));
     let mut case = TestCase::new(&result.name, status);

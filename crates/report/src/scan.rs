@@ -10,7 +10,7 @@ use sitemend_core::record::Run;
 use sitemend_core::scan::{Coverage, Finding, JOURNEYS_FILE, UPLOADS};
 
 use crate::html::REPORT_FILE;
-use crate::wording::plural;
+use crate::wording::{best_candidate, plural};
 
 /// In a run's folder.
 pub const JOURNEYS_FOLDER: &str = "journeys";
@@ -104,7 +104,7 @@ pub(crate) fn places(finding: &Finding, most: usize) -> String {
 
 /// Whether the best patch makes all of a finding's journeys pass.
 pub(crate) fn is_mended(run: &Run, finding: &Finding) -> bool {
-    let candidate = run.best_attempt().and_then(|attempt| attempt.candidate.as_ref());
+    let candidate = best_candidate(run);
     let passes = |name: &String| {
         let mut results = candidate.into_iter().flat_map(|trial| &trial.journeys).map(|journey| &journey.result);
         results.any(|result| result.name == *name && result.status == sitemend_core::evidence::Status::Passed)

@@ -5,9 +5,51 @@ use sitemend_core::evidence::{ConsoleEntry, JourneyResult, Level, Status, StepRe
 use sitemend_core::grade::{Grade, Guard, Score};
 use sitemend_core::log::last_lines;
 use sitemend_core::memory::Skipped;
-use sitemend_core::outcome::Outcome;
+use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::{Run, Trial};
 use sitemend_core::traffic::Exchange;
+
+/// How a result is coloured, in every kind of report.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Tone {
+    Good,
+    Unsure,
+    Bad,
+}
+
+impl Tone {
+    pub fn of(outcome: Outcome) -> Self {
+        match outcome {
+            _ if outcome.is_success() => Self::Good,
+            Outcome::NeedsReview | Outcome::Partial | Outcome::Inconclusive => Self::Unsure,
+            _ => Self::Bad,
+        }
+    }
+
+    /// Its name in the style sheets.
+    pub fn class(self) -> &'static str {
+        match self {
+            Self::Good => "good",
+            Self::Unsure => "unsure",
+            Self::Bad => "bad",
+        }
+    }
+}
+
+pub fn outcome_words(outcome: Outcome) -> String {
+    outcome.as_str().replace('_', " ")
+}
+
+/// The best patch's trial, if it ran.
+pub fn best_candidate(run: &Run) -> Option<&Trial> {
+    run.best_attempt()?.candidate.as_ref()
+}
+
+/// The best attempt's reasons, and then the run's own.
+pub fn all_reasons(run: &Run) -> impl Iterator<Item = &Reason> {
+    let own = run.ending.iter().flat_map(|ending| &ending.reasons);
+    run.best_attempt().into_iter().flat_map(|attempt| &attempt.reasons).chain(own)
+}
 
 pub fn meaning(run: &Run) -> &'static str {
     if let Some(meaning) = crate::scan::meaning(run) {
@@ -44,18 +86,18 @@ pub fn skipped(Skipped { proposer, run, verdict, .. }: &Skipped) -> String {
     format!("skipped a patch from {proposer}, which run {run} judged {verdict}")
 }
 
-pub fn is_below_minimum(run: &Run) -> bool {
+pub(crate) fn is_below_minimum(run: &Run) -> bool {
     run.ending.iter().flat_map(|ending| &ending.reasons).any(|reason| reason.rule == "grade.below_minimum")
 }
 
-pub fn catches(grades: &[Grade]) -> String {
+pub(crate) fn catches(grades: &[Grade]) -> String {
     let Score { caught, breakages, percent } = Score::of(grades);
     let left_out: usize = grades.iter().map(|grade| grade.left_out).sum();
     let untried = if left_out == 0 { String::new() } else { format!(", {left_out} more not tried") };
     format!("caught {caught} of {} ({percent}%){untried}", plural(breakages, "breakage"))
 }
 
-pub fn guard_note(guard: &Guard) -> String {
+pub(crate) fn guard_note(guard: &Guard) -> String {
     match &guard.failure {
         Some(failure) => format!("not offered: {failure}"),
         None if guard.catches_fault => "fails without the patch".to_owned(),
@@ -117,12 +159,12 @@ fn console_errors(steps: &[StepRecord]) -> impl Iterator<Item = &ConsoleEntry> {
     steps.iter().flat_map(|step| &step.console).filter(|entry| entry.level == Level::Error)
 }
 
-pub fn console_line(entry: &ConsoleEntry) -> String {
+pub(crate) fn console_line(entry: &ConsoleEntry) -> String {
     entry.source.as_ref().map_or(entry.message.clone(), |source| format!("{} ({source})", entry.message))
 }
 
 /// What a failure's report lists under the step, by label.
-pub fn failure_facts(result: &JourneyResult) -> Vec<(&'static str, Vec<String>)> {
+pub(crate) fn failure_facts(result: &JourneyResult) -> Vec<(&'static str, Vec<String>)> {
     let Some(failure) = &result.failure else { return Vec::new() };
     let steps = recent_steps(result);
     let text = |text: &str| if text.is_empty() { Vec::new() } else { vec![text.to_owned()] };
@@ -142,7 +184,7 @@ pub fn failure_facts(result: &JourneyResult) -> Vec<(&'static str, Vec<String>)>
     facts.into_iter().filter(|(_, lines)| !lines.is_empty()).collect()
 }
 
-pub fn failed(trial: &Trial) -> impl Iterator<Item = &JourneyResult> {
+pub(crate) fn failed(trial: &Trial) -> impl Iterator<Item = &JourneyResult> {
     trial.journeys.iter().map(|journey| &journey.result).filter(|result| result.status != Status::Passed)
 }
 

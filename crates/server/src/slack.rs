@@ -4,6 +4,7 @@ use serde_json::json;
 use sitemend_core::input::{InputError, shorten};
 use sitemend_core::record::Run;
 use sitemend_report::terminal::safe;
+use sitemend_report::wording::outcome_words;
 use url::Url;
 
 use crate::outbound;
@@ -61,7 +62,7 @@ pub(crate) fn list(items: &[String]) -> String {
 
 /// How a repair or a verification ended, and where its patch went.
 pub(crate) fn verdict(run: &Run, pull_request: Option<&PullRequest>) -> Vec<String> {
-    let (outcome, id) = (run.outcome().as_str().replace('_', " "), quote(&run.heading.run));
+    let (outcome, id) = (outcome_words(run.outcome()), quote(&run.heading.run));
     let mut lines = vec![format!("Outcome: *{outcome}* (run {id})")];
     let cause = run.proven_attempt().map(|attempt| &attempt.proposed.root_cause).filter(|cause| !cause.is_empty());
     lines.extend(cause.map(|cause| format!("Cause: {}", quote(cause))));

@@ -14,7 +14,7 @@ const LOG_LINES: usize = 60;
 /// Shows a screenshot, given its file name and a text in its place.
 pub type Picture<'a> = &'a dyn Fn(&str, &str) -> Markup;
 
-pub fn render((name, before, after): Row, has_candidate: bool, screenshots: Screenshots) -> Markup {
+pub(super) fn render((name, before, after): Row, has_candidate: bool, screenshots: Screenshots) -> Markup {
     let sides = if has_candidate { vec![before, after] } else { vec![before] };
     let embedded = |name: &str, alt: &str| {
         let png = screenshots(name).map(|png| base64::engine::general_purpose::STANDARD.encode(png));

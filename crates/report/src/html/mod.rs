@@ -1,9 +1,9 @@
 //! One self-contained HTML file for a run. It has no script and loads nothing, so it opens offline.
 
-pub mod grades;
+mod grades;
 pub mod inquiry;
 pub mod journey;
-pub mod memory;
+mod memory;
 pub mod scan;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -11,7 +11,7 @@ use sitemend_core::grade::Score;
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::{Attempt, Run, Trial};
 
-use crate::wording::{caveats, meaning, plural, rows, score, seconds};
+use crate::wording::{Tone, best_candidate, caveats, meaning, outcome_words, plural, rows, score, seconds};
 
 pub const REPORT_FILE: &str = "report.html";
 
@@ -20,7 +20,7 @@ pub type Screenshots<'a> = &'a dyn Fn(&str) -> Option<Vec<u8>>;
 
 pub fn render(run: &Run, screenshots: Screenshots) -> String {
     let (heading, best) = (&run.heading, run.best_attempt());
-    let candidate = best.and_then(|attempt| attempt.candidate.as_ref());
+    let candidate = best_candidate(run);
     let best_index = run.ending.as_ref().and_then(|ending| ending.best_attempt);
     let page = html! {
         (DOCTYPE)
@@ -95,12 +95,7 @@ fn header(run: &Run, candidate: Option<&Trial>) -> Markup {
 }
 
 pub fn badge(outcome: Outcome) -> Markup {
-    let tone = match outcome {
-        _ if outcome.is_success() => "good",
-        Outcome::NeedsReview | Outcome::Partial | Outcome::Inconclusive => "unsure",
-        _ => "bad",
-    };
-    html! { span class={ "badge " (tone) } { (outcome.as_str().replace('_', " ")) } }
+    html! { span class={ "badge " (Tone::of(outcome).class()) } { (outcome_words(outcome)) } }
 }
 
 pub fn reasons(reasons: &[Reason]) -> Markup {

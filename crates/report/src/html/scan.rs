@@ -9,7 +9,7 @@ use crate::wording::plural;
 /// Beyond this many, findings start folded.
 const MOST_UNFOLDED: usize = 12;
 
-pub fn figures(run: &Run) -> Markup {
+pub(super) fn figures(run: &Run) -> Markup {
     html! {
         @if let Some(scan) = &run.scan {
             div { dt { "Findings" } dd { (scan.findings.len()) } }

@@ -37,7 +37,7 @@ pub fn inert(text: &str) -> String {
 }
 
 /// Never put it at the start of a line, where more characters have a meaning.
-pub fn prose(text: &str) -> String {
+pub(super) fn prose(text: &str) -> String {
     let escaped = |c: char| match c {
         '<' => "&lt;".to_owned(),
         '>' => "&gt;".to_owned(),
@@ -56,7 +56,7 @@ pub fn code(text: &str) -> String {
     format!("{ticks}{pad}{text}{pad}{ticks}")
 }
 
-pub fn block(language: &str, lines: &[impl AsRef<str>]) -> String {
+pub(super) fn block(language: &str, lines: &[impl AsRef<str>]) -> String {
     let text: String = lines.iter().map(|line| safe(line.as_ref()) + "\n").collect();
     let fence = "`".repeat(longest_ticks(&text).max(2) + 1);
     format!("{fence}{language}\n{text}{fence}\n")

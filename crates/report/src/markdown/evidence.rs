@@ -7,7 +7,7 @@ use sitemend_core::log::last_lines;
 use sitemend_core::record::{Run, Trial};
 
 use super::escape::{block, code, prose};
-use crate::wording::{failed, failure_lines, plural, rows, score, status_word};
+use crate::wording::{best_candidate, failed, failure_lines, plural, rows, score, status_word};
 
 const MOST_ROWS: usize = 50;
 const MOST_FAILURES: usize = 5;
@@ -28,7 +28,7 @@ pub fn generated(run: &Run) -> String {
 }
 
 pub fn table(run: &Run) -> String {
-    let candidate = candidate(run).filter(|trial| !trial.journeys.is_empty());
+    let candidate = best_candidate(run).filter(|trial| !trial.journeys.is_empty());
     let mut rows = rows(&run.baseline, candidate);
     if rows.is_empty() {
         return String::new();
@@ -74,7 +74,7 @@ pub fn patch(run: &Run) -> String {
 }
 
 pub fn failures(run: &Run) -> String {
-    let (before, after) = match candidate(run) {
+    let (before, after) = match best_candidate(run) {
         Some(candidate) => {
             (trial("Failing without the patch", &run.baseline), trial("Failing with the patch", candidate))
         }
@@ -116,8 +116,4 @@ pub fn challenges(run: &Run) -> String {
 
 pub fn more(lead: &str, count: usize, shown: usize) -> String {
     if count > shown { format!("{lead}The HTML report has {} more.\n", count - shown) } else { String::new() }
-}
-
-fn candidate(run: &Run) -> Option<&Trial> {
-    run.best_attempt()?.candidate.as_ref()
 }

@@ -4,11 +4,12 @@ pub mod escape;
 mod evidence;
 mod scan;
 
+use sitemend_core::input::shorten;
 use sitemend_core::outcome::Outcome;
 use sitemend_core::record::Run;
 
 use self::escape::{code, inert, prose};
-use crate::wording::{caveats, failed, meaning, seconds};
+use crate::wording::{Tone, all_reasons, best_candidate, caveats, failed, meaning, outcome_words, seconds};
 
 /// GitHub takes 65,536 characters; the rest is room for what the caller adds.
 const MOST_BYTES: usize = 60_000;
@@ -39,11 +40,11 @@ pub fn render(run: &Run, doubts: &[String]) -> String {
 
 /// One plain line, for a pull request and its commit.
 pub fn title(run: &Run) -> String {
-    let candidate = run.best_attempt().and_then(|attempt| attempt.candidate.as_ref());
+    let candidate = best_candidate(run);
     let still_failing: std::collections::HashSet<&str> =
         candidate.into_iter().flat_map(failed).map(|result| result.name.as_str()).collect();
     let mended: Vec<_> = failed(&run.baseline).filter(|result| !still_failing.contains(result.name.as_str())).collect();
-    let name = |text: &str| inert(&sitemend_core::input::shorten(text, LONGEST_TITLE));
+    let name = |text: &str| inert(&shorten(text, LONGEST_TITLE));
     let subject = match &mended[..] {
         [] => format!("Change {}", name(&run.heading.site)),
         [only] => format!("Fix \"{}\"", name(&only.name)),
@@ -58,24 +59,23 @@ pub fn title(run: &Run) -> String {
 
 fn verdict(run: &Run, doubts: &[String]) -> String {
     let outcome = run.outcome();
-    let mark = match outcome {
-        _ if outcome.is_success() && doubts.is_empty() => "✅",
-        _ if outcome.is_success() => "⚠️",
-        Outcome::NeedsReview | Outcome::Partial | Outcome::Inconclusive => "⚠️",
-        _ => "❌",
+    let mark = match Tone::of(outcome) {
+        Tone::Good if doubts.is_empty() => "✅",
+        Tone::Good | Tone::Unsure => "⚠️",
+        Tone::Bad => "❌",
     };
     let scope = if doubts.is_empty() || !outcome.is_success() { "" } else { ", on other files than these" };
-    let (site, word) = (prose(&run.heading.site), outcome.as_str().replace('_', " "));
+    let (site, word) = (prose(&run.heading.site), outcome_words(outcome));
     let mut text = format!("## {mark} {site}: {word}{scope}\n\n{}\n", meaning(run));
     let unproven = run.best_attempt().is_some() && !outcome.is_success();
     let unproven = unproven.then(|| "**This patch is not verified.**".to_owned());
     text.extend(unproven.iter().chain(doubts).map(|doubt| format!("\n> [!WARNING]\n> {doubt}\n")));
 
-    let own = run.ending.iter().flat_map(|ending| &ending.reasons);
-    let reasons: Vec<_> = run.best_attempt().into_iter().flat_map(|attempt| &attempt.reasons).chain(own).collect();
-    let listed = reasons.iter().take(MOST_REASONS).map(|reason| {
-        format!("- {}: {}\n", code(&reason.rule), prose(&sitemend_core::input::shorten(&reason.message, 500)))
-    });
+    let reasons: Vec<_> = all_reasons(run).collect();
+    let listed = reasons
+        .iter()
+        .take(MOST_REASONS)
+        .map(|reason| format!("- {}: {}\n", code(&reason.rule), prose(&shorten(&reason.message, 500))));
     if !reasons.is_empty() {
         text += &format!("\n{}{}", listed.collect::<String>(), evidence::more("- ", reasons.len(), MOST_REASONS));
     }

@@ -6,7 +6,7 @@ use sitemend_core::compare::{DefinitionChange, Fate, FileChange};
 use sitemend_core::evidence::Status;
 use sitemend_core::input::shorten;
 
-use super::{safe, site_argument, table};
+use super::{safe, site_argument, table, title_row};
 use crate::wording::plural;
 
 /// `listed` is newest first, out of `total`. `flags` are those that a following command needs.
@@ -15,7 +15,7 @@ pub fn checkpoints(listed: &[Checkpoint], total: usize, flags: &str) -> String {
         return "No checkpoints yet. `sitemend test` makes one.\n".to_owned();
     }
     let titles = ["checkpoint", "command", "snapshot", "passed", "status"];
-    let mut rows = vec![titles.map(|title| style(title).bold().to_string()).to_vec()];
+    let mut rows = vec![title_row(&titles)];
     rows.extend(listed.iter().map(row));
     let mut text = table(&rows);
     if listed.len() < total {

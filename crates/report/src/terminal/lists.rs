@@ -1,16 +1,14 @@
 //! Lists of runs.
 
-use console::style;
 use sitemend_core::record::{RunState, RunSummary};
 
-use super::{outcome_style, safe, table};
+use super::{outcome_style, safe, table, title_row};
 
 pub fn runs(runs: &[RunSummary]) -> String {
     if runs.is_empty() {
         return "No runs yet. `sitemend test` makes one.\n".to_owned();
     }
-    let mut rows =
-        vec![["run", "started", "command", "site", "outcome"].map(|title| style(title).bold().to_string()).to_vec()];
+    let mut rows = vec![title_row(&["run", "started", "command", "site", "outcome"])];
     rows.extend(runs.iter().map(|run| {
         let outcome = match (run.outcome, run.state) {
             (Some(outcome), _) => outcome_style(outcome, outcome.to_string()).to_string(),

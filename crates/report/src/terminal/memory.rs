@@ -4,7 +4,7 @@ use console::style;
 use sitemend_core::input::shorten;
 use sitemend_core::memory::{PastAttempt, Recalled};
 
-use super::{diff, outcome_style, safe, table};
+use super::{diff, outcome_style, safe, table, title_row};
 
 const DIFF_LINES: usize = 8;
 
@@ -28,7 +28,7 @@ pub fn list(attempts: &[PastAttempt]) -> String {
         return "No past attempt matches.\n".to_owned();
     }
     let titles = ["run", "attempt", "site", "from", "verdict", "kind", "files"];
-    let mut rows = vec![titles.map(|title| style(title).bold().to_string()).to_vec()];
+    let mut rows = vec![title_row(&titles)];
     rows.extend(attempts.iter().map(|past| {
         let mut kinds: Vec<String> = past.symptoms.iter().map(|symptom| symptom.kind.to_string()).collect();
         kinds.dedup();

@@ -22,6 +22,8 @@ use sitemend_core::evidence::Status;
 use sitemend_core::outcome::Outcome;
 pub use summary::{site_argument, summary};
 
+use crate::wording::{Tone, status_word};
+
 /// One line of text from a user, site or model, with nothing in it that a terminal would obey.
 pub fn safe(text: &str) -> String {
     let is_direction_mark = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
@@ -50,21 +52,25 @@ pub fn diff(diff: &str) -> String {
 }
 
 fn outcome_style(outcome: Outcome, text: String) -> StyledObject<String> {
-    match outcome {
-        _ if outcome.is_success() => style(text).green(),
-        Outcome::NeedsReview | Outcome::Partial | Outcome::Inconclusive => style(text).yellow(),
-        _ => style(text).red(),
+    match Tone::of(outcome) {
+        Tone::Good => style(text).green(),
+        Tone::Unsure => style(text).yellow(),
+        Tone::Bad => style(text).red(),
     }
 }
 
 fn status_mark(status: Status) -> StyledObject<String> {
-    let word = crate::wording::status_word(status);
+    let word = status_word(status);
     match status {
         Status::Passed => style(format!("✓ {word}")).green(),
         Status::Failed => style(format!("✗ {word}")).red(),
         Status::Flaky => style(format!("~ {word}")).yellow(),
         Status::Errored => style(format!("! {word}")).yellow(),
     }
+}
+
+fn title_row(titles: &[&str]) -> Vec<String> {
+    titles.iter().map(|title| style(title).bold().to_string()).collect()
 }
 
 /// Aligned columns; cells may be coloured.

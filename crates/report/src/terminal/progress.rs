@@ -87,12 +87,8 @@ impl Progress {
                 ));
                 self.0.set_message("working");
             }
-            Event::RunFinished(_) | Event::Interrupted => self.clear(),
+            Event::RunFinished(_) | Event::Interrupted => self.0.finish_and_clear(),
         }
-    }
-
-    pub fn clear(&self) {
-        self.0.finish_and_clear();
     }
 
     fn stage(&self, name: &str, text: &str) {

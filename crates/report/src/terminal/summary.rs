@@ -10,9 +10,12 @@ use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::{Attempt, Run, Trial};
 
 use super::failure::failed_journey;
-use super::{diff, grades, outcome_style, safe, status_mark, table};
+use super::{diff, grades, outcome_style, safe, status_mark, table, title_row};
 use crate::html::REPORT_FILE;
-use crate::wording::{catches, caveats, is_below_minimum, meaning, plural, rows, score, seconds};
+use crate::wording::{
+    all_reasons, best_candidate, catches, caveats, is_below_minimum, meaning, outcome_words, plural, rows, score,
+    seconds,
+};
 
 const DETAILED_FAILURES: usize = 20;
 const START_LOG_LINES: usize = 40;
@@ -20,7 +23,7 @@ const START_LOG_LINES: usize = 40;
 /// `folder` is the run's own. `flags` are those that a following command needs in order to find the run.
 pub fn summary(run: &Run, folder: &Path, flags: &str) -> String {
     let best = run.best_attempt();
-    let candidate = best.and_then(|attempt| attempt.candidate.as_ref());
+    let candidate = best_candidate(run);
     let mut sections = failures(candidate.unwrap_or(&run.baseline), folder);
     sections.push(mission(run));
     sections.insert(0, super::scan::findings(run));
@@ -89,7 +92,7 @@ fn other_attempts(run: &Run) -> String {
 fn before_and_after(baseline: &Trial, candidate: Option<&Trial>) -> String {
     let cell =
         |journey: Option<&StoredJourney>| journey.map_or("-".to_owned(), |j| status_mark(j.result.status).to_string());
-    let mut lines = vec![["journey", "before", "after"].map(|title| style(title).bold().to_string()).to_vec()];
+    let mut lines = vec![title_row(&["journey", "before", "after"])];
     lines.extend(
         rows(baseline, candidate).into_iter().map(|(name, before, after)| vec![safe(name), cell(before), cell(after)]),
     );
@@ -111,7 +114,7 @@ fn patch(attempt: &Attempt) -> String {
 
 fn outcome(run: &Run) -> String {
     let outcome = run.outcome();
-    let word = outcome_style(outcome, outcome.as_str().replace('_', " ").to_uppercase()).bold();
+    let word = outcome_style(outcome, outcome_words(outcome).to_uppercase()).bold();
     let mut facts = Vec::new();
     if run.heading.command == "test" && !run.baseline.journeys.is_empty() {
         facts.push(format!("{} passed", score(&run.baseline)));
@@ -123,8 +126,7 @@ fn outcome(run: &Run) -> String {
     facts.extend(run.ending.iter().map(|ending| seconds(ending.duration_ms)));
     let facts =
         if facts.is_empty() { String::new() } else { style(format!(" ({})", facts.join(", "))).dim().to_string() };
-    let own = run.ending.iter().flat_map(|ending| &ending.reasons);
-    let why = reasons(run.best_attempt().into_iter().flat_map(|attempt| &attempt.reasons).chain(own));
+    let why = reasons(all_reasons(run));
     let caveats: String = caveats(run).iter().map(|caveat| format!("{}\n", style(caveat).yellow())).collect();
     format!("{word} {}{facts}\n{why}{caveats}", meaning(run))
 }

@@ -12,7 +12,7 @@ use sitemend_core::memory::Recalled;
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::Run;
 use sitemend_report::html::REPORT_FILE;
-use sitemend_report::wording::{caveats, failure_lines, meaning, score};
+use sitemend_report::wording::{all_reasons, best_candidate, caveats, failure_lines, meaning, score};
 
 const MOST_FAILURES: usize = 8;
 const MOST_FINDINGS: usize = 30;
@@ -76,11 +76,9 @@ impl Verdict {
     /// `folder` is the run's own.
     pub fn new(run: &Run, folder: &Path) -> Self {
         let (best, outcome) = (run.best_attempt(), run.outcome());
-        let candidate = best.and_then(|attempt| attempt.candidate.as_ref());
+        let candidate = best_candidate(run);
         let trial = candidate.unwrap_or(&run.baseline);
         let failed = || trial.journeys.iter().filter(|journey| journey.result.status != Status::Passed);
-        let reasons =
-            best.into_iter().flat_map(|attempt| &attempt.reasons).chain(run.ending.iter().flat_map(|e| &e.reasons));
         let findings = || run.scan.iter().flat_map(|scan| &scan.findings);
         let limits = run.scan.iter().flat_map(|scan| &scan.coverage.limits_reached);
         // An agent has no use for its own patch back.
@@ -92,7 +90,7 @@ impl Verdict {
             run: run.heading.run.clone(),
             outcome,
             meaning: meaning(run).to_owned(),
-            reasons: reasons
+            reasons: all_reasons(run)
                 .take(MOST_REASONS)
                 .map(|why| Reason::new(&why.rule, shorten(&why.message, LONGEST_TEXT)))
                 .collect(),

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use serde_json::json;
 use sitemend_core::outcome::Outcome;
 use sitemend_report::html::reasons;
-use sitemend_report::wording::{caveats, meaning, plural};
+use sitemend_report::wording::{Tone, caveats, meaning, plural};
 
 use super::story::Story;
 use crate::app::App;
@@ -15,11 +15,7 @@ pub fn render(app: &App, story: &Story) -> Markup {
     let (status, run) = (&story.status, &story.run);
     let held = app.queue.held_attempt(&status.run).filter(|number| story.shown.map(|index| index + 1) == Some(*number));
     let (tone, words) = match (status.state, status.outcome) {
-        (_, Some(outcome)) if outcome.is_success() => ("good", meaning(run).to_owned()),
-        (_, Some(Outcome::NeedsReview | Outcome::Partial | Outcome::Inconclusive)) => {
-            ("unsure", meaning(run).to_owned())
-        }
-        (_, Some(_)) => ("bad", meaning(run).to_owned()),
+        (_, Some(outcome)) => (Tone::of(outcome).class(), meaning(run).to_owned()),
         (State::Queued, _) => match app.queue.ahead_of(&status.run).unwrap_or_default() {
             0 => ("", "This run is next in the queue.".to_owned()),
             ahead => ("", format!("This run waits in the queue, behind {}.", plural(ahead, "other"))),

@@ -4,19 +4,12 @@ use maud::{Markup, html};
 use sitemend_core::evidence::Status;
 use sitemend_core::outcome::Outcome;
 use sitemend_core::record::Trial;
-use sitemend_report::wording::{plural, score};
+use sitemend_report::wording::{Tone, outcome_words, plural, score};
 
 use super::patch::{challenge_findings, gate_findings};
 use super::story::{Stage, Story};
 use crate::cockpit::parts::icon;
 use crate::status::State;
-
-#[derive(Clone, Copy)]
-enum Mark {
-    Good,
-    Unsure,
-    Bad,
-}
 
 pub fn render(story: &Story) -> Markup {
     let stages: &[(Stage, &str)] = match story.status.command.as_str() {
@@ -49,9 +42,9 @@ pub fn render(story: &Story) -> Markup {
                 @let (class, symbol, note) = match told(story, *stage) {
                     _ if is_current && story.status.state == State::Held => ("unsure", "pause", "waits for you".to_owned()),
                     _ if is_current => ("current", "spinner", under_way(story)),
-                    Some((Mark::Good, note)) => ("good", "check", note),
-                    Some((Mark::Unsure, note)) => ("unsure", "doubt", note),
-                    Some((Mark::Bad, note)) => ("bad", "cross", note),
+                    Some((Tone::Good, note)) => ("good", "check", note),
+                    Some((Tone::Unsure, note)) => ("unsure", "doubt", note),
+                    Some((Tone::Bad, note)) => ("bad", "cross", note),
                     None if story.status.state.is_live() => ("ahead", "dot", String::new()),
                     None => ("ahead", "dot", "not reached".to_owned()),
                 };
@@ -71,67 +64,59 @@ fn under_way(story: &Story) -> String {
 }
 
 /// `None` if the stage has nothing to tell.
-fn told(story: &Story, stage: Stage) -> Option<(Mark, String)> {
+fn told(story: &Story, stage: Stage) -> Option<(Tone, String)> {
     let (run, attempt) = (&story.run, story.attempt());
     let is_past = story.stage > stage;
     match stage {
         Stage::Prepare if let Some(scan) = &run.scan => {
-            Some((Mark::Good, format!("scanned {}", plural(scan.coverage.pages, "page"))))
+            Some((Tone::Good, format!("scanned {}", plural(scan.coverage.pages, "page"))))
         }
-        Stage::Prepare if run.baseline.start_log.is_some() => Some((Mark::Bad, "did not start".to_owned())),
+        Stage::Prepare if run.baseline.start_log.is_some() => Some((Tone::Bad, "did not start".to_owned())),
         Stage::Prepare
             if is_past
                 && run.baseline.journeys.is_empty()
                 && run.outcome() == Outcome::Inconclusive
                 && run.ending.is_some() =>
         {
-            Some((Mark::Unsure, "gave way".to_owned()))
+            Some((Tone::Unsure, "gave way".to_owned()))
         }
         Stage::Prepare => {
-            is_past.then(|| (Mark::Good, format!("{} sandbox", run.heading.sandbox.replace("none", "no"))))
+            is_past.then(|| (Tone::Good, format!("{} sandbox", run.heading.sandbox.replace("none", "no"))))
         }
         Stage::Baseline if !is_past || run.baseline.journeys.is_empty() => None,
         // Where a patch is to be judged, a failure that shows is what this stage is for.
         Stage::Baseline if story.status.command != "test" && !run.attempts.is_empty() => {
-            Some((Mark::Good, trial(&run.baseline).1))
+            Some((Tone::Good, trial(&run.baseline).1))
         }
         Stage::Baseline => Some(trial(&run.baseline)),
-        Stage::Propose => attempt.map(|attempt| (Mark::Good, format!("from {}", attempt.proposed.proposer))),
+        Stage::Propose => attempt.map(|attempt| (Tone::Good, format!("from {}", attempt.proposed.proposer))),
         Stage::Gate => attempt
             .filter(|attempt| !attempt.proposed.diff.is_empty() || attempt.verdict == Outcome::Rejected)
             .map(|attempt| match (attempt.proposed.changes.is_empty(), gate_findings(attempt).len()) {
-                (true, _) => (Mark::Bad, "refused".to_owned()),
-                (false, 0) => (Mark::Good, "passed".to_owned()),
-                (false, doubts) => (Mark::Unsure, plural(doubts, "doubt")),
+                (true, _) => (Tone::Bad, "refused".to_owned()),
+                (false, 0) => (Tone::Good, "passed".to_owned()),
+                (false, doubts) => (Tone::Unsure, plural(doubts, "doubt")),
             }),
         Stage::Candidate => attempt?.candidate.as_ref().filter(|_| is_past || story.is_judged()).map(trial),
         Stage::Challenge => attempt.filter(|attempt| !attempt.challenges.is_empty()).map(|attempt| {
             match challenge_findings(attempt).len() {
-                0 => (Mark::Good, format!("survived {}", attempt.challenges.len())),
-                findings => (mark(attempt.verdict), plural(findings, "finding")),
+                0 => (Tone::Good, format!("survived {}", attempt.challenges.len())),
+                findings => (Tone::of(attempt.verdict), plural(findings, "finding")),
             }
         }),
         Stage::Verdict => {
             let outcome =
                 attempt.filter(|_| story.shown != story.best()).map_or(run.outcome(), |attempt| attempt.verdict);
-            run.ending.as_ref().map(|_| (mark(outcome), outcome.as_str().replace('_', " ")))
+            run.ending.as_ref().map(|_| (Tone::of(outcome), outcome_words(outcome)))
         }
     }
 }
 
-fn trial(trial: &Trial) -> (Mark, String) {
+fn trial(trial: &Trial) -> (Tone, String) {
     if trial.start_log.is_some() {
-        return (Mark::Bad, "did not start".to_owned());
+        return (Tone::Bad, "did not start".to_owned());
     }
     let is_whole =
         !trial.journeys.is_empty() && trial.journeys.iter().all(|journey| journey.result.status == Status::Passed);
-    (if is_whole { Mark::Good } else { Mark::Bad }, format!("{} pass", score(trial)))
-}
-
-fn mark(outcome: Outcome) -> Mark {
-    match outcome {
-        _ if outcome.is_success() => Mark::Good,
-        Outcome::NeedsReview | Outcome::Partial | Outcome::Inconclusive => Mark::Unsure,
-        _ => Mark::Bad,
-    }
+    (if is_whole { Tone::Good } else { Tone::Bad }, format!("{} pass", score(trial)))
 }

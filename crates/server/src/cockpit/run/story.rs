@@ -4,7 +4,7 @@ use serde::Deserialize;
 use sitemend_core::event::{Event, Side};
 use sitemend_core::evidence::Status;
 use sitemend_core::record::{Attempt, Run};
-use sitemend_report::wording::{plural, skipped, status_word};
+use sitemend_report::wording::{outcome_words, plural, skipped, status_word};
 
 use crate::app::App;
 use crate::problem::{Code, Problem};
@@ -128,7 +128,7 @@ impl Story {
             Event::ModelAnswered { model, .. } => format!("{model} answered"),
             Event::AttemptStarted(proposed) => format!("attempt {} comes from {}", attempts + 1, proposed.proposer),
             Event::AttemptJudged { verdict, .. } => {
-                format!("attempt {attempts}: {}", verdict.as_str().replace('_', " "))
+                format!("attempt {attempts}: {}", outcome_words(*verdict))
             }
             _ => return None,
         })
