@@ -7,6 +7,7 @@ use std::sync::Arc;
 use sitemend_core::input::InputError;
 use sitemend_core::record::Run;
 use sitemend_engine::{Home, Options, RunIndex};
+use sitemend_report::html;
 use sitemend_sandbox::SandboxKind;
 use tokio::runtime::Handle;
 use tokio_util::task::TaskTracker;
@@ -87,6 +88,17 @@ impl App {
         options.credentials.extend(withheld.chain(std::mem::take(&mut options.site_variables).into_values()));
         options.allowed_origins.clear();
         options
+    }
+
+    pub fn report(&self, run: &Run) -> String {
+        html::render(run, &|name| self.home().evidence(&run.heading.run, name).ok())
+    }
+
+    pub fn write_report(&self, run: &Run) {
+        let path = self.home().run_folder(&run.heading.run).join(html::REPORT_FILE);
+        if let Err(cause) = std::fs::write(&path, self.report(run)) {
+            (self.setup.warn)(&format!("cannot write {}: {cause}", path.display()));
+        }
     }
 
     /// Does `work` on a thread of its own, to its end, even if the client that asked for it goes away.

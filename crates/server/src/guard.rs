@@ -11,6 +11,8 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderValue, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
+use sha2::{Digest, Sha256};
+use subtle::ConstantTimeEq;
 
 use crate::app::App;
 use crate::problem::{Code, Problem};
@@ -49,9 +51,15 @@ pub async fn token(State(app): State<Arc<App>>, request: Request, next: Next) ->
 }
 
 pub fn has_token(app: &App, headers: &HeaderMap) -> bool {
-    let offered = text(headers, "authorization").split_once(' ');
-    offered
-        .is_some_and(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer") && app.setup.token.matches(token.trim()))
+    bears(headers, app.setup.token.as_str())
+}
+
+/// Compares hashes, so that the time taken tells neither the secret's length nor its start.
+pub fn bears(headers: &HeaderMap, secret: &str) -> bool {
+    text(headers, "authorization").split_once(' ').is_some_and(|(scheme, offered)| {
+        let is_same = Sha256::digest(offered.trim()).as_slice().ct_eq(Sha256::digest(secret).as_slice());
+        scheme.eq_ignore_ascii_case("bearer") && is_same.into()
+    })
 }
 
 /// The name or address by which the client reached the server, without the port.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Serialize;
 use sitemend_engine::{Error, Home, PreviewOrder};
@@ -55,7 +55,7 @@ impl Previews {
 
     /// `host` is the name by which the client knows this machine.
     pub fn of(&self, run: &str, host: &str) -> Vec<Preview> {
-        let open = self.open();
+        let open = self.open.lock();
         let own = open.iter().filter(|((own, _), open)| own == run && !open.stop.is_cancelled());
         let mut previews: Vec<Preview> =
             own.filter_map(|(_, open)| Some(open.started.borrow().clone()?.ok()?.seen_from(host))).collect();
@@ -64,11 +64,7 @@ impl Previews {
     }
 
     pub fn stop(&self, run: &str) {
-        self.open().iter().filter(|((own, _), _)| own == run).for_each(|(_, open)| open.stop.cancel());
-    }
-
-    fn open(&self) -> MutexGuard<'_, HashMap<Key, Open>> {
-        self.open.lock()
+        self.open.lock().iter().filter(|((own, _), _)| own == run).for_each(|(_, open)| open.stop.cancel());
     }
 }
 
@@ -76,7 +72,7 @@ impl App {
     /// Starts the copy unless it is up already, and waits until it answers.
     pub async fn preview(self: &Arc<Self>, key: Key, life: Duration, host: &str) -> Result<Preview, Problem> {
         let mut started = {
-            let mut open = self.previews.open();
+            let mut open = self.previews.open.lock();
             open.retain(|_, open| !open.stop.is_cancelled());
             if !open.contains_key(&key) && open.len() >= MOST_PREVIEWS {
                 let message = format!("{MOST_PREVIEWS} previews are open already (stop some, or let them expire)");

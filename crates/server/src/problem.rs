@@ -51,7 +51,7 @@ impl Problem {
         move |cause| Self::new(Code::Storage, format!("cannot {doing}: {cause}"))
     }
 
-    pub fn status(&self) -> StatusCode {
+    fn status(&self) -> StatusCode {
         match self.code {
             Code::BadInput => StatusCode::BAD_REQUEST,
             Code::Unauthorized => StatusCode::UNAUTHORIZED,

@@ -4,10 +4,8 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::OpenOptionsExt;
 
-use sha2::{Digest, Sha256};
 use sitemend_core::input::{InputError, without_bom};
 use sitemend_engine::Home;
-use subtle::ConstantTimeEq;
 
 const TOKEN_FILE: &str = "token";
 const SHORTEST_STRONG_TOKEN: usize = 16;
@@ -50,10 +48,5 @@ impl Token {
 
     pub fn is_weak(&self) -> bool {
         self.0.len() < SHORTEST_STRONG_TOKEN
-    }
-
-    /// Compares hashes, so that the time taken tells neither the token's length nor its start.
-    pub fn matches(&self, offered: &str) -> bool {
-        Sha256::digest(offered).as_slice().ct_eq(Sha256::digest(&self.0).as_slice()).into()
     }
 }

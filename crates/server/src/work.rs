@@ -7,9 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sitemend_core::input::InputError;
 use sitemend_core::patch::Proposal;
-use sitemend_core::record::Run;
 use sitemend_engine::{Mend, Options, Proposers, Scope, Selection, Site, Task};
-use sitemend_report::html;
 use tokio_util::sync::CancellationToken;
 
 use crate::app::App;
@@ -140,16 +138,5 @@ impl App {
             return Err(InputError::new("the server has no command proposer, or the site is an upload"));
         }
         Ok(proposers)
-    }
-
-    pub fn report(&self, run: &Run) -> String {
-        html::render(run, &|name| self.home().evidence(&run.heading.run, name).ok())
-    }
-
-    pub fn write_report(&self, run: &Run) {
-        let path = self.home().run_folder(&run.heading.run).join(html::REPORT_FILE);
-        if let Err(cause) = std::fs::write(&path, self.report(run)) {
-            (self.setup.warn)(&format!("cannot write {}: {cause}", path.display()));
-        }
     }
 }

@@ -16,11 +16,10 @@ use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sitemend_core::input::InputError;
-use sitemend_core::redact::Redactor;
 
 pub(crate) use self::chain::perform;
 use self::payload::{Delivery, Generic};
-pub use self::record::Chain;
+use self::record::Chain;
 pub(crate) use self::record::Chains;
 pub use self::signature::Secrets;
 use crate::api::{Asked, Document, Operation, Shared};
@@ -118,9 +117,7 @@ async fn take(
     };
     app.detach(async move |app| {
         let (name, folder) = configured_site(app, address.site.or(alert.site.take()).as_deref())?;
-        let options = &app.setup.options;
-        let secrets = options.secrets.values().chain(options.site_variables.values()).chain(&options.credentials);
-        let chain = Chain::new(name, *alert, &Redactor::new(secrets.map(String::as_str)));
+        let chain = Chain::new(name, *alert, &app.setup.options.redactor());
         let (chain, is_new) = app.chains.start(chain, &folder, &app.queue)?;
         let (code, status) =
             if is_new { (StatusCode::ACCEPTED, Taken::Started) } else { (StatusCode::OK, Taken::Duplicate) };

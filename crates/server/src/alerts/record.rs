@@ -2,15 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sitemend_core::digest::digest;
-use sitemend_core::event::FORMAT;
 use sitemend_core::input::shorten;
 use sitemend_core::outcome::Outcome;
 use sitemend_core::redact::Redactor;
@@ -22,6 +21,7 @@ use crate::pr::PullRequest;
 use crate::problem::{Code, Problem};
 use crate::queue::Queue;
 use crate::status::State;
+use crate::stored;
 use crate::work::Work;
 
 const MOST_KEPT: usize = 1000;
@@ -123,20 +123,20 @@ pub struct Chains {
 impl Chains {
     pub fn open(home: &Home, warn: fn(&str)) -> Self {
         let folder = home.folder().join("alerts");
-        let paths = fs::read_dir(&folder).into_iter().flatten().flatten().map(|file| file.path());
-        let chains =
-            paths.filter(|path| path.extension().is_some_and(|extension| extension == "json")).filter_map(|path| {
-                let chain = read(&path)
-                    .inspect_err(|cause| warn(&format!("the alert {} is left alone: {cause}", path.display())));
-                chain.ok().map(|chain| (chain.alert.clone(), chain))
-            });
-        Self { chains: Mutex::new(chains.collect()), folder, warn }
+        let mut chains = BTreeMap::new();
+        for (path, chain) in stored::read_all::<Chain>(&folder).unwrap_or_default() {
+            match chain {
+                Ok(chain) => drop(chains.insert(chain.alert.clone(), chain)),
+                Err(cause) => warn(&format!("the alert {} is left alone: {cause}", path.display())),
+            }
+        }
+        Self { chains: Mutex::new(chains), folder, warn }
     }
 
     /// Returns the chain that stands for the alert, and whether it is `new`.
     pub fn start(&self, mut new: Chain, site: &Path, queue: &Queue) -> Result<(Chain, bool), Problem> {
         // Held throughout, against a delivery at the same moment and a worker that is quicker than the file.
-        let mut chains = self.chains();
+        let mut chains = self.chains.lock();
         if let Some(earlier) = chains.values().rev().find(|earlier| earlier.covers(&new, queue)) {
             return Ok((earlier.now(queue), false));
         }
@@ -150,17 +150,17 @@ impl Chains {
     }
 
     pub fn get(&self, alert: &str, queue: &Queue) -> Result<Chain, Problem> {
-        let chain = self.chains().get(alert).map(|chain| chain.now(queue));
+        let chain = self.chains.lock().get(alert).map(|chain| chain.now(queue));
         chain.ok_or_else(|| Problem::new(Code::NotFound, format!("there is no alert `{alert}`")))
     }
 
     pub fn all(&self, queue: &Queue) -> Vec<Chain> {
-        self.chains().values().rev().map(|chain| chain.now(queue)).collect()
+        self.chains.lock().values().rev().map(|chain| chain.now(queue)).collect()
     }
 
     pub fn save(&self, chain: &Chain) {
         self.write(chain);
-        self.chains().insert(chain.alert.clone(), chain.clone());
+        self.chains.lock().insert(chain.alert.clone(), chain.clone());
     }
 
     fn write(&self, chain: &Chain) {
@@ -177,16 +177,4 @@ impl Chains {
     fn path(&self, alert: &str) -> PathBuf {
         self.folder.join(format!("{alert}.json"))
     }
-
-    fn chains(&self) -> MutexGuard<'_, BTreeMap<String, Chain>> {
-        self.chains.lock()
-    }
-}
-
-fn read(path: &Path) -> io::Result<Chain> {
-    let stored: serde_json::Value = serde_json::from_slice(&fs::read(path)?)?;
-    if stored["format"] != FORMAT {
-        return Err(io::Error::other(format!("it has format {}, and this sitemend reads {FORMAT}", stored["format"])));
-    }
-    Ok(serde_json::from_value(stored)?)
 }

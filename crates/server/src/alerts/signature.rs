@@ -2,9 +2,10 @@
 
 use axum::http::HeaderMap;
 use hmac::{Hmac, KeyInit, Mac};
-use sha2::{Digest, Sha256};
+use sha2::Sha256;
 use sitemend_core::input::InputError;
-use subtle::ConstantTimeEq;
+
+use crate::guard;
 
 const GITHUB_HEADER: &str = "x-hub-signature-256";
 const SENTRY_HEADER: &str = "sentry-hook-signature";
@@ -33,11 +34,7 @@ impl Secrets {
     }
 
     pub(super) fn is_bearer(&self, headers: &HeaderMap) -> bool {
-        let offered = header(headers, "authorization").and_then(|value| value.split_once(' '));
-        offered.zip(self.webhook.as_ref()).is_some_and(|((scheme, offered), secret)| {
-            let is_same = Sha256::digest(offered.trim()).as_slice().ct_eq(Sha256::digest(secret).as_slice());
-            scheme.eq_ignore_ascii_case("bearer") && is_same.into()
-        })
+        self.webhook.as_ref().is_some_and(|secret| guard::bears(headers, secret))
     }
 
     pub(super) fn may_have_signed(&self, headers: &HeaderMap) -> bool {

@@ -7,8 +7,9 @@ use serde::Serialize;
 use sitemend_report::json::RunResult;
 
 use super::{Asked, Document, Operation, Shared};
+use crate::listing::{RunFilter, RunPage};
 use crate::problem::{Code, Problem};
-use crate::status::{RunFilter, RunPage, RunStatus};
+use crate::status::RunStatus;
 
 #[derive(Serialize, JsonSchema)]
 struct RunDetails<'a> {

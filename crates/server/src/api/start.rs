@@ -118,7 +118,7 @@ async fn verify_again(
 }
 
 /// The answer to whatever queued `run`.
-pub fn accepted(app: &App, run: &str) -> Result<Response, Problem> {
+fn accepted(app: &App, run: &str) -> Result<Response, Problem> {
     Ok((StatusCode::ACCEPTED, [(header::LOCATION, format!("/api/runs/{run}"))], Document(app.status(run)?))
         .into_response())
 }

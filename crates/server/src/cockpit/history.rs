@@ -5,12 +5,13 @@ use serde::Serialize;
 use serde_json::json;
 use sitemend_core::input::shorten;
 use sitemend_core::outcome::Outcome;
-use sitemend_report::wording::seconds;
+use sitemend_report::wording::{outcome_words, seconds};
 
 use super::parts::{empty, icon, link, problem, run_link, standing, state_words, time};
 use crate::app::App;
+use crate::listing::RunFilter;
 use crate::problem::Problem;
-use crate::status::{RunFilter, RunStatus, State};
+use crate::status::{RunStatus, State};
 
 const COMMANDS: [&str; 4] = ["repair", "verify", "test", "scan"];
 const STATES: [State; 7] =
@@ -57,7 +58,7 @@ pub fn render(app: &App, filter: &RunFilter) -> Result<Markup, Problem> {
                     label.search { span.unseen { "Search runs" } (icon("search")) input type="search" name="q" value=(q) placeholder="Search by site, goal or id"; }
                     (choice("site", "Site", &site, sites.iter().map(|site| (site.clone(), site.clone()))))
                     (choice("command", "Command", &command, COMMANDS.map(|name| (name.to_owned(), name.to_owned()))))
-                    (choice("outcome", "Outcome", &outcome, OUTCOMES.map(|each| (word(&each), each.as_str().replace('_', " ")))))
+                    (choice("outcome", "Outcome", &outcome, OUTCOMES.map(|each| (word(&each), outcome_words(each)))))
                     (choice("state", "State", &state, STATES.map(|each| (word(&each), state_words(each).to_owned()))))
                 }
                 #results data-announce=[is_filtered.then(|| format!("{} shown", page.runs.len()))] {

@@ -1,6 +1,6 @@
 //! One entry of the queue, and its file. A job that ends in a finished run has none: the journal tells the rest.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -48,17 +48,6 @@ impl Job {
             error: None,
         };
         Self { format: FORMAT, ticket, work: Some(work) }
-    }
-
-    pub fn read(path: &Path) -> io::Result<Self> {
-        let stored: serde_json::Value = serde_json::from_slice(&fs::read(path)?)?;
-        if stored["format"] != FORMAT {
-            return Err(io::Error::other(format!(
-                "it has format {}, and this sitemend reads {FORMAT}",
-                stored["format"]
-            )));
-        }
-        Ok(serde_json::from_value(stored)?)
     }
 
     /// Whole or not at all, and on the disk before it returns.

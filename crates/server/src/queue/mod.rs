@@ -21,6 +21,7 @@ pub use self::job::Ticket;
 pub use self::worker::work_through;
 use crate::problem::{Code, Problem};
 use crate::status::State;
+use crate::stored;
 use crate::work::Work;
 
 pub const MOST_WAITING: usize = 100;
@@ -54,9 +55,8 @@ impl Queue {
                 .help("stop it, or give this one another --home"),
         })?;
         let mut entries = BTreeMap::new();
-        let paths = fs::read_dir(&folder).map_err(unusable)?.flatten().map(|file| file.path());
-        for path in paths.filter(|path| path.extension().is_some_and(|extension| extension == "json")) {
-            match Job::read(&path) {
+        for (path, job) in stored::read_all::<Job>(&folder).map_err(unusable)? {
+            match job {
                 Ok(mut job) => {
                     if job.ticket.state == State::Running {
                         job.ticket.state = State::Interrupted;
