@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use tar::Archive;
 
-use crate::copy::inside_archive;
 use crate::error::{OrEngine, Result, blocking};
+use crate::fetched::inside_archive;
 use crate::snapshot::Snapshot;
 
 /// Copying a folder of packages keeps it writable, but beyond this many files it would dominate every start.

@@ -1,20 +1,20 @@
 //! Writes a fresh copy as a tar archive: a snapshot, and beside it what the image or `install` left there.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Seek};
-use std::path::{Component, Path};
+use std::io::{self, BufWriter, Read, Seek};
+use std::path::Path;
 use std::time::SystemTime;
 
 use sitemend_core::digest::digest;
 use sitemend_core::input::InputError;
 use sitemend_core::manifest::{Entry, Manifest, file_name};
-use tar::{Archive, Builder, EntryType, Header};
+use tar::{Builder, EntryType, Header};
 
 use crate::built::Built;
 use crate::error::{OrEngine, Result, blocking};
+use crate::fetched::inside_archive;
 use crate::snapshot::{Snapshot, parents};
-use crate::store::Store;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Owner {
@@ -24,6 +24,13 @@ pub(crate) struct Owner {
 
 impl Owner {
     pub const ROOT: Self = Self { user: 0, group: 0 };
+}
+
+/// As Docker's `User` takes it.
+impl std::fmt::Display for Owner {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.user, self.group)
+    }
 }
 
 pub(crate) fn is_dependency_folder(name: &str) -> bool {
@@ -175,46 +182,4 @@ impl<'a> Sources<'a> {
             |source: &&str| source.rsplit('/').zip(path.rsplit('/')).take_while(|(a, b)| a == b).count();
         namesakes.iter().filter(|(_, other)| *other == hash).map(|(source, _)| *source).max_by_key(shared_ending)
     }
-}
-
-/// The path below the archive's top-level entry.
-pub(crate) fn inside_archive(path: &Path) -> Option<String> {
-    let parts = path.components().skip(1).map(|part| match part {
-        Component::Normal(name) => name.to_str(),
-        _ => None,
-    });
-    Some(parts.collect::<Option<Vec<_>>>()?.join("/")).filter(|path| !path.is_empty())
-}
-
-/// The reverse: a snapshot of the one folder in `archive`.
-pub(crate) fn snapshot_of(archive: File, store: &Store) -> io::Result<Snapshot> {
-    let mut entries = BTreeMap::new();
-    for entry in Archive::new(BufReader::new(archive)).entries()? {
-        let entry = entry?;
-        let Some(path) = inside_archive(&entry.path()?) else { continue };
-        let target = entry.link_name()?.unwrap_or_default().into_owned();
-        let entry = match entry.header().entry_type() {
-            EntryType::Regular => {
-                let (hash, size) = store.put_stream(entry)?;
-                Some(Entry::File { hash, size, mode: 0o644 })
-            }
-            EntryType::Symlink => Some(Entry::Symlink { target: target.to_string_lossy().into_owned() }),
-            EntryType::Link => inside_archive(&target).and_then(|target| entries.get(&target).cloned()),
-            _ => None,
-        };
-        entries.extend(entry.map(|entry| (path, entry)));
-    }
-    Ok(Snapshot::from_manifest(store, Manifest(entries)))
-}
-
-/// The text of the one regular file in `archive`, if it has no more than `limit` bytes.
-pub(crate) fn text_of(archive: File, limit: u64) -> Option<String> {
-    let mut archive = Archive::new(archive);
-    let mut entry = archive.entries().ok()?.next()?.ok()?;
-    if !entry.header().entry_type().is_file() || entry.size() > limit {
-        return None;
-    }
-    let mut bytes = Vec::new();
-    entry.read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -6,6 +6,7 @@ mod copy;
 mod diagnose;
 mod docker;
 mod error;
+mod fetched;
 mod gateway;
 mod install;
 mod instance;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use sitemend_core::log::without_colours;
+use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::error::{Result, SandboxError};
 
@@ -21,6 +22,14 @@ impl Tail {
         kept.extend(bytes);
         let excess = kept.len().saturating_sub(KEPT_BYTES);
         kept.drain(..excess);
+    }
+
+    /// Reads `stream` to its end.
+    pub async fn follow(self, mut stream: impl AsyncRead + Unpin) {
+        let mut buffer = vec![0; 16 * 1024];
+        while let Ok(count @ 1..) = stream.read(&mut buffer).await {
+            self.push(&buffer[..count]);
+        }
     }
 
     pub fn text(&self) -> String {

@@ -15,7 +15,7 @@ use crate::instance::Instance;
 use crate::output::{Ending, Tail};
 use crate::snapshot::Snapshot;
 use crate::store::Store;
-use crate::{copy, docker, local};
+use crate::{docker, fetched, local};
 
 const SETUP_TIMEOUT: Duration = Duration::from_secs(10 * 60);
 const LARGEST_JUNIT_BYTES: u64 = 32 * 1024 * 1024;
@@ -138,7 +138,7 @@ impl Sandbox {
             log.push(format!("\nthe check {ending}\n").as_bytes());
         }
         let junit = match &report {
-            Some(path) => cell.fetch(path).await?.and_then(|archive| copy::text_of(archive, LARGEST_JUNIT_BYTES)),
+            Some(path) => cell.fetch(path).await?.and_then(|archive| fetched::text_of(archive, LARGEST_JUNIT_BYTES)),
             None => None,
         };
         Ok(CheckOutput { exit_code: ending.code(), output: log.text(), junit })
@@ -167,7 +167,7 @@ impl Sandbox {
         let Some(archive) = self.set_up(snapshot, log).await?.fetch(folder).await? else { return Ok(None) };
         // Built files are no part of any proof, so they stay out of the lasting store.
         let store = Store::open(&self.options.scratch.join("built")).or_engine("keep the built site")?;
-        let built = blocking(move || copy::snapshot_of(archive, &store).or_engine("keep the built site")).await?;
+        let built = blocking(move || fetched::snapshot_of(archive, &store).or_engine("keep the built site")).await?;
         Ok(StaticHost::new(&built, ""))
     }
 }

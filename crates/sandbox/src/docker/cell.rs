@@ -46,7 +46,7 @@ impl Cell {
         let env = cell::environment(layout.env.clone(), &options.env, self.pod.endpoint.site_port);
         let container = ContainerCreateBody {
             image: Some(image.clone()),
-            user: Some(format!("{}:{}", layout.user.user, layout.user.group)),
+            user: Some(layout.user.to_string()),
             working_dir: Some(layout.folder.clone()),
             env: Some(env.iter().map(|(name, value)| format!("{name}={value}")).collect()),
             host_config: Some(self.host_config()),
@@ -71,7 +71,7 @@ impl Cell {
         let owned = format!("uid={},gid={}", layout.user.user, layout.user.group);
         let memory = i64::from(limits.memory_mb) << 20;
         HostConfig {
-            network_mode: Some(format!("container:{}", self.pod.name())),
+            network_mode: Some(self.pod.namespace()),
             // /tmp is a volume too, so that what `setup` leaves there is still there for the site.
             mounts: Some([vec![copy, volume(engine, tmp, "/tmp")], layout.packages.clone()].concat()),
             tmpfs: Some(layout.tool_caches.iter().map(|folder| (folder.clone(), owned.clone())).collect()),

@@ -92,7 +92,7 @@ impl Install {
         };
         ContainerCreateBody {
             image: Some(self.image.clone()),
-            user: Some("0:0".to_owned()),
+            user: Some(Owner::ROOT.to_string()),
             working_dir: Some(self.folder.clone()),
             host_config: Some(host_config),
             ..Default::default()

@@ -15,6 +15,7 @@ use crate::built::{Built, TOOL_CACHES};
 use crate::cell::python_path;
 use crate::copy::{self, Owner};
 use crate::error::{OrEngine, Result, SandboxError};
+use crate::fetched::text_of;
 use crate::sandbox::SandboxOptions;
 use crate::snapshot::Snapshot;
 
@@ -166,7 +167,7 @@ pub(super) async fn accounts(engine: &Engine, image: &str, scratch: &Path) -> Re
     let name = engine.new_name("accounts");
     engine.create(&name, idle_container(image, Vec::new())).await?;
     let archive = engine.download(&name, "/etc/passwd", scratch_file(scratch)?).await?;
-    Ok(archive.and_then(|archive| copy::text_of(archive, 1 << 20)).unwrap_or_default())
+    Ok(archive.and_then(|archive| text_of(archive, 1 << 20)).unwrap_or_default())
 }
 
 /// `user` is `name` or `number`, perhaps with `:group`. Nothing of a site's may run as root, or as its relay.

@@ -32,7 +32,7 @@ pub(crate) struct Process {
 impl Process {
     /// Returns the container's name. It joins the pod's process namespace, and so cannot outlive it.
     pub(super) async fn create(pod: &Pod, command: &[String], mut container: ContainerCreateBody) -> Result<String> {
-        container.host_config.get_or_insert_default().pid_mode = Some(format!("container:{}", pod.name()));
+        container.host_config.get_or_insert_default().pid_mode = Some(pod.namespace());
         // As the entry point, it replaces the image's own entry point and command both.
         container.entrypoint = Some(command.to_vec());
         container.healthcheck = Some(HealthConfig { test: Some(vec!["NONE".to_owned()]), ..Default::default() });

@@ -183,6 +183,11 @@ impl Pod {
         &self.relay.name
     }
 
+    /// The network or process mode by which a container joins it.
+    pub fn namespace(&self) -> String {
+        format!("container:{}", self.name())
+    }
+
     pub fn volumes(&self) -> &[String; 2] {
         &self.belongings.volumes
     }
@@ -197,7 +202,7 @@ impl Pod {
     /// Runs socat on its loopback.
     pub async fn socat(self: &Arc<Self>, arguments: &[&str]) -> Result<cell::Process> {
         let command: Vec<String> = ["socat"].iter().chain(arguments).map(|word| (*word).to_owned()).collect();
-        let host_config = HostConfig { network_mode: Some(format!("container:{}", self.name())), ..relay_limits() };
+        let host_config = HostConfig { network_mode: Some(self.namespace()), ..relay_limits() };
         let container = ContainerCreateBody {
             image: Some(self.door.image.clone()),
             user: Some(format!("{RELAY_USER}:{RELAY_USER}")),

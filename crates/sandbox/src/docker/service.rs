@@ -61,7 +61,7 @@ impl ReadyImage {
         let (Service { name, port, env, .. }, log) = (&self.service, Tail::default());
         let memory = i64::from(MEMORY_MB) << 20;
         let host_config = HostConfig {
-            network_mode: Some(format!("container:{}", pod.name())),
+            network_mode: Some(pod.namespace()),
             readonly_rootfs: Some(false),
             memory: Some(memory),
             memory_swap: Some(memory),
@@ -70,7 +70,7 @@ impl ReadyImage {
         };
         let container = ContainerCreateBody {
             image: Some(self.id.clone()),
-            user: Some(format!("{}:{}", self.user.user, self.user.group)),
+            user: Some(self.user.to_string()),
             env: Some(env.iter().map(|(name, value)| format!("{name}={value}")).collect()),
             host_config: Some(host_config),
             ..Default::default()

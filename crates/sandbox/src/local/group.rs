@@ -11,7 +11,6 @@ use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, Shared};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
-use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -114,13 +113,8 @@ fn is_fault_of_program(error: &io::Error) -> bool {
         || error.raw_os_error() == Some(nix::libc::ENOEXEC)
 }
 
-async fn watch(mut child: Child, mut output: pipe::Receiver, log: Tail, ended: CancellationToken) -> Result<Ending> {
-    let reading = tokio::spawn(ended.clone().run_until_cancelled_owned(async move {
-        let mut buffer = vec![0; 16 * 1024];
-        while let Ok(count @ 1..) = output.read(&mut buffer).await {
-            log.push(&buffer[..count]);
-        }
-    }));
+async fn watch(mut child: Child, output: pipe::Receiver, log: Tail, ended: CancellationToken) -> Result<Ending> {
+    let reading = tokio::spawn(ended.clone().run_until_cancelled_owned(log.follow(output)));
     let Some(status) = ended.run_until_cancelled(child.wait()).await else {
         // It may have left the group.
         child.kill().await.ok();

@@ -10,10 +10,11 @@ use std::time::Duration;
 use sitemend_core::manifest::{Entry, file_name};
 use sitemend_core::settings::Command;
 
-use super::{Backend, pack, scrubbed_environment};
+use super::{Backend, scrubbed_environment};
 use crate::built::{Built, TOOL_CACHES};
 use crate::cell::python_path;
 use crate::error::{OrEngine, Result, SandboxError, blocking};
+use crate::fetched::pack;
 use crate::install::{INSTALL_TIMEOUT, Inputs, Progress, inputs_to_try, may_need_more_files};
 use crate::output::Tail;
 use crate::snapshot::Snapshot;

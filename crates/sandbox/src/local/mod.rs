@@ -6,7 +6,7 @@ mod program;
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufReader, Seek};
+use std::io::BufReader;
 use std::net::UdpSocket;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -25,6 +25,7 @@ use crate::built::Built;
 use crate::cell::{self, HOST};
 use crate::copy::{self, Owner};
 use crate::error::{OrEngine, Result, SandboxError, blocking};
+use crate::fetched::pack;
 use crate::gateway::Endpoint;
 use crate::install::Progress;
 use crate::output::Tail;
@@ -135,16 +136,6 @@ impl Cell {
         let file = tempfile::tempfile_in(&self.scratch).or_engine("read from the copy")?;
         blocking(move || pack(&path, file).map(Some).or_engine("read from the copy")).await
     }
-}
-
-fn pack(path: &Path, file: File) -> io::Result<File> {
-    let mut tar = tar::Builder::new(file);
-    tar.follow_symlinks(false);
-    tar.sparse(false);
-    if path.is_dir() { tar.append_dir_all("top", path) } else { tar.append_path_with_name(path, "top") }?;
-    let mut file = tar.into_inner()?;
-    file.rewind()?;
-    Ok(file)
 }
 
 /// With no container around it, a link out of the copy would let one trial change what the next one sees.

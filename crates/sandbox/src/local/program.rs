@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use sitemend_core::input::InputError;
 use sitemend_core::manifest::{file_name, is_secret_file};
-use tokio::io::{AsyncRead, AsyncReadExt};
+use tokio::io::AsyncReadExt;
 use tokio::process::Command;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -111,7 +112,7 @@ impl Program {
                 let count = stdout.take(most_bytes as u64 + 1).read_to_end(&mut output).await.unwrap_or_default();
                 if count > most_bytes { Err(format!("printed more than {} MB", most_bytes >> 20)) } else { Ok(()) }
             };
-            tokio::try_join!(printed, keep_tail(stderr, log)).map(drop)
+            tokio::try_join!(printed, log.clone().follow(stderr).map(Ok)).map(drop)
         };
         let abandoned = async {
             ended.cancelled().await;
@@ -135,12 +136,4 @@ impl Program {
             },
         })
     }
-}
-
-async fn keep_tail(mut stream: impl AsyncRead + Unpin, log: &Tail) -> std::result::Result<(), String> {
-    let mut buffer = vec![0; 16 * 1024];
-    while let Ok(count @ 1..) = stream.read(&mut buffer).await {
-        log.push(&buffer[..count]);
-    }
-    Ok(())
 }
