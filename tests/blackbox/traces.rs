@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex};
 use crate::mock_model::MockModel;
 use crate::support::{Ran, Workspace, files_under, patch};
 
+const STATUS_CODE_ERROR: u8 = 2;
+
 /// Keeps the protobuf that it is sent, in which names and values stand as plain text.
 struct Collector {
     url: String,
@@ -28,6 +30,41 @@ impl Collector {
     fn text(&self) -> String {
         String::from_utf8_lossy(&self.received.lock().unwrap()).into_owned()
     }
+
+    /// The names of the `TOOL` spans whose status is an error. The numbers are those of OTLP's `trace.proto`.
+    fn failed_steps(&self) -> Vec<String> {
+        let (spans, name, attribute_texts, status_code) = ([1, 2, 2], [5], [9, 2, 1], [15, 3]);
+        let received = self.received.lock().unwrap();
+        let steps =
+            values(&received, &spans).into_iter().filter(|span| values(span, &attribute_texts).contains(&&b"TOOL"[..]));
+        let failed = steps.filter(|span| values(span, &status_code).concat() == [STATUS_CODE_ERROR]);
+        failed.map(|span| String::from_utf8(values(span, &name).concat()).unwrap()).collect()
+    }
+}
+
+/// The bytes of every value that a path of field numbers leads to in a protobuf message.
+fn values<'a>(mut message: &'a [u8], path: &[usize]) -> Vec<&'a [u8]> {
+    let [wanted, below @ ..] = path else { return vec![message] };
+    let varint_length = |bytes: &[u8]| bytes.iter().position(|byte| *byte < 0x80).unwrap() + 1;
+    let take_varint = |bytes: &mut &[u8]| {
+        let digits = bytes.split_off(..varint_length(bytes)).unwrap();
+        digits.iter().rev().fold(0, |number, digit| (number << 7) | usize::from(digit & 0x7f))
+    };
+    let mut found = Vec::new();
+    while !message.is_empty() {
+        let key = take_varint(&mut message);
+        let length = match key & 7 {
+            0 => varint_length(message),
+            1 => 8,
+            2 => take_varint(&mut message),
+            _ => 4,
+        };
+        let value = message.split_off(..length).unwrap();
+        if key >> 3 == *wanted {
+            found.extend(values(value, below));
+        }
+    }
+    found
 }
 
 #[test]
@@ -67,6 +104,8 @@ fn a_repair_is_traced_and_no_output_holds_a_key_a_secret_or_a_cookie() {
     for wanted in stages.into_iter().chain(["gen_ai.usage.input_tokens", "llm.token_count.total", "verified"]) {
         assert!(spans.contains(wanted), "no span has {wanted}");
     }
+    let failed = collector.failed_steps();
+    assert!(!failed.is_empty() && failed.iter().all(|step| step.contains("Thank you")), "{failed:?}");
     let stored = files_under(&workspace.home()).into_iter();
     let stored = stored.map(|(path, bytes)| (path.display().to_string(), String::from_utf8_lossy(&bytes).into_owned()));
     let told = [("spans", spans), ("prompts", model.prompts().concat()), ("stdout", ran.stdout), ("log", ran.stderr)];
