@@ -1,7 +1,6 @@
 //! `bisect` and the `history` proposer. Most use a project with checks, whose trials need no browser.
 
 use std::fs;
-use std::process::Command;
 
 use serde_json::Value;
 
@@ -11,12 +10,7 @@ use crate::support::{Ran, Workspace, files_under};
 
 /// The repository holds the site as a subfolder.
 fn git(workspace: &Workspace, arguments: &[&str]) -> String {
-    let mut git = Command::new("git");
-    git.current_dir(workspace.root()).env("GIT_CONFIG_GLOBAL", "/dev/null");
-    let output =
-        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(arguments).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    crate::support::git(workspace.root(), arguments).trim().to_owned()
 }
 
 fn commit(workspace: &Workspace) -> String {

@@ -58,21 +58,31 @@ fn engine_over_tcp() -> String {
     address
 }
 
-const UPLOADS: &str = r#"
+/// A program that serves the class `Site` of `source`.
+fn app(source: &str) -> String {
+    format!(
+        r#"
 import os
 from http.server import BaseHTTPRequestHandler, HTTPServer
-FORM = b'<form method="post" enctype="multipart/form-data"><input type="file" name="f" aria-label="File"><button type="button">Send</button></form>'
-class Site(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.reply(FORM + self.headers.get("Cookie", "").encode())
-    def do_POST(self):
-        self.reply(b"Got it" if b"from afar" in self.rfile.read(int(self.headers["Content-Length"])) else b"Empty")
+class Pages(BaseHTTPRequestHandler):
     def reply(self, body):
         self.send_response(200)
         self.send_header("Content-Type", "text/html")
         self.end_headers()
         self.wfile.write(body)
+{source}
 HTTPServer((os.environ["HOST"], int(os.environ["PORT"])), Site).serve_forever()
+"#
+    )
+}
+
+const UPLOADS: &str = r#"
+FORM = b'<form method="post" enctype="multipart/form-data"><input type="file" name="f" aria-label="File"><button type="button">Send</button></form>'
+class Site(Pages):
+    def do_GET(self):
+        self.reply(FORM + self.headers.get("Cookie", "").encode())
+    def do_POST(self):
+        self.reply(b"Got it" if b"from afar" in self.rfile.read(int(self.headers["Content-Length"])) else b"Empty")
 "#;
 
 #[test]
@@ -82,7 +92,7 @@ fn a_browser_in_a_container_repairs_a_site_on_an_engine_over_tcp() {
         "[site]\ncommand = ['python3', 'app.py']\nimage = 'sitemend-python:local'\n[acceptance]\ntimeout = '2s'";
     let steps =
         "- open: /\n- expect: { no_text: sitemend_preview }\n- upload: { label: File, file: note.txt }\n- click: Send";
-    workspace.write("sitemend.toml", settings).write("app.py", UPLOADS).write("acceptance/note.txt", "from afar");
+    workspace.write("sitemend.toml", settings).write("app.py", app(UPLOADS)).write("acceptance/note.txt", "from afar");
     workspace.write("acceptance/send.yaml", format!("name: upload\nsteps:\n{steps}\n- expect: {{ text: Got it }}"));
     let address = format!("http://{}:4444", driver.network("IPAddress"));
     let mut command = workspace.command(&["repair", "--json", "--webdriver", &address]);
@@ -100,22 +110,15 @@ fn a_browser_in_a_container_repairs_a_site_on_an_engine_over_tcp() {
 }
 
 const GUEST_BOOK: &str = r#"
-import os, subprocess
-from http.server import BaseHTTPRequestHandler, HTTPServer
+import subprocess
 def sql(statement):
     return subprocess.check_output(["psql", "-h", "db", "-U", "postgres", "-Atc", statement]).strip()
-class Site(BaseHTTPRequestHandler):
+class Site(Pages):
     def do_GET(self):
         self.reply(b'<form method="post"><button>Sign</button></form>')
     def do_POST(self):
         sql("insert into guests values (1)")
         self.reply(b"Guests: " + sql("select count(*) from guests") + b".")
-    def reply(self, body):
-        self.send_response(200)
-        self.send_header("Content-Type", "text/html")
-        self.end_headers()
-        self.wfile.write(body)
-HTTPServer((os.environ["HOST"], int(os.environ["PORT"])), Site).serve_forever()
 "#;
 
 fn with_database(start: &str) -> Workspace {
@@ -129,7 +132,7 @@ fn with_database(start: &str) -> Workspace {
     let journey =
         |name| format!("name: {name}\nsteps:\n- open: /\n- click: Sign\n- expect: {{ text: 'Guests: 1.' }}\n");
     let workspace = Workspace::new().in_docker();
-    workspace.write("sitemend.toml", settings).write("app.py", GUEST_BOOK);
+    workspace.write("sitemend.toml", settings).write("app.py", app(GUEST_BOOK));
     workspace.write("acceptance/sign.yaml", [journey("first"), journey("second")].join("---\n"));
     workspace
 }

@@ -1,31 +1,11 @@
 //! `verify --rev` and `--trusted`.
 
-use std::process::Command;
-
 use crate::checks::{FIX, faulty_library};
-use crate::support::Workspace;
+use crate::support::{Workspace, git};
 
 fn commit(workspace: &Workspace) {
-    let identity = [
-        "-c",
-        "user.name=test",
-        "-c",
-        "user.email=test@example.com",
-        "-c",
-        "commit.gpgsign=false",
-        "-c",
-        "core.autocrlf=false",
-    ];
     for arguments in [&["init", "--quiet"][..], &["add", "site"], &["commit", "--quiet", "--message", "change"]] {
-        assert!(
-            Command::new("git")
-                .current_dir(workspace.root())
-                .args(identity)
-                .args(arguments)
-                .status()
-                .unwrap()
-                .success()
-        );
+        git(workspace.root(), arguments);
     }
 }
 

@@ -7,8 +7,8 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::hub::{Hub, git};
-use crate::support::{Ran, Workspace, project_root};
+use super::hub::Hub;
+use crate::support::{Ran, Workspace, git, project_root};
 
 struct Step {
     ran: Ran,

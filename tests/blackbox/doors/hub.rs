@@ -12,7 +12,7 @@ use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
 use serde_json::{Value, json};
 
-use crate::support::Workspace;
+use crate::support::{Workspace, git};
 
 pub const TOKEN: &str = "ghs_canary0token";
 /// `x-access-token:TOKEN` in base64.
@@ -36,16 +36,6 @@ pub struct Hub {
     state: Arc<Mutex<State>>,
     _folder: tempfile::TempDir,
     _runtime: tokio::runtime::Runtime,
-}
-
-#[track_caller]
-pub fn git(folder: &Path, arguments: &[&str]) -> String {
-    let mut git = Command::new("git");
-    git.current_dir(folder).env("GIT_CONFIG_GLOBAL", "/dev/null");
-    let output =
-        git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(arguments).output().unwrap();
-    assert!(output.status.success(), "git {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap().trim_end_matches('\n').to_owned()
 }
 
 impl Hub {

@@ -6,9 +6,9 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use super::hub::{BASIC, Hub, TOKEN, git};
+use super::hub::{BASIC, Hub, TOKEN};
 use crate::checks::{FIX, faulty_library};
-use crate::support::{Ran, Workspace, files_under, patch};
+use crate::support::{Ran, Workspace, files_under, git, patch};
 
 /// A verified patch, and a hub that hosts the site without it.
 fn verified() -> (Workspace, Hub) {
