@@ -6,15 +6,13 @@ of two processes, on the faulty site and on the healthy one. sitemend starts wit
 
 import argparse
 import json
-import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from compare import playwright_python, summary
+from suite import argument_parser, comparison_row, playwright_python, playwright_version
 
 PLANT = Path(__file__).resolve().parents[3] / "sites" / "plant.py"
 FAULTS = ["contact/dead-button", "contact/dead-link", "contact/wrong-endpoint", "notes/missing-token", "booking/wrong-url"]
@@ -52,22 +50,18 @@ def one_round(fault: str, python: str, given: argparse.Namespace) -> tuple[float
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sitemend", help="the binary to time")
-    parser.add_argument("--browser", default=shutil.which("chromium-headless-shell"))
+    parser = argument_parser(__doc__)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--workers", type=int, default=2)
     parser.add_argument("--timeout", type=int, default=5, help="seconds; 5 is the default of Playwright's expect")
     parser.add_argument("--faults", nargs="+", default=FAULTS, metavar="SITE/FAULT", help="of contact, notes or booking")
     given = parser.parse_args()
     python = playwright_python()
-    version = subprocess.check_output([python, "-m", "playwright", "--version"], text=True).split()[-1]
+    version = playwright_version(python)
     print(f"| Fault | sitemend repair | Playwright {version}, red and green | Ratio of medians |\n|---|---|---|---|")
     for fault in given.faults:
         rounds = [one_round(fault, python, given) for _ in range(given.rounds)]
-        ours, theirs = [first for first, _ in rounds], [second for _, second in rounds]
-        ratio = statistics.median(ours) / statistics.median(theirs)
-        print(f"| {fault} | {summary(ours)} | {summary(theirs)} | {ratio:.2f} |", flush=True)
+        print(comparison_row(fault, rounds), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,12 @@
 """Shows how time and peak memory grow from 30 journeys to 300."""
 
-import argparse
-import shutil
 import statistics
 import tempfile
 from pathlib import Path
 
-from suite import measure, sitemend_test, write_site
+from suite import argument_parser, measure, sitemend_test, write_site
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("sitemend", help="the binary to time")
-parser.add_argument("--browser", default=shutil.which("chromium-headless-shell"))
+parser = argument_parser(__doc__)
 parser.add_argument("--jobs", type=int, default=2)
 parser.add_argument("--rounds", type=int, default=3)
 given = parser.parse_args()

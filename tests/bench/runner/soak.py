@@ -3,7 +3,6 @@
 A tenth are the runner's own hard cases: late submits, hydration, moving and redrawn buttons, dialogs, tabs and frames.
 """
 
-import argparse
 import json
 import os
 import re
@@ -16,7 +15,7 @@ from collections import Counter
 from itertools import cycle, islice
 from pathlib import Path
 
-from suite import sitemend_test, write_site
+from suite import argument_parser, sitemend_test, write_site
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "runner"
 
@@ -35,9 +34,7 @@ def write_hard_site(folder: Path, journeys: int) -> Path:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sitemend", help="the binary to soak")
-    parser.add_argument("--browser", default=shutil.which("chromium-headless-shell"))
+    parser = argument_parser(__doc__)
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--jobs", type=int, default=4)
     given = parser.parse_args()

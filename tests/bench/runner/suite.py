@@ -1,8 +1,12 @@
-"""The journeys that both tools run, and a way to time a whole process."""
+"""What the benchmarks share: their arguments, the journeys that both tools run, and the timing of a whole process."""
 
+import argparse
 import json
+import os
 import shutil
+import statistics
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +15,13 @@ from typing import Any
 
 SITE = Path(__file__).parent / "site"
 Step = dict[str, Any]
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("sitemend", help="the binary to time")
+    parser.add_argument("--browser", default=shutil.which("chromium-headless-shell"))
+    return parser
 
 
 def journey(number: int) -> list[Step]:
@@ -98,3 +109,27 @@ def measure(command: list[str], watch_memory: bool = False) -> Measured:
     if process.returncode != 0:
         raise SystemExit(f"exit code {process.returncode} from: {' '.join(command)}")
     return Measured(time.perf_counter() - began, own / 1024, tree / 1024)
+
+
+def playwright_python() -> str:
+    """Installs Playwright's package once. It needs none of its own browsers."""
+    folder = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "sitemend" / "playwright"
+    if not (folder / "bin" / "playwright").exists() or not any(folder.glob("lib/*/site-packages/yaml")):
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin" / "pip", "install", "--quiet", "playwright", "pyyaml"], check=True)
+    return str(folder / "bin" / "python")
+
+
+def playwright_version(python: str) -> str:
+    return subprocess.check_output([python, "-m", "playwright", "--version"], text=True).split()[-1]
+
+
+def summary(times: list[float]) -> str:
+    return f"{statistics.median(times):.2f} s ({min(times):.2f} to {max(times):.2f})"
+
+
+def comparison_row(label: object, rounds: list[tuple[float, float]]) -> str:
+    """Each round holds sitemend's time and then Playwright's."""
+    ours, theirs = [first for first, _ in rounds], [second for _, second in rounds]
+    ratio = statistics.median(ours) / statistics.median(theirs)
+    return f"| {label} | {summary(ours)} | {summary(theirs)} | {ratio:.2f} |"
