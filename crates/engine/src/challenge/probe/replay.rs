@@ -94,7 +94,7 @@ pub(super) async fn challenge(
     }
     Box::pin(tamper::as_a_stranger(duel)).await;
     if duel.new.is_shut_out().await {
-        return Err(LockedOut);
+        return Err(locked_out(case, script));
     }
     Ok(deposits)
 }
@@ -154,12 +154,16 @@ fn deposit(Duel { case, script, reference, .. }: &Duel, honest: &Request, marker
     }
 }
 
-/// After a lock-out the candidate has refused everything, whatever its handler would have let through.
+/// A login is tested by sending it again; a form behind one, by [`Handler::is_shut_out`].
 async fn still_admits(duel: &mut Duel<'_>) -> Result<(), LockedOut> {
-    let (case, script) = (duel.case, duel.script);
-    if !script.logs_in() || duel.candidate_takes(&duel.fresh()).await {
-        return Ok(());
+    if duel.script.logs_in() && !duel.candidate_takes(&duel.fresh()).await {
+        return Err(locked_out(duel.case, duel.script));
     }
+    Ok(())
+}
+
+/// After a lock-out the candidate has refused everything, whatever its handler would have let through.
+fn locked_out(case: &Case, script: &Script) -> LockedOut {
     let message = format!(
         "{} locked the visitor out while it was sent bad values, so not all that it lets through is known.",
         script.name()
@@ -170,7 +174,7 @@ async fn still_admits(duel: &mut Duel<'_>) -> Result<(), LockedOut> {
     } else if case.edit.touches_server() {
         case.rig.journal.warn(message);
     }
-    Err(LockedOut)
+    LockedOut
 }
 
 /// The submission `name` could not be played again.
