@@ -48,6 +48,11 @@ impl Reply {
         Self { json: json::document(document), text, exit: Exit::Success }
     }
 
+    /// For a command that has printed as it went.
+    pub fn silent(exit: Exit) -> Self {
+        Self { json: String::new(), text: String::new(), exit }
+    }
+
     pub fn print(self, json: bool) -> Exit {
         to_stdout(if json { &self.json } else { &self.text });
         self.exit

@@ -8,7 +8,7 @@ use sitemend_engine::{Approval, Fault, Home, note_standing};
 use sitemend_report::terminal::{diff, safe};
 use sitemend_sandbox::SandboxKind;
 
-use crate::arguments::{RunArgument, SuiteFlags};
+use crate::arguments::RunArgument;
 use crate::context::Context;
 use crate::reply::{Failure, Reply, warn};
 
@@ -46,7 +46,7 @@ pub struct FaultFlag {
 
 impl Apply {
     pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let mut options = context.options(&SuiteFlags { env_file: self.env_file, ..SuiteFlags::default() })?;
+        let mut options = context.plain_options(self.env_file)?;
         let run = options.home.run(&self.run.run)?;
         if context.common.sandbox.is_none()
             && run.heading.sandbox == "local"
@@ -77,11 +77,7 @@ impl Undo {
     pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
         let home = context.home()?;
         let written = match home.find_restore(&self.run.run)? {
-            Some(id) => sitemend_engine::undo_restore(
-                &id,
-                self.fault.inject_failure,
-                &context.options(&SuiteFlags::default())?,
-            )?,
+            Some(id) => sitemend_engine::undo_restore(&id, self.fault.inject_failure, &context.plain_options(None)?)?,
             None => {
                 let run = home.run(&self.run.run)?;
                 let written = sitemend_engine::undo(&home, &run, self.fault.inject_failure)?;

@@ -61,7 +61,7 @@ impl Bisect {
         let (targets, uses_git, is_thorough) = (self.target, !self.checkpoints, self.thorough);
         let task = Task::Bisect(Box::new(sitemend_engine::Bisect { targets, uses_git, is_thorough, model }));
         let run = sitemend_engine::run(site, task, &options).await?;
-        let summary = context.report(&run, &options.home, &self.suite).text;
+        let summary = context.report(&run, &options.home, &self.suite.reports).text;
 
         let (outcome, exit, text) = match &run.bisection {
             Some(found) if found.first_bad.is_some() => {

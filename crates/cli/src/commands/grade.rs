@@ -26,7 +26,7 @@ impl Grade {
         let selection = self.choice.selection(None);
         let run =
             sitemend_engine::run(site, Task::Grade { selection, least_percent: self.min_score }, &options).await?;
-        Ok(context.report(&run, &options.home, &self.suite))
+        Ok(context.report(&run, &options.home, &self.suite.reports))
     }
 }
 

@@ -7,7 +7,7 @@ use sitemend_core::input::InputError;
 use sitemend_engine::{LAST_PASSING, NOW, Site};
 use sitemend_report::terminal::{self, safe};
 
-use crate::arguments::{SiteArgument, SuiteFlags};
+use crate::arguments::SiteArgument;
 use crate::context::Context;
 use crate::reply::{Failure, Reply};
 
@@ -65,7 +65,7 @@ impl History {
             return Err(InputError::new("--diff takes two checkpoints at most").help("name the site before it").into());
         }
         let end = |at: usize, default| ends.get(at).copied().filter(|end| !end.is_empty()).unwrap_or(default);
-        let options = context.options(&SuiteFlags { env_file: self.env_file.clone(), ..SuiteFlags::default() })?;
+        let options = context.plain_options(self.env_file.clone())?;
         let changes = sitemend_engine::changes(&self.site.site, end(0, LAST_PASSING), end(1, NOW), &options)?;
         let ends = safe(&format!("from {} to {}", changes.from, changes.to));
         let text = match &changes.comparison.files[..] {

@@ -1,9 +1,9 @@
 //! `sitemend mcp`. Stdout belongs to the protocol, whatever happens.
 
+use sitemend_core::input::InputError;
 use sitemend_server::mcp::{Setup, serve};
 
-use super::repair::ProposerFlags;
-use crate::arguments::{SiteArgument, SuiteFlags, hide_reports};
+use crate::arguments::{ProposerFlags, SiteArgument, SuiteFlags, hide_reports};
 use crate::context::Context;
 use crate::reply::{Exit, Failure, Reply};
 
@@ -21,14 +21,12 @@ pub struct Mcp {
 impl Mcp {
     pub async fn run(self, context: &Context) -> Reply {
         let exit = self.serve(context).await.unwrap_or_else(|failure| failure.print(false));
-        Reply { json: String::new(), text: String::new(), exit }
+        Reply::silent(exit)
     }
 
     async fn serve(self, context: &Context) -> Result<Exit, Failure> {
-        if self.suite.report_files().next().is_some() {
-            return Err(
-                sitemend_core::input::InputError::new("`mcp` writes reports only into each run's folder").into()
-            );
+        if self.suite.reports.files().next().is_some() {
+            return Err(InputError::new("`mcp` writes reports only into each run's folder").into());
         }
         let mut options = context.options(&self.suite)?;
         let (interrupt, proposers) = (options.interrupt.clone(), self.proposers.source(&mut options)?);

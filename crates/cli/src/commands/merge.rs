@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::arguments::SuiteFlags;
+use crate::arguments::ReportFlags;
 use crate::context::Context;
 use crate::reply::{Failure, Reply};
 
@@ -24,8 +24,8 @@ pub struct Merge {
 
 impl Merge {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let flags = SuiteFlags { junit: self.junit, html: self.html, ..SuiteFlags::default() };
-        let options = context.options(&flags)?;
+        let flags = ReportFlags { junit: self.junit, html: self.html, ..ReportFlags::default() };
+        let options = context.plain_options(None)?;
         let shards = self.shards.iter().map(|named| options.home.run_or_export(named)).collect::<Result<_, _>>()?;
         let run = sitemend_engine::merge(shards, self.allow_flaky, &options)?;
         Ok(context.report(&run, &options.home, &flags))

@@ -1,20 +1,16 @@
-//! `sitemend pr`, and the flags with which other commands open pull requests.
+//! `sitemend pr`.
 
 use std::path::PathBuf;
 
 use console::style;
-use sitemend_core::input::InputError;
 use sitemend_core::outcome::Outcome;
-use sitemend_engine::Options;
 use sitemend_report::terminal::safe;
-use sitemend_server::pr::{GitHub, Prepared, Publisher, PullRequest, Setback, State, Target};
+use sitemend_server::pr::{Prepared, Publisher, PullRequest, Setback, State};
 use sitemend_server::slack::Slack;
 
-use crate::arguments::RunArgument;
+use crate::arguments::{GitHubFlags, NO_TOKEN, RunArgument};
 use crate::context::{Context, variable};
 use crate::reply::{Exit, Failure, Reply, warn};
-
-const NO_TOKEN: &str = "there is no GitHub token in GITHUB_TOKEN or GH_TOKEN";
 
 #[derive(clap::Args)]
 pub struct Pr {
@@ -34,43 +30,6 @@ pub struct Pr {
     reviewed: bool,
     #[command(flatten)]
     github: GitHubFlags,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Pull requests")]
-pub struct GitHubFlags {
-    /// The repository [default: GITHUB_REPOSITORY, else the site's `origin`]
-    #[arg(long, value_name = "OWNER/NAME", value_parser = Target::parse_repo)]
-    repo: Option<String>,
-    /// The branch to propose the patch for [default: the site's if it is pushed, else the repository's default]
-    #[arg(long, value_name = "BRANCH")]
-    base: Option<String>,
-    /// Fetch from and push to this git URL or path, in place of the repository's own
-    #[arg(long, value_name = "URL")]
-    remote: Option<String>,
-    /// Open the pull request as a draft
-    #[arg(long)]
-    draft: bool,
-}
-
-impl GitHubFlags {
-    /// For commands that run unattended, and so should learn of a missing token at once.
-    pub fn required_publisher(&self, options: &mut Options) -> Result<Publisher, InputError> {
-        let publisher = self.publisher()?.ok_or_else(|| InputError::new(NO_TOKEN).help("--open-pr needs one"))?;
-        options.credentials.extend(publisher.github.secrets());
-        Ok(publisher)
-    }
-
-    fn publisher(&self) -> Result<Option<Publisher>, InputError> {
-        let from_variable = variable("GITHUB_REPOSITORY").filter(|_| self.repo.is_none()).map(|repo| {
-            Target::parse_repo(&repo)
-                .map_err(|help| InputError::new("GITHUB_REPOSITORY names no repository").help(help))
-        });
-        let repo = self.repo.clone().or(from_variable.transpose()?);
-        let target = Target { repo, base: self.base.clone(), remote: self.remote.clone() };
-        let github = GitHub::from_variables(&variable)?;
-        Ok(github.map(|github| Publisher { github, target, comment: None, draft: self.draft, reviewed: false }))
-    }
 }
 
 impl Pr {

@@ -7,7 +7,7 @@ use sitemend_engine::{LAST_PASSING, Site};
 use sitemend_report::terminal::{diff, safe};
 
 use super::apply::FaultFlag;
-use crate::arguments::{SiteArgument, SuiteFlags};
+use crate::arguments::SiteArgument;
 use crate::context::Context;
 use crate::reply::{Failure, Reply, warn};
 
@@ -30,7 +30,7 @@ pub struct Restore {
 
 impl Restore {
     pub fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let options = context.options(&SuiteFlags { env_file: self.env_file, ..SuiteFlags::default() })?;
+        let options = context.plain_options(self.env_file)?;
         let request =
             sitemend_engine::Restore { to: self.to, is_dry_run: self.dry_run, fault: self.fault.inject_failure };
         let restored = sitemend_engine::restore(&Site::open(&self.site.site)?, &request, &options)?;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use sitemend_core::record::RunSummary;
 use sitemend_report::terminal;
 
-use crate::arguments::{CiFlags, RunArgument, SuiteFlags};
+use crate::arguments::{ReportFlags, RunArgument, SuiteFlags};
 use crate::context::Context;
 use crate::reply::{Exit, Failure, Reply, to_stderr, warn};
 
@@ -32,14 +32,8 @@ pub struct Show {
     /// Pack the run with its snapshot, for `recheck` on another machine
     #[arg(long, value_name = "FILE")]
     export: Option<PathBuf>,
-    /// Write a JUnit report
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-    /// Write a copy of the HTML report
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
     #[command(flatten)]
-    ci: CiFlags,
+    reports: ReportFlags,
 }
 
 #[derive(clap::Args)]
@@ -70,11 +64,7 @@ impl Show {
             to_stderr(&terminal::safe(&format!("Wrote {}; it holds the site's source.", file.display())));
             to_stderr("\n");
         }
-        let reply = context.report(
-            &run,
-            &home,
-            &SuiteFlags { junit: self.junit, html: self.html, ci: self.ci, ..SuiteFlags::default() },
-        );
+        let reply = context.report(&run, &home, &self.reports);
         let heading = &run.heading;
         let title =
             terminal::safe(&format!("{} {} at {} (run {})", heading.command, heading.site, heading.at, heading.run));
@@ -91,6 +81,6 @@ impl Recheck {
         if run.outcome() != stored.outcome() && !(run.outcome().is_success() && stored.outcome().is_success()) {
             warn(&format!("run {} was {}, and this one is {}", stored.heading.run, stored.outcome(), run.outcome()));
         }
-        Ok(context.report(&run, &options.home, &self.suite))
+        Ok(context.report(&run, &options.home, &self.suite.reports))
     }
 }

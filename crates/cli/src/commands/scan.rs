@@ -81,6 +81,6 @@ impl Scan {
         };
         let task = Task::Scan { scope: Scope { url: self.url, ..self.scope.scope() }, mend: None };
         let run = sitemend_engine::run(site, task, &options).await?;
-        Ok(context.report(&run, &options.home, &self.suite))
+        Ok(context.report(&run, &options.home, &self.suite.reports))
     }
 }

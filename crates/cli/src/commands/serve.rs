@@ -11,9 +11,7 @@ use sitemend_engine::Site;
 use sitemend_server::slack::Slack;
 use sitemend_server::{Listening, Setup, Token, alerts};
 
-use super::pr::GitHubFlags;
-use super::repair::ProposerFlags;
-use crate::arguments::{SuiteFlags, hide_reports};
+use crate::arguments::{UnattendedFlags, hide_reports};
 use crate::context::{Context, variable};
 use crate::reply::{Exit, Failure, Reply, warn};
 
@@ -39,21 +37,17 @@ pub struct Serve {
     #[arg(long)]
     open_pr: bool,
     #[command(flatten)]
-    proposers: ProposerFlags,
-    #[command(flatten)]
-    github: GitHubFlags,
-    #[command(flatten)]
-    suite: SuiteFlags,
+    flags: UnattendedFlags,
 }
 
 impl Serve {
     pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
-        if self.suite.report_files().next().is_some() {
+        if self.flags.suite.reports.files().next().is_some() {
             return Err(InputError::new("--junit, --html, --markdown and --annotations name one run's report")
                 .help("`sitemend show RUN` takes them")
                 .into());
         }
-        let mut options = context.options(&self.suite)?;
+        let mut options = context.options(&self.flags.suite)?;
         // Several runs share this terminal; their progress is in the cockpit.
         options.listener = Arc::new(|_, _| ());
         let token = Token::find(variable("SITEMEND_TOKEN"), &options.home)?;
@@ -74,11 +68,11 @@ impl Serve {
         }
         let alerts = alerts::Setup {
             secrets: alerts::Secrets::from_variables(&variable)?,
-            publisher: self.open_pr.then(|| self.github.required_publisher(&mut options)).transpose()?,
+            publisher: self.open_pr.then(|| self.flags.publisher(&mut options)).transpose()?,
             slack: Slack::from_variables(&variable)?,
         };
         options.credentials.extend(alerts.secrets.values());
-        let proposers = self.proposers.source(&mut options)?;
+        let proposers = self.flags.proposers.source(&mut options)?;
         let setup = Setup {
             alerts,
             address: SocketAddr::new(self.host, self.port),
@@ -93,7 +87,7 @@ impl Serve {
             warn,
         };
         sitemend_server::serve(setup, |listening| announce(listening, context.common.json)).await?;
-        Ok(Reply { json: String::new(), text: String::new(), exit: Exit::Interrupted })
+        Ok(Reply::silent(Exit::Interrupted))
     }
 }
 

@@ -33,7 +33,7 @@ impl Test {
         let selection = self.choice.selection(self.shard);
         let task = Task::Test { selection, allow_flaky: self.allow_flaky, url: self.url };
         let run = sitemend_engine::run(site, task, &options).await?;
-        Ok(context.report(&run, &options.home, &self.suite))
+        Ok(context.report(&run, &options.home, &self.suite.reports))
     }
 }
 

@@ -49,7 +49,7 @@ impl Verify {
                 sitemend_engine::run_revision(&self.site.site, &self.rev.unwrap_or_default(), task, &options).await?
             }
         };
-        Ok(context.report(&run, &options.home, &self.suite))
+        Ok(context.report(&run, &options.home, &self.suite.reports))
     }
 }
 

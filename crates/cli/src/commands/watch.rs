@@ -11,9 +11,8 @@ use sitemend_server::slack::Slack;
 use sitemend_server::watch::{Plan, Round};
 use url::Url;
 
-use super::pr::{GitHubFlags, published};
-use super::repair::ProposerFlags;
-use crate::arguments::{SiteArgument, SuiteFlags, web_address};
+use super::pr::published;
+use crate::arguments::{ReportFlags, SiteArgument, UnattendedFlags, web_address};
 use crate::context::{Context, variable};
 use crate::reply::{Exit, Failure, Reply, to_stderr, to_stdout, warn};
 
@@ -37,34 +36,26 @@ pub struct Watch {
     #[arg(long, requires = "repair")]
     open_pr: bool,
     #[command(flatten)]
-    proposers: ProposerFlags,
-    #[command(flatten)]
-    github: GitHubFlags,
-    #[command(flatten)]
-    suite: SuiteFlags,
+    flags: UnattendedFlags,
 }
 
 impl Watch {
     pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
-        let mut options = context.options(&self.suite)?;
+        let mut options = context.options(&self.flags.suite)?;
         options.listener = Arc::new(|event: &Event, _: &Run| {
             if let Event::Warning { message } = event {
                 warn(message);
             }
         });
-        let publisher = self.open_pr.then(|| self.github.required_publisher(&mut options)).transpose()?;
+        let publisher = self.open_pr.then(|| self.flags.publisher(&mut options)).transpose()?;
+        let reports = &self.flags.suite.reports;
         let plan = Plan {
             folder: self.site.site,
             interval: self.interval,
             url: self.url,
             // Output that is redirected into the site is ours too.
-            own_files: self
-                .suite
-                .report_files()
-                .cloned()
-                .chain(["/dev/stdout", "/dev/stderr"].map(Into::into))
-                .collect(),
-            proposers: self.repair.then(|| self.proposers.source(&mut options)).transpose()?,
+            own_files: reports.files().cloned().chain(["/dev/stdout", "/dev/stderr"].map(Into::into)).collect(),
+            proposers: self.repair.then(|| self.flags.proposers.source(&mut options)).transpose()?,
             publisher,
             slack: Slack::from_variables(&variable)?,
         };
@@ -74,7 +65,7 @@ impl Watch {
         let exit = loop {
             match watch.next_round().await {
                 Ok(round) => {
-                    let text = describe(&round, context, &options.home, &self.suite);
+                    let text = describe(&round, context, &options.home, reports);
                     round.warnings.iter().for_each(|warning| warn(warning));
                     to_stdout(&if context.common.json { json::line(&round) } else { text });
                     rounds += 1;
@@ -88,17 +79,17 @@ impl Watch {
                 Err(error) => drop(Failure::from(error).print(false)),
             }
         };
-        Ok(Reply { json: String::new(), text: String::new(), exit })
+        Ok(Reply::silent(exit))
     }
 }
 
 /// Also writes the reports of the round's runs.
-fn describe(round: &Round, context: &Context, home: &Home, flags: &SuiteFlags) -> String {
+fn describe(round: &Round, context: &Context, home: &Home, flags: &ReportFlags) -> String {
     context.report(&round.test, home, flags);
     let news = &round.news;
     let mut text = terminal::round(&round.test, &home.run_folder(&round.run), &news.new_failures, &news.recovered);
     if let Some(repair) = &round.repair {
-        text += &context.report(&repair.record, home, &SuiteFlags::default()).text;
+        text += &context.report(&repair.record, home, &ReportFlags::default()).text;
         text.extend(repair.pull_request.iter().map(published));
     }
     text

@@ -1,25 +1,26 @@
-//! Turns flags and variables into what the engine needs, and a finished run into its reports.
+//! Turns flags and variables into what the engine needs.
+
+mod reports;
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::net::{SocketAddr, UdpSocket};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use sitemend_core::event::Event;
 use sitemend_core::input::{InputError, without_bom};
 use sitemend_core::record::Run;
 use sitemend_engine::{Error, Home, Listener, Options};
 use sitemend_memory::SurrealMemory;
-use sitemend_report::json::RunResult;
 use sitemend_report::terminal::Progress;
-use sitemend_report::{annotations, html, junit, markdown, scan, terminal};
 use sitemend_sandbox::SandboxKind;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use crate::arguments::{Common, SandboxChoice, SuiteFlags};
-use crate::reply::{Exit, Failure, Reply, warn};
+use crate::reply::{Failure, warn};
 
 /// Beyond this, browsers compete for the one site more than they gain.
 const MOST_DEFAULT_JOBS: usize = 8;
@@ -65,7 +66,7 @@ impl Context {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         // A person can watch only one, and a Grid node offers only one unless it is told otherwise.
         let is_one_browser = flags.headed || self.common.webdriver.is_some();
-        let progress = std::sync::Mutex::new(None);
+        let progress = Mutex::new(None);
         Ok(Options {
             sandbox: self.sandbox(),
             relay_image: variable("SITEMEND_RELAY_IMAGE"),
@@ -88,9 +89,7 @@ impl Context {
             memory: Arc::new(self.memory(&home)),
             promised_id: None,
             listener: Arc::new(move |event: &Event, run: &Run| {
-                if let Ok(mut progress) = progress.lock() {
-                    progress.get_or_insert_with(Progress::default).show(event, run);
-                }
+                progress.lock().get_or_insert_with(Progress::default).show(event, run);
             }),
             tracer: self.tracer.clone(),
             approver: None,
@@ -99,32 +98,14 @@ impl Context {
         })
     }
 
+    /// For a command with no flags for running a suite.
+    pub fn plain_options(&self, env_file: Option<PathBuf>) -> Result<Options, Failure> {
+        self.options(&SuiteFlags { env_file, ..SuiteFlags::default() })
+    }
+
     /// Awaits work that has nothing to clean up, unless the user interrupts it.
     pub async fn unless_interrupted<T>(&self, work: impl Future<Output = T>) -> Result<T, Failure> {
         self.interrupt.run_until_cancelled(work).await.ok_or_else(|| Error::Interrupted.into())
-    }
-
-    /// Writes a run's reports. One that cannot be written costs a warning, and not the others or the result.
-    pub fn report(&self, run: &Run, home: &Home, flags: &SuiteFlags) -> Reply {
-        let folder = home.run_folder(&run.heading.run);
-        let page = html::render(run, &|name| home.evidence(&run.heading.run, name).ok());
-        let own_copy = folder.join(html::REPORT_FILE);
-        flags.html.iter().chain([&own_copy]).for_each(|path| write_report(path, &page));
-        flags.junit.iter().for_each(|path| write_report(path, junit::render(run)));
-        flags.ci.markdown.iter().for_each(|path| write_report(path, markdown::render(run, &[])));
-        if let Some(path) = &flags.ci.annotations {
-            let workspace = fs::canonicalize(variable("GITHUB_WORKSPACE").unwrap_or(".".to_owned()));
-            write_report(path, annotations::render(run, &workspace.unwrap_or_default()));
-        }
-        let text = terminal::summary(run, &folder, &self.flags_to_repeat());
-        for (name, bytes) in scan::offered_files(run) {
-            write_report(&folder.join(scan::JOURNEYS_FOLDER).join(name), bytes);
-        }
-        let reply = match run.heading.command.as_str() {
-            "scan" => Reply::new(scan::ScanResult::new(run, &folder), text),
-            _ => Reply::new(RunResult::new(run, &folder), text),
-        };
-        Reply { exit: Exit::from(run.outcome()), ..reply }
     }
 
     /// The typed flags without which a suggested command would not work.
@@ -168,10 +149,4 @@ fn read_env_file(path: &Path) -> Result<BTreeMap<String, String>, InputError> {
         unreadable(format!("{} is not NAME=value", line.map_or("a line".to_owned(), |line| format!("line {line}"))))
             .help("put quotes around a value that has spaces")
     })
-}
-
-fn write_report(path: &Path, text: impl AsRef<[u8]>) {
-    if let Err(cause) = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, text)) {
-        warn(&format!("cannot write {}: {cause}", path.display()));
-    }
 }
