@@ -48,13 +48,13 @@ impl Apply {
     pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
         let mut options = context.plain_options(self.env_file)?;
         let run = options.home.run(&self.run.run)?;
-        if context.common.sandbox.is_none()
-            && run.heading.sandbox == "local"
-            && !options.home.is_imported(&run.heading.run)
-        {
-            options.sandbox = SandboxKind::Local;
+        // A stranger's run must not choose where its patch runs, or where pages may send the user's secrets.
+        if !options.home.is_imported(&run.heading.run) {
+            if context.common.sandbox.is_none() && run.heading.sandbox == "local" {
+                options.sandbox = SandboxKind::Local;
+            }
+            options.allowed_origins.extend(run.heading.allowed_origins.iter().cloned());
         }
-        options.allowed_origins.extend(run.heading.allowed_origins.iter().cloned());
         let approval = Approval { reviewed: self.reviewed, folder: self.site, fault: self.fault.inject_failure };
         let written = sitemend_engine::apply(&run, &approval, &options).await?;
         tell_memory(context, &options.home, &run).await;
