@@ -22,8 +22,10 @@ fn a_weak_journey_misses_breakages_and_the_suggested_steps_catch_them() {
     workspace.replace("templates/contact.html", "</textarea>", "Hello</textarea>");
     let journey = "name: sends\nsteps:\n  - open: /contact\n  - select: { label: Topic, value: Sales }\n  \
                    - click: Send\n  - expect: Juniper Studio\n";
-    let weak = workspace.write("acceptance/journeys.yaml", journey).run(&["grade", "--min-score", "50%"]);
+    workspace.write("acceptance/journeys.yaml", journey);
+    let weak = workspace.run(&["grade", "--min-score", "50%", "--junit", "../junit.xml"]);
     assert_eq!(weak.ends("failed", 1).rules(), ["grade.below_minimum"]);
+    assert!(workspace.read("../junit.xml").contains("<failure"));
     assert_eq!(kinds(&misses(&weak)), ["dead_control", "lost_submission", "sent_twice", "dropped_field"]);
 
     let suggested = misses(&weak).into_iter().filter_map(|missed| missed["suggested_step"].as_str());

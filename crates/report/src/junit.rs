@@ -23,7 +23,9 @@ pub fn render(run: &Run) -> String {
     if run.outcome() == Outcome::Passed && run.scan.is_some() {
         suite.add_test_case(TestCase::new("scan", TestCaseStatus::success()));
     }
-    if !run.outcome().is_success() && (run.outcome() != Outcome::Failed || suite.test_cases.is_empty()) {
+    // A grade below its minimum fails although every journey passes.
+    let shows_why = run.outcome() == Outcome::Failed && suite.failures + suite.errors > 0;
+    if !run.outcome().is_success() && !shows_why {
         suite.add_test_case(verdict_case(run));
     }
     let time = Duration::from_millis(run.ending.as_ref().map_or(0, |ending| ending.duration_ms));
