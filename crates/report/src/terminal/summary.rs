@@ -82,7 +82,7 @@ fn other_attempts(run: &Run) -> String {
         format!(
             "Attempt {} from {}: {verdict}\n{}",
             index + 1,
-            attempt.proposed.proposer,
+            safe(&attempt.proposed.proposer),
             reasons(attempt.reasons.iter().take(2))
         )
     });
