@@ -193,7 +193,7 @@ impl<'a> RunResult<'a> {
             advice: &run.advice,
             skipped: &run.skipped,
             warnings: &run.warnings,
-            proof: ending.and_then(|ending| ending.proof.as_ref()),
+            proof: run.proof(),
             duration_ms: ending.map(|ending| ending.duration_ms),
             report: path(folder, REPORT_FILE),
         }

@@ -185,7 +185,7 @@ pub(crate) fn failure_facts(result: &JourneyResult) -> Vec<(&'static str, Vec<St
 }
 
 pub(crate) fn failed(trial: &Trial) -> impl Iterator<Item = &JourneyResult> {
-    trial.journeys.iter().map(|journey| &journey.result).filter(|result| result.status != Status::Passed)
+    trial.results().filter(|result| result.status != Status::Passed)
 }
 
 /// A failure in a few short lines, for where there is little room.

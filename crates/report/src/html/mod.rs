@@ -150,7 +150,7 @@ fn hypotheses(run: &Run) -> Markup {
 }
 
 pub fn proof(run: &Run) -> Markup {
-    let Some(proof) = run.ending.as_ref().and_then(|ending| ending.proof.as_ref()) else { return html! {} };
+    let Some(proof) = run.proof() else { return html! {} };
     let facts = [
         ("Source", Some(&proof.source)),
         ("Patch", proof.patch.as_ref()),

@@ -101,7 +101,7 @@ fn claim(run: &Run) -> String {
 fn footer(run: &Run) -> String {
     let mut facts = vec![format!("sitemend run {}", code(&run.heading.run))];
     facts.extend(run.ending.iter().map(|ending| seconds(ending.duration_ms)));
-    if let Some(proof) = run.ending.as_ref().and_then(|ending| ending.proof.as_ref()) {
+    if let Some(proof) = run.proof() {
         facts.push(format!("snapshot {}", code(&format!("{:.12}", proof.source))));
         facts.extend(proof.patch.iter().map(|patch| format!("patch {}", code(&format!("{patch:.12}")))));
         facts.extend(proof.browser.iter().map(|browser| prose(browser)));

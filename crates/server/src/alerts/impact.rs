@@ -23,7 +23,7 @@ pub struct Impact {
 
 impl Impact {
     pub fn assess(alerted: &[String], run: &Run) -> Self {
-        let results = || run.baseline.journeys.iter().map(|journey| &journey.result);
+        let results = || run.baseline.results();
         let visits_any = |result: &JourneyResult, pages: &[String]| pages.iter().any(|page| visits(result, page));
         let mut failing: Vec<&JourneyResult> = results().filter(|result| result.status == Status::Failed).collect();
         if failing.iter().any(|result| visits_any(result, alerted)) {

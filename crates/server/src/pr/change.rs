@@ -33,7 +33,7 @@ impl From<Error> for Setback {
 
 impl<'a> Change<'a> {
     pub fn new(run: &'a Run, home: &'a Home, prefix: &'a str) -> Result<Self, Setback> {
-        let proof = run.ending.as_ref().and_then(|ending| ending.proof.as_ref());
+        let proof = run.proof();
         let (proof, attempt) =
             proof.zip(run.best_attempt()).ok_or_else(|| Setback::Refused("the run has no proof".into()))?;
         let judged = home.snapshot(proof)?.manifest().clone();

@@ -31,7 +31,7 @@ pub fn hypotheses(story: &Story) -> Markup {
 }
 
 pub fn previews(story: &Story, open: &[Preview]) -> Markup {
-    let proof = story.run.ending.as_ref().and_then(|ending| ending.proof.as_ref());
+    let proof = story.run.proof();
     if proof.is_none_or(|proof| proof.sandbox == "none") {
         return html! {};
     }
