@@ -8,13 +8,13 @@ use sitemend_core::outcome::Outcome;
 use sitemend_core::record::Run;
 use sitemend_core::scan::Finding;
 
-use crate::wording::{failure_facts, meaning};
+use crate::wording::{best_candidate, failure_facts, meaning, status_word};
 
 /// Lists the journeys as they stand with the best patch. The baseline's failures are what the patch was for, and must
 /// not turn a verified run red; a case for the verdict keeps every other run from looking green.
 pub fn render(run: &Run) -> String {
     let site = &run.heading.site;
-    let trial = run.best_attempt().and_then(|attempt| attempt.candidate.as_ref()).unwrap_or(&run.baseline);
+    let trial = best_candidate(run).unwrap_or(&run.baseline);
     let mut suite = TestSuite::new(site);
     let allow_flaky = run.outcome().is_success();
     suite.add_test_cases(trial.journeys.iter().map(|journey| case(site, &journey.result, allow_flaky)));
@@ -23,7 +23,9 @@ pub fn render(run: &Run) -> String {
     if run.outcome() == Outcome::Passed && run.scan.is_some() {
         suite.add_test_case(TestCase::new("scan", TestCaseStatus::success()));
     }
-    if !run.outcome().is_success() && (run.outcome() != Outcome::Failed || suite.test_cases.is_empty()) {
+    // A grade below its minimum fails although every journey passes.
+    let shows_why = run.outcome() == Outcome::Failed && suite.failures + suite.errors > 0;
+    if !run.outcome().is_success() && !shows_why {
         suite.add_test_case(verdict_case(run));
     }
     let time = Duration::from_millis(run.ending.as_ref().map_or(0, |ending| ending.duration_ms));
@@ -45,7 +47,7 @@ fn case(site: &str, result: &JourneyResult, allow_flaky: bool) -> TestCase {
     let place = result.steps.last().map(|step| step.location.to_string());
     let facts = failure_facts(result).into_iter().map(|(label, lines)| format!("{label}: {}", lines.join("\n  ")));
     status
-        .set_type(crate::wording::status_word(result.status))
+        .set_type(status_word(result.status))
         .set_message(result.message.clone().unwrap_or_default())
         .set_description(place.into_iter().chain(facts).collect::<Vec<_>>().join("\n"));
     let mut case = TestCase::new(&result.name, status);
