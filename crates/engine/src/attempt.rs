@@ -71,7 +71,8 @@ impl Rig<'_> {
         }
         let subject = Subject { snapshot: &snapshot, origins: &baseline.origins };
         let suite = self.run_suite(subject, Purpose::Candidate { baseline: &baseline.results });
-        let results = match self.with_spares(&snapshot, 2, suite).await {
+        let results = self.with_spares(&snapshot, 2, suite).await;
+        let results = match results.inspect_err(|_| self.drop_spares(&snapshot)) {
             Ok(results) => results,
             Err(Mishap::DidNotStart { reason, .. }) => {
                 let message = format!("The patched site did not start: {reason}");

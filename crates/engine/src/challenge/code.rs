@@ -9,10 +9,11 @@ use super::words::pattern;
 /// By the file's own name and text.
 pub(super) fn runs_on_server(path: &str, text: &str) -> bool {
     let node = pattern!(
-        r#"\brequire\(|\bmodule\.exports\b|from\s*["'](node:|express|fastify|koa|hono|next/server)|\breq\.(body|query|params|session)\b|\bfunction (GET|POST|PUT|PATCH|DELETE)\("#
+        r#"\brequire\(|\bmodule\.exports\b|from\s*["'](node:|(https?|fs|path)["']|express|fastify|koa|hono|next/server)|\b(Deno|Bun)\.serve\(|\bcreateServer\(|\breq\.(body|query|params|session)\b|\bfunction (GET|POST|PUT|PATCH|DELETE)\("#
     );
     pattern!(r"(?i-u)\.(py|php|rb|go|rs|java|kt|cs|exs?|pl)$").is_match(path)
         || (is_script(path) && node.is_match(text))
+        || (pattern!(r"(?i-u)\.[jt]sx?$").is_match(path) && pattern!(r#"["']use server["']"#).is_match(text))
 }
 
 /// The scripts that the server's own import, however indirectly. Such a module may show no sign of where it runs.
@@ -74,6 +75,15 @@ pub(super) fn logic(path: &str, text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_server_is_known_by_any_runtimes_signs() {
+        for text in ["import http from 'http'", "Deno.serve(answer)", "Bun.serve({ fetch })"] {
+            assert!(runs_on_server("main.js", text), "{text}");
+        }
+        assert!(runs_on_server("actions.tsx", "'use server'"));
+        assert!(!runs_on_server("page.js", "import { get } from 'http-client'"));
+    }
 
     #[test]
     fn a_module_belongs_to_the_server_that_imports_it() {

@@ -48,8 +48,9 @@ impl Edit {
         let changes_logic = logic(path, before) != logic(path, after);
         self.changes_logic |= changes_logic;
         let on_server = runs_on_server(path, after);
-        self.server_files.extend((on_server || is_imported).then(|| path.to_owned()));
-        self.changes_server |= changes_logic && (on_server || is_imported);
+        let serves = on_server || is_imported || runs_on_server(path, before);
+        self.server_files.extend(serves.then(|| path.to_owned()));
+        self.changes_server |= changes_logic && serves;
         self.changes_page |= changes_logic && (!on_server || pattern!(r"(?i-u)<script|\son[a-z]+=").is_match(after));
         for line in TextDiff::configure()
             .timeout(std::time::Duration::from_secs(5))

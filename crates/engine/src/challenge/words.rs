@@ -93,11 +93,17 @@ pub(crate) fn is_id(part: &str) -> bool {
 
 /// Following such a path would end the visit or destroy what the rest of it looks at.
 pub(crate) fn is_destructive(path: &str) -> bool {
-    is_logout(path) || pattern!(r"(?i-u)delete|remove|destroy|drop|reset|shutdown|clear").is_match(path)
+    is_logout(path)
+        || pattern!(r"(?i-u)delete|remove|destroy|drop|reset|shutdown|clear").is_match(&without_lookalikes(path))
 }
 
 pub(crate) fn is_logout(path: &str) -> bool {
-    pattern!(r"(?i-u)(log|sign)[-_]?(out|off)").is_match(path)
+    pattern!(r"(?i-u)(log|sign)[-_]?(out|off)").is_match(&without_lookalikes(path))
+}
+
+/// Harmless words that hold an alarming one, or begin one with the next: `/catalog-offers`.
+fn without_lookalikes(path: &str) -> std::borrow::Cow<'_, str> {
+    pattern!(r"(?i-u)catalog|\bblog|design|clearance|nuclear|\bpreset|dropdown|backdrop").replace_all(path, "~")
 }
 
 pub(crate) fn is_token_name(name: &str) -> bool {
@@ -111,6 +117,16 @@ pub(crate) fn is_password_name(name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_harmless_word_that_holds_an_alarming_one_is_followed() {
+        for path in ["/catalog-offers", "/blog-outline", "/clearance", "/presets", "/docs/dropdown"] {
+            assert!(!is_destructive(path), "{path}");
+        }
+        for path in ["/blog/logout", "/weblogout", "/catalog/deleteitem", "/presets/reset"] {
+            assert!(is_destructive(path), "{path}");
+        }
+    }
 
     #[test]
     fn a_shape_masks_ids_but_not_names() {

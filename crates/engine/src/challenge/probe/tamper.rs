@@ -1,18 +1,17 @@
 //! Requests that ought to be refused. Whatever the baseline's handler refuses, the candidate's must refuse too.
 
-use super::duel::Duel;
+use super::duel::{Duel, doubt_if_throttled};
 use super::gist::Gist;
 use super::reenact::Script;
 use super::request::{Encoding, Request};
 use super::tampering::Tampering;
 use super::{escaping, spoilt};
 use crate::challenge::Case;
-use crate::challenge::rules::{LOGIN_KEPT, REAL_HANDLER, Rule, TOKEN_KEPT, VALIDATION_KEPT};
+use crate::challenge::rules::{LOGIN_KEPT, Rule, TOKEN_KEPT, VALIDATION_KEPT};
 use crate::challenge::vary::{is_free_text, room_to_grow, vary};
 use crate::challenge::words::{is_logout, is_token_name, pattern};
 
 pub(super) const MOST_FIELDS: usize = 12;
-const TOO_MANY_REQUESTS: u16 = 429;
 const MARKER_LETTERS: usize = 8;
 
 /// A request that the rule wants refused, with what is wrong with it in words.
@@ -70,9 +69,7 @@ async fn expect_refusals(duel: &mut Duel<'_>, trials: Vec<Trial>) -> Vec<String>
     for (rule, what, request, tampering) in trials {
         case.findings.applies(&[rule]);
         let now = Gist::of(&new.send(&request, tampering).await, &script.marks);
-        if now.first_status == TOO_MANY_REQUESTS && case.edit.changes_server {
-            let message = format!("{name} limits the rate of requests, so not all that it lets through is known.");
-            case.findings.doubt(REAL_HANDLER, message);
+        if doubt_if_throttled(case, script, &now) {
             break;
         }
         if now.is_refusal() {
