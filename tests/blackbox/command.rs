@@ -14,7 +14,11 @@ fn wrong_answer(agent: &str) -> Workspace {
 fn repair(workspace: &Workspace, flags: &[&str]) -> Ran {
     let mut command =
         workspace.command(&[&["repair", "--json", "--proposer-command", "sh ../agent.sh"], flags].concat());
-    Ran::of(command.env("OUT", workspace.root()).env("SITEMEND_SECRET_KEY", "canary-key"))
+    Ran::of(
+        command
+            .env("OUT", workspace.root())
+            .envs(["SITEMEND_SECRET_KEY", "SITEMEND_TOKEN"].map(|name| (name, "canary-key"))),
+    )
 }
 
 #[test]

@@ -14,6 +14,10 @@ fn an_exported_run_is_rechecked_with_neither_its_site_nor_its_home() {
     drop(here);
     let rechecked = elsewhere.run(&["recheck", file.to_str().unwrap()]);
     assert_eq!(rechecked.ends("verified", 0).json["proof"], ran.json["proof"]);
+    assert!(
+        elsewhere.home().join("runs").join(rechecked.run()).join("foreign").exists(),
+        "a stranger's site became ours"
+    );
     assert!(ran.json["proof"]["browser"].is_string() && ran.json["proof"]["patch"].is_string());
 }
 

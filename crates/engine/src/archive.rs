@@ -18,6 +18,8 @@ const MAX_UNPACKED_BYTES: u64 = 4 << 30;
 const MAX_ENTRY_BYTES: u64 = 512 << 20;
 /// Marks a run that this home did not make itself.
 const IMPORTED_MARK: &str = "imported";
+/// Marks a run that this home made of an imported one's site.
+const FOREIGN_MARK: &str = "foreign";
 
 impl Home {
     /// Writes a gzipped tar of `run/` (journal and evidence) and `objects/` (files by hash).
@@ -69,6 +71,11 @@ impl Home {
         self.run_folder(run).join(IMPORTED_MARK).exists()
     }
 
+    /// Its verdict may be ours, but a stranger chose its files, settings, journeys and folder.
+    pub fn is_foreign(&self, run: &str) -> bool {
+        self.is_imported(run) || self.run_folder(run).join(FOREIGN_MARK).exists()
+    }
+
     fn unpack(&self, file: &Path, staging: &Path) -> io::Result<()> {
         let mut archive = tar::Archive::new(GzDecoder::new(File::open(file)?).take(MAX_UNPACKED_BYTES));
         for entry in archive.entries()? {
@@ -90,6 +97,10 @@ impl Home {
         }
         staging.join(JOURNAL_FILE).metadata().map(drop)
     }
+}
+
+pub(crate) fn mark_foreign(run_folder: &Path) -> io::Result<()> {
+    fs::write(run_folder.join(FOREIGN_MARK), "")
 }
 
 pub(crate) fn mark_imported(run_folder: &Path) -> io::Result<()> {

@@ -73,7 +73,8 @@ impl Home {
         }
         let files = proof.journeys.iter().map(|(path, hash)| Ok((path.clone(), self.get(hash)?)));
         let files: BTreeMap<String, Vec<u8>> = files.collect::<Result<_, Error>>()?;
-        Ok(Site::restore(run.heading.folder.clone().into(), self.get(&proof.policy)?, &files)?)
+        let site = Site::restore(run.heading.folder.clone().into(), self.get(&proof.policy)?, &files)?;
+        Ok(Site { is_foreign: self.is_foreign(&run.heading.run), ..site })
     }
 
     pub(crate) fn stored_patch(&self, changes: &[StoredChange]) -> Result<Proposal, Error> {

@@ -15,6 +15,7 @@ use sitemend_core::verdict::{Judgement, Targets, judge_suite, unsound_baseline};
 use sitemend_sandbox::{SandboxKind, Snapshot};
 use url::Url;
 
+use crate::archive::mark_foreign;
 use crate::attempt::Baseline;
 use crate::bisect::Bisect;
 use crate::error::{Error, storage};
@@ -79,6 +80,9 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
     let _objects = home.hold_objects()?;
     let (folder, scratch) = (home.run_folder(&heading.run), home.scratch_folder(&heading.run));
     let journal = Journal::create(folder.clone(), redactor.clone(), options.listeners())?;
+    if site.is_foreign {
+        mark_foreign(&folder).map_err(storage("write into", &folder))?;
+    }
     home.sweep_scratch();
     std::fs::create_dir(&scratch).map_err(storage("create", &scratch))?;
     journal.emit(Event::RunStarted(heading));

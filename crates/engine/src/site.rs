@@ -29,6 +29,8 @@ pub struct Site {
     pub(crate) journey_files: BTreeMap<String, Vec<u8>>,
     /// It came from a stored run, so the folder says nothing about it.
     pub(crate) is_stored: bool,
+    /// It comes from an imported run, however indirectly.
+    pub(crate) is_foreign: bool,
 }
 
 impl Site {
@@ -99,7 +101,7 @@ impl Site {
             Ok(bytes)
         };
         let journeys = if suite.is_empty() { Vec::new() } else { parse_suite(suite, &mut read_and_keep)? };
-        Ok(Self { folder, settings, journeys, settings_bytes, journey_files, is_stored: false })
+        Ok(Self { folder, settings, journeys, settings_bytes, journey_files, is_stored: false, is_foreign: false })
     }
 
     /// Adds a file of journeys to the suite. It reaches the suite's own files, and no others, by `../PATH`.

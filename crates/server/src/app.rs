@@ -73,7 +73,7 @@ impl App {
 
     /// For whatever starts a stored run's site again.
     pub fn options_after(&self, run: &Run) -> Options {
-        if self.home().is_imported(&run.heading.run) {
+        if self.home().is_foreign(&run.heading.run) {
             return self.options_for_a_stranger();
         }
         let mut options = self.options_for(Path::new(&run.heading.folder));

@@ -46,7 +46,7 @@ impl Rig<'_> {
         if !journeys.is_empty() {
             self.journal.progress("reproducing the findings");
         }
-        let origins = self.scan_origins();
+        let origins = self.baseline_origins();
         let errands: Vec<Errand> = journeys.iter().map(|journey| Errand::new(journey, Capture::OnFailure)).collect();
         let results =
             self.trial(Subject { snapshot, origins: &origins }, &errands, self.options.jobs, &|_, _| {}).await?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures_util::future::try_join_all;
-use sitemend_browser::{Capture, Origins};
+use sitemend_browser::Capture;
 use sitemend_core::digest::digest;
 use sitemend_core::evidence::{JourneyResult, Page, StepRecord};
 use sitemend_core::journey::{Action, Journey, Step, Text};
@@ -88,16 +88,12 @@ impl Rig<'_> {
         (snapshot, instance): (&Snapshot, &Instance),
         steps: Vec<Step>,
     ) -> Result<JourneyResult, Mishap> {
-        let (journey, origins) = (scan_journey(steps), self.scan_origins());
+        let (journey, origins) = (scan_journey(steps), self.baseline_origins());
         let (subject, errand) = (Subject { snapshot, origins: &origins }, Errand::new(&journey, Capture::Survey));
         let mut session = self.session().await?;
         let result = self.run_errand(&mut session, instance, subject, &errand).await;
         self.give_back(session).await;
         unless_errored(result?)
-    }
-
-    pub(super) fn scan_origins(&self) -> Origins {
-        Origins { load: None, submit: self.options.allowed_origins.clone() }
     }
 }
 

@@ -19,8 +19,16 @@ use crate::error::{OrEngine, Result};
 use crate::output::Tail;
 use crate::snapshot::Snapshot;
 
-/// Variables that hold what sitemend keeps from proposers.
-const PRIVATE_VARIABLES: [&str; 3] = ["SITEMEND_SECRET_", "SITEMEND_MEMORY", "SITEMEND_MODEL_KEY"];
+/// Variables that hold what sitemend keeps from proposers. With the server's token, one could apply its own patch.
+const PRIVATE_VARIABLES: [&str; 7] = [
+    "SITEMEND_SECRET_",
+    "SITEMEND_MEMORY",
+    "SITEMEND_MODEL_KEY",
+    "SITEMEND_TOKEN",
+    "SITEMEND_WEBHOOK_",
+    "SITEMEND_SENTRY_",
+    "SITEMEND_SLACK_",
+];
 /// A child that has left the group may hold the output open for ever.
 const LAST_WORDS: Duration = Duration::from_secs(2);
 

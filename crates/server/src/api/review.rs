@@ -110,9 +110,10 @@ async fn apply(
                 format!("the patch of run {id} was rejected (withdraw that first)"),
             ));
         }
-        if app.home().is_imported(&id) {
-            let message =
-                format!("run {id} was imported, so its folder is a stranger's word (use `sitemend apply --site`)");
+        if app.home().is_foreign(&id) {
+            let message = format!(
+                "run {id} comes from an import, so its folder is a stranger's word (use `sitemend apply --site`)"
+            );
             return Err(Problem::new(Code::Refused, message));
         }
         app.open_site(run.heading.folder.as_ref())?;

@@ -90,7 +90,8 @@ impl<'a> Change<'a> {
             let in_submodule =
                 folders(&path).any(|folder| tree.get(folder).is_some_and(|(mode, _)| mode == SUBMODULE_MODE));
             let is_same = match (entry, tree.get(&path)) {
-                (Entry::Folder, _) | (Entry::Symlink { .. }, Some(_)) => true,
+                (Entry::Folder, _) => true,
+                (Entry::Symlink { target }, Some((_, id))) => blob_id(target.as_bytes()) == *id,
                 (_, None) => in_submodule,
                 (Entry::File { hash, size, .. }, Some((_, id))) => {
                     let bytes = self.home.get(hash)?;

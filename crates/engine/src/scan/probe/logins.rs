@@ -40,7 +40,7 @@ impl Scanner<'_> {
             None => rig.entrance(instance).await?,
         };
         let spared = if entrance.resumes { login } else { 0 };
-        let (journey, origins) = (scan_journey(steps.split_off(spared)), rig.scan_origins());
+        let (journey, origins) = (scan_journey(steps.split_off(spared)), rig.baseline_origins());
         let subject = Subject { snapshot: self.snapshot, origins: &origins };
         let errand = Errand::new(&journey, sitemend_browser::Capture::Survey);
         let mut result = rig.run_through(&entrance, &mut session, instance, subject, &errand).await;

@@ -76,7 +76,7 @@ impl Probe {
 
     /// After a new password or a new name, other probes would not find their way.
     pub fn goes_last(&self) -> bool {
-        let moves = self.form.is_some() && pattern!(r"(?i-u)^\W*(move|rename)\b").is_match(&self.control.name);
+        let moves = self.form.is_some() && pattern!(r"(?i)^\W*(move|rename)\b").is_match(&self.control.name);
         self.is_risky() || moves || self.seen.login_steps > 0 && self.may_end_the_login()
     }
 
