@@ -102,6 +102,7 @@ fn every_kind_of_fault_is_found_once() {
         ("unhandled_submit", "Unprevented"),
         ("unhandled_submit", "Reloading"),
         ("dead_submit", "Masked"),
+        ("dead_submit", "Search suggested"),
         ("dead_control", "Dangling"),
         ("wrong_method", "Prefilled"),
         ("double_submit", "Twice"),

@@ -73,7 +73,9 @@ export function openerOf(element) {
   if (!hiding) return null;
   const parent = parentOf(hiding);
   const summary = parent && matches(parent, "details:not([open])") && parent.querySelector("summary");
-  const named = lineOf(hiding).flatMap((at) => togglesByTarget(document.documentElement).get(at) ?? []);
+  // The toggle of a panel that is already open does not show a field that is hidden by itself.
+  const around = hiding === element && isField(element) ? [element] : lineOf(hiding);
+  const named = around.flatMap((at) => togglesByTarget(document.documentElement).get(at) ?? []);
   const before = hiding === element ? null : hiding.previousElementSibling;
   const toggle = summary || named.find((at) => !lineOf(at).includes(/** @type {Element} */ (namedBy(at)))) || before;
   if (!toggle || !surfaceOf(toggle)) return null;

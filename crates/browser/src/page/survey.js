@@ -12,7 +12,7 @@ const MOST_LINKS = 5000;
 const MOST_CONTROLS = 200;
 const BUTTON = "button, input:is([type=submit i], [type=button i], [type=image i], [type=reset i])";
 const SCRIPTED_CONTROL =
-  "[role=button], [onclick], a:is([href='#'], [href^='javascript:' i], [data-toggle], [data-bs-toggle])";
+  "[role=button], [onclick], a:is([href=''], [href='#'], [href^='javascript:' i], [data-toggle], [data-bs-toggle])";
 const IDLE_LINK = "a:is([href='#'], [href^='javascript:' i], :not([href], [name]))";
 
 /** @param {string} written */

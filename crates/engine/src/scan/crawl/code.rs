@@ -79,7 +79,8 @@ pub fn without_numbers(text: &str) -> String {
     pattern!(r"[0-9]+").replace_all(text, "").into_owned()
 }
 
-/// Code as its template has it: without the tokens and ids that differ from page to page.
+/// Code as its template has it: without the tokens, ids and JSON's words that differ from page to page.
 pub fn without_data(code: &str) -> String {
-    sitemend_core::digest::digest(pattern!(r"(?-u)[\w-]*[0-9][\w-]*").replace_all(code, "").as_bytes())
+    let data = pattern!(r#"(?-u:[\w-]*[0-9][\w-]*)|": ?"[^"/\n]*""#);
+    sitemend_core::digest::digest(data.replace_all(code, "").as_bytes())
 }

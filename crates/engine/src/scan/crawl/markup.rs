@@ -6,6 +6,7 @@ use url::{Position, Url};
 
 use super::code::{self, Traits};
 use super::tags::{self, Tag};
+use super::traps::family;
 use crate::challenge::words::{is_token_name, pattern};
 
 const LONGEST_CAPTION: usize = 400;
@@ -253,7 +254,8 @@ impl Reader<'_> {
             });
         }
         self.markup.has_forms = true;
-        self.markup.build.insert(code::without_numbers(&format!("form {is_posted} {}", action.written)));
+        let kind = if action.written.contains('?') { family(&action.written) } else { action.written.clone() };
+        self.markup.build.insert(code::without_numbers(&format!("form {is_posted} {kind}")));
         self.forms.push(action.address.clone());
         self.markup.references.push(action);
     }

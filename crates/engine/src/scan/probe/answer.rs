@@ -154,6 +154,14 @@ impl Submission<'_> {
         let (kind, status) = match last.status? {
             _ if hops > 3 => (Kind::RedirectLoop, 508),
             400 if self.sending.main().is_some_and(changes_state) => (Kind::DeadRedirect, 400),
+            // It looks up the made-up values.
+            404 if last
+                .path
+                .split_once('?')
+                .is_some_and(|(_, query)| self.sending.telling_values().any(|value| query.contains(value))) =>
+            {
+                return None;
+            }
             status @ (404 | 405 | 410) => (Kind::DeadRedirect, status),
             status @ 500.. => (Kind::ServerError, status),
             _ => return None,

@@ -13,11 +13,12 @@ use super::clicks;
 use super::form::{Submission, Trouble};
 use super::logins::Logins;
 use super::plan::Probe;
-use super::sending::{Sending, reply_text};
+use super::sending::{Sending, is_document, reply_text};
 use crate::challenge::probe::request::{Encoding, Request};
+use crate::challenge::story::{changes_state, exchanges};
 use crate::challenge::words::bare;
 use crate::rig::Mishap;
-use crate::scan::crawl::{Fetcher, plain};
+use crate::scan::crawl::{Fetcher, family, plain};
 use crate::scan::fault::{Fault, quoted};
 use crate::scan::links::crash;
 use crate::scan::visit::Seen;
@@ -82,11 +83,16 @@ impl Scanner<'_> {
             return Ok(shown);
         };
         let submission = Submission { probe, form, sending };
-        let main = submission.sending.main();
+        // What the page sends while its button cannot be used is not the form.
+        let is_unusable = result.failure.as_ref().is_some_and(|failure| failure.saw.contains("is disabled"));
+        let main = submission.sending.main().filter(|_| !is_unusable);
         shown.has_submitted = main.is_some() && !submission.is_another_way();
         let trouble = match main {
             _ if submission.is_another_way() => Ok(submission.another_way_gone_wrong(result)),
             None => submission.unsent(result, self.sources()),
+            Some(main) if self.comes_of_typing(instance, &submission, main).await? => {
+                Ok(Some(submission.idle_button()))
+            }
             Some(main) => self.trouble_with(instance, &submission, main, result).await?,
         };
         match trouble {
@@ -104,6 +110,23 @@ impl Scanner<'_> {
             .faults
             .extend(shown.landing.iter().flat_map(|seen| sights::faults(seen)).filter(|fault| !is_its_own(fault)));
         Ok(shown)
+    }
+
+    /// A box that makes suggestions sends what is typed whether or not its button works.
+    async fn comes_of_typing(
+        &self,
+        instance: &Instance,
+        submission: &Submission<'_>,
+        main: &Exchange,
+    ) -> Result<bool, Mishap> {
+        if !submission.may_have_an_idle_button(main) {
+            return Ok(false);
+        }
+        let mut steps = submission.probe.steps();
+        steps.truncate(submission.probe.trigger());
+        let unclicked = self.rig.survey((self.snapshot, instance), steps).await?;
+        let typing = unclicked.steps.get(submission.probe.route().len()..).unwrap_or_default();
+        Ok(exchanges(typing).any(|sent| sent.method == main.method && sent.path_only() == main.path_only()))
     }
 
     async fn trouble_with(
@@ -147,6 +170,9 @@ fn blame(submission: &Submission, trouble: Trouble) -> Fault {
     });
     let mut fault = submission.fault(trouble);
     fault.causes.extend((fault.kind == Kind::LinkScheme).then(|| format!("{} {}", fault.kind, fault.target)));
+    if fault.kind == Kind::DeadEndpoint && submission.sending.main().is_some_and(|main| !is_document(main)) {
+        fault.causes.push(format!("{} {}", fault.kind, family(&fault.target)));
+    }
     fault.causes.extend(crashed.as_deref().map(crash).into_iter().chain(error));
     if let Some(known) =
         sights::faults(&submission.probe.seen).into_iter().find(|known| is_scripts_work && sights::stops_scripts(known))
@@ -178,7 +204,9 @@ fn covered(probe: &Probe, obstacle: Option<&str>) -> Shown {
 fn landing(probe: &Probe, result: &JourneyResult) -> Option<Arc<Seen>> {
     let mut record = result.steps.last().filter(|_| result.status == Status::Passed)?.clone();
     let span = &result.steps[probe.trigger()..];
-    record.exchanges = span.iter().flat_map(|step| step.exchanges.clone()).collect();
+    // Choosing a file or typing may send something by itself. A mere look-up may rightly find nothing.
+    let on_entry = exchanges(&result.steps[probe.route().len()..probe.trigger()]).filter(|sent| changes_state(sent));
+    record.exchanges = on_entry.chain(exchanges(span)).cloned().collect();
     record.console = span.iter().flat_map(|step| step.console.clone()).collect();
     let has_loaded = record.loads_a_page();
     if !has_loaded {

@@ -206,9 +206,13 @@ impl Submission<'_> {
             false => !is_a_widgets,
         };
         let is_sent = if is_choice { main.fields.iter().any(|(_, sent)| sent == held) } else { carries(main, held) };
+        let asks_for_a_file = || {
+            let names_one = pattern!(r"(?i-u)file|upload|attach|image|photo|picture|required|missing");
+            self.sending.refusal().is_some_and(|said| main.has_failed() || names_one.is_match(&said))
+        };
         // A box with no button searches as one types, and a script may read a file that is never meant for the server.
         let is_for_a_script = self.probe.seen.traits.runs
-            && (self.probe.control == *field || field.kind == "file" && !is_refused && !field.has("required"));
+            && (self.probe.control == *field || field.kind == "file" && !asks_for_a_file() && !field.has("required"));
         let is_unsendable = field.attribute("name").is_empty() || field.stray;
         is_unsendable && !is_for_a_script && !is_sent && !only_steers && is_wanted && (is_document(main) || is_refused)
     }

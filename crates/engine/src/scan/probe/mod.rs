@@ -51,8 +51,8 @@ impl Scanner<'_> {
         while !(pages.is_empty() && next.is_empty() && risky.is_empty()) {
             for seen in pages.iter().filter(|seen| seen.depth < MOST_IN_A_ROW) {
                 let is_unfollowed = |link: &Control| {
-                    (seen.depth > 0 || is_risky(&link.address, &link.name))
-                        && !followed.contains(&family(&link.address))
+                    // `?do=logout` is of one family with `?do=show`.
+                    is_risky(&link.address, &link.name) || seen.depth > 0 && !followed.contains(&family(&link.address))
                 };
                 next.extend([plan::forms(seen, known), plan::links(seen, is_unfollowed), plan::buttons(seen)].concat());
             }

@@ -174,5 +174,9 @@ pub fn links(seen: &Arc<Seen>, is_unfollowed: impl Fn(&Control) -> bool) -> Vec<
         link.address.starts_with('/') && link.address.split('#').next() != here && link.is_reachable() && !link.disabled
     };
     let links = seen.survey.links.iter().filter(leads_on).filter(|link| is_unfollowed(link));
-    links.map(|link| Probe::new(seen, link, format!("link {}", family(&link.address)))).collect()
+    let key = |link: &Control| {
+        let verb = link.name.split(' ').next().filter(|_| is_risky("", &link.name));
+        format!("link {} {}", family(&link.address), verb.unwrap_or_default())
+    };
+    links.map(|link| Probe::new(seen, link, key(link))).collect()
 }

@@ -64,7 +64,10 @@ impl Submission<'_> {
                 saw if saw.contains("is disabled") && is_locked() => {
                     trouble(Kind::DeadSubmit, "cannot be sent: the button is disabled")
                 }
-                saw if saw.contains("ignores the mouse") => {
+                // A pager's buttons are greyed out that way.
+                saw if saw.contains("ignores the mouse")
+                    && (!self.probe.entries.is_empty() || plan::sounds_like_sending(&button.name)) =>
+                {
                     trouble(Kind::CoveredControl, "cannot be sent: the button ignores the mouse")
                 }
                 saw => Err(format!("could not be sent: {saw}")),
@@ -117,11 +120,29 @@ impl Submission<'_> {
         trouble(Kind::DeadSubmit, &format!("sends nothing when it is clicked: {why}"))
     }
 
+    /// The form names a page, has no button that would go there, and only a script's requests for elsewhere were seen.
+    pub fn may_have_an_idle_button(&self, main: &Exchange) -> bool {
+        let is_same_fetch = |other: &&Exchange| !is_document(other) && other.path_only() == main.path_only();
+        self.probe.control.kind == "button"
+            && plan::sounds_like_sending(&self.probe.control.name)
+            && !matches!(self.form.attribute("action"), "" | "#")
+            && !self.form.buttons.iter().any(plan::submits)
+            && main.path_only() != path_of(&self.form.address)
+            && self.sending.requests.iter().all(is_same_fetch)
+    }
+
+    pub fn idle_button(&self) -> Trouble {
+        let fields = Vec::from_iter(self.witness().map(|value| ("*".to_owned(), value)));
+        let arrives = Expectation::Request(RequestPattern { fields, ..at_path(path_of(&self.form.address)) });
+        let words = "sends nothing when it is clicked: the button has type=\"button\"";
+        Trouble::new(Kind::DeadSubmit, words).sending(Sends::Maybe).expecting(arrives)
+    }
+
     /// A control called `submit` hides the form's method of that name, and jQuery then does nothing, without an error.
     fn shadowed_submit(&self, sources: &[SourceFile]) -> Option<Trouble> {
         let is_submit = |control: &Control| [control.attribute("name"), control.attribute("id")].contains(&"submit");
         let has_shadow = self.form.buttons.iter().chain(&self.form.fields).any(is_submit);
-        if !has_shadow || self.form.buttons.iter().any(plan::submits) {
+        if !has_shadow || self.form.buttons.iter().any(|button| plan::submits(button) && !button.stray) {
             return None;
         }
         let calls = pattern!(r#"["']#?([\w-]+)["']\)(?:\[0\])?\.submit\(\)"#);
