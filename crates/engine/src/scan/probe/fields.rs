@@ -214,7 +214,9 @@ impl Submission<'_> {
         let is_for_a_script = self.probe.seen.traits.runs
             && (self.probe.control == *field || field.kind == "file" && !asks_for_a_file() && !field.has("required"));
         let is_unsendable = field.attribute("name").is_empty() || field.stray;
-        is_unsendable && !is_for_a_script && !is_sent && !only_steers && is_wanted && (is_document(main) || is_refused)
+        // A script that reads all its fields by itself needs no names.
+        let goes_by_names = is_document(main) || is_refused && self.form.fields.iter().any(|other| other.has("name"));
+        is_unsendable && !is_for_a_script && !is_sent && !only_steers && is_wanted && goes_by_names
     }
 
     /// Rows of one kind rightly share a name; fields that ask for different things do not.
