@@ -160,9 +160,10 @@ impl Scanner<'_> {
 
 /// A form that fails for a fault already known on its page is more proof of that fault, and no new finding.
 fn blame(submission: &Submission, trouble: Trouble) -> Fault {
+    let is_in_the_markup = submission.probe.control.stray || submission.has_shadowed_submit();
     let is_scripts_work = !submission.form.attributes.contains_key("method")
         && matches!(trouble.kind, Kind::PasswordInUrl | Kind::WrongMethod)
-        || matches!(trouble.kind, Kind::DeadSubmit | Kind::UnhandledSubmit) && !submission.probe.control.stray;
+        || matches!(trouble.kind, Kind::DeadSubmit | Kind::UnhandledSubmit) && !is_in_the_markup;
     let crashed = (trouble.kind == Kind::ServerError).then(|| trouble.target.clone()).flatten();
     let error = trouble.expectations.iter().find_map(|action| match action {
         Action::Expect(Expectation::NoError(gist)) => Some(format!("error {gist}")),

@@ -165,7 +165,10 @@ pub fn buttons(seen: &Arc<Seen>) -> Vec<Probe> {
             if class.is_empty() || button.name.len() < 16 { button.name.replace(' ', "/") } else { String::new() };
         format!("button {} {}", family(&caption), family(&class.replace(' ', "/")))
     };
-    buttons.map(|button| Probe::new(seen, button, key(button))).collect()
+    let mut probes: Vec<Probe> = buttons.map(|button| Probe::new(seen, button, key(button))).collect();
+    // An editor's toolbar would use up the limit before its Save button.
+    probes.sort_by_key(|probe| !sounds_like_sending(&probe.control.name));
+    probes
 }
 
 pub fn links(seen: &Arc<Seen>, is_unfollowed: impl Fn(&Control) -> bool) -> Vec<Probe> {

@@ -139,10 +139,14 @@ impl Submission<'_> {
     }
 
     /// A control called `submit` hides the form's method of that name, and jQuery then does nothing, without an error.
-    fn shadowed_submit(&self, sources: &[SourceFile]) -> Option<Trouble> {
+    pub fn has_shadowed_submit(&self) -> bool {
         let is_submit = |control: &Control| [control.attribute("name"), control.attribute("id")].contains(&"submit");
         let has_shadow = self.form.buttons.iter().chain(&self.form.fields).any(is_submit);
-        if !has_shadow || self.form.buttons.iter().any(|button| plan::submits(button) && !button.stray) {
+        has_shadow && !self.form.buttons.iter().any(|button| plan::submits(button) && !button.stray)
+    }
+
+    fn shadowed_submit(&self, sources: &[SourceFile]) -> Option<Trouble> {
+        if !self.has_shadowed_submit() {
             return None;
         }
         let calls = pattern!(r#"["']#?([\w-]+)["']\)(?:\[0\])?\.submit\(\)"#);
