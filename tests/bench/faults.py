@@ -49,6 +49,7 @@ EXCUSED = {
     "interrupt": {"interrupted"},
     "two interrupts": {"interrupted", "killed"},
 }
+WATCHDOG_SECONDS = 2
 FAULTS = list(EXCUSED)
 IN_DOCKER = {"container", "engine", "two interrupts"}
 
@@ -197,6 +198,10 @@ def aftermath(trial: Trial, before: dict[Path, bytes]) -> list[str]:
     shown = {each["run"] for each in listed} & set(harmed)
     problems += [f"run {run} does not open" for run in shown if not trial.succeeds("show", run)]
     problems += [] if listed and trial.succeeds("memory", "search", "help") else ["the home does not open"]
+    # A killed sitemend's watchdog gives the site a second to end, and the next command may be quicker than that.
+    deadline = time.monotonic() + WATCHDOG_SECONDS
+    while trial.processes() and time.monotonic() < deadline:
+        time.sleep(0.1)
     problems += [f"still running: {command[:60]}" for command in trial.processes().values()]
     if trial.sandbox == "docker":
         # A container that was created and never started may be a live run's, so it is spared for ten minutes.
