@@ -82,6 +82,10 @@ impl Scanner<'_> {
             shown.faults.extend(shown.landing.iter().flat_map(|seen| sights::faults(seen)));
             return Ok(shown);
         };
+        // A Save button may only open the dialog from which the form is sent.
+        if let Some(fault) = clicks::dangling_reference(probe, &sending) {
+            return Ok(Shown { faults: vec![fault], ..Shown::default() });
+        }
         let submission = Submission { probe, form, sending };
         // What the page sends while its button cannot be used is not the form.
         let is_unusable = result.failure.as_ref().is_some_and(|failure| failure.saw.contains("is disabled"));

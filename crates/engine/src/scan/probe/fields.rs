@@ -68,7 +68,25 @@ impl ReadNames {
         let is_plain = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
         // Code that builds a form spells the wrong name too, but never reads one name under two spellings.
         let is_unknown = |read: &&String| !self.read.contains(name) && (bare(read) == bare(name) || !self.knows(name));
-        self.read.iter().find(is_meant).filter(|read| is_plain && is_unknown(read)).map(String::as_str)
+        self.read
+            .iter()
+            .find(is_meant)
+            .filter(|read| is_plain && is_unknown(read) && !self.composes(name))
+            .map(String::as_str)
+    }
+
+    /// The code puts such names together as it runs: `"field_" + name`, or a row's number and a name.
+    fn composes(&self, name: &str) -> bool {
+        let Some(prefix) = name.split_inclusive(['_', '-']).next().filter(|prefix| *prefix != name) else {
+            return false;
+        };
+        let is_written = |code: &String| {
+            code.match_indices(prefix).any(|(at, _)| {
+                code[..at].ends_with(['"', '\'', '`'])
+                    && code[at + prefix.len()..].starts_with(['"', '\'', '%', '{', '$'])
+            })
+        };
+        prefix.starts_with(|c: char| c.is_ascii_digit()) || self.code.iter().any(is_written)
     }
 }
 
@@ -261,5 +279,18 @@ impl Submission<'_> {
             _ => values::is_usable(field, true),
         };
         !self.probe.entries.is_empty() && self.form.fields.iter().filter(is_asked).all(is_given)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_that_the_code_puts_together_is_not_unknown_to_it() {
+        let text = "request.form.get('field_' + name); request.args['user_id']".to_owned();
+        let names = ReadNames::of(&[SourceFile { path: "app.py".to_owned(), text }]);
+        assert!(names.composes("field_title") && names.composes("0_status"));
+        assert!(!names.composes("user_email") && !names.composes("field"));
     }
 }

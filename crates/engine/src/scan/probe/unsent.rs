@@ -213,8 +213,13 @@ impl Submission<'_> {
         // A form that is meant to be posted may still take a field's first value from the address.
         let keeps_values =
             if has_token { sending.telling_values().all(is_kept) } else { sending.telling_values().any(is_kept) };
-        let is_ignored =
-            get.status == Some(200) && sending.shows_form_again() && sending.news().is_empty() && !keeps_values;
+        // Nobody means to put a token and a long text into an address, even if the page then shows them again.
+        let is_a_draft = has_token
+            && !self.form.attributes.contains_key("method")
+            && self.form.fields.iter().any(|field| field.kind == "textarea");
+        let is_ignored = get.status == Some(200)
+            && sending.shows_form_again()
+            && (is_a_draft || sending.news().is_empty() && !keeps_values);
         let is_a_message = has_token
             || self.form.fields.iter().any(|field| matches!(field.kind.as_str(), "textarea" | "email" | "file"));
         let is_a_query = pattern!(r"(?i-u)search|find|filter|\bgo\b|show|apply").is_match(&self.probe.control.name)
