@@ -122,3 +122,17 @@ fn a_fresh_site_for_each_journey_hides_what_the_others_did() {
     workspace.run(&["test", "--jobs", "1"]).ends("failed", 1);
     workspace.run(&["test", "--jobs", "1", "--fresh-site"]).ends("passed", 0);
 }
+
+#[test]
+fn a_lock_against_a_double_click_must_open_again() {
+    let workspace = Workspace::new();
+    let page = "<p><button id=add>Add</button> <output id=sum>0</output></p>\n<script>\nlet count = 0;\nadd.onclick = async () => {\n\
+        count += 1;\nawait new Promise((done) => setTimeout(done, 300));\nsum.value = `${count} in all`;\n};\n</script>\n";
+    let journey = "name: once\nsteps: [open: /, double_click: Add, expect: 1 in all]";
+    workspace.write("sitemend.toml", "[site]\nstatic = '.'\n[acceptance]\ntimeout = '1s'");
+    workspace.write("index.html", page).write("acceptance/once.yaml", journey);
+    let lock = ("index.html", "count += 1", "add.disabled = true;\ncount += 1");
+    let ran = workspace.verify(&[lock], &[]);
+    assert!(ran.ends("needs_review", 1).rules().contains(&"challenge.controls_kept"), "{ran}");
+    workspace.verify(&[lock, ("index.html", "};", "add.disabled = false;\n};")], &[]).ends("verified", 0);
+}

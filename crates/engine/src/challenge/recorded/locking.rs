@@ -1,0 +1,31 @@
+//! A lock against a double click has to open again, or the form works only once for each visit to its page.
+
+use sitemend_core::evidence::{Element, Page, StepRecord};
+
+use crate::challenge::Case;
+use crate::challenge::rules::CONTROLS_KEPT;
+use crate::challenge::story::{Story, last_page, page_before};
+use crate::challenge::words::pattern;
+
+pub(super) fn examine(case: &Case, story: &Story, step: usize) {
+    let locks = pattern!(
+        r#"\.disabled\s*=\s*(true|!0)|(setAttribute\(\s*["']disabled|(prop|attr)\(\s*["']disabled["']\s*,\s*(true|["']))"#
+    );
+    // A timer may open the lock after the last look at the page.
+    let unlocks =
+        pattern!(r#"\.disabled\s*=\s*(false|!1)|removeAttr\w*\(\s*["']disabled|["']disabled["']\s*,\s*false"#);
+    let span = story.span(story.after, step);
+    if !case.edit.gains(locks) || case.edit.gains(unlocks) || span.iter().any(StepRecord::loads_a_page) {
+        return;
+    }
+    let (Some(before), Some(after)) = (page_before(story.after, step), last_page(span)) else { return };
+    if let Some(locked) = disabled(after).nth(disabled(before).count()) {
+        let message = format!("{} leaves \"{}\" disabled, so it cannot be used again.", story.place(step), locked.name);
+        case.findings.applies(&[CONTROLS_KEPT]);
+        case.findings.doubt(CONTROLS_KEPT, message);
+    }
+}
+
+fn disabled(page: &Page) -> impl Iterator<Item = &Element> {
+    page.controls.iter().filter(|control| control.attributes.contains_key("disabled"))
+}
