@@ -53,6 +53,18 @@ fn after_other_changes_the_suite_runs_again_and_a_failure_rolls_back() {
 }
 
 #[test]
+fn an_imported_verdict_is_not_taken_on_trust() {
+    let (workspace, run) = verified();
+    workspace.run(&["show", &run, "--export", "../run.tar.gz"]);
+    fs::remove_dir_all(workspace.home()).unwrap();
+    let rechecked = workspace.run(&["recheck", "../run.tar.gz"]);
+    assert!(workspace.run(&["apply", &run]).json["checked_by"].is_string());
+    workspace.run(&["undo", &run]);
+    let applied = workspace.run(&["apply", rechecked.ends("verified", 0).run()]);
+    assert!(applied.code == Some(0) && applied.json["checked_by"].is_null(), "{applied}");
+}
+
+#[test]
 fn undo_never_overwrites_a_later_edit() {
     let (workspace, run) = verified();
     workspace.run(&["apply", &run]);

@@ -48,8 +48,9 @@ impl Apply {
     pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
         let mut options = context.plain_options(self.env_file)?;
         let run = options.home.run(&self.run.run)?;
+        let (id, is_imported) = (&run.heading.run, options.home.is_imported(&run.heading.run));
         // A stranger's run must not choose where its patch runs, or where pages may send the user's secrets.
-        if !options.home.is_imported(&run.heading.run) {
+        if !is_imported {
             if context.common.sandbox.is_none() && run.heading.sandbox == "local" {
                 options.sandbox = SandboxKind::Local;
             }
@@ -60,6 +61,9 @@ impl Apply {
         tell_memory(context, &options.home, &run).await;
         let checked = match &written.checked_by {
             None => "The site is now exactly the candidate that was judged.".to_owned(),
+            Some(test) if is_imported => format!(
+                "It was judged elsewhere, so the suite ran again (run {test}). `sitemend recheck {id}` challenges it too."
+            ),
             Some(test) => format!("Other files had changed since it was judged, so the suite ran again (run {test})."),
         };
         let text = format!(

@@ -43,7 +43,7 @@ pub struct Written {
     pub files: Vec<String>,
     /// The patch, as `apply` writes it.
     pub diff: String,
-    /// The `test` run that checked the result, if the site had changed since the patch was judged.
+    /// The `test` run that checked the result, if the site had changed since the patch was judged, or the run was imported.
     pub checked_by: Option<String>,
 }
 
@@ -127,7 +127,7 @@ fn refuse_other_acceptance(site: &Site, proof: &Proof) -> Result<(), Error> {
     Err(Error::refused(format!("{changed} changed since the patch was judged"), "run `verify` or `repair` again"))
 }
 
-/// The proof carries over if the site is now exactly the candidate that was judged. Otherwise the suite runs again.
+/// This home's own proof carries over if the site is now exactly the candidate. Otherwise the suite runs again.
 async fn check_result(
     run: &Run,
     attempt: &Attempt,
@@ -143,9 +143,13 @@ async fn check_result(
     })?;
     let baseline = options.home.snapshot(proof_of(run)?)?;
     let changes = &attempt.proposed.changes;
-    if untouched(snapshot.manifest(), changes).eq(untouched(baseline.manifest(), changes)) {
+    let cause = if options.home.is_imported(&run.heading.run) {
+        "the patch was judged elsewhere"
+    } else if untouched(snapshot.manifest(), changes).ne(untouched(baseline.manifest(), changes)) {
+        "other files have changed since the patch was judged"
+    } else {
         return options.home.record_applied(run, &site.folder, &snapshot).map(|()| None);
-    }
+    };
     let origin = Origin { snapshot: Some(snapshot), folder: site.folder.clone() };
     let task = Task::Test { selection: Selection::default(), allow_flaky: false, url: None };
     let test = run_from(origin, site, task, options).await?;
@@ -154,10 +158,9 @@ async fn check_result(
     };
     match attempt.candidate.iter().flat_map(passed).find(|name| !passed(&test.baseline).contains(name)) {
         None => Ok(Some(test.heading.run)),
-        Some(name) => Err(Error::RolledBack(format!(
-            "other files have changed since the patch was judged, and \"{name}\" did not pass with it (run {})",
-            test.heading.run
-        ))),
+        Some(name) => {
+            Err(Error::RolledBack(format!("{cause}, and \"{name}\" did not pass with it (run {})", test.heading.run)))
+        }
     }
 }
 
