@@ -3,6 +3,7 @@
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 
+use crate::checks::faulty_library;
 use crate::mock_model::MockModel;
 use crate::support::{Ran, Workspace, files_under, patch};
 
@@ -31,13 +32,14 @@ impl Collector {
         String::from_utf8_lossy(&self.received.lock().unwrap()).into_owned()
     }
 
-    /// The names of the `TOOL` spans whose status is an error. The numbers are those of OTLP's `trace.proto`.
-    fn failed_steps(&self) -> Vec<String> {
+    /// The names of the spans of one kind whose status is an error. The numbers are those of OTLP's `trace.proto`.
+    fn failed(&self, kind: &str) -> Vec<String> {
         let (spans, name, attribute_texts, status_code) = ([1, 2, 2], [5], [9, 2, 1], [15, 3]);
         let received = self.received.lock().unwrap();
-        let steps =
-            values(&received, &spans).into_iter().filter(|span| values(span, &attribute_texts).contains(&&b"TOOL"[..]));
-        let failed = steps.filter(|span| values(span, &status_code).concat() == [STATUS_CODE_ERROR]);
+        let of_kind = values(&received, &spans)
+            .into_iter()
+            .filter(|span| values(span, &attribute_texts).contains(&kind.as_bytes()));
+        let failed = of_kind.filter(|span| values(span, &status_code).concat() == [STATUS_CODE_ERROR]);
         failed.map(|span| String::from_utf8(values(span, &name).concat()).unwrap()).collect()
     }
 }
@@ -99,12 +101,20 @@ fn a_repair_is_traced_and_no_output_holds_a_key_a_secret_or_a_cookie() {
     ran.ends("verified", 0);
 
     let spans = collector.text();
-    let stages =
-        ["sitemend repair", "baseline", "open /", "attempt from model", "GUARDRAIL", "candidate", "challenges"];
+    let stages = [
+        "sitemend repair",
+        "baseline",
+        "open /",
+        "RETRIEVER",
+        "attempt from model",
+        "GUARDRAIL",
+        "candidate",
+        "challenges",
+    ];
     for wanted in stages.into_iter().chain(["gen_ai.usage.input_tokens", "llm.token_count.total", "verified"]) {
         assert!(spans.contains(wanted), "no span has {wanted}");
     }
-    let failed = collector.failed_steps();
+    let failed = collector.failed("TOOL");
     assert!(!failed.is_empty() && failed.iter().all(|step| step.contains("Thank you")), "{failed:?}");
     let stored = files_under(&workspace.home()).into_iter();
     let stored = stored.map(|(path, bytes)| (path.display().to_string(), String::from_utf8_lossy(&bytes).into_owned()));
@@ -113,6 +123,14 @@ fn a_repair_is_traced_and_no_output_holds_a_key_a_secret_or_a_cookie() {
         let line = text.lines().find(|line| line.contains("canary"));
         assert_eq!(line.map(|line| line.chars().take(400).collect::<String>()), None, "in {place}");
     }
+}
+
+#[test]
+fn a_model_that_refuses_the_call_has_a_failed_span() {
+    let (workspace, collector) = (faulty_library(), Collector::start());
+    let mut command = workspace.command(&["repair", "--model", "openai:mock", "--model-url", &collector.url, "--json"]);
+    Ran::of(command.env("OTEL_EXPORTER_OTLP_ENDPOINT", &collector.url)).ends("inconclusive", 3);
+    assert_eq!(collector.failed("LLM"), ["chat"]);
 }
 
 #[test]

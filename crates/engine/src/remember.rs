@@ -37,8 +37,7 @@ impl Rig<'_> {
         }
         if !proposers.memory && proposers.model.is_none() && proposers.command.is_none() {
             advice.clear();
-        }
-        if !advice.is_empty() {
+        } else {
             let noted = |past: &Recalled| Advice { run: self.redactor.text(&past.attempt.run), ..Advice::from(past) };
             let advice: Vec<Advice> = advice.iter().map(noted).collect();
             self.journal.emit(Event::Recalled { runs: advice.iter().map(|past| past.run.clone()).collect(), advice });

@@ -102,6 +102,11 @@ impl<T: Tracer<Span: Send + Sync + 'static>> Trace<T> {
                 close(self.attempt.take(), now);
             }
             Event::RunFinished(ending) => {
+                if let Some(outage) = ending.reasons.iter().find(|reason| reason.rule == "model.unavailable") {
+                    let call = self.open(&self.run, "chat".to_owned(), "LLM", since, Vec::new());
+                    call.span().set_status(SpanStatus::error(outage.message.clone()));
+                    close(Some(call), now);
+                }
                 self.run.span().set_attributes(judged(ending.outcome, &ending.reasons));
                 let is_judged = ending.outcome != Outcome::Inconclusive;
                 self.end(if is_judged { SpanStatus::Ok } else { SpanStatus::error("inconclusive") }, now);

@@ -58,6 +58,7 @@ impl Progress {
             Event::Graded(grade) => {
                 self.stage("graded", &format!("{}: {}", grade.journey, catches(std::slice::from_ref(grade))))
             }
+            Event::Recalled { runs, .. } if runs.is_empty() => {}
             Event::Recalled { runs, .. } => {
                 self.stage("memory", &format!("recalled {}", plural(runs.len(), "attempt")))
             }

@@ -115,7 +115,9 @@ impl Story {
                 format!("“{}” {}", journey.result.name, status_word(journey.result.status))
             }
             Event::SiteDidNotStart { side: which, .. } => format!("the {} did not start", side(which)),
-            Event::Recalled { runs, .. } => format!("recalled {}", plural(runs.len(), "past attempt")),
+            Event::Recalled { runs, .. } if !runs.is_empty() => {
+                format!("recalled {}", plural(runs.len(), "past attempt"))
+            }
             Event::Skipped(patch) => skipped(patch),
             Event::Located { hypotheses } => {
                 format!("ranked {} where the fault may be", plural(hypotheses.len(), "place"))
