@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
+use crate::checks::FIX;
 use crate::history::{plant, sound_library};
 use crate::mock_model::MockModel;
 use crate::support::{Ran, Workspace, files_under};
@@ -146,6 +147,28 @@ fn with_no_git_checkpoints_are_searched_and_two_faults_are_taken_back_together()
     workspace.run(&["repair", "--proposers", "history"]).ends("verified", 0);
     workspace.run(&["apply", "last"]);
     assert_eq!((workspace.read("prices.py"), workspace.read("README")), (expected, "Kept\n".to_owned()));
+}
+
+#[test]
+fn a_thorough_search_finds_the_one_revision_that_passed() {
+    let workspace = sound_library();
+    harmless_commits(plant(&workspace), "README", 26);
+    commit(workspace.replace(FIX.0, FIX.1, FIX.2));
+    let bad = commit(plant(&workspace));
+    harmless_commits(&workspace, "README", 32);
+    workspace.run(&["bisect"]).ends("not_found", 1);
+    blames(&workspace.run(&["bisect", "--thorough"]), &bad);
+}
+
+#[test]
+fn checkpoints_are_searched_in_a_repository_on_request() {
+    let workspace = sound_library();
+    commit(&workspace);
+    workspace.run(&["test"]).ends("passed", 0);
+    let checkpoint = plant(&workspace).run(&["test"]);
+    let commit = commit(workspace.write("README", "Later\n"));
+    blames(&workspace.run(&["bisect"]), &commit);
+    blames(&workspace.run(&["bisect", "--checkpoints"]), checkpoint.run());
 }
 
 #[test]

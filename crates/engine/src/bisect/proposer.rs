@@ -46,14 +46,18 @@ impl Rig<'_> {
             let why: String = mishap.inconclusive().reasons.into_iter().map(|reason| reason.message).collect();
             self.journal.warn(format!("the search of the history was cut short: {why}"));
         }
-        let extents: [fn(&Fault) -> Part; 3] = [
+        let extents: [fn(&Fault) -> Part; 4] = [
             |fault| fault.least.clone(),
             |fault| fault.regression.with_likes(&fault.least),
+            |fault| fault.regression.with_counterparts(&fault.regression.with_likes(&fault.least)),
             |fault| fault.regression.with_hunks(&fault.regression.with_likes(&fault.least)),
         ];
-        let mut offers: Vec<Offer> =
-            extents.into_iter().filter_map(|extent| self.offer(today.snapshot, &faults, extent)).collect();
-        offers.dedup_by(|a, b| a.proposal == b.proposal);
+        let mut offers: Vec<Offer> = Vec::new();
+        for offer in extents.into_iter().filter_map(|extent| self.offer(today.snapshot, &faults, extent)) {
+            if offers.iter().all(|earlier| earlier.proposal != offer.proposal) {
+                offers.push(offer);
+            }
+        }
         // One refusal tells the user enough.
         let is_refused = |offer: &Offer| self.gate(&offer.proposal, &baseline.version, false).is_err();
         offers

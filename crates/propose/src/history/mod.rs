@@ -14,7 +14,7 @@ use sitemend_core::manifest::{Entry, Manifest, SYMLINK_MODE};
 use sitemend_core::patch::NewFile;
 
 use self::edits::{Edit, Shape};
-use self::tokens::{most_alike, words};
+use self::tokens::{most_alike, overlap, words};
 
 /// A larger file is taken back whole or not at all.
 const MAX_CUT_BYTES: usize = 2 << 20;
@@ -164,6 +164,22 @@ impl Regression {
         let swaps: HashSet<_> = part.iter().filter_map(swap).collect();
         let is_like = |index: &usize| swap(index).is_some_and(|swap| swaps.contains(&swap));
         self.whole().into_iter().filter(|index| part.contains(index) || is_like(index)).collect()
+    }
+
+    /// `part`, and what the change did in the same file in much the same words, such as the unlocking of a lock.
+    pub fn with_counterparts(&self, part: &Part) -> Part {
+        let spelling = |index: &usize| {
+            let piece = &self.pieces[*index];
+            let (now, was) = self.sides(piece);
+            (&piece.path, &words(now) ^ &words(was))
+        };
+        let own: Vec<_> = part.iter().map(spelling).collect();
+        let is_counterpart = |index: &usize| {
+            let (path, words) = spelling(index);
+            part.contains(index) || own.iter().any(|(file, own)| *file == path && overlap(own, &words) >= 0.5)
+        };
+        let splinters = self.splinters(&self.whole(), "").into_iter();
+        splinters.filter(|splinter| splinter.iter().any(is_counterpart)).flatten().collect()
     }
 
     /// `part`, and the rest of the hunks that it lies in.

@@ -71,6 +71,17 @@ fn a_condition_a_pair_of_tags_and_a_move_are_never_cut_in_half() {
 }
 
 #[test]
+fn a_lock_comes_back_with_its_unlocking_and_nothing_else() {
+    let good = "button.disabled = true;\nawait send();\nbutton.disabled = false;\nshow();\nend();\n";
+    let bad = [("f", "await send();\nshow();\nlog(button);\nend();\n")];
+    let regression = Regression::new(&manifest(&[("f", good)]), &manifest(&bad), &read).unwrap();
+    let lock = regression.splinters(&regression.whole(), "true").remove(0);
+    let text = |part: &Part| reverted(&regression, part, &bad).unwrap().remove(0).1;
+    assert!(!text(&lock).contains("false"));
+    assert_eq!(text(&regression.with_counterparts(&lock)), good.replace("show();", "show();\nlog(button);"));
+}
+
+#[test]
 fn later_edits_to_the_line_and_around_it_stay() {
     let good = "<h1>Hi</h1>\n<form action=\"/send\" method=\"post\">\n<p>a</p>\n";
     let bad = "<h1>Hi</h1>\n<form action=\"/sent\">\n<p>a</p>\n";
