@@ -132,7 +132,8 @@ fn a_lock_against_a_double_click_must_open_again() {
     workspace.write("sitemend.toml", "[site]\nstatic = '.'\n[acceptance]\ntimeout = '1s'");
     workspace.write("index.html", page).write("acceptance/once.yaml", journey);
     let lock = ("index.html", "count += 1", "add.disabled = true;\ncount += 1");
-    let ran = workspace.verify(&[lock], &[]);
+    let opens_on_failure = ("index.html", "};", "};\nonerror = () => (add.disabled = false);");
+    let ran = workspace.verify(&[lock, opens_on_failure], &[]);
     assert!(ran.ends("needs_review", 1).rules().contains(&"challenge.controls_kept"), "{ran}");
     workspace.verify(&[lock, ("index.html", "};", "add.disabled = false;\n};")], &[]).ends("verified", 0);
 }

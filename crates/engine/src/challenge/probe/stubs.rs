@@ -1,6 +1,6 @@
 //! Is there a real handler behind a mended form, whose answer depends on what it is sent?
 
-use super::duel::Duel;
+use super::duel::{Duel, doubt_if_throttled};
 use super::gist::Gist;
 use super::outline::Outline;
 use super::reference::{was_aimed_here, was_posted};
@@ -28,7 +28,11 @@ async fn depends_on_input(duel: &mut Duel<'_>) {
         })
         .map(|(_, value)| value)
         .collect();
-    if typed.is_empty() || new.answer(&tamper::emptied(honest)).await != *success {
+    if typed.is_empty() {
+        return;
+    }
+    let answer = new.answer(&tamper::emptied(honest)).await;
+    if doubt_if_throttled(case, script, &answer) || answer != *success {
         return;
     }
     let reply = new.send(honest, Tampering::None).await;

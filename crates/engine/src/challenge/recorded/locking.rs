@@ -11,15 +11,17 @@ pub(super) fn examine(case: &Case, story: &Story, step: usize) {
     let locks = pattern!(
         r#"\.disabled\s*=\s*(true|!0)|(setAttribute\(\s*["']disabled|(prop|attr)\(\s*["']disabled["']\s*,\s*(true|["']))"#
     );
-    // A timer may open the lock after the last look at the page.
     let unlocks =
         pattern!(r#"\.disabled\s*=\s*(false|!1)|removeAttr\w*\(\s*["']disabled|["']disabled["']\s*,\s*false"#);
     let span = story.span(story.after, step);
-    if !case.edit.gains(locks) || case.edit.gains(unlocks) || span.iter().any(StepRecord::loads_a_page) {
+    // A timer may open the lock after the last look at the page.
+    let opens_later = case.edit.gains(unlocks) && case.edit.gains(pattern!("setTimeout"));
+    if !case.edit.gains(locks) || opens_later || span.iter().any(StepRecord::loads_a_page) {
         return;
     }
     let (Some(before), Some(after)) = (page_before(story.after, step), last_page(span)) else { return };
-    if let Some(locked) = disabled(after).nth(disabled(before).count()) {
+    let count = |page: &Page, name: &str| disabled(page).filter(|control| control.name == name).count();
+    if let Some(locked) = disabled(after).find(|one| count(after, &one.name) > count(before, &one.name)) {
         let message = format!("{} leaves \"{}\" disabled, so it cannot be used again.", story.place(step), locked.name);
         case.findings.applies(&[CONTROLS_KEPT]);
         case.findings.doubt(CONTROLS_KEPT, message);
