@@ -126,7 +126,7 @@ fn every_kind_of_fault_is_found_once() {
 fn a_sound_site_gives_none_however_odd_it_is() {
     let ran = fixture("sound").run(&["scan"]);
     ran.ends("passed", 0);
-    assert_eq!(ran.json["coverage"]["forms_submitted"], 7, "{ran}");
+    assert_eq!(ran.json["coverage"]["forms_submitted"], 10, "{ran}");
     assert!(ran.json["coverage"]["unjudged"].to_string().contains("not a valid voucher"), "{ran}");
 }
 

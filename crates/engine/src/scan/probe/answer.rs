@@ -155,13 +155,7 @@ impl Submission<'_> {
             _ if hops > 3 => (Kind::RedirectLoop, 508),
             400 if self.sending.main().is_some_and(changes_state) => (Kind::DeadRedirect, 400),
             // It looks up the made-up values.
-            404 if last
-                .path
-                .split_once('?')
-                .is_some_and(|(_, query)| self.sending.telling_values().any(|value| query.contains(value))) =>
-            {
-                return None;
-            }
+            404 if last.path.contains('?') && self.sending.carries_any(last) => return None,
             status @ (404 | 405 | 410) => (Kind::DeadRedirect, status),
             status @ 500.. => (Kind::ServerError, status),
             _ => return None,

@@ -90,8 +90,10 @@ pub fn dangling_reference(probe: &Probe, sending: &Sending) -> Option<Fault> {
     let case = Case::new(Kind::DeadControl, name, &probe.steps(), [shows]);
     let fault = Fault::new(Kind::DeadControl, &probe.seen.page.url, title, message).shown_by(case);
     let has_thrown = sending.records.iter().flat_map(sights::script_errors).next().is_some();
-    (before.text == after.text && before.url == after.url && sending.requests.is_empty() && !has_thrown)
-        .then_some(fault)
+    let has_spoken =
+        after.survey.as_deref().is_some_and(|now| now.was_stopped || now.alerts > probe.seen.survey.alerts);
+    let is_unchanged = before.source == after.source && before.text == after.text && before.url == after.url;
+    (is_unchanged && !has_spoken && sending.requests.is_empty() && !has_thrown).then_some(fault)
 }
 
 /// A page that asks "Are you sure?" has a form for the answer.

@@ -130,7 +130,11 @@ impl Scanner<'_> {
         steps.truncate(submission.probe.trigger());
         let unclicked = self.rig.survey((self.snapshot, instance), steps).await?;
         let typing = unclicked.steps.get(submission.probe.route().len()..).unwrap_or_default();
-        Ok(exchanges(typing).any(|sent| sent.method == main.method && sent.path_only() == main.path_only()))
+        let count = |steps| {
+            exchanges(steps).filter(|sent| sent.method == main.method && sent.path_only() == main.path_only()).count()
+        };
+        let Sending { earlier, records, .. } = submission.sending;
+        Ok(count(typing) >= count(&earlier[submission.probe.route().len()..]) + count(records))
     }
 
     async fn trouble_with(
@@ -210,7 +214,10 @@ fn landing(probe: &Probe, result: &JourneyResult) -> Option<Arc<Seen>> {
     let mut record = result.steps.last().filter(|_| result.status == Status::Passed)?.clone();
     let span = &result.steps[probe.trigger()..];
     // Choosing a file or typing may send something by itself. A mere look-up may rightly find nothing.
-    let on_entry = exchanges(&result.steps[probe.route().len()..probe.trigger()]).filter(|sent| changes_state(sent));
+    let on_entry = result.steps[probe.route().len()..probe.trigger()].iter().flat_map(|step| {
+        let is_upload = step.summary.starts_with("upload ");
+        step.exchanges.iter().filter(move |sent| changes_state(sent) && (is_upload || sent.status != Some(404)))
+    });
     record.exchanges = on_entry.chain(exchanges(span)).cloned().collect();
     record.console = span.iter().flat_map(|step| step.console.clone()).collect();
     let has_loaded = record.loads_a_page();

@@ -1,5 +1,6 @@
 //! Why a form sent nothing, or was sent by the browser when it should not have been.
 
+use regex::Regex;
 use sitemend_core::evidence::JourneyResult;
 use sitemend_core::journey::{Expectation, RequestPattern, Text};
 use sitemend_core::manifest::SourceFile;
@@ -124,6 +125,7 @@ impl Submission<'_> {
     pub fn may_have_an_idle_button(&self, main: &Exchange) -> bool {
         let is_same_fetch = |other: &&Exchange| !is_document(other) && other.path_only() == main.path_only();
         self.probe.control.kind == "button"
+            && self.probe.control.attribute("onclick").is_empty()
             && plan::sounds_like_sending(&self.probe.control.name)
             && !matches!(self.form.attribute("action"), "" | "#")
             && !self.form.buttons.iter().any(plan::submits)
@@ -149,9 +151,16 @@ impl Submission<'_> {
         if !self.has_shadowed_submit() {
             return None;
         }
-        let calls = pattern!(r#"["']#?([\w-]+)["']\)(?:\[0\])?\.submit\(\)"#);
-        let mut calls = sources.iter().flat_map(|file| calls.captures_iter(&file.text));
-        calls.find(|call| &call[1] == self.form.attribute("id"))?;
+        let names_it = |code: &Regex| {
+            let mut found = sources.iter().flat_map(|file| code.captures_iter(&file.text));
+            found.any(|found| &found[1] == self.form.attribute("id"))
+        };
+        let is_called = names_it(pattern!(r#"["']#?([\w-]+)["']\)(?:\[0\])?\.submit\(\)"#));
+        // jQuery runs the form's handlers without the hidden method, and one of them may do all the work.
+        let is_handled = names_it(pattern!(r#"["']#([\w-]+)["']\)\.(?:submit\(\s*[^)\s]|on\(\s*["']submit)"#));
+        if !is_called || is_handled && !self.names_a_server() {
+            return None;
+        }
         let words = "cannot be sent: a script calls its submit(), which a control called \"submit\" hides";
         let mut trouble = Trouble::new(Kind::DeadSubmit, words).sending(Sends::Maybe);
         let shadow = format!("{}//*[@name='submit' or @id='submit']", self.form_path());
@@ -216,7 +225,8 @@ impl Submission<'_> {
         // Nobody means to put a token and a long text into an address, even if the page then shows them again.
         let is_a_draft = has_token
             && !self.form.attributes.contains_key("method")
-            && self.form.fields.iter().any(|field| field.kind == "textarea");
+            && pattern!(r"(?i-u)\b(save|publish|post|send|create|update)\b").is_match(&self.probe.control.name)
+            && self.form.fields.iter().any(|field| field.kind == "textarea" && field.visible);
         let is_ignored = get.status == Some(200)
             && sending.shows_form_again()
             && (is_a_draft || sending.news().is_empty() && !keeps_values);
@@ -253,7 +263,7 @@ fn is_never_unlocked(button: &Control, sources: &[SourceFile]) -> bool {
     };
     let is_written = own().any(|file| {
         // A template's tag after it makes it conditional.
-        pattern!(r#" disabled(="disabled"|="")?( *[/>]| +\w)"#)
+        pattern!(r#" disabled(="disabled"|="")?( *[/>]| +[\w-]+[=>])"#)
             .find_iter(&file.text)
             .any(|found| is_near(&file.text, found.start()))
     });
