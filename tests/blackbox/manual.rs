@@ -1,6 +1,7 @@
 //! The manual's examples that need no browser, run as they are written, and the help that the binary generates.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use crate::history::{plant, sound_library};
@@ -43,4 +44,25 @@ fn bash_completes_a_flag_and_every_command_has_a_man_page() {
     workspace.run(&["man", "--out", "man"]);
     assert!(workspace.read("man/sitemend.1").contains("sitemend\\-bisect(1)"));
     assert!(workspace.read("man/sitemend-memory-search.1").contains("\\-\\-verdict"));
+}
+
+#[test]
+fn the_release_archive_holds_a_program_that_runs_with_its_help() {
+    let workspace = Workspace::new();
+    // A launcher takes the binary's place, because a debug build takes long to compress.
+    let binary = shlex::try_quote(env!("CARGO_BIN_EXE_sitemend")).unwrap();
+    let launcher = workspace.write("built/sitemend", format!("#!/bin/sh\nexec {binary} \"$@\"\n")).site();
+    let launcher = launcher.join("built/sitemend");
+    fs::set_permissions(&launcher, fs::Permissions::from_mode(0o755)).unwrap();
+    let packed = Ran::of(Command::new(project_root().join("deploy/release.sh")).arg(launcher));
+    assert_eq!(packed.code, Some(0), "{packed}");
+
+    let archive = packed.stdout.trim();
+    assert!(archive.contains(concat!("/sitemend-", env!("CARGO_PKG_VERSION"), "-")), "{archive}");
+    Ran::of(Command::new("tar").current_dir(workspace.site()).args(["--strip-components=1", "-xf", archive]));
+    for file in ["man/sitemend.1", "completions/sitemend.zsh", "docs/journeys.md", "compose.yaml", "LICENSE"] {
+        assert!(!workspace.read(file).is_empty(), "{file}");
+    }
+    let version = Ran::of(Command::new(workspace.site().join("sitemend")).arg("--version"));
+    assert!(version.stdout.contains(env!("CARGO_PKG_VERSION")), "{version}");
 }
