@@ -1,25 +1,51 @@
 //! Tar archives with one top-level entry, which is how Docker hands over a file or a folder.
 
 use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs::File;
+use std::io::ErrorKind::{NotFound, Other};
 use std::io::{self, BufReader, Read, Seek};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
+use ignore::{DirEntry, WalkBuilder};
 use sitemend_core::manifest::{Entry, Manifest};
-use tar::{Archive, EntryType};
+use tar::{Archive, Builder, EntryType, Header};
 
 use crate::snapshot::Snapshot;
 use crate::store::Store;
 
-/// Makes one of a path on this machine, rewound.
+/// Makes one of a path on this machine, rewound. The site may be running, so files can go or grow meanwhile.
 pub(crate) fn pack(path: &Path, file: File) -> io::Result<File> {
-    let mut tar = tar::Builder::new(file);
+    let mut tar = Builder::new(file);
     tar.follow_symlinks(false);
-    tar.sparse(false);
-    if path.is_dir() { tar.append_dir_all("top", path) } else { tar.append_path_with_name(path, "top") }?;
+    for found in WalkBuilder::new(path).standard_filters(false).build() {
+        let found = found.map_err(|error| io::Error::new(error.io_error().map_or(Other, io::Error::kind), error));
+        match found.and_then(|found| append(&mut tar, &found)) {
+            Err(error) if error.kind() == NotFound => {}
+            appended => appended?,
+        }
+    }
     let mut file = tar.into_inner()?;
     file.rewind()?;
     Ok(file)
+}
+
+fn append(tar: &mut Builder<File>, found: &DirEntry) -> io::Result<()> {
+    let parts: Vec<&OsStr> = found.path().iter().collect();
+    let name: PathBuf = [OsStr::new("top")].iter().chain(&parts[parts.len() - found.depth()..]).collect();
+    match found.file_type() {
+        Some(kind) if kind.is_file() => {
+            let file = File::open(found.path())?;
+            let (metadata, mut header) = (file.metadata()?, Header::new_gnu());
+            header.set_metadata(&metadata);
+            // Unlike `append_file`, this states the size that was really read.
+            let mut entry = tar.append_writer(&mut header, name)?;
+            io::copy(&mut file.take(metadata.len()), &mut entry)?;
+            entry.finish()
+        }
+        Some(kind) if kind.is_dir() || kind.is_symlink() => tar.append_path_with_name(found.path(), name),
+        _ => Ok(()),
+    }
 }
 
 /// The path below the archive's top-level entry.

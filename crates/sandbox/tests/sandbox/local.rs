@@ -68,3 +68,26 @@ async fn install_may_not_change_the_system() {
     site.settings.install = vec![command(["apt-get", "--version"])];
     assert!(matches!(site.failure(Local).await, SandboxError::Input(_)));
 }
+
+#[tokio::test]
+async fn a_copy_is_searched_while_its_files_come_go_and_grow() {
+    let mut site = Site::new();
+    site.write("data/orders.txt", "one teapot");
+    site.write(
+        "restless.py",
+        "import itertools, os, socket
+socket.socket(socket.AF_UNIX).bind('data/app.sock')
+os.system('python3 app.py &')
+for turn in itertools.count():
+    with open('data/app.log', 'a' if turn % 50 else 'w') as log, open(f'data/{turn}-journal', 'w'):
+        log.write('x' * 700)
+    os.remove(f'data/{turn}-journal')",
+    );
+    site.settings.serve = Serve::Command(command(["python3", "restless.py"]));
+    let sandbox = site.prepared(Local).await;
+    let (instance, _gateway) = site.start(&sandbox).await;
+    for _ in 0..200 {
+        assert_eq!(instance.search_files(vec!["teapot".to_owned()]).await.unwrap()[0].in_text, 1);
+    }
+    sandbox.close().await;
+}
