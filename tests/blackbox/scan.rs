@@ -216,6 +216,37 @@ fn a_link_with_two_likely_pages_needs_review_and_still_does_when_rechecked() {
     }
 }
 
+/// The pastebin, with the journey that a scan would write for one of its faults.
+fn pastes(kind: &str, steps: &str) -> Workspace {
+    let (site, folder) = (Workspace::new(), project_root().join("tests/fixtures/scan"));
+    site.write("app.py", fs::read(folder.join("pastes.py")).unwrap());
+    site.write("sitemend.toml", fs::read(folder.join("sitemend.toml")).unwrap());
+    let steps = format!("[open: /, {steps}, expect: {{ status: 200 }}]");
+    site.write("acceptance/scan.yaml", format!("name: it works\ntags: [scan, {kind}]\nsteps: {steps}\n"));
+    site
+}
+
+fn assert_unclear(ran: &Ran, why: &str) {
+    assert!(ran.ends("needs_review", 1).rules().contains(&"scan.clear_target") && ran.stdout.contains(why), "{ran}");
+}
+
+#[test]
+fn a_page_that_nothing_links_to_and_the_source_never_spells_is_still_a_rival() {
+    let site = pastes("dead_link", "click: Rules");
+    let pointing_at = |address| site.verify(&[("app.py", "/rulez", address)], &[]);
+    assert_unclear(&pointing_at("/staff/rules"), "but /rules would fit");
+    assert_unclear(&pointing_at("/api/rules"), "JSON and not a page");
+    pointing_at("/rules").ends("verified", 0);
+}
+
+#[test]
+fn the_page_after_a_form_is_rivalled_by_the_new_items_other_pages() {
+    let site = pastes("dead_redirect, form", "fill: { label: Text, value: \"maple${unique}\" }, click: Share");
+    let leading_to = |address| site.verify(&[("app.py", "/paste/{key}", address)], &[]);
+    assert_unclear(&leading_to("/repaste/{key}"), "would fit as well");
+    leading_to("/{key}").ends("verified", 0);
+}
+
 #[test]
 fn a_finding_that_cannot_be_mended_does_not_stop_the_form_from_being_mended() {
     let site = Workspace::sample("contact", &["dead-button"]);

@@ -6,6 +6,7 @@
 
 mod form;
 mod likeness;
+mod rivals;
 mod script;
 mod target;
 
@@ -19,12 +20,12 @@ use sitemend_core::traffic::Exchange;
 use sitemend_core::verdict::{Finding, Weight};
 use sitemend_sandbox::Health;
 
-use super::crawl::{Bounds, Cookies, Crawl, Fetcher};
+use super::crawl::{Bounds, Cookies, Crawl, Fetcher, Reference};
 use super::login;
 use super::reproduce::FORM_TAG;
 use crate::attempt::{Baseline, Tried};
 use crate::challenge::Challenged;
-use crate::challenge::story::exchanges;
+use crate::challenge::story::{changes_state, exchanges};
 use crate::rig::{Mishap, Rig};
 
 const CLEAR_TARGET: &str = "scan.clear_target";
@@ -82,32 +83,49 @@ impl Review<'_> {
             self.script(one);
             self.form(one);
         }
+        let (making, others): (Vec<_>, Vec<_>) =
+            mended.iter().filter(|one| one.may_have_moved()).partition(|one| one.makes_its_page());
         let mut by_login: BTreeMap<usize, Vec<&Mended>> = BTreeMap::new();
-        for one in mended.iter().filter(|one| one.may_have_moved()) {
-            by_login.entry(one.login().len()).or_default().push(one);
+        others.into_iter().for_each(|one| by_login.entry(one.login().len()).or_default().push(one));
+        for group in by_login.into_values().chain(making.into_iter().map(|one| vec![one])) {
+            self.crawl_for(rig, &group).await?;
         }
-        if by_login.is_empty() {
+        Ok(())
+    }
+
+    /// On a fresh copy, as the visitor of these journeys.
+    async fn crawl_for(&mut self, rig: &Rig<'_>, group: &[&Mended<'_>]) -> Result<(), Mishap> {
+        let (instance, first) = (rig.start(&self.tried.snapshot).await?, group[0]);
+        let lead_in = match if first.makes_its_page() { &first.journey.steps[..] } else { first.login() } {
+            [] => None,
+            steps => Some(rig.survey((&self.tried.snapshot, &instance), steps.to_vec()).await?),
+        };
+        let replayed = lead_in.as_ref().filter(|_| first.makes_its_page());
+        if replayed.is_some_and(|result| result.status != Status::Passed) {
+            let doubt = "a second try did not get as far, so the pages that it could lead to are unknown.";
+            self.rule(CLEAR_TARGET, first, Some(doubt.to_owned()));
             return Ok(());
         }
-        let instance = rig.start(&self.tried.snapshot).await?;
-        for group in by_login.values() {
-            let cookies = match group[0].login() {
-                [] => Cookies::new(),
-                steps => login::cookies(&rig.survey((&self.tried.snapshot, &instance), steps.to_vec()).await?),
-            };
-            let most_addresses = if instance.static_host().is_some() { MOST_FILES } else { MOST_ADDRESSES };
-            let deadline = std::time::Instant::now() + CRAWL_TIME;
-            let bounds = Bounds { most_addresses, deadline, excluded: Vec::new(), folder: "/".to_owned() };
-            let mut crawl = Crawl::new(Fetcher::new(&instance, cookies)?, bounds);
-            group.iter().for_each(|one| self.suggest_rivals(one, &mut crawl));
-            let starts = group.iter().filter_map(|one| one.opened()).chain(["/".to_owned()]);
-            crawl.start(&starts.collect::<Vec<_>>()).await?;
-            if crawl.is_cut_short() {
-                rig.journal.warn("the site is too large to crawl whole again, so other pages may keep the broken link");
+        let cookies = lead_in.as_ref().map_or_else(Cookies::new, login::cookies);
+        let is_static = instance.static_host().is_some();
+        let most_addresses = if is_static { MOST_FILES } else { MOST_ADDRESSES };
+        let deadline = std::time::Instant::now() + CRAWL_TIME;
+        let bounds = Bounds { most_addresses, deadline, excluded: Vec::new(), folder: "/".to_owned() };
+        let mut crawl = Crawl::new(Fetcher::new(&instance, cookies)?, bounds);
+        let moves: Vec<_> = group.iter().map(|one| one.moved(replayed)).collect();
+        for (one, moved) in group.iter().zip(&moves).filter(|_| !is_static) {
+            for address in moved.iter().flat_map(|moved| self.unlinked_rivals(one, &moved.dead, &moved.chosen)) {
+                crawl.add(&Reference { address, ..Reference::default() });
             }
-            for one in group {
-                self.target(one, &crawl).await?;
-            }
+        }
+        let made = moves.iter().flatten().filter(|_| replayed.is_some()).map(|moved| moved.chosen.clone());
+        let starts = made.chain(group.iter().filter_map(|one| one.opened())).chain(["/".to_owned()]);
+        crawl.start(&starts.collect::<Vec<_>>()).await?;
+        if crawl.is_cut_short() {
+            rig.journal.warn("the site is too large to crawl whole again, so other pages may keep the broken link");
+        }
+        for (one, moved) in group.iter().zip(&moves) {
+            self.target(one, moved.as_ref(), &crawl).await?;
         }
         match instance.health().await? {
             Health::Running => Ok(()),
@@ -163,6 +181,12 @@ impl<'a> Mended<'a> {
                 | DeadRedirect
                 | WrongMethod
         )
+    }
+
+    /// It sends something on its way, so a fresh copy may lack the page that it ends on, and that page's rivals.
+    fn makes_its_page(&self) -> bool {
+        let own_steps = self.after.steps.get(self.last_open()..).unwrap_or_default();
+        !matches!(self.kind, Kind::DeadEndpoint | Kind::WrongMethod) && exchanges(own_steps).any(changes_state)
     }
 
     fn last_open(&self) -> usize {

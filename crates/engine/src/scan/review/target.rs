@@ -1,30 +1,34 @@
 //! Does a mended link, asset or redirect point at the one thing that it could have meant, and on every page?
 
-use std::collections::BTreeSet;
-
-use sitemend_core::evidence::Element;
+use sitemend_core::evidence::{Element, JourneyResult, StepRecord};
 use sitemend_core::manifest::{Entry, file_name};
 use sitemend_core::scan::Kind;
 use sitemend_core::traffic::Exchange;
 
 use super::likeness::{Choice, Fit, choice, is_another_item};
+use super::rivals::{MOST_SUGGESTED, with_ids_of};
 use super::{CLEAR_TARGET, MENDED_EVERYWHERE, Mended, Review};
-use crate::challenge::code::is_own;
 use crate::challenge::story::{changes_state, exchanges, last_page};
-use crate::challenge::words::{path_of, pattern, quoted_paths};
+use crate::challenge::words::{path_of, pattern};
 use crate::rig::Mishap;
 use crate::scan::crawl::{Crawl, Reference, plain};
 use crate::scan::links::{self, is_broken};
+use crate::scan::probe::Sending;
 
-/// Of the addresses that the source spells and no page may link to.
-const MOST_SUGGESTED: usize = 30;
+/// The address that a mended journey failed on and the one that it reaches, as the crawled copy has them.
+pub(super) struct Move {
+    pub dead: String,
+    pub chosen: String,
+    /// What the journey entered on that copy.
+    typed: Vec<String>,
+}
 
 impl<'a> Mended<'a> {
     fn link(&self) -> Option<&'a Element> {
         self.span(self.before).first()?.element.as_ref().filter(|element| element.tag == "a")
     }
 
-    fn caption(&self) -> &'a str {
+    pub(super) fn caption(&self) -> &'a str {
         self.link().map_or("", |link| &link.name)
     }
 
@@ -48,42 +52,32 @@ impl<'a> Mended<'a> {
             || exchanges(self.span(self.before)).find(|one| one.destination == "document").map(|one| one.path.as_str());
         self.dead().map(|dead| dead.path.as_str()).or_else(first).or(self.href())
     }
+
+    /// `replayed` is the journey on the crawled copy, where it had to make its page first.
+    pub(super) fn moved(&self, replayed: Option<&JourneyResult>) -> Option<Move> {
+        let reached = |side: &JourneyResult| {
+            let span = side.steps.get(self.trigger..)?;
+            last_document(span).map(|request| &request.path).or(last_page(span).map(|page| &page.url)).cloned()
+        };
+        let crawled = replayed.unwrap_or(self.after);
+        let chosen = reached(crawled)?;
+        let dead = with_ids_of(self.dead_address()?, &reached(self.after)?, &chosen);
+        let typed = Sending::new(&crawled.steps, self.trigger).telling_values().map(str::to_owned).collect();
+        Some(Move { dead, chosen, typed })
+    }
+}
+
+fn last_document(records: &[StepRecord]) -> Option<&Exchange> {
+    exchanges(records).filter(|one| one.destination == "document").last()
 }
 
 impl Review<'_> {
-    pub(super) fn paths_in_source(&self) -> BTreeSet<String> {
-        let mut paths = BTreeSet::new();
-        for file in self.baseline.version.sources.iter().filter(|file| is_own(&file.path)) {
-            paths.extend(quoted_paths(&file.text).map(|path| format!("/{}", path.trim_start_matches('/'))));
-            if let Some(page) = pattern!(r"^(.*)\.(?:html?|php|md)$").captures(&file.path) {
-                // Any of its folders may be the root that is served, with or without the extension.
-                let tails = |path: &str| {
-                    format!("/{path}")
-                        .match_indices('/')
-                        .map(|(at, _)| format!("/{path}")[at..].to_owned())
-                        .collect::<Vec<_>>()
-                };
-                paths.extend(tails(&file.path).into_iter().chain(tails(&page[1])));
-            }
-        }
-        paths
-    }
-
-    /// The page that was meant has often lost its only link.
-    pub(super) fn suggest_rivals(&self, one: &Mended, crawl: &mut Crawl) {
-        let Some(dead) = one.dead_address().filter(|_| crawl.fetcher.static_host().is_none()) else { return };
-        let mut paths: Vec<_> = self
-            .paths_in_source()
-            .into_iter()
-            .map(|path| (Fit::of(dead, one.caption(), &path, &[]).total(), path))
-            .collect();
-        paths.sort_by(|a, b| b.0.total_cmp(&a.0));
-        for (_, address) in paths.into_iter().take(MOST_SUGGESTED) {
-            crawl.add(&Reference { address, ..Reference::default() });
-        }
-    }
-
-    pub(super) async fn target(&mut self, one: &Mended<'_>, crawl: &Crawl<'_>) -> Result<(), Mishap> {
+    pub(super) async fn target(
+        &mut self,
+        one: &Mended<'_>,
+        moved: Option<&Move>,
+        crawl: &Crawl<'_>,
+    ) -> Result<(), Mishap> {
         self.leftovers(one, crawl);
         let submitted = one.sending(one.before).main().filter(|_| one.sends_form());
         let doubt = match (one.kind, one.dead()) {
@@ -96,7 +90,7 @@ impl Review<'_> {
                 return self.endpoint(one, submitted.expect("it was just seen"), crawl).await;
             }
             (_, Some(dead)) if dead.destination != "document" => self.asset(one, dead),
-            _ => self.page(one, crawl).await?,
+            _ => self.page(one, moved, crawl).await?,
         };
         self.rule(CLEAR_TARGET, one, doubt);
         Ok(())
@@ -116,16 +110,20 @@ impl Review<'_> {
         self.rule(MENDED_EVERYWHERE, one, doubt);
     }
 
-    async fn page(&self, one: &Mended<'_>, crawl: &Crawl<'_>) -> Result<Option<String>, Mishap> {
+    async fn page(&self, one: &Mended<'_>, moved: Option<&Move>, crawl: &Crawl<'_>) -> Result<Option<String>, Mishap> {
         let (before, after) = (one.span(one.before), one.span(one.after));
-        let (Some(dead), Some(page)) = (one.dead_address(), last_page(after)) else { return Ok(None) };
-        let request = exchanges(after).filter(|one| one.destination == "document").last();
-        let chosen = request.map_or(page.url.as_str(), |request| &request.path);
+        let (Some(Move { dead, chosen, typed }), Some(page)) = (moved, last_page(after)) else { return Ok(None) };
+        let (dead, chosen, request) = (dead.as_str(), chosen.as_str(), last_document(after));
         let is_mended_in_place = exchanges(after).any(|new| changes_state(new) && new.path == dead)
-            || exchanges(before).any(|old| old.path == chosen && !changes_state(old))
-                && (one.kind == Kind::ServerError || one.kind == Kind::RedirectLoop);
+            || (one.kind == Kind::ServerError || one.kind == Kind::RedirectLoop)
+                && exchanges(before).any(|old| !changes_state(old) && (old.path == chosen || chosen == dead));
         if is_mended_in_place || request.is_some_and(|request| self.is_vouched(request)) {
             return Ok(None);
+        }
+        let is_data =
+            request.and_then(|one| one.response.header("content-type")).is_some_and(|kind| kind.contains("json"));
+        if is_data && !pattern!(r"(?i)json|\bapi\b|export").is_match(&format!("{dead} {}", one.caption())) {
+            return Ok(Some(format!("it now leads to {chosen}, which is JSON and not a page.")));
         }
         let fit = |address: &str, title: &str, heading: &str| {
             Fit::of(&dead.replace('#', "/"), one.caption(), &address.replace('#', "/"), &[title, heading])
@@ -149,17 +147,21 @@ impl Review<'_> {
         let mut rivals: Vec<_> = rivals.collect();
         rivals.sort_by(|a, b| b.1.total().total_cmp(&a.1.total()));
         rivals.truncate(MOST_SUGGESTED);
+        // After a form, showing what was typed sets a page apart from those that do not.
+        let echoes = one.sends_form() && one.sending(one.after).echoes();
         let mut distinct = Vec::new();
         for (path, fit) in rivals {
-            match visitor.get(path).await.body == body {
-                true if chosen == dead => own = fit,
-                true => {}
-                false => distinct.push((path, fit)),
+            let theirs = visitor.get(path).await.body;
+            if theirs == body {
+                own = if chosen == dead { fit } else { own };
+            } else if !echoes || typed.iter().any(|value| theirs.contains(value)) {
+                distinct.push((path, fit));
             }
         }
-        // After a form, a page that shows what was typed has proved itself.
-        let has_proof = one.sends_form() && one.sending(one.after).echoes();
-        Ok(doubt(choice(own, distinct), "leads to", chosen).filter(|_| !has_proof))
+        Ok(match choice(own, distinct) {
+            Choice::Baseless if echoes => None,
+            choice => doubt(choice, "leads to", chosen),
+        })
     }
 
     fn asset(&self, one: &Mended, dead: &Exchange) -> Option<String> {
