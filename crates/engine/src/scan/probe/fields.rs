@@ -77,16 +77,15 @@ impl ReadNames {
 
     /// The code puts such names together as it runs: `"field_" + name`, or a row's number and a name.
     fn composes(&self, name: &str) -> bool {
-        let Some(prefix) = name.split_inclusive(['_', '-']).next().filter(|prefix| *prefix != name) else {
-            return false;
-        };
-        let is_written = |code: &String| {
+        let is_written = |prefix: &str, code: &str| {
             code.match_indices(prefix).any(|(at, _)| {
                 code[..at].ends_with(['"', '\'', '`'])
                     && code[at + prefix.len()..].starts_with(['"', '\'', '%', '{', '$'])
             })
         };
-        prefix.starts_with(|c: char| c.is_ascii_digit()) || self.code.iter().any(is_written)
+        name.match_indices(['_', '-']).map(|(at, _)| &name[..=at]).filter(|prefix| *prefix != name).any(|prefix| {
+            prefix.starts_with(|c: char| c.is_ascii_digit()) || self.code.iter().any(|code| is_written(prefix, code))
+        })
     }
 }
 
@@ -288,9 +287,9 @@ mod tests {
 
     #[test]
     fn a_name_that_the_code_puts_together_is_not_unknown_to_it() {
-        let text = "request.form.get('field_' + name); request.args['user_id']".to_owned();
+        let text = "request.form.get('field_' + name); request.args['user_id']; args.get('add_rule_' + row)".to_owned();
         let names = ReadNames::of(&[SourceFile { path: "app.py".to_owned(), text }]);
-        assert!(names.composes("field_title") && names.composes("0_status"));
+        assert!(names.composes("field_title") && names.composes("0_status") && names.composes("add_rule_0"));
         assert!(!names.composes("user_email") && !names.composes("field"));
     }
 }
