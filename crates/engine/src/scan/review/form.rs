@@ -6,6 +6,7 @@ use sitemend_core::scan::Kind;
 use sitemend_core::traffic::Exchange;
 
 use super::likeness::{Choice, Fit, choice};
+use super::rivals::guesses;
 use super::{CLEAR_TARGET, FIX_PROVEN, Mended, Review};
 use crate::challenge::probe::request::{Encoding, Request};
 use crate::challenge::words::{path_of, shape};
@@ -95,7 +96,8 @@ impl Review<'_> {
         let is_free =
             |other: &String| other != path && other != dead && !claimed.contains(&shape(other)) && !is_risky(other, "");
         let mut handlers = Vec::new();
-        for other in self.paths_in_source().into_iter().filter(is_free).take(MOST_HANDLERS_TRIED).collect::<Vec<_>>() {
+        let spelt = self.paths_in_source().into_iter().filter(is_free).take(MOST_HANDLERS_TRIED);
+        for other in spelt.chain(guesses(dead, path, "").into_iter().filter(is_free)).collect::<BTreeSet<_>>() {
             let (posted, got) =
                 (visitor.send(&post(&other)).await.status, visitor.send(&Request::get(&other)).await.status);
             let is_handler = !matches!(posted, 404 | 405 | 501) && posted != got && (posted != unknown || got == 405);

@@ -41,7 +41,7 @@ impl Review<'_> {
 
 /// For routes that are made at run time, which the source never spells: each address less one part, and the dead one
 /// under the chosen page's name or the link's.
-fn guesses(dead: &str, chosen: &str, caption: &str) -> BTreeSet<String> {
+pub(super) fn guesses(dead: &str, chosen: &str, caption: &str) -> BTreeSet<String> {
     let parts = |path| str::split(path, '/').filter(|part| !part.is_empty()).collect::<Vec<_>>();
     let (dead_parts, chosen_parts) = (parts(dead), parts(chosen));
     let slug = pattern!(r"[^a-z0-9]+").replace_all(&caption.to_lowercase(), "-").trim_matches('-').to_owned();
