@@ -2,8 +2,12 @@
 
 use std::sync::{Arc, Mutex};
 
+use axum::http::StatusCode;
 use axum::{Json, Router};
 use serde_json::{Value, json};
+
+/// An answer that begins so is sent as an error.
+pub const REFUSAL: &str = "400 ";
 
 pub struct MockModel {
     url: String,
@@ -26,13 +30,17 @@ impl MockModel {
             let mut seen = seen.lock().unwrap();
             let content = &answers[seen.len().min(answers.len() - 1)];
             seen.push(request["messages"].to_string());
+            if let Some(said) = content.strip_prefix(REFUSAL) {
+                return (StatusCode::BAD_REQUEST, Json(json!({ "error": { "message": said } })));
+            }
             let choice = match serde_json::from_str::<Value>(content) {
                 Ok(message) if message.get("tool_calls").is_some() => {
                     json!({ "message": message, "finish_reason": "tool_calls" })
                 }
                 _ => json!({ "message": { "role": "assistant", "content": content }, "finish_reason": "stop" }),
             };
-            Json(json!({ "choices": [choice], "usage": { "prompt_tokens": 100, "completion_tokens": 10 } }))
+            let usage = json!({ "prompt_tokens": 100, "completion_tokens": 10 });
+            (StatusCode::OK, Json(json!({ "choices": [choice], "usage": usage })))
         };
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();

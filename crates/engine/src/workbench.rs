@@ -37,8 +37,9 @@ impl Workbench for Bench<'_> {
 
 impl Bench<'_> {
     /// Records what a round cost. The inner error is an unusable reply; after the outer, no round can follow.
-    pub fn settle<T>(&self, model: &Model, round: Round<T>) -> Result<Result<T, String>, Judgement> {
+    pub fn settle<T>(&self, model: &mut Model, round: Round<T>) -> Result<Result<T, String>, Judgement> {
         let Round { input_tokens, output_tokens, answer, .. } = round;
+        model.take_warnings().into_iter().for_each(|warning| self.rig.journal.warn(warning));
         if input_tokens > 0 {
             self.rig.journal.emit(Event::ModelAnswered { model: model.name().to_owned(), input_tokens, output_tokens });
         }

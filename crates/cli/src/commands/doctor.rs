@@ -141,7 +141,7 @@ async fn memory(context: &Context, home: &Home) -> Diagnosis {
 async fn model(flags: &ModelFlags) -> Diagnosis {
     let found = match flags.model() {
         Ok(None) => Ok("none is set up, so `repair` uses memory and rules; --model PROVIDER:NAME adds one".to_owned()),
-        Ok(Some(model)) => {
+        Ok(Some(mut model)) => {
             model.probe().await.map_err(|why| (why, Some("check --model, --model-url and the key".to_owned())))
         }
         Err(error) => Err((error.message, error.help)),

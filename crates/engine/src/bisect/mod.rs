@@ -92,6 +92,7 @@ impl Rig<'_> {
     async fn opinion(&self, model: &mut Model, failure: &JourneyResult, found: &Bisection) -> Option<Opinion> {
         self.journal.progress(format!("asking {} for its opinion", model.name()));
         let said = model.opinion(failure, found, self.redactor).await;
+        model.take_warnings().into_iter().for_each(|warning| self.journal.warn(warning));
         let said = said.inspect_err(|why| self.journal.warn(format!("the model gave no opinion: {why}"))).ok()?;
         let (model, input_tokens, output_tokens) = (model.name().to_owned(), said.input_tokens, said.output_tokens);
         self.journal.emit(Event::ModelAnswered { model: model.clone(), input_tokens, output_tokens });

@@ -82,7 +82,7 @@ impl Provider for Anthropic {
         if question.may_call && !question.turns.is_empty() {
             body["cache_control"] = json!({ "type": "ephemeral" });
         }
-        if let Some(schema) = &prompt.schema {
+        if let Some(schema) = question.schema {
             body["output_config"] = json!({ "format": { "type": "json_schema", "schema": schema } });
         }
         body

@@ -16,6 +16,8 @@ use super::address;
 use super::provider::{self, Call, Provider, Question, Reply, Stop, Variables};
 
 const KEYS: &str = "AWS_BEARER_TOKEN_BEDROCK, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY";
+/// The second is the European Sovereign Cloud's.
+const DOMAINS: [&str; 2] = ["amazonaws.com", "amazonaws.eu"];
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 pub struct Bedrock {
@@ -35,7 +37,8 @@ impl Bedrock {
         let typed = url.map(str::to_owned).or_else(|| variables.get("AWS_ENDPOINT_URL_BEDROCK_RUNTIME"));
         let base = typed.as_deref().map(address::parse).transpose()?;
         let region = region(model, base.as_ref(), variables)?;
-        let base = base.map_or_else(|| address::parse(&format!("bedrock-runtime.{region}.amazonaws.com")), Ok)?;
+        let domain = DOMAINS[usize::from(region.starts_with("eusc-"))];
+        let base = base.map_or_else(|| address::parse(&format!("bedrock-runtime.{region}.{domain}")), Ok)?;
         let pair = variables.get("AWS_ACCESS_KEY_ID").zip(variables.get("AWS_SECRET_ACCESS_KEY"));
         let authority =
             match (variables.key("AWS_BEARER_TOKEN_BEDROCK", &base), pair) {
@@ -43,7 +46,7 @@ impl Bedrock {
                 (None, Some((id, secret))) if address::is_confidential(&base) => Authority::Signature(
                     Credentials::new(id, secret, variables.get("AWS_SESSION_TOKEN"), None, "variables"),
                 ),
-                _ if address::is_under(&base, "amazonaws.com") => return Err(provider::missing_key("Bedrock", KEYS)),
+                _ if is_amazons(&base) => return Err(provider::missing_key("Bedrock", KEYS)),
                 _ => Authority::Anonymous,
             };
         let path = base.path().trim_end_matches('/');
@@ -56,10 +59,16 @@ impl Bedrock {
         Ok(Self { endpoint: [address::with_path(&base, &path)], region, authority })
     }
 
-    fn signed(&self, credentials: &Credentials, url: &Url, body: &[u8]) -> Result<HeaderMap, Box<dyn Error>> {
+    fn signed(
+        &self,
+        credentials: &Credentials,
+        url: &Url,
+        body: &[u8],
+        at: SystemTime,
+    ) -> Result<HeaderMap, Box<dyn Error>> {
         let identity = credentials.clone().into();
         let parameters = SigningParams::builder().identity(&identity).region(&self.region).name("bedrock");
-        let parameters = parameters.time(SystemTime::now()).settings(SigningSettings::default()).build()?;
+        let parameters = parameters.time(at).settings(SigningSettings::default()).build()?;
         let sent = [("content-type", "application/json")].into_iter();
         let request = SignableRequest::new("POST", url.as_str(), sent, SignableBody::Bytes(body))?;
         let mut headers = HeaderMap::new();
@@ -70,9 +79,13 @@ impl Bedrock {
     }
 }
 
+fn is_amazons(url: &Url) -> bool {
+    DOMAINS.iter().any(|domain| address::is_under(url, domain))
+}
+
 /// A region in the endpoint or the model's ARN comes first, since no other would be accepted.
 fn region(model: &str, base: Option<&Url>, variables: &Variables) -> Result<String, InputError> {
-    let host = base.filter(|base| address::is_under(base, "amazonaws.com")).and_then(Url::domain);
+    let host = base.filter(|base| is_amazons(base)).and_then(Url::domain);
     let in_host = host.and_then(|host| host.split('.').skip_while(|part| !part.starts_with("bedrock-runtime")).nth(1));
     let in_arn = model.strip_prefix("arn:").and_then(|arn| arn.split(':').nth(2)).filter(|region| !region.is_empty());
     let region = in_host.or(in_arn).map(str::to_owned);
@@ -130,12 +143,14 @@ impl Provider for Bedrock {
         // Converse has no choice that forbids a call, so there the last result's words have to do.
         if !question.tools.is_empty() {
             let specifications = question.tools.iter().map(|tool| {
-                let schema = json!({ "json": tool.parameters });
+                // Nova may ignore a tool whose schema has any other key at its top.
+                let keys = ["type", "properties", "required"].map(|key| (key, tool.parameters[key].clone()));
+                let schema = json!({ "json": Value::from_iter(keys) });
                 json!({ "toolSpec": { "name": tool.name, "description": tool.description, "inputSchema": schema } })
             });
             body["toolConfig"] = json!({ "tools": specifications.collect::<Value>() });
         }
-        if let Some(schema) = &prompt.schema {
+        if let Some(schema) = question.schema {
             // Here alone, the schema travels as a string.
             let structure = json!({ "jsonSchema": { "name": prompt.answer_name, "schema": schema.to_string() } });
             body["outputConfig"] = json!({ "textFormat": { "type": "json_schema", "structure": structure } });
@@ -149,9 +164,9 @@ impl Provider for Bedrock {
                 let value = provider::secret_header(&format!("Bearer {key}"))?;
                 Ok(HeaderMap::from_iter([(http::header::AUTHORIZATION, value)]))
             }
-            Authority::Signature(keys) => {
-                self.signed(keys, url, body).map_err(|error| format!("could not be sent a signed request: {error}"))
-            }
+            Authority::Signature(keys) => self
+                .signed(keys, url, body, SystemTime::now())
+                .map_err(|error| format!("could not be sent a signed request: {error}")),
             Authority::Anonymous => Ok(HeaderMap::new()),
         }
     }
@@ -161,6 +176,7 @@ impl Provider for Bedrock {
             "end_turn" | "tool_use" => Stop::Finished,
             "max_tokens" | "model_context_window_exceeded" => Stop::Truncated,
             reason @ ("guardrail_intervened" | "content_filtered") => Stop::Refused(reason.to_owned()),
+            "malformed_model_output" | "malformed_tool_use" => Stop::Resend,
             other => Stop::Other(other.to_owned()),
         };
         let blocks = body["output"]["message"]["content"].as_array().map_or(&[][..], Vec::as_slice);
@@ -176,5 +192,54 @@ impl Provider for Bedrock {
             input_tokens: provider::tokens(&body["usage"], &input),
             output_tokens: provider::tokens(&body["usage"], &["outputTokens"]),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    /// Each address and signature is what botocore 1.45 makes of the same request.
+    #[test]
+    fn addresses_and_signatures_are_botocores() {
+        for (region, model, token, address, signature) in [
+            (
+                "us-east-1",
+                "us.amazon.nova-pro-v1:0",
+                "",
+                "us-east-1.amazonaws.com/model/us.amazon.nova-pro-v1%3A0",
+                "f813316b1d7e23d1ec8aa1ee6ddb5e02d4e4ac0f60470845d904fd8f60afef84",
+            ),
+            (
+                "us-east-1",
+                "arn:aws:bedrock:eu-west-3:123456789012:application-inference-profile/a1b2",
+                "session/token+=",
+                "eu-west-3.amazonaws.com/model/arn%3Aaws%3Abedrock%3Aeu-west-3%3A123456789012%3Aapplication-inference-profile%2Fa1b2",
+                "0d7540a69866d9a7c9b53a976fb35265c7d902ce10eb256232510efc8ed0fe91",
+            ),
+            (
+                "eusc-de-east-1",
+                "m",
+                "",
+                "eusc-de-east-1.amazonaws.eu/model/m",
+                "7c47c1d21d572cb827d9257d4097568c92c186d6f8dab10ccc0476469bbb97d6",
+            ),
+        ] {
+            let variable = |name: &str| match name {
+                "AWS_REGION" => Some(region.to_owned()),
+                "AWS_ACCESS_KEY_ID" => Some("AKIDEXAMPLE".to_owned()),
+                "AWS_SECRET_ACCESS_KEY" => Some("secret".to_owned()),
+                "AWS_SESSION_TOKEN" => Some(token.to_owned()),
+                _ => None,
+            };
+            let bedrock = Bedrock::new(model, None, &Variables(&variable)).unwrap();
+            let ([url], Authority::Signature(keys)) = (&bedrock.endpoint, &bedrock.authority) else { panic!() };
+            assert_eq!(url.as_str(), format!("https://bedrock-runtime.{address}/converse"));
+            let at = SystemTime::UNIX_EPOCH + Duration::from_secs(1_800_000_000);
+            let headers = bedrock.signed(keys, url, b"{}", at).unwrap();
+            assert_eq!(headers["authorization"].to_str().unwrap().rsplit('=').next(), Some(signature));
+        }
     }
 }

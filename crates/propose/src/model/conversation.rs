@@ -2,14 +2,12 @@
 
 use sitemend_core::redact::Redactor;
 
-use super::provider::{Call, Question, Reply, Stop, Turn};
+use super::provider::{Call, Question, Reply, SHORTEST_REPLY_TOKENS, Stop, Turn};
 use super::tools::{self, Desk, Workbench};
 use super::{Answer, Model, Round, answer};
 use crate::Brief;
 use crate::prompt::Prompt;
 
-/// A reply with less room than this could not hold a patch.
-const SHORTEST_REPLY_TOKENS: u64 = 256;
 const SCREENSHOT_TOKENS: u64 = 1600;
 const TOOL_LIST_TOKENS: u64 = 500;
 /// About what a turn of tool calls adds to a conversation.
@@ -52,13 +50,15 @@ impl Model {
                     needed + SHORTEST_REPLY_TOKENS
                 ));
             }
-            let max_tokens = room.min(self.provider.longest_reply() >> self.manner.halvings);
-            let other_cap_field = self.manner.other_cap_field;
-            let question = Question { prompt: &prompt, turns: &turns, tools, may_call, max_tokens, other_cap_field };
+            let manner = self.manner;
+            let max_tokens = room.min(manner.cap).min(self.provider().longest_reply() >> manner.halvings);
+            let is_in_the_way = may_call && !self.provider().calls_tools_under_a_schema() && !self.needs_schema;
+            let schema = prompt.schema.as_ref().filter(|_| manner.schema && !is_in_the_way);
+            let question = Question { prompt: &prompt, turns: &turns, tools, may_call, schema, max_tokens, manner };
             let reply = match self.ask(&question).await {
                 Ok(reply) => reply,
                 // From the start, since earlier turns may not be edited.
-                Err(failure) if failure.complaint.is_some_and(|complaint| self.manner.adapt(complaint, &question)) => {
+                Err(failure) if self.adapt(&failure, &question) => {
                     (prompt, turns) = (self.tailor(&write), Vec::new());
                     continue;
                 }
@@ -78,6 +78,7 @@ impl Model {
                     .push(Turn { results: self.answer_calls(&reply.calls, &mut desk).await, message: reply.message }),
             }
         };
+        self.needs_schema = matches!(answer, Answer::Unusable(_)) && desk.calls.is_empty();
         Round { input_tokens, output_tokens, tool_calls: desk.calls, answer }
     }
 
@@ -85,7 +86,6 @@ impl Model {
         let mut prompt = write(self.options.source_budget >> self.manner.halvings);
         prompt.user = self.without_keys(&prompt.user);
         prompt.screenshots.retain(|_| self.manner.images);
-        prompt.schema.take_if(|_| !self.manner.schema);
         prompt
     }
 

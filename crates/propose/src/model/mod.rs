@@ -4,11 +4,14 @@ mod address;
 mod answer;
 mod anthropic;
 mod bedrock;
+mod chat;
 mod conversation;
 mod manner;
 mod openai;
 mod opinion;
 mod provider;
+mod refusal;
+mod responses;
 mod tools;
 mod transport;
 
@@ -20,10 +23,12 @@ use sitemend_core::mission::Mission;
 use sitemend_core::patch::Patch;
 use sitemend_core::redact::Redactor;
 
-use self::manner::Manner;
+use self::manner::{Api, Change, Manner};
 use self::provider::{Provider, Question, Reply, Variables};
+use self::refusal::{Complaint, Failure};
+use self::tools::Tool;
 pub use self::tools::Workbench;
-use self::transport::{Failure, Transport};
+use self::transport::Transport;
 use crate::Brief;
 use crate::prompt::{self, Draft, Prompt};
 
@@ -79,6 +84,9 @@ pub struct Model {
     transport: Transport,
     spent: u64,
     manner: Manner,
+    /// In the last round it used no tool and gave no readable answer, so the schema is worth more than the tools.
+    needs_schema: bool,
+    warnings: Vec<String>,
 }
 
 impl Model {
@@ -94,12 +102,13 @@ impl Model {
         let provider: Box<dyn Provider> = match vendor.to_lowercase().as_str() {
             "anthropic" => Box::new(anthropic::Anthropic::new(name, url, &variables)?),
             "bedrock" => Box::new(bedrock::Bedrock::new(name, url, &variables)?),
-            "openai" => Box::new(openai::OpenAi::new(name, url, &variables)?),
+            "openai" => openai::provider(name, url, &variables)?,
             _ => return Err(InputError::new(format!("`{vendor}` is not a model provider")).help(usage)),
         };
         let transport = Transport::new(provider.as_ref(), options.timeout)?;
-        let manner = Manner::new(options.screenshots.unwrap_or(provider.sees()), options.tool_calls > 0);
-        Ok(Model { options, provider, transport, spent: 0, manner })
+        let api = if provider.responses().is_some() { Api::Chat } else { Api::Only };
+        let manner = Manner::new(options.screenshots.unwrap_or(provider.sees()), options.tool_calls > 0, api);
+        Ok(Model { options, provider, transport, spent: 0, manner, needs_schema: false, warnings: Vec::new() })
     }
 
     pub fn name(&self) -> &str {
@@ -136,25 +145,52 @@ impl Model {
     }
 
     /// Asks for a one-word reply: lists of models are often open to anyone, and say nothing of the key or the name.
-    pub async fn probe(&self) -> Result<String, String> {
+    /// It offers the tools, since a server may refuse only those.
+    pub async fn probe(&mut self) -> Result<String, String> {
         let prompt =
             Prompt { system: "Answer with one word.".to_owned(), user: "Ready?".to_owned(), ..Prompt::default() };
-        let mut manner = self.manner;
+        self.ask_once(&prompt, &tools::offered(&[]), 16).await?;
+        let answers = format!("{} answers at {}", self.name(), self.origin());
+        Ok([answers].into_iter().chain(self.take_warnings()).collect::<Vec<_>>().join("; "))
+    }
+
+    /// What the server's refusals have cost since this was last called.
+    pub fn take_warnings(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.warnings)
+    }
+
+    /// One reply, with no turns after it.
+    async fn ask_once(&mut self, prompt: &Prompt, tools: &[Tool], max_tokens: u64) -> Result<Reply, String> {
         loop {
-            let other_cap_field = manner.other_cap_field;
-            let question =
-                Question { prompt: &prompt, turns: &[], tools: &[], may_call: false, max_tokens: 16, other_cap_field };
+            let manner = self.manner;
+            let (tools, max_tokens) = (if manner.tools { tools } else { &[] }, max_tokens.min(manner.cap));
+            let question = Question { prompt, turns: &[], tools, may_call: true, schema: None, max_tokens, manner };
             match self.ask(&question).await {
-                Ok(_) => return Ok(format!("{} answers at {}", self.name(), self.origin())),
-                Err(failure) if failure.complaint.is_some_and(|complaint| manner.adapt(complaint, &question)) => {}
+                Ok(reply) => return Ok(reply),
+                // This prompt cannot be made shorter.
+                Err(failure) if failure.complaint != Some(Complaint::TooLong) && self.adapt(&failure, &question) => {}
                 Err(failure) => return Err(self.explain(&failure)),
             }
         }
     }
 
     async fn ask(&self, question: &Question<'_>) -> Result<Reply, Failure> {
-        let body = self.transport.post(self.provider.as_ref(), &self.provider.body(question)).await?;
-        self.provider.reply(&body).ok_or_else(|| Failure::new(format!("answered with no message: {body}")))
+        let provider = self.provider();
+        let body = self.transport.post(provider, &provider.body(question)).await?;
+        provider.reply(&body).ok_or_else(|| Failure::new(format!("answered with no message: {body}")))
+    }
+
+    fn provider(&self) -> &dyn Provider {
+        self.provider.responses().filter(|_| self.manner.api == Api::Responses).unwrap_or(self.provider.as_ref())
+    }
+
+    /// Whether another form of the request is worth sending.
+    fn adapt(&mut self, failure: &Failure, refused: &Question) -> bool {
+        let change = self.manner.adapt(failure, refused);
+        if let Some(Change::Loss(loss)) = &change {
+            self.warnings.push(format!("{} refused a request, so {loss} (it {})", self.name(), self.cause(failure)));
+        }
+        change.is_some()
     }
 
     fn origin(&self) -> String {
@@ -162,14 +198,17 @@ impl Model {
     }
 
     fn explain(&self, failure: &Failure) -> String {
-        // Servers echo a key that they refuse.
-        let cause = self.without_keys(&failure.message).split_whitespace().collect::<Vec<_>>().join(" ");
         let hint = match failure.status {
             Some(401 | 403) => format!(" ({})", self.provider.key_hint()),
             Some(404) => " (check the model's name and --model-url)".to_owned(),
             _ => String::new(),
         };
-        format!("{} at {} {}{hint}", self.name(), self.origin(), shorten(&cause, 400))
+        format!("{} at {} {}{hint}", self.name(), self.origin(), self.cause(failure))
+    }
+
+    fn cause(&self, failure: &Failure) -> String {
+        // Servers echo a key that they refuse.
+        shorten(&self.without_keys(&failure.message).split_whitespace().collect::<Vec<_>>().join(" "), 400)
     }
 
     fn without_keys(&self, text: &str) -> String {

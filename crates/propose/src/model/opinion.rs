@@ -6,7 +6,6 @@ use sitemend_core::input::shorten;
 use sitemend_core::redact::Redactor;
 
 use super::Model;
-use super::provider::Question;
 use crate::prompt::{Prompt, data};
 
 const INSTRUCTIONS: &str = "A browser journey passes on a web site without the change shown, and fails with it. Say in \
@@ -24,7 +23,7 @@ pub struct Said {
 
 impl Model {
     pub async fn opinion(
-        &self,
+        &mut self,
         failure: &JourneyResult,
         found: &Bisection,
         redactor: &Redactor,
@@ -39,17 +38,7 @@ impl Model {
         let room = self.options.token_budget.checked_sub(needed).filter(|room| *room > 0);
         let max_tokens = room.ok_or("--max-tokens is too low for the question")?.min(REPLY_TOKENS);
         let prompt = Prompt { system: INSTRUCTIONS.to_owned(), user, ..Prompt::default() };
-        let mut manner = self.manner;
-        let reply = loop {
-            let other_cap_field = manner.other_cap_field;
-            let question =
-                Question { prompt: &prompt, turns: &[], tools: &[], may_call: false, max_tokens, other_cap_field };
-            match self.ask(&question).await {
-                Ok(reply) => break reply,
-                Err(failure) if failure.complaint.is_some_and(|complaint| manner.adapt(complaint, &question)) => {}
-                Err(failure) => return Err(self.explain(&failure)),
-            }
-        };
+        let reply = self.ask_once(&prompt, &[], max_tokens).await?;
         let text = reply.text.rsplit("</think>").next().unwrap_or_default().trim();
         if text.is_empty() {
             return Err("its reply was empty".to_owned());

@@ -1,20 +1,27 @@
-//! What the three wire formats have in common.
+//! What the wire formats have in common.
 
 use http::{HeaderMap, HeaderValue};
-use serde_json::Value;
+use serde_json::{Value, json};
 use sitemend_core::input::InputError;
 use url::Url;
 
 use super::address;
+use super::manner::Manner;
 use super::tools::Tool;
 use crate::prompt::Prompt;
 
 /// A key meant for whatever server the user names; it takes the place of the vendor's variable.
 const ANY_SERVER_KEY: &str = "SITEMEND_MODEL_KEY";
+/// A reply with less room than this could not hold a patch.
+pub const SHORTEST_REPLY_TOKENS: u64 = 256;
 
 pub trait Provider: Send + Sync {
     /// Never empty. Later ones are other readings of the user's URL, tried after a 404.
     fn endpoints(&self) -> &[Url];
+    /// The same server's Responses API, for a model that refuses this one.
+    fn responses(&self) -> Option<&dyn Provider> {
+        None
+    }
     fn secrets(&self) -> Vec<String>;
     /// What to do about a 401 or 403.
     fn key_hint(&self) -> String;
@@ -22,6 +29,10 @@ pub trait Provider: Send + Sync {
     fn longest_reply(&self) -> u64;
     /// Whether its models can be expected to take images.
     fn sees(&self) -> bool {
+        true
+    }
+    /// vLLM and others hold the whole reply to the schema, which leaves no way to call a tool.
+    fn calls_tools_under_a_schema(&self) -> bool {
         true
     }
     fn body(&self, question: &Question) -> Value;
@@ -37,9 +48,9 @@ pub struct Question<'a> {
     pub tools: &'a [Tool],
     /// False once the calls are used up. The tools stay listed, since earlier turns name them.
     pub may_call: bool,
+    pub schema: Option<&'a Value>,
     pub max_tokens: u64,
-    /// OpenAI-compatible servers know the cap under one of two names.
-    pub other_cap_field: bool,
+    pub manner: Manner,
 }
 
 /// A reply that called tools, and what they answered.
@@ -112,6 +123,15 @@ pub fn secret_header(value: &str) -> Result<HeaderValue, String> {
     let mut header = HeaderValue::from_str(value).map_err(|_| "has a key with a control character in it")?;
     header.set_sensitive(true);
     Ok(header)
+}
+
+/// Arguments come as JSON in a string, or from some servers as the object itself.
+pub fn arguments(given: &Value) -> Value {
+    match given {
+        Value::String(text) if !text.trim().is_empty() => serde_json::from_str(text).unwrap_or_default(),
+        Value::Object(_) => given.clone(),
+        _ => json!({}),
+    }
 }
 
 /// The sum of those of `keys` that `usage` has.

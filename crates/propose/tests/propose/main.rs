@@ -8,6 +8,8 @@ mod prompts;
 mod providers;
 mod races;
 mod redirects;
+mod refusals;
+mod responses;
 mod reverts;
 mod scripts;
 mod suspects;

@@ -8,7 +8,7 @@ use sitemend_propose::{Answer, Diagnosis, Model, ModelOptions, Round};
 use crate::mock::{Bench, Mock, PATCH, anthropic, bedrock, error, lookup, openai, options, reply};
 use crate::visit::Visit;
 
-async fn round(model: &mut Model) -> Round<Diagnosis> {
+pub async fn round(model: &mut Model) -> Round<Diagnosis> {
     let visit = Visit::to(&[("form.html", "<button>Send</button>")]).open_file("/", "form.html").misses("Thanks");
     fn is_send<T: Send>(future: T) -> T {
         future
@@ -17,7 +17,7 @@ async fn round(model: &mut Model) -> Round<Diagnosis> {
 }
 
 #[track_caller]
-fn assert_patch(round: &Round<Diagnosis>) {
+pub fn assert_patch(round: &Round<Diagnosis>) {
     assert!(matches!(&round.answer, Answer::Given(given) if given.patch.edits[0].replace == "submit"), "{round:?}");
 }
 
@@ -48,12 +48,13 @@ async fn anthropic_gets_one_key_a_version_and_a_schema() {
 }
 
 #[tokio::test]
-async fn a_compatible_server_needs_no_key_and_gets_a_strict_schema() {
+async fn a_compatible_server_needs_no_key_and_gets_a_strict_schema_when_it_has_no_tools() {
     let mock = Mock::giving([openai(PATCH, "stop")]).await;
-    assert_patch(&round(&mut mock.model("openai:qwen3:8b", &[("ANTHROPIC_API_KEY", "other")])).await);
+    let options = ModelOptions { tool_calls: 0, ..mock.options("openai:qwen3:8b") };
+    assert_patch(&round(&mut Model::new(options, &lookup(&[("ANTHROPIC_API_KEY", "other")])).unwrap()).await);
     let (sent, body) = (&mock.received()[0], mock.received()[0].json());
     assert_eq!((sent.path.as_str(), sent.header("authorization")), ("/v1/chat/completions", None));
-    assert_eq!(keys(&body), ["model", "max_tokens", "messages", "tools", "response_format"]);
+    assert_eq!(keys(&body), ["model", "max_tokens", "messages", "response_format"]);
     assert_eq!(body["model"], "qwen3:8b");
     let schema = &body["response_format"]["json_schema"]["schema"];
     for object in [schema, &schema["properties"]["edits"]["items"], &schema["properties"]["hypotheses"]["items"]] {
@@ -184,10 +185,11 @@ async fn a_failed_schema_is_sent_again_and_both_are_counted() {
 async fn what_a_server_refuses_is_changed_and_remembered() {
     let refusals = [error(400, "Use 'max_completion_tokens' instead of 'max_tokens'"), error(400, "response_format?")];
     let mock = Mock::giving(refusals.into_iter().chain([openai(PATCH, "stop"), openai(PATCH, "stop")])).await;
-    let mut model = mock.model("openai:m", &[]);
+    let mut model = Model::new(ModelOptions { tool_calls: 0, ..mock.options("openai:m") }, &|_| None).unwrap();
     assert_patch(&round(&mut model).await);
     assert_patch(&round(&mut model).await);
-    assert_eq!(keys(&mock.received()[3].json()), ["model", "max_completion_tokens", "messages", "tools"]);
+    assert_eq!(keys(&mock.received()[3].json()), ["model", "max_completion_tokens", "messages"]);
+    assert!(matches!(&model.take_warnings()[..], [only] if only.contains("without the JSON schema")));
 }
 
 #[tokio::test]
@@ -244,7 +246,7 @@ async fn the_budget_caps_each_reply_and_stops_calls_even_when_usage_is_not_repor
 #[tokio::test]
 async fn a_probe_costs_a_few_tokens_and_tells_a_wrong_key() {
     let mock = Mock::giving([anthropic("Yes", "max_tokens"), error(401, "invalid x-api-key")]).await;
-    let model = mock.model("anthropic:m", &[]);
+    let mut model = mock.model("anthropic:m", &[]);
     assert_eq!(model.probe().await, Ok(format!("anthropic:m answers at {}", mock.url)));
     assert_eq!(mock.received()[0].json()["max_tokens"], 16);
     assert!(model.probe().await.unwrap_err().contains("ANTHROPIC_API_KEY"));

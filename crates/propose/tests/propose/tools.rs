@@ -9,7 +9,7 @@ use crate::mock::{Bench, Mock, PATCH, anthropic, bedrock, error, openai, reply};
 use crate::visit::Visit;
 
 const APP: &str = "KEY = 'hunter2'\n\n@app.post('/send')\ndef send():\n    return 'Sent'\n";
-const PNG: &str = "iVBORw0KGgo=";
+pub const PNG: &str = "iVBORw0KGgo=";
 
 /// A round on a failure whose page, of which there is a picture, shows `text`.
 async fn round_showing(text: &str, options: ModelOptions, bench: &Bench) -> Round<Diagnosis> {
@@ -24,7 +24,7 @@ async fn round_showing(text: &str, options: ModelOptions, bench: &Bench) -> Roun
     Model::new(options, &|_| None).unwrap().propose(&brief, &Redactor::new(["hunter2"]), bench).await
 }
 
-async fn round(options: ModelOptions) -> Round<Diagnosis> {
+pub async fn round(options: ModelOptions) -> Round<Diagnosis> {
     let round = round_showing("Send", options, &Bench::default()).await;
     assert!(matches!(round.answer, Answer::Given(_)), "{round:?}");
     round
@@ -147,11 +147,11 @@ async fn a_server_that_refuses_tools_or_pictures_is_asked_without_them() {
     let refusals = [error(500, "image input is not supported"), error(400, "m does not support tools")];
     let mock = Mock::giving(refusals.into_iter().chain([openai(PATCH, "stop")])).await;
     round(ModelOptions { screenshots: Some(true), ..mock.options("openai:m") }).await;
-    assert_eq!(sent(&mock), [[true, true, true], [false, true, true], [false, false, true]]);
+    assert_eq!(sent(&mock), [[true, true, false], [false, true, false], [false, false, true]]);
 
     let mock = Mock::giving([error(400, "bad request"), openai(PATCH, "stop")]).await;
     round(mock.options("openai:m")).await;
-    assert_eq!(sent(&mock), [[false, true, true], [false, false, false]]);
+    assert_eq!(sent(&mock), [[false, true, false], [false, false, false]]);
 }
 
 #[tokio::test]
