@@ -19,6 +19,8 @@ FIX = {"edits": [{"file": "templates/layout.html", "find": '"/prices"', "replace
 
 async def answer(client, tool, arguments, **options):
     result = await client.call_tool(tool, arguments, **options)
+    while not result.is_error and result.structured_content.get("state") == "running":
+        result = await client.call_tool("result", {"run": result.structured_content["run"]}, **options)
     assert not result.is_error, result
     assert len(result.content[0].text) < 3000, result.content
     return result.structured_content
@@ -55,7 +57,8 @@ async def work(client):
 
 async def overreach(client):
     tools = (await client.list_tools()).tools
-    assert [tool.name for tool in tools] == ["test", "scan", "verify", "repair", "memory_search"]
+    assert [tool.name for tool in tools] == ["test", "scan", "verify", "repair", "memory_search", "result"]
+    assert "no run" in await refusal(client, "result", {"run": "last"})
     assert "trusted" in await refusal(client, "verify", {"patch": FIX, "trusted": True})
     assert "sandbox" in await refusal(client, "test", {"sandbox": "local"})
     assert "only on sites in" in await refusal(client, "test", {"site": ".."})
@@ -84,6 +87,16 @@ async def cancel(client):
     await asyncio.gather(call, return_exceptions=True)
 
 
+async def poll(client):
+    """This server waits for nothing, as if every run were long."""
+    started = (await client.call_tool("test", {})).structured_content
+    assert started["state"] == "running" and "outcome" not in started, started
+    while (latest := (await client.call_tool("result", {"run": started["run"]})).structured_content).get("progress"):
+        await asyncio.sleep(0.1)
+    assert (latest["state"], latest["run"], latest["outcome"]) == ("finished", started["run"], "failed"), latest
+    assert await answer(client, "result", {"run": started["run"]}) == latest
+
+
 async def main():
     async def on_message(message):
         if isinstance(message, Exception):
@@ -95,6 +108,8 @@ async def main():
         await work(client)
     async with Client(SERVER, mode="legacy", message_handler=on_message) as client:
         await overreach(client)
+    async with Client(SERVER.model_copy(update={"args": [*SERVER.args, "--wait", "0"]})) as client:
+        await poll(client)
     assert not stray, stray
     print("done")
 

@@ -1,5 +1,7 @@
 //! `sitemend mcp`. Stdout belongs to the protocol, whatever happens.
 
+use std::time::Duration;
+
 use sitemend_core::input::InputError;
 use sitemend_server::mcp::{Setup, serve};
 
@@ -12,6 +14,9 @@ use crate::reply::{Exit, Failure, Reply};
 pub struct Mcp {
     #[command(flatten)]
     site: SiteArgument,
+    /// How long a call waits for its run before it answers with an id to poll; keep it below the client's time-out
+    #[arg(long, value_name = "SECONDS", default_value_t = 50)]
+    wait: u32,
     #[command(flatten)]
     proposers: ProposerFlags,
     #[command(flatten)]
@@ -30,7 +35,7 @@ impl Mcp {
         }
         let mut options = context.options(&self.suite)?;
         let (interrupt, proposers) = (options.interrupt.clone(), self.proposers.source(&mut options)?);
-        serve(Setup { root: self.site.site, options, proposers }).await?;
+        serve(Setup { root: self.site.site, options, proposers, wait: Duration::from_secs(self.wait.into()) }).await?;
         Ok(if interrupt.is_cancelled() { Exit::Interrupted } else { Exit::Success })
     }
 }

@@ -23,6 +23,20 @@ const LONGEST_TEXT: usize = 500;
 const LONGEST_PAST_DIFF: usize = 2000;
 
 #[derive(Serialize, JsonSchema)]
+#[serde(tag = "state", rename_all = "snake_case")]
+#[schemars(extend("type" = "object"))]
+pub enum Answer {
+    Finished(Box<Verdict>),
+    Running { run: String, progress: String, next: &'static str },
+}
+
+impl Answer {
+    pub fn running(run: String, progress: String) -> Self {
+        Self::Running { run, progress, next: "There is no outcome yet. Call `result` with this `run` to wait for it." }
+    }
+}
+
+#[derive(Serialize, JsonSchema)]
 pub struct Verdict {
     run: String,
     outcome: Outcome,

@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Setup;
 use super::answers::{Memories, Verdict};
-use super::tools::{Call, Patch, Repair, Search};
+use super::tools::{Patch, Repair, Search, Work};
 
 const DEFAULT_MEMORIES: usize = 5;
 const MOST_MEMORIES: usize = 20;
@@ -34,21 +34,25 @@ impl Bench {
         Ok(Self { setup: Setup { root, ..setup }, first_seen: Mutex::new(first_seen) })
     }
 
-    pub async fn perform(&self, call: Call, listener: Listener, interrupt: CancellationToken) -> Result<Value, Error> {
+    /// `id` is the one that its run will have.
+    pub async fn perform(
+        &self,
+        call: Work,
+        id: String,
+        listener: Listener,
+        interrupt: CancellationToken,
+    ) -> Result<Verdict, Error> {
         let site = match &call {
-            Call::Search(search) => {
-                return interrupt.run_until_cancelled(self.search(search)).await.ok_or(Error::Interrupted)?;
-            }
-            Call::Test(call) => &call.site,
-            Call::Scan(call) => &call.site,
-            Call::Verify(call) => &call.site,
-            Call::Repair(call) => &call.site,
+            Work::Test(call) => &call.site,
+            Work::Scan(call) => &call.site,
+            Work::Verify(call) => &call.site,
+            Work::Repair(call) => &call.site,
         };
         let folder = self.folder(site.as_deref())?;
         let mut first_seen = interrupt.run_until_cancelled(self.first_seen.lock()).await.ok_or(Error::Interrupted)?;
         let now = Site::open(&folder).ok().map(|site| site.acceptance_digest());
         let has_changed = now.is_some_and(|now| *first_seen.entry(folder.clone()).or_insert(now.clone()) != now);
-        let options = Options { listener, interrupt, ..self.setup.options.clone() };
+        let options = Options { listener, interrupt, promised_id: Some(id), ..self.setup.options.clone() };
         let run = self.run(call, &folder, &options).await?;
 
         let (home, id) = (&options.home, &run.heading.run);
@@ -57,21 +61,21 @@ impl Bench {
             verdict.warnings.push(format!("cannot write the report: {cause}"));
         }
         verdict.warnings.extend(has_changed.then(|| CHANGED_ACCEPTANCE.to_owned()));
-        Ok(serde_json::json!(verdict))
+        Ok(verdict)
     }
 
-    async fn run(&self, call: Call, folder: &Path, options: &Options) -> Result<Run, Error> {
+    async fn run(&self, call: Work, folder: &Path, options: &Options) -> Result<Run, Error> {
         let mut needs_suite = true;
         let task = match call {
-            Call::Test(test) => {
+            Work::Test(test) => {
                 let selection = Selection { names: test.names, tags: test.tags, shard: None };
                 Task::Test { selection, allow_flaky: false, url: None }
             }
-            Call::Scan(_) => {
+            Work::Scan(_) => {
                 needs_suite = false;
                 Task::Scan { scope: Scope::default(), mend: None }
             }
-            Call::Verify(verify) => {
+            Work::Verify(verify) => {
                 let task = |proposal| Task::Verify { proposal, trusted: false, targets: verify.targets };
                 match (verify.patch, verify.rev) {
                     (Some(Patch::Text(text)), None) => task(Proposal::parse("patch", text.as_bytes())?),
@@ -82,7 +86,7 @@ impl Bench {
                     _ => return Err(InputError::new("give either `patch` or `rev`").into()),
                 }
             }
-            Call::Repair(Repair { goal, targets, scan, .. }) => {
+            Work::Repair(Repair { goal, targets, scan, .. }) => {
                 let proposers = Box::new((self.setup.proposers)()?);
                 needs_suite = !scan && (goal.is_none() || proposers.model.is_none());
                 match scan {
@@ -90,13 +94,12 @@ impl Bench {
                     false => Task::Repair { proposers, goal, targets },
                 }
             }
-            Call::Search(_) => unreachable!("a search is not a run"),
         };
         let site = if needs_suite { Site::load(folder)? } else { Site::open(folder)? };
         sitemend_engine::run(site, task, options).await
     }
 
-    async fn search(&self, search: &Search) -> Result<Value, Error> {
+    pub async fn search(&self, search: &Search) -> Result<Value, Error> {
         let limit = search.limit.unwrap_or(DEFAULT_MEMORIES).clamp(1, MOST_MEMORIES);
         let found = self.setup.options.memory.search(&search.query, limit).await;
         Ok(serde_json::json!(Memories::new(found.map_err(|error| Error::Refused { message: error.0, help: None })?)))

@@ -1,9 +1,9 @@
 //! Tells the client how a long call is getting on.
 
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use rmcp::RoleServer;
 use rmcp::model::ProgressNotificationParam;
 use rmcp::service::RequestContext;
@@ -12,41 +12,51 @@ use sitemend_core::input::shorten;
 use sitemend_core::record::Run;
 use sitemend_engine::Listener;
 use sitemend_report::wording::{plural, status_word};
-use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tokio::sync::broadcast;
 
-/// Clients give up on a silent call, and an install can be silent for minutes.
+/// Some clients give up on a silent call, and an install can be silent for minutes.
 const LONGEST_SILENCE: Duration = Duration::from_secs(10);
+const MOST_UNSENT: usize = 64;
 
-pub fn channel() -> (Listener, UnboundedReceiver<String>) {
-    let (sender, receiver) = unbounded_channel();
-    let listener = move |event: &Event, _: &Run| {
-        if let Some(message) = describe(event) {
-            let _ = sender.send(shorten(&message, 200));
-        }
-    };
-    (Arc::new(listener), receiver)
+#[derive(Clone)]
+pub struct Progress {
+    news: broadcast::Sender<String>,
+    latest: Arc<Mutex<String>>,
 }
 
-pub async fn relay<T>(
-    work: impl Future<Output = T>,
-    mut news: UnboundedReceiver<String>,
-    context: &RequestContext<RoleServer>,
-) -> T {
-    let Some(token) = context.meta.get_progress_token() else { return work.await };
-    let (mut work, mut message, mut count) = (pin!(work), "waiting for an earlier call".to_owned(), 0.0);
-    loop {
-        tokio::select! {
-            biased;
-            () = context.ct.cancelled() => return work.await,
-            Some(latest) = news.recv() => message = latest,
-            done = &mut work => return done,
-            () = tokio::time::sleep(LONGEST_SILENCE) => {}
+impl Default for Progress {
+    fn default() -> Self {
+        let latest = Arc::new(Mutex::new("waiting for its turn".to_owned()));
+        Self { news: broadcast::Sender::new(MOST_UNSENT), latest }
+    }
+}
+
+impl Progress {
+    pub fn listener(self) -> Listener {
+        Arc::new(move |event: &Event, _: &Run| {
+            if let Some(message) = describe(event).map(|message| shorten(&message, 200)) {
+                self.latest.lock().clone_from(&message);
+                let _ = self.news.send(message);
+            }
+        })
+    }
+
+    pub fn latest(&self) -> String {
+        self.latest.lock().clone()
+    }
+
+    /// Passes on all that happens from now, if the call has asked for that. It never ends.
+    pub fn relay<'a>(&self, call: &'a RequestContext<RoleServer>) -> impl Future<Output = ()> + use<'a> {
+        let (progress, mut news) = (self.clone(), self.news.subscribe());
+        async move {
+            let Some(token) = call.meta.get_progress_token() else { return std::future::pending().await };
+            for count in 1u32.. {
+                let next = tokio::time::timeout(LONGEST_SILENCE, news.recv()).await.ok().and_then(Result::ok);
+                let message = next.unwrap_or_else(|| progress.latest());
+                let notification = ProgressNotificationParam::new(token.clone(), count.into()).with_message(message);
+                let _ = call.peer.notify_progress(notification).await;
+            }
         }
-        count += 1.0;
-        let _ = context
-            .peer
-            .notify_progress(ProgressNotificationParam::new(token.clone(), count).with_message(&message))
-            .await;
     }
 }
 

@@ -6,14 +6,20 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use sitemend_core::input::InputError;
 
-use super::answers::{Memories, Verdict};
+use super::answers::{Answer, Memories};
 
 pub enum Call {
+    Start(Work),
+    Resume(Resume),
+    Search(Search),
+}
+
+/// What makes a run.
+pub enum Work {
     Test(Test),
     Scan(Scan),
     Verify(Verify),
     Repair(Repair),
-    Search(Search),
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -85,6 +91,13 @@ pub struct Search {
     pub limit: Option<usize>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Resume {
+    /// From an answer whose `state` is `running`.
+    pub run: String,
+}
+
 impl Call {
     /// `None` if there is no such tool.
     pub fn parse(tool: &str, arguments: JsonObject) -> Option<Result<Self, InputError>> {
@@ -92,11 +105,12 @@ impl Call {
             serde_json::from_value(arguments.into()).map_err(|cause| InputError::new(format!("bad arguments: {cause}")))
         }
         Some(match tool {
-            "test" => read(arguments).map(Self::Test),
-            "scan" => read(arguments).map(Self::Scan),
-            "verify" => read(arguments).map(Self::Verify),
-            "repair" => read(arguments).map(Self::Repair),
+            "test" => read(arguments).map(Work::Test).map(Self::Start),
+            "scan" => read(arguments).map(Work::Scan).map(Self::Start),
+            "verify" => read(arguments).map(Work::Verify).map(Self::Start),
+            "repair" => read(arguments).map(Work::Repair).map(Self::Start),
             "memory_search" => read(arguments).map(Self::Search),
+            "result" => read(arguments).map(Self::Resume),
             _ => return None,
         })
     }
@@ -104,31 +118,35 @@ impl Call {
 
 pub fn all() -> Vec<Tool> {
     vec![
-        tool::<Test, Verdict>(
+        tool::<Test, Answer>(
             "test",
             "Runs the site's acceptance journeys in a real browser on a fresh copy. Returns each failure with its step, \
              what was seen, the requests and the console's errors.",
         ),
-        tool::<Scan, Verdict>(
+        tool::<Scan, Answer>(
             "scan",
             "Crawls a fresh copy of the site for broken links and forms, and returns them as `findings`. It needs no \
              journeys.",
         ),
-        tool::<Verify, Verdict>(
+        tool::<Verify, Answer>(
             "verify",
             "Judges your patch: runs the journeys without and with it on fresh copies, then challenges it for cheating \
              and side effects. Give `patch` or `rev`. The site's files are not changed.",
         ),
-        tool::<Repair, Verdict>(
+        tool::<Repair, Answer>(
             "repair",
             "Reproduces the failures, tries patches from repair rules, memory and any model that is set up, and judges \
              them. Returns the verified diff, if there is one, for you to apply.",
         ),
         tool::<Search, Memories>("memory_search", "Finds past patches, good and bad, with their causes and verdicts."),
+        tool::<Resume, Answer>(
+            "result",
+            "Waits for a run that is still `running`. Call it again until it has finished.",
+        ),
     ]
 }
 
-/// Only a search is marked read-only: the others run the site's code, and a client may want to ask first.
+/// Not all are marked read-only: most run the site's code, and a client may want to ask first.
 fn tool<Input: JsonSchema + 'static, Output: JsonSchema + 'static>(
     name: &'static str,
     description: &'static str,
@@ -136,5 +154,5 @@ fn tool<Input: JsonSchema + 'static, Output: JsonSchema + 'static>(
     Tool::new(name, description, JsonObject::new())
         .with_input_schema::<Input>()
         .with_output_schema::<Output>()
-        .annotate(ToolAnnotations::new().read_only(name == "memory_search").destructive(false))
+        .annotate(ToolAnnotations::new().read_only(matches!(name, "memory_search" | "result")).destructive(false))
 }
