@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use crate::support::{Ran, Workspace, files_under, project_root};
+use crate::checks::{FIX, faulty_library};
+use crate::mock_model::{MockModel, REFUSAL};
+use crate::support::{Ran, Workspace, files_under, patch, project_root};
 
 #[test]
 fn a_failure_carries_its_evidence() {
@@ -142,5 +144,67 @@ fn the_published_schemas_are_current() {
             workspace.run(&["schema", subject]).stdout.as_bytes() == bytes,
             "{subject} is outdated; run `make schemas`"
         );
+    }
+}
+
+#[test]
+fn a_report_replaces_an_earlier_report_and_no_other_file() {
+    let workspace = faulty_library();
+    workspace.verify(&[FIX], &[]).ends("verified", 0);
+    let site = workspace.write("report.xml", "<?xml version='1.0'?>\n<testsuites name=\"pytest\"/>").files();
+    for (flag, theirs) in [
+        ("--html", "README"),
+        ("--junit", "report.xml"),
+        ("--markdown", "README"),
+        ("--annotations", "run.py"),
+        ("--export", "README"),
+    ] {
+        assert!(workspace.run(&["show", "last", flag, theirs]).fails("bad_input", 2).contains("exists"));
+        let own = format!("../{flag}");
+        for _ in 0..2 {
+            let ran = workspace.run(&["show", "last", flag, &own]);
+            assert!(!ran.ends("verified", 0).stderr.contains("cannot write"), "{ran}");
+        }
+    }
+    assert!(workspace.run(&["test", "--html", "README"]).fails("bad_input", 2).contains("exists"));
+    assert!(workspace.files() == site);
+
+    let summary = workspace.root().join("summary");
+    fs::write(&summary, "Earlier words\n").unwrap();
+    Ran::of(workspace.command(&["show", "last", "--markdown"]).arg(&summary).env("GITHUB_STEP_SUMMARY", &summary));
+    assert!(fs::read_to_string(summary).unwrap().starts_with("Earlier words\n## "));
+
+    fs::write(workspace.root().join("fix.patch"), "My own").unwrap();
+    assert!(workspace.run(&["pr", "last", "--out", ".."]).fails("bad_input", 2).contains("fix.patch exists"));
+    for _ in 0..2 {
+        workspace.run(&["pr", "last", "--out", "../out"]).ends("verified", 0);
+    }
+}
+
+#[test]
+fn what_a_models_server_refuses_is_a_warning_in_the_run() {
+    let model = MockModel::answering(&[format!("{REFUSAL}mock does not support tools"), patch(&[FIX]).to_string()]);
+    let ran = faulty_library().run(&model.repair());
+    assert!(ran.ends("verified", 0).json["warnings"].to_string().contains("so it works without tools"), "{ran}");
+}
+
+/// The elements and attributes are those that `junit-10.xsd` of Jenkins's xUnit plug-in allows.
+#[test]
+fn junit_is_well_formed_whatever_a_test_is_called_and_keeps_to_jenkins_schema() {
+    let workspace = Workspace::new();
+    let check = "[[acceptance.checks]]\nname = \"a \\uFFFE <&>\"\ncommand = ['python3', '-c', 'exit(\"\\0 \\x1b \\uffff ]]>\")']";
+    workspace.write("sitemend.toml", check).run(&["test", "--junit", "../junit.xml"]).ends("failed", 1);
+    let junit = fs::read_to_string(workspace.root().join("junit.xml")).unwrap();
+    for element in roxmltree::Document::parse(&junit).unwrap().descendants().filter(|node| node.is_element()) {
+        let (required, optional): (&[&str], &[&str]) = match element.tag_name().name() {
+            "testsuites" => (&[], &["name", "time", "tests", "failures", "errors"]),
+            "testsuite" => (&["name", "tests", "failures", "errors"], &["time", "skipped", "timestamp"]),
+            "testcase" => (&["name"], &["time", "classname"]),
+            "failure" | "error" => (&[], &["type", "message"]),
+            "system-out" => (&[], &[]),
+            other => panic!("{other}"),
+        };
+        assert!(required.iter().all(|name| element.has_attribute(*name)), "{junit}");
+        assert!(element.attributes().all(|own| [required, optional].concat().contains(&own.name())), "{junit}");
     }
 }

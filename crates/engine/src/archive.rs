@@ -24,6 +24,10 @@ const FOREIGN_MARK: &str = "foreign";
 impl Home {
     /// Writes a gzipped tar of `run/` (journal and evidence) and `objects/` (files by hash).
     pub fn export(&self, run: &Run, file: &Path) -> Result<(), Error> {
+        if file.metadata().is_ok_and(|found| found.is_file() && found.len() > 0) && !is_export(file) {
+            let error = InputError::new(format!("{} exists and is not an exported run", file.display()));
+            return Err(error.help("name another file, or delete it").into());
+        }
         let id = &run.heading.run;
         let objects: std::collections::BTreeSet<String> = self.objects_of(run)?.into_iter().collect();
         let created = file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(file));
@@ -105,4 +109,10 @@ pub(crate) fn mark_foreign(run_folder: &Path) -> io::Result<()> {
 
 pub(crate) fn mark_imported(run_folder: &Path) -> io::Result<()> {
     fs::write(run_folder.join(IMPORTED_MARK), "")
+}
+
+fn is_export(file: &Path) -> bool {
+    let mut header = [0; 512];
+    File::open(file).and_then(|file| GzDecoder::new(file).read_exact(&mut header)).is_ok()
+        && *tar::Header::from_byte_slice(&header).path_bytes() == *format!("run/{JOURNAL_FILE}").as_bytes()
 }

@@ -34,7 +34,9 @@ pub fn render(run: &Run) -> String {
     report.set_time(time).add_test_suite(suite);
     let xml = report.to_string().expect("writing to a string cannot fail");
     // Jenkins's schema does not allow this attribute on the root.
-    xml.replacen(" skipped=\"0\"", "", 1)
+    let xml = xml.replacen(" skipped=\"0\"", "", 1);
+    // XML forbids these two, and the library removes only control characters.
+    xml.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
 }
 
 fn case(site: &str, result: &JourneyResult, allow_flaky: bool) -> TestCase {

@@ -5,6 +5,7 @@ mod publishing;
 
 use std::path::PathBuf;
 
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum};
 use sitemend_engine::Selection;
 use url::Url;
@@ -109,16 +110,16 @@ pub struct SuiteFlags {
 #[derive(Args, Default)]
 pub struct ReportFlags {
     /// Write a JUnit report
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = report_file())]
     pub junit: Option<PathBuf>,
     /// Write a copy of the HTML report
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = report_file())]
     pub html: Option<PathBuf>,
     /// Write a Markdown report, such as GitHub's step summary
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = report_file())]
     pub markdown: Option<PathBuf>,
     /// Write annotations for GitHub Actions, which takes them when the file is printed
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = report_file())]
     pub annotations: Option<PathBuf>,
 }
 
@@ -132,6 +133,11 @@ impl ReportFlags {
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
         [&self.junit, &self.html, &self.markdown, &self.annotations].into_iter().flatten()
     }
+}
+
+/// Refused before the run, so that neither the file nor the run's time is lost.
+pub fn report_file() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| crate::context::check_report_file(&path).map(|()| path))
 }
 
 pub fn web_address(typed: &str) -> Result<Url, String> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::arguments::ReportFlags;
+use crate::arguments::{ReportFlags, report_file};
 use crate::context::Context;
 use crate::reply::{Failure, Reply};
 
@@ -15,10 +15,10 @@ pub struct Merge {
     #[arg(long)]
     allow_flaky: bool,
     /// Write a JUnit report
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = report_file())]
     junit: Option<PathBuf>,
     /// Write a copy of the HTML report
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", value_parser = report_file())]
     html: Option<PathBuf>,
 }
 

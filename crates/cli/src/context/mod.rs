@@ -19,6 +19,7 @@ use sitemend_sandbox::SandboxKind;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+pub use self::reports::check_report_file;
 use crate::arguments::{Common, SandboxChoice, SuiteFlags};
 use crate::reply::{Failure, warn};
 

@@ -8,7 +8,7 @@ use sitemend_core::input::InputError;
 use sitemend_core::record::Run;
 use sitemend_core::redact::MASK;
 use sitemend_engine::{Error, Home};
-use sitemend_report::markdown;
+use sitemend_report::{earlier, markdown};
 
 const BODY_FILE: &str = "pull-request.md";
 
@@ -29,6 +29,13 @@ pub fn write(run: &Run, home: &Home, out: Option<&Path>) -> Result<[PathBuf; 2],
     };
     let patch_file = if run.outcome().is_success() { "fix.patch" } else { "unproven.patch" };
     let paths = [folder.join(patch_file), folder.join(BODY_FILE)];
+    // A patch bears no mark of ours, so the body beside it has to.
+    let [patch, body] = &paths;
+    if out.is_some() && !(earlier::may_replace(body) && (body.is_file() || !patch.is_file())) {
+        let theirs = if body.is_file() { body } else { patch };
+        let error = InputError::new(format!("{} exists, and `pr` did not write it", theirs.display()));
+        return Err(error.help("name another folder, or delete the file").into());
+    }
     for (path, text) in paths.iter().zip([&attempt.proposed.diff, &markdown::render(run, &[])]) {
         let doing = format!("cannot write {}", path.display());
         replace(&folder, path, text).map_err(|cause| Error::Storage { doing, cause })?;
@@ -38,7 +45,7 @@ pub fn write(run: &Run, home: &Home, out: Option<&Path>) -> Result<[PathBuf; 2],
 
 pub fn warnings(run: &Run) -> Vec<String> {
     let is_masked = run.best_attempt().is_some_and(|attempt| attempt.proposed.diff.contains(MASK));
-    let masked = "a secret is masked in the patch file, so `git apply` may refuse it; `sitemend apply` and --open are not affected";
+    let masked = "a secret is masked in the patch file, so `git apply` may refuse it; `sitemend apply` is not affected";
     is_masked.then(|| masked.to_owned()).into_iter().collect()
 }
 
