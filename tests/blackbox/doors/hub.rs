@@ -121,6 +121,22 @@ impl State {
         }
         let path: Vec<&str> = uri.path().trim_start_matches("/api/v3/repos/acme/shop/").split('/').collect();
         let mut sent: Value = serde_json::from_slice(body).unwrap_or_default();
+        // What GitHub's OpenAPI description lets each call carry.
+        let allowed: &[&str] = match (method.as_str(), path[path.len() - 1]) {
+            ("GET", "pulls") => &["state", "head", "base", "sort", "direction", "per_page", "page"],
+            ("POST", "pulls") => {
+                &["title", "head", "head_repo", "base", "body", "maintainer_can_modify", "draft", "issue"]
+            }
+            ("GET", "comments") => &["since", "per_page", "page"],
+            ("POST", "comments") => &["body"],
+            _ => &[],
+        };
+        let query = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).map(|(name, _)| name);
+        let fields = sent.as_object().into_iter().flatten().map(|(name, _)| name.into());
+        if !query.chain(fields).all(|name| allowed.contains(&&*name)) || header("x-github-api-version") != "2022-11-28"
+        {
+            return (StatusCode::UNPROCESSABLE_ENTITY, Json(json!({ "message": "Invalid request" }))).into_response();
+        }
         let (status, answer) = match (method.as_str(), &path[..]) {
             ("GET", ["pulls"]) => {
                 let mut query = url::form_urlencoded::parse(uri.query().unwrap().as_bytes());

@@ -196,3 +196,41 @@ fn a_checkout_that_converts_line_endings_gets_a_commit_that_does_too() {
     let changes = git(&hub.bare, &["diff", "--numstat", "main", &hub.branches()[1]]);
     assert_eq!(changes, "1\t0\tsite/notes/new.txt\n1\t1\tsite/prices.py");
 }
+
+#[test]
+fn submodules_are_compared_file_by_file_and_an_absolute_link_is_the_same_link() {
+    let workspace = faulty_library();
+    let library = workspace.write("lib/rates.txt", "20\n").site().join("lib");
+    let commit =
+        || ["add .", "commit --quiet --message rates"].map(|line| git(&library, &Vec::from_iter(line.split(' '))));
+    git(&library, &["init", "--quiet"]);
+    commit();
+    std::os::unix::fs::symlink(workspace.site().join("README"), workspace.site().join("link")).unwrap();
+    let hub = Hub::hosting(&workspace);
+    workspace.verify(&[FIX], &[]).ends("verified", 0);
+    let differs = |base| pr(&workspace, &hub, &["--open", "--base", base]).json["pull_request"]["differs"].clone();
+    assert_eq!(differs("main"), json!([]));
+
+    workspace.write("lib/rates.txt", "25\n");
+    commit();
+    hub.push(&workspace, "bumped");
+    assert_eq!(differs("bumped"), json!(["lib/rates.txt"]));
+    fs::remove_dir_all(library.join(".git")).unwrap();
+    assert_eq!(differs("bumped"), json!(["lib"]));
+}
+
+#[test]
+fn a_secret_that_the_body_masks_is_pushed_only_if_the_remote_has_it() {
+    let workspace = faulty_library();
+    let hub = Hub::hosting(workspace.write("README", "Prices, by canary1\n"));
+    let open = |edit| {
+        fs::write(workspace.root().join("patch.json"), patch(&[FIX, edit]).to_string()).unwrap();
+        let mut verify = workspace.command(&["verify", "--trusted", "--patch", "../patch.json", "--json"]);
+        Ran::of(verify.envs([("SITEMEND_SECRET_OLD", "canary1"), ("SITEMEND_SECRET_NEW", "canary2")]))
+            .ends("verified", 0);
+        pr(&workspace, &hub, &["--open"])
+    };
+    warns(&open(("README", "canary1", "canary2")), 1, "adds a secret to README");
+    assert_eq!(hub.branches(), ["main"]);
+    assert_eq!(state(&open(("README", "Prices", "Rates"))), "opened");
+}

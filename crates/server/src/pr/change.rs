@@ -1,5 +1,7 @@
 //! A judged patch set against a commit: whether it fits, and whether the commit is the site that was judged.
 
+use std::collections::BTreeSet;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use sha1::{Digest, Sha1};
@@ -7,19 +9,21 @@ use sitemend_core::digest::digest;
 use sitemend_core::event::{Proof, StoredChange};
 use sitemend_core::manifest::{Entry, Manifest, inside_path, is_secret_file};
 use sitemend_core::record::Run;
+use sitemend_core::redact::MASK;
 use sitemend_core::settings::SETTINGS_FILE;
 use sitemend_engine::{Error, Home};
 
 use super::Setback;
 use super::git::{Edit, Tree};
-
-const SUBMODULE_MODE: &str = "160000";
+use super::submodules::{self, SUBMODULE_MODE};
 
 pub struct Change<'a> {
     run: &'a Run,
     home: &'a Home,
     proof: &'a Proof,
     changes: &'a [StoredChange],
+    /// As the body shows it.
+    diff: &'a str,
     judged: Manifest,
     /// The site's folder within the repository.
     prefix: &'a str,
@@ -37,7 +41,7 @@ impl<'a> Change<'a> {
         let (proof, attempt) =
             proof.zip(run.best_attempt()).ok_or_else(|| Setback::Refused("the run has no proof".into()))?;
         let judged = home.snapshot(proof)?.manifest().clone();
-        Ok(Self { run, home, proof, changes: &attempt.proposed.changes, judged, prefix })
+        Ok(Self { run, home, proof, changes: &attempt.proposed.changes, diff: &attempt.proposed.diff, judged, prefix })
     }
 
     /// The same for the same patch on the same `base`, whichever run found it.
@@ -83,16 +87,22 @@ impl<'a> Change<'a> {
     }
 
     /// The site's files that `tree` lacks, has otherwise, or has gained. The verdict says nothing about those.
-    pub fn differences(&self, tree: &Tree) -> Result<Vec<String>, Setback> {
-        let mut differing = Vec::new();
+    pub async fn differences(&self, tree: &Tree) -> Result<Vec<String>, Setback> {
+        let tree = submodules::expand(tree, Path::new(&self.run.heading.folder), self.prefix).await;
+        let mut differing = BTreeSet::new();
         for (file, entry) in &self.judged.0 {
-            let path = format!("{}{file}", self.prefix);
-            let in_submodule =
-                folders(&path).any(|folder| tree.get(folder).is_some_and(|(mode, _)| mode == SUBMODULE_MODE));
-            let is_same = match (entry, tree.get(&path)) {
+            let found = |file: &str| tree.get(&format!("{}{file}", self.prefix));
+            let is_unknown = |folder: &&str| found(folder).is_some_and(|(mode, _)| mode == SUBMODULE_MODE);
+            if let Some(submodule) = folders(file).chain([file.as_str()]).find(is_unknown) {
+                differing.insert(submodule);
+                continue;
+            }
+            let is_same = match (entry, found(file)) {
                 (Entry::Folder, _) => true,
-                (Entry::Symlink { target }, Some((_, id))) => blob_id(target.as_bytes()) == *id,
-                (_, None) => in_submodule,
+                (_, None) => false,
+                (Entry::Symlink { target }, Some((_, id))) => {
+                    blob_id(target.as_bytes()) == *id || self.was_made_relative(file, target, id)
+                }
                 (Entry::File { hash, size, .. }, Some((_, id))) => {
                     let bytes = self.home.get(hash)?;
                     let pointer =
@@ -100,16 +110,43 @@ impl<'a> Change<'a> {
                     blob_id(&bytes) == *id || blob_id(&with_lf(&bytes)) == *id || blob_id(pointer().as_bytes()) == *id
                 }
             };
-            differing.extend((!is_same).then(|| file.clone()));
+            differing.extend((!is_same).then_some(file.as_str()));
         }
-        let files = tree
-            .iter()
-            .filter(|(_, (mode, _))| mode != SUBMODULE_MODE)
-            .filter_map(|(path, _)| path.strip_prefix(self.prefix));
-        differing.extend(
-            files.filter(|file| !self.judged.0.contains_key(*file) && !self.was_left_out(file)).map(str::to_owned),
-        );
-        Ok(differing)
+        let files = tree.keys().filter_map(|path| path.strip_prefix(self.prefix));
+        differing.extend(files.filter(|file| !self.judged.0.contains_key(*file) && !self.was_left_out(file)));
+        Ok(differing.into_iter().map(str::to_owned).collect())
+    }
+
+    /// A snapshot rewrites a link that comes back into the site from outside. `id` is of the link as it was written.
+    fn was_made_relative(&self, file: &str, judged: &str, id: &str) -> bool {
+        let site = Path::new(&self.run.heading.folder);
+        let link = site.join(file);
+        let inside = judged.strip_prefix(&format!("./{}", "../".repeat(folders(file).count())));
+        link.read_link().ok().zip(inside).is_some_and(|(written, inside)| {
+            blob_id(written.as_os_str().as_bytes()) == id && link.canonicalize().unwrap_or(written) == site.join(inside)
+        })
+    }
+
+    /// A commit holds the real bytes. What the diff masks in them may be pushed only if the remote has it already.
+    pub fn refuse_new_secrets(&self) -> Result<(), Setback> {
+        if !self.diff.contains(MASK) {
+            return Ok(());
+        }
+        let read = |hash: &Option<String>| hash.as_deref().map_or(Ok(Vec::new()), |hash| self.home.get(hash));
+        let before = self.changes.iter().map(|change| read(&change.before)).collect::<Result<Vec<_>, _>>()?;
+        let texts = before.iter().map(Vec::as_slice).chain([self.diff.as_bytes()]);
+        let public: BTreeSet<&[u8]> = texts.flat_map(words).collect();
+        for change in self.changes {
+            // A diff shows nothing of a binary file.
+            let after = read(&change.after)?;
+            if !after.contains(&0) && words(&after).any(|word| !public.contains(word)) {
+                return Err(Setback::Refused(format!(
+                    "the patch adds a secret to {}, so it is not pushed",
+                    change.file
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// The folder had it when the run began, and the snapshot passed it over on purpose.
@@ -127,6 +164,10 @@ impl<'a> Change<'a> {
 
 fn folders(path: &str) -> impl Iterator<Item = &str> {
     path.match_indices('/').map(|(slash, _)| &path[..slash])
+}
+
+fn words(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split(|byte| !byte.is_ascii_alphanumeric())
 }
 
 fn blob_id(bytes: &[u8]) -> String {

@@ -42,6 +42,16 @@ pub async fn ask(checkout: &Path, arguments: &[&str]) -> Result<String, String> 
     finish(git.env("GIT_ALLOW_PROTOCOL", "").args(arguments), &[]).await
 }
 
+/// Reads the output of `ls-tree -z`.
+pub fn tree(listing: &str) -> Tree {
+    let entries = listing.split('\0').filter_map(|line| {
+        let (details, path) = line.split_once('\t')?;
+        let [mode, _, id] = details.split(' ').collect::<Vec<_>>()[..] else { return None };
+        Some((path.to_owned(), (mode.to_owned(), id.to_owned())))
+    });
+    entries.collect()
+}
+
 pub struct Scratch<'a> {
     folder: TempDir,
     remote: &'a str,
@@ -80,13 +90,7 @@ impl<'a> Scratch<'a> {
         }
         self.run(&["fetch", "--quiet", "--depth=1", "--no-tags", "--no-auto-gc", "--", self.remote, commit], &[])
             .await?;
-        let listing = self.run(&["ls-tree", "-r", "-z", commit], &[]).await?;
-        let entries = listing.split('\0').filter_map(|line| {
-            let (details, path) = line.split_once('\t')?;
-            let [mode, _, id] = details.split(' ').collect::<Vec<_>>()[..] else { return None };
-            Some((path.to_owned(), (mode.to_owned(), id.to_owned())))
-        });
-        Ok(entries.collect())
+        Ok(tree(&self.run(&["ls-tree", "-r", "-z", commit], &[]).await?))
     }
 
     /// The same arguments give the same commit, so a retry pushes nothing new.

@@ -148,7 +148,8 @@ impl GitHub {
             return serde_json::from_str(&text).map_err(|cause| failed(format!("the answer is not GitHub's: {cause}")));
         }
         let said: Value = serde_json::from_str(&text).unwrap_or_default();
-        let details = said["errors"].as_array().into_iter().flatten().map(|error| &error["message"]);
+        let details =
+            said["errors"].as_array().into_iter().flatten().map(|error| error.get("message").unwrap_or(error));
         let said: Vec<&str> = [&said["message"]].into_iter().chain(details).filter_map(Value::as_str).collect();
         let help = match answer.status {
             301 | 307 => " (the repository has moved; give its new name with --repo)",

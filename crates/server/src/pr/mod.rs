@@ -5,6 +5,7 @@ mod files;
 mod git;
 mod github;
 mod publish;
+mod submodules;
 mod target;
 
 use std::path::Path;

@@ -66,7 +66,7 @@ impl Errand<'_> {
         let (github, repo) = (&self.publisher.github, &self.place.repo);
         let (base, parent) = self.base().await?;
         let tree = self.git.fetch(&parent).await?;
-        let (edits, differs) = (self.change.edits(&tree, &base), self.change.differences(&tree)?);
+        let (edits, differs) = (self.change.edits(&tree, &base), self.change.differences(&tree).await?);
         let stem = format!("sitemend/{}-{}", slug(&self.run.heading.site), self.change.key(&base));
         let mut branch = stem.clone();
         let result = |pull: Pull, state, branch: String| {
@@ -84,6 +84,7 @@ impl Errand<'_> {
             }
         }
 
+        self.change.refuse_new_secrets()?;
         let title = github.mask(&title(self.run));
         let commit = self.git.commit(&parent, &edits?, &self.commit_message(&title), &self.run.heading.at).await?;
         self.git.push(&commit, &branch).await?;
@@ -127,7 +128,7 @@ impl Errand<'_> {
         let head = pull.head.and_then(|head| head.sha).unwrap_or_default();
         let tree = self.git.fetch(&head).await?;
         self.change.edits(&tree, &format!("pull request {number}"))?;
-        let differs = self.change.differences(&tree)?;
+        let differs = self.change.differences(&tree).await?;
         // A patch that was first posted with a doubt is posted again once the doubt is gone.
         let standing = format!("{} {}", self.run.outcome(), differs.is_empty());
         let marker = format!("<!-- sitemend:{} -->", self.change.key(&standing));
