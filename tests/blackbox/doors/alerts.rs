@@ -188,3 +188,20 @@ fn only_an_authentic_alert_for_a_configured_site_starts_anything() {
     assert_eq!(from_github(SECRET, &failed, &failed).1["status"], "duplicate");
     assert!(hub.state().slack.concat().contains("*not fixed*"));
 }
+
+#[test]
+fn mending_another_page_does_not_verify_an_alert() {
+    let workspace = Workspace::new();
+    workspace.write("sitemend.toml", "[site]\nstatic = '.'\n[acceptance]\ntimeout = '1s'");
+    workspace
+        .write("index.html", "<h1>Home</h1><a href=\"/abuot.html\">About</a>")
+        .write("about.html", "<h1>Leaflets</h1>");
+    workspace.write("acceptance/about.yaml", "name: about\nsteps: [open: /, click: About, expect: Leaflets]");
+    let hub = Hub::hosting(&workspace);
+    let server = Server::start(&workspace, &hub, &["--open-pr"]);
+    let chain = server.chain(server.alert(&[BEARER], r#"{"title": "The cart is empty", "url": "/cart"}"#));
+    assert!(chain["outcome"] == "nothing_to_repair" && chain["reproduction"].is_null(), "{chain}");
+    assert!(chain["warnings"][0].as_str().unwrap().contains("away from the alert's pages"), "{chain}");
+    let seen = hub.state();
+    assert!(seen.pulls.is_empty() && seen.slack[0].contains("not reproduced") && !seen.slack[0].contains("*verified*"));
+}

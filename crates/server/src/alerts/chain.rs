@@ -1,7 +1,9 @@
 //! One chain from end to end. Each link is stored as it is reached, and an integration that fails only warns.
 
+use sitemend_core::evidence::Status;
 use sitemend_core::outcome::Outcome;
 use sitemend_core::record::Run;
+use sitemend_core::settings::Serve;
 use sitemend_engine::{Mend, Options, Scope, Selection, Site, Task};
 
 use super::impact::Impact;
@@ -45,7 +47,7 @@ pub async fn perform(app: &App, ticket: &Ticket, options: &Options) -> Result<()
     investigated.map(drop)
 }
 
-/// The site's own journeys come first. Where they all pass, others are written. Returns the last run.
+/// The site's own journeys come first. Where none shows the alert, others are written. Returns the last run.
 async fn investigate(app: &App, chain: &mut Chain, site: Site, options: &Options) -> Result<Run, Problem> {
     if let Some(failed_on) = &chain.commit
         && let Some(here) = pr::checked_out_commit(&site.folder).await.filter(|here| here != failed_on)
@@ -65,23 +67,33 @@ async fn investigate(app: &App, chain: &mut Chain, site: Site, options: &Options
         Ok::<_, Problem>((run, chain.impact.clone().unwrap_or_default().failing))
     };
 
+    let mut sound = None;
     if !site.journeys.is_empty() || !site.settings.acceptance.checks.is_empty() {
         let (test, targets) =
             step(Task::Test { selection: Selection::default(), allow_flaky: true, url: None }).await?;
         if !targets.is_empty() {
             return Ok(step(Task::Repair { proposers: proposers()?, goal: Some(goal), targets }).await?.0);
         }
-        if test.outcome() == Outcome::Inconclusive {
+        if test.outcome() == Outcome::Inconclusive || site.settings.site.serve == Serve::Nothing {
             return Ok(test);
         }
+        let others = test.baseline.results().filter(|result| result.status == Status::Passed);
+        sound = has_failures(&test).then(|| others.map(|result| result.name.clone()).collect::<Vec<_>>());
     }
     let mend = Mend { proposers: proposers()?, goal: None, targets: Vec::new() };
-    let (scan, _) = step(Task::Scan { scope: Scope::default(), mend: Some(mend) }).await?;
+    let (scan, failing) = step(Task::Scan { scope: Scope::default(), mend: Some(mend) }).await?;
+    let found_nothing = failing.is_empty() && (scan.outcome() == Outcome::NothingToRepair || has_failures(&scan));
+    // A model writes a journey only where no target fails, and no targets would mean all.
+    let is_blocked = sound.as_ref().is_some_and(Vec::is_empty);
     // "The workflow failed" describes nothing that a journey could show.
-    if scan.outcome() != Outcome::NothingToRepair || source == Source::Github || proposers()?.model.is_none() {
+    if !found_nothing || is_blocked || source == Source::Github || proposers()?.model.is_none() {
         return Ok(scan);
     }
-    Ok(step(Task::Repair { proposers: proposers()?, goal: Some(goal), targets: Vec::new() }).await?.0)
+    Ok(step(Task::Repair { proposers: proposers()?, goal: Some(goal), targets: sound.unwrap_or_default() }).await?.0)
+}
+
+fn has_failures(run: &Run) -> bool {
+    run.baseline.results().any(|result| result.status == Status::Failed)
 }
 
 fn note(chain: &mut Chain, run: &Run) {
@@ -96,8 +108,15 @@ fn note(chain: &mut Chain, run: &Run) {
 }
 
 async fn propose(app: &App, chain: &mut Chain, run: &Run) {
-    chain.outcome = Some(run.outcome());
-    if run.outcome() != Outcome::Verified {
+    // A verdict on other faults says nothing about the alert.
+    let is_about_others = chain.reproduction.is_none() && run.outcome() != Outcome::Inconclusive;
+    if is_about_others && has_failures(run) {
+        let (id, outcome) = (&run.heading.run, run.outcome());
+        chain.warnings.push(format!("only faults away from the alert's pages were found; their run {id} is {outcome}"));
+    }
+    let is_unreproduced = is_about_others && (has_failures(run) || run.outcome().is_success());
+    chain.outcome = Some(if is_unreproduced { Outcome::NothingToRepair } else { run.outcome() });
+    if chain.outcome != Some(Outcome::Verified) {
         return;
     }
     match Prepared::write(run, app.home(), None) {
@@ -123,7 +142,9 @@ fn findings(chain: &Chain, run: &Run) -> Vec<String> {
     let lists = lists.iter().filter(|(_, items)| !items.is_empty());
     let mut lines: Vec<String> = lists.map(|(label, items)| format!("{label}: {}", slack::list(items))).collect();
     lines.extend(chain.reproduction.is_none().then(|| "It was not reproduced.".to_owned()));
-    lines.extend(slack::verdict(run, chain.pull_request.as_ref()));
+    if chain.outcome == Some(run.outcome()) {
+        lines.extend(slack::verdict(run, chain.pull_request.as_ref()));
+    }
     lines.extend(chain.warnings.iter().map(|warning| format!("Warning: {}", slack::quote(warning))));
     lines
 }

@@ -15,7 +15,7 @@ pub struct Impact {
     pub pages: Vec<String>,
     /// Every journey that visits one of `pages`, and those in `failing`.
     pub journeys: Vec<String>,
-    /// The failing journeys that visit the alert's pages; if there are none, all that fail.
+    /// The failing journeys that visit the alert's pages. For an alert that names none, all that fail.
     pub failing: Vec<String>,
     /// The alert's pages that no failing journey visits. A repair may leave them as they are.
     pub unreproduced_pages: Vec<String>,
@@ -26,9 +26,12 @@ impl Impact {
         let results = || run.baseline.results();
         let visits_any = |result: &JourneyResult, pages: &[String]| pages.iter().any(|page| visits(result, page));
         let mut failing: Vec<&JourneyResult> = results().filter(|result| result.status == Status::Failed).collect();
-        if failing.iter().any(|result| visits_any(result, alerted)) {
-            failing.retain(|result| visits_any(result, alerted));
-        }
+        // A model's journey was written from the alert itself.
+        let is_models = |result: &JourneyResult| {
+            let is_generated = |file: &String| run.heading.generated.iter().any(|generated| generated.file == *file);
+            !run.reproductions.is_empty() && result.steps.iter().any(|step| is_generated(&step.location.file))
+        };
+        failing.retain(|result| alerted.is_empty() || visits_any(result, alerted) || is_models(result));
         let pages: BTreeSet<String> =
             failing.iter().flat_map(|result| scene(result)).chain(alerted.iter().cloned()).collect();
         let pages: Vec<String> = pages.into_iter().collect();

@@ -48,7 +48,7 @@ pub struct Chain {
     pub reproduction: Option<String>,
     /// The repair's run.
     pub repair: Option<String>,
-    /// The last run's. `nothing_to_repair` means that the alert was not reproduced.
+    /// The repair's, or `nothing_to_repair` if the alert was not reproduced.
     pub outcome: Option<Outcome>,
     /// The verified patch and its Markdown body.
     pub files: Vec<String>,

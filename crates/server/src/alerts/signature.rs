@@ -58,3 +58,37 @@ impl Secrets {
 pub(super) fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn accepts(variable: &str, secret: &str, (header, signature): (&'static str, &str), body: &str) -> bool {
+        let secrets = Secrets::from_variables(&|name| (name == variable).then(|| secret.to_owned())).unwrap();
+        let headers = HeaderMap::from_iter([(header.parse().unwrap(), signature.parse().unwrap())]);
+        secrets.signed(&headers, body.as_bytes())
+    }
+
+    /// From GitHub's "Validating webhook deliveries".
+    #[test]
+    fn githubs_published_vector_is_accepted() {
+        let digest = "757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17";
+        let accepts = |signature: &str, body| {
+            accepts("SITEMEND_WEBHOOK_SECRET", "It's a Secret to Everybody", (GITHUB_HEADER, signature), body)
+        };
+        assert!(accepts(&format!("sha256={digest}"), "Hello, World!"));
+        assert!(!accepts(&format!("sha256={digest}"), "Hello, World!\n"));
+        assert!(!accepts(digest, "Hello, World!") && !accepts(&format!("sha256={digest:.32}"), "Hello, World!"));
+    }
+
+    /// Sentry signs the raw body with plain HMAC-SHA256 in hex. Its key looks like hex, and is used as text. The digest
+    /// is from Python's `hmac`, called as Sentry's `build_signature` calls it.
+    #[test]
+    fn sentrys_signature_is_a_bare_hmac() {
+        let body = r#"{"action":"created","data":{"issue":{"title":"Grüße"}}}"#;
+        let digest = "fcc52071356a866b991446667ac4be4eaf46b3e0cf60387d41da9e80c36689c8";
+        let accepts = |variable, body| accepts(variable, &"0123456789abcdef".repeat(4), (SENTRY_HEADER, digest), body);
+        assert!(accepts("SITEMEND_SENTRY_SECRET", body));
+        assert!(!accepts("SITEMEND_SENTRY_SECRET", "{}") && !accepts("SITEMEND_WEBHOOK_SECRET", body));
+    }
+}
