@@ -21,7 +21,7 @@ inputs:
     description: More flags for the command, split as a shell would but never run by one.
     default: ""
   github-token:
-    description: Used only to publish.
+    description: Used only to publish. With the job's own, the pull request's workflows wait for a person's approval.
     default: ${{ github.token }}
   artifact:
     description: The name under which the reports and the patch are uploaded. Empty uploads nothing.
@@ -92,6 +92,7 @@ runs:
         INPUT_BINARY: ${{ inputs.binary }}
         RUN: ${{ steps.judge.outputs.run }}
         GITHUB_TOKEN: ${{ inputs.github-token }}
+        IS_JOB_TOKEN: ${{ inputs.github-token == github.token }}
 
     - if: ${{ !cancelled() && inputs.artifact != '' && steps.judge.outputs.run != '' }}
       uses: actions/upload-artifact@v6

@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -86,6 +87,29 @@ def revision(site: str) -> str | None:
     return ends if compared.returncode else None
 
 
+def is_privileged_run_for_a_fork() -> bool:
+    """Unlike `pull_request`, these events keep the repository's secrets when the code is a stranger's."""
+    happened = event()
+    heads = {
+        "pull_request_target": happened.get("pull_request", {}).get("head", {}).get("repo"),
+        "workflow_run": happened.get("workflow_run", {}).get("head_repository"),
+    }
+    name = os.environ.get("GITHUB_EVENT_NAME", "")
+    # A fork that was deleted has no repository.
+    return name in heads and (heads[name] or {}).get("full_name") != os.environ.get("GITHUB_REPOSITORY")
+
+
+def way_to_secrets(flags: list[str]) -> str | None:
+    """What would hand the job's secrets to the site's code, or to a program that reads its text."""
+    ways = [name for name, value in os.environ.items() if value and name.startswith("SITEMEND_SECRET_")]
+    words = [word for flag in flags for word in flag.split("=", 1)]
+    ways += [word for word in words if word in ("--env-file", "--proposer-command")]
+    ways += [name for name in ["SITEMEND_PROPOSER_COMMAND"] if os.environ.get(name)]
+    sandboxes = [os.environ.get("SITEMEND_SANDBOX", ""), *(b for a, b in pairwise(words) if a == "--sandbox")]
+    ways += ["the local sandbox"] if sandboxes[-1].lower() == "local" else []
+    return ways[0] if ways else None
+
+
 def judge() -> int:
     command, site = given("command"), given("site") or "."
     if command not in ("verify", "test", "scan", "repair"):
@@ -98,6 +122,8 @@ def judge() -> int:
         flags = shlex.split(given("arguments"))
     except ValueError as cause:
         fail(f"`arguments` cannot be read: {cause}")
+    if is_privileged_run_for_a_fork() and (way := way_to_secrets(flags)):
+        fail(f"with {way}, a fork's code could read this job's secrets; use the `pull_request` event, or do without it")
     if command == "verify":
         rev = given("rev") or revision(site)
         if rev is None:
@@ -137,6 +163,8 @@ def publish() -> int:
     if published := result.get("pull_request"):
         output(url=published["url"])
         append("GITHUB_STEP_SUMMARY", f"\nThe repair is at <{published['url']}>.\n")
+        if published["state"] == "opened" and os.environ.get("IS_JOB_TOKEN") == "true":
+            annotate("notice", "Approve the repair's workflows to run, or give `github-token` an app's token.")
     return 0
 
 

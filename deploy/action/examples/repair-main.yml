@@ -29,6 +29,8 @@ jobs:
         with:
           command: repair
           publish: pull-request
+          # With an app's or a person's token, the pull request's checks start without waiting for approval.
+          github-token: ${{ secrets.SITEMEND_GITHUB_TOKEN || github.token }}
         # All are optional.
         env:
           SITEMEND_MODEL: ${{ vars.SITEMEND_MODEL }}

@@ -99,3 +99,35 @@ fn a_pull_request_that_breaks_a_journey_is_annotated_and_offered_a_repair() {
     let shallow = verify(json!({ "before": "1".repeat(40), "after": head })).ran;
     assert!(shallow.code == Some(2) && shallow.stdout.contains("fetch-depth: 0"), "{shallow}");
 }
+
+#[test]
+fn a_forks_code_never_runs_with_the_jobs_secrets_in_reach() {
+    let workspace = Workspace::new();
+    let hub = Hub::hosting(workspace.write("sitemend.toml", "[[acceptance.checks]]\ncommand = ['true']"));
+    let judge = |name, repository: Value, arguments, secret| {
+        let event = json!({ "pull_request": { "head": { "repo": repository } }, "workflow_run": { "head_repository": repository } });
+        let variables = [
+            ("GITHUB_EVENT_NAME", name),
+            ("INPUT_COMMAND", "test"),
+            ("INPUT_ARGUMENTS", arguments),
+            ("SITEMEND_SECRET_KEY", secret),
+        ];
+        step(&workspace, &hub, "judge", &event, &variables)
+    };
+    let (fork, own) = (|| json!({ "full_name": "stranger/shop" }), || json!({ "full_name": "acme/shop" }));
+    for (refused, way) in [
+        (judge("pull_request_target", fork(), "", "canary"), "SITEMEND_SECRET_KEY"),
+        (judge("pull_request_target", Value::Null, "--env-file=site.env", ""), "--env-file"),
+        (judge("workflow_run", fork(), "--sandbox LOCAL", ""), "the local sandbox"),
+    ] {
+        assert!(
+            refused.ran.code == Some(2) && refused.ran.stdout.contains(&format!("with {way}, a fork")),
+            "{}",
+            refused.ran
+        );
+    }
+    assert!(!workspace.home().exists());
+    for (name, repository) in [("pull_request_target", own()), ("pull_request", fork())] {
+        assert_eq!(judge(name, repository, "--sandbox local", "canary").outputs["outcome"], "passed");
+    }
+}
