@@ -10,6 +10,7 @@ mod django;
 mod doors;
 mod goal;
 mod grade;
+mod grid;
 mod history;
 mod https;
 mod import;

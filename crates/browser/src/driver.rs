@@ -70,7 +70,7 @@ impl Driver {
                         self.remote_sessions.lock().await.push(client.clone());
                     }
                     let scratch = self.options.gateway_host.is_none().then_some(self.options.scratch.as_path());
-                    return Session::attach(client, self.browser.is_some(), scratch).await;
+                    return Session::attach(client, self.options.webdriver.as_ref(), scratch).await;
                 }
                 Err(error) => first_error = first_error.or(Some(error)),
             }
