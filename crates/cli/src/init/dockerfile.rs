@@ -16,13 +16,14 @@ pub fn apply(survey: &Survey, app: Option<Plan>) -> Option<Plan> {
     let instructions = instructions(&text);
     let last_stage = instructions.rsplit(|(name, _)| name == "FROM").next().unwrap_or_default();
     let last = |wanted: &str| last_stage.iter().rev().find(|(name, _)| name == wanted).map(|(_, rest)| rest.as_str());
-    let needs_buildkit = pattern(r"--mount=|--chmod=|--link|<<[-A-Z]").is_match(&text);
+    let buildkit = buildkit_feature(&instructions);
     let own_command = own_command(last("ENTRYPOINT"), last("CMD"), last("WORKDIR"));
     let is_web_server = own_command.as_ref().is_none_or(|command| command.iter().any(|word| word.starts_with("nginx")));
 
     let mut plan = match app {
-        Some(mut app) if needs_buildkit || last("WORKDIR").is_none() => {
-            let reason = if needs_buildkit { "it needs BuildKit" } else { "it has no WORKDIR" };
+        Some(mut app) if buildkit.is_some() || last("WORKDIR").is_none() => {
+            let reason =
+                buildkit.map_or("it has no WORKDIR".to_owned(), |feature| format!("it needs BuildKit for {feature}"));
             app.note(format!("the Dockerfile is not used, because {reason}"));
             return Some(app);
         }
@@ -32,6 +33,12 @@ pub fn apply(survey: &Survey, app: Option<Plan>) -> Option<Plan> {
         None => Plan::new(Kind::Dockerfile, Serve::Nothing, None),
     };
     plan.image = Some(Image::Dockerfile(PATH.to_owned()));
+    if let Some(feature) = buildkit {
+        plan.note(format!(
+            "the Dockerfile needs BuildKit for {feature}, so sitemend cannot build it; run `docker build -t NAME .`, \
+             and write `image = \"NAME\"` in place of `dockerfile`"
+        ));
+    }
     // Only what the Dockerfile itself starts is sure to be in the image.
     if let Some(command) = own_command.filter(|command| plan.serve == Serve::Nothing || takes_port(command)) {
         if !takes_port(&command) && last("EXPOSE").is_none() {
@@ -53,6 +60,24 @@ fn instructions(text: &str) -> Vec<(String, String)> {
     let joined = lines.join("\n").replace("\\\n", " ");
     let parts = joined.lines().filter_map(|line| line.split_once(char::is_whitespace));
     parts.map(|(name, rest)| (name.to_uppercase(), rest.trim().to_owned())).collect()
+}
+
+/// The first thing that the engine's classic builder, which sitemend uses, refuses or leaves empty.
+fn buildkit_feature(instructions: &[(String, String)]) -> Option<String> {
+    let heredoc = pattern(r#"(?:^|\s)\d?<<-?["']?[A-Za-z_]"#);
+    let platform = pattern(r"\$\{?((?:BUILD|TARGET)(?:PLATFORM|OS|ARCH|VARIANT))\b(:?-)?");
+    let has_default = |variable: &str| {
+        instructions.iter().any(|(name, rest)| name == "ARG" && rest.contains(&format!("{variable}=")))
+    };
+    instructions.iter().find_map(|(name, rest)| {
+        let takes_flags = matches!(name.as_str(), "RUN" | "COPY" | "ADD");
+        let flags = rest.split_whitespace().take_while(|word| takes_flags && word.starts_with("--"));
+        let flag = flags.filter_map(|flag| flag.split('=').next()).find(|flag| !matches!(*flag, "--from" | "--chown"));
+        let unset = platform.captures_iter(rest).find(|found| found.get(2).is_none() && !has_default(&found[1]));
+        flag.map(|flag| format!("{name} {flag}"))
+            .or_else(|| unset.map(|found| format!("${}", &found[1])))
+            .or_else(|| (takes_flags && heredoc.is_match(rest)).then(|| "a here-document".to_owned()))
+    })
 }
 
 fn own_command(entrypoint: Option<&str>, arguments: Option<&str>, folder: Option<&str>) -> Option<Command> {
@@ -86,4 +111,24 @@ fn words(instruction: &str) -> Command {
 
 fn takes_port(command: &Command) -> bool {
     command.iter().any(|word| ["{port}", "$PORT", "${PORT"].iter().any(|sign| word.contains(sign)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_the_classic_builder_lacks_counts_as_buildkit() {
+        for (text, feature) in [
+            ("from --platform=${BUILDPLATFORM} node", Some("$BUILDPLATFORM")),
+            ("ARG TARGETARCH\r\nRUN curl -O tool-$TARGETARCH", Some("$TARGETARCH")),
+            ("RUN \\\n  --network=none make", Some("RUN --network")),
+            ("COPY --from=build --parents a b", Some("COPY --parents")),
+            ("COPY <<'eot' /a\nb\neot", Some("a here-document")),
+            ("FROM --platform=linux/amd64 node\n# RUN --mount=type=cache\nRUN npm install --link", None),
+            ("ARG TARGETOS=linux\nRUN echo $TARGETOS ${TARGETARCH:-amd64} $((1<<n))\nCOPY --chown=a b c", None),
+        ] {
+            assert_eq!(buildkit_feature(&instructions(text)).as_deref(), feature, "{text}");
+        }
+    }
 }
