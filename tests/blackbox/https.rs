@@ -4,7 +4,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use crate::support::{Ran, Workspace};
+use crate::support::{NEW_CERTIFICATE, Ran, Workspace};
 
 /// Prints its port, and serves until its input closes.
 const SERVER: &str = "import ssl, sys, threading
@@ -17,9 +17,6 @@ threading.Thread(target=server.serve_forever, daemon=True).start()
 print(server.server_port, flush=True)
 sys.stdin.read()
 ";
-
-const NEW_CERTIFICATE: &str = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out certificate.pem -subj /CN=test \
-    -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
 
 #[test]
 fn a_trusted_site_is_tested_and_an_untrusted_one_is_not() {

@@ -8,6 +8,10 @@ use std::process::{Command, Output};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+/// `openssl`'s arguments for a self-signed certificate of 127.0.0.1.
+pub const NEW_CERTIFICATE: &str = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out certificate.pem -subj /CN=test \
+    -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+
 pub fn project_root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().to_owned()
 }

@@ -1,11 +1,13 @@
 //! Traces, and the secrets that neither they nor anything else may hold.
 
+use std::io::{BufRead, BufReader, Read};
 use std::net::TcpListener;
+use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 
 use crate::checks::faulty_library;
 use crate::mock_model::MockModel;
-use crate::support::{Ran, Workspace, files_under, patch};
+use crate::support::{NEW_CERTIFICATE, Ran, Workspace, files_under, patch};
 
 const STATUS_CODE_ERROR: u8 = 2;
 
@@ -140,4 +142,51 @@ fn a_collector_that_never_answers_costs_no_verdict() {
     let mut command = workspace.command(&["test", "--json"]);
     let ran = Ran::of(command.env("OTEL_EXPORTER_OTLP_ENDPOINT", format!("http://{}", silent.local_addr().unwrap())));
     assert!(ran.ends("passed", 0).stderr.contains("may not have reached the collector"), "{ran}");
+}
+
+/// Wants the client's certificate. It prints its port, then one request's body.
+const TLS_COLLECTOR: &str = "import ssl, sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
+class Collector(BaseHTTPRequestHandler):
+    def do_POST(self):
+        sys.stdout.buffer.write(self.rfile.read(int(self.headers['Content-Length'])))
+        self.send_response(200)
+        self.end_headers()
+server = HTTPServer(('127.0.0.1', 0), Collector)
+tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+tls.load_cert_chain('certificate.pem', 'key.pem')
+tls.load_verify_locations('certificate.pem')
+tls.verify_mode = ssl.CERT_REQUIRED
+server.socket = tls.wrap_socket(server.socket, server_side=True)
+print(server.server_port, flush=True)
+server.timeout = 120
+server.handle_request()
+";
+
+#[test]
+fn a_collector_with_mutual_tls_gets_the_trace_under_the_users_service_name() {
+    let workspace = Workspace::new();
+    workspace.write("sitemend.toml", "[[acceptance.checks]]\ncommand = ['true']");
+    let made = Command::new("openssl").args(NEW_CERTIFICATE.split(' ')).current_dir(workspace.root()).output();
+    assert!(made.unwrap().status.success());
+    for (variable, expected) in [("", "attribute"), ("variable", "variable")] {
+        let mut collector = Command::new("python3");
+        collector.args(["-c", TLS_COLLECTOR]).current_dir(workspace.root()).stdout(Stdio::piped());
+        let mut collector = collector.spawn().unwrap();
+        let (mut output, mut port, mut body) =
+            (BufReader::new(collector.stdout.take().unwrap()), String::new(), Vec::new());
+        output.read_line(&mut port).unwrap();
+        let ran = Ran::of(workspace.command(&["test", "--json"]).envs([
+            ("OTEL_EXPORTER_OTLP_ENDPOINT", &*format!("https://127.0.0.1:{}", port.trim())),
+            ("OTEL_EXPORTER_OTLP_TRACES_CERTIFICATE", "../certificate.pem"),
+            ("OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE", "../certificate.pem"),
+            ("OTEL_EXPORTER_OTLP_CLIENT_KEY", "../key.pem"),
+            ("OTEL_RESOURCE_ATTRIBUTES", "team=a, service.name=attribute"),
+            ("OTEL_SERVICE_NAME", variable),
+        ]));
+        output.read_to_end(&mut body).and_then(|_| collector.wait()).unwrap();
+        let attributes = values(&body, &[1, 1, 1]);
+        let name = attributes.iter().find(|attribute| values(attribute, &[1]) == [b"service.name"]);
+        assert_eq!(name.map(|name| values(name, &[2, 1])), Some(vec![expected.as_bytes()]), "{ran}");
+    }
 }
