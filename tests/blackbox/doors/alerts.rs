@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::hub::Hub;
 use super::watch::Running;
 use crate::checks::faulty_library;
+use crate::mock_model::MockModel;
 use crate::support::{Ran, Workspace};
 
 const SECRET: &str = "canary-webhook-secret";
@@ -190,7 +191,7 @@ fn only_an_authentic_alert_for_a_configured_site_starts_anything() {
 }
 
 #[test]
-fn mending_another_page_does_not_verify_an_alert() {
+fn only_mending_its_own_page_verifies_an_alert() {
     let workspace = Workspace::new();
     workspace.write("sitemend.toml", "[site]\nstatic = '.'\n[acceptance]\ntimeout = '1s'");
     workspace
@@ -202,6 +203,17 @@ fn mending_another_page_does_not_verify_an_alert() {
     let chain = server.chain(server.alert(&[BEARER], r#"{"title": "The cart is empty", "url": "/cart"}"#));
     assert!(chain["outcome"] == "nothing_to_repair" && chain["reproduction"].is_null(), "{chain}");
     assert!(chain["warnings"][0].as_str().unwrap().contains("away from the alert's pages"), "{chain}");
-    let seen = hub.state();
-    assert!(seen.pulls.is_empty() && seen.slack[0].contains("not reproduced") && !seen.slack[0].contains("*verified*"));
+    let told = hub.state().slack.concat();
+    assert!(hub.state().pulls.is_empty() && told.contains("not reproduced") && !told.contains("*verified*"), "{told}");
+    drop(server);
+
+    // No link leads to the cart, so only a model can reach it. The other failure must not get in its way.
+    workspace.write("cart.html", "<h1>Cart</h1><a href=\"/pya.html\">Pay</a>").write("pay.html", "<h1>Paid</h1>");
+    workspace.write("acceptance/home.yaml", "name: home\nsteps: [open: /, expect: Home]");
+    let journey = "name: pay\nsteps:\n- open: /cart.html\n- click: Pay\n- expect: Paid";
+    let mission = json!({ "summary": "404", "journey": journey, "failing_step": "expect: Paid", "symptom": "expect: { status: 404 }" });
+    let model = MockModel::answering(&[mission.to_string()]);
+    let server = Server::start(&workspace, &hub, &[&["--proposers", "rules,model"], &model.repair()[3..]].concat());
+    let chain = server.chain(server.alert(&[BEARER], r#"{"title": "Paying fails", "url": "/cart.html"}"#));
+    assert!(chain["outcome"] == "verified" && chain["impact"]["failing"] == json!(["pay"]), "{chain}");
 }

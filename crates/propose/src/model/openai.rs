@@ -67,7 +67,9 @@ mod tests {
             (Some("https://llm.example/v1/responses/"), "https://llm.example/v1/responses"),
             (Some("https://llm.example/v1"), "https://llm.example/v1/chat/completions"),
         ] {
-            assert_eq!(provider("m", typed, &Variables(&key)).unwrap().endpoints()[0].as_str(), first);
+            let provider = provider("m", typed, &Variables(&key)).unwrap();
+            assert_eq!(provider.endpoints()[0].as_str(), first);
+            assert_eq!([provider.sees(), provider.calls_tools_under_a_schema()], [first.contains("openai.com"); 2]);
         }
     }
 }
