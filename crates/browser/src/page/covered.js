@@ -1,7 +1,7 @@
 // @ts-check
-// Controls that look usable, but that a click does not reach.
+// Controls that look usable but that a click does not reach, and text that is drawn over.
 import { describe, evidenceOf, isField, isLinkOrButton } from "./names.js";
-import { elementsIn, lineOf, matches, styleOf, tidy } from "./tree.js";
+import { boxOf, childrenOf, elementsIn, fold, lineOf, matches, styleOf, tidy } from "./tree.js";
 import { surfaceOf, textOf, whyHidden } from "./visible.js";
 
 const MOST_TRIED = 300;
@@ -46,4 +46,55 @@ export function blockedControls() {
     const isCovered = hit && !lineOf(hit).includes(control) && isUnseen(hit, control);
     return isCovered ? [{ name: evidenceOf(control).name, obstacle: describe(hit) }] : [];
   });
+}
+
+/** Nothing shows through it. @param {Element} element */
+function isOpaque(element) {
+  const isSolid = (/** @type {Element} */ at) => styleOf(at).opacity === "1" && styleOf(at).mixBlendMode === "normal";
+  return styleOf(element).backgroundColor.startsWith("rgb(") && lineOf(element).every(isSolid);
+}
+
+/** A person can scroll text out from under a bar, or close a dialog. @param {Element} cover @param {Element} holder */
+function staysOver(cover, holder) {
+  const above = lineOf(cover).filter((at) => !lineOf(holder).includes(at));
+  if (above.some((at) => matches(at, "dialog, [popover], [role$=dialog], [role=menu], [role=listbox], [role=tooltip]"))) {
+    return false;
+  }
+  const box = boxOf(cover);
+  const fillsWindow = box.width >= innerWidth && box.height >= innerHeight;
+  const scrolls = (/** @type {Element} */ at) => !lineOf(cover).includes(at) && at.scrollHeight > at.clientHeight + 1 && styleOf(at).overflowY !== "visible";
+  return fillsWindow || !(above.some((at) => /fixed|sticky/.test(styleOf(at).position)) || lineOf(holder).some(scrolls));
+}
+
+/** What is drawn over all of an element's text, if that lies within the window. @param {Element} holder */
+function coverOf(holder) {
+  const range = document.createRange();
+  range.selectNodeContents(holder);
+  const box = range.getBoundingClientRect();
+  const root = /** @type {Document | ShadowRoot} */ (holder.getRootNode());
+  const stack = root.elementsFromPoint(box.left + box.width / 2, box.top + box.height / 2);
+  const depth = stack.findIndex((at) => lineOf(at).includes(holder));
+  return stack.slice(0, Math.max(depth, 0)).find((at) => {
+    const cover = boxOf(at);
+    const holds = cover.left <= box.left + 1 && cover.right >= box.right - 1 && cover.top <= box.top + 1 && cover.bottom >= box.bottom - 1;
+    return holds && !lineOf(holder).includes(at) && isOpaque(at) && staysOver(at, holder);
+  });
+}
+
+/** What covers `wanted`, if it is covered wherever it stands; else "". @param {string} wanted */
+export function coverOver(wanted) {
+  const part = fold(wanted);
+  /** @param {Element} element @returns {Generator<Element>} */
+  function* holders(element) {
+    const children = childrenOf(element).filter((node) => node instanceof Element);
+    const inner = children.filter((child) => fold(child.textContent).includes(part) && !matches(child, "script, style"));
+    for (const child of inner) yield* holders(child);
+    if (!inner.length && fold(textOf(element)).includes(part)) yield element;
+  }
+  let cover;
+  for (const holder of document.body && fold(document.body.textContent).includes(part) ? holders(document.body) : []) {
+    cover = coverOf(holder);
+    if (!cover) return "";
+  }
+  return cover ? describe(cover) : "";
 }

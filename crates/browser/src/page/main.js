@@ -2,7 +2,7 @@
 // What the runner can ask of a document. It runs in an isolated world, whose built-ins the page cannot replace.
 import { activityOf, runningAnimations, scheduledWork } from "./activity.js";
 import { aim, arm, disarm, isStill, postGuard } from "./aim.js";
-import { blockedControls } from "./covered.js";
+import { blockedControls, coverOver } from "./covered.js";
 import { announce, beginFill, checkedOf, choose, fieldFor, takeFocus, unfit, valuesOf } from "./fields.js";
 import { locate, locateAll } from "./locate.js";
 import { controlAround, describe, evidenceOf, isField, isLinkOrButton } from "./names.js";
@@ -144,7 +144,8 @@ export function install(channel) {
       const lines = document.documentElement ? textOf(document.documentElement).split("\n") : [];
       return { text: lines.map(tidy).filter(Boolean).join("\n"), frames: calls.frames() };
     },
-    textAround,
+    /** @param {string} wanted */
+    textAround: (wanted) => [textAround(wanted), coverOver(wanted)],
     controls: () =>
       elementsIn(null)
         .filter((at) => (isLinkOrButton(at) || isField(at) || matches(at, "a")) && surfaceOf(at))

@@ -61,7 +61,11 @@ impl Runner<'_> {
 
     async fn expect_text(&mut self, text: &Text) -> Try {
         let wanted = self.run.values.resolve(text);
-        if holds(&self.ask::<String>(&self.top(), "textAround", json!([wanted])).await?, &wanted) {
+        let (around, cover): (String, String) = self.ask(&self.top(), "textAround", json!([wanted])).await?;
+        if !cover.is_empty() {
+            return Err(Stop::NotYet(seeing(format!("the text is there but hidden (under {cover})"))));
+        }
+        if holds(&around, &wanted) {
             return Ok(());
         }
         let (seen, _) = self.visible_text().await?;

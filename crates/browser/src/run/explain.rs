@@ -4,61 +4,16 @@ use std::time::Duration;
 
 use serde_json::json;
 use sitemend_core::evidence::{Element, Failure, Level, StepRecord};
-use sitemend_core::journey::{Action, ElementState, Expectation, RequestPattern, Tab};
+use sitemend_core::journey::{Action, Expectation, Tab};
 
-use super::{Runner, Stop, Try, seeing};
-use crate::watch::{Document, Purpose, TabState};
+use super::Runner;
+use crate::watch::{Purpose, TabState};
 
 const EXCERPT_CHARACTERS: usize = 160;
 pub(super) const MOST_NEAREST: usize = 3;
 const LEAST_LIKENESS: f64 = 0.35;
 
 impl Runner<'_> {
-    /// Browsers show an error page as they would any other. A step that lands on one fails, unless the journey goes
-    /// on to look at it.
-    pub(super) fn refuse_error_page(&mut self) -> Try {
-        let tab = self.tab_state();
-        let document = (tab.id, tab.serial);
-        let action = &self.step().action;
-        // A refusal, or a page that was asked for by its address and is gone, may be the point of the journey.
-        let was_opened = || {
-            let mut earlier = self.run.journey.steps[..self.records.len()].iter().map(|step| &step.action);
-            matches!(
-                earlier.rfind(|action| !matches!(action, Action::Expect(_))),
-                Some(Action::Open(_) | Action::Reload)
-            )
-        };
-        let absence_tells = match tab.document.status {
-            Some(404 | 405) => was_opened(),
-            status => matches!(status, Some(400..500)),
-        };
-        let looks_at_page = |action: &Action| looks_at_page(action, absence_tells);
-        if matches!(action, Action::Expect(_)) && looks_at_page(action) {
-            self.examined = document.clone();
-        }
-        let Some(trouble) = self.trouble_with(&tab.document) else { return Ok(()) };
-        let stays =
-            |action: &&Action| !matches!(action, Action::Open(_) | Action::Back | Action::Reload | Action::Tab(_));
-        let mut coming = self.later_steps().iter().map(|step| &step.action).take_while(stays);
-        let is_meant = tab.document.status.is_some() && (self.examined == document || coming.any(looks_at_page));
-        if is_meant { Ok(()) } else { Err(Stop::Failed(seeing(trouble))) }
-    }
-
-    fn trouble_with(&self, document: &Document) -> Option<String> {
-        let url = self.relative(&document.url);
-        if let Some(status) = document.status.filter(|status| *status >= 400) {
-            let reason = http::StatusCode::from_u16(status).ok().and_then(|status| status.canonical_reason());
-            return Some(format!("the page {url} is a {status} {}", reason.unwrap_or("error")));
-        }
-        Some(match document.error.as_deref()? {
-            error if error.contains("REDIRECT") => format!("{url} redirects in a loop"),
-            error if error.contains("BLOCKED_BY_CLIENT") => {
-                format!("sitemend blocked the way to {url}, which is on another origin")
-            }
-            error => format!("{url} did not load ({error})"),
-        })
-    }
-
     pub(super) fn describe_stall(&self, tab: &TabState, waited: Duration) -> String {
         if let Some(dialog) = &tab.dialog {
             return format!("the page keeps opening dialogs (\"{}\")", dialog.message);
@@ -163,22 +118,6 @@ impl Runner<'_> {
         secrets
             .into_iter()
             .fold(text.to_owned(), |text, (name, value)| text.replace(value, &format!("${{secret.{name}}}")))
-    }
-}
-
-/// Whether a step could tell an error page from the page that was meant.
-fn looks_at_page(action: &Action, absence_tells: bool) -> bool {
-    match action {
-        Action::Expect(Expectation::Url(_) | Expectation::NoError(_)) => false,
-        Action::Expect(Expectation::NoText(_) | Expectation::Element { state: ElementState::Count(0), .. }) => {
-            absence_tells
-        }
-        Action::Expect(Expectation::Request(RequestPattern { status, .. })) => status.is_some(),
-
-        Action::Viewport { .. } | Action::Request(_) | Action::Dialog { .. } | Action::Press { target: None, .. } => {
-            false
-        }
-        _ => true,
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod act;
 mod ask;
+mod error_page;
 mod expect;
 mod explain;
 mod fill;
