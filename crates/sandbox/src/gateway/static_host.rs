@@ -1,5 +1,7 @@
 //! Serves a folder of a snapshot as a static host would. It reads the manifest, never the disk's paths.
 
+use std::io::Read;
+
 use axum::body::Body;
 use axum::response::IntoResponse;
 use http::request::Parts;
@@ -92,23 +94,36 @@ impl StaticHost {
 
     fn file_at(&self, path: &str) -> Option<ServedFile> {
         let Entry::File { hash, size, .. } = self.snapshot.manifest().0.get(&self.locate(path)?)? else { return None };
-        let kind = mime_guess::from_path(path).first_or_octet_stream();
-        let kind = if kind.type_() == "text" { format!("{kind}; charset=utf-8") } else { kind.to_string() };
+        let kind = mime_guess::from_path(path).first_or_octet_stream().to_string();
         Some(ServedFile { hash: hash.clone(), size: *size, kind })
     }
 
     fn file(&self, status: StatusCode, file: &ServedFile) -> Result<Response<Body>, String> {
-        let body = if file.size < SMALL_FILE_BYTES {
-            self.read(file).map(Body::from)
+        let (body, is_utf8) = if file.size < SMALL_FILE_BYTES {
+            let bytes = self.read(file).map_err(|error| error.to_string())?;
+            let is_utf8 = str::from_utf8(&bytes).is_ok_and(|text| !declares_its_charset(text));
+            (Body::from(bytes), is_utf8)
         } else {
-            let opened = self.snapshot.store().file(&file.hash);
-            opened.map(|file| Body::from_stream(ReaderStream::new(tokio::fs::File::from_std(file))))
+            let open = || self.snapshot.store().file(&file.hash).map_err(|error| error.to_string());
+            let mut start = Vec::new();
+            open()?.take(SMALL_FILE_BYTES).read_to_end(&mut start).map_err(|error| error.to_string())?;
+            let is_cut_at_most = str::from_utf8(&start).err().is_none_or(|error| error.error_len().is_none());
+            let is_utf8 = is_cut_at_most && !declares_its_charset(&String::from_utf8_lossy(&start));
+            (Body::from_stream(ReaderStream::new(tokio::fs::File::from_std(open()?))), is_utf8)
         };
-        let body = body.map_err(|error| error.to_string())?;
-        let mut response = (status, [(header::CONTENT_TYPE, file.kind.clone())], body).into_response();
+        // A charset in the header overrules the file's own word, and that of the page which loads it.
+        let charset = if is_utf8 && file.kind.starts_with("text/") { "; charset=utf-8" } else { "" };
+        let mut response = (status, [(header::CONTENT_TYPE, format!("{}{charset}", file.kind))], body).into_response();
         if file.size >= SMALL_FILE_BYTES {
             response.headers_mut().insert(header::CONTENT_LENGTH, file.size.into());
         }
         Ok(response)
     }
+}
+
+fn declares_its_charset(text: &str) -> bool {
+    let tags = text.split('<').skip(1).map(|tag| tag.split('>').next().unwrap_or_default());
+    let mut metas = tags.filter(|tag| tag.get(..4).is_some_and(|name| name.eq_ignore_ascii_case("meta")));
+    text.starts_with("@charset")
+        || (text.trim_start().starts_with('<') && metas.any(|tag| tag.to_lowercase().contains("charset")))
 }

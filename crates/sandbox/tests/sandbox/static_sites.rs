@@ -62,3 +62,24 @@ async fn setup_builds_the_folder_first() {
         sandbox.close().await;
     }
 }
+
+#[tokio::test]
+async fn a_files_own_encoding_is_not_overruled() {
+    let site = static_site();
+    let files: [(&str, &[u8], &str); 5] = [
+        ("plain.html", "<p>Genève".as_bytes(), "text/html; charset=utf-8"),
+        ("latin.html", b"<p>Gen\xe8ve", "text/html"),
+        (
+            "declared.html",
+            b"<!doctype html><META http-equiv=Content-Type content='text/html; Charset=koi8-r'>",
+            "text/html",
+        ),
+        ("latin.js", b"alert('Gen\xe8ve')", "text/javascript"),
+        ("writes.js", "write('<meta charset=latin1>Genève')".as_bytes(), "text/javascript; charset=utf-8"),
+    ];
+    files.iter().for_each(|(name, bytes, _)| site.write(&format!("public/{name}"), bytes));
+    let (_instance, gateway) = site.start(&site.prepared(SandboxKind::Docker).await).await;
+    for (name, _, kind) in files {
+        assert_eq!(get(&gateway, &format!("/{name}")).await.headers()["content-type"], kind, "{name}");
+    }
+}
