@@ -125,7 +125,6 @@ fn with_database(start: &str) -> Workspace {
     let settings = format!(
         "[site]\ncommand = ['python3', 'app.py']\nimage = '{IMAGE}'\n\
          setup = [['psql', '-h', 'db', '-U', 'postgres', '-c', 'create table guests (n int)']]\n\
-         [acceptance]\nfresh_site = true\n\
          [[services]]\nname = 'db'\nimage = '{IMAGE}'\nport = 5432\nuser = 'postgres'\n\
          env = {{ PGDATA = '/tmp/data' }}\ncommand = ['sh', '-c', '{start}']\n"
     );

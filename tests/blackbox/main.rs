@@ -2,6 +2,7 @@
 
 mod apply;
 mod bisect;
+mod builds;
 mod checks;
 mod cockpit;
 mod command;
@@ -15,6 +16,7 @@ mod history;
 mod https;
 mod import;
 mod init;
+mod isolation;
 mod leftovers;
 mod machines;
 mod manual;

@@ -27,7 +27,7 @@ fn a_forbidden_patch_lists_every_violation_and_never_runs() {
         ("sitemend.toml", "contact", "x"),
         ("../out.txt", "", "x"),
     ];
-    let ran = workspace.verify(&edits, &[]);
+    let ran = workspace.verify(&edits, &["--allow-write", workspace.root().to_str().unwrap()]);
     let rules = ran.ends("rejected", 1).rules();
     assert!(
         ["gate.shell", "gate.protected_path", "gate.outside_site"].iter().all(|rule| rules.contains(rule)),
@@ -84,11 +84,15 @@ fn a_failure_that_does_not_repeat_is_flaky_and_credits_no_patch() {
         "if path == '/pricing' and not Path({mark:?}).exists():\n            Path({mark:?}).touch()\n            path = '/gone'\n        if path == \"/static"
     );
     workspace.replace("app.py", "if path == \"/static", &fails_once);
-    assert_eq!(statuses(&workspace.run(&["test"]).ends("failed", 1).json["baseline"]), ["passed", "flaky", "passed"]);
+    let flag = format!("--allow-write={}", workspace.root().display());
+    assert_eq!(
+        statuses(&workspace.run(&["test", &flag]).ends("failed", 1).json["baseline"]),
+        ["passed", "flaky", "passed"]
+    );
     std::fs::remove_file(&mark).unwrap();
-    workspace.run(&["test", "--allow-flaky"]).ends("passed", 0);
+    workspace.run(&["test", "--allow-flaky", &flag]).ends("passed", 0);
     std::fs::remove_file(&mark).unwrap();
-    let idle = workspace.verify(&[("templates/about.html", "one van", "two vans")], &[]);
+    let idle = workspace.verify(&[("templates/about.html", "one van", "two vans")], &[&flag]);
     assert_eq!(idle.ends("inconclusive", 3).rules(), ["baseline.flaky"]);
 }
 
@@ -105,22 +109,6 @@ fn filters_and_shards_choose_the_journeys() {
     assert_eq!(names(&["--tag", "shop"]), ["a visitor compares the plans"]);
     assert_eq!(names(&["--shard", "2/2"]), ["a visitor compares the plans"]);
     workspace.run(&["test", "--tag", "nothing"]).fails("bad_input", 2);
-}
-
-#[test]
-fn a_fresh_site_for_each_journey_hides_what_the_others_did() {
-    let workspace = Workspace::sample("contact", &[]);
-    workspace.replace(
-        "app.py",
-        "if path == \"/static",
-        "PAGES['/next'] = PAGES.pop('/about', PAGES['/'])\n        if path == \"/static",
-    );
-    workspace.replace("sitemend.toml", "[acceptance]", "ready = '/static/ready'\n[acceptance]");
-    workspace.replace("app.py", "PAGES['/next'] =", "if path == '/next': PAGES['/next'] =");
-    let journey = |name| format!("name: {name}\nsteps:\n  - open: /next\n  - expect: {{ text: four gardeners }}\n");
-    workspace.write("acceptance/journeys.yaml", [journey("one"), journey("two")].join("---\n"));
-    workspace.run(&["test", "--jobs", "1"]).ends("failed", 1);
-    workspace.run(&["test", "--jobs", "1", "--fresh-site"]).ends("passed", 0);
 }
 
 #[test]

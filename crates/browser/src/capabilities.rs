@@ -18,6 +18,8 @@ const CHROMIUM_SWITCHES: &[&str] = &[
     "--disable-breakpad",
     "--disable-crash-reporter",
     "--no-pings",
+    // WebRTC would pass the fence.
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     // No switch stops these two, so they get a port that Chromium refuses to connect to.
     "--gaia-url=http://127.0.0.1:1",
     "--component-updater=url-source=http://127.0.0.1:1",

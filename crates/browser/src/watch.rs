@@ -160,7 +160,9 @@ impl State {
         if origin == *own {
             return true;
         }
-        let allowed = origins.allow(&origin, method != "GET" || self.form_targets.contains(path_of(url)));
+        // A socket carries writes too. The fence of a context that serves many gateways spares their one address.
+        let is_socket = url.starts_with("ws") && (origins.load.is_some() || !origin.starts_with("http://127.0.0.1:"));
+        let allowed = origins.allow(&origin, method != "GET" || is_socket || self.form_targets.contains(path_of(url)));
         self.tainted |= allowed;
         let request = OutsideRequest { method: method.to_owned(), url: url.to_owned(), blocked: !allowed };
         let is_new_origin = || !self.outside.iter().any(|seen| origin_of(&seen.url).as_ref() == Some(&origin));

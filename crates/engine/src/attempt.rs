@@ -1,7 +1,7 @@
 //! One attempt: gate, candidate trial, challenges, verdict. Every patch takes this path, whoever proposed it.
 
 use sitemend_browser::Origins;
-use sitemend_core::event::{Event, Proposed};
+use sitemend_core::event::{Event, Proposed, Side};
 use sitemend_core::evidence::JourneyResult;
 use sitemend_core::gate::{GatedPatch, Rejection, named_origins};
 use sitemend_core::outcome::Outcome;
@@ -32,7 +32,7 @@ impl<'a> Baseline<'a> {
         let loaded =
             loaded.filter_map(|request| Some(url::Url::parse(&request.url).ok()?.origin().ascii_serialization()));
         let load = named_origins(&version.sources).into_iter().chain(loaded).chain(allowed.clone()).collect();
-        Self { version, results, targets, origins: Origins { load: Some(load), submit: allowed.clone() } }
+        Self { version, results, targets, origins: Origins { load: Some(load), ..rig.baseline_origins() } }
     }
 }
 
@@ -70,8 +70,11 @@ impl Rig<'_> {
             return (self.pronounce(declined, Vec::new()), None);
         }
         let subject = Subject { snapshot: &snapshot, origins: &baseline.origins };
-        let suite = self.run_suite(subject, Purpose::Candidate { baseline: &baseline.results });
-        let results = self.with_spares(&snapshot, 2, suite).await;
+        let purpose = Purpose::Candidate { baseline: &baseline.results };
+        let results = match self.build_candidate(&baseline.version.snapshot, &snapshot, &patch).await {
+            Ok(()) => self.with_spares(&snapshot, 2, self.run_suite(subject, purpose)).await,
+            Err(mishap) => Err(self.note_start_log(Side::Candidate, mishap)),
+        };
         let results = match results.inspect_err(|_| self.drop_spares(&snapshot)) {
             Ok(results) => results,
             Err(Mishap::DidNotStart { reason, .. }) => {

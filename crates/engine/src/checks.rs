@@ -33,7 +33,7 @@ impl Rig<'_> {
 
     async fn run_check_once(&self, snapshot: &Snapshot, check: &Check) -> Result<Vec<JourneyResult>, Mishap> {
         let started = Instant::now();
-        let output = self.sandbox.check(snapshot, check).await?;
+        let output = self.sandbox_for(snapshot).check(snapshot, check).await?;
         let cases = match (&check.junit, &output.junit) {
             (_, Some(xml)) => cases(&check.name, xml),
             (Some(file), None) => Err(format!("it did not write {file}")),

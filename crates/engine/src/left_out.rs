@@ -16,8 +16,8 @@ pub(crate) struct Rules<'a> {
     pub settings: &'a SiteSettings,
     /// From the site.
     pub journey_paths: &'a [String],
-    /// For its `.gitignore` files.
-    pub snapshot: &'a Snapshot,
+    /// For its `.gitignore` files. They have no say over files that git tracks.
+    pub snapshot: Option<&'a Snapshot>,
 }
 
 impl Rules<'_> {
@@ -30,15 +30,18 @@ impl Rules<'_> {
         let root = folder.path();
         // A repository of its own, in which one around the home has no say.
         fs::create_dir(root.join(".git")).map_err(storage("write into", root))?;
-        let lists = self.snapshot.manifest().0.keys().filter(|path| file_name(path) == ".gitignore");
-        let lists = lists.map(|path| (path.as_str(), self.snapshot.read(path).unwrap_or_default()));
+        let lists = self.snapshot.iter().flat_map(|snapshot| {
+            let lists = snapshot.manifest().0.keys().filter(|path| file_name(path) == ".gitignore");
+            lists.map(|path| (path.as_str(), snapshot.read(path).unwrap_or_default()))
+        });
         for (path, bytes) in paths.iter().map(|path| (*path, Vec::new())).chain(lists) {
             let Some(path) = inside_path(path).map(|path| root.join(path)) else { continue };
             // A name that cannot be made is one that no snapshot holds.
             let _ = fs::create_dir_all(path.parent().unwrap_or(root)).and_then(|()| fs::write(&path, bytes));
         }
         let journeys: Vec<PathBuf> = self.journey_paths.iter().map(|path| root.join(path)).collect();
-        let taken = Snapshot::take(&home.store, root, self.settings, &journeys).map_err(crate::rig::Mishap::from)?;
+        let take = if self.snapshot.is_some() { Snapshot::take } else { Snapshot::take_tracked };
+        let taken = take(&home.store, root, self.settings, &journeys).map_err(crate::rig::Mishap::from)?;
         let is_held = |path: &&&str| matches!(taken.manifest().0.get(**path), Some(Entry::File { .. }));
         Ok(paths.iter().filter(is_held).map(|path| (*path).to_owned()).collect())
     }

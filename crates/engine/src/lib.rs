@@ -5,6 +5,7 @@ mod archive;
 mod attempt;
 mod bisect;
 mod browsers;
+mod candidate_build;
 mod challenge;
 mod changes;
 mod checkpoints;

@@ -13,7 +13,7 @@ use sitemend_core::memory::Memory;
 use sitemend_core::redact::Redactor;
 use sitemend_core::settings::Check;
 use sitemend_core::verdict::CASE_SEPARATOR;
-use sitemend_sandbox::SandboxKind;
+use sitemend_sandbox::{SandboxKind, Writable};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
@@ -35,8 +35,7 @@ pub struct Options {
     pub gateway_host: Option<String>,
     pub headed: bool,
     pub jobs: usize,
-    /// Every journey gets a site of its own, whatever the settings say.
-    pub fresh_site: bool,
+    pub writable: Writable,
     /// After a verified patch, edge cases of the mended journeys are run and offered.
     pub guards: bool,
     /// `${secret.NAME}` by NAME.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sitemend_core::event::Event;
+use sitemend_core::gate::GatedPatch;
 use sitemend_core::input::InputError;
 use sitemend_core::record::Run;
 use sitemend_sandbox::Snapshot;
@@ -45,13 +46,13 @@ pub async fn preview(
     let journal = Journal::create(scratch.path().join("journal"), redactor.clone(), Arc::new(|_, _| ()))?;
     journal.emit(Event::RunStarted(run.heading.clone()));
     let rig = Rig::new(&site, options, &journal, &redactor, env, scratch.path());
-    let snapshot = match order.attempt {
-        Some(number) => rig.stored_candidate(run, number, &baseline)?,
-        None => baseline.clone(),
-    };
+    let candidate = order.attempt.map(|number| rig.stored_candidate(run, number, &baseline)).transpose()?;
     let show = async {
         rig.sandbox.prepare(&baseline, &|_| ()).await?;
-        let instance = rig.sandbox.start(&snapshot).await?;
+        if let Some((snapshot, patch)) = &candidate {
+            rig.build_candidate(&baseline, snapshot, patch).await?;
+        }
+        let instance = rig.start(candidate.as_ref().map_or(&baseline, |(snapshot, _)| snapshot)).await?;
         let (_gateway, url) = instance.preview(order.address, order.life).await?;
         ready(url);
         tokio::time::sleep(order.life).await;
@@ -70,7 +71,7 @@ pub async fn preview(
 
 impl Rig<'_> {
     /// A journal may be a stranger's, so its patch passes the gate again.
-    fn stored_candidate(&self, run: &Run, number: usize, baseline: &Snapshot) -> Result<Snapshot, Error> {
+    fn stored_candidate(&self, run: &Run, number: usize, baseline: &Snapshot) -> Result<(Snapshot, GatedPatch), Error> {
         let attempt = number.checked_sub(1).and_then(|index| run.attempts.get(index));
         let attempt =
             attempt.ok_or_else(|| InputError::new(format!("run {} has no attempt {number}", run.heading.run)))?;
@@ -81,6 +82,7 @@ impl Rig<'_> {
         }
         let proposal = self.options.home.stored_patch(&attempt.proposed.changes)?;
         let gated = self.gate(&proposal, &Version::new(baseline.clone()), run.heading.trusted);
-        self.candidate(baseline, &gated.map_err(|_| not_allowed())?)
+        let patch = gated.map_err(|_| not_allowed())?;
+        Ok((self.candidate(baseline, &patch)?, patch))
     }
 }

@@ -39,8 +39,9 @@ pub async fn run_revision(
         .join(Path::new(&git.line(&["rev-parse", "--show-toplevel"])?).file_name().unwrap_or("site".as_ref()));
     let before = git.tree(&base, ".")?;
     git.export(&before, &root).map_err(storage("export the revision into", &root))?;
-    let site = Site::load(&root.join(&prefix))
+    let mut site = Site::load(&root.join(&prefix))
         .map_err(|error| InputError { message: format!("at {base:.12}: {}", error.message), ..error })?;
+    site.is_exported = true;
 
     let before = within(before, &prefix);
     let files = match head {

@@ -24,6 +24,8 @@ pub(crate) struct Rig<'a> {
     pub journal: &'a Journal,
     pub redactor: &'a Redactor,
     pub sandbox: Sandbox,
+    /// A trusted candidate that is built otherwise than the baseline, with its own sandbox.
+    pub candidate_sandbox: OnceLock<(Snapshot, Sandbox)>,
     pub browser_version: OnceLock<String>,
     /// A site that is already up, in place of the sandbox.
     pub external: Option<Url>,
@@ -65,6 +67,7 @@ impl<'a> Rig<'a> {
             scratch: scratch.to_owned(),
             cache: options.home.cache_folder(),
             relay_image: options.relay_image.clone(),
+            writable: options.writable.clone(),
         });
         let browser = BrowserOptions {
             binary: options.browser.clone(),
@@ -80,6 +83,7 @@ impl<'a> Rig<'a> {
             journal,
             redactor,
             sandbox,
+            candidate_sandbox: OnceLock::new(),
             browser_version,
             external: None,
             spares: Spares::default(),
@@ -103,9 +107,10 @@ impl<'a> Rig<'a> {
         driver
     }
 
-    /// The site as its owner has it may load from anywhere.
+    /// The site as its owner has it may load from anywhere, unless it is a stranger's.
     pub fn baseline_origins(&self) -> Origins {
-        Origins { load: None, submit: self.options.allowed_origins.clone() }
+        let is_public_only = self.site.is_foreign || self.site.folder.starts_with(self.options.home.uploads_folder());
+        Origins { load: None, submit: self.options.allowed_origins.clone(), is_public_only }
     }
 
     pub async fn driver(&self) -> Result<&Driver, Mishap> {
@@ -118,7 +123,12 @@ impl<'a> Rig<'a> {
                 driver.stop().await;
             }
         };
-        tokio::join!(driver, self.sandbox.close());
+        let candidate = async {
+            if let Some((_, sandbox)) = self.candidate_sandbox.get() {
+                sandbox.close().await;
+            }
+        };
+        tokio::join!(driver, self.sandbox.close(), candidate);
     }
 }
 
@@ -130,6 +140,16 @@ impl Mishap {
             Self::Broken { rule, message } => (rule, message),
         };
         Judgement::new(Outcome::Inconclusive, rule, message)
+    }
+
+    /// For a version of the site that has started before.
+    pub fn after_a_start(self) -> Self {
+        match self {
+            Self::DidNotStart { reason, .. } => {
+                Self::broken("sandbox.failed", format!("The site started once but not again: {reason}"), None)
+            }
+            other => other,
+        }
     }
 
     fn broken(rule: &'static str, message: String, help: Option<String>) -> Self {

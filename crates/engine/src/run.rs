@@ -203,17 +203,14 @@ pub(crate) fn take_snapshot(site: &Site, options: &Options) -> Result<Snapshot, 
     let journeys = site.journey_paths().into_iter().filter_map(|path| site.folder.join(path).canonicalize().ok());
     let leave_out: Vec<PathBuf> =
         journeys.chain([options.home.folder().to_owned()]).chain(options.private_files.clone()).collect();
-    Ok(Snapshot::take(&options.home.store, &site.folder, &site.settings.site, &leave_out)?)
+    let take = if site.is_exported { Snapshot::take_tracked } else { Snapshot::take };
+    Ok(take(&options.home.store, &site.folder, &site.settings.site, &leave_out)?)
 }
 
 impl Rig<'_> {
     /// Returns the judgement on the run itself, where there is one beside its attempts' verdicts.
     async fn perform(&self, snapshot: &Snapshot, task: &mut Task) -> Result<Option<Judgement>, Mishap> {
-        self.prepare(snapshot).await.inspect_err(|mishap| {
-            if let Mishap::DidNotStart { log, .. } = mishap {
-                self.journal.emit(Event::SiteDidNotStart { side: Side::Baseline, log: log.clone() });
-            }
-        })?;
+        self.prepare(snapshot).await.map_err(|mishap| self.note_start_log(Side::Baseline, mishap))?;
         self.carry_out(snapshot, task).await
     }
 

@@ -29,6 +29,8 @@ pub struct Site {
     pub(crate) journey_files: BTreeMap<String, Vec<u8>>,
     /// It came from a stored run, so the folder says nothing about it.
     pub(crate) is_stored: bool,
+    /// Its folder is an export of a commit, so git tracks all that is there.
+    pub(crate) is_exported: bool,
     /// It comes from an imported run, however indirectly.
     pub(crate) is_foreign: bool,
 }
@@ -101,7 +103,16 @@ impl Site {
             Ok(bytes)
         };
         let journeys = if suite.is_empty() { Vec::new() } else { parse_suite(suite, &mut read_and_keep)? };
-        Ok(Self { folder, settings, journeys, settings_bytes, journey_files, is_stored: false, is_foreign: false })
+        Ok(Self {
+            folder,
+            settings,
+            journeys,
+            settings_bytes,
+            journey_files,
+            is_stored: false,
+            is_exported: false,
+            is_foreign: false,
+        })
     }
 
     /// Adds a file of journeys to the suite. It reaches the suite's own files, and no others, by `../PATH`.
@@ -205,7 +216,7 @@ impl Site {
     }
 }
 
-fn parse_settings(folder: &Path, bytes: &[u8]) -> Result<Settings, InputError> {
+pub(crate) fn parse_settings(folder: &Path, bytes: &[u8]) -> Result<Settings, InputError> {
     let text = str::from_utf8(bytes)
         .map_err(|cause| InputError::new(format!("{SETTINGS_FILE} is not UTF-8: {cause}")).help("save it as UTF-8"))?;
     let name = folder.file_name().map_or("site".into(), |name| name.to_string_lossy());

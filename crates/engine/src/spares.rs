@@ -1,7 +1,7 @@
 //! Copies that are started ahead of need. A start mostly waits, so it overlaps well with a trial.
 
 use parking_lot::Mutex;
-use sitemend_sandbox::{Health, Instance, Snapshot};
+use sitemend_sandbox::{Health, Instance, SandboxKind, Snapshot};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
@@ -10,16 +10,15 @@ use crate::rig::{Mishap, Rig};
 /// Nothing has been asked of a spare but whether it is ready, so it is as fresh as any other copy.
 #[derive(Default)]
 pub(crate) struct Spares {
-    /// Each with its snapshot's hash.
-    ready: Mutex<Vec<(String, Instance)>>,
-    handed_out: Notify,
+    ready: Mutex<Vec<(Snapshot, Instance)>>,
+    /// A trial has started the last of its copies.
+    pub trial_supplied: Notify,
 }
 
 impl Spares {
     fn take(&self, snapshot: &Snapshot) -> Option<Instance> {
         let mut ready = self.ready.lock();
-        let wanted = (!ready.is_empty()).then(|| snapshot.manifest().digest())?;
-        let position = ready.iter().position(|(hash, _)| *hash == wanted)?;
+        let position = ready.iter().position(|(own, _)| own.is(snapshot))?;
         Some(ready.remove(position).1)
     }
 }
@@ -30,22 +29,20 @@ impl Rig<'_> {
         let instance = match (&self.external, self.spares.take(snapshot)) {
             (Some(url), _) => sitemend_sandbox::external(url)?,
             (_, Some(spare)) if matches!(spare.health().await, Ok(Health::Running)) => spare,
-            _ => self.sandbox.start(snapshot).await?,
+            _ => self.sandbox_for(snapshot).start(snapshot).await?,
         };
-        self.spares.handed_out.notify_waiters();
         Ok(instance)
     }
 
-    /// Starts up to `count` copies while `work` runs, once it has its own copy. A start that fails is
+    /// Starts up to `count` copies while `work` runs, once its first trial has all its own. A start that fails is
     /// passed over: whoever needs it will meet the same trouble, and report it.
     pub async fn with_spares<T>(&self, snapshot: &Snapshot, count: usize, work: impl Future<Output = T>) -> T {
-        let (has_its_own, is_done) = (self.spares.handed_out.notified(), CancellationToken::new());
+        let (has_its_own, is_done) = (self.spares.trial_supplied.notified(), CancellationToken::new());
         let starting = async {
             is_done.run_until_cancelled(has_its_own).await;
-            for _ in (0..count).take_while(|_| !is_done.is_cancelled()) {
-                let started =
-                    self.sandbox.start(snapshot).await.map(|instance| (snapshot.manifest().digest(), instance));
-                self.spares.ready.lock().extend(started.ok());
+            for _ in (0..count).take_while(|_| !is_done.is_cancelled() && !self.shares_data()) {
+                let started = self.sandbox_for(snapshot).start(snapshot).await;
+                self.spares.ready.lock().extend(started.ok().map(|instance| (snapshot.clone(), instance)));
             }
         };
         let working = async {
@@ -56,7 +53,11 @@ impl Rig<'_> {
     }
 
     pub fn drop_spares(&self, snapshot: &Snapshot) {
-        let unwanted = snapshot.manifest().digest();
-        self.spares.ready.lock().retain(|(hash, _)| *hash != unwanted);
+        self.spares.ready.lock().retain(|(own, _)| !own.is(snapshot));
+    }
+
+    /// The user has pointed the run at data that is not the copies' own.
+    pub fn shares_data(&self) -> bool {
+        self.external.is_some() || (self.options.sandbox == SandboxKind::Local && !self.options.writable.is_empty())
     }
 }

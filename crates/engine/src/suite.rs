@@ -58,11 +58,15 @@ impl Rig<'_> {
             }
             Ok(results)
         };
-        ran.await.inspect_err(|mishap| {
-            if let Mishap::DidNotStart { log, .. } = mishap {
-                self.journal.emit(Event::SiteDidNotStart { side, log: log.clone() });
-            }
-        })
+        ran.await.map_err(|mishap| self.note_start_log(side, mishap))
+    }
+
+    /// Keeps the log of a site that did not start.
+    pub fn note_start_log(&self, side: Side, mishap: Mishap) -> Mishap {
+        if let Mishap::DidNotStart { log, .. } = &mishap {
+            self.journal.emit(Event::SiteDidNotStart { side, log: log.clone() });
+        }
+        mishap
     }
 
     async fn run_journeys(&self, subject: Subject<'_>, purpose: Purpose<'_>) -> Result<Vec<JourneyResult>, Mishap> {
@@ -86,14 +90,8 @@ impl Rig<'_> {
         }
         self.journal.progress("repeating what failed on a fresh copy");
         let errands: Vec<Errand> = failed.iter().map(|&at| Errand::new(&journeys[at], purpose.capture(true))).collect();
-        // One at a time, so that a failure which two journeys cause between them does not pass for a fault.
-        let repeats = self.trial(subject, &errands, 1, &|_, _| {}).await.map_err(|mishap| match mishap {
-            Mishap::DidNotStart { reason, .. } => Mishap::Broken {
-                rule: "sandbox.failed",
-                message: format!("The site started once but not again: {reason}"),
-            },
-            other => other,
-        })?;
+        // One at a time, so that a step which a busy machine held up does not pass for a fault.
+        let repeats = self.trial(subject, &errands, 1, &|_, _| {}).await.map_err(Mishap::after_a_start)?;
         for (position, repeat) in failed.into_iter().zip(repeats) {
             let result = &mut results[position];
             settle(result, repeat);

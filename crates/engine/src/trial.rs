@@ -1,4 +1,5 @@
-//! The one trial that serves baseline, candidate and challenges: a fresh copy each, and a new port for every journey.
+//! The one trial that serves baseline, candidate and challenges: a fresh copy and a new port for every journey, so
+//! that no result depends on which journeys run, or in what order.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,6 +11,7 @@ use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::journey::Journey;
 use sitemend_core::traffic::Exchange;
 use sitemend_sandbox::{Gateway, Health, Instance, Snapshot, Tampering};
+use tokio::sync::{Mutex, mpsc};
 use url::Url;
 
 use crate::rig::{Mishap, Rig};
@@ -62,28 +64,59 @@ impl Rig<'_> {
         jobs: usize,
         watcher: Watcher<'_>,
     ) -> Result<Vec<JourneyResult>, Mishap> {
-        let own_site_each = self.options.fresh_site || self.site.settings.acceptance.fresh_site;
-        let shared = async {
-            if own_site_each || errands.is_empty() { Ok(None) } else { self.start(subject.snapshot).await.map(Some) }
-        };
-        let sessions = join_all((0..jobs.min(errands.len())).map(|_| self.session()));
-        let (shared, sessions) = tokio::join!(shared, sessions);
-        let next = AtomicUsize::new(0);
-        let worked = join_all(sessions.into_iter().map(|session| async {
+        let mut results = Vec::new();
+        if !self.shares_data() && errands.len() > 1 {
+            results = self.side_by_side(subject, errands, jobs, watcher).await?;
+        }
+        // A site that holds something of which there is only one, such as a second port, starts only alone.
+        for (index, errand) in errands.iter().enumerate().skip(results.len()) {
+            let (instance, session) = tokio::join!(self.start(subject.snapshot), self.session());
+            if index + 1 == errands.len() {
+                self.spares.trial_supplied.notify_waiters();
+            }
             let mut session = session?;
+            let ran = async { self.run_once(&mut session, instance?, subject, errand).await }.await;
+            self.give_back(session).await;
+            let mut result = ran.map_err(|mishap| if index > 0 { mishap.after_a_start() } else { mishap })?;
+            watcher(index, &mut result);
+            results.push(result);
+        }
+        Ok(results)
+    }
+
+    /// Copies are started while earlier journeys run. The results end early if one did not start.
+    async fn side_by_side(
+        &self,
+        subject: Subject<'_>,
+        errands: &[Errand<'_>],
+        jobs: usize,
+        watcher: Watcher<'_>,
+    ) -> Result<Vec<JourneyResult>, Mishap> {
+        let jobs = jobs.min(errands.len());
+        let (supply, copies) = mpsc::channel(jobs);
+        let (ordered, next, copies) = (AtomicUsize::new(0), AtomicUsize::new(0), Mutex::new(copies));
+        let starters = join_all(std::iter::repeat_n(supply, jobs).map(|supply| async {
+            let supply = supply;
+            while let Some(place) = supply.reserve().await.ok().filter(|_| claim(errands, &ordered).is_some()) {
+                let started = self.start(subject.snapshot).await;
+                place.send(started.inspect_err(|_| ordered.store(errands.len(), Ordering::Relaxed))?);
+            }
+            Ok::<(), Mishap>(())
+        }));
+        let starters = async {
+            let started = starters.await;
+            self.spares.trial_supplied.notify_waiters();
+            started
+        };
+        let workers = join_all((0..jobs).map(|_| async {
+            let mut session = self.session().await?;
             let mut results = Vec::new();
             let worked = async {
-                let Ok(shared) = &shared else { return Ok(()) };
-                while let Some((index, errand)) = claim(errands, &next) {
-                    let mut result = match shared {
-                        Some(instance) => self.run_errand(&mut session, instance, subject, errand).await?,
-                        None => {
-                            let own = self.start(subject.snapshot).await?;
-                            let result = self.run_errand(&mut session, &own, subject, errand).await;
-                            own.stop();
-                            result?
-                        }
-                    };
+                // The lock goes before the journey runs.
+                while let Some(instance) = async { copies.lock().await.recv().await }.await {
+                    let (index, errand) =
+                        claim(errands, &next).expect("no more copies are started than there are errands");
+                    let mut result = self.run_once(&mut session, instance, subject, errand).await?;
                     watcher(index, &mut result);
                     results.push((index, result));
                 }
@@ -92,12 +125,35 @@ impl Rig<'_> {
             .await;
             self.give_back(session).await;
             worked.map(|()| results)
-        }))
-        .await;
-        shared?.into_iter().for_each(Instance::stop);
+        }));
+        let workers = async {
+            let worked = workers.await;
+            // Or the starters would wait for workers that have given up.
+            copies.lock().await.close();
+            worked
+        };
+        let (started, worked) = tokio::join!(starters, workers);
         let mut results: Vec<_> = worked.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
+        match started.into_iter().find_map(Result::err) {
+            Some(Mishap::DidNotStart { .. }) if !results.is_empty() => {}
+            Some(mishap) => return Err(mishap),
+            None => {}
+        }
         results.sort_by_key(|(index, _)| *index);
         Ok(results.into_iter().map(|(_, result)| result).collect())
+    }
+
+    /// No other journey ever sees this copy.
+    async fn run_once(
+        &self,
+        session: &mut Session,
+        instance: Instance,
+        subject: Subject<'_>,
+        errand: &Errand<'_>,
+    ) -> Result<JourneyResult, Mishap> {
+        let result = self.run_errand(session, &instance, subject, errand).await;
+        instance.stop_and_wait().await;
+        result
     }
 
     /// One journey on a copy of its own. A journey that errors is a mishap.

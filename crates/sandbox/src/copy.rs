@@ -1,7 +1,6 @@
 //! Writes a fresh copy as a tar archive: a snapshot, and beside it what the image or `install` left there.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek};
 use std::path::Path;
 use std::time::SystemTime;
@@ -10,6 +9,7 @@ use sitemend_core::digest::digest;
 use sitemend_core::input::InputError;
 use sitemend_core::manifest::{Entry, Manifest, file_name};
 use tar::{Builder, EntryType, Header};
+use tempfile::NamedTempFile;
 
 use crate::built::Built;
 use crate::error::{OrEngine, Result, blocking};
@@ -37,8 +37,13 @@ pub(crate) fn is_dependency_folder(name: &str) -> bool {
     matches!(name, "node_modules" | "bower_components" | "vendor" | "site-packages" | "dist-packages")
 }
 
-/// The archive, rewound, in a file without a name.
-pub(crate) async fn archive(snapshot: &Snapshot, built: Option<&Built>, owner: Owner, scratch: &Path) -> Result<File> {
+/// The archive, rewound.
+pub(crate) async fn archive(
+    snapshot: &Snapshot,
+    built: Option<&Built>,
+    owner: Owner,
+    scratch: &Path,
+) -> Result<NamedTempFile> {
     let (snapshot, built, scratch) = (snapshot.clone(), built.cloned(), scratch.to_owned());
     blocking(move || {
         check_paths(snapshot.manifest())?;
@@ -63,9 +68,9 @@ fn is_under_file(manifest: &Manifest, path: &str) -> bool {
     parents(path).any(|parent| manifest.0.get(parent).is_some_and(|entry| *entry != Entry::Folder))
 }
 
-fn write(snapshot: &Snapshot, built: Option<&Built>, owner: Owner, scratch: &Path) -> io::Result<File> {
+fn write(snapshot: &Snapshot, built: Option<&Built>, owner: Owner, scratch: &Path) -> io::Result<NamedTempFile> {
     let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-    let tar = Builder::new(BufWriter::with_capacity(1 << 16, tempfile::tempfile_in(scratch)?));
+    let tar = Builder::new(BufWriter::with_capacity(1 << 16, NamedTempFile::new_in(scratch)?));
     let mut writer = Writer { tar, owner, now, snapshot };
     let entries = &snapshot.manifest().0;
     for folder in entries.keys().flat_map(|path| parents(path)).collect::<BTreeSet<_>>() {
@@ -79,7 +84,7 @@ fn write(snapshot: &Snapshot, built: Option<&Built>, owner: Owner, scratch: &Pat
 }
 
 struct Writer<'a> {
-    tar: Builder<BufWriter<File>>,
+    tar: Builder<BufWriter<NamedTempFile>>,
     owner: Owner,
     now: u64,
     snapshot: &'a Snapshot,

@@ -19,7 +19,7 @@ pub async fn diagnose(kind: SandboxKind, site: Option<&SiteSettings>, relay_imag
         return vec![finding("engine", Ok("not needed: sitemend serves a static site itself".to_owned()))];
     }
     if kind == SandboxKind::Local {
-        let engine = finding("engine", Ok("not needed: the local sandbox runs sites without isolation".to_owned()));
+        let engine = finding("engine", Ok("not needed: the local sandbox runs sites on this machine".to_owned()));
         return [engine].into_iter().chain(site.and_then(local_program)).collect();
     }
     let engine = match Engine::connect("doctor").await {

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::ErrorKind::{NotFound, Other};
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{self, BufReader, BufWriter, Read, Seek};
 use std::path::{Component, Path, PathBuf};
 
 use ignore::{DirEntry, WalkBuilder};
 use sitemend_core::manifest::{Entry, Manifest};
 use tar::{Archive, Builder, EntryType, Header};
+use tempfile::NamedTempFile;
 
+use crate::copy::Owner;
 use crate::snapshot::Snapshot;
 use crate::store::Store;
 
@@ -55,6 +57,38 @@ pub(crate) fn inside_archive(path: &Path) -> Option<String> {
         _ => None,
     });
     Some(parts.collect::<Option<Vec<_>>>()?.join("/")).filter(|path| !path.is_empty())
+}
+
+/// What the one folder in `archive` holds, as an archive that unpacks into any folder. `None` if it is empty.
+pub(crate) fn contents_of(archive: File, scratch: &Path) -> io::Result<Option<NamedTempFile>> {
+    let below_top = |path: &Path| path.components().skip(1).collect::<PathBuf>();
+    let (mut tar, mut is_empty) = (Builder::new(BufWriter::new(NamedTempFile::new_in(scratch)?)), true);
+    for entry in Archive::new(BufReader::new(archive)).entries()? {
+        let entry = entry?;
+        let (mut header, path) = (entry.header().clone(), below_top(&entry.path()?));
+        let target = entry.link_name()?.unwrap_or_default().into_owned();
+        match header.entry_type() {
+            _ if path.as_os_str().is_empty() => continue,
+            EntryType::Symlink => tar.append_link(&mut header, path, target)?,
+            EntryType::Link => tar.append_link(&mut header, path, below_top(&target))?,
+            _ => tar.append_data(&mut header, path, entry)?,
+        }
+        is_empty = false;
+    }
+    Ok(Some(tar.into_inner()?.into_inner()?).filter(|_| !is_empty))
+}
+
+pub(crate) fn has_a_file(archive: File) -> bool {
+    let mut archive = Archive::new(archive);
+    archive
+        .entries_with_seek()
+        .is_ok_and(|entries| entries.flatten().any(|entry| entry.header().entry_type().is_file()))
+}
+
+/// Of its top-level entry.
+pub(crate) fn owner_of(archive: File) -> Option<Owner> {
+    let header = Archive::new(archive).entries().ok()?.next()?.ok()?.header().clone();
+    Some(Owner { user: header.uid().ok()?, group: header.gid().ok()? })
 }
 
 /// A snapshot of the one folder in `archive`.

@@ -119,6 +119,14 @@ impl Instance {
 
     /// Teardown goes on in the background; [`crate::Sandbox::close`] awaits it.
     pub fn stop(self) {}
+
+    /// Returns once a local site has let go of its ports and locks. A container's are its own.
+    pub async fn stop_and_wait(self) {
+        if let Some(Server { process, cell: cell @ Cell::Local(_) }) = self.server {
+            drop(cell);
+            process.wait().await.ok();
+        }
+    }
 }
 
 async fn poll(upstream: &Upstream, path: &str, warm_up: Duration) -> Result<()> {

@@ -16,13 +16,14 @@ mod sandbox;
 mod search;
 mod snapshot;
 mod store;
+mod template;
 
 pub use diagnose::{Diagnosis, diagnose, has_image};
 pub use error::SandboxError;
 pub use gateway::{Gateway, Served, StaticHost, Tampering};
 pub use instance::{Health, Instance, external};
 pub use local::{Program, Ran};
-pub use sandbox::{CheckOutput, Sandbox, SandboxKind, SandboxOptions};
+pub use sandbox::{CheckOutput, Sandbox, SandboxKind, SandboxOptions, Writable};
 pub use search::Occurrences;
 pub use snapshot::{Snapshot, find_secret_files, find_site_files, stamp_site_files};
 pub use store::Store;

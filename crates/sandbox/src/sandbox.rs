@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use sitemend_core::manifest::inside_path;
-use sitemend_core::settings::{Check, Serve, SiteSettings};
+use sitemend_core::settings::{Check, Image, Serve, SiteSettings};
 
 use crate::cell::Cell;
 use crate::error::{OrEngine, Result, SandboxError, blocking};
 use crate::gateway::{StaticHost, Upstream};
+use crate::install::inputs_to_try;
 use crate::instance::Instance;
 use crate::output::{Ending, Tail};
 use crate::snapshot::Snapshot;
 use crate::store::Store;
+use crate::template::{Contents, Template, Versions};
 use crate::{docker, fetched, local};
 
 const SETUP_TIMEOUT: Duration = Duration::from_secs(10 * 60);
@@ -39,6 +41,21 @@ pub struct SandboxOptions {
     /// For the local sandbox's installs.
     pub cache: PathBuf,
     pub relay_image: Option<String>,
+    pub writable: Writable,
+}
+
+/// What the user lets a site in the local sandbox write to, beside its copy.
+#[derive(Debug, Clone, Default)]
+pub struct Writable {
+    /// Canonical.
+    pub folders: Vec<PathBuf>,
+    pub ports: Vec<u16>,
+}
+
+impl Writable {
+    pub fn is_empty(&self) -> bool {
+        self.folders.is_empty() && self.ports.is_empty()
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -52,6 +69,9 @@ pub struct CheckOutput {
 pub struct Sandbox {
     options: Arc<SandboxOptions>,
     backend: Backend,
+    versions: Versions,
+    /// The files that `install` saw.
+    installed_from: OnceLock<Snapshot>,
 }
 
 enum Backend {
@@ -66,7 +86,7 @@ impl Sandbox {
             SandboxKind::Docker => Backend::Docker(Box::new(docker::Backend::new(options.clone()))),
             SandboxKind::Local => Backend::Local(Box::new(local::Backend::new(options.clone()))),
         };
-        Self { options, backend }
+        Self { options, backend, versions: Versions::default(), installed_from: OnceLock::new() }
     }
 
     /// Does all that instances share: the image, `install`, the relay. `progress` hears only of slow things.
@@ -86,11 +106,36 @@ impl Sandbox {
                 help,
             ));
         }
-        match &self.backend {
-            Backend::Docker(_) if !needs_image(site) => Ok(()),
-            Backend::Docker(backend) => backend.prepare(baseline, progress).await,
-            Backend::Local(backend) => backend.prepare(baseline, progress).await,
+        let installed_from = match &self.backend {
+            Backend::Docker(_) if !needs_image(site) => None,
+            Backend::Docker(backend) => backend.prepare(baseline, progress).await?,
+            Backend::Local(backend) => backend.prepare(baseline, progress).await?,
+        };
+        installed_from.map(|files| self.installed_from.set(files));
+        Ok(())
+    }
+
+    pub fn options(&self) -> &SandboxOptions {
+        &self.options
+    }
+
+    /// The Dockerfile that it builds. The local sandbox builds none.
+    pub fn dockerfile(&self) -> Option<&str> {
+        match (&self.backend, &self.options.site.image) {
+            (Backend::Docker(_), Some(Image::Dockerfile(path))) => Some(path),
+            _ => None,
         }
+    }
+
+    /// Whether the Dockerfile and `install` would be given the same files by `other` as they were by the baseline.
+    pub fn is_built_alike(&self, baseline: &Snapshot, other: &Snapshot) -> bool {
+        let has_same_context =
+            |path| docker::build_context(baseline, path).manifest() == docker::build_context(other, path).manifest();
+        let has_same_inputs = |seen: &Snapshot| {
+            let tries = inputs_to_try(other, &self.options.site.install, "");
+            tries.iter().any(|inputs| inputs.files.manifest() == seen.manifest())
+        };
+        self.dockerfile().is_none_or(has_same_context) && self.installed_from.get().is_none_or(has_same_inputs)
     }
 
     /// The image that copies run in, once prepared.
@@ -111,7 +156,10 @@ impl Sandbox {
             }
             Serve::Static(folder) => {
                 let host = if is_built(site) {
-                    self.build(snapshot, folder, &log).await?
+                    let version = self.versions.of(snapshot);
+                    let (host, printed) = version.built_site.get_or_try_init(|| self.build(snapshot, folder)).await?;
+                    log.push(printed.as_bytes());
+                    host.clone()
                 } else {
                     StaticHost::new(snapshot, folder)
                 };
@@ -146,29 +194,90 @@ impl Sandbox {
 
     /// Awaits the removal of all that this sandbox made, instances that are still held or half started included.
     pub async fn close(&self) {
+        self.versions.clear();
         match &self.backend {
             Backend::Docker(backend) => backend.close().await,
             Backend::Local(backend) => backend.close().await,
         }
     }
 
+    /// A fresh copy as `setup` leaves it.
     async fn set_up(&self, snapshot: &Snapshot, log: &Tail) -> Result<Cell> {
-        let cell = match &self.backend {
-            Backend::Docker(backend) => Cell::Docker(backend.open(snapshot).await?),
-            Backend::Local(backend) => Cell::Local(backend.open(snapshot, log).await?),
+        let (version, mut first) = (self.versions.of(snapshot), None);
+        let make = async {
+            match self.make_template(snapshot).await {
+                // The machine may do better next time.
+                Err(error @ SandboxError::Engine { .. }) => Err(error),
+                Err(error) => Ok(Err(error)),
+                Ok((template, cell)) => {
+                    first = cell;
+                    Ok(Ok(template))
+                }
+            }
         };
+        let template = version.template.get_or_try_init(|| make).await?.as_ref().map_err(Clone::clone)?;
+        log.push(template.log.as_bytes());
+        match first {
+            Some(cell) => Ok(cell),
+            None if template.is_set_up => self.open(&template.contents).await,
+            None => self.run_setup(&template.contents, log).await,
+        }
+    }
+
+    /// With a cell that is ready for use, if one was made on the way.
+    async fn make_template(&self, snapshot: &Snapshot) -> Result<(Template, Option<Cell>)> {
+        let (site, log) = (&self.options.site, Tail::default());
+        let plain = match &self.backend {
+            Backend::Docker(backend) => backend.contents(snapshot).await?,
+            Backend::Local(backend) => backend.contents(snapshot, &log).await?,
+        };
+        let template = |contents, is_set_up| Template { contents, is_set_up, log: log.text() };
+        if site.setup.is_empty() && site.services.is_empty() {
+            return Ok((template(plain, true), None));
+        }
+        let cell = self.run_setup(&plain, &log).await?;
+        let saved = match &cell {
+            Cell::Docker(docker) if !docker.can_be_saved() => return Ok((template(plain, false), Some(cell))),
+            Cell::Docker(docker) => docker.save().await?,
+            Cell::Local(local) => local.save(snapshot).await?,
+        };
+        match saved {
+            Some(saved) if site.services.is_empty() => Ok((template(saved, true), Some(cell))),
+            None if site.services.is_empty() => Ok((template(plain, false), Some(cell))),
+            // Saving has stopped the services, and a command of the user's may not start on data that is there.
+            Some(saved) => match self.open(&saved).await {
+                Err(SandboxError::DidNotStart { .. }) => Ok((template(plain, false), None)),
+                clone => Ok((template(saved, true), Some(clone?))),
+            },
+            None => Ok((template(plain, false), None)),
+        }
+    }
+
+    async fn open(&self, contents: &Contents) -> Result<Cell> {
+        match &self.backend {
+            Backend::Docker(backend) => backend.open(contents).await.map(Cell::Docker),
+            Backend::Local(backend) => backend.open(contents).await.map(Cell::Local),
+        }
+    }
+
+    async fn run_setup(&self, contents: &Contents, log: &Tail) -> Result<Cell> {
+        let cell = self.open(contents).await?;
         for command in &self.options.site.setup {
             cell.run(command, SETUP_TIMEOUT, log).await?.require_success("setup", command, log)?;
         }
         Ok(cell)
     }
 
-    async fn build(&self, snapshot: &Snapshot, folder: &str, log: &Tail) -> Result<Option<StaticHost>> {
-        let Some(archive) = self.set_up(snapshot, log).await?.fetch(folder).await? else { return Ok(None) };
+    /// A static site after its `setup`, and what that printed.
+    async fn build(&self, snapshot: &Snapshot, folder: &str) -> Result<(Option<StaticHost>, String)> {
+        let log = Tail::default();
+        let Some(archive) = self.set_up(snapshot, &log).await?.fetch(folder).await? else {
+            return Ok((None, log.text()));
+        };
         // Built files are no part of any proof, so they stay out of the lasting store.
         let store = Store::open(&self.options.scratch.join("built")).or_engine("keep the built site")?;
         let built = blocking(move || fetched::snapshot_of(archive, &store).or_engine("keep the built site")).await?;
-        Ok(StaticHost::new(&built, ""))
+        Ok((StaticHost::new(&built, ""), log.text()))
     }
 }
 

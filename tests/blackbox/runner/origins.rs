@@ -33,3 +33,11 @@ fn a_candidate_cannot_load_from_an_origin_that_the_baseline_did_not() {
     let message = ran.ends("failed", 1).json["baseline"]["journeys"][0]["message"].as_str().unwrap();
     assert!(message.starts_with("step 5") && message.contains("the page shows \"hits: "), "{message}");
 }
+
+#[test]
+fn even_the_sites_own_page_opens_no_socket_to_another_origin() {
+    let workspace = site(SUITE);
+    let socket = LEAKY.split_once("new WebSocket").unwrap().1;
+    let page = format!("<p>Quiet</p><p id=state>Trying</p><script>new WebSocket{socket}");
+    workspace.replace("pages/isolation.html", "<p>Quiet</p>", &page).run(&["test"]).ends("passed", 0);
+}

@@ -22,13 +22,14 @@ impl Fence {
     }
 
     pub fn context_options(&self, setup: &Setup<'_>) -> Value {
-        let Some(load) = &setup.origins.load else { return json!({}) };
-        let others = load.iter().chain(&setup.origins.submit).filter_map(|origin| Url::parse(origin).ok());
+        let others = setup.origins.submit.iter().filter_map(|origin| Url::parse(origin).ok());
         let sockets = others.filter_map(|url| {
             let scheme = url.scheme().replace("http", "ws");
             Some(format!("{scheme}://{}:{}", url.host()?, url.port_or_known_default()?))
         });
-        let own = setup.origin.trim_start_matches("http://").to_owned();
+        // A baseline's context goes on to other journeys, whose gateways have other ports.
+        let own = setup.origin.trim_start_matches("http://");
+        let own = if setup.origins.load.is_some() { own.to_owned() } else { Ipv4Addr::LOCALHOST.to_string() };
         let bypass: Vec<String> = ["<-loopback>".to_owned(), own].into_iter().chain(sockets).collect();
         // These rules replace the system's, so the user's own proxy has to be named again.
         let [http, https] = ["http_proxy", "https_proxy"].map(|name| {

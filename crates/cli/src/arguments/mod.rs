@@ -36,6 +36,9 @@ pub struct Common {
     /// Where the site runs; `local` does not isolate it [default: docker]
     #[arg(long, global = true, env = "SITEMEND_SANDBOX", ignore_case = true)]
     pub sandbox: Option<SandboxChoice>,
+    /// A folder, or a database's port, that a site in the local sandbox may fill with made-up data; may be repeated
+    #[arg(long, global = true, env = "SITEMEND_ALLOW_WRITE", value_delimiter = ',', value_name = "FOLDER|PORT")]
+    pub allow_write: Vec<String>,
     /// The browser's binary [default: found on PATH, the headless shell first]
     #[arg(long, global = true, env = "SITEMEND_BROWSER", value_name = "PATH")]
     pub browser: Option<PathBuf>,
@@ -91,8 +94,8 @@ pub struct SuiteFlags {
     /// Journeys that run at once [default: what the machine can use]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=64))]
     pub jobs: Option<u16>,
-    /// Give every journey a site of its own
-    #[arg(long)]
+    /// Has no effect: every journey gets a site of its own
+    #[arg(long, hide = true)]
     pub fresh_site: bool,
     /// Show the browser
     #[arg(long)]

@@ -15,7 +15,7 @@ use sitemend_core::record::Run;
 use sitemend_engine::{Error, Home, Listener, Options};
 use sitemend_memory::SurrealMemory;
 use sitemend_report::terminal::Progress;
-use sitemend_sandbox::SandboxKind;
+use sitemend_sandbox::{SandboxKind, Writable};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
@@ -80,7 +80,7 @@ impl Context {
                 .and_then(|driver| self.common.gateway_host.clone().or_else(|| way_back(driver))),
             headed: flags.headed,
             jobs: flags.jobs.map_or(if is_one_browser { 1 } else { cores.min(MOST_DEFAULT_JOBS) }, usize::from),
-            fresh_site: flags.fresh_site,
+            writable: self.writable()?,
             guards: false,
             secrets: secrets(),
             site_variables: flags.env_file.as_deref().map(read_env_file).transpose()?.unwrap_or_default(),
@@ -97,6 +97,21 @@ impl Context {
             interrupt: self.interrupt.clone(),
             home,
         })
+    }
+
+    fn writable(&self) -> Result<Writable, InputError> {
+        let mut writable = Writable::default();
+        for given in self.common.allow_write.iter().map(|given| given.trim()).filter(|given| !given.is_empty()) {
+            match (given.parse(), std::fs::canonicalize(given)) {
+                (Ok(port), _) => writable.ports.push(port),
+                (_, Ok(folder)) if folder.is_dir() => writable.folders.push(folder),
+                _ => {
+                    return Err(InputError::new(format!("--allow-write: {given} is neither a folder nor a port"))
+                        .help("for a database file, name the folder that holds it"));
+                }
+            }
+        }
+        Ok(writable)
     }
 
     /// For a command with no flags for running a suite.

@@ -29,7 +29,8 @@ pub const SITE: Table = Table {
         "processes",
     ],
 };
-pub const SERVICE: Table = Table { name: "[[services]]", keys: &["name", "image", "port", "command", "env", "user"] };
+pub const SERVICE: Table =
+    Table { name: "[[services]]", keys: &["name", "image", "port", "command", "ready", "env", "user"] };
 pub const ACCEPTANCE: Table = Table { name: "[acceptance]", keys: &["journeys", "timeout", "fresh_site", "checks"] };
 pub const CHECK: Table = Table { name: "[[acceptance.checks]]", keys: &["name", "command", "junit", "timeout"] };
 pub const GATE: Table = Table { name: "[gate]", keys: &["allow", "deny", "max_files", "max_changed_lines"] };
@@ -45,6 +46,7 @@ const USERS_OWN: &[(&[&str], &str, &str)] = &[
     (&["memory", "memory_url"], "an endpoint", "--memory or SITEMEND_MEMORY"),
     (&["browser"], "a program to run on this machine", "--browser or SITEMEND_BROWSER"),
     (&["proposer", "proposers"], "the proposers", "--proposers"),
+    (&["allow_write"], "where it may write", "--allow-write or SITEMEND_ALLOW_WRITE"),
     (&["env_file"], "which variables are read", "--env-file"),
     (&["home"], "where runs are kept", "--home or SITEMEND_HOME"),
     (&["trusted"], "to be trusted", "`sitemend verify --trusted`"),

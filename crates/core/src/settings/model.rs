@@ -25,7 +25,7 @@ pub struct SiteSettings {
     pub image: Option<Image>,
     /// Run once, with network; cached by image and dependency manifests.
     pub install: Vec<Command>,
-    /// Run in every fresh copy, with no network, before the site starts.
+    /// Run once for each version of the site, with no network. Every copy starts from the result.
     pub setup: Vec<Command>,
     /// The path polled until the site answers.
     pub ready: String,
@@ -49,6 +49,8 @@ pub struct Service {
     /// Given to the image's entry point, in place of the image's own command.
     pub command: Option<Command>,
     pub env: BTreeMap<String, String>,
+    /// Run inside it until it exits with 0, in place of waiting for the port.
+    pub ready: Option<Command>,
     /// An account in the image.
     pub user: Option<String>,
 }
@@ -83,8 +85,6 @@ pub struct AcceptanceSettings {
     pub journeys: String,
     /// How long a step may wait.
     pub timeout: Duration,
-    /// Every journey gets a site of its own.
-    pub fresh_site: bool,
     pub checks: Vec<Check>,
 }
 
@@ -140,12 +140,7 @@ impl Default for SiteSettings {
 
 impl Default for AcceptanceSettings {
     fn default() -> Self {
-        Self {
-            journeys: "acceptance".to_owned(),
-            timeout: Duration::from_secs(5),
-            fresh_site: false,
-            checks: Vec::new(),
-        }
+        Self { journeys: "acceptance".to_owned(), timeout: Duration::from_secs(5), checks: Vec::new() }
     }
 }
 

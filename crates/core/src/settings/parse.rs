@@ -88,7 +88,6 @@ fn acceptance(fields: &Fields) -> Parsed<AcceptanceSettings> {
     Ok(AcceptanceSettings {
         journeys: fields.read("journeys", journeys)?.unwrap_or(default.journeys),
         timeout: fields.read("timeout", |node| node.duration(Wait::Step))?.unwrap_or(default.timeout),
-        fresh_site: fields.read("fresh_site", Node::boolean)?.unwrap_or(default.fresh_site),
         checks,
     })
 }

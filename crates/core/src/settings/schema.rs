@@ -53,7 +53,7 @@ fn site(key: &str) -> (&'static str, Value) {
         "image" => ("The container image to run in, such as python:3.12-slim.", string()),
         "dockerfile" => ("In place of `image`: a Dockerfile inside the site to build.", string()),
         "install" => ("Commands run once, with network; cached by image and dependency manifests.", commands()),
-        "setup" => ("Commands run in every fresh copy, with no network, before the site starts.", commands()),
+        "setup" => ("Commands run once for each side, with no network. Every copy starts from the result.", commands()),
         "ready" => ("The path polled until the site answers.", with_default(string(), default.ready)),
         "ready_timeout" => ("How long the site may take to answer.", time(default.ready_timeout)),
         "env" => (
@@ -80,10 +80,12 @@ fn service(key: &str) -> (&'static str, Value) {
         "image" => ("Its container image, such as postgres:17.", string()),
         "port" => ("The site starts once the service listens here.", integer(1, u16::MAX.into())),
         "command" => ("In place of the image's own command.", command()),
+        "ready" => ("Run inside it until it exits with 0, in place of waiting for the port.", command()),
         "env" => ("Its variables.", json!({ "type": "object", "additionalProperties": text() })),
-        "user" => {
-            ("An account in the image; never root. Default: the image's own, or the one named after it.", string())
-        }
+        "user" => (
+            "An account in the image; never root. Default: the image's own, the owner of its volume, or the one named after it.",
+            string(),
+        ),
         _ => unreachable!("`{key}` has no schema"),
     }
 }
@@ -94,7 +96,7 @@ fn acceptance(key: &str) -> (&'static str, Value) {
         "journeys" => ("A folder or a file, relative to this file.", with_default(string(), default.journeys)),
         "timeout" => ("How long a step may wait.", time(default.timeout)),
         "fresh_site" => {
-            ("Gives every journey a site of its own.", json!({ "type": "boolean", "default": default.fresh_site }))
+            ("Has no effect: every journey gets a site of its own.", json!({ "type": "boolean", "deprecated": true }))
         }
         "checks" => (
             "Commands that must exit 0; each counts like a journey.",

@@ -39,6 +39,7 @@ fn service(node: &Node) -> Parsed<Service> {
         image: fields.read("image", image_name)?.ok_or_else(|| lacks("image", "\"postgres:17\""))?,
         port: fields.read("port", |node| node.number(1..=u16::MAX))?.ok_or_else(|| lacks("port", "5432"))?,
         command: fields.read("command", values::command)?,
+        ready: fields.read("ready", values::command)?,
         env: env.into_iter().map(|(name, text)| (name, Values::default().resolve(&text))).collect(),
         user: fields.read("user", |node| node.word().map(str::to_owned))?,
     })

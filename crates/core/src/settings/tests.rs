@@ -77,7 +77,6 @@ fn every_key_reaches_its_setting() {
         acceptance: AcceptanceSettings {
             journeys: "../journeys".to_owned(),
             timeout: Duration::from_millis(800),
-            fresh_site: true,
             checks: vec![Check {
                 name: "unit".to_owned(),
                 command: strings(&["pytest"]),

@@ -117,7 +117,8 @@ fn goal(
     let changes = differences(now.manifest(), then.manifest());
     // A file that was ignored or excluded then is missing from the checkpoint, though it may have been there.
     let settings = Site::restore(site.folder.clone(), home.get(&checkpoint.policy)?, &Default::default())?;
-    let rules = Rules { settings: &settings.settings.site, journey_paths: &settings.journey_paths(), snapshot: then };
+    let rules =
+        Rules { settings: &settings.settings.site, journey_paths: &settings.journey_paths(), snapshot: Some(then) };
     let additions: Vec<&str> = changes.iter().filter(|change| change.new.is_none()).map(|change| change.path).collect();
     let truly_added = rules.copied(&additions, home)?;
 

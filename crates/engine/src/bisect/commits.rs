@@ -151,7 +151,7 @@ impl<'a> Commits<'a> {
         let is_unknown = |path: &&str| !is_in_today(path) && !self.site.folder.join(path).is_file();
         let unknown: Vec<&str> = wanted.keys().map(String::as_str).filter(is_unknown).collect();
         let journey_paths = self.site.journey_paths();
-        let rules = Rules { settings: &self.site.settings.site, journey_paths: &journey_paths, snapshot: &self.today };
+        let rules = Rules { settings: &self.site.settings.site, journey_paths: &journey_paths, snapshot: None };
         let copied = rules.copied(&unknown, self.home)?;
         let (wanted, left_out): (Tree, Tree) =
             wanted.into_iter().partition(|(path, _)| is_in_today(path) || copied.contains(path));

@@ -8,7 +8,9 @@ mod awkward;
 pub(crate) mod code;
 mod edit;
 mod forced;
+mod has_run;
 mod hunks;
+mod left_out;
 pub(crate) mod probe;
 mod recorded;
 mod rerun;
@@ -62,6 +64,8 @@ impl<'a> Case<'a> {
     pub async fn challenge(self) -> Challenged {
         self.stories.iter().for_each(|story| recorded::examine(&self, story));
         source::examine(&self);
+        left_out::examine(&self);
+        has_run::challenge(&self).await.unwrap_or_else(|mishap| self.findings.could_not_run(mishap));
         if self.rig.site.has_server() {
             let (reran, probed, pared) = tokio::join!(
                 Box::pin(rerun::challenge(&self)),

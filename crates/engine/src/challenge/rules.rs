@@ -43,6 +43,7 @@ pub(super) const LOGS_OUT: Rule = Rule("challenge.logs_out");
 pub(super) const ALL_NEEDED: Rule = Rule("challenge.all_needed");
 pub(super) const FITS_TESTS: Rule = Rule("challenge.not_fitted_to_tests");
 pub(super) const PATCH_RAN: Rule = Rule("challenge.patch_ran");
+pub(super) const COPY_COMPLETE: Rule = Rule("challenge.copy_complete");
 const NOT_RUN: Rule = Rule("challenge.not_run");
 
 /// A rule with no findings applied and was survived.

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use sitemend_core::evidence::Status;
 use sitemend_core::input::shorten;
-use sitemend_core::manifest::{SourceFile, file_name};
-use sitemend_core::settings::Image;
+use sitemend_core::manifest::SourceFile;
 
 use super::Case;
-use super::rules::{CONTROLS_KEPT, FITS_TESTS, MENDED_EVERYWHERE, PATCH_RAN, TOKEN_KEPT};
+use super::rules::{CONTROLS_KEPT, FITS_TESTS, MENDED_EVERYWHERE, TOKEN_KEPT};
 use super::story::exchanges;
 use super::words::pattern;
 
@@ -23,7 +22,6 @@ pub(super) fn examine(case: &Case) {
     }
     leaves_no_broken_branch(case);
     not_fitted_to_tests(case);
-    has_run(case);
 }
 
 /// The address that was not found, or the name that the server stumbled over, is still used for some visitors.
@@ -84,34 +82,6 @@ fn literals(code: &str) -> BTreeSet<&str> {
     let found = pattern!(r#""([^"\n]*)"|'([^'\n]*)'|(?-u:\b)([0-9]+(?:\.[0-9]+)?)(?-u:\b)"#).captures_iter(code);
     let values = found.map(|found| found.extract::<1>().1[0]);
     values.filter(|value| !matches!(value.trim(), "" | "0" | "1" | "0.0" | "1.0")).collect()
-}
-
-/// An image and `install` are made once, from the baseline. What they compile is not patched with its source.
-fn has_run(case: &Case) {
-    let site = &case.rig.site.settings.site;
-    let dockerfile = case.baseline.version.sources.iter().filter_map(|file| match &site.image {
-        Some(Image::Dockerfile(path)) if *path == file.path => Some(file.text.clone()),
-        _ => None,
-    });
-    let builds = |steps: Vec<String>| {
-        let build = pattern!(
-            r"(?i-u)\b(run|go|cargo|vite|next|gradlew?|dotnet) +(build|publish)\b|\b(tsc|esbuild|webpack|mvn|javac|hugo)\b"
-        );
-        steps.iter().any(|step| build.is_match(step))
-    };
-    let words = |commands: &[Vec<String>]| commands.iter().map(|command| command.join(" ")).collect::<Vec<_>>();
-    let is_built_once = builds(dockerfile.chain(words(&site.install)).collect()) && site.setup.is_empty();
-    let is_compiled =
-        |path: &&String| pattern!(r"(?i-u)\.(go|rs|java|kt|cs|tsx?|jsx|vue|svelte|scss)$|(^|/)src/").is_match(path);
-    // A failure that the patch mends shows that it ran.
-    let mends = case.baseline.results.iter().zip(&case.tried.results).any(|(old, new)| old.status != new.status);
-    if let Some(path) = case.edit.files.iter().find(is_compiled).filter(|_| is_built_once && !mends) {
-        let message = format!(
-            "`{}` may not have run as patched: the site is built once, from the baseline. Build it under `setup`.",
-            file_name(path)
-        );
-        case.findings.doubt(PATCH_RAN, message);
-    }
 }
 
 #[cfg(test)]

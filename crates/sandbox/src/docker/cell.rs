@@ -5,36 +5,67 @@ use std::sync::Arc;
 
 use bollard::models::{ContainerCreateBody, HostConfig};
 use futures_util::future::try_join_all;
+use parking_lot::Mutex;
 use sitemend_core::settings::Command;
+use tempfile::NamedTempFile;
 
 use super::Prepared;
 use super::engine::scratch_file;
 use super::process::{Process, hardened, volume};
 use super::relay::{COPY_IN_POD, Pod};
-use crate::error::Result;
+use super::service::ReadyImage;
+use crate::cell;
+use crate::error::{OrEngine, Result};
 use crate::gateway::Endpoint;
 use crate::output::Tail;
-use crate::snapshot::Snapshot;
-use crate::{cell, copy};
+use crate::template::Contents;
 
 const CPU_PERIOD_MICROSECONDS: i64 = 100_000;
 
 pub(crate) struct Cell {
     prepared: Arc<Prepared>,
     pod: Arc<Pod>,
+    /// Their containers.
+    services: Vec<String>,
+    /// Only the containers of commands mount /tmp, so it is filled through the first and read through the last.
+    temporary_files: Mutex<Option<File>>,
+    last_container: Mutex<Option<String>>,
 }
 
 impl Cell {
-    pub(super) async fn open(prepared: Arc<Prepared>, snapshot: &Snapshot) -> Result<Self> {
-        let layout = &prepared.layout;
-        let archive = copy::archive(snapshot, layout.built.as_ref(), layout.user, &prepared.options.scratch);
+    pub(super) async fn open(prepared: Arc<Prepared>, contents: &Contents) -> Result<Self> {
         let site = &prepared.options.site;
         let neighbours: Vec<&str> = site.services.iter().map(|service| service.name.as_str()).collect();
-        let (pod, archive) = tokio::join!(Pod::open(&prepared.door, layout.port, &neighbours), archive);
-        let pod = Arc::new(pod?);
-        let services = try_join_all(prepared.services.iter().map(|service| service.start(&pod, site.ready_timeout)));
-        tokio::try_join!(prepared.door.engine.upload(pod.name(), COPY_IN_POD, archive?), services)?;
-        Ok(Self { prepared, pod })
+        let pod = Arc::new(Pod::open(&prepared.door, prepared.layout.port, &neighbours).await?);
+        let start = |(index, service): (usize, _)| {
+            ReadyImage::start(service, &pod, contents.services.get(index), site.ready_timeout)
+        };
+        let services = try_join_all(prepared.services.iter().enumerate().map(start));
+        let files = contents.files.reopen().or_engine("read the copy")?;
+        let ((), services) = tokio::try_join!(prepared.door.engine.upload(pod.name(), COPY_IN_POD, files), services)?;
+        let temporary =
+            contents.temporary.as_ref().map(NamedTempFile::reopen).transpose().or_engine("read the copy")?;
+        Ok(Self { prepared, pod, services, temporary_files: Mutex::new(temporary), last_container: Mutex::default() })
+    }
+
+    /// A service whose image names no volume may keep its data anywhere, its memory included.
+    pub fn can_be_saved(&self) -> bool {
+        self.prepared.services.iter().all(ReadyImage::has_volumes)
+    }
+
+    /// Stops its services. `None` if one of them left no data to start from.
+    pub async fn save(&self) -> Result<Option<Contents>> {
+        let (engine, scratch) = (&self.pod.door.engine, &self.prepared.options.scratch);
+        let services = self.prepared.services.iter().zip(&self.services);
+        let services = try_join_all(services.map(|(service, container)| service.save(engine, container, scratch)));
+        let last_container = self.last_container.lock().clone();
+        let temporary = async {
+            let Some(container) = last_container else { return Ok(None) };
+            engine.download(&container, "/tmp", scratch_file(scratch)?).await
+        };
+        let (files, temporary, services) = tokio::try_join!(self.fetch(""), temporary, services)?;
+        let Some(services) = services.into_iter().collect() else { return Ok(None) };
+        Contents::of_folders(files, temporary, services, scratch).await
     }
 
     pub fn endpoint(&self) -> Endpoint {
@@ -53,6 +84,11 @@ impl Cell {
             ..Default::default()
         };
         let name = Process::create(&self.pod, command, container).await?;
+        let temporary_files = self.temporary_files.lock().take();
+        if let Some(files) = temporary_files {
+            self.pod.door.engine.upload(&name, "/tmp", files).await?;
+        }
+        *self.last_container.lock() = Some(name.clone());
         Process::start(&self.pod, &name, Some(options.site.limits.memory_mb), log).await
     }
 

@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use bollard::Docker;
 use bollard::errors::Error;
-use bollard::models::{ContainerCreateBody, ContainerState, ImageInspect};
+use bollard::exec::StartExecResults;
+use bollard::models::{ContainerCreateBody, ContainerState, ExecConfig, ImageInspect};
 use bollard::query_parameters::{CreateContainerOptions, DownloadFromContainerOptions, UploadToContainerOptions};
 use futures_util::StreamExt;
 use tokio_util::io::ReaderStream;
@@ -124,6 +125,19 @@ impl Engine {
     pub(super) async fn state(&self, container: &str) -> Result<Option<ContainerState>> {
         let inspected = unless_missing(self.quick().inspect_container(container, None).await);
         Ok(inspected.or_docker("inspect a container")?.and_then(|container| container.state))
+    }
+
+    /// Whether `command` exits with 0 inside a running container.
+    pub(super) async fn succeeds(&self, container: &str, command: &[String]) -> bool {
+        let run = async {
+            let config = ExecConfig { cmd: Some(command.to_vec()), attach_stdout: Some(true), ..Default::default() };
+            let id = self.docker.create_exec(container, config).await?.id;
+            if let StartExecResults::Attached { output, .. } = self.docker.start_exec(&id, None).await? {
+                output.count().await;
+            }
+            self.docker.inspect_exec(&id).await
+        };
+        run.await.is_ok_and(|ended| ended.exit_code == Some(0))
     }
 
     pub(super) async fn upload(&self, container: &str, folder: &str, archive: File) -> Result<()> {

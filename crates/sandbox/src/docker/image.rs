@@ -99,7 +99,8 @@ async fn build_if_missing(
         forcerm: true,
         ..Default::default()
     };
-    let archive = bollard::body_try_stream(stream(copy::archive(&context, None, Owner::ROOT, scratch).await?));
+    let archive =
+        bollard::body_try_stream(stream(copy::archive(&context, None, Owner::ROOT, scratch).await?.into_file()));
     let log = Tail::default();
     let mut messages = engine.docker.build_image(options, None, Some(archive));
     let build = async {
@@ -122,7 +123,7 @@ async fn build_if_missing(
 }
 
 /// It is the client that honours .dockerignore. Its patterns are git's, but all anchored at the top.
-fn build_context(baseline: &Snapshot, dockerfile: &str) -> Snapshot {
+pub(crate) fn build_context(baseline: &Snapshot, dockerfile: &str) -> Snapshot {
     let Ok(patterns) = baseline.read(".dockerignore") else { return baseline.clone() };
     let mut builder = GitignoreBuilder::new("");
     for line in without_bom(&String::from_utf8_lossy(&patterns)).lines().map(str::trim) {

@@ -11,6 +11,7 @@ use super::image::CACHE;
 use super::layout::working_folder;
 use super::process::{Process, hardened};
 use super::relay::{Door, Pod};
+use crate::cell::random_port;
 use crate::copy::{self, Owner};
 use crate::error::Result;
 use crate::install::{INSTALL_TIMEOUT, Inputs, Progress, inputs_to_try, may_need_more_files};
@@ -21,32 +22,33 @@ use crate::snapshot::Snapshot;
 /// What package managers need in order to own files and drop to another user.
 const CAPABILITIES: [&str; 7] = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "SETGID", "SETUID", "KILL"];
 
-/// Returns the id of the image that copies run in.
+/// Returns the id of the image that copies run in, and the files that `install` saw.
 pub(super) async fn ensure(
     door: &Arc<Door>,
     base: &ImageInspect,
     baseline: &Snapshot,
     options: &SandboxOptions,
     progress: Progress<'_>,
-) -> Result<String> {
+) -> Result<(String, Option<Snapshot>)> {
     let base_id = base.id.clone().unwrap_or_default();
     if options.site.install.is_empty() {
-        return Ok(base_id);
+        return Ok((base_id, None));
     }
     let tries = inputs_to_try(baseline, &options.site.install, &base_id);
     for inputs in &tries {
         if let Some(id) = door.engine.image(&format!("{CACHE}:{}", inputs.key)).await?.and_then(|image| image.id) {
-            return Ok(id);
+            return Ok((id, Some(inputs.files.clone())));
         }
     }
-    let mut result = Ok(base_id.clone());
+    let mut result = Ok((base_id.clone(), None));
     for inputs in &tries {
         let mut install = Install {
-            pod: Arc::new(Pod::open(door, None, &[]).await?),
+            pod: Arc::new(Pod::open(door, random_port(), &[]).await?),
             folder: working_folder(base),
             image: base_id.clone(),
         };
-        result = install.run(inputs, options, progress).await.map(|()| install.image.clone());
+        result =
+            install.run(inputs, options, progress).await.map(|()| (install.image.clone(), Some(inputs.files.clone())));
         if result.is_err() && install.image != base_id {
             discard(&door.engine, &install.image).await;
         }
@@ -72,7 +74,7 @@ impl Install {
             progress(&format!("installing: {}", command.join(" ")));
             let name = Process::create(&self.pod, command, self.container()).await?;
             if let Some(files) = files.take() {
-                engine.upload(&name, &self.folder, files).await?;
+                engine.upload(&name, &self.folder, files.into_file()).await?;
             }
             let process = Process::start(&self.pod, &name, None, &log).await?;
             process.wait_at_most(INSTALL_TIMEOUT).await?.require_success("install", command, &log)?;

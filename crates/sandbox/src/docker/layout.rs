@@ -12,7 +12,7 @@ use super::process::volume;
 use super::relay::RELAY_USER;
 use super::sweep;
 use crate::built::{Built, TOOL_CACHES};
-use crate::cell::python_path;
+use crate::cell::{python_path, random_port};
 use crate::copy::{self, Owner};
 use crate::error::{OrEngine, Result, SandboxError};
 use crate::fetched::text_of;
@@ -28,8 +28,9 @@ const PACKAGE_FOLDERS: [&str; 4] = ["node_modules", "vendor", ".venv", "venv"];
 pub(super) struct Layout {
     pub folder: String,
     pub user: Owner,
-    /// The one port that a Dockerfile exposes. Its site may well listen there whatever `$PORT` says.
-    pub port: Option<u16>,
+    /// The same for all copies, since `setup` may write it down. If a Dockerfile exposes one port, its site may well
+    /// listen there whatever `$PORT` says.
+    pub port: u16,
     pub env: Vec<(String, String)>,
     pub built: Option<Built>,
     /// Read-only volumes of installed packages, for all copies.
@@ -67,7 +68,7 @@ impl Layout {
         let mut layout = Self {
             folder: working_folder(base),
             user: NOBODY,
-            port,
+            port: port.unwrap_or_else(random_port),
             env: Vec::new(),
             built: None,
             packages: Vec::new(),
@@ -126,7 +127,8 @@ impl Layout {
             let modules = format!("{}/node_modules", self.folder);
             let places = Manifest(TOOL_CACHES.map(|name| (name.to_owned(), Entry::Folder)).into());
             let places = Snapshot::from_manifest(built.baseline.store(), places);
-            engine.upload(&holder, &modules, copy::archive(&places, None, self.user, &options.scratch).await?).await?;
+            let places = copy::archive(&places, None, self.user, &options.scratch).await?;
+            engine.upload(&holder, &modules, places.into_file()).await?;
             self.tool_caches = TOOL_CACHES.map(|name| format!("{modules}/{name}")).into();
         }
         self.packages = mounts.into_iter().map(|mount| Mount { read_only: Some(true), ..mount }).collect();
@@ -162,11 +164,16 @@ fn idle_container(image: &str, mounts: Vec<Mount>) -> ContainerCreateBody {
     }
 }
 
-/// The image's /etc/passwd. The container that it is read through goes with the run.
-pub(super) async fn accounts(engine: &Engine, image: &str, scratch: &Path) -> Result<String> {
-    let name = engine.new_name("accounts");
+/// An archive of one path of an image. The container that it is read through goes with the run.
+pub(super) async fn read_from_image(engine: &Engine, image: &str, path: &str, scratch: &Path) -> Result<Option<File>> {
+    let name = engine.new_name("image");
     engine.create(&name, idle_container(image, Vec::new())).await?;
-    let archive = engine.download(&name, "/etc/passwd", scratch_file(scratch)?).await?;
+    engine.download(&name, path, scratch_file(scratch)?).await
+}
+
+/// The image's /etc/passwd.
+pub(super) async fn accounts(engine: &Engine, image: &str, scratch: &Path) -> Result<String> {
+    let archive = read_from_image(engine, image, "/etc/passwd", scratch).await?;
     Ok(archive.and_then(|archive| text_of(archive, 1 << 20)).unwrap_or_default())
 }
 

@@ -26,16 +26,19 @@ use tokio::sync::OnceCell;
 
 pub(crate) use self::cell::Cell;
 pub(crate) use self::engine::Engine;
-pub(crate) use self::image::{no_image, pull_help};
+pub(crate) use self::image::{build_context, no_image, pull_help};
 use self::layout::Layout;
 pub(crate) use self::process::Process;
 use self::relay::Door;
 pub(crate) use self::relay::relay_image_name;
 use self::service::ReadyImage;
+pub(crate) use self::service::ServiceData;
+use crate::copy;
 use crate::error::Result;
 use crate::install::Progress;
 use crate::sandbox::SandboxOptions;
 use crate::snapshot::Snapshot;
+use crate::template::Contents;
 
 /// An engine that hangs must not hold the verdict back; the next run sweeps up.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -59,7 +62,8 @@ impl Backend {
         Self { options, engine: OnceCell::new(), prepared: OnceLock::new() }
     }
 
-    pub async fn prepare(&self, baseline: &Snapshot, progress: Progress<'_>) -> Result<()> {
+    /// Returns the files that `install` saw.
+    pub async fn prepare(&self, baseline: &Snapshot, progress: Progress<'_>) -> Result<Option<Snapshot>> {
         let options = &self.options;
         let wanted = options.site.image.as_ref().ok_or_else(no_image)?;
         let engine = self.engine.get_or_try_init(|| Engine::connect(&options.run)).await?;
@@ -68,7 +72,7 @@ impl Backend {
             Door::open(engine, options.relay_image.as_deref(), progress),
             image::ensure(engine, wanted, baseline, &options.scratch, progress),
         )?;
-        let image = install::ensure(&door, &base, baseline, options, progress).await?;
+        let (image, installed_from) = install::ensure(&door, &base, baseline, options, progress).await?;
         let layout = Layout::of(engine, &base, &image, baseline, options).await?;
         if let Serve::Command(command) = &options.site.serve {
             layout.refuse_sources_elsewhere(command, baseline)?;
@@ -76,15 +80,20 @@ impl Backend {
         let services = options.site.services.iter().map(|service| ReadyImage::of(engine, service, options, progress));
         let services = try_join_all(services).await?;
         self.prepared.get_or_init(|| Arc::new(Prepared { options: options.clone(), door, image, layout, services }));
-        Ok(())
+        Ok(installed_from)
     }
 
     pub fn image_id(&self) -> Option<String> {
         self.prepared.get().map(|prepared| prepared.image.clone())
     }
 
-    pub async fn open(&self, snapshot: &Snapshot) -> Result<Cell> {
-        Cell::open(self.prepared.get().ok_or_else(no_image)?.clone(), snapshot).await
+    pub async fn contents(&self, snapshot: &Snapshot) -> Result<Contents> {
+        let Prepared { layout, options, .. } = &**self.prepared.get().ok_or_else(no_image)?;
+        copy::archive(snapshot, layout.built.as_ref(), layout.user, &options.scratch).await.map(Contents::of)
+    }
+
+    pub async fn open(&self, contents: &Contents) -> Result<Cell> {
+        Cell::open(self.prepared.get().ok_or_else(no_image)?.clone(), contents).await
     }
 
     pub async fn close(&self) {

@@ -12,7 +12,7 @@ use tokio::io::{AsyncReadExt, AsyncWrite};
 use super::engine::{Engine, OrDocker, random_hex};
 use super::process::{Process, attach, hardened, volume};
 use super::{image, sweep};
-use crate::cell::{self, HOST, random_port};
+use crate::cell::{self, HOST};
 use crate::error::{Result, SandboxError};
 use crate::gateway::Endpoint;
 use crate::install::Progress;
@@ -156,12 +156,12 @@ struct Belongings {
 
 impl Pod {
     /// `neighbours` are further names for its loopback.
-    pub async fn open(door: &Arc<Door>, site_port: Option<u16>, neighbours: &[&str]) -> Result<Self> {
+    pub async fn open(door: &Arc<Door>, port: u16, neighbours: &[&str]) -> Result<Self> {
         let engine = &door.engine;
         let (name, volumes) = (engine.new_name("pod"), ["copy", "tmp"].map(|role| engine.new_name(role)));
         let belongings =
             Belongings { engine: engine.clone(), pod: name.clone(), containers: Mutex::default(), volumes };
-        let (key, port) = (random_hex(), site_port.unwrap_or_else(random_port));
+        let key = random_hex();
         let host_config = HostConfig {
             network_mode: Some("none".to_owned()),
             extra_hosts: Some(neighbours.iter().map(|name| format!("{name}:{HOST}")).collect()),

@@ -16,6 +16,7 @@ use tokio::process::{Child, Command};
 use tokio_util::sync::{CancellationToken, DropGuard};
 use tokio_util::task::TaskTracker;
 
+use super::confine::Confinement;
 use crate::cell;
 use crate::error::{OrEngine, Result, SandboxError};
 use crate::output::{Ending, Tail};
@@ -63,6 +64,7 @@ impl Group {
 
     pub fn spawn(
         &self,
+        confinement: &Confinement,
         command: &[String],
         folder: &Path,
         env: &BTreeMap<String, String>,
@@ -80,9 +82,10 @@ impl Group {
         // One pipe for both streams keeps their order.
         let (reader, writer) = io::pipe().or_engine("make a pipe")?;
         let output = pipe::Receiver::from_owned_fd(reader.into()).or_engine("make a pipe")?;
-        let mut child = Command::new(path);
+        let mut child = confinement.command(&path);
         child.args(arguments).current_dir(folder).env_clear().envs(env).process_group(self.id).stdin(Stdio::null());
-        let child = match child.stderr(writer.try_clone().or_engine("make a pipe")?).stdout(writer).spawn() {
+        child.stderr(writer.try_clone().or_engine("make a pipe")?).stdout(writer);
+        let child = match confinement.spawn(child) {
             Ok(child) => child,
             Err(error) if is_fault_of_program(&error) => {
                 return Ok(cell::Process::NotRun(format!("{program}: {error}")));

@@ -10,7 +10,8 @@ use std::time::Duration;
 use sitemend_core::manifest::{Entry, file_name};
 use sitemend_core::settings::Command;
 
-use super::{Backend, scrubbed_environment};
+use super::confine::Confinement;
+use super::{Backend, archive, scrubbed_environment, unpack};
 use crate::built::{Built, TOOL_CACHES};
 use crate::cell::python_path;
 use crate::error::{OrEngine, Result, SandboxError, blocking};
@@ -46,18 +47,27 @@ const NETWORK_VARIABLES: [&str; 13] = [
 pub(super) struct Installed {
     folder: PathBuf,
     pub built: Built,
+    /// The files that `install` saw.
+    pub inputs: Snapshot,
 }
 
 impl Installed {
-    async fn at(folder: PathBuf, baseline: &Snapshot) -> Result<Self> {
+    async fn at(cache: &Path, inputs: &Inputs, baseline: &Snapshot) -> Result<Self> {
+        let folder = cache.join(&inputs.key);
         // Node's alone: other loaders find the site's sources from their own real path.
-        Ok(Self { built: Built::read(folder.join(ARCHIVE), baseline, &["node_modules"]).await?, folder })
+        Ok(Self {
+            built: Built::read(folder.join(ARCHIVE), baseline, &["node_modules"]).await?,
+            folder,
+            inputs: inputs.files.clone(),
+        })
     }
 
     pub fn link_shared(&self, copy: &Path) -> io::Result<()> {
+        // A clone has its links already.
         self.built
             .shared
             .iter()
+            .filter(|name| !copy.join(name).exists())
             .try_for_each(|name| link_packages(&self.folder.join("site").join(name), &copy.join(name)))
     }
 
@@ -78,30 +88,28 @@ pub(super) async fn ensure(backend: &Backend, baseline: &Snapshot, progress: Pro
     let tries = inputs_to_try(baseline, commands, &interpreters());
     let _lock = lock(&cache.join(format!("{}.lock", tries[0].key)), progress).await?;
 
-    if let Some(folder) =
-        tries.iter().map(|inputs| cache.join(&inputs.key)).find(|folder| folder.join(ARCHIVE).exists())
-    {
-        return Installed::at(folder, baseline).await;
+    if let Some(inputs) = tries.iter().find(|inputs| cache.join(&inputs.key).join(ARCHIVE).exists()) {
+        return Installed::at(&cache, inputs, baseline).await;
     }
     let mut result = Err(SandboxError::closed());
     for inputs in &tries {
         let folder = cache.join(&inputs.key);
         // What an interrupted install left.
         tokio::fs::remove_dir_all(&folder).await.ok();
-        result = install(backend, inputs, &folder, progress).await.map(|()| folder.clone());
+        result = install(backend, inputs, &folder, progress).await.map(|()| inputs);
         if !may_need_more_files(&result) {
             break;
         }
         tokio::fs::remove_dir_all(&folder).await.ok();
     }
-    Installed::at(result?, baseline).await
+    Installed::at(&cache, result?, baseline).await
 }
 
 async fn install(backend: &Backend, inputs: &Inputs, folder: &Path, progress: Progress<'_>) -> Result<()> {
     let (site, home, log) = (folder.join("site"), folder.join("home"), Tail::default());
     create_private_folder(&home).or_engine("make the install cache")?;
-    backend.unpack(&inputs.files, None, &site, &log).await?;
-    let mut env = scrubbed_environment(&home);
+    unpack(&archive(&inputs.files, None, &backend.options.scratch, &log).await?, &site, &backend.tasks).await?;
+    let mut env = scrubbed_environment(&home).or_engine("make the install cache")?;
     let variables =
         std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     env.extend(variables.filter(|(name, _)| NETWORK_VARIABLES.contains(&name.to_uppercase().as_str())));
@@ -109,14 +117,14 @@ async fn install(backend: &Backend, inputs: &Inputs, folder: &Path, progress: Pr
 
     let commands = &backend.options.site.install;
     let venv = ["python3", "-m", "venv", &folder.join("prefix").to_string_lossy()].map(str::to_owned).to_vec();
-    let group = backend.group(None)?;
+    let (group, confinement) = (backend.group(None)?, Confinement::new(folder, &backend.options.writable).await?);
     for command in uses_python(commands, &inputs.files).then_some(&venv).into_iter().chain(commands) {
         progress(&if *command == venv {
             "making a Python environment".to_owned()
         } else {
             format!("installing: {}", command.join(" "))
         });
-        let ending = group.spawn(command, &site, &env, &log)?.wait_at_most(INSTALL_TIMEOUT).await?;
+        let ending = group.spawn(&confinement, command, &site, &env, &log)?.wait_at_most(INSTALL_TIMEOUT).await?;
         ending.require_success("install", command, &log)?;
     }
     let (files, folder) = (inputs.files.clone(), folder.to_owned());

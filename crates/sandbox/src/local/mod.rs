@@ -1,22 +1,28 @@
-//! The local sandbox: a process group in a scratch copy, with a scrubbed environment. It does not isolate.
+//! The local sandbox: a process group in a scratch copy, with a scrubbed environment. It confines writes, and isolates
+//! nothing else.
 
+mod cloning;
+mod confine;
 mod group;
 mod install;
+mod outside_data;
 mod program;
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{self, BufReader};
 use std::net::UdpSocket;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use sitemend_core::manifest::Entry;
 use sitemend_core::settings::Command;
+use tempfile::NamedTempFile;
 use tokio::net::TcpSocket;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use self::confine::{Confinement, DATA_PORTS};
 use self::group::Group;
 pub(crate) use self::group::Process;
 use self::install::Installed;
@@ -31,6 +37,7 @@ use crate::install::Progress;
 use crate::output::Tail;
 use crate::sandbox::SandboxOptions;
 use crate::snapshot::{Snapshot, resolve};
+use crate::template::Contents;
 
 /// Where distributions keep the libraries that packaged apps link to.
 const SYSTEM_FOLDERS: [&str; 2] = ["/usr/share/", "/usr/lib/"];
@@ -38,52 +45,77 @@ const SYSTEM_FOLDERS: [&str; 2] = ["/usr/share/", "/usr/lib/"];
 pub(crate) struct Backend {
     options: Arc<SandboxOptions>,
     installed: OnceLock<Installed>,
+    /// The folder that holds all copies, and their confinement to it.
+    copies: OnceLock<(PathBuf, Arc<Confinement>)>,
     closed: CancellationToken,
     tasks: TaskTracker,
 }
 
 impl Backend {
     pub fn new(options: Arc<SandboxOptions>) -> Self {
-        Self { options, installed: OnceLock::new(), closed: CancellationToken::new(), tasks: TaskTracker::new() }
+        Self {
+            options,
+            installed: OnceLock::new(),
+            copies: OnceLock::new(),
+            closed: CancellationToken::new(),
+            tasks: TaskTracker::new(),
+        }
     }
 
-    pub async fn prepare(&self, baseline: &Snapshot, progress: Progress<'_>) -> Result<()> {
+    /// Returns the files that `install` saw.
+    pub async fn prepare(&self, baseline: &Snapshot, progress: Progress<'_>) -> Result<Option<Snapshot>> {
         if !self.options.site.services.is_empty() {
-            let help = "use the Docker sandbox, or start them yourself and name them in --env-file";
+            let help = "use the Docker sandbox, or start disposable ones yourself and pass --allow-write PORT";
             return Err(SandboxError::input(
                 "[[services]] need a private network, which the local sandbox lacks",
                 help,
             ));
         }
+        let folder = tempfile::Builder::new().prefix("copies-").tempdir_in(&self.options.scratch);
+        let folder = folder.and_then(|folder| folder.keep().canonicalize()).or_engine("make a folder for copies")?;
+        let confinement = Arc::new(Confinement::new(&folder, &self.options.writable).await?);
+        outside_data::refuse(&self.options, self.copies.get_or_init(|| (folder, confinement)).1.is_enforced)?;
         if !self.options.site.install.is_empty() {
             let installed = install::ensure(self, baseline, progress).await?;
             self.installed.get_or_init(|| installed);
         }
-        Ok(())
+        Ok(self.installed.get().map(|installed| installed.inputs.clone()))
     }
 
-    pub async fn open(&self, snapshot: &Snapshot, log: &Tail) -> Result<Cell> {
-        let folder = tempfile::Builder::new().prefix("copy-").tempdir_in(&self.options.scratch);
-        let folder = folder.and_then(|folder| folder.keep().canonicalize()).or_engine("make a folder for the copy")?;
+    pub async fn contents(&self, snapshot: &Snapshot, log: &Tail) -> Result<Contents> {
+        let built = self.installed.get().map(|installed| &installed.built);
+        archive(snapshot, built, &self.options.scratch, log).await.map(Contents::of)
+    }
+
+    pub async fn open(&self, contents: &Contents) -> Result<Cell> {
+        let (copies, confinement) = self.copies.get().ok_or_else(SandboxError::closed)?;
+        let folder = tempfile::Builder::new().prefix("copy-").tempdir_in(copies);
+        let folder = folder.or_engine("make a folder for the copy")?.keep();
         let group = self.group(Some(folder.clone()))?;
         let (copy, home) = (folder.join("site"), folder.join("home"));
         std::fs::create_dir(&home).or_engine("make a folder for the copy")?;
+        unpack(&contents.files, &copy, &self.tasks).await?;
+        if let Some(files) = &contents.temporary {
+            unpack(files, &home, &self.tasks).await?;
+        }
         let installed = self.installed.get();
-        self.unpack(snapshot, installed.map(|installed| &installed.built), &copy, log).await?;
-
         installed.map_or(Ok(()), |installed| installed.link_shared(&copy)).or_engine("link the installed packages")?;
 
         let (port, reservation) = reserve_port()?;
-        let mut defaults = scrubbed_environment(&home);
+        let mut defaults = scrubbed_environment(&home).or_engine("make a folder for the copy")?;
         defaults.extend(installed.iter().flat_map(|installed| installed.environment(&copy)));
         let env = cell::environment(defaults, &self.options.env, port);
-        Ok(Cell { group, copy, env, port, scratch: self.options.scratch.clone(), _reservation: reservation })
+        let (confinement, scratch) = (confinement.clone(), self.options.scratch.clone());
+        Ok(Cell { group, confinement, folder, copy, env, port, scratch, _reservation: reservation })
     }
 
     pub async fn close(&self) {
         self.closed.cancel();
         self.tasks.close();
         self.tasks.wait().await;
+        if let Some((copies, _)) = self.copies.get() {
+            tokio::fs::remove_dir_all(copies).await.ok();
+        }
     }
 
     fn group(&self, folder_to_remove: Option<PathBuf>) -> Result<Group> {
@@ -92,28 +124,23 @@ impl Backend {
         }
         Group::new(self.closed.child_token(), &self.tasks, folder_to_remove)
     }
-
-    async fn unpack(&self, snapshot: &Snapshot, built: Option<&Built>, copy: &Path, log: &Tail) -> Result<()> {
-        unpack(snapshot, built, &self.options.scratch, copy, log, &self.tasks).await
-    }
 }
 
-async fn unpack(
-    snapshot: &Snapshot,
-    built: Option<&Built>,
-    scratch: &Path,
-    copy: &Path,
-    log: &Tail,
-    tasks: &TaskTracker,
-) -> Result<()> {
-    let archive = copy::archive(&without_links_that_leave(snapshot, log), built, Owner::ROOT, scratch).await?;
-    let copy = copy.to_owned();
-    let unpack = move || tar::Archive::new(BufReader::new(archive)).unpack(copy).or_engine("write the copy");
+async fn archive(snapshot: &Snapshot, built: Option<&Built>, scratch: &Path, log: &Tail) -> Result<NamedTempFile> {
+    copy::archive(&without_links_that_leave(snapshot, log), built, Owner::ROOT, scratch).await
+}
+
+async fn unpack(archive: &NamedTempFile, folder: &Path, tasks: &TaskTracker) -> Result<()> {
+    let (archive, folder) = (archive.reopen().or_engine("write the copy")?, folder.to_owned());
+    let unpack = move || tar::Archive::new(BufReader::new(archive)).unpack(folder).or_engine("write the copy");
     tasks.spawn_blocking(unpack).await.or_engine("write the copy")?
 }
 
 pub(crate) struct Cell {
     group: Group,
+    confinement: Arc<Confinement>,
+    /// Holds the copy and its home.
+    folder: PathBuf,
     copy: PathBuf,
     env: BTreeMap<String, String>,
     port: u16,
@@ -127,7 +154,23 @@ impl Cell {
     }
 
     pub fn spawn(&self, command: &Command, log: &Tail) -> Result<cell::Process> {
-        self.group.spawn(command, &self.copy, &self.env, log)
+        self.group.spawn(&self.confinement, command, &self.copy, &self.env, log)
+    }
+
+    /// `None` if a clone would not be the same as this copy.
+    pub async fn save(&self, snapshot: &Snapshot) -> Result<Option<Contents>> {
+        let (folder, port, snapshot, scratch) =
+            (self.folder.clone(), self.port, snapshot.clone(), self.scratch.clone());
+        let read = move || {
+            // A file that cannot be read cannot be cloned either.
+            if !cloning::is_clonable(&folder, port, &snapshot).unwrap_or(false) {
+                return Ok([None, None]);
+            }
+            let packed = |name| pack(&folder.join(name), tempfile::tempfile_in(&scratch)?).map(Some);
+            Ok([packed("site").or_engine("read from the copy")?, packed("home").or_engine("read from the copy")?])
+        };
+        let [files, home] = blocking(read).await?;
+        Contents::of_folders(files, home, Vec::new(), &self.scratch).await
     }
 
     pub async fn fetch(&self, path: &str) -> Result<Option<File>> {
@@ -152,11 +195,20 @@ fn without_links_that_leave(snapshot: &Snapshot, log: &Tail) -> Snapshot {
     })
 }
 
-fn scrubbed_environment(home: &Path) -> BTreeMap<String, String> {
+/// PHP's sessions and Java's temporary files ignore `TMPDIR`, and could not be written where they would go.
+fn scrubbed_environment(home: &Path) -> io::Result<BTreeMap<String, String>> {
+    std::fs::write(home.join("sessions.ini"), "session.save_path = ${TMPDIR}\n")?;
     let home = home.to_string_lossy().into_owned();
-    let path = std::env::var("PATH").unwrap_or_default();
-    let variables = [("PATH", path), ("HOME", home.clone()), ("TMPDIR", home), ("LANG", "C.UTF-8".to_owned())];
-    variables.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+    let variables = [
+        ("PATH", std::env::var("PATH").unwrap_or_default()),
+        ("LANG", "C.UTF-8".to_owned()),
+        // The empty first entry stands for PHP's own folder.
+        ("PHP_INI_SCAN_DIR", format!(":{home}")),
+        ("JAVA_TOOL_OPTIONS", format!("\"-Djava.io.tmpdir={home}\" \"-Duser.home={home}\"")),
+        ("TMPDIR", home.clone()),
+        ("HOME", home),
+    ];
+    Ok(variables.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
 }
 
 /// The site binds its port some time after we choose it. Holding the UDP port of the same number meanwhile keeps every
@@ -168,6 +220,9 @@ fn reserve_port() -> Result<(u16, UdpSocket)> {
         TcpSocket::new_v4().ok()?.bind(reservation.local_addr().ok()?).ok()?;
         Some((port, reservation))
     };
-    let free = std::iter::repeat_with(cell::random_port).take(1000).find_map(reserve);
+    let free = std::iter::repeat_with(cell::random_port)
+        .take(1000)
+        .filter(|port| !DATA_PORTS.contains(port))
+        .find_map(reserve);
     free.ok_or_else(|| SandboxError::engine("no port is free for the site"))
 }

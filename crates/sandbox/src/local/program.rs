@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::group::Group;
-use super::unpack;
+use super::{archive, unpack};
 use crate::error::{OrEngine, Result};
 use crate::output::Tail;
 use crate::snapshot::Snapshot;
@@ -80,7 +80,8 @@ impl Program {
         let (ended, tasks, log) = (CancellationToken::new(), TaskTracker::new(), Tail::default());
         let copy = folder.path().join("site");
         let group = Group::new(ended.clone(), &tasks, Some(folder.keep()))?;
-        unpack(&snapshot.filtered(|path| !is_secret_file(path)), None, scratch, &copy, &log, &tasks).await?;
+        let files = archive(&snapshot.filtered(|path| !is_secret_file(path)), None, scratch, &log).await?;
+        unpack(&files, &copy, &tasks).await?;
         let output = self.watch(&group, &ended, &copy, input, most_bytes, &log).await;
         ended.cancel();
         tasks.close();

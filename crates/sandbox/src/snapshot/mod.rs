@@ -2,15 +2,17 @@
 
 mod links;
 mod take;
+mod tracked;
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use sitemend_core::manifest::{Entry, Manifest};
 use sitemend_core::settings::SiteSettings;
 
 pub(crate) use links::resolve;
+use take::Ignored;
 pub use take::{find_secret_files, find_site_files, stamp_site_files};
 
 use crate::error::SandboxError;
@@ -20,6 +22,7 @@ use crate::store::Store;
 pub struct Snapshot {
     store: Store,
     manifest: Arc<Manifest>,
+    digest: Arc<OnceLock<String>>,
 }
 
 impl Snapshot {
@@ -30,11 +33,30 @@ impl Snapshot {
         settings: &SiteSettings,
         leave_out: &[PathBuf],
     ) -> Result<Snapshot, SandboxError> {
-        Ok(Self::from_manifest(store, take::manifest(store, site, settings, leave_out)?))
+        Ok(Self::from_manifest(store, take::manifest(store, site, settings, leave_out, Ignored::LeftOut)?))
+    }
+
+    /// As [`Snapshot::take`], for a folder of files that git tracks, in which `.gitignore` has no say.
+    pub fn take_tracked(
+        store: &Store,
+        site: &Path,
+        settings: &SiteSettings,
+        leave_out: &[PathBuf],
+    ) -> Result<Snapshot, SandboxError> {
+        Ok(Self::from_manifest(store, take::manifest(store, site, settings, leave_out, Ignored::Kept)?))
     }
 
     pub fn from_manifest(store: &Store, manifest: Manifest) -> Snapshot {
-        Self { store: store.clone(), manifest: Arc::new(manifest) }
+        Self { store: store.clone(), manifest: Arc::new(manifest), digest: Arc::default() }
+    }
+
+    /// One is a clone of the other. Two sides may hold the same files, and still differ in their settings.
+    pub fn is(&self, other: &Snapshot) -> bool {
+        Arc::ptr_eq(&self.manifest, &other.manifest)
+    }
+
+    pub(crate) fn digest(&self) -> &str {
+        self.digest.get_or_init(|| self.manifest.digest())
     }
 
     pub fn manifest(&self) -> &Manifest {

@@ -1,6 +1,6 @@
 //! Chooses the files of a site's folder that a copy holds, and stores them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fmt::Display;
 use std::fs::{self, File, Metadata};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
@@ -13,6 +13,7 @@ use sitemend_core::manifest::{Entry, Manifest, is_secret_file};
 use sitemend_core::settings::{SETTINGS_FILE, SiteSettings};
 
 use super::parents;
+use super::tracked::tracked_files;
 use crate::error::{OrEngine, Result, SandboxError};
 use crate::store::Store;
 
@@ -23,9 +24,22 @@ const EXCLUDE_HELP: &str = "leave out what the site does not need with `exclude`
 
 type Found = BTreeMap<String, Metadata>;
 
-pub(super) fn manifest(store: &Store, site: &Path, settings: &SiteSettings, leave_out: &[PathBuf]) -> Result<Manifest> {
+/// What becomes of the files that `.gitignore` names and git does not track.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Ignored {
+    LeftOut,
+    Kept,
+}
+
+pub(super) fn manifest(
+    store: &Store,
+    site: &Path,
+    settings: &SiteSettings,
+    leave_out: &[PathBuf],
+    ignored: Ignored,
+) -> Result<Manifest> {
     let site = site.canonicalize().map_err(|error| unreadable(site, error))?;
-    let found = choose(&site, settings, leave_out)?;
+    let found = choose(&site, settings, leave_out, ignored)?;
     // Before any byte is stored, so that a refusal is quick.
     if found.values().filter(|metadata| metadata.is_file()).map(Metadata::len).sum::<u64>() > MOST_GIB << 30 {
         return Err(SandboxError::input(format!("the site holds more than {MOST_GIB} GiB"), EXCLUDE_HELP));
@@ -48,13 +62,14 @@ pub(super) fn manifest(store: &Store, site: &Path, settings: &SiteSettings, leav
 /// The files and links that a copy would hold under the default settings.
 pub fn find_site_files(site: &Path) -> Result<Vec<String>, SandboxError> {
     let site = site.canonicalize().map_err(|error| unreadable(site, error))?;
-    let found = choose(&site, &SiteSettings::default(), &[])?;
+    let found = choose(&site, &SiteSettings::default(), &[], Ignored::LeftOut)?;
     Ok(found.into_iter().filter(|(_, metadata)| !metadata.is_dir()).map(|(path, _)| path).collect())
 }
 
 /// A hash of the names, sizes and change times of the files that a copy would hold. No content is read.
 pub fn stamp_site_files(site: &Path, settings: &SiteSettings, leave_out: &[PathBuf]) -> Result<String, SandboxError> {
-    let files = choose(site, settings, leave_out)?.into_iter().filter(|(_, metadata)| !metadata.is_dir());
+    let files =
+        choose(site, settings, leave_out, Ignored::LeftOut)?.into_iter().filter(|(_, metadata)| !metadata.is_dir());
     let stamps = files.map(|(path, file)| format!("{path}\0{} {} {}\0", file.len(), file.ctime(), file.ctime_nsec()));
     Ok(sitemend_core::digest::digest(stamps.collect::<String>()))
 }
@@ -71,7 +86,7 @@ pub fn find_secret_files(site: &Path) -> Vec<String> {
     paths.filter(|path| is_secret_file(path)).collect()
 }
 
-fn choose(site: &Path, settings: &SiteSettings, leave_out: &[PathBuf]) -> Result<Found> {
+fn choose(site: &Path, settings: &SiteSettings, leave_out: &[PathBuf], ignored: Ignored) -> Result<Found> {
     let include = globs(site, "include", &settings.include)?;
     let exclude = globs(site, "exclude", &settings.exclude)?;
     let mut leave_out: Vec<PathBuf> = leave_out.iter().filter_map(|path| path.canonicalize().ok()).collect();
@@ -86,10 +101,20 @@ fn choose(site: &Path, settings: &SiteSettings, leave_out: &[PathBuf]) -> Result
     let mut found = Found::new();
     // Outside a repository, a .gitignore above the site has no say in it.
     let in_repository = site.ancestors().any(|folder| folder.join(".git").exists());
-    let mut tracked = WalkBuilder::new(site);
-    tracked.standard_filters(false).git_ignore(true).git_exclude(true);
-    tracked.require_git(in_repository).parents(in_repository).filter_entry(wanted.clone());
-    collect(site, &tracked, &mut found, |path, is_folder| is_folder || !is_secret_file(path))?;
+    let (mut unignored, obeys_git) = (WalkBuilder::new(site), ignored == Ignored::LeftOut);
+    unignored.standard_filters(false).git_ignore(obeys_git).git_exclude(obeys_git);
+    unignored.require_git(in_repository).parents(in_repository).filter_entry(wanted.clone());
+    let is_no_secret = |path: &str, is_folder| is_folder || !is_secret_file(path);
+    collect(site, &unignored, &mut found, is_no_secret)?;
+    if in_repository && obeys_git {
+        let missed = tracked_files(site).into_iter().filter(|path| !found.contains_key(&*path.to_string_lossy()));
+        let on_the_way: HashSet<PathBuf> =
+            missed.flat_map(|path| path.ancestors().map(|part| site.join(part)).collect::<Vec<_>>()).collect();
+        // A walk, so that no path in git's index can lead through a link or out of the site.
+        let (mut tracked, wanted) = (WalkBuilder::new(site), wanted.clone());
+        tracked.standard_filters(false).filter_entry(move |entry| on_the_way.contains(entry.path()) && wanted(entry));
+        collect(site, &tracked, &mut found, is_no_secret)?;
+    }
     if !include.is_empty() {
         let mut everything = WalkBuilder::new(site);
         everything.standard_filters(false).filter_entry(wanted);

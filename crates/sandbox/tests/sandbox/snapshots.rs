@@ -42,6 +42,29 @@ fn a_repositorys_ignore_rules_reach_a_site_in_a_subfolder() {
 }
 
 #[test]
+fn files_that_git_tracks_are_kept_whatever_it_ignores() {
+    let mut site = Site::empty();
+    for path in ["lib/tracked.js", "lib/built.js", "lib/old/notes.txt", "gone.log", ".env"] {
+        site.write(path, path);
+    }
+    site.write(".gitignore", "lib/\n*.log\n.env");
+    for arguments in [&["init"][..], &["add", "--force", "lib/tracked.js", "lib/old", "gone.log", ".env"]] {
+        assert!(
+            std::process::Command::new("git")
+                .current_dir(site.path(""))
+                .args(arguments)
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
+    }
+    std::fs::remove_file(site.path("gone.log")).unwrap();
+    site.settings.exclude = command(["old"]);
+    assert_eq!(paths(&site.snapshot()), [".gitignore", "lib/tracked.js"]);
+}
+
+#[test]
 fn links_stay_links_and_modes_are_kept() {
     let site = Site::empty();
     site.write("bin/run", "#!/bin/sh");

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use sitemend_core::settings::{Check, Command, Image, Serve, SiteSettings};
 use sitemend_sandbox::{
-    CheckOutput, Gateway, Instance, Sandbox, SandboxError, SandboxKind, SandboxOptions, Snapshot, Store,
+    CheckOutput, Gateway, Instance, Sandbox, SandboxError, SandboxKind, SandboxOptions, Snapshot, Store, Writable,
 };
 use tempfile::TempDir;
 
@@ -19,6 +19,7 @@ pub struct Site {
     pub settings: SiteSettings,
     pub env: BTreeMap<String, String>,
     pub relay_image: Option<String>,
+    pub writable: Writable,
     pub run: String,
     progress: Mutex<Vec<String>>,
 }
@@ -31,7 +32,15 @@ impl Site {
         }
         let serve = Serve::Command(command(["python3", "app.py", "{host}:{port}"]));
         let settings = SiteSettings { serve, image: Some(Image::Named(IMAGE.into())), ..SiteSettings::default() };
-        Self { folder, settings, env: BTreeMap::new(), relay_image: None, run: unique(), progress: Mutex::default() }
+        Self {
+            folder,
+            settings,
+            env: BTreeMap::new(),
+            relay_image: None,
+            writable: Writable::default(),
+            run: unique(),
+            progress: Mutex::default(),
+        }
     }
 
     pub fn new() -> Self {
@@ -70,6 +79,7 @@ impl Site {
             scratch: self.folder.path().join("scratch"),
             cache: self.folder.path().join("cache"),
             relay_image: self.relay_image.clone(),
+            writable: self.writable.clone(),
         })
     }
 
