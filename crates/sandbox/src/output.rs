@@ -9,16 +9,30 @@ use sitemend_core::log::without_colours;
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::error::{Result, SandboxError};
+use crate::sandbox::SandboxKind;
 
 const KEPT_BYTES: usize = 64 * 1024;
 
+/// `EACCES` in the words of the C library, Node, Go and SQLite.
+const REFUSALS: [&str; 4] = ["Permission denied", "permission denied", "unable to open database", "readonly database"];
+const CONFINEMENT_NOTE: &str =
+    "sitemend: the local sandbox refuses writes outside the copy, and databases' ports; --allow-write lifts that\n";
+
 /// The end of a stream of output.
 #[derive(Clone, Default)]
-pub(crate) struct Tail(Arc<Mutex<VecDeque<u8>>>);
+pub(crate) struct Tail {
+    kept: Arc<Mutex<VecDeque<u8>>>,
+    /// Its commands run in the local sandbox, whose refusals look like any others.
+    is_confined: bool,
+}
 
 impl Tail {
+    pub fn new(kind: SandboxKind) -> Self {
+        Self { kept: Arc::default(), is_confined: kind == SandboxKind::Local }
+    }
+
     pub fn push(&self, bytes: &[u8]) {
-        let mut kept = self.0.lock();
+        let mut kept = self.kept.lock();
         kept.extend(bytes);
         let excess = kept.len().saturating_sub(KEPT_BYTES);
         kept.drain(..excess);
@@ -33,9 +47,12 @@ impl Tail {
     }
 
     pub fn text(&self) -> String {
-        let mut kept = self.0.lock();
+        let mut kept = self.kept.lock();
         let was_cut = kept.len() == KEPT_BYTES;
-        let text = without_colours(&String::from_utf8_lossy(kept.make_contiguous()));
+        let mut text = without_colours(&String::from_utf8_lossy(kept.make_contiguous()));
+        if self.is_confined && REFUSALS.iter().any(|words| text.contains(words)) && !text.contains(CONFINEMENT_NOTE) {
+            text.push_str(CONFINEMENT_NOTE);
+        }
         // Half a line could hold half a secret, which redaction would not recognise.
         match text.split_once('\n') {
             Some((_, whole_lines)) if was_cut => format!("…\n{whole_lines}"),

@@ -147,7 +147,7 @@ impl Sandbox {
     }
 
     pub async fn start(&self, snapshot: &Snapshot) -> Result<Instance, SandboxError> {
-        let (site, log) = (&self.options.site, Tail::default());
+        let (site, log) = (&self.options.site, Tail::new(self.options.kind));
         match &site.serve {
             Serve::Command(command) => {
                 let cell = self.set_up(snapshot, &log).await?;
@@ -179,8 +179,8 @@ impl Sandbox {
         let report = check.junit.as_deref().and_then(inside_path);
         // A report that was there already says nothing about this run.
         let snapshot = snapshot.filtered(|path| Some(path) != report.as_deref());
-        let cell = self.set_up(&snapshot, &Tail::default()).await?;
-        let log = Tail::default();
+        let cell = self.set_up(&snapshot, &Tail::new(self.options.kind)).await?;
+        let log = Tail::new(self.options.kind);
         let ending = cell.run(&check.command, check.timeout, &log).await?;
         if !matches!(ending, Ending::Code(_)) {
             log.push(format!("\nthe check {ending}\n").as_bytes());
@@ -226,7 +226,7 @@ impl Sandbox {
 
     /// With a cell that is ready for use, if one was made on the way.
     async fn make_template(&self, snapshot: &Snapshot) -> Result<(Template, Option<Cell>)> {
-        let (site, log) = (&self.options.site, Tail::default());
+        let (site, log) = (&self.options.site, Tail::new(self.options.kind));
         let plain = match &self.backend {
             Backend::Docker(backend) => backend.contents(snapshot).await?,
             Backend::Local(backend) => backend.contents(snapshot, &log).await?,
@@ -270,7 +270,7 @@ impl Sandbox {
 
     /// A static site after its `setup`, and what that printed.
     async fn build(&self, snapshot: &Snapshot, folder: &str) -> Result<(Option<StaticHost>, String)> {
-        let log = Tail::default();
+        let log = Tail::new(self.options.kind);
         let Some(archive) = self.set_up(snapshot, &log).await?.fetch(folder).await? else {
             return Ok((None, log.text()));
         };

@@ -31,6 +31,7 @@ fn start_watched(workspace: &Workspace) -> (Child, Pid, Pid) {
     let events = "case \"/events\":";
     workspace.replace("app.py", events, &format!("{events}\n                Path({reached:?}).touch()"));
     let mut command = workspace.command(&["test", "--json", "--browser", wrapper.to_str().unwrap()]);
+    command.env("SITEMEND_ALLOW_WRITE", workspace.root());
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     eventually("the journey to begin", || reached.exists());
     let browser = Pid::from_raw(fs::read_to_string(note).unwrap().trim().parse().unwrap());

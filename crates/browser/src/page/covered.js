@@ -57,28 +57,35 @@ function isOpaque(element) {
 /** A person can scroll text out from under a bar, or close a dialog. @param {Element} cover @param {Element} holder */
 function staysOver(cover, holder) {
   const above = lineOf(cover).filter((at) => !lineOf(holder).includes(at));
-  if (above.some((at) => matches(at, "dialog, [popover], [role$=dialog], [role=menu], [role=listbox], [role=tooltip]"))) {
-    return false;
-  }
+  const passing = "dialog, [popover], [role$=dialog], [role=menu], [role=listbox], [role=tooltip]";
+  if (above.some((at) => matches(at, passing))) return false;
   const box = boxOf(cover);
   const fillsWindow = box.width >= innerWidth && box.height >= innerHeight;
-  const scrolls = (/** @type {Element} */ at) => !lineOf(cover).includes(at) && at.scrollHeight > at.clientHeight + 1 && styleOf(at).overflowY !== "visible";
+  /** @param {Element} at */
+  const scrolls = (at) =>
+    !lineOf(cover).includes(at) && at.scrollHeight > at.clientHeight + 1 && styleOf(at).overflowY !== "visible";
   return fillsWindow || !(above.some((at) => /fixed|sticky/.test(styleOf(at).position)) || lineOf(holder).some(scrolls));
 }
 
-/** What is drawn over all of an element's text, if that lies within the window. @param {Element} holder */
+/** What is drawn over an element's first line of text, if that lies within the window. @param {Element} holder */
 function coverOf(holder) {
+  const writer = [holder, ...elementsIn(holder)].find((at) => ownText(at) && tidy(textOf(at)));
+  if (!writer) return undefined;
   const range = document.createRange();
-  range.selectNodeContents(holder);
-  const box = range.getBoundingClientRect();
-  const root = /** @type {Document | ShadowRoot} */ (holder.getRootNode());
-  const stack = root.elementsFromPoint(box.left + box.width / 2, box.top + box.height / 2);
-  const depth = stack.findIndex((at) => lineOf(at).includes(holder));
-  return stack.slice(0, Math.max(depth, 0)).find((at) => {
-    const cover = boxOf(at);
-    const holds = cover.left <= box.left + 1 && cover.right >= box.right - 1 && cover.top <= box.top + 1 && cover.bottom >= box.bottom - 1;
-    return holds && !lineOf(holder).includes(at) && isOpaque(at) && staysOver(at, holder);
+  range.selectNodeContents(/** @type {Node} */ (ownText(writer)));
+  const [line] = range.getClientRects();
+  const root = /** @type {Document | ShadowRoot} */ (writer.getRootNode());
+  const stack = line ? root.elementsFromPoint(line.left + line.width / 2, line.top + line.height / 2) : [];
+  return stack.slice(0, Math.max(stack.indexOf(writer), 0)).find((at) => {
+    const { left, right, top, bottom } = boxOf(at);
+    const spans = left <= line.left + 1 && right >= line.right - 1 && top <= line.top + 2 && bottom >= line.bottom - 2;
+    return spans && isOpaque(at) && staysOver(at, writer);
   });
+}
+
+/** @param {Element} element */
+function ownText(element) {
+  return childrenOf(element).find((node) => node instanceof Text && node.data.trim());
 }
 
 /** What covers `wanted`, if it is covered wherever it stands; else "". @param {string} wanted */

@@ -195,9 +195,9 @@ fn without_links_that_leave(snapshot: &Snapshot, log: &Tail) -> Snapshot {
     })
 }
 
-/// PHP's sessions and Java's temporary files ignore `TMPDIR`, and could not be written where they would go.
+/// PHP's sessions and lock, and Java's temporary files, ignore `TMPDIR`, and could not be written where they would go.
 fn scrubbed_environment(home: &Path) -> io::Result<BTreeMap<String, String>> {
-    std::fs::write(home.join("sessions.ini"), "session.save_path = ${TMPDIR}\n")?;
+    std::fs::write(home.join("temporary.ini"), "session.save_path = ${TMPDIR}\nopcache.lockfile_path = ${TMPDIR}\n")?;
     let home = home.to_string_lossy().into_owned();
     let variables = [
         ("PATH", std::env::var("PATH").unwrap_or_default()),
