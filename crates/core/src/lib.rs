@@ -9,6 +9,7 @@ pub mod checkpoint;
 pub mod compare;
 pub mod digest;
 mod document;
+pub mod encoding;
 pub mod event;
 pub mod evidence;
 pub mod gate;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use sitemend_core::encoding::text_of_file;
 use sitemend_core::event::StoredChange;
 use sitemend_core::gate::{self, Baseline, GatedPatch, Policy, Rejection};
 use sitemend_core::manifest::{Entry, Manifest, SourceFile, is_secret_file};
@@ -37,7 +38,7 @@ impl Version {
             let bytes = (spent + size <= MAX_SOURCE_BYTES).then(|| snapshot.read(path).ok())??;
             (!bytes.contains(&0)).then(|| {
                 spent += size;
-                SourceFile { path: path.clone(), text: String::from_utf8_lossy(&bytes).into_owned() }
+                SourceFile { path: path.clone(), text: text_of_file(path, &bytes).into_owned() }
             })
         });
         let mut sources: Vec<SourceFile> = texts.collect();

@@ -13,6 +13,7 @@ pub use outline::{DefinitionChange, Kind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::encoding::text_of_file;
 use crate::manifest::{Entry, Manifest, is_secret_file};
 use crate::patch::{Change, render};
 
@@ -169,7 +170,7 @@ impl Difference<'_> {
         let change = Change { path: self.path.to_owned(), before, after, mode };
         let rendered = render(&change, old_mode);
         let [old, new] = [change.before, change.after].map(|bytes| {
-            String::from_utf8_lossy(&bytes.filter(|bytes| !bytes.contains(&0)).unwrap_or_default()).into_owned()
+            text_of_file(self.path, &bytes.filter(|bytes| !bytes.contains(&0)).unwrap_or_default()).into_owned()
         });
         Ok(Shown { diff: rendered.readable, changed_lines: rendered.changed_lines, old, new })
     }

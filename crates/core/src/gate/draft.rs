@@ -7,7 +7,7 @@ use super::{Baseline, Change, Policy, rules};
 use crate::input::closest;
 use crate::manifest::{Entry, file_name, inside_path, is_secret_file};
 use crate::outcome::Reason;
-use crate::patch::{Body, Edit, FileDiff, Mismatch, NewFile, Proposal, Target, apply_hunks, sketch};
+use crate::patch::{Body, Edit, FileDiff, Hunk, Mismatch, NewFile, Proposal, Recoded, Target, apply_hunks, sketch};
 
 /// A bound on work, for trusted patches too.
 const MAX_FILES: usize = 10_000;
@@ -159,6 +159,7 @@ impl Tree<'_> {
             Mismatch::Absent(_) if is_secret_file(path) => (rules::NO_MATCH, "does not match.".to_owned()),
             Mismatch::Absent(rest) => (rules::NO_MATCH, rest),
             Mismatch::Ambiguous(rest) => (rules::AMBIGUOUS_MATCH, rest),
+            Mismatch::Encoding(rest) => (rules::ENCODING, rest),
             Mismatch::TooLarge => (rules::TOO_LARGE, "makes the file larger than any patch may.".to_owned()),
         };
         self.refuse(rule, format!("{subject} of `{path}` {rest}"))
@@ -174,14 +175,18 @@ impl Tree<'_> {
     }
 
     fn edit(&mut self, number: usize, edit: &Edit) {
-        let edited = if edit.find.is_empty() {
-            self.require_vacant(&edit.file).map(|()| edit.replace.clone().into_bytes())
-        } else {
-            self.read(&edit.file).and_then(|old| match edit.apply(&old) {
-                Ok(new) => Some(new),
-                Err(mismatch) => self.mismatch(&format!("Edit {number}"), &edit.file, mismatch),
-            })
+        let old = match edit.find.is_empty() {
+            true => self.require_vacant(&edit.file).map(|()| Vec::new()),
+            false => self.read(&edit.file),
         };
+        let apply = |old: &[u8]| {
+            let file = Recoded::new(&edit.file, old, edit.find.as_bytes(), edit.replace.as_bytes())?;
+            file.encode(if edit.find.is_empty() { edit.replace.clone().into_bytes() } else { edit.apply(&file.bytes)? })
+        };
+        let edited = old.and_then(|old| match apply(&old) {
+            Ok(new) => Some(new),
+            Err(mismatch) => self.mismatch(&format!("Edit {number}"), &edit.file, mismatch),
+        });
         if edited.and_then(|bytes| self.write(&edit.file, Some(bytes), None)).is_none() {
             self.sketch(&edit.file, edit.find.as_bytes(), edit.replace.as_bytes());
         }
@@ -201,9 +206,8 @@ impl Tree<'_> {
             }
         };
         if self.section(file, from.map(String::as_str), to).is_none() {
-            let old: Vec<&[u8]> = hunks.iter().flat_map(|hunk| hunk.old_lines()).collect();
-            let new: Vec<&[u8]> = hunks.iter().flat_map(|hunk| hunk.new_lines()).collect();
-            self.sketch(to, &old.concat(), &new.concat());
+            let (old, new) = sides(hunks);
+            self.sketch(to, &old, &new);
         }
     }
 
@@ -222,17 +226,11 @@ impl Tree<'_> {
             Body::Binary(patch) => {
                 patch.apply(&old).map_or_else(|error| self.mismatch("The patch", to, error), Some)?
             }
-            Body::Hunks(hunks) => match apply_hunks(&old, hunks) {
-                Ok(new) if deletes && !hunks.is_empty() && !new.is_empty() => {
+            Body::Hunks(hunks) => match self.hunks(from.unwrap_or(to), &old, hunks)? {
+                new if deletes && !hunks.is_empty() && !new.is_empty() => {
                     return self.mismatch("The deletion", to, Mismatch::Absent("leaves lines out.".to_owned()));
                 }
-                Ok(new) => new,
-                Err(mismatches) => {
-                    for (number, mismatch) in mismatches {
-                        self.mismatch::<()>(&format!("Hunk {number}"), from.unwrap_or(to), mismatch);
-                    }
-                    return None;
-                }
+                new => new,
             },
         };
         let inherited_mode = from.and_then(|from| Some(self.open(from)?.mode));
@@ -240,6 +238,21 @@ impl Tree<'_> {
             self.write(from, None, None)?;
         }
         self.write(to, (!deletes).then_some(new), file.mode.or(inherited_mode))
+    }
+
+    fn hunks(&mut self, path: &str, old: &[u8], hunks: &[Hunk]) -> Option<Vec<u8>> {
+        let (found, written) = sides(hunks);
+        let file = Recoded::new(path, old, &found, &written);
+        let file = file.map_or_else(|error| self.mismatch("The diff", path, error), Some)?;
+        match apply_hunks(&file.bytes, hunks) {
+            Ok(new) => file.encode(new).map_or_else(|error| self.mismatch("The diff", path, error), Some),
+            Err(mismatches) => {
+                for (number, mismatch) in mismatches {
+                    self.mismatch::<()>(&format!("Hunk {number}"), path, mismatch);
+                }
+                None
+            }
+        }
     }
 
     /// A name cannot be both a file and a folder, before or after: files are written one by one.
@@ -262,4 +275,10 @@ impl Tree<'_> {
             }
         }
     }
+}
+
+/// All the old lines, and all the new ones.
+fn sides(hunks: &[Hunk]) -> (Vec<u8>, Vec<u8>) {
+    let old = hunks.iter().flat_map(Hunk::old_lines).flatten().copied().collect();
+    (old, hunks.iter().flat_map(Hunk::new_lines).flatten().copied().collect())
 }

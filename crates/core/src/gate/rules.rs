@@ -42,6 +42,8 @@ rules! {
             "The text to replace is not in the file, so the patch was made for something else."
         AMBIGUOUS_MATCH "gate.ambiguous_match"
             "The text to replace is in several places, and a guess could pick the wrong one."
+        ENCODING "gate.encoding"
+            "The new text cannot be written in the file's encoding, and would show as other characters."
         NO_CHANGE "gate.no_change"
             "A patch that changes nothing could only be credited with luck."
         TOO_MANY_FILES "gate.too_many_files"
@@ -84,6 +86,8 @@ rules! {
             "That the site names an origin does not mean that it may have visitors' data."
         CHANGES_COMMAND "gate.changes_command"
             "New arguments to an old shell or eval call can do as much as a new call."
+        MIXES_ENCODINGS "gate.mixes_encodings"
+            "A file in two encodings shows some of its letters wrongly, whichever it is read in."
         OBFUSCATION "gate.obfuscation"
             "Code that is hidden from its reader is hidden from the gate too."
     }

@@ -86,10 +86,16 @@ impl Patch {
     pub fn from_json(file: &str, text: &str) -> Result<Patch, InputError> {
         super::refuse_oversized(file, text.len())?;
         let text = without_bom(text);
+        // No line of JSON can begin so.
+        if let Some(fence) = crate::pattern!(r"(?mR)^[ \t]*(```|~~~)").find(text) {
+            let error = InputError::new("the JSON patch is in a Markdown code fence")
+                .help("remove the fence's lines, and any text around them");
+            return Err(error.at(Location::of_bytes(file, text, fence.range())));
+        }
         let start = text.len() - text.trim_start().len();
         if !text[start..].starts_with('{') {
             let error = InputError::new("a JSON patch is an object")
-                .help(r#"write {"edits": [...]}, with no comment or code fence around it"#);
+                .help(r#"write {"edits": [...]}, with no comment or other text around it"#);
             return Err(error.at(Location::of_bytes(file, text, start..start)));
         }
         let document: Document = serde_json::from_str(text).map_err(|error| explain(file, text, &error))?;

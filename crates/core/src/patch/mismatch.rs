@@ -7,6 +7,7 @@ pub enum Mismatch {
     /// The rest of a sentence about the edit or hunk.
     Absent(String),
     Ambiguous(String),
+    Encoding(String),
     /// The result would be larger than any patch may be.
     TooLarge,
 }

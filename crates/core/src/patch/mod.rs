@@ -9,16 +9,20 @@ mod json;
 mod lines;
 mod mismatch;
 mod place;
+mod recode;
 mod render;
 
 pub use diff::UnifiedDiff;
 pub(crate) use diff::{Body, FileDiff};
 pub(crate) use header::Target;
+pub(crate) use hunk::Hunk;
 pub use json::{Edit, Occurrence, Patch, schema};
 pub(crate) use mismatch::Mismatch;
 pub(crate) use place::apply_hunks;
+pub(crate) use recode::Recoded;
 pub(crate) use render::{is_binary, render, sketch};
 
+use crate::encoding::text_of_file;
 use crate::input::InputError;
 
 pub const MAX_PATCH_BYTES: usize = 16 << 20;
@@ -49,9 +53,10 @@ pub struct Change {
 }
 
 impl Change {
-    /// Before and after, for reading only: bytes that are not UTF-8 are lost.
+    /// Before and after, for reading only.
     pub fn texts(&self) -> (String, String) {
-        let text = |bytes: &Option<Vec<u8>>| String::from_utf8_lossy(bytes.as_deref().unwrap_or_default()).into_owned();
+        let text =
+            |bytes: &Option<Vec<u8>>| text_of_file(&self.path, bytes.as_deref().unwrap_or_default()).into_owned();
         (text(&self.before), text(&self.after))
     }
 }
@@ -65,8 +70,14 @@ impl Proposal {
             let error = |_| InputError::new(format!("{file} is not UTF-8 text")).help("save it as UTF-8");
             str::from_utf8(bytes).map_err(error)
         };
+        let bare_cr =
+            || InputError::new(format!("{file} ends its lines with a bare CR")).help("save it with LF or CRLF");
         let first = bytes.trim_ascii_start().first();
         if first != Some(&b'{') {
+            let first_line = bytes.trim_ascii_start().split(|byte| *byte == b'\n').next().unwrap_or_default();
+            if memchr::memmem::find(first_line, b"\r@@").is_some() {
+                return Err(bare_cr());
+            }
             let diff = UnifiedDiff::parse(file, bytes)?;
             if !diff.files.is_empty() {
                 return Ok(Self::Diff(diff));
@@ -80,9 +91,7 @@ impl Proposal {
             (_, text) if text.contains("\x1b[") => {
                 Err(InputError::new(format!("{file} holds colour codes")).help("make the diff with --color=never"))
             }
-            (_, text) if text.contains("\r@@") => {
-                Err(InputError::new(format!("{file} ends its lines with a bare CR")).help("save it with LF or CRLF"))
-            }
+            (_, text) if text.contains("\r@@") => Err(bare_cr()),
             _ => Err(InputError::new(format!("{file} is neither a JSON patch nor a unified diff")).help(help)),
         }
     }

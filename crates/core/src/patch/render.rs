@@ -4,7 +4,9 @@ use similar::{Algorithm, DiffOp, DiffTag};
 
 use super::header::quote;
 use super::lines::lines;
+use super::recode::would_recode;
 use super::{Change, binary};
+use crate::encoding::text_of_file;
 
 pub struct Rendered {
     pub text: String,
@@ -40,6 +42,8 @@ pub fn render(change: &Change, old_mode: u32) -> Rendered {
         return Rendered { text: packed(), readable, changed_lines: 0 };
     }
 
+    let is_exact = |hunks: &String| !would_recode(&change.path, old, new, hunks);
+    let texts = [old, new].map(|bytes| text_of_file(&change.path, bytes));
     let (old, new) = (lines(old), lines(new));
     let operations = similar::capture_diff_slices(Algorithm::Myers, &old, &new);
     let changes = operations.iter().filter(|operation| operation.tag() != DiffTag::Equal);
@@ -52,15 +56,19 @@ pub fn render(change: &Change, old_mode: u32) -> Rendered {
         after.map_or("/dev/null".to_owned(), |_| format!("{new_name}{tab}")),
     );
     // Less context may avoid the lines that are not UTF-8.
-    let exact = [3, 1].into_iter().find_map(|context| String::from_utf8(hunks(&old, &new, &operations, context)).ok());
+    let exact = [3, 1]
+        .into_iter()
+        .find_map(|context| String::from_utf8(hunks(&old, &new, &operations, context)).ok().filter(is_exact));
     if let Some(hunks) = exact {
         let text = format!("{header}{names}{hunks}");
         return Rendered { readable: text.clone(), text, changed_lines };
     }
-    let lossy = String::from_utf8_lossy(&hunks(&old, &new, &operations, 3)).into_owned();
-    let comment: String = lossy.lines().map(|line| format!("# {line}\n")).collect();
+    // Decoding keeps every line end, so the operations still fit.
+    let [old, new] = texts.each_ref().map(|text| lines(text.as_bytes()));
+    let decoded = String::from_utf8_lossy(&hunks(&old, &new, &operations, 3)).into_owned();
+    let comment: String = decoded.lines().map(|line| format!("# {line}\n")).collect();
     let text = format!("# {new_name} is not UTF-8, so its patch is packed. It reads:\n{comment}{}", packed());
-    Rendered { text, readable: format!("{header}{names}{lossy}"), changed_lines }
+    Rendered { text, readable: format!("{header}{names}{decoded}"), changed_lines }
 }
 
 fn hunks(old: &[&[u8]], new: &[&[u8]], operations: &[DiffOp], context: usize) -> Vec<u8> {

@@ -258,12 +258,12 @@ fn a_change_beside_bytes_that_are_not_utf8_stays_readable() {
             .to_owned()
     };
     assert!(diff(b"\xe9\n1\nx\n").ends_with("@@ -2,2 +2,2 @@\n 1\n-x\n+y\n"));
-    assert!(diff(b"\xe9x\n").contains("# -\u{fffd}x\n# +\u{fffd}y\ndiff --git"));
+    assert!(diff(b"\xe9x\n").contains("# -éx\n# +éy\ndiff --git"));
 }
 
 #[test]
 fn a_change_reads_as_text_whatever_its_bytes() {
     let change = |before, after| Change { path: "a.txt".into(), before, after, mode: 0o644 }.texts();
-    assert_eq!(change(Some(b"caf\xe9".to_vec()), Some(b"tea".to_vec())), ("caf\u{fffd}".into(), "tea".into()));
+    assert_eq!(change(Some(b"caf\xe9".to_vec()), Some(b"tea".to_vec())), ("café".into(), "tea".into()));
     assert_eq!(change(None, Some(b"new".to_vec())), (String::new(), "new".into()));
 }

@@ -53,7 +53,7 @@ fn bad_json_is_told_by_file_line_and_cause() {
         ("{\"edits\": [], \"confidence\": \"high\"}", "fix.json:1:35: expected a number, not \"high\""),
         ("{\"edits\": [], \"format\": 2}", "fix.json has format 2"),
         ("\n [{\"file\": \"f\"}]", "fix.json:2:2: a JSON patch is an object"),
-        ("```json\n{\"edits\": []}\n```", "fix.json:1:1: a JSON patch is an object"),
+        ("```json\n{\"edits\": []}\n```", "fix.json:1:1: the JSON patch is in a Markdown code fence"),
         ("--- a\r+++ b\r@@ -1 +1 @@\r", "fix.json ends its lines with a bare CR"),
         (" \n", "fix.json is empty"),
         ("hello", "fix.json is neither a JSON patch nor a unified diff"),

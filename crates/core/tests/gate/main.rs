@@ -4,6 +4,7 @@ mod binary;
 mod content;
 mod diffs;
 mod edits;
+mod encodings;
 mod paths;
 mod properties;
 mod support;

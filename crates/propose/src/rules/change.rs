@@ -10,6 +10,8 @@ use crate::source::{File, Site, pattern};
 
 /// Bytes of its line, on either side of a change, that an edit quotes.
 const CONTEXT: usize = 80;
+/// It stands for a byte that the file has, so no edit can quote it.
+const UNREADABLE: char = char::REPLACEMENT_CHARACTER;
 
 #[derive(Debug, Clone)]
 pub struct Fix {
@@ -69,9 +71,10 @@ fn edits(file: &File, mut changes: Vec<Change>) -> Vec<Edit> {
             continue;
         }
         let before = &text[text.ceil_char_boundary(range.start.saturating_sub(CONTEXT))..range.start];
-        let before = before.rsplit('\n').next().unwrap_or_default().trim_start_matches([' ', '\t', '\u{feff}']);
+        let before =
+            before.rsplit(['\n', UNREADABLE]).next().unwrap_or_default().trim_start_matches([' ', '\t', '\u{feff}']);
         let after = &text[range.end..text.floor_char_boundary(range.end + CONTEXT)];
-        let after = after.split(['\r', '\n']).next().unwrap_or_default();
+        let after = after.split(['\r', '\n', UNREADABLE]).next().unwrap_or_default();
         let find = format!("{before}{}{after}", &text[range.clone()]).replace("\r\n", "\n");
         let start = text[..range.start - before.len()].replace("\r\n", "\n").len();
         let matches: Vec<usize> = text.replace("\r\n", "\n").match_indices(&find).map(|(at, _)| at).collect();

@@ -13,6 +13,7 @@ use std::ops::Range;
 use super::limits::{MAX_FILE_BYTES, size};
 use super::scan::{Facts, Place, scan};
 use super::{Baseline, Change, Policy};
+use crate::encoding;
 use crate::input::shorten;
 use crate::manifest::is_secret_file;
 use crate::outcome::Reason;
@@ -41,9 +42,20 @@ pub fn findings(changes: &[Change], baseline: &Baseline, policy: &Policy) -> Vec
     reasons.extend(lost::values(&before, &after));
     reasons.extend(lost::behaviour(&before, &after));
     reasons.extend(controls::loosened(&before, &after, baseline.sources));
+    reasons.extend(changes.iter().copied().filter_map(mixed_encodings));
     let mut seen = HashSet::new();
     reasons.retain(|reason| seen.insert(reason.message.clone()));
     reasons
+}
+
+fn mixed_encodings(change: &Change) -> Option<Reason> {
+    let is_mixed =
+        |bytes: &Option<Vec<u8>>| bytes.as_ref().is_some_and(|bytes| encoding::is_mixed(&change.path, bytes));
+    (is_mixed(&change.after) && !is_mixed(&change.before)).then(|| {
+        let message =
+            format!("`{}` would be partly in UTF-8 and partly in another encoding.", shorten(&change.path, 200));
+        Reason::new(super::rules::MIXES_ENCODINGS, message)
+    })
 }
 
 /// The changed files, as they were or as they will be.
@@ -56,7 +68,8 @@ struct Side<'a> {
 
 impl<'a> Side<'a> {
     fn read(changes: &[&'a Change], bytes: fn(&Change) -> &Option<Vec<u8>>) -> Self {
-        let text = |change: &'a Change| String::from_utf8_lossy(bytes(change).as_deref().unwrap_or_default());
+        let text =
+            |change: &'a Change| encoding::text_of_file(&change.path, bytes(change).as_deref().unwrap_or_default());
         let files: Vec<_> = changes.iter().map(|change| (change.path.as_str(), text(change))).collect();
         let mut facts = Facts::default();
         for (index, (path, text)) in files.iter().enumerate() {

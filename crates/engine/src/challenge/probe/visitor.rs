@@ -167,7 +167,8 @@ impl Visitor {
         {
             bytes.extend(chunk);
         }
-        Reply { body: String::from_utf8_lossy(&bytes).into_owned(), ..reply }
+        let encoding = sitemend_core::encoding::of_page(reply.header("content-type").unwrap_or_default(), &bytes);
+        Reply { body: encoding.decode_without_bom_handling(&bytes).0.into_owned(), ..reply }
     }
 
     fn keep_cookies(&mut self, reply: &Reply) {
