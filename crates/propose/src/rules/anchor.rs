@@ -1,9 +1,8 @@
 //! A link's `#fragment` names nothing on the page that it leads to.
 
-use std::ops::Range;
-
 use super::case::Case;
 use super::change::Fix;
+use super::references::{References, Scope};
 use super::retarget::relative;
 use crate::source::words::{likeness, nearest, words};
 use crate::source::{Language, markup, pattern};
@@ -22,17 +21,9 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     }
     let origins = case.origins(act);
     let link = origins.first().and_then(|link| Some((link, link.tag().value("href")?.rsplit_once('#')?.0)));
-    // In Markdown or a menu there is no tag to find, only the fragment itself.
-    let written = |id: &str| {
-        let mentions = case.site.files.iter().filter(|file| file.language != Language::Style).flat_map(|file| {
-            let found = file.text.match_indices(fragment).map(|(at, _)| at..at + fragment.len());
-            let is_whole = |range: &Range<usize>| {
-                file.text[..range.start].ends_with('#')
-                    && file.text[range.end..].starts_with([')', '"', '\'', '|', ']', '>'])
-            };
-            found.filter(is_whole).map(|range| file.replace(range, id)).collect::<Vec<_>>()
-        });
-        mentions.collect()
+    let ways = |id: &str| match link {
+        Some((link, before)) => vec![(1.0, vec![link.set("href", &format!("{before}#{id}"))])],
+        None => without_a_tag(case, page, fragment, id).alternatives(&[], &case.mentioning(&act.element.name)),
     };
     let cause = format!("The link \"{}\" points at #{fragment}, and its page has no such id.", act.element.name);
     let mut fixes = Vec::new();
@@ -48,12 +39,9 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         fixes.extend(targets.map(|target| {
             Fix::new(0.9 * target.fit, &cause, format!("Rename #{id}."), vec![target.set("id", fragment)])
         }));
-        fixes.push(Fix::new(
-            0.85 * score,
-            &cause,
-            format!("Point it at #{id}."),
-            link.map_or_else(|| written(id), |(link, before)| vec![link.set("href", &format!("{before}#{id}"))]),
-        ));
+        let fix =
+            |(share, changes): (f64, _)| Fix::new(0.85 * score * share, &cause, format!("Point it at #{id}."), changes);
+        fixes.extend(ways(id).into_iter().map(fix));
     }
     let Some((link, _)) = link else {
         fixes.extend(on_another_source_page(case, fragment, &cause).into_iter().filter(|_| page.is_empty()));
@@ -80,11 +68,33 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     fixes
 }
 
+/// In Markdown or a menu there is no tag to find, only the fragment and the name of the page before it.
+fn without_a_tag(case: &Case, page: &str, fragment: &str, id: &str) -> References {
+    let mut references = References::default();
+    for file in case.site.files.iter().filter(|file| file.language != Language::Style) {
+        for (at, _) in file.text.match_indices(fragment) {
+            let (before, end) = (file.line_before(at), at + fragment.len());
+            let Some(own) = pattern!(r"([\w/.~%:-]*)#$").captures(before).map(|found| found.extract::<1>().1[0]) else {
+                continue;
+            };
+            if !file.text[end..].starts_with([')', '"', '\'', '|', ']', '>']) || !file.may_refer(at) {
+                continue;
+            }
+            match own.starts_with('/') && own == page {
+                true => references.add_resolved(file.replace(at..end, id)),
+                false => references.add_unresolved(Scope::around(file, at, own), file.replace(at..end, id)),
+            }
+        }
+    }
+    references
+}
+
 /// In Markdown and wiki text an id is made from a heading, and a link names the heading's source page.
 fn on_another_source_page(case: &Case, fragment: &str, cause: &str) -> Vec<Fix> {
     let pages = || case.site.files.iter().filter(|file| file.language == Language::Prose);
     let has_it = |text: &str| {
         pattern!(r"(?m)^[#=]+ (.*)").captures_iter(text).any(|heading| words(&heading[1]) == words(fragment))
+            || pattern!(r#"(?:\{:? ?#|\b(?:id|name)=["'])([\w-]+)"#).captures_iter(text).any(|id| &id[1] == fragment)
     };
     // Some generators want a marker such as `{filename}` before the name.
     let marker = pages().find_map(|file| pattern!(r"\]\((\{\w+\})[^)]*\.md").captures(file.text)?.get(1));

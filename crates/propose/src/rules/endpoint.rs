@@ -7,6 +7,7 @@ use super::change::{Change, Fix};
 use super::destination::{self, Destination, Stray};
 use super::places::Place;
 use super::retarget;
+use crate::source::origin::Origin;
 use crate::source::{pattern, routes};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
@@ -55,10 +56,14 @@ fn mend<'s>(case: &Case<'s>, exchange: &Exchange, step: usize, act: Option<Act<'
             Fix::new(weight * fit * to.likelihood, &cause, format!("Send it to {}.", to.path), changes)
         };
         let written = act.and_then(|act| act.attribute("formaction").or(act.form_attribute("action")));
-        let all = if exists { Vec::new() } else { retarget::everywhere(case, path, written, &to) };
-        if !all.is_empty() {
-            fixes.push(fix(1.0, all));
-            continue;
+        if !exists {
+            let senders = act.filter(|_| exchange.destination != "empty");
+            let origins = senders.map(|act| sender_origins(case, act).0).unwrap_or_default();
+            let ways = retarget::references(case, path, written, &to).alternatives(&origins, &case.involved(step));
+            if !ways.is_empty() {
+                fixes.extend(ways.into_iter().map(|(share, changes)| fix(share, changes)));
+                continue;
+            }
         }
         let calls = if exchange.destination == "empty" { in_calls(case, path, &to) } else { Vec::new() };
         if calls.is_empty() {
@@ -90,11 +95,16 @@ fn suits_better(case: &Case, stray: &Stray, to: &Destination) -> bool {
     read(to.place) > read_now + 0.15 || (is_named && stray.method != "GET" && read(to.place) >= read_now - 0.15)
 }
 
-fn in_form<'s>(case: &Case<'s>, act: Act<'s>, from: &str, to: &Destination) -> Vec<(f64, Change)> {
-    let (origins, name) = match act.attribute("formaction") {
+/// The tags that may say where the form goes, and the attribute that says it.
+fn sender_origins<'s>(case: &Case<'s>, act: Act<'s>) -> (Vec<Origin<'s>>, &'static str) {
+    match act.attribute("formaction") {
         Some(_) => (case.origins(act), "formaction"),
         None => (case.form_origins(act), "action"),
-    };
+    }
+}
+
+fn in_form<'s>(case: &Case<'s>, act: Act<'s>, from: &str, to: &Destination) -> Vec<(f64, Change)> {
+    let (origins, name) = sender_origins(case, act);
     origins.iter().filter_map(|origin| Some((origin.fit, retarget::attribute(case, origin, name, from, to)?))).collect()
 }
 

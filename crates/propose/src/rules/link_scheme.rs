@@ -4,25 +4,27 @@ use sitemend_core::address::path_of;
 
 use super::case::Case;
 use super::change::Fix;
+use super::references::{References, Scope};
 use crate::source::origin::Origin;
 use crate::source::{markup, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
-    let mut fixes = Vec::from_iter(case.trigger().and_then(|act| match act.attribute("href") {
-        Some(href) => mend(case, href, "href", || case.origins(act)),
-        None => mend(case, act.form_attribute("action")?, "action", || case.form_origins(act)),
-    }));
+    let mut fixes = match case.trigger().map(|act| (act, act.attribute("href"), act.form_attribute("action"))) {
+        Some((act, Some(href), _)) => mend(case, href, "href", || case.origins(act)),
+        Some((act, None, Some(action))) => mend(case, action, "action", || case.form_origins(act)),
+        _ => Vec::new(),
+    };
     // No journey follows a mail link far, so most only look at it.
     if fixes.is_empty() && case.steps[case.last_step()].summary.contains("mailto") {
         let step = case.last_step();
         let links = markup::tags(case.page_after(step));
         let mail = links.iter().filter_map(|link| Some((link, link.value("href").filter(|href| href.contains('@'))?)));
-        fixes.extend(mail.filter_map(|(link, href)| mend(case, href, "href", || case.origins_of_tag(link, step))));
+        fixes.extend(mail.flat_map(|(link, href)| mend(case, href, "href", || case.origins_of_tag(link, step))));
     }
     fixes
 }
 
-fn mend<'s>(case: &Case<'s>, written: &str, name: &str, origins: impl Fn() -> Vec<Origin<'s>>) -> Option<Fix> {
+fn mend<'s>(case: &Case<'s>, written: &str, name: &str, origins: impl Fn() -> Vec<Origin<'s>>) -> Vec<Fix> {
     // A generator may have put `../` before what it took for a page.
     let written = written.trim_start_matches("../");
     let is_own_path = |path: &str| {
@@ -34,27 +36,38 @@ fn mend<'s>(case: &Case<'s>, written: &str, name: &str, origins: impl Fn() -> Ve
     } else if written.starts_with("//") && is_own_path(&written[1..]) {
         (written[1..].to_owned(), format!("The address {written} begins with two slashes, so it is read as a host."))
     } else {
-        return None;
+        return Vec::new();
     };
-    let mentions = case.site.files.iter().flat_map(|file| {
+    let mut references = References::default();
+    for file in &case.site.files {
         let is_whole = |at: &usize| {
             file.text[..*at].ends_with(['"', '\'', '('])
                 && file.text[at + written.len()..].starts_with(['"', '\'', '\\', ')'])
         };
-        let is_link = |at: &usize| {
-            written.starts_with("//") || pattern!(r"(?i)href|url|link|\]\(").is_match(file.around(&(*at..*at), 9))
-        };
-        let found = file.text.match_indices(written).map(|(at, _)| at).filter(is_whole).filter(is_link);
-        found.map(|at| file.replace(at..at + written.len(), &right)).collect::<Vec<_>>()
-    });
-    let mut changes: Vec<_> = mentions.collect();
-    if changes.is_empty() {
-        changes.extend(origins().first().and_then(|origin| {
+        for at in file.text.match_indices(written).map(|(at, _)| at).filter(is_whole).filter(|at| file.may_refer(*at)) {
+            let change = file.replace(at..at + written.len(), &right);
+            let is_address = |(_, attribute): (_, &markup::Attribute)| {
+                matches!(attribute.name.as_str(), "href" | "action" | "src") && attribute.value == written
+            };
+            if file.attribute_at(at).is_some_and(is_address) || file.text[..at].ends_with("](") {
+                references.add_resolved(change);
+            } else if written.starts_with("//") || pattern!(r"(?i)href|url|link").is_match(file.around(&(at..at), 9)) {
+                // Whatever uses this value may add the scheme itself.
+                references.add_unresolved(Scope::Place(file.index, at), change);
+            }
+        }
+    }
+    let origins = origins();
+    let mut ways = references.alternatives(&origins, &[]);
+    if ways.is_empty() {
+        ways.extend(origins.first().and_then(|origin| {
             let value = origin.tag().value(name)?;
             let new =
                 if written.starts_with("//") { value.strip_prefix('/')?.to_owned() } else { format!("mailto:{value}") };
-            Some(origin.set(name, &new))
+            Some((1.0, vec![origin.set(name, &new)]))
         }));
     }
-    Some(Fix::new(0.95, cause, format!("Write {right}."), changes))
+    ways.into_iter()
+        .map(|(share, changes)| Fix::new(0.95 * share, &cause, format!("Write {right}."), changes))
+        .collect()
 }

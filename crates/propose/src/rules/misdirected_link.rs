@@ -4,6 +4,7 @@ use super::case::{Act, Case, resolve};
 use super::change::Fix;
 use super::destination::{self, Stray};
 use super::retarget;
+use crate::source::origin::Origin;
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let Some(act) = case.trigger().filter(|act| !case.is_failed_step(act.step)) else { return Vec::new() };
@@ -21,7 +22,8 @@ fn link<'s>(case: &Case<'s>, act: Act<'s>) -> Vec<Fix> {
     let Some(path) = resolve(&act.element.page, href).filter(|_| !is_button) else { return Vec::new() };
     let present = case.places.at(&path).iter().map(|place| destination::named(place, label)).fold(0.0, f64::max);
     let stray = Stray { step: act.step, method: "GET", path: &path, exists: true, label, fields: &[] };
-    let (origins, mut fixes) = (case.origins(act), unrouted(case, &stray, href));
+    let origins = case.origins(act);
+    let mut fixes = unrouted(case, &stray, href, &origins);
     for to in destination::of(case, &stray)
         .iter()
         .filter(|to| destination::named(to.place, label) >= present && to.likelihood >= 0.44)
@@ -38,17 +40,20 @@ fn link<'s>(case: &Case<'s>, act: Act<'s>) -> Vec<Fix> {
 }
 
 /// A router in the browser asks the server for nothing, so its dead links never answer 404.
-fn unrouted(case: &Case, stray: &Stray, href: &str) -> Vec<Fix> {
+fn unrouted(case: &Case, stray: &Stray, href: &str, origins: &[Origin]) -> Vec<Fix> {
     let is_routed = case.places.at(stray.path).iter().any(|place| place.path != "/*");
     if is_routed || !href.starts_with('/') || case.requests_from(stray.step).any(|sent| sent.destination != "empty") {
         return Vec::new();
     }
     let cause = format!("The link \"{}\" points at {}, for which there is no view.", stray.label, stray.path);
-    let fixes = destination::of(case, &Stray { exists: false, ..*stray }).into_iter().map(|to| {
-        let changes = retarget::everywhere(case, stray.path, Some(href), &to);
-        Fix::new(0.9 * to.likelihood, &cause, format!("Point it at {}.", to.path), changes)
-    });
-    fixes.collect()
+    let mut fixes = Vec::new();
+    for to in destination::of(case, &Stray { exists: false, ..*stray }) {
+        let ways = retarget::references(case, stray.path, Some(href), &to).alternatives(origins, &[]);
+        fixes.extend(ways.into_iter().map(|(share, changes)| {
+            Fix::new(0.9 * share * to.likelihood, &cause, format!("Point it at {}.", to.path), changes)
+        }));
+    }
+    fixes
 }
 
 /// Only a handler with a single way out: with several, the one taken may be its refusal of the input.

@@ -34,7 +34,8 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             .collect();
         near.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
         for (bonus, right) in near.into_iter().take(2) {
-            let changes = places.iter().map(|(file, range)| file.replace(range.clone(), right)).collect();
+            let code = places.iter().filter(|(file, range)| !file.is_wording(range.start));
+            let changes = code.map(|(file, range)| file.replace(range.clone(), right)).collect();
             let cause = format!("The source says \"{word}\" here, and \"{right}\" elsewhere.");
             fixes.push(Fix::new(0.6 + bonus, cause, format!("Write \"{right}\"."), changes));
         }

@@ -5,7 +5,9 @@ mod case;
 mod change;
 mod destination;
 mod helper;
+mod mention;
 mod places;
+mod references;
 mod retarget;
 mod whereabouts;
 

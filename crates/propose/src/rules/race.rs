@@ -11,7 +11,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     let reached = case.handlers(path, method).into_iter();
     let reached: Vec<_> = reached.flat_map(|(file, range)| handlers::reach(case.site, file.index, range)).collect();
     let cause = format!("{method} {path} checks and then inserts, so requests that overlap each insert.");
-    let remedy = "Make them take turns. That holds within one process; several need a uniqueness constraint.";
+    let serving = Serving::of(case);
     let mut fixes = Vec::new();
     for (depth, (file, range)) in reached.iter().enumerate() {
         let Some(function) = Function::at(file, range) else { continue };
@@ -21,14 +21,39 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             false if depth == 0 && reached.iter().any(|(file, at)| inserts().is_match(&file.text[at.clone()])) => 0.5,
             false => continue,
         };
-        let changes = match file.language {
+        let in_one_process = match file.language {
+            _ if serving.has_workers => None,
             Language::Python => function.locked(),
             Language::Script => function.queued(),
             _ => None,
         };
-        fixes.extend(changes.map(|changes| Fix::new(likelihood, &cause, remedy, changes)));
+        let remedy = "Make them take turns. The site declares no worker processes; those would need a shared lock.";
+        fixes.extend(in_one_process.map(|changes| Fix::new(likelihood, &cause, remedy, changes)));
+        let remedy = "Make them take turns, by a file lock that all processes on a machine share.";
+        let across_processes = function.file_locked().filter(|_| !serving.has_green_threads);
+        fixes.extend(across_processes.map(|changes| Fix::new(0.9 * likelihood, &cause, remedy, changes)));
     }
     fixes
+}
+
+/// What the site's own files say about how it is run in production, which may differ from how its copy runs.
+struct Serving {
+    has_workers: bool,
+    /// Waiting for a file lock would stop the very thread that holds it.
+    has_green_threads: bool,
+}
+
+impl Serving {
+    fn of(case: &Case) -> Self {
+        let is_own = |path: &str| !pattern!(r"(^|/)(node_modules|site-packages|vendor)/|lock(\.json)?$").is_match(path);
+        let says = |words: &regex::Regex| {
+            case.brief.sources.iter().any(|file| is_own(&file.path) && words.is_match(&file.text))
+        };
+        let workers = pattern!(
+            r"(?i-u)\b(gunicorn|uwsgi|mod_wsgi|WEB_CONCURRENCY|ForkingMixIn|pm2)\b|--workers\b|\b(workers|processes)=[2-9]|\b(cluster|os)\.fork\("
+        );
+        Self { has_workers: says(workers), has_green_threads: says(pattern!(r"(?-u)\b(gevent|eventlet)\b")) }
+    }
 }
 
 /// The method and path of the last write that one step sent more than once.
@@ -106,10 +131,25 @@ impl<'s> Function<'s> {
         let (module, with) =
             if self.head.contains("async def") { ("asyncio", "async with") } else { ("threading", "with") };
         let (lock, (indent, step)) = (format!("{}_LOCK", self.name().to_uppercase()), self.indents());
-        let (start, text) = (self.statement_start(), self.file.text);
-        let mut changes = vec![self.wrapped(&format!("{indent}{with} {lock}:\n"), step, "")];
-        let mut declaration = format!("{lock} = {module}.Lock()\n\n\n");
-        let import = format!("import {module}");
+        let body = self.wrapped(&format!("{indent}{with} {lock}:\n"), step, "");
+        let declared = self.declared(module, format!("{lock} = {module}.Lock()\n\n\n"));
+        (!self.file.text.contains(&lock)).then(|| [vec![body], declared].concat())
+    }
+
+    /// Each `open` is a lock holder of its own, so this holds between threads too.
+    fn file_locked(&self) -> Option<Vec<Change>> {
+        let (indent, step) = self.indents();
+        let opening = format!("{indent}with open(__file__) as turn:\n{indent}{step}fcntl.flock(turn, fcntl.LOCK_EX)\n");
+        let may_block = self.file.language == Language::Python && !self.head.contains("async def");
+        let is_free = !pattern!(r"\b(turn|flock)\b").is_match(self.file.text);
+        (may_block && is_free)
+            .then(|| [vec![self.wrapped(&opening, step, "")], self.declared("fcntl", String::new())].concat())
+    }
+
+    /// Imports `module`, and puts `declaration` above the function.
+    fn declared(&self, module: &str, mut declaration: String) -> Vec<Change> {
+        let (start, text, import) = (self.statement_start(), self.file.text, format!("import {module}"));
+        let mut changes = Vec::new();
         if !text.lines().any(|line| line == import) {
             let imports = pattern!(r"(?m)^(import \w|from [\w.]+ import).*").find_iter(&text[..start]);
             let mut imports = imports.filter(|line| !line.as_str().contains("__future__"));
@@ -119,7 +159,7 @@ impl<'s> Function<'s> {
             }
         }
         changes.push(self.file.insert(start, declaration));
-        (!text.contains(&lock)).then_some(changes)
+        changes
     }
 
     /// Code that never waits cannot be overtaken.

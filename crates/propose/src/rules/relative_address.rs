@@ -2,6 +2,7 @@
 
 use super::case::{Case, resolve};
 use super::change::Fix;
+use super::references::{References, Scope};
 use crate::source::Language;
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
@@ -15,24 +16,34 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     let Some(written) = written.filter(is_relative) else { return Vec::new() };
     let (reached, root) = (sent.exchange.path_only(), format!("{}/", case.places.prefix));
     let Some(meant) = resolve(&root, written).filter(|meant| meant != reached) else { return Vec::new() };
-    let mentions = case.site.code().flat_map(|file| {
-        let is_whole = move |at: &usize| {
+    let mut references = References::default();
+    // A plain page's relative links mean the same wherever they are seen.
+    for file in
+        case.site.code().filter(|file| file.language != Language::Markup || case.places.address_of(file).is_none())
+    {
+        let is_whole = |at: &usize| {
             let (before, after) = (&file.text[..*at], &file.text[at + written.len()..]);
             let is_an_address = written.contains(['/', '.']) || names_an_address(before);
-            before.ends_with(['"', '\'']) && after.starts_with(['"', '\'']) && is_an_address
+            before.ends_with(['"', '\'']) && after.starts_with(['"', '\'']) && is_an_address && file.may_refer(*at)
         };
-        // A plain page's relative links mean the same wherever they are seen.
-        let is_shared = file.language != Language::Markup || case.places.address_of(file).is_none();
-        let places = file.text.match_indices(written).map(|(at, _)| at).filter(move |at| is_shared && is_whole(at));
-        places.map(|at| file.insert(at, &root))
-    });
+        for at in file.text.match_indices(written).map(|(at, _)| at).filter(is_whole) {
+            references.add_unresolved(Scope::around(file, at, written), file.insert(at, &root));
+        }
+    }
+    let origins = match case.trigger().filter(|_| case.redirected_from(sent).is_none()) {
+        Some(act) if act.attribute("href").is_some() => case.origins(act),
+        Some(act) => case.form_origins(act),
+        None => Vec::new(),
+    };
     let likelihood = match (sent.exchange.has_failed(), case.places.at(&meant).is_empty()) {
         (true, false) => 0.7,
         (true, true) => 0.55,
         (false, _) => 0.35,
     };
     let cause = format!("The address {written} is relative, so it leads to {reached}.");
-    vec![Fix::new(likelihood, cause, format!("Write {root}{written}."), mentions.take(5).collect())]
+    let ways = references.alternatives(&origins, &case.involved(sent.step)).into_iter();
+    ways.map(|(share, changes)| Fix::new(share * likelihood, &cause, format!("Write {root}{written}."), changes))
+        .collect()
 }
 
 fn names_an_address(before: &str) -> bool {

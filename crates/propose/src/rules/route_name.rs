@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::case::{Case, body};
 use super::change::Fix;
 use super::helper;
+use super::references::{References, Scope};
 use crate::source::pattern;
 use crate::source::routes::window;
 use crate::source::words::likeness;
@@ -22,7 +23,13 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     let told = errors.iter().map(|error| &**error).chain([case.server_log()]);
     let told: BTreeSet<&str> =
         told.flat_map(|text| complaint.captures_iter(text)).map(|found| found.extract::<1>().1[0]).collect();
-    let calls = || case.site.code().flat_map(|file| helper::names(file.text).map(move |name| (file, name)));
+    let declared: BTreeSet<_> = case.site.routes().iter().map(|route| (route.file, route.literal.start)).collect();
+    let calls = || {
+        let all = case.site.code().flat_map(|file| helper::names(file.text).map(move |name| (file, name)));
+        all.filter(|(file, name)| !declared.contains(&(file.index, name.start)) && !file.is_wording(name.start))
+    };
+    let failed = case.requests().rfind(|sent| sent.exchange.status == Some(500));
+    let involved = failed.map(|sent| case.involved(sent.step)).unwrap_or_default();
     let last = |name: &'_ str| name.rsplit(['.', ':']).next().unwrap_or_default().to_owned();
     let used: BTreeSet<&str> = calls().map(|(file, name)| &file.text[name]).collect();
     // With debugging off and nothing logged, a near miss among the names is all that there is to go by.
@@ -50,13 +57,24 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         near.sort_by(|a, b| b.0.total_cmp(&a.0));
         let least = if told.is_empty() { 0.7 } else { 0.4 };
         for (score, name) in near.into_iter().take(3).filter(|(score, _)| *score >= least) {
-            let mentions = calls().filter(|(file, range)| &file.text[range.clone()] == wrong);
-            fixes.push(Fix::new(
-                score.min(1.0) * if told.is_empty() { 0.8 } else { 0.98 },
-                format!("The address of the route \"{wrong}\" is asked for, and no route has that name."),
-                format!("Ask for \"{name}\"."),
-                mentions.map(|(file, range)| file.replace(range, &name)).collect(),
-            ));
+            let mut references = References::default();
+            for (file, range) in calls().filter(|(file, range)| &file.text[range.clone()] == wrong) {
+                // `.edit` names a route of whichever blueprint is answering.
+                match wrong.starts_with('.') {
+                    true => {
+                        references.add_unresolved(Scope::File(file.index, String::new()), file.replace(range, &name))
+                    }
+                    false => references.add_resolved(file.replace(range, &name)),
+                }
+            }
+            fixes.extend(references.alternatives(&[], &involved).into_iter().map(|(share, changes)| {
+                Fix::new(
+                    share * score.min(1.0) * if told.is_empty() { 0.8 } else { 0.98 },
+                    format!("The address of the route \"{wrong}\" is asked for, and no route has that name."),
+                    format!("Ask for \"{name}\"."),
+                    changes,
+                )
+            }));
         }
     }
     fixes

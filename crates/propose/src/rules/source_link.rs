@@ -2,11 +2,12 @@
 
 use sitemend_core::manifest::file_name;
 
-use super::case::Case;
+use super::case::{Case, resolve};
 use super::change::Fix;
+use super::references::{References, Scope};
 use super::retarget::{mentions, relative};
 use crate::source::words::likeness;
-use crate::source::{Language, pattern};
+use crate::source::{File, Language, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let is_source = pattern!(r"(?i)\.(md|markdown|rst|adoc)$");
@@ -23,25 +24,37 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         let mut pages: Vec<_> = pages.filter(|(score, _)| *score >= 0.5).collect();
         pages.sort_by(|a, b| b.0.total_cmp(&a.0));
         for (score, page) in pages.into_iter().take(2) {
-            let written = case
-                .site
-                .files
-                .iter()
-                .flat_map(|file| mentions(file.text, name).into_iter().map(move |range| (file, range)));
-            let changes = written.filter(|(file, range)| file_name(&file.text[range.clone()]) == name).filter_map(
-                |(file, range)| {
-                    // A page's links start from itself; a menu's, from a folder that only the generator knows.
-                    let from_page = (file.language == Language::Prose && !file.text[..range.start].ends_with('}'))
-                        .then(|| relative(&format!("/{}", file.path), &format!("/{}", page.path)));
-                    Some(match from_page {
-                        Some(path) => file.replace(range, path?),
-                        None => file.replace(range.end - name.len()..range.end, file_name(page.path)),
-                    })
-                },
-            );
             let cause = format!("A link names {name}, and the site has no such file there.");
-            fixes.push(Fix::new(0.5 + 0.45 * score, cause, format!("Name {}.", page.path), changes.collect()));
+            let ways = references(case, name, page).alternatives(&[], &case.mentioning(label));
+            fixes.extend(ways.into_iter().map(|(share, changes)| {
+                Fix::new(share * (0.5 + 0.45 * score), &cause, format!("Name {}.", page.path), changes)
+            }));
         }
     }
     fixes
+}
+
+/// The links to a missing file called `name`, made to name `page`. Those that miss the same file go together.
+fn references(case: &Case, name: &str, page: &File) -> References {
+    let paths = || case.site.files.iter().map(|file| format!("/{}", file.path));
+    let mut references = References::default();
+    for file in &case.site.files {
+        for range in mentions(file.text, name) {
+            let (written, own) = (&file.text[range.clone()], format!("/{}", file.path));
+            if file_name(written) != name || written.starts_with("//") || !file.may_refer(range.start) {
+                continue;
+            }
+            // A page's links start from itself; a menu's, from a folder that only the generator knows.
+            if file.language == Language::Prose && !file.text[..range.start].ends_with('}') {
+                let missing = resolve(&own, written).filter(|meant| paths().all(|path| path != *meant));
+                if let Some((missing, path)) = missing.zip(relative(&own, &format!("/{}", page.path))) {
+                    references.add_unresolved(Scope::Spelling(missing), file.replace(range, path));
+                }
+            } else if paths().all(|path| !path.ends_with(&format!("/{}", written.trim_start_matches(['.', '/'])))) {
+                let change = file.replace(range.end - name.len()..range.end, file_name(page.path));
+                references.add_unresolved(Scope::Spelling(written.to_owned()), change);
+            }
+        }
+    }
+    references
 }

@@ -56,6 +56,22 @@ impl<'s> Case<'s> {
         places.filter_map(code).collect()
     }
 
+    /// The files that hold a link's words.
+    pub fn mentioning(&self, label: &str) -> Vec<&'s File<'s>> {
+        self.site.files.iter().filter(|file| !label.is_empty() && file.text.contains(label)).collect()
+    }
+
+    /// The scripts on either side of `step`, and the code and templates that answered in it or made the page before it.
+    pub fn involved(&self, step: usize) -> Vec<&'s File<'s>> {
+        let earlier = self.requests().rfind(|sent| sent.step < step && sent.exchange.destination == "document");
+        let asked = self.steps[step].exchanges.iter().chain(earlier.map(|sent| sent.exchange));
+        let handlers =
+            asked.filter(|sent| !sent.is_asset()).flat_map(|sent| self.handlers(sent.path_only(), &sent.method));
+        let answering =
+            handlers.flat_map(|(file, range)| self.site.named_in(&file.text[range]).into_iter().chain([file]));
+        answering.chain(self.scripts(step.saturating_sub(1))).chain(self.scripts(step)).collect()
+    }
+
     /// The files whose script can run on the page after `step`: those that it loads, and those with a script in them.
     pub fn scripts(&self, step: usize) -> Vec<&'s File<'s>> {
         let page = self.page_after(step);
@@ -74,11 +90,19 @@ impl<'s> Case<'s> {
         });
         let is_server =
             |file: &File| pattern!(r#"require\(["'](node:|express|http)|from ["'](node:|express)"#).is_match(file.text);
+        let is_asked_for =
+            |file: &File| self.requests().any(|sent| Some(sent.exchange.path_only()) == self.places.address_of(file));
+        // Folders side by side may each have their own `app.js`.
+        let is_only_a_namesake = |file: &File| {
+            let mut namesakes = self.site.programs().filter(|other| file_name(other.path) == file_name(file.path));
+            self.places.address_of(file).is_some() && !is_asked_for(file) && namesakes.any(is_asked_for)
+        };
         let is_loaded = |file: &File| {
             file.language == Language::Script
                 && (fetched.contains(&file_name(file.path))
                     || page.contains(file_name(file.path))
                     || (has_bundle && !is_server(file)))
+                && !is_only_a_namesake(file)
         };
         self.site.code().filter(|file| is_loaded(file) || (file.text.contains("<script") && is_on_page(file))).collect()
     }

@@ -1,5 +1,6 @@
 //! The site's own source, read just deeply enough to tell where something on a page came from.
 
+mod context;
 mod dispatch;
 pub mod fields;
 mod files;

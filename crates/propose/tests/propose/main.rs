@@ -8,6 +8,7 @@ mod prompts;
 mod providers;
 mod races;
 mod redirects;
+mod references;
 mod refusals;
 mod responses;
 mod reverts;

@@ -53,3 +53,21 @@ fn handlers_that_wait_between_check_and_insert_take_turns() {
         ("server.js", "app.post", "let joinTurn = Promise.resolve();\n\napp.post"),
     ]);
 }
+
+#[test]
+fn a_site_with_worker_processes_gets_only_a_lock_that_they_share() {
+    let visit =
+        |procfile| raced(&[("app.py", APP), ("store.py", STORE), ("Procfile", procfile)], "send POST /join, 4 at once");
+    let forking = visit("web: gunicorn -w 4 app:app");
+    forking.is_mended_by(&[
+        ("store.py", "import sqlite3", "import fcntl\nimport sqlite3"),
+        (
+            "store.py",
+            "    if not",
+            "    with open(__file__) as turn:\n        fcntl.flock(turn, fcntl.LOCK_EX)\n        if not",
+        ),
+        ("store.py", "    run(\"\"\"", "        run(\"\"\""),
+    ]);
+    assert!(!format!("{:?}", forking.proposals()).contains("threading"));
+    visit("web: gunicorn -k gevent app:app").gets_no_proposal();
+}
