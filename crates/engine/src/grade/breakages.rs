@@ -219,9 +219,8 @@ impl Planner<'_> {
             advice: Some(advice.to_owned()),
             suggested_step,
         };
-        // Up to the breakage, a slow step must not pass for a catch.
-        let mut journey = self.story.impatient();
-        journey.steps[..=step].clone_from_slice(&self.story.journey.steps[..=step]);
+        // With its own timeouts: under shorter ones, a slow step would pass for a catch.
+        let journey = self.story.journey.clone();
         self.planned.push_mut(Planned { breakage, journey, trap })
     }
 }
