@@ -108,6 +108,7 @@ fn restore_spares_what_snapshots_leave_out_and_undo_brings_back_the_rest() {
     assert!(workspace.files() == broken);
     let restored = workspace.run(&["restore"]);
     assert_eq!(restored.json["left_alone"], serde_json::json!(["data.db", "notes.txt"]), "{restored}");
+    assert_eq!(restored.json["removed"], serde_json::json!(["new/deep/file.bin", "was-file/b", "was-folder"]));
     assert_eq!(workspace.files(), expected);
     assert_eq!(fs::read_link(site.join("link")).unwrap().to_str(), Some("README"));
     assert_eq!(site.join("start.sh").metadata().unwrap().permissions().mode() & 0o777, 0o755);

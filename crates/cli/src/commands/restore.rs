@@ -51,7 +51,13 @@ impl Restore {
             [] => String::new(),
             files => format!("Left as they are, since a snapshot leaves them out: {}\n", safe(&files.join(", "))),
         };
-        let text = format!("{}{ending}{left_alone}", diff(&restored.diff));
+        let removed = match (&restored.removed[..], &restored.backup) {
+            ([_, ..], Some(backup)) => {
+                format!("Removed, and kept in checkpoint {}: {}\n", safe(backup), safe(&restored.removed.join(", ")))
+            }
+            _ => String::new(),
+        };
+        let text = format!("{}{ending}{removed}{left_alone}", diff(&restored.diff));
         Ok(Reply::new(restored, text))
     }
 }

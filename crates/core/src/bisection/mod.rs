@@ -20,7 +20,8 @@ pub struct Bisection {
     pub last_good: Option<String>,
     /// The fault came after the newest commit or checkpoint.
     pub uncommitted: bool,
-    /// False if skipped revisions lie between `last_good` and the oldest that is known to fail.
+    /// False if skipped revisions lie between `last_good` and the oldest that is known to fail, or if `first_bad` asks for
+    /// other packages than today's, with which it ran.
     pub certain: bool,
     /// Every revision that may be the first bad one, oldest first. There is just one if the answer is certain.
     pub suspects: Vec<Revision>,

@@ -39,6 +39,8 @@ pub struct Restored {
     /// The checkpoint that holds the site as it was; `null` if nothing was written.
     pub backup: Option<String>,
     pub files: Vec<String>,
+    /// Those of them that were added since the checkpoint, and so are removed. The backup holds them.
+    pub removed: Vec<String>,
     /// From the site as it was to the checkpoint.
     pub diff: String,
     /// Files that differ but stay, because one of the two snapshots leaves them out.
@@ -61,6 +63,7 @@ pub fn restore(site: &Site, request: &Restore, options: &Options) -> Result<Rest
         checkpoint: checkpoint.id.clone(),
         backup: None,
         files: changes.iter().map(|change| change.path.to_owned()).collect(),
+        removed: changes.iter().filter(|change| change.new.is_none()).map(|change| change.path.to_owned()).collect(),
         diff: options.compare(now.manifest(), goal.manifest())?.diff,
         left_alone,
         warnings: warnings(site, &checkpoint),

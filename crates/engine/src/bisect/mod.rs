@@ -8,10 +8,12 @@ mod probe;
 mod proposer;
 
 use sitemend_core::bisection::{Bisection, Boundary, Opinion, Revision, Sight};
-use sitemend_core::compare::{Hunk, compare, hunks};
+use sitemend_core::compare::{Hunk, compare, differences, hunks};
 use sitemend_core::event::Event;
 use sitemend_core::evidence::JourneyResult;
 use sitemend_core::input::InputError;
+use sitemend_core::manifest::is_dependency_manifest;
+use sitemend_core::settings::Image;
 use sitemend_core::verdict::{Judgement, Targets, judge_suite, unsound_baseline};
 use sitemend_propose::Model;
 use sitemend_sandbox::Snapshot;
@@ -119,6 +121,12 @@ impl Hunt<'_> {
                     if found.searched.is_none() {
                         (found.searched, found.revisions) = extent;
                     }
+                    let oldest = self.past.snapshot(&line[line.len() - 1]).ok();
+                    if let Some(file) = oldest.and_then(|oldest| self.other_packages(&oldest)) {
+                        found.notes.push(format!(
+                            "They all ran with today's packages, so a change to {file} may be the cause."
+                        ));
+                    }
                     found.notes.push(match untried {
                         0 => format!("\"{journey}\" passes on none of the {searched}."),
                         _ => format!(
@@ -130,6 +138,14 @@ impl Hunt<'_> {
             }
         }
         Ok(false)
+    }
+
+    /// A manifest by which `version` asks for other packages than it was given.
+    fn other_packages(&self, version: &Snapshot) -> Option<String> {
+        let site = &self.rig.site.settings.site;
+        let installs = !site.install.is_empty() || matches!(site.image, Some(Image::Dockerfile(_)));
+        let changed = differences(version.manifest(), self.past.today.manifest()).into_iter().map(|change| change.path);
+        changed.filter(|_| installs).find(|path| is_dependency_manifest(path)).map(str::to_owned)
     }
 
     /// A merge is to blame itself only if no branch of it goes from passing to failing.
@@ -198,6 +214,12 @@ impl Hunt<'_> {
                 "Skipped revisions leave {} suspects. {} is the oldest of them that has these hunks.",
                 suspects.len(),
                 Revision::short(&first_bad)
+            ));
+        }
+        if let Some(file) = self.other_packages(bad) {
+            found.certain = false;
+            found.notes.push(format!(
+                "{file} has changed since, and every revision ran with today's packages. If this one passed in its day, the change to {file} broke it."
             ));
         }
         (found.first_bad, found.last_good) = (Some(first_bad), Some(self.past.describe(&line[boundary.good]).id));
