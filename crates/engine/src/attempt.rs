@@ -62,6 +62,9 @@ impl Rig<'_> {
             };
         let proposed = Proposed { diff: patch.diff().to_owned(), changes, ..claim };
         self.journal.emit(Event::AttemptStarted(proposed.clone()));
+        if let Some(told) = self.objection(&patch) {
+            self.journal.warn(format!("{told}; it will not be applied or published"));
+        }
         if let Some(approver) = &self.options.approver
             && !approver(&proposed).await
         {

@@ -53,6 +53,8 @@ pub enum Need {
     Running,
     Undo,
     LastPassing,
+    /// Without the run, its patch could be proposed and applied again.
+    Rejection,
 }
 
 /// All that is stored under one id.
@@ -95,6 +97,7 @@ impl Home {
                 (is_live(&self.run_folder(id)) || !is_alone && item.paths == [self.run_folder(id)], Need::Running),
                 (may_be_undone(self, id), Need::Undo),
                 (last_passing.contains(id), Need::LastPassing),
+                (self.rejection(id).is_some(), Need::Rejection),
             ];
             if let Some((_, reason)) = needs.into_iter().find(|(holds, _)| *holds) {
                 pruned.kept.push(Kept { id: id.clone(), reason });

@@ -85,18 +85,22 @@ impl Home {
         let settings = settings::parse(SETTINGS_FILE, &String::from_utf8_lossy(&self.get(&proof.policy)?), "")?;
         let mut attempts = past_attempts(&run, proof, &settings);
         if let Some(past) = best.and_then(|index| attempts.get_mut(index)) {
-            past.withdrawn = past.is_fix() && is_undone(self, id);
+            past.withdrawn = past.is_fix() && is_withdrawn(self, id);
         }
         Ok(attempts)
     }
 }
 
-/// Tells memory, after `apply` or `undo`, whether the run's fix stands or is withdrawn.
+/// Tells memory, after `apply`, `undo` or a review, whether the run's fix stands or is withdrawn.
 pub async fn note_standing(memory: &dyn Memory, home: &Home, run: &Run) -> Result<(), MemoryError> {
     let best =
         run.ending.as_ref().and_then(|ending| ending.best_attempt).filter(|_| run.outcome() == Outcome::Verified);
     let Some(index) = best else { return Ok(()) };
-    memory.set_withdrawn(&run.heading.run, index + 1, is_undone(home, &run.heading.run)).await
+    memory.set_withdrawn(&run.heading.run, index + 1, is_withdrawn(home, &run.heading.run)).await
+}
+
+fn is_withdrawn(home: &Home, run: &str) -> bool {
+    is_undone(home, run) || home.rejection(run).is_some()
 }
 
 pub(crate) fn past_attempts(run: &Run, proof: &Proof, settings: &Settings) -> Vec<PastAttempt> {

@@ -129,12 +129,23 @@ impl<'a> Tournament<'a> {
     /// Ahead of those that already wait. Of equal size, the proposers' own order holds.
     fn line_up(&mut self, mut entrants: Vec<Entrant>) {
         entrants.retain(|entrant| self.admitted_diffs.insert(entrant.patch.diff().to_owned()));
-        entrants.retain(|entrant| !self.skips(entrant));
+        entrants.retain(|entrant| !self.was_rejected(entrant) && !self.skips(entrant));
         entrants.sort_by_key(|entrant| {
             (!self.precedents.was_verified(&entrant.patch), !entrant.offer.is_bundle, size(&entrant.patch))
         });
         self.has_fresh_favourite |= !entrants.is_empty();
         entrants.into_iter().rev().for_each(|entrant| self.waiting.push_front(entrant));
+    }
+
+    /// It is recorded as an attempt, so that a model is told the reviewer's reason.
+    fn was_rejected(&self, Entrant { claim, patch, .. }: &Entrant) -> bool {
+        let Some(told) = self.rig.objection(patch) else { return false };
+        let claim = Proposed { diff: patch.diff().to_owned(), ..claim.clone() };
+        self.rig.dismiss(
+            claim,
+            Judgement::new(Outcome::Rejected, "review.rejected", format!("It was not tried, because {told}")),
+        );
+        true
     }
 
     /// A skipped patch that mended a part can still carry others, with no trial of its own.

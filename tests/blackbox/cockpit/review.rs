@@ -63,6 +63,14 @@ async fn a_held_patch_is_approved_previewed_rejected_applied_and_undone() {
 
     assert_eq!(server.post(&at("reject"), json!({ "reason": "later" })).await.is(200)["rejected"]["reason"], "later");
     server.act(&run, "apply").await.fails(409, "was rejected");
+    let again = workspace.verify(&[("public/index.html", "prcies", "prices")], &[]);
+    for door in [["apply", &run], ["pr", &run], ["apply", again.ends("verified", 0).run()]] {
+        assert!(
+            workspace.run(&door).fails("refused", 1).contains(&format!("rejected in the review of run {run}: later"))
+        );
+    }
+    assert!(workspace.run(&["repair", "--proposers", "rules"]).stdout.contains("review.rejected"));
+    assert_eq!(workspace.run(&["prune", "--max-size", "0"]).json["kept"][0]["reason"], "rejection");
     assert_eq!(workspace.files(), before);
     Answer::to(server.request(&format!("DELETE {}", at("reject")))).await.is(200);
     server.act(&run, "apply").await.is(200);

@@ -40,6 +40,7 @@ fn describe(pruned: &Pruned) -> String {
         let why = match kept.reason {
             Need::Running => "it is still running",
             Need::Undo => "`undo` needs it",
+            Need::Rejection => "it records that its patch was rejected",
             Need::LastPassing => "it is its site's last passing checkpoint",
         };
         text += &format!("  kept {}: {why}\n", safe(&kept.id));

@@ -54,6 +54,7 @@ pub async fn apply(run: &Run, approval: &Approval, options: &Options) -> Result<
     let mut site = Site::open(&folder)?;
     let mut transaction = Transaction::open(&options.home, &run.heading.run, approval.fault)?;
     transaction.refuse_if_applied()?;
+    options.home.refuse_rejected(run, &site.folder)?;
     refuse_other_acceptance(&site, proof)?;
     // If the result has to be checked again, the journeys that showed the fault must be there.
     let generated = proof.journeys.iter().filter(|(path, _)| is_made_for_a_run(path));

@@ -68,7 +68,7 @@ pub fn operations() -> Vec<Operation> {
             .about("Take an applied patch back")
             .gives::<Written>(200),
         Operation::new("rejectRun", "POST /api/runs/{run}/reject", reject)
-            .about("Turn the run's patch down; the server then refuses to apply it")
+            .about("Turn the run's patch down; it is then not applied, published or proposed again")
             .takes::<Objection>()
             .gives::<RunStatus>(200),
         Operation::new("reconsiderRun", "DELETE /api/runs/{run}/reject", reconsider)
@@ -104,12 +104,6 @@ async fn apply(
 ) -> Result<Document<Written>, Problem> {
     app.detach(async move |app| {
         let run = app.finished_run(&id)?;
-        if app.home().rejection(&id).is_some() {
-            return Err(Problem::new(
-                Code::Refused,
-                format!("the patch of run {id} was rejected (withdraw that first)"),
-            ));
-        }
         if app.home().is_foreign(&id) {
             let message = format!(
                 "run {id} comes from an import, so its folder is a stranger's word (use `sitemend apply --site`)"
@@ -156,6 +150,7 @@ async fn reject(
             return Err(Problem::new(Code::Refused, format!("run {run} is applied (undo it first)")));
         }
         app.home().reject(&run, app.setup.options.redactor().text(objection.reason.trim()))?;
+        tell_memory(app, &app.finished_run(&run)?).await;
         app.status(&run).map(Document)
     })
     .await
@@ -164,6 +159,9 @@ async fn reject(
 async fn reconsider(State(app): Shared, Path(run): Path<String>) -> Result<Document<RunStatus>, Problem> {
     app.status(&run)?;
     app.home().withdraw_rejection(&run)?;
+    if let Ok(run) = app.finished_run(&run) {
+        tell_memory(&app, &run).await;
+    }
     app.status(&run).map(Document)
 }
 

@@ -23,6 +23,7 @@ pub fn write(run: &Run, home: &Home, out: Option<&Path>) -> Result<[PathBuf; 2],
         let message = format!("run {id} has no patch that passed the gate: its outcome is {}", run.outcome());
         return Err(refused(message, format!("`sitemend show {id}` tells why")));
     };
+    home.refuse_rejected(run, Path::new(&run.heading.folder))?;
     let folder = match out {
         Some(out) => outside_site(out, Path::new(&run.heading.folder))?,
         None => home.run_folder(id).join("pr"),
