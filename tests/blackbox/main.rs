@@ -18,6 +18,7 @@ mod import;
 mod init;
 mod isolation;
 mod leftovers;
+mod live_scan;
 mod machines;
 mod manual;
 mod members;

@@ -259,3 +259,43 @@ fn a_finding_that_cannot_be_mended_does_not_stop_the_form_from_being_mended() {
         .unwrap();
     site.run(&["repair", "--scan", "--proposers", "rules", "--target", form]).ends("verified", 0);
 }
+
+#[test]
+fn a_login_that_hides_most_of_the_site_is_no_pass() {
+    let site = fixture("sound");
+    site.write("pages/index.html", "<a href=/members/a>A</a> <a href=/members/b>B</a>")
+        .write("pages/door.html", "Who?");
+    for command in [&["scan"][..], &["repair", "--scan"]] {
+        let ran = site.run(command);
+        assert_eq!(ran.ends("inconclusive", 3).json["reasons"][0]["rule"], "scan.behind_login");
+        assert!(ran.json["headline"].to_string().contains("Not seen: 2 addresses behind the login"), "{ran}");
+    }
+    let told = Ran::of(&mut site.command(&["scan", "--no-login"]));
+    assert!(told.code == Some(0) && told.stdout.contains("PASSED IN THE PART SEEN"), "{told}");
+}
+
+#[test]
+fn a_finding_that_no_journey_reproduces_keeps_the_repair_partial() {
+    let links = "<a href=\"/abuot.html\">About</a>\n<a hidden href=\"/qqq.html\">Xyzzy</a>";
+    let site = static_site(&[("index.html", "Home", links), ("about.html", "About", "")]);
+    let ran = site.run(&["repair", "--scan", "--proposers", "rules"]);
+    assert!(ran.ends("partial", 1).rules().contains(&"scan.finding_remains"), "{ran}");
+}
+
+#[test]
+fn a_page_in_latin_1_is_scanned_and_mended_in_latin_1() {
+    let site = static_site(&[("bücher.html", "Bücher", "")]);
+    let page = |link: &[u8]| {
+        [
+            b"<meta charset=latin1><title>Caf\xe9</title><a href=#gr\xfcn id=gr\xfcn>x</a><a href=\"",
+            link,
+            b"\">B\xfccher</a>",
+        ]
+        .concat()
+    };
+    site.write("public/index.html", page(b"b\xfcchr.html"));
+    let ran = site.run(&["repair", "--scan", "--proposers", "rules"]);
+    assert_eq!(kinds_and_targets(ran.ends("verified", 0)), ["dead_link /b%C3%BCchr.html"]);
+    site.run(&["apply", "last"]);
+    assert_eq!(fs::read(site.site().join("public/index.html")).unwrap(), page(b"b%C3%BCcher.html"));
+}

@@ -13,10 +13,15 @@ pub struct Origins {
     pub submit: BTreeSet<String>,
     /// The site is a stranger's, so its pages may load nothing from this machine or its network.
     pub is_public_only: bool,
+    /// Origins that get nothing: those by which a page could reach a live site around its gateway.
+    pub barred: BTreeSet<String>,
 }
 
 impl Origins {
     pub(crate) fn allow(&self, origin: &str, submits: bool) -> bool {
+        if self.barred.contains(origin) {
+            return false;
+        }
         let may_load = !submits && (!self.is_public_only || is_public(origin));
         self.submit.contains(origin) || (may_load && self.load.as_ref().is_none_or(|load| load.contains(origin)))
     }

@@ -55,6 +55,34 @@ pub struct Coverage {
     pub limits_reached: Vec<String>,
     /// What was seen and could not be judged, such as a form that refused made-up values.
     pub unjudged: Vec<String>,
+    /// What a login hid; `null` if nothing suggests that one did.
+    #[serde(default)]
+    pub behind_login: Option<BehindLogin>,
+    /// What was not asked for because it could change a live site: the first 500 kinds of address.
+    #[serde(default)]
+    pub left_alone: Vec<LeftAlone>,
+    /// How many addresses that is in all.
+    #[serde(default)]
+    pub left_alone_count: usize,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct BehindLogin {
+    /// A page that asks for a login, if the scan did not log in.
+    pub login_page: Option<String>,
+    /// How many addresses led to the login, or answered 401 or 403. The pages that they link to are unknown.
+    pub count: usize,
+    /// The first 20 of them.
+    pub addresses: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct LeftAlone {
+    /// With its method unless that is GET, and with `…` for a token.
+    pub address: String,
+    /// How many addresses differ from it only by ids or values, itself included.
+    pub count: usize,
+    pub why: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]

@@ -110,7 +110,7 @@ impl<'a> Rig<'a> {
     /// The site as its owner has it may load from anywhere, unless it is a stranger's.
     pub fn baseline_origins(&self) -> Origins {
         let is_public_only = self.site.is_foreign || self.site.folder.starts_with(self.options.home.uploads_folder());
-        Origins { load: None, submit: self.options.allowed_origins.clone(), is_public_only }
+        Origins { load: None, submit: self.options.allowed_origins.clone(), is_public_only, ..Origins::default() }
     }
 
     pub async fn driver(&self) -> Result<&Driver, Mishap> {

@@ -266,8 +266,10 @@ fn conclude(run: &Run, judgement: Option<Judgement>) -> Ending {
         best.is_none().then(|| Judgement::new(Outcome::NotFixed, "repair.no_proposal", message))
     });
     let outcomes = best.map(|(_, attempt)| attempt.verdict).into_iter().chain(judgement.as_ref().map(|j| j.outcome));
+    // A patch may mend all that it was judged on, and the run still know of more.
+    let is_partial = judgement.as_ref().is_some_and(|judgement| judgement.outcome == Outcome::Partial);
     Ending {
-        outcome: outcomes.min().unwrap_or(Outcome::Inconclusive),
+        outcome: if is_partial { Outcome::Partial } else { outcomes.min().unwrap_or(Outcome::Inconclusive) },
         reasons: judgement.map(|judgement| judgement.reasons).unwrap_or_default(),
         best_attempt: best.map(|(index, _)| index),
         duration_ms: 0,

@@ -21,7 +21,7 @@ pub fn render(run: &Run, workspace: &Path) -> String {
     let outcome = run.outcome();
     let reasons = all_reasons(run).take(MOST_REASONS);
     let reasons = reasons.map(|reason| format!("{} [{}]", shorten(&reason.message, 300), reason.rule));
-    let lines: Vec<String> = std::iter::once(meaning(run).to_owned()).chain(reasons).collect();
+    let lines: Vec<String> = std::iter::once(meaning(run)).chain(reasons).collect();
     let level = if outcome.is_success() { "notice" } else { "error" };
     let mut text = command(level, &[("title", format!("sitemend on {}: {outcome}", run.heading.site))], &lines);
 

@@ -54,6 +54,8 @@ pub struct RunResult<'a> {
     /// RFC 3339.
     at: &'a str,
     outcome: Outcome,
+    /// What the outcome means, and what a scan could not see.
+    headline: String,
     /// Why, where no attempt says so.
     reasons: &'a [Reason],
     /// `docker`, `local`, or `none` for `test --url`.
@@ -180,6 +182,7 @@ impl<'a> RunResult<'a> {
             generated: &heading.generated,
             goal: heading.goal.as_deref(),
             reproductions: &run.reproductions,
+            headline: crate::wording::meaning(run),
             scan: run.scan.as_ref(),
             baseline: trial(&run.baseline, folder),
             hypotheses: &run.hypotheses,

@@ -23,6 +23,7 @@ pub fn render(run: &Run) -> String {
     if run.outcome() == Outcome::Passed && run.scan.is_some() {
         suite.add_test_case(TestCase::new("scan", TestCaseStatus::success()));
     }
+    suite.add_test_cases(unseen_case(run));
     // A grade below its minimum fails although every journey passes.
     let shows_why = run.outcome() == Outcome::Failed && suite.failures + suite.errors > 0;
     if !run.outcome().is_success() && !shows_why {
@@ -66,6 +67,18 @@ fn finding_case(site: &str, finding: &Finding) -> TestCase {
     let mut case = TestCase::new(format!("{} {} on {}", finding.kind, finding.target, finding.page), status);
     case.set_classname(site).set_time(Duration::ZERO);
     case
+}
+
+/// What a scan could not see has neither passed nor failed.
+fn unseen_case(run: &Run) -> Option<TestCase> {
+    let gaps = crate::scan::gaps(&run.scan.as_ref()?.coverage).into_iter();
+    let lines: Vec<String> =
+        gaps.flat_map(|(label, notes)| notes.into_iter().map(move |note| format!("{label}: {note}"))).collect();
+    let mut status = TestCaseStatus::skipped();
+    status.set_message(crate::scan::unseen(run)?).set_description(lines.join("\n"));
+    let mut case = TestCase::new("the part that the scan did not see", status);
+    case.set_classname(&run.heading.site).set_time(Duration::ZERO);
+    Some(case)
 }
 
 fn verdict_case(run: &Run) -> TestCase {

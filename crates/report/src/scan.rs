@@ -7,7 +7,7 @@ use serde::Serialize;
 use sitemend_core::event::Generated;
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::Run;
-use sitemend_core::scan::{Coverage, Finding, JOURNEYS_FILE, UPLOADS};
+use sitemend_core::scan::{Coverage, Finding, JOURNEYS_FILE, LeftAlone, UPLOADS};
 
 use crate::html::REPORT_FILE;
 use crate::wording::{best_candidate, plural};
@@ -22,6 +22,8 @@ pub struct ScanResult<'a> {
     findings: &'a [Finding],
     /// `passed`, `failed` or `inconclusive`.
     outcome: Outcome,
+    /// What the outcome means, and what the scan could not see.
+    headline: String,
     /// Why it is inconclusive.
     reasons: &'a [Reason],
     /// `null` if it never began.
@@ -48,6 +50,7 @@ impl<'a> ScanResult<'a> {
         Self {
             findings: run.scan.as_ref().map_or(&[], |scan| &scan.findings),
             outcome: run.outcome(),
+            headline: crate::wording::meaning(run),
             reasons: ending.map_or(&[], |ending| &ending.reasons),
             coverage: run.scan.as_ref().map(|scan| &scan.coverage),
             run: &heading.run,
@@ -76,15 +79,55 @@ pub fn offered_files(run: &Run) -> Vec<(&str, &[u8])> {
 
 /// `None` where the words for journeys will do.
 pub(crate) fn meaning(run: &Run) -> Option<&'static str> {
-    let is_cut_short = !run.scan.as_ref()?.coverage.limits_reached.is_empty();
-    match run.outcome() {
-        Outcome::Passed | Outcome::NothingToRepair if is_cut_short => {
+    match run.scan.as_ref().map(|_| run.outcome())? {
+        Outcome::Passed | Outcome::NothingToRepair if unseen(run).is_some() => {
             Some("Nothing is broken in the part that was scanned.")
         }
         Outcome::Passed | Outcome::NothingToRepair => Some("The scan found nothing broken."),
         Outcome::Failed => Some("The scan found something broken."),
         _ => None,
     }
+}
+
+/// The sentence of a headline that says what the scan could not see.
+pub fn unseen(run: &Run) -> Option<String> {
+    let coverage = &run.scan.as_ref()?.coverage;
+    let addresses = |count: usize| format!("{count} address{}", if count == 1 { "" } else { "es" });
+    let mut parts = Vec::new();
+    parts.extend(coverage.behind_login.as_ref().map(|hidden| match (hidden.count, &coverage.login) {
+        (0, _) => "whatever lies behind the login".to_owned(),
+        (count, None) => format!("{} behind the login, and whatever lies beyond", addresses(count)),
+        (count, Some(_)) => format!("{} closed to this login", addresses(count)),
+    }));
+    let left_alone = coverage.left_alone_count;
+    parts.extend(
+        (left_alone > 0).then(|| format!("{} left alone so as not to change a live site", addresses(left_alone))),
+    );
+    let limits = coverage.limits_reached.len();
+    parts.extend((limits > 0).then(|| format!("what lies past {}", plural(limits, "limit"))));
+    let unjudged = coverage.unjudged.len();
+    parts.extend((unjudged > 0).then(|| format!("{} that could not be judged", plural(unjudged, "thing"))));
+    (!parts.is_empty()).then(|| format!("Not seen: {}.", parts.join("; ")))
+}
+
+/// What the scan did not see, as lists of sentences under their labels.
+pub fn gaps(coverage: &Coverage) -> Vec<(&'static str, Vec<String>)> {
+    let hidden = coverage.behind_login.iter().flat_map(|hidden| {
+        let rest = hidden.count - hidden.addresses.len();
+        let login = hidden.login_page.iter().map(|page| format!("{page} asks for a login, and the scan made none."));
+        login.chain(hidden.addresses.iter().cloned()).chain((rest > 0).then(|| format!("And {rest} more.")))
+    });
+    let left_alone = coverage.left_alone.iter().map(|LeftAlone { address, count, why }| match count {
+        1 => format!("{address}: {why}."),
+        _ => format!("{address} and {} like it: {why}.", count - 1),
+    });
+    let gaps = [
+        ("Behind the login", hidden.collect()),
+        ("Left alone", left_alone.collect()),
+        ("Limit reached", coverage.limits_reached.clone()),
+        ("Not judged", coverage.unjudged.clone()),
+    ];
+    gaps.into_iter().filter(|(_, notes)| !notes.is_empty()).collect()
 }
 
 pub(crate) fn reach(coverage: &Coverage) -> String {

@@ -26,6 +26,11 @@ impl Tone {
         }
     }
 
+    /// A pass is not green where a scan saw only part of the site.
+    pub fn of_run(run: &Run) -> Self {
+        if standing(run) == outcome_words(run.outcome()) { Self::of(run.outcome()) } else { Self::Unsure }
+    }
+
     /// Its name in the style sheets.
     pub fn class(self) -> &'static str {
         match self {
@@ -51,7 +56,20 @@ pub fn all_reasons(run: &Run) -> impl Iterator<Item = &Reason> {
     run.best_attempt().into_iter().flat_map(|attempt| &attempt.reasons).chain(own)
 }
 
-pub fn meaning(run: &Run) -> &'static str {
+/// The headline: what the outcome means, and what a scan could not see. It holds no text from the site.
+pub fn meaning(run: &Run) -> String {
+    let meaning = meaning_of_outcome(run);
+    crate::scan::unseen(run).map_or(meaning.to_owned(), |unseen| format!("{meaning} {unseen}"))
+}
+
+/// The outcome in words, which for a scan that saw only part of a site say so.
+pub fn standing(run: &Run) -> String {
+    let is_partly =
+        matches!(run.outcome(), Outcome::Passed | Outcome::NothingToRepair) && crate::scan::unseen(run).is_some();
+    format!("{}{}", outcome_words(run.outcome()), if is_partly { " in the part seen" } else { "" })
+}
+
+fn meaning_of_outcome(run: &Run) -> &'static str {
     if let Some(meaning) = crate::scan::meaning(run) {
         return meaning;
     }
@@ -67,6 +85,9 @@ pub fn meaning(run: &Run) -> &'static str {
         Outcome::Partial => "Some failures are mended and nothing is broken.",
         Outcome::NotFixed => "The site is not mended.",
         Outcome::Regressed => "Something that worked no longer does.",
+        Outcome::Rejected if all_reasons(run).any(|reason| reason.rule.starts_with("review.")) => {
+            "A person turned the patch down, so it did not run."
+        }
         Outcome::Rejected => "The gate refused the patch, so it never ran.",
         Outcome::Inconclusive => "No verdict could be reached.",
     }

@@ -26,6 +26,8 @@ function controlOf(element) {
   const { tag, attributes, name } = evidenceOf(element);
   const visible = !!surfaceOf(element);
   const options = element instanceof HTMLSelectElement ? [...element.options] : [];
+  // Its own `href` has the query in the encoding of the page.
+  const isLink = element instanceof HTMLAnchorElement || element instanceof HTMLAreaElement;
   const isTyped = element instanceof HTMLInputElement || element instanceof HTMLButtonElement;
   return {
     tag,
@@ -36,7 +38,7 @@ function controlOf(element) {
     kind: isTyped ? element.type : tag,
     disabled: matches(element, ":disabled, [aria-disabled=true], a.disabled"),
     opener: visible ? null : openerOf(element),
-    address: "href" in attributes ? addressOf(attributes.href) : "",
+    address: "href" in attributes ? addressOf(isLink ? element.href : attributes.href) : "",
     value: (valuesOf(element)[0] ?? "").slice(0, 500),
     options: options
       .filter((at) => !at.matches(":disabled, [hidden]"))

@@ -16,9 +16,13 @@ const LONGEST_SCAN_SECONDS: u64 = 24 * 60 * 60;
 pub struct Scan {
     #[command(flatten)]
     site: SiteArgument,
-    /// Scan a site that is already up. Its forms are not submitted
+    /// Scan a site that is already up. Its forms are not submitted, and links that look like actions are left alone
     #[arg(long, value_parser = web_address)]
     url: Option<Url>,
+    /// With --url: follow links under this path behind the login. A pattern with `*` also admits the addresses that it
+    /// matches whole, such as '/item.php?id=*'. May be repeated
+    #[arg(long, value_name = "PATH", requires = "url")]
+    follow: Vec<String>,
     #[command(flatten)]
     scope: ScopeFlags,
     #[command(flatten)]
@@ -59,6 +63,7 @@ impl ScopeFlags {
         let unnamed = if self.no_login { Login::None } else { Login::Recognised };
         Scope {
             url: None,
+            follow: Vec::new(),
             login: self.login.map_or(unnamed, Login::Named),
             forms: !self.no_forms,
             double_click: self.double_click,
@@ -79,7 +84,7 @@ impl Scan {
             }
             _ => Site::open(&self.site.site)?,
         };
-        let task = Task::Scan { scope: Scope { url: self.url, ..self.scope.scope() }, mend: None };
+        let task = Task::Scan { scope: Scope { url: self.url, follow: self.follow, ..self.scope.scope() }, mend: None };
         let run = sitemend_engine::run(site, task, &options).await?;
         Ok(context.report(&run, &options.home, &self.suite.reports))
     }

@@ -71,10 +71,14 @@ impl Scanner<'_> {
         if !self.may_submit && matches!(link.defect, Defect::Status(405, _)) {
             return Ok(if link.reference.is_hooked { Ruling::Unknown } else { Ruling::Broken });
         }
+        // Behind a live site's login, nothing tells what a script would do with a click.
+        if walk.crawl.fetcher.live.as_ref().is_some_and(|live| live.is_logged_in()) {
+            return Ok(Ruling::Unknown);
+        }
         let mut steps = route_to(page, control);
         steps.push(step(Action::Click(control.handle.locator())));
         let clicked = steps.len() - 1;
-        let result = self.rig.survey((self.snapshot, walk.instance), steps).await?;
+        let result = self.survey(walk.instance, &walk.login, steps).await?;
         let records = result.steps.get(clicked..).unwrap_or_default();
         let after = records.last().and_then(|record| record.page.as_ref()).filter(|_| result.status == Status::Passed);
         let has_failed = exchanges(records).any(|one| one.has_failed() && one.path == link.reference.address);
@@ -93,7 +97,7 @@ impl Scanner<'_> {
         let asks_first = result.message.is_some_and(|message| message.contains("dialog is open"));
         Ok(if works {
             Ruling::Sound
-        } else if asks_first {
+        } else if asks_first || !has_failed && exchanges(records).any(|one| one.injected) {
             Ruling::Unknown
         } else {
             Ruling::Broken

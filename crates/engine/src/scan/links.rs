@@ -73,7 +73,7 @@ fn defect_of(crawl: &Crawl, reference: &Reference) -> Option<Defect> {
     (is_read && lacks_anchor(&reference.fragment, |id| answer.markup.anchors.contains(id))).then_some(Defect::Anchor)
 }
 
-fn page_name(address: &str) -> &str {
+pub(super) fn page_name(address: &str) -> &str {
     path_of(address).trim_end_matches(".html").trim_end_matches("/index").trim_end_matches('/')
 }
 

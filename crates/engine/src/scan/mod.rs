@@ -7,6 +7,7 @@ mod confirm;
 mod crawl;
 mod fault;
 mod links;
+mod live;
 mod login;
 mod outside;
 mod probe;
@@ -15,6 +16,7 @@ mod review;
 mod sights;
 mod task;
 mod visit;
+mod walls;
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, OnceLock};
@@ -28,12 +30,15 @@ use sitemend_sandbox::{Health, Instance, Snapshot};
 
 use self::crawl::{Bounds, Cookies, Crawl, Fetcher, family};
 use self::fault::{Case, Fault, Faults, quoted, step};
+use self::live::Live;
 use self::outside::Outside;
 use self::probe::{Known, ReadNames};
 pub(crate) use self::review::review;
 pub(crate) use self::task::admit;
 pub use self::task::{Login, Mend, Scope};
 use self::visit::{Seen, Walk};
+use self::walls::Walls;
+use crate::challenge::story::exchanges;
 use crate::rig::{Mishap, Rig};
 use crate::version::Version;
 
@@ -43,6 +48,9 @@ struct Scanner<'a> {
     scope: &'a Scope,
     bounds: Bounds,
     may_submit: bool,
+    /// What a site that is already up may be asked for.
+    live: Option<Live>,
+    walls: Walls,
     /// The findings are to be reproduced.
     wants_cases: bool,
     faults: Faults,
@@ -54,6 +62,13 @@ struct Scanner<'a> {
     pages_have_tokens: bool,
     source: OnceLock<Version>,
     read_names: OnceLock<ReadNames>,
+}
+
+/// A visitor who has logged in.
+struct Member<'a> {
+    login: &'a Journey,
+    cookies: Cookies,
+    live: Option<Live>,
 }
 
 /// What the walks leave for the probes.
@@ -83,6 +98,8 @@ impl<'a> Scanner<'a> {
             scope,
             bounds,
             may_submit,
+            live: scope.url.as_ref().map(|url| Live::new(url, &scope.follow, &scope.exclude)),
+            walls: Walls::default(),
             wants_cases,
             faults,
             coverage,
@@ -98,13 +115,13 @@ impl<'a> Scanner<'a> {
     async fn run(&mut self) -> Result<(), Mishap> {
         let mut instance = self.rig.start(self.snapshot).await?;
         let mut gathered = Gathered::default();
-        self.walk(&instance, None, Cookies::new(), self.starts(), &mut gathered).await?;
+        self.walk(&instance, None, self.starts(), &mut gathered).await?;
         let logins = self.scope.logins(self.rig.site).map_err(Mishap::Input)?;
         let failed_login = self.walk_logged_in(&instance, &logins, &mut gathered).await?;
         if let Health::Exited { reason } = instance.health().await? {
             return Err(Mishap::Broken { rule: "scan.site_stopped", message: format!("During the crawl, {reason}.") });
         }
-        if gathered.pages.is_empty() && self.faults.all.is_empty() {
+        if gathered.pages.is_empty() && self.faults.all.is_empty() && !self.walls.is_closed(&self.starts()[0]) {
             let message = format!("There is no page to scan at {}.", self.starts().join(" or "));
             return Err(Mishap::Broken { rule: "scan.no_pages", message });
         }
@@ -143,7 +160,13 @@ impl<'a> Scanner<'a> {
             _ => None,
         });
         let mut seen = HashSet::new();
-        front.into_iter().chain(opened).filter(|path| path.starts_with('/') && seen.insert(path.clone())).collect()
+        let named = self.live.iter().flat_map(Live::named_pages);
+        front
+            .into_iter()
+            .chain(opened)
+            .chain(named)
+            .filter(|path| path.starts_with('/') && seen.insert(path.clone()))
+            .collect()
     }
 
     /// Returns the fault of the likeliest login, if none of them works.
@@ -156,7 +179,7 @@ impl<'a> Scanner<'a> {
         let mut failed = None;
         for login in logins {
             self.rig.journal.progress(format!("logging in with {}", quoted(&login.name)));
-            let result = self.rig.survey((self.snapshot, instance), login.steps.clone()).await?;
+            let result = self.survey(instance, &login.steps, login.steps.clone()).await?;
             let page = |record: &sitemend_core::evidence::StepRecord| {
                 record.element.as_ref().map(|element| element.page.clone())
             };
@@ -164,15 +187,25 @@ impl<'a> Scanner<'a> {
                 let landing = result.steps.last().and_then(|record| record.page.as_ref()).map(|page| page.url.clone());
                 let landing =
                     landing.filter(|url| url.starts_with('/')).and_then(|url| Some(url.split('#').next()?.to_owned()));
+                let live = self.live.as_ref().map(|live| live.logged_in(landing.as_deref()));
                 let starts = landing.into_iter().chain(self.starts()).collect();
                 self.coverage.login = Some(login.name.clone());
                 // An app that keeps its session in memory shows this page, and loses it when any other is opened.
                 let seen =
                     result.steps.last().and_then(|record| Seen::new(login::lasting_steps(login), record.clone()));
                 let seen = seen.map(|seen| Arc::new(Seen { depth: 1, ..seen }));
-                self.walk(instance, Some(login), login::cookies(&result), starts, gathered).await?;
+                self.walk(instance, Some(Member { login, cookies: login::cookies(&result), live }), starts, gathered)
+                    .await?;
                 gathered.seen.extend(seen);
                 return Ok(None);
+            }
+            if let Some(held) = exchanges(&result.steps).filter(|sent| sent.injected).last() {
+                let (name, address) = (quoted(&login.name), live::without_tokens(&held.path));
+                self.limits.insert(format!(
+                    "The login {name} did not finish without {} {address}, which was kept from the live site.",
+                    held.method
+                ));
+                continue;
             }
             let why = result.message.clone().unwrap_or_default();
             let message = format!("The login {} fails, so nothing behind it was scanned: {why}", quoted(&login.name));
@@ -199,13 +232,17 @@ impl<'a> Scanner<'a> {
     async fn walk(
         &mut self,
         instance: &Instance,
-        login: Option<&Journey>,
-        cookies: Cookies,
+        member: Option<Member<'_>>,
         starts: Vec<String>,
         gathered: &mut Gathered,
     ) -> Result<(), Mishap> {
+        let login = member.as_ref().map(|member| member.login);
+        let (cookies, live) =
+            member.map_or((Cookies::new(), self.live.clone()), |member| (member.cookies, member.live));
         self.rig.journal.progress(if login.is_some() { "crawling behind the login" } else { "crawling" });
-        let crawl = Crawl::new(Fetcher::new(instance, cookies)?, self.bounds.clone());
+        let mut fetcher = Fetcher::new(instance, cookies)?;
+        fetcher.live = live;
+        let crawl = Crawl::new(fetcher, self.bounds.clone());
         let mut walk = Walk {
             crawl,
             instance,
@@ -218,6 +255,10 @@ impl<'a> Scanner<'a> {
         self.check_links(&mut walk).await?;
         starts.iter().filter_map(|start| crashed_start(&walk, start)).for_each(|fault| self.faults.add(fault));
         for page in &seen {
+            if let Some(error) = sights::script_errors(&page.record).next().filter(|_| sights::was_held_back(page)) {
+                let (page, error) = (&page.page.url, quoted(&sights::gist(error)));
+                self.unjudged.insert(format!("A script on {page} fails with {error}, after a request was left alone."));
+            }
             let unknown = seen.iter().filter(|_| page.is_drawn).find_map(|from| sights::unknown_route(page, from));
             sights::faults(page).into_iter().chain(unknown).for_each(|fault| self.faults.add(fault));
         }
@@ -227,7 +268,12 @@ impl<'a> Scanner<'a> {
 
     fn gather(&mut self, walk: &mut Walk, seen: Vec<Arc<Seen>>, gathered: &mut Gathered) {
         self.limits.append(&mut walk.crawl.traps.reached);
+        self.walls.note_crawl(&walk.crawl);
+        seen.iter().for_each(|page| self.walls.note_page(page));
         for (address, answer) in walk.crawl.answered() {
+            if let Some(live) = walk.crawl.fetcher.live.as_ref().filter(|_| !self.walls.is_closed(&address.path)) {
+                live.note_public(&address.path);
+            }
             gathered.addresses.insert(address.path.clone());
             gathered.pages.extend(answer.is_page.then(|| address.path.clone()));
             self.pages_have_tokens |= answer.markup.has_token;

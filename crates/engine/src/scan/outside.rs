@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use reqwest::redirect::Policy;
-use sitemend_core::scan::Kind;
+use sitemend_core::scan::{Kind, LeftAlone};
 use url::{Host, Url};
 
 use super::Scanner;
 use super::crawl::{Crawl, Role};
 use super::fault::Fault;
 use super::links::{answers, lacking_scheme};
+use super::live::{self, Live, Sign};
 use crate::rig::Mishap;
 
 const MOST_ADDRESSES: usize = 2000;
@@ -19,17 +20,25 @@ const MOST_REDIRECTS: usize = 10;
 const AT_ONCE: usize = 8;
 const PATIENCE: Duration = Duration::from_secs(15);
 
-/// The pages that name each outside address.
-pub(super) type Outside = BTreeMap<String, Vec<String>>;
+/// The pages that name each outside address, and the sign that some link to it is an action.
+pub(super) type Outside = BTreeMap<String, (Vec<String>, Option<Sign>)>;
 
 pub(super) fn gather(crawl: &Crawl, outside: &mut Outside) {
     for (page, answer) in crawl.answered() {
         let leaving =
             answer.markup.references.iter().filter(|one| one.address.starts_with("http") && one.role != Role::Action);
         for reference in leaving.filter(|one| lacking_scheme(&one.written).is_none()) {
-            outside.entry(reference.address.clone()).or_default().push(page.path.clone());
+            let (pages, sign) = outside.entry(reference.address.clone()).or_default();
+            pages.push(page.path.clone());
+            // From a live site, it may be that very site under another name.
+            let strictly = crawl.fetcher.live.as_ref().and_then(|_| live::of_address(own_part(&reference.address)));
+            *sign = sign.or(Live::outside_sign(reference)).or(strictly);
         }
     }
+}
+
+fn own_part(address: &str) -> &str {
+    address.match_indices('/').nth(2).map_or("/", |(at, _)| &address[at..])
 }
 
 impl Scanner<'_> {
@@ -37,6 +46,14 @@ impl Scanner<'_> {
         outside.retain(|address, _| {
             !self.bounds.excludes(address) && Url::parse(address).is_ok_and(|url| is_askable(&url))
         });
+        for (address, (_, sign)) in outside.extract_if(.., |_, (_, sign)| sign.is_some()) {
+            let left = |sign: Sign| LeftAlone {
+                address: live::without_tokens(&address),
+                count: 1,
+                why: sign.why().to_owned(),
+            };
+            self.coverage.left_alone.extend(sign.map(left));
+        }
         if outside.len() > MOST_ADDRESSES {
             self.limits.insert(format!("Only {MOST_ADDRESSES} outside addresses were checked."));
         }
@@ -54,7 +71,7 @@ impl Scanner<'_> {
         let statuses: Vec<_> = replies.map(|reply| reply.map(|reply| reply.status().as_u16())).collect().await;
         // If nothing at all answers, it is this machine that is cut off.
         let is_online = statuses.iter().any(Result::is_ok);
-        for ((address, pages), status) in outside.into_iter().zip(statuses) {
+        for ((address, (pages, _)), status) in outside.into_iter().zip(statuses) {
             let trouble = match status {
                 Ok(..400) => continue,
                 Ok(status @ (404 | 410)) => answers(status, &None),

@@ -64,12 +64,6 @@ impl Rig<'_> {
                 documents.push(to_yaml(journey));
             }
         }
-        for finding in
-            findings.iter().filter(|finding| finding.journeys.is_empty() && finding.kind != Kind::LoginFailed)
-        {
-            self.journal
-                .warn(format!("no journey reproduces this finding, so it is left as it is: {}", finding.message));
-        }
         let mut site = self.site.clone();
         if !documents.is_empty() {
             let yaml = documents.join("---\n");

@@ -22,14 +22,24 @@ pub(super) fn faults(seen: &Seen) -> Vec<Fault> {
     let mut faults: Vec<Fault> = failed.filter_map(|exchange| failed_request(seen, exchange)).collect();
     faults.extend(seen.record.exchanges.iter().filter_map(|exchange| refused_request(seen, exchange)));
     // Without one of its scripts or its data, a page's errors are only the consequence.
-    if !faults.iter().any(stops_scripts) {
+    if !faults.iter().any(stops_scripts) && !was_held_back(seen) {
         faults.extend(script_errors(&seen.record).take(1).map(|entry| script_error(seen, entry)));
     }
-    faults.extend(seen.survey.covered.iter().map(|covered| covered_control(seen, covered)));
+    faults.extend(
+        seen.survey.covered.iter().filter(|_| !was_held_back(seen)).map(|covered| covered_control(seen, covered)),
+    );
     if seen.depth > 0 {
         faults.extend(uncrawled_links(seen));
     }
     faults.into_iter().map(|fault| Fault { pages: seen.alike.clone(), ..fault }).collect()
+}
+
+/// On a live site, a script did not get what it asked for.
+pub(super) fn was_held_back(seen: &Seen) -> bool {
+    seen.record
+        .exchanges
+        .iter()
+        .any(|sent| sent.injected && matches!(sent.destination.as_str(), "empty" | "script" | "websocket" | ""))
 }
 
 pub(super) fn stops_scripts(fault: &Fault) -> bool {
@@ -166,6 +176,7 @@ pub(super) fn unknown_route(seen: &Seen, from: &Seen) -> Option<Fault> {
     let heading = &seen.survey.heading;
     let is_missing = pattern!(r"(?i)^.{0,20}(\b404\b|not found|no such page|nothing here|(not|n.t) exist).{0,12}$")
         .is_match(heading);
+    let is_missing = is_missing && !was_held_back(seen);
     let link =
         from.survey.links.iter().find(|link| is_missing && link.address == seen.alike[0] && link.is_reachable())?;
     let message =

@@ -6,7 +6,7 @@ use std::time::Duration;
 use sitemend_core::event::{Event, Heading, Side};
 use sitemend_core::input::InputError;
 use sitemend_core::journey::Journey;
-use sitemend_core::outcome::Outcome;
+use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::Run;
 use sitemend_core::scan::{Coverage, Finding, Scan};
 use sitemend_core::verdict::Judgement;
@@ -14,20 +14,25 @@ use sitemend_sandbox::Snapshot;
 use url::Url;
 
 use super::fault::Fault;
+use super::live::Live;
 use super::{Scanner, login};
 use crate::options::resolve_targets;
 use crate::repair::Proposers;
 use crate::rig::{Mishap, Rig};
 use crate::run::Task;
 use crate::site::Site;
+use crate::version::Version;
 
 const MOST_LISTED: usize = 50;
+const MOST_LEFT_ALONE: usize = 500;
 
 /// How far a scan goes.
 #[derive(Debug, Clone)]
 pub struct Scope {
     /// A site that is already up, in place of a fresh copy. Nothing is submitted there but a named login.
     pub url: Option<Url>,
+    /// On that site: the paths that may be followed behind the login, and patterns of addresses that only read.
+    pub follow: Vec<String>,
     pub login: Login,
     /// Send forms and press buttons.
     pub forms: bool,
@@ -61,13 +66,15 @@ pub struct Mend {
 enum Next {
     End(Judgement),
     /// The site with the generated journeys, and the targets as it spells them.
-    Repair(Box<Site>, Vec<String>),
+    /// The last is what the run comes to if there is nothing to repair, and a login hid most of the site.
+    Repair(Box<Site>, Vec<String>, Option<Judgement>),
 }
 
 impl Default for Scope {
     fn default() -> Self {
         Self {
             url: None,
+            follow: Vec::new(),
             login: Login::Recognised,
             forms: true,
             double_click: false,
@@ -100,6 +107,10 @@ pub(crate) fn admit(
     if scope.exclude.iter().any(String::is_empty) {
         return Err(InputError::new("--exclude is empty, which would leave out everything"));
     }
+    if let Some(path) = scope.follow.iter().find(|path| !path.starts_with('/') || path.starts_with("//")) {
+        let error = InputError::new(format!("--follow takes a path of the site, and \"{path}\" is none"));
+        return Err(error.help("begin it with one slash, as in --follow /account"));
+    }
     match (&scope.url, mend) {
         (Some(_), Some(_)) => {
             return Err(InputError::new("a site that is already up can be scanned, but not repaired"));
@@ -126,11 +137,15 @@ impl<'a> Rig<'a> {
     ) -> Result<Option<Judgement>, Mishap> {
         let Task::Scan { scope, mend } = task else { return Ok(None) };
         match (self.scan(snapshot, scope, mend.as_ref().map(|mend| &mend.targets[..])).await?, mend.take()) {
-            (Next::Repair(site, targets), Some(Mend { proposers, goal, .. })) => {
+            (Next::Repair(site, targets, blind), Some(Mend { proposers, goal, .. })) => {
                 self.site = extended.get_or_init(|| *site);
+                let scope = scope.clone();
                 *task = Task::Repair { proposers, goal, targets };
                 let judgement = self.carry_out(snapshot, task).await?;
-                Ok(self.journal.read(|run| unless_findings_remain(run, judgement)))
+                if judgement.as_ref().is_some_and(|judgement| judgement.outcome == Outcome::NothingToRepair) {
+                    return Ok(self.journal.read(unless_findings_remain).or(blind).or(judgement));
+                }
+                Ok(Box::pin(self.findings_left_by_the_patch(snapshot, &scope)).await?.or(judgement))
             }
             (Next::End(judgement), _) => Ok(Some(judgement)),
             (Next::Repair(..), None) => Ok(None),
@@ -149,28 +164,67 @@ impl<'a> Rig<'a> {
         if let Err(Mishap::DidNotStart { log, .. }) = &scanned {
             self.journal.emit(Event::SiteDidNotStart { side: Side::Baseline, log: log.clone() });
         }
-        let Scanner { faults, coverage, limits, unjudged, .. } = scanner;
+        let front = scanner.starts().swap_remove(0);
+        let Scanner { faults, mut coverage, limits, unjudged, live, walls, .. } = scanner;
+        coverage.left_alone.extend(live.iter().flat_map(Live::left_alone));
+        coverage.left_alone_count = coverage.left_alone.iter().map(|kind| kind.count).sum();
+        coverage.left_alone.truncate(MOST_LEFT_ALONE);
+        coverage.behind_login = walls.summary(coverage.login.is_some());
+        let wants_inside = !matches!(scope.login, Login::None) && coverage.login.is_none();
+        let blind = walls.unless_mostly_open(&front, live.is_some()).filter(|_| wants_inside);
         let mut findings: Vec<Finding> = faults.all.iter().map(Fault::finding).collect();
         let next = match (scanned, targets) {
             (Err(mishap), _) => Err(mishap),
             (Ok(()), None) => {
                 let outcome = if findings.is_empty() { Outcome::Passed } else { Outcome::Failed };
-                Ok(Next::End(Judgement { outcome, reasons: Vec::new() }))
+                Ok(Next::End(
+                    blind.filter(|_| findings.is_empty()).unwrap_or(Judgement { outcome, reasons: Vec::new() }),
+                ))
             }
             (Ok(()), Some(targets)) => {
                 self.reproduce_findings(snapshot, &faults.all, &mut findings).await.and_then(|site| {
                     let targets = resolve_targets(&site, targets).map_err(Mishap::Input)?;
-                    Ok(Next::Repair(Box::new(site), targets))
+                    Ok(Next::Repair(Box::new(site), targets, blind))
                 })
             }
         };
         let (generated, targets) = match &next {
-            Ok(Next::Repair(site, targets)) => (site.generated(), targets.clone()),
+            Ok(Next::Repair(site, targets, _)) => (site.generated(), targets.clone()),
             _ => Default::default(),
         };
         let coverage = Coverage { limits_reached: listed(limits), unjudged: listed(unjudged), ..coverage };
         self.journal.emit(Event::Scanned { scan: Scan { findings, coverage }, generated, targets });
         next
+    }
+
+    /// No trial shows what became of a finding that no journey reproduces, so the patched site is scanned for it.
+    async fn findings_left_by_the_patch(
+        &self,
+        baseline: &Snapshot,
+        scope: &Scope,
+    ) -> Result<Option<Judgement>, Mishap> {
+        let (changes, mut unproven) = self.journal.read(|run| {
+            let verified = run.attempts.iter().rfind(|attempt| attempt.verdict == Outcome::Verified);
+            let findings = run.scan.iter().flat_map(|scan| &scan.findings).filter(|_| run.heading.targets.is_empty());
+            let unproven: Vec<Finding> = findings.filter(|finding| finding.journeys.is_empty()).cloned().collect();
+            (verified.map(|attempt| attempt.proposed.changes.clone()), unproven)
+        });
+        let Some(changes) = changes.filter(|_| !unproven.is_empty()) else { return Ok(None) };
+        let gated = self.gate(&self.options.home.stored_patch(&changes)?, &Version::new(baseline.clone()), false);
+        let candidate = self.candidate(baseline, &gated.expect("a verified patch has passed the gate"))?;
+        self.journal.progress("scanning the patched site for the findings that no journey reproduces");
+        let mut scanner = Scanner::new(self, &candidate, scope, false);
+        if Box::pin(scanner.run()).await.is_ok() && !scanner.is_out_of_time() {
+            let found: Vec<Finding> = scanner.faults.all.iter().map(Fault::finding).collect();
+            unproven.retain(|old| found.iter().any(|new| (new.kind, &new.target) == (old.kind, &old.target)));
+        }
+        let reason = |finding: &Finding| {
+            let message =
+                format!("No journey reproduces this, and the patch was not seen to mend it: {}", finding.message);
+            Reason::new("scan.finding_remains", message)
+        };
+        let reasons: Vec<Reason> = unproven.iter().take(MOST_LISTED).map(reason).collect();
+        Ok((!reasons.is_empty()).then_some(Judgement { outcome: Outcome::Partial, reasons }))
     }
 }
 
@@ -181,12 +235,9 @@ fn listed(sentences: std::collections::BTreeSet<String>) -> Vec<String> {
 }
 
 /// Journeys that pass do not make a site sound if the scan found something that none of them shows.
-fn unless_findings_remain(run: &Run, judgement: Option<Judgement>) -> Option<Judgement> {
+fn unless_findings_remain(run: &Run) -> Option<Judgement> {
     let has_findings =
         run.scan.as_ref().is_some_and(|scan| !scan.findings.is_empty()) && run.heading.targets.is_empty();
-    if has_findings && judgement.as_ref().is_some_and(|judgement| judgement.outcome == Outcome::NothingToRepair) {
-        let message = "No journey reproduces what the scan found, so no patch could be judged.";
-        return Some(Judgement::new(Outcome::NotFixed, "scan.not_reproduced", message));
-    }
-    judgement
+    let message = "No journey reproduces what the scan found, so no patch could be judged.";
+    has_findings.then(|| Judgement::new(Outcome::NotFixed, "scan.not_reproduced", message))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use futures_util::future::try_join_all;
-use sitemend_browser::Capture;
+use sitemend_browser::{Capture, Origins};
 use sitemend_core::digest::digest;
 use sitemend_core::evidence::{JourneyResult, Page, StepRecord};
 use sitemend_core::journey::{Action, Journey, Step, Text};
@@ -15,8 +15,9 @@ use sitemend_sandbox::{Instance, Snapshot};
 use super::Scanner;
 use super::crawl::{Crawl, NestedForm, Reference, Role, Traits, family};
 use super::fault::step;
+use super::live;
 use crate::rig::{Mishap, Rig};
-use crate::trial::{Errand, Subject, unless_errored};
+use crate::trial::{Errand, Subject, TamperingRule, unless_errored};
 
 const MOST_PAGES: usize = 150;
 /// They share one login.
@@ -88,8 +89,19 @@ impl Rig<'_> {
         (snapshot, instance): (&Snapshot, &Instance),
         steps: Vec<Step>,
     ) -> Result<JourneyResult, Mishap> {
-        let (journey, origins) = (scan_journey(steps), self.baseline_origins());
-        let (subject, errand) = (Subject { snapshot, origins: &origins }, Errand::new(&journey, Capture::Survey));
+        self.survey_under(None, self.baseline_origins(), (snapshot, instance), steps).await
+    }
+
+    async fn survey_under(
+        &self,
+        tampering: Option<TamperingRule>,
+        origins: Origins,
+        (snapshot, instance): (&Snapshot, &Instance),
+        steps: Vec<Step>,
+    ) -> Result<JourneyResult, Mishap> {
+        let journey = scan_journey(steps);
+        let (subject, errand) =
+            (Subject { snapshot, origins: &origins }, Errand { tampering, ..Errand::new(&journey, Capture::Survey) });
         let mut session = self.session().await?;
         let result = self.run_errand(&mut session, instance, subject, &errand).await;
         self.give_back(session).await;
@@ -123,6 +135,23 @@ pub(super) async fn in_parallel<T, F: Future<Output = Result<T, Mishap>>>(
 }
 
 impl Scanner<'_> {
+    /// `steps` begin with `login`, which is empty for a stranger.
+    pub(super) async fn survey(
+        &self,
+        instance: &Instance,
+        login: &[Step],
+        steps: Vec<Step>,
+    ) -> Result<JourneyResult, Mishap> {
+        let rule = self.live.as_ref().map(|live| match login {
+            [] => live.rule(),
+            _ => live.rule_for_login(login, &self.rig.options.fresh_values()),
+        });
+        let barred = self.scope.url.iter().flat_map(live::own_origins).collect();
+        self.rig
+            .survey_under(rule, Origins { barred, ..self.rig.baseline_origins() }, (self.snapshot, instance), steps)
+            .await
+    }
+
     /// Until the browser shows no link that leads to anything new.
     pub(super) async fn browse(&mut self, walk: &mut Walk<'_>) -> Result<(), Mishap> {
         loop {
@@ -173,7 +202,10 @@ impl Scanner<'_> {
         let is_route = |link: &&Control| {
             link.address.starts_with('/') && (link.address.contains("#/") || link.address.contains("#!/"))
         };
-        let routes = links.filter(is_route).filter(|link| !super::crawl::is_risky(&link.address, &link.name));
+        let routes = links.filter(is_route).filter(|link| match &walk.crawl.fetcher.live {
+            Some(live) => live.admits_view(&link.address, &reference_of(link)),
+            None => !super::crawl::is_risky(&link.address, &link.name),
+        });
         let is_new = |link: &&Control| {
             !self.bounds.excludes(&link.address)
                 && self.opened.insert(format!("{} {}", walk.login.len(), family(&link.address.replace('#', "/"))))
@@ -225,7 +257,7 @@ impl Scanner<'_> {
         // A page that fails ends its journey, and the rest get another.
         while !pages.is_empty() && !self.is_out_of_time() {
             let steps = walk.login.iter().cloned().chain(pages.iter().map(open)).collect();
-            let mut result = self.rig.survey((self.snapshot, walk.instance), steps).await?;
+            let mut result = self.survey(walk.instance, &walk.login, steps).await?;
             let trouble = result.failure.take().map(|failure| failure.saw);
             let Some(done) = result.steps.len().checked_sub(walk.login.len()).filter(|done| *done > 0) else {
                 let message = format!("The login worked once, and then failed: {}", trouble.unwrap_or_default());
@@ -274,6 +306,7 @@ pub(super) fn reference_of(link: &Control) -> Reference {
         },
         fragment: fragment.to_owned(),
         is_hooked: true,
+        sign: live::of_attributes(link.attributes.iter().map(|(name, value)| (name.as_str(), value.as_str()))),
         is_invitation: super::crawl::is_invitation(link.attribute("class")),
         ..Reference::default()
     }

@@ -75,7 +75,7 @@ fn header(run: &Run, candidate: Option<&Trial>) -> Markup {
     html! {
         header {
             p.quiet { "sitemend " (heading.command) " · " (heading.at) " · run " (heading.run) }
-            h1 { (heading.site) " " (badge(run.outcome())) }
+            h1 { (heading.site) " " span.badge.(Tone::of_run(run).class()) { (crate::wording::standing(run)) } }
             p.lead { (meaning(run)) }
             @if let Some(goal) = &heading.goal { p { "Goal: " (goal) } }
             @if let Some(attempt) = run.best_attempt() { (reasons(&attempt.reasons)) }

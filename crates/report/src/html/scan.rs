@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use sitemend_core::record::Run;
 
-use crate::scan::{is_mended, offered, reach};
+use crate::scan::{gaps, is_mended, offered, reach};
 use crate::wording::plural;
 
 /// Beyond this many, findings start folded.
@@ -26,7 +26,6 @@ pub fn render(run: &Run) -> Markup {
         section {
             h2 { "Scan" }
             p.quiet { (reach(&scan.coverage)) }
-            @for limit in &scan.coverage.limits_reached { p.caveat { (limit) } }
             @for finding in &scan.findings {
                 details.card open[!is_repair && scan.findings.len() <= MOST_UNFOLDED] {
                     summary {
@@ -47,10 +46,10 @@ pub fn render(run: &Run) -> Markup {
                     }
                 }
             }
-            @if !scan.coverage.unjudged.is_empty() {
-                details.card {
-                    summary { span.name { "Not judged" } span.badge.unsure { (scan.coverage.unjudged.len()) } }
-                    .inside { ul.reasons { @for note in &scan.coverage.unjudged { li { (note) } } } }
+            @for (label, notes) in gaps(&scan.coverage) {
+                details.card open[notes.len() <= MOST_UNFOLDED] {
+                    summary { span.name { (label) } span.badge.unsure { (notes.len()) } }
+                    .inside { ul.reasons { @for note in &notes { li { (note) } } } }
                 }
             }
             @if let Some(generated) = offered(run) {

@@ -9,7 +9,7 @@ use sitemend_core::outcome::Outcome;
 use sitemend_core::record::Run;
 
 use self::escape::{code, inert, prose};
-use crate::wording::{Tone, all_reasons, best_candidate, caveats, failed, meaning, outcome_words, seconds};
+use crate::wording::{Tone, all_reasons, best_candidate, caveats, failed, meaning, seconds, standing};
 
 /// GitHub takes 65,536 characters; the rest is room for what the caller adds.
 const MOST_BYTES: usize = 60_000;
@@ -59,13 +59,13 @@ pub fn title(run: &Run) -> String {
 
 fn verdict(run: &Run, doubts: &[String]) -> String {
     let outcome = run.outcome();
-    let mark = match Tone::of(outcome) {
+    let mark = match Tone::of_run(run) {
         Tone::Good if doubts.is_empty() => "✅",
         Tone::Good | Tone::Unsure => "⚠️",
         Tone::Bad => "❌",
     };
     let scope = if doubts.is_empty() || !outcome.is_success() { "" } else { ", on other files than these" };
-    let (site, word) = (prose(&run.heading.site), outcome_words(outcome));
+    let (site, word) = (prose(&run.heading.site), standing(run));
     let mut text = format!("## {mark} {site}: {word}{scope}\n\n{}\n", meaning(run));
     let unproven = run.best_attempt().is_some() && !outcome.is_success();
     let unproven = unproven.then(|| "**This patch is not verified.**".to_owned());

@@ -8,12 +8,12 @@ use sitemend_core::record::Run;
 use sitemend_core::scan::Finding;
 
 use super::safe;
-use crate::scan::{JOURNEYS_FOLDER, is_mended, offered, places, reach};
+use crate::scan::{JOURNEYS_FOLDER, gaps, is_mended, offered, places, reach};
 use crate::wording::plural;
 
 const LISTED_FINDINGS: usize = 100;
 const LISTED_PAGES: usize = 3;
-const LISTED_NOTES: usize = 5;
+const LISTED_NOTES: usize = 10;
 const PRINTED_LINES: usize = 80;
 
 pub fn findings(run: &Run) -> String {
@@ -30,8 +30,9 @@ pub fn findings(run: &Run) -> String {
     if coverage.pages > 0 {
         text += &format!("{}. {}\n", plural(scan.findings.len(), "finding"), safe(&reach(coverage)));
     }
-    for (label, notes) in [("Limit reached:", &coverage.limits_reached), ("Not judged:", &coverage.unjudged)] {
-        text.extend(notes.iter().take(LISTED_NOTES).map(|note| format!("{} {}\n", style(label).yellow(), safe(note))));
+    for (label, notes) in gaps(coverage) {
+        let label = style(format!("{label}:")).yellow();
+        text.extend(notes.iter().take(LISTED_NOTES).map(|note| format!("{label} {}\n", safe(note))));
         text.extend(
             (notes.len() > LISTED_NOTES).then(|| format!("  and {} more in the report\n", notes.len() - LISTED_NOTES)),
         );

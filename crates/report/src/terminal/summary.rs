@@ -13,8 +13,8 @@ use super::failure::failed_journey;
 use super::{diff, grades, outcome_style, safe, status_mark, table, title_row};
 use crate::html::REPORT_FILE;
 use crate::wording::{
-    all_reasons, best_candidate, catches, caveats, is_below_minimum, meaning, outcome_words, plural, rows, score,
-    seconds,
+    Tone, all_reasons, best_candidate, catches, caveats, is_below_minimum, meaning, plural, rows, score, seconds,
+    standing,
 };
 
 const DETAILED_FAILURES: usize = 20;
@@ -114,7 +114,8 @@ fn patch(attempt: &Attempt) -> String {
 
 fn outcome(run: &Run) -> String {
     let outcome = run.outcome();
-    let word = outcome_style(outcome, outcome_words(outcome).to_uppercase()).bold();
+    let word = outcome_style(outcome, standing(run).to_uppercase()).bold();
+    let word = if Tone::of_run(run) == Tone::Unsure { word.yellow() } else { word };
     let mut facts = Vec::new();
     if run.heading.command == "test" && !run.baseline.journeys.is_empty() {
         facts.push(format!("{} passed", score(&run.baseline)));

@@ -12,6 +12,7 @@ use sitemend_core::memory::Recalled;
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::Run;
 use sitemend_report::html::REPORT_FILE;
+use sitemend_report::scan::gaps;
 use sitemend_report::wording::{all_reasons, best_candidate, caveats, failure_lines, meaning, score};
 
 const MOST_FAILURES: usize = 8;
@@ -94,7 +95,9 @@ impl Verdict {
         let trial = candidate.unwrap_or(&run.baseline);
         let failed = || trial.journeys.iter().filter(|journey| journey.result.status != Status::Passed);
         let findings = || run.scan.iter().flat_map(|scan| &scan.findings);
-        let limits = run.scan.iter().flat_map(|scan| &scan.coverage.limits_reached);
+        let gaps = run.scan.iter().flat_map(|scan| gaps(&scan.coverage)).flat_map(|(label, notes)| {
+            notes.into_iter().take(MOST_REASONS).map(move |note| format!("{label}: {}", shorten(&note, LONGEST_TEXT)))
+        });
         // An agent has no use for its own patch back.
         let found = best.map(|attempt| &attempt.proposed).filter(|_| run.heading.command == "repair");
         let diff = found.map(|proposed| proposed.diff.clone());
@@ -103,7 +106,7 @@ impl Verdict {
         Self {
             run: run.heading.run.clone(),
             outcome,
-            meaning: meaning(run).to_owned(),
+            meaning: meaning(run),
             reasons: all_reasons(run)
                 .take(MOST_REASONS)
                 .map(|why| Reason::new(&why.rule, shorten(&why.message, LONGEST_TEXT)))
@@ -123,8 +126,8 @@ impl Verdict {
             warnings: run
                 .warnings
                 .iter()
-                .chain(limits)
                 .cloned()
+                .chain(gaps)
                 .chain(caveats(run).into_iter().map(str::to_owned))
                 .collect(),
             report: folder.join(REPORT_FILE).to_string_lossy().into_owned(),

@@ -1,9 +1,10 @@
 //! Asks a site for a batch of addresses, and reads the answers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use futures_util::StreamExt;
 use rayon::prelude::*;
+use sitemend_core::encoding::{self, Encoding};
 use sitemend_sandbox::{Instance, Served, StaticHost};
 use url::Url;
 
@@ -12,6 +13,7 @@ use super::markup::{Markup, Reference, Role};
 use crate::challenge::probe::visitor::{self, Reply, Visitor};
 use crate::challenge::words::{path_of, pattern};
 use crate::rig::Mishap;
+use crate::scan::live::Live;
 
 /// Of one page, script or style sheet.
 pub const MOST_MEGABYTES: usize = 16;
@@ -37,11 +39,13 @@ pub struct Fetcher<'a> {
     instance: &'a Instance,
     client: reqwest::Client,
     pub cookies: Cookies,
+    /// What a site that is already up may be asked for.
+    pub live: Option<Live>,
 }
 
 impl<'a> Fetcher<'a> {
     pub fn new(instance: &'a Instance, cookies: Cookies) -> Result<Self, Mishap> {
-        Ok(Self { instance, client: visitor::client()?, cookies })
+        Ok(Self { instance, client: visitor::client()?, cookies, live: None })
     }
 
     pub fn static_host(&self) -> Option<&'a StaticHost> {
@@ -65,6 +69,12 @@ impl<'a> Fetcher<'a> {
         // A gateway keeps all that passes through it, so each batch has its own.
         let (visitor, gateway) = self.visitor().await?;
         let is_alone = wanted.len() == 1;
+        if let Some(live) = self.live.as_ref().filter(|live| !(is_alone && live.is_front(&wanted[0].0))) {
+            // The crawl has cleared each of these, so it is their redirects that the gateway must watch.
+            let (cleared, rule): (HashSet<String>, _) =
+                (wanted.iter().map(|(path, _)| path.clone()).collect(), live.rule());
+            gateway.tamper(Box::new(move |sent| if cleared.contains(&sent.path) { None } else { rule(sent) }));
+        }
         let asking: Vec<_> =
             wanted.into_iter().map(|wanted| ask(visitor.clone(), gateway.url().clone(), wanted)).collect();
         let (answers, mut jars): (Vec<_>, Vec<_>) = futures_util::stream::iter(asking).buffered(AT_ONCE).unzip().await;
@@ -93,7 +103,10 @@ fn from_reply(site: &Url, path: &str, role: Role, reply: Reply) -> Answer {
     } else if reply.status == 404 {
         answer.is_invitation = offers_creation(&reply.body);
     } else if (200..300).contains(&reply.status) && !reply.header("content-disposition").is_some_and(is_download) {
-        read(&mut answer, site, path, role, reply.is_html(), &reply.body);
+        let page = reply
+            .is_html()
+            .then(|| encoding::of_page(reply.header("content-type").unwrap_or_default(), reply.body.as_bytes()));
+        read(&mut answer, site, path, role, page, &reply.body);
     }
     answer
 }
@@ -123,14 +136,16 @@ fn from_files(host: &StaticHost, address: &str, role: Role) -> std::io::Result<A
     } else if is_html || matches!(role, Role::Script | Role::Style) {
         let site = Url::parse("http://site.invalid/").expect("the address is valid");
         let bytes = if file.size < (MOST_MEGABYTES as u64) << 20 { host.read(&file)? } else { Vec::new() };
-        let body = String::from_utf8_lossy(&bytes);
-        read(&mut answer, &site, address, role, is_html, &body);
+        let encoding = encoding::of_page(file.kind.split(';').next().unwrap_or_default(), &bytes);
+        let body = encoding.decode(&bytes).0;
+        read(&mut answer, &site, address, role, is_html.then_some(encoding), &body);
         answer.is_cut_short = body.is_empty() && file.size > 0;
     }
     Ok(answer)
 }
 
-fn read(answer: &mut Answer, site: &Url, path: &str, role: Role, is_html: bool, body: &str) {
+/// `page` is the encoding of an HTML page.
+fn read(answer: &mut Answer, site: &Url, path: &str, role: Role, page: Option<&'static Encoding>, body: &str) {
     let Ok(url) = Url::parse(&format!("{}{path}", &site[..url::Position::BeforePath])) else { return };
     answer.is_cut_short = body.len() >= MOST_MEGABYTES << 20;
     match role {
@@ -142,7 +157,7 @@ fn read(answer: &mut Answer, site: &Url, path: &str, role: Role, is_html: bool, 
             let named = code::urls_in(body).filter(|(role, _)| *role == Role::Style || !is_library);
             answer.markup.references = named.map(|(role, written)| Reference::new(role, written, &url, &url)).collect();
         }
-        _ if is_html => (answer.markup, answer.is_page) = (Markup::of(body, &url), true),
+        _ if let Some(encoding) = page => (answer.markup, answer.is_page) = (Markup::of(body, &url, encoding), true),
         _ => {}
     }
 }

@@ -1,13 +1,16 @@
 //! What can be told of a page without a browser: what it refers to, and whether a browser would tell more.
 
+use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 
+use sitemend_core::encoding::Encoding;
 use url::{Position, Url};
 
 use super::code::{self, Traits};
 use super::tags::{self, Tag};
 use super::traps::family;
 use crate::challenge::words::{is_token_name, pattern};
+use crate::scan::live::{self, Sign};
 
 const LONGEST_CAPTION: usize = 400;
 
@@ -21,6 +24,8 @@ pub struct Markup {
     pub traits: Traits,
     pub has_forms: bool,
     pub has_token: bool,
+    /// It has a field for a password.
+    pub has_login: bool,
     pub nested_forms: Vec<NestedForm>,
     /// Its code, controls and boxes. Pages that agree in these behave alike in a browser.
     pub build: BTreeSet<String>,
@@ -51,6 +56,8 @@ pub struct Reference {
     pub is_hooked: bool,
     /// Wikis mark their links to pages that nobody has written yet.
     pub is_invitation: bool,
+    /// What its attributes say about it being an action.
+    pub sign: Option<Sign>,
     /// Its place in the crawl.
     pub target: Option<usize>,
 }
@@ -65,8 +72,15 @@ pub struct NestedForm {
 
 impl Reference {
     pub fn new(role: Role, written: &str, base: &Url, site: &Url) -> Self {
+        Self::on_page(role, written, base, site, None)
+    }
+
+    /// A browser sends a link's path in UTF-8, and its query in the encoding of the page.
+    fn on_page(role: Role, written: &str, base: &Url, site: &Url, encoding: Option<&'static Encoding>) -> Self {
+        let encode: &dyn Fn(&str) -> Cow<[u8]> =
+            &|text| encoding.map_or(text.as_bytes().into(), |own| own.encode(text).0);
         let mut reference = Self { role, written: written.to_owned(), ..Self::default() };
-        if let Ok(url) = base.join(written)
+        if let Ok(url) = Url::options().base_url(Some(base)).encoding_override(Some(encode)).parse(written)
             && matches!(url.scheme().as_bytes(), b"http" | b"https")
         {
             let is_own = url[..Position::BeforePath] == site[..Position::BeforePath];
@@ -86,6 +100,7 @@ struct Reader<'a> {
     html: &'a str,
     page: &'a Url,
     base: Url,
+    encoding: &'static Encoding,
     markup: Markup,
     /// Where the inside of the open link, heading or button starts.
     link: Option<(usize, usize)>,
@@ -96,9 +111,10 @@ struct Reader<'a> {
 }
 
 impl Markup {
-    pub fn of(html: &str, page: &Url) -> Self {
+    pub fn of(html: &str, page: &Url, encoding: &'static Encoding) -> Self {
         let (base, markup) = (page.clone(), Self::default());
-        let mut reader = Reader { html, page, base, markup, link: None, inside: 0, templates: 0, forms: Vec::new() };
+        let mut reader =
+            Reader { html, page, base, encoding, markup, link: None, inside: 0, templates: 0, forms: Vec::new() };
         tags::each(html, |tag| reader.take(tag));
         reader.markup
     }
@@ -161,9 +177,13 @@ impl Reader<'_> {
         &self.html[self.inside..self.html.floor_char_boundary(tag.start.min(self.inside + LONGEST_CAPTION))]
     }
 
+    fn reference(&self, role: Role, written: &str) -> Reference {
+        Reference::on_page(role, written, &self.base, self.page, Some(self.encoding))
+    }
+
     fn refer(&mut self, role: Role, written: Option<&str>) {
         if let Some(written) = written.filter(|written| !written.is_empty() && !written.starts_with("data:")) {
-            self.markup.references.push(Reference::new(role, written, &self.base, self.page));
+            self.markup.references.push(self.reference(role, written));
         }
     }
 
@@ -172,10 +192,11 @@ impl Reader<'_> {
             self.markup.anchors.insert(name.into());
         }
         let Some(href) = tag.value("href") else { return };
-        let mut reference = Reference::new(Role::Link, &href, &self.base, self.page);
+        let mut reference = self.reference(Role::Link, &href);
         if tag.attributes.len() > 1 {
             let hooks = |name: &str| matches!(name, "role" | "onclick") || name.contains(['-', '@', ':']);
             reference.is_hooked = tag.attributes.iter().any(|(name, _)| hooks(name) && *name != "aria-current");
+            reference.sign = live::of_attributes(tag.attributes.iter().copied());
             reference.is_invitation = tag.value("class").is_some_and(|class| is_invitation(&class));
         }
         self.link = Some((self.markup.references.len(), tag.end));
@@ -232,6 +253,7 @@ impl Reader<'_> {
             _ => None,
         };
         self.inside = tag.end;
+        self.markup.has_login |= kind.eq_ignore_ascii_case("password");
         self.markup.has_token |= kind == "hidden" && is_token_name(&name);
         self.markup.build.insert(code::without_numbers(&format!("{} {kind} {name}", tag.name)));
         if let (Some(caption), [_, .., inner]) = (caption, &self.forms[..])

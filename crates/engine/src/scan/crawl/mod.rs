@@ -90,7 +90,13 @@ impl<'a> Crawl<'a> {
     pub async fn drain(&mut self) -> Result<(), Mishap> {
         let size = if self.fetcher.static_host().is_some() { BATCH_OF_FILES } else { BATCH };
         while !self.waiting.is_empty() && Instant::now() < self.bounds.deadline {
-            let batch: Vec<usize> = self.waiting.drain(..self.waiting.len().min(size)).collect();
+            let mut batch: Vec<usize> = self.waiting.drain(..self.waiting.len().min(size)).collect();
+            // As late as can be, since any link to an address may mark it as an action.
+            if let Some(live) = &self.fetcher.live {
+                batch.retain(|&at| {
+                    live.admits(&self.addresses[at].path, matches!(self.addresses[at].role, Role::Script | Role::Style))
+                });
+            }
             let wanted = batch.iter().map(|&at| (self.addresses[at].path.clone(), self.addresses[at].role)).collect();
             for (at, answer) in batch.into_iter().zip(self.fetcher.fetch(wanted).await?) {
                 self.take(at, answer);
@@ -107,6 +113,10 @@ impl<'a> Crawl<'a> {
         if answer.is_cut_short {
             self.traps.reached.insert(format!("{path} is over {} MB, and was not read whole.", fetch::MOST_MEGABYTES));
         }
+        if let Some(live) = &self.fetcher.live {
+            live.note_links(&answer.markup.references);
+            answer.moved_to.iter().filter(|_| live.is_front(path)).for_each(|landing| live.note_entrance(landing));
+        }
         if let Some(address) = answer.moved_to.clone().filter(|_| answer.status < 300) {
             self.add(&Reference { address, role: *role, ..Reference::default() });
         }
@@ -119,6 +129,7 @@ impl<'a> Crawl<'a> {
     /// A link or asset that only the browser saw on a page.
     pub fn add_drawn(&mut self, page: &str, references: Vec<Reference>) {
         let Some(&page) = self.index.get(page.split('#').next().unwrap_or_default()) else { return };
+        self.fetcher.live.iter().for_each(|live| live.note_links(&references));
         for mut reference in references {
             let known = self.addresses.len();
             reference.target = self.add(&reference);
@@ -137,7 +148,7 @@ impl<'a> Crawl<'a> {
         }
         let (at, is_static) = (self.addresses.len(), self.fetcher.static_host().is_some());
         let is_page = matches!(role, Role::Link | Role::Frame);
-        let is_risky = is_page && !is_static && is_risky(path, &reference.caption());
+        let is_risky = is_page && !is_static && self.fetcher.live.is_none() && is_risky(path, &reference.caption());
         self.index.insert(path.clone(), at);
         self.addresses.push(Address { path: path.clone(), role, answer: None, is_risky, is_drawn: false });
         if is_risky || self.bounds.excludes(path) || (is_page && !self.traps.admit(path, is_static)) {
@@ -190,6 +201,12 @@ impl<'a> Crawl<'a> {
             }
         }
         traits
+    }
+}
+
+impl Address {
+    pub fn is_for_a_page(&self) -> bool {
+        matches!(self.role, Role::Link | Role::Frame)
     }
 }
 

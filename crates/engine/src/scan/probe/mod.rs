@@ -67,6 +67,7 @@ impl Scanner<'_> {
             for (probe, shown) in now.iter().zip(self.examine_all(&mut instance, &now, jobs).await?) {
                 self.coverage.forms_submitted += usize::from(shown.has_submitted);
                 self.unjudged.extend(shown.unjudged);
+                shown.landing.iter().for_each(|page| self.walls.note_page(page));
                 pages.extend(shown.landing);
                 next.extend(shown.next);
                 for mut fault in shown.faults {

@@ -121,9 +121,6 @@ impl Review<'_> {
         let made = moves.iter().flatten().filter(|_| replayed.is_some()).map(|moved| moved.chosen.clone());
         let starts = made.chain(group.iter().filter_map(|one| one.opened())).chain(["/".to_owned()]);
         crawl.start(&starts.collect::<Vec<_>>()).await?;
-        if crawl.is_cut_short() {
-            rig.journal.warn("the site is too large to crawl whole again, so other pages may keep the broken link");
-        }
         for (one, moved) in group.iter().zip(&moves) {
             self.target(one, moved.as_ref(), &crawl).await?;
         }

@@ -1,13 +1,14 @@
 //! Does a mended link, asset or redirect point at the one thing that it could have meant, and on every page?
 
 use sitemend_core::evidence::{Element, JourneyResult, StepRecord};
-use sitemend_core::manifest::{Entry, file_name};
+use sitemend_core::manifest::{Entry, SourceFile, file_name};
 use sitemend_core::scan::Kind;
 use sitemend_core::traffic::Exchange;
 
 use super::likeness::{Choice, Fit, choice, is_another_item};
 use super::rivals::{MOST_SUGGESTED, with_ids_of};
 use super::{CLEAR_TARGET, MENDED_EVERYWHERE, Mended, Review};
+use crate::challenge::code::is_own;
 use crate::challenge::story::{changes_state, exchanges, last_page};
 use crate::challenge::words::{path_of, pattern};
 use crate::rig::Mishap;
@@ -107,7 +108,41 @@ impl Review<'_> {
         let left = links::broken(crawl).find(|link| is_same(&link.reference));
         let doubt =
             left.map(|link| format!("the link is mended, but {} still has {}.", link.page, link.reference.written));
+        let doubt = doubt.or_else(|| {
+            let file = self.file_that_keeps_it(one).filter(|_| crawl.is_cut_short())?;
+            Some(format!("the link is mended, but {file} still has it, and the site is too large to check each page."))
+        });
         self.rule(MENDED_EVERYWHERE, one, doubt);
+    }
+
+    /// A file of the patched site that spells the broken address, or has a line that the patch mended elsewhere.
+    fn file_that_keeps_it(&self, one: &Mended) -> Option<&str> {
+        let written = one.href().or(one.dead().map(|dead| dead.path_only())).filter(|written| written.len() > 1)?;
+        if exchanges(one.span(one.after)).any(|sent| {
+            Some(sent.path.as_str()) == one.dead_address() && !sent.has_failed() && one.kind != Kind::DeadAnchor
+        }) {
+            return None;
+        }
+        let patched: Vec<_> = self.tried.patch.changes().iter().map(|change| (&change.path, change.texts())).collect();
+        let removed = patched
+            .iter()
+            .flat_map(|(_, (old, new))| old.lines().filter(|line| line.contains("href") && !new.contains(line.trim())));
+        let removed: Vec<&str> = removed.map(str::trim).collect();
+        let keeps_it = |file: &&SourceFile| {
+            let text = patched.iter().find(|(path, _)| **path == file.path).map_or(&file.text, |(_, (_, new))| new);
+            let is_whole = |(at, _): (usize, &str)| {
+                text[..at].ends_with(['"', '\'', '=', '('])
+                    && text[at + written.len()..].starts_with(['"', '\'', '?', '#', ')', '>', ' '])
+            };
+            text.match_indices(written).any(is_whole) || removed.iter().any(|line| text.contains(line))
+        };
+        self.baseline
+            .version
+            .sources
+            .iter()
+            .filter(|file| is_own(&file.path))
+            .find(keeps_it)
+            .map(|file| file.path.as_str())
     }
 
     async fn page(&self, one: &Mended<'_>, moved: Option<&Move>, crawl: &Crawl<'_>) -> Result<Option<String>, Mishap> {

@@ -15,7 +15,7 @@ pub fn render(app: &App, story: &Story) -> Markup {
     let (status, run) = (&story.status, &story.run);
     let held = app.queue.held_attempt(&status.run).filter(|number| story.shown.map(|index| index + 1) == Some(*number));
     let (tone, words) = match (status.state, status.outcome) {
-        (_, Some(outcome)) => (Tone::of(outcome).class(), meaning(run).to_owned()),
+        (_, Some(_)) => (Tone::of_run(run).class(), meaning(run)),
         (State::Queued, _) => match app.queue.ahead_of(&status.run).unwrap_or_default() {
             0 => ("", "This run is next in the queue.".to_owned()),
             ahead => ("", format!("This run waits in the queue, behind {}.", plural(ahead, "other"))),
@@ -94,7 +94,7 @@ fn rejection(story: &Story) -> Markup {
             form.stack data-request=(story.request("POST", "reject")) {
                 h2 #rejection-title { "Reject this patch?" }
                 label.field { span { "Reason " span.quiet { "(optional)" } } textarea name="reason" rows="3" {} }
-                p.quiet { "The verdict stays as it is, and you can reconsider later." }
+                p.quiet { "The verdict stays as it is. The patch is not applied, published or proposed again until you reconsider." }
                 (problem())
                 .buttons { button.primary { "Reject the patch" } button formmethod="dialog" { "Keep it" } }
             }

@@ -10,7 +10,7 @@ mod story;
 use maud::{Markup, html};
 use serde::Deserialize;
 use sitemend_report::html::{inquiry, proof, scan};
-use sitemend_report::wording::{outcome_words, seconds};
+use sitemend_report::wording::{self, outcome_words, seconds};
 
 use self::story::Story;
 use super::parts::{icon, link, standing, state_words, time};
@@ -27,12 +27,14 @@ pub struct Wish {
 pub fn render(app: &App, id: &str, wish: &Wish, host: &str) -> Result<Markup, Problem> {
     let story = Story::read(app, id, wish.attempt)?;
     let status = &story.status;
-    let standing_words = status.outcome.map_or_else(|| state_words(status.state).to_owned(), outcome_words);
+    let standing_words =
+        status.outcome.map_or_else(|| state_words(status.state).to_owned(), |_| wording::standing(&story.run));
+    let is_qualified = status.outcome.is_some_and(|outcome| outcome_words(outcome) != standing_words);
     Ok(html! {
         .page data-title={ (status.site) ": " (standing_words) } data-poll="5" data-follow=[status.state.is_live().then(|| story.api("events"))] {
             .title {
                 div {
-                    h1 { (status.site) " " (standing(status)) }
+                    h1 { (status.site) " " @if is_qualified { span.badge.unsure { (standing_words) } } @else { (standing(status)) } }
                     p.quiet.meta {
                         span { (status.command) }
                         span { (time(&status.at)) }
