@@ -22,6 +22,11 @@ pub fn references(case: &Case, dead: &str, written: Option<&str>, to: &Destinati
     for file in case.site.files.iter().filter(|file| file.language != Language::Prose || file.path.ends_with(".md")) {
         for range in mentions(file.text, dead).into_iter().filter(|at| !declared.contains(&(file.index, at.start))) {
             match Mention::at(file, range.clone()).and_then(|mention| mention.retargeted(case, dead, written, to)) {
+                // Nothing shows that a file of an unknown kind is part of the site.
+                Some((Meaning::Resolved, text)) if file.language == Language::Other => {
+                    let kind = file.path.rsplit('.').next().unwrap_or_default();
+                    found.add_unresolved(Scope::Spelling(kind.to_owned()), file.replace(range, text))
+                }
                 Some((Meaning::Resolved, text)) => found.add_resolved(file.replace(range, text)),
                 Some((Meaning::Unresolved(scope), text)) => found.add_unresolved(scope, file.replace(range, text)),
                 Some((Meaning::Word, text)) => words.push(file.replace(range, text)),

@@ -150,13 +150,13 @@ fn is_built(path: &str, projects: &HashSet<&str>) -> bool {
     outputs.filter_map(|found| found.get(1)).any(|output| projects.contains(&path[..output.start()]))
 }
 
-/// False for what is installed, minified, secret, or part of the checks: no repair belongs there.
+/// False for what is installed, minified, secret, left over from an edit, or part of the checks: no repair belongs there.
 fn is_own(SourceFile { path, text }: &SourceFile) -> bool {
     let elsewhere = pattern!(
         r"(?ix) (^|/) (node_modules|bower_components|vendors?|third[_-]party|site-packages|venv|__pycache__|__tests__
                       |tests?|e2e|cypress|\.[^/]+|[^/]+\.(dist|egg)-info) /
         | (^|/) (test_[^/]*\.py|tests\.py|conftest\.py|sitemend\.toml|dockerfile[^/]*|licen[cs]e(\.txt|\.md)?|\.[^/]+) $
-        | (_test\.py|\.(test|spec)\.\w+|[.-](min|bundle)\.(js|css)|\.(map|lock|svg|log|po|pot)) $"
+        | (_test\.py|\.(test|spec)\.\w+|[.-](min|bundle)\.(js|css)|\.(map|lock|svg|log|po|pot|diff|patch|rej|orig|bak|old)|~) $"
     );
     let is_minified = || {
         matches!(language(path), Language::Script | Language::Style)

@@ -24,6 +24,8 @@ fn a_script_in_another_folder_keeps_its_own_relative_address() {
         ("maze/index.html", r#"<title>Maze</title><script src="game.js"></script><img src="//cdn.example/game.js">"#),
         ("maze/cache.js", r#"keep(["./index.html", "./game.js"]); load(HERE + "/game.js")"#),
         ("maze/game.js", "walk()"),
+        ("notes.diff", r#"-<script src="/game.js"></script>"#),
+        ("deploy.sh", r#"curl "/game.js""#),
     ]);
     let visit = visit.open_file("/dice/", "dice/index.html").asks("script", "GET /game.js", 404).misses("Six");
     visit.is_mended_by(&[("dice/index.html", "/game.js", "/dice/game.js")]);
