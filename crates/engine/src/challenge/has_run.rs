@@ -108,7 +108,7 @@ async fn is_not_left_out_of_the_build(case: &Case<'_>, recipe: &Recipe) -> Resul
 /// Strings and phrases of the removed lines that no source of the candidate has, and no installed package would.
 fn removed_text(case: &Case) -> Vec<String> {
     let untouched = case.baseline.version.sources.iter().filter(|file| !case.edit.files.contains(&file.path));
-    let patched: Vec<String> = case.tried.patch.changes().iter().map(|change| change.texts().1.into()).collect();
+    let patched: Vec<String> = case.tried.patch.changes().iter().map(|change| change.texts().1).collect();
     let sources: Vec<&str> =
         untouched.map(|file| file.text.as_str()).chain(patched.iter().map(String::as_str)).collect();
     let pieces = case.edit.removed.split(['"', '\'', '`', '<', '>', '\n']).map(str::trim);
