@@ -56,6 +56,7 @@ fn a_stranger_finds_dead_links_and_sets_off_no_action() {
     assert_eq!((library.changes().as_str(), dead_links(&ran)), ("", vec!["/refund-policy"]), "{ran}");
     for (address, why) in [
         ("/a", "confirmation"),
+        ("/q", "confirmation"),
         ("/c", "nofollow"),
         ("/h/…", "token"),
         ("/weg/1", "each record"),
@@ -65,7 +66,7 @@ fn a_stranger_finds_dead_links_and_sets_off_no_action() {
     ] {
         assert_left_alone(&ran, address, why);
     }
-    let unseen = "Not seen: 1 address behind the login, and whatever lies beyond; 18 addresses left alone";
+    let unseen = "Not seen: 1 address behind the login, and whatever lies beyond; 19 addresses left alone";
     for text in [ran.json["headline"].to_string(), site.read("../junit.xml"), site.read("../report.html")] {
         assert!(text.contains(unseen), "{text}");
     }

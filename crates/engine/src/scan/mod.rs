@@ -199,11 +199,13 @@ impl<'a> Scanner<'a> {
                 gathered.seen.extend(seen);
                 return Ok(None);
             }
-            if let Some(held) = exchanges(&result.steps).filter(|sent| sent.injected).last() {
-                let (name, address) = (quoted(&login.name), live::without_tokens(&held.path));
+            let held: BTreeSet<String> = (exchanges(&result.steps).filter(|sent| sent.injected))
+                .map(|sent| format!("{} {}", sent.method, live::without_tokens(&sent.path)))
+                .collect();
+            if !held.is_empty() {
+                let (name, held) = (quoted(&login.name), Vec::from_iter(held).join(", "));
                 self.limits.insert(format!(
-                    "The login {name} did not finish without {} {address}, which was kept from the live site.",
-                    held.method
+                    "The login {name} did not finish, and these requests were left alone: {held}. --follow admits a GET."
                 ));
                 continue;
             }

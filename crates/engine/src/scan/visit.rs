@@ -296,6 +296,7 @@ fn drawn_links(crawl: &Crawl, seen: &Seen) -> Vec<Reference> {
 
 pub(super) fn reference_of(link: &Control) -> Reference {
     let (address, fragment) = link.address.split_once('#').unwrap_or((&link.address, ""));
+    let attributes = || link.attributes.iter().map(|(name, value)| (name.as_str(), value.as_str()));
     Reference {
         written: link.attribute("href").to_owned(),
         inner: html_escape::encode_text(&link.name).into_owned(),
@@ -306,7 +307,8 @@ pub(super) fn reference_of(link: &Control) -> Reference {
         },
         fragment: fragment.to_owned(),
         is_hooked: true,
-        sign: live::of_attributes(link.attributes.iter().map(|(name, value)| (name.as_str(), value.as_str()))),
+        sign: live::of_attributes(attributes()),
+        hooks: live::hooks(attributes()),
         is_invitation: super::crawl::is_invitation(link.attribute("class")),
         ..Reference::default()
     }

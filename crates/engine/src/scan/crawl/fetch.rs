@@ -13,7 +13,7 @@ use super::markup::{Markup, Reference, Role};
 use crate::challenge::probe::visitor::{self, Reply, Visitor};
 use crate::challenge::words::{path_of, pattern};
 use crate::rig::Mishap;
-use crate::scan::live::Live;
+use crate::scan::live::{Live, confirmed_names};
 
 /// Of one page, script or style sheet.
 pub const MOST_MEGABYTES: usize = 16;
@@ -149,7 +149,9 @@ fn read(answer: &mut Answer, site: &Url, path: &str, role: Role, page: Option<&'
     let Ok(url) = Url::parse(&format!("{}{path}", &site[..url::Position::BeforePath])) else { return };
     answer.is_cut_short = body.len() >= MOST_MEGABYTES << 20;
     match role {
-        Role::Script => answer.markup.traits = Traits::of_script(body),
+        Role::Script => {
+            (answer.markup.traits, answer.markup.confirmed) = (Traits::of_script(body), confirmed_names(body).collect())
+        }
         Role::Style => {
             answer.markup.traits = Traits::of_style(body);
             // A library's sheet names pictures for widgets that the site never uses.

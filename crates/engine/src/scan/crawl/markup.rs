@@ -26,6 +26,8 @@ pub struct Markup {
     pub has_token: bool,
     /// It has a field for a password.
     pub has_login: bool,
+    /// The hooks on which its scripts ask for confirmation.
+    pub confirmed: Vec<String>,
     pub nested_forms: Vec<NestedForm>,
     /// Its code, controls and boxes. Pages that agree in these behave alike in a browser.
     pub build: BTreeSet<String>,
@@ -58,6 +60,8 @@ pub struct Reference {
     pub is_invitation: bool,
     /// What its attributes say about it being an action.
     pub sign: Option<Sign>,
+    /// What a script can find it by.
+    pub hooks: Vec<String>,
     /// Its place in the crawl.
     pub target: Option<usize>,
 }
@@ -196,6 +200,7 @@ impl Reader<'_> {
         if tag.attributes.len() > 1 {
             let hooks = |name: &str| matches!(name, "role" | "onclick") || name.contains(['-', '@', ':']);
             reference.is_hooked = tag.attributes.iter().any(|(name, _)| hooks(name) && *name != "aria-current");
+            reference.hooks = live::hooks(tag.attributes.iter().copied());
             reference.sign = live::of_attributes(tag.attributes.iter().copied());
             reference.is_invitation = tag.value("class").is_some_and(|class| is_invitation(&class));
         }
@@ -219,6 +224,7 @@ impl Reader<'_> {
             _ => return,
         };
         self.markup.traits.runs |= is_script;
+        self.markup.confirmed.extend(live::confirmed_names(tag.text));
         let Some(written) = written else { return self.inline(tag.text, Traits::of_script(tag.text)) };
         self.refer(role, Some(&written));
         self.markup.build.extend(self.markup.references.last().map(|loaded| loaded.address.clone()));

@@ -90,7 +90,13 @@ impl<'a> Crawl<'a> {
     pub async fn drain(&mut self) -> Result<(), Mishap> {
         let size = if self.fetcher.static_host().is_some() { BATCH_OF_FILES } else { BATCH };
         while !self.waiting.is_empty() && Instant::now() < self.bounds.deadline {
-            let mut batch: Vec<usize> = self.waiting.drain(..self.waiting.len().min(size)).collect();
+            // On a live site, a script may show that a link is an action, so scripts are read first.
+            let is_first = |at: &usize| self.fetcher.live.is_some() && self.addresses[*at].role == Role::Script;
+            let mut batch: Vec<usize> = self.waiting.iter().copied().filter(is_first).take(size).collect();
+            match batch.is_empty() {
+                true => batch.extend(self.waiting.drain(..self.waiting.len().min(size))),
+                false => self.waiting.retain(|at| !batch.contains(at)),
+            }
             // As late as can be, since any link to an address may mark it as an action.
             if let Some(live) = &self.fetcher.live {
                 batch.retain(|&at| {
@@ -114,6 +120,7 @@ impl<'a> Crawl<'a> {
             self.traps.reached.insert(format!("{path} is over {} MB, and was not read whole.", fetch::MOST_MEGABYTES));
         }
         if let Some(live) = &self.fetcher.live {
+            live.note_confirmed(&answer.markup.confirmed);
             live.note_links(&answer.markup.references);
             answer.moved_to.iter().filter(|_| live.is_front(path)).for_each(|landing| live.note_entrance(landing));
         }

@@ -16,7 +16,7 @@ use sitemend_core::traffic::Exchange;
 use sitemend_sandbox::Tampering;
 use url::{Position, Url};
 
-pub(super) use self::signs::{Sign, of_address, of_attributes, without_tokens};
+pub(super) use self::signs::{Sign, confirmed_names, hooks, of_address, of_attributes, without_tokens};
 use self::signs::{is_a_file, is_number};
 use super::crawl::{Reference, Role, family, is_risky};
 use crate::challenge::words::path_of;
@@ -47,6 +47,10 @@ struct Notes {
     entrances: HashSet<String>,
     /// By address: the sign that some link to it bears.
     marked: HashMap<String, Sign>,
+    /// By address: the ids, classes and attributes of the links to it.
+    hooks: HashMap<String, HashSet<String>>,
+    /// The hooks on which some script asks for confirmation.
+    confirmed: HashSet<String>,
     /// A stranger got an answer there, so a member's links to them go unchecked at no loss.
     public: HashSet<String>,
     left_alone: BTreeMap<String, Sign>,
@@ -93,6 +97,10 @@ impl Live {
         self.shared.notes.lock().public.extend((!self.is_logged_in).then(|| address.to_owned()));
     }
 
+    pub fn note_confirmed(&self, hooks: &[String]) {
+        self.shared.notes.lock().confirmed.extend(hooks.iter().cloned());
+    }
+
     /// Takes in one page's links, before any of them is followed.
     pub fn note_links(&self, references: &[Reference]) {
         let links: Vec<(&Reference, String)> =
@@ -108,8 +116,12 @@ impl Live {
             let is_second =
                 record.is_some_and(|id| *first_of_record.entry(id).or_insert(&link.address) != &link.address);
             let sign = link.sign.or(is_risky("", caption).then_some(Sign::Word));
+            let sign = sign.or(signs::is_named_by_its_verb(&link.address, caption).then_some(Sign::Record));
             // A link to a place on a page asks for nothing by itself.
             let is_in_place = link.written.starts_with('#') || link.written.is_empty();
+            if !is_in_place && !link.hooks.is_empty() {
+                notes.hooks.entry(link.address.clone()).or_default().extend(link.hooks.iter().cloned());
+            }
             if let Some(sign) = sign.or((is_repeated && is_second).then_some(Sign::RowAction)).filter(|_| !is_in_place)
             {
                 notes.marked.entry(link.address.clone()).and_modify(|own| *own = sign.min(*own)).or_insert(sign);
@@ -138,7 +150,14 @@ impl Live {
         }
         let in_view = address.split_once('#').and_then(|(_, view)| of_address(view.trim_start_matches('!')));
         let word = signs::names_a_change(address).then_some(Sign::Word);
-        let signs = [notes.marked.get(address).copied(), of_address(address), word, in_view];
+        let is_confirmed = notes.hooks.get(address).is_some_and(|hooks| !hooks.is_disjoint(&notes.confirmed));
+        let signs = [
+            is_confirmed.then_some(Sign::Handler),
+            notes.marked.get(address).copied(),
+            of_address(address),
+            word,
+            in_view,
+        ];
         let is_private = self.is_logged_in && fits.is_empty() && !is_code && !is_a_file(address);
         let is_overruled = |sign: &Sign| sign.is_circumstantial() && fits.contains(&true);
         let sign = signs.into_iter().flatten().find(|sign| !is_overruled(sign));

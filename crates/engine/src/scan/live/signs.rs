@@ -45,6 +45,16 @@ impl Sign {
     }
 }
 
+/// What a script can find an element by: its id, its classes and the names of its `data-` attributes.
+pub fn hooks<'a>(attributes: impl Iterator<Item = (&'a str, &'a str)>) -> Vec<String> {
+    let own = attributes.map(|(name, value)| match name {
+        "id" | "class" => value,
+        _ if name.starts_with("data-") => name,
+        _ => "",
+    });
+    own.flat_map(str::split_whitespace).map(str::to_owned).collect()
+}
+
 pub fn of_attributes<'a>(attributes: impl Iterator<Item = (&'a str, &'a str)>) -> Option<Sign> {
     let sign = |(name, value): (&str, &str)| {
         let name = name.to_ascii_lowercase();
@@ -71,6 +81,28 @@ pub fn of_attributes<'a>(attributes: impl Iterator<Item = (&'a str, &'a str)>) -
         }
     };
     attributes.filter_map(sign).min()
+}
+
+/// The ids, classes and attributes by which a script finds the elements that it asks for confirmation on.
+pub fn confirmed_names(code: &str) -> impl Iterator<Item = String> {
+    const REACH: usize = 300;
+    let leads =
+        code.match_indices("confirm(").map(|(at, _)| &code[code.ceil_char_boundary(at.saturating_sub(REACH))..at]);
+    let selectors =
+        pattern!(r#"(?:ById|ByClassName|contains)\(\s*["']([\w-]+)|["'`](?:[\w\s#.>-]*\s)?a?[#.\[]([\w-]+)"#);
+    leads.flat_map(|lead| selectors.captures_iter(lead)).map(|found| found.extract::<1>().1[0].to_owned())
+}
+
+/// `/baja/3` with the words "Darse de baja". A link to a record bears the record's own name or number instead.
+pub fn is_named_by_its_verb(address: &str, caption: &str) -> bool {
+    let path = percent_decode_str(path_of(address)).decode_utf8_lossy().to_lowercase();
+    let mut parts = path.trim_end_matches('/').rsplit('/');
+    let (Some(id), Some(word)) = (parts.next(), parts.next()) else { return false };
+    let is_it = |own: &str| own.len() > 3 && strsim::normalized_levenshtein(own, word) >= 0.7;
+    is_number(id)
+        && word != "page"
+        && !caption.contains(char::is_numeric)
+        && caption.to_lowercase().split(|c: char| !c.is_alphabetic()).any(is_it)
 }
 
 pub fn of_address(address: &str) -> Option<Sign> {
@@ -195,6 +227,18 @@ mod tests {
         {
             assert_eq!(sign(name, value), None, "{name}");
         }
+    }
+
+    #[test]
+    fn a_script_that_asks_for_confirmation_names_its_links() {
+        let code = "$('table a.weg').on('click', () => confirm('?')); byId('x');";
+        assert_eq!(confirmed_names(code).collect::<Vec<_>>(), ["weg"]);
+    }
+
+    #[test]
+    fn a_verb_before_a_number_is_told_by_the_links_words() {
+        assert!(is_named_by_its_verb("/loeschen/5", "Jetzt löschen"));
+        assert!(!is_named_by_its_verb("/buch/5", "Faust") && !is_named_by_its_verb("/buch/5", "Buch 5"));
     }
 
     #[test]
