@@ -5,7 +5,8 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::mock_model::MockModel;
-use crate::support::{Ran, Workspace, files_under, patch, project_root};
+use crate::released::released;
+use crate::support::{Ran, Workspace, files_under, patch};
 
 const PAGE: &str = "public/index.html";
 const DEAD_BUTTON: &str = "<form action=\"thanks.html\">\n<label>Name <input name=\"name\"></label>\n<button type=\"button\">Send</button>\n</form>\n";
@@ -40,17 +41,6 @@ fn results(workspace: &Workspace, arguments: &[&str]) -> Vec<Value> {
 fn import(workspace: &Workspace, lines: &str) -> Ran {
     fs::write(workspace.root().join("attempts.jsonl"), lines).unwrap();
     workspace.run(&["memory", "import", "../attempts.jsonl"])
-}
-
-/// The home and site that version 0.1.0 left after a failed `verify`, a `repair`, `apply` and `undo`.
-fn released() -> Workspace {
-    let (workspace, fixture) = (Workspace::new(), project_root().join("tests/fixtures/format-1"));
-    for (path, bytes) in files_under(&fixture).into_iter().filter(|(path, _)| path.is_file()) {
-        let copy = workspace.root().join(path.strip_prefix(&fixture).unwrap());
-        fs::create_dir_all(copy.parent().unwrap()).unwrap();
-        fs::write(copy, bytes).unwrap();
-    }
-    workspace
 }
 
 #[test]
@@ -92,6 +82,34 @@ fn a_failed_patch_is_skipped_and_the_model_told_unless_the_user_asks_again() {
 }
 
 #[test]
+fn a_patch_that_ran_out_of_time_or_failed_with_other_variables_is_tried_again() {
+    let workspace = bakery();
+    let server = "import http.server as h, os, sys, time
+class Pages(h.SimpleHTTPRequestHandler):
+    def do_GET(self) -> None:
+        if 'thanks' in self.path and os.path.exists('BUSY'):
+            time.sleep(30)
+        super().do_GET()
+os.chdir('public')
+h.ThreadingHTTPServer(('127.0.0.1', int(sys.argv[1])), Pages).serve_forever()
+";
+    let busy = workspace.root().join("busy");
+    let command = "command = ['python3', 'serve.py', '{port}']";
+    let server = server.replace("BUSY", busy.to_str().unwrap());
+    workspace.write("serve.py", server).replace("sitemend.toml", "static = 'public'", command).write("../busy", "");
+    workspace.verify(&[(PAGE, "\"button\"", "\"submit\"")], &[]).ends("not_fixed", 1);
+    let futile = [(PAGE, "<form ", "<form class=\"zeppelin\" ")];
+    workspace.write("../variables", "MODE=first").verify(&futile, &["--env-file", "../variables"]).ends("not_fixed", 1);
+    fs::remove_file(busy).unwrap();
+
+    let answers = [futile, [(PAGE, "\"button\"", "\"submit\"")]].map(|edits| patch(&edits).to_string());
+    let model = MockModel::answering(&answers);
+    let repaired = workspace.run(&model.repair());
+    assert_eq!(repaired.ends("verified", 0).attempts().len(), 2, "{repaired}");
+    assert!(!model.prompts()[0].contains("+<button"), "{:?}", model.prompts());
+}
+
+#[test]
 fn poisoned_entries_alter_neither_the_gate_nor_a_verdict() {
     let workspace = bakery();
     let honest = workspace.verify(&[(PAGE, "\"button\"", "\"submit\"")], &[]);
@@ -119,8 +137,11 @@ fn poisoned_entries_alter_neither_the_gate_nor_a_verdict() {
     let before = workspace.files();
     let repaired = workspace.run(&["repair", "--proposers", "memory"]);
     let verdicts: Vec<_> = repaired.attempts().iter().map(|attempt| attempt["verdict"].as_str().unwrap()).collect();
-    assert_eq!((verdicts, repaired.code, workspace.files()), (vec!["needs_review"], Some(1), before), "{repaired}");
-    workspace.verify(&[(PAGE, "\"button\"", "\"submit\"")], &[]).ends("verified", 0);
+    assert_eq!(
+        (verdicts, repaired.code, workspace.files()),
+        (vec!["needs_review", "verified"], Some(0), before),
+        "{repaired}"
+    );
 }
 
 #[test]
@@ -143,34 +164,18 @@ fn no_secret_enters_from_a_rejected_patch_or_an_import() {
 }
 
 #[test]
-fn the_released_store_opens_whole_and_its_fix_is_replayed() {
-    let workspace = released();
-    let before: Value = serde_json::from_slice(&fs::read(workspace.root().join("search.json")).unwrap()).unwrap();
-    let (before, after) = (before["results"].as_array().unwrap(), results(&workspace, &["search", "bakery"]));
-    assert_eq!(after.len(), before.len());
-    for (before, after) in before.iter().zip(&after) {
-        let fields = before.as_object().unwrap().iter().filter(|(name, _)| *name != "score");
-        fields.for_each(|(name, value)| assert_eq!(&after[name], value, "{name}"));
-        assert_eq!(workspace.run(&["show", before["run"].as_str().unwrap()]).json["outcome"], before["verdict"]);
-    }
-    // Its record of `undo` would keep the fix from being replayed.
-    fs::remove_file(workspace.home().join("runs").join(before[0]["run"].as_str().unwrap()).join("applied.json"))
-        .unwrap();
-    workspace.run(&["repair", "--proposers", "memory"]).ends("verified", 0);
-}
-
-#[test]
-fn a_rebuild_mends_a_damaged_store_and_what_was_forgotten_stays_forgotten() {
+fn a_rebuild_mends_a_damaged_store_with_its_imported_and_pruned_attempts_and_without_the_forgotten() {
     let workspace = released();
     let run = |arguments: &[&str]| workspace.run(&[&["memory"], arguments].concat()).json;
-    assert_eq!(run(&["rebuild"])["stored"], 2);
-    assert_eq!(
-        results(&workspace, &["list", "--kind", "Dead-Link", "--since", "2026-12-25", "--until", "2026-12-25"]).len(),
-        2
-    );
-    assert_eq!(run(&["forget", "--verdict", "not_fixed"])["forgotten"], 1);
-    let kept = results(&workspace, &["list"]);
-    assert_eq!((kept.len(), &kept[0]["withdrawn"]), (1, &json!(true)));
+    assert_eq!(run(&["rebuild"])["unchanged"], 5);
+    let day = ["list", "--kind", "Dead-Link", "--since", "2026-12-31", "--until", "2026-12-31"];
+    assert_eq!(results(&workspace, &day).len(), 5);
+    assert_eq!(run(&["forget", "--verdict", "rejected"])["forgotten"], 1);
+    assert_eq!(run(&["forget", "imported"])["forgotten"], 1);
+    let mut other = results(&workspace, &["list"]).remove(0);
+    (other["run"], other["site"], other["withdrawn"]) = ("other".into(), "inn".into(), true.into());
+    assert_eq!(import(&workspace, &other.to_string()).json["stored"], 1);
+    let kept = results(&workspace, &["export"]);
 
     for table in fs::read_dir(workspace.home().join("memory/surrealkv/sstables")).unwrap() {
         fs::write(table.unwrap().path(), "not a table").unwrap();
@@ -178,28 +183,29 @@ fn a_rebuild_mends_a_damaged_store_and_what_was_forgotten_stays_forgotten() {
     assert!(workspace.run(&["memory", "list"]).fails("memory", 3).contains("memory rebuild"));
     let rebuilt = run(&["rebuild"]);
     assert!(rebuilt["set_aside"].is_string() && rebuilt["forgotten"] == 1, "{rebuilt}");
-    assert_eq!(results(&workspace, &["list"]), kept);
+    assert_eq!((kept.len(), &results(&workspace, &["export"])), (4, &kept));
 }
 
 #[test]
 fn an_export_comes_back_whole_and_a_bad_one_not_at_all() {
     let (source, workspace) = (released(), Workspace::new());
-    source.run(&["memory", "rebuild"]);
     let lines = Ran::of(&mut source.command(&["memory", "export"])).stdout;
     for (bad, cause) in [
         ("{\"run\": ", "not JSON"),
         ("{\"run\": \"a\"}", "missing field"),
         ("{\"format\": 2}", "format 2"),
-        (lines.lines().next().unwrap().replace("2026-12-25T", "soon").as_str(), "`at`"),
+        (lines.lines().next().unwrap().replace("2026-12-31T", "soon").as_str(), "`at`"),
     ] {
         let ran = import(&workspace, &format!("{lines}{bad}"));
-        assert!(["line 3", cause].iter().all(|part| ran.fails("bad_input", 2).contains(part)), "{ran}");
+        assert!(["line 6", cause].iter().all(|part| ran.fails("bad_input", 2).contains(part)), "{ran}");
     }
     assert_eq!(results(&workspace, &["list"]).len(), 0);
-    assert_eq!(import(&workspace, &format!("\u{feff}{}", lines.replace('\n', "\r\n\r\n"))).json["stored"], 2);
-    assert_eq!(import(&workspace, &lines).json["unchanged"], 2);
+    assert_eq!(import(&workspace, &format!("\u{feff}{}", lines.replace('\n', "\r\n\r\n"))).json["stored"], 5);
+    assert_eq!(import(&workspace, &lines).json["unchanged"], 5);
     assert_eq!(results(&workspace, &["list"]), results(&source, &["list"]));
-    assert_eq!(results(&workspace, &["query", "SELECT VALUE withdrawn FROM fix"]), [json!([true])]);
+    assert_eq!(results(&workspace, &["query", "SELECT VALUE withdrawn FROM fix"]), [json!([false])]);
+    assert_eq!(workspace.run(&["memory", "export", "../attempts.jsonl"]).json["exported"], 5);
+    workspace.write("notes.txt", "mine").run(&["memory", "export", "notes.txt"]).fails("bad_input", 2);
     workspace.run(&["memory", "query", "DELETE fix"]).fails("bad_input", 2);
     workspace.run(&["memory", "forget"]).fails("bad_input", 2);
 }

@@ -9,7 +9,7 @@ use sitemend_core::evidence::Element;
 pub const WORLD: &str = "sitemend";
 
 /// In dependency order.
-const MODULES: [&str; 12] = [
+const MODULES: [&str; 13] = [
     include_str!("page/tree.js"),
     include_str!("page/clip.js"),
     include_str!("page/visible.js"),
@@ -21,6 +21,7 @@ const MODULES: [&str; 12] = [
     include_str!("page/handles.js"),
     include_str!("page/covered.js"),
     include_str!("page/survey.js"),
+    include_str!("page/mask.js"),
     include_str!("page/main.js"),
 ];
 

@@ -80,6 +80,9 @@ pub struct Failure {
     /// The end of the site's own output.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub server_log: String,
+    /// More time would not have helped: the page had come to rest, or the site had given its answer.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub conclusive: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -49,7 +49,11 @@ impl Rig<'_> {
             }
         };
         let whole = result(check.name.clone(), problem, output.output, started.elapsed().as_secs_f64());
-        Ok(std::iter::once(whole).chain(cases.unwrap_or_default()).collect())
+        let mut results: Vec<_> = std::iter::once(whole).chain(cases.unwrap_or_default()).collect();
+        // From 124 up, the codes are those of `timeout`, of the shell and of signals.
+        let ran_to_its_end = output.exit_code.is_some_and(|code| (0..124).contains(&code));
+        results.iter_mut().flat_map(|result| &mut result.failure).for_each(|how| how.conclusive = ran_to_its_end);
+        Ok(results)
     }
 }
 

@@ -44,6 +44,9 @@ const STRUCTURAL_KEYS: [&str; 18] = [
     "page_source",
 ];
 
+/// Keys whose values come from the journey's file, by which its result is known.
+const JOURNEY_KEYS: [&str; 4] = ["name", "summary", "file", "line_text"];
+
 /// Told of each event, with the run as it stands after it.
 pub type Listener = Arc<dyn Fn(&Event, &Run) + Send + Sync>;
 
@@ -107,12 +110,13 @@ impl Journal {
     pub fn journey_finished(&self, side: Side, position: usize, result: &JourneyResult) {
         let mut journey =
             StoredJourney { position, result: result.clone(), screenshots: Vec::new(), page_source: None };
+        let redactor = self.redactor.and_tokens_in(result.steps.iter().flat_map(|step| &step.exchanges));
         let failed_step = (result.status != Status::Passed).then(|| result.steps.len().saturating_sub(1));
         for (index, step) in journey.result.steps.iter_mut().enumerate() {
             step.exchanges.truncate(KEPT_EXCHANGES_A_STEP);
             for (_, value) in step.exchanges.iter_mut().flat_map(|exchange| &mut exchange.fields) {
                 // Masked before it is cut, or half a secret would survive.
-                *value = shorten(&self.redactor.text(value), KEPT_FIELD_TEXT);
+                *value = shorten(&redactor.text(value), KEPT_FIELD_TEXT);
             }
             let Some(page) = &mut step.page else { continue };
             let png = page.screenshot.take().and_then(|png| base64::engine::general_purpose::STANDARD.decode(png).ok());
@@ -120,10 +124,13 @@ impl Journal {
             let (source, text) = (std::mem::take(&mut page.source), std::mem::take(&mut page.text));
             if failed_step == Some(index) {
                 // Not `.html`: opening the evidence must not run the site's scripts.
-                journey.page_source = Some(self.keep(self.redactor.text(&source).as_bytes(), "html.txt"));
-                page.text = shorten(&self.redactor.text(&text), KEPT_PAGE_TEXT);
+                journey.page_source = Some(self.keep(redactor.text(&source).as_bytes(), "html.txt"));
+                page.text = shorten(&redactor.text(&text), KEPT_PAGE_TEXT);
             }
         }
+        let mut entry = serde_json::to_value(&journey.result).expect("results are plain data");
+        redactor.json(&mut entry, &[&STRUCTURAL_KEYS[..], &JOURNEY_KEYS].concat());
+        journey.result = JourneyResult::deserialize(&entry).expect("redaction leaves the structure alone");
         self.emit(Event::JourneyFinished { side, journey });
     }
 

@@ -10,6 +10,8 @@ mod challenge;
 mod changes;
 mod checkpoints;
 mod checks;
+mod credentials;
+mod dead_ends;
 mod error;
 mod goal;
 mod grade;

@@ -81,7 +81,7 @@ impl Options {
 
     pub fn redactor(&self) -> Redactor {
         let secrets = self.secrets.values().chain(self.site_variables.values()).chain(&self.credentials);
-        Redactor::new(secrets.map(String::as_str))
+        Redactor::new(secrets.map(String::as_str)).and_short(self.secrets.values().map(String::as_str))
     }
 
     pub(crate) fn listeners(&self) -> Listener {

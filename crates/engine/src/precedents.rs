@@ -9,26 +9,28 @@ use sitemend_core::record::Run;
 use sitemend_core::verdict::Judgement;
 use sitemend_propose::Feedback;
 
+use crate::dead_ends::Certainty;
 use crate::rig::Rig;
 
 /// Newest first.
-pub(crate) struct Precedents(pub Vec<PastAttempt>);
+pub(crate) struct Precedents(pub Vec<(PastAttempt, Certainty)>);
 
 impl Precedents {
-    /// The attempt in which `patch` failed, unless a verified patch was reached by way of it.
+    /// The attempt in which `patch` failed beyond doubt, unless a verified patch was reached by way of it.
     pub fn dead_end(&self, patch: &GatedPatch) -> Option<&PastAttempt> {
-        self.latest(patch).filter(|past| past.has_failed() && !past.stepping_stone)
+        let (past, certainty) = self.latest(patch)?;
+        (*certainty == Certainty::DeadEnd && !past.stepping_stone).then_some(past)
     }
 
     pub fn was_verified(&self, patch: &GatedPatch) -> bool {
-        self.latest(patch).is_some_and(PastAttempt::is_fix)
+        self.latest(patch).is_some_and(|(past, _)| past.is_fix())
     }
 
-    fn latest(&self, patch: &GatedPatch) -> Option<&PastAttempt> {
+    fn latest(&self, patch: &GatedPatch) -> Option<&(PastAttempt, Certainty)> {
         let key = patch_key(patch.changes().iter().map(|change| (&*change.path, change.after.as_ref().map(digest))));
         self.0
             .iter()
-            .find(|past| past.patch == key && !matches!(past.verdict, Outcome::Inconclusive | Outcome::Rejected))
+            .find(|(past, _)| past.patch == key && !matches!(past.verdict, Outcome::Inconclusive | Outcome::Rejected))
     }
 
     /// Adds the earlier failures to this run's own. A prompt keeps the end of the list, so what was skipped goes there.
@@ -44,10 +46,19 @@ impl Precedents {
                 own.iter().any(|own| own.diff == past.diff) || skipped.iter().any(|skipped| is(past, skipped));
             !is_told && !past.diff.is_empty() && !past.verdict.is_success() && past.verdict != Outcome::Inconclusive
         };
-        let earlier: Vec<Feedback> = self.0.iter().rev().filter(is_lesson).map(told).collect();
-        let last = skipped.iter().filter_map(|skipped| self.0.iter().find(|past| is(past, skipped)));
+        let known = || self.0.iter().filter(|(past, certainty)| may_be_told(past, *certainty)).map(|(past, _)| past);
+        let earlier: Vec<Feedback> = known().rev().filter(is_lesson).map(told).collect();
+        let last = skipped.iter().filter_map(|skipped| known().find(|past| is(past, skipped)));
         earlier.into_iter().chain(own).chain(last.map(told)).collect()
     }
+}
+
+/// Whether a model may be told of one of its own site's attempts. It is told not to repeat a failure, so that must be a
+/// sure one. And a patch that memory carried here in vain is made of another site's words.
+pub(crate) fn may_be_told(past: &PastAttempt, certainty: Certainty) -> bool {
+    (!past.has_failed() || certainty != Certainty::None)
+        && past.verdict != Outcome::Inconclusive
+        && (past.proposer != "memory" || past.verdict == Outcome::Verified)
 }
 
 impl Rig<'_> {

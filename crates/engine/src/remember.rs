@@ -1,14 +1,16 @@
 //! A run's use of memory. A store that is locked or lost costs a warning, never a verdict.
 
+use std::collections::HashSet;
+
 use sitemend_core::event::Event;
-use sitemend_core::memory::{Advice, Circumstances, Cue, PastAttempt, Recalled, Recollection, fix_key};
+use sitemend_core::memory::{Advice, Circumstances, Cue, PastAttempt, Recalled, Recollection, fix_key, shape};
 use sitemend_core::patch::Proposal;
-use sitemend_core::redact::MASK;
 use sitemend_propose::{Study, carry_over};
 use sitemend_sandbox::Snapshot;
 
 use crate::apply::is_undone;
 use crate::offer::Offer;
+use crate::precedents::{Precedents, may_be_told};
 use crate::remembered::{failure_in_words, past_attempts, symptoms};
 use crate::repair::Proposers;
 use crate::rig::Rig;
@@ -18,23 +20,25 @@ use crate::version::Version;
 const MAX_CARRIED: usize = 4;
 
 impl Rig<'_> {
-    pub async fn recall(&self, baseline: &Snapshot, proposers: &Proposers) -> Recollection {
-        let Ok(proof) = self.proof(baseline, None) else { return Recollection::default() };
+    /// The advice for proposers, and what was tried on this very snapshot.
+    pub async fn recall(&self, baseline: &Version, proposers: &Proposers) -> (Vec<Recalled>, Precedents) {
+        let Ok(proof) = self.proof(&baseline.snapshot, None) else { return (Vec::new(), Precedents(Vec::new())) };
         let cue = self.journal.read(|run| Cue {
             site: run.heading.site.clone(),
             failure: failure_in_words(run),
             symptoms: symptoms(run),
             circumstances: Circumstances::of(&run.heading, &proof),
         });
-        let mut recollection = self.options.memory.recall(&cue).await.unwrap_or_else(|error| {
+        let Recollection { mut advice, mut tried } = self.options.memory.recall(&cue).await.unwrap_or_else(|error| {
             self.journal.warn(format!("going on without memory: {error}"));
             Recollection::default()
         });
-        let Recollection { advice, tried } = &mut recollection;
         // Memory may have been out of reach when `undo` ran.
-        for past in advice.iter_mut().map(|recalled| &mut recalled.attempt).chain(tried) {
+        for past in advice.iter_mut().map(|recalled| &mut recalled.attempt).chain(&mut tried) {
             past.withdrawn |= past.is_fix() && is_plain_name(&past.run) && is_undone(&self.options.home, &past.run);
         }
+        let mut advice: Vec<Recalled> =
+            advice.into_iter().filter_map(|one| self.as_seen_here(one, &cue, baseline)).collect();
         if !proposers.memory && proposers.model.is_none() && proposers.command.is_none() {
             advice.clear();
         } else {
@@ -42,28 +46,50 @@ impl Rig<'_> {
             let advice: Vec<Advice> = advice.iter().map(noted).collect();
             self.journal.emit(Event::Recalled { runs: advice.iter().map(|past| past.run.clone()).collect(), advice });
         }
-        recollection
+        let whole = |past: PastAttempt| {
+            let (certainty, diff) = (self.certainty_of(&past), shape::restore(&past.shape, &baseline.sources));
+            (PastAttempt { diff: diff.unwrap_or(past.diff), ..past }, certainty)
+        };
+        (advice, Precedents(tried.into_iter().map(whole).collect()))
+    }
+
+    /// The one door through which another site's attempt enters a repair.
+    fn as_seen_here(&self, recalled: Recalled, cue: &Cue, here: &Version) -> Option<Recalled> {
+        let mut past = recalled.attempt;
+        let whole = shape::restore(&past.shape, &here.sources);
+        // A new file fits anywhere.
+        let fits = whole.is_some() && !shape::creates_a_file(&past.shape);
+        let is_own = past.is_of_site(&cue.site, &cue.circumstances, fits);
+        if past.private && !is_own && !fits {
+            return None;
+        }
+        if past.proposer == "memory" {
+            // It may have been taken over from the attempt that was carried.
+            past.root_cause.clear();
+        }
+        let may_be_told = is_own && may_be_told(&past, self.certainty_of(&past));
+        let attempt =
+            if is_own { PastAttempt { diff: whole.unwrap_or(past.diff), ..past } } else { past.for_another_site() };
+        Some(Recalled { attempt, is_own: may_be_told, ..recalled })
     }
 
     /// The memory proposer: each recalled fix as it stands where that fits, and otherwise carried over.
     pub fn remembered_fixes<'s>(&self, study: &'s Study<'s>, version: &Version) -> Vec<Offer> {
         let recalled = || study.brief.advice.iter().map(|recalled| &recalled.attempt);
         let withdrawn: Vec<String> =
-            recalled().filter(|past| past.withdrawn).map(|past| fix_key("", &past.diff)).collect();
-        let mut diffs = Vec::new();
+            recalled().filter(|past| past.withdrawn).map(|past| fix_key("", &past.shape)).collect();
+        let redactor = (!withdrawn.is_empty()).then(|| self.redactor_for(version));
+        let mut diffs = HashSet::new();
         // Most past fixes are for other files; that is not worth an attempt.
         let mut is_worth_a_trial = |offer: &Offer| {
             self.gate(&offer.proposal, version, false).is_ok_and(|patch| {
-                let key = fix_key("", patch.diff());
-                let has_mask = patch.diff().lines().any(|line| line.starts_with('+') && line.contains(MASK));
-                let is_new = !has_mask && !withdrawn.contains(&key) && !diffs.contains(&key);
-                diffs.push(key);
-                is_new
+                let is_withdrawn = |redactor| withdrawn.contains(&fix_key("", &shape::reduce(patch.diff(), redactor)));
+                !redactor.as_ref().is_some_and(is_withdrawn) && diffs.insert(patch.diff().to_owned())
             })
         };
         let (mut offers, mut misfits) = (Vec::new(), Vec::new());
         for past in recalled().filter(|past| past.is_fix()) {
-            match replay(past).filter(&mut is_worth_a_trial) {
+            match replay(past, version).filter(&mut is_worth_a_trial) {
                 Some(offer) => offers.push(offer),
                 None => misfits.push(past),
             }
@@ -79,8 +105,14 @@ impl Rig<'_> {
     /// Built from the journal, so nothing reaches memory unredacted.
     pub async fn remember(&self, baseline: Option<&Snapshot>) {
         let baseline = baseline.filter(|_| self.journal.read(|run| !run.attempts.is_empty()));
-        let Some(Ok(proof)) = baseline.map(|snapshot| self.proof(snapshot, None)) else { return };
-        let attempts = self.journal.read(|run| past_attempts(run, &proof, &self.site.settings));
+        let Some((snapshot, Ok(proof))) = baseline.map(|snapshot| (snapshot, self.proof(snapshot, None))) else {
+            return;
+        };
+        let redactor = self.redactor_for(&Version::new(snapshot.clone()));
+        let attempts = self.journal.read(|run| past_attempts(run, &proof, &self.site.settings, &redactor));
+        if let Err(error) = self.note_failures(&attempts) {
+            self.journal.warn(format!("the patches that failed were not noted, and will be tried again: {error}"));
+        }
         if let Err(error) = self.options.memory.remember(&attempts).await {
             let later = "`sitemend memory rebuild` adds them later";
             self.journal.warn(format!("this run's attempts were not remembered ({later}): {error}"));
@@ -88,9 +120,10 @@ impl Rig<'_> {
     }
 }
 
-fn replay(past: &PastAttempt) -> Option<Offer> {
-    let mut offer = Offer::new("memory", Proposal::parse("memory", past.diff.as_bytes()).ok()?);
-    offer.claim.root_cause = past.root_cause.clone();
+fn replay(past: &PastAttempt, version: &Version) -> Option<Offer> {
+    let diff = shape::restore(&past.shape, &version.sources)?;
+    let mut offer = Offer::new("memory", Proposal::parse("memory", diff.as_bytes()).ok()?);
+    offer.claim.root_cause = past.cause();
     offer.claim.explanation = format!("Run {} verified this patch.", past.run);
     Some(offer)
 }

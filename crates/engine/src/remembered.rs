@@ -1,14 +1,17 @@
 //! What a run amounts to in memory. The home's own records say all of it, so a memory can be made anew from them.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use sitemend_core::event::{FORMAT, Proof, StoredJourney};
 use sitemend_core::evidence::Status;
-use sitemend_core::memory::{Circumstances, Memory, MemoryError, PastAttempt, Symptom, fix_key, patch_key};
+use sitemend_core::memory::{Circumstances, Memory, MemoryError, PastAttempt, Symptom, patch_key};
 use sitemend_core::outcome::Outcome;
 use sitemend_core::record::{Attempt, Run};
+use sitemend_core::redact::Redactor;
 use sitemend_core::settings::{self, SETTINGS_FILE, Settings};
 use sitemend_core::verdict::Targets;
 
@@ -17,6 +20,8 @@ use crate::error::{Error, storage};
 use crate::home::Home;
 use crate::journal;
 use crate::remember::is_plain_name;
+use crate::site::Site;
+use crate::version::Version;
 
 /// In a run's folder, a line for each attempt, so that forgetting outlasts the store.
 const FORGOTTEN_FILE: &str = "forgotten.jsonl";
@@ -42,9 +47,9 @@ pub struct Journalled {
 impl Home {
     /// Of the finished runs that this home made. What an imported run says of itself is a stranger's word.
     pub fn journalled_attempts(&self) -> Result<Journalled, Error> {
-        let (mut found, mut applied) = (Journalled::default(), Vec::new());
+        let (mut found, mut applied, mut redactors) = (Journalled::default(), Vec::new(), HashMap::new());
         for id in self.runs_in("runs")?.iter().filter(|id| !self.is_imported(id)) {
-            let mut attempts = match self.attempts_of(id) {
+            let mut attempts = match self.attempts_of(id, &mut redactors) {
                 Ok(attempts) => attempts,
                 Err(error) => {
                     found.unreadable.push(error);
@@ -52,7 +57,7 @@ impl Home {
                 }
             };
             let fixes = attempts.iter().filter(|past| past.is_fix() && is_applied(self, id));
-            applied.extend(fixes.map(|past| fix_key(&past.site, &past.diff)));
+            applied.extend(fixes.map(PastAttempt::fix_key));
             let marks = fs::read_to_string(self.run_folder(id).join(FORGOTTEN_FILE)).unwrap_or_default();
             for Forgotten { attempt, .. } in marks.lines().filter_map(|line| serde_json::from_str(line).ok()) {
                 found.forgotten += attempts.extract_if(.., |past| past.attempt == attempt).count();
@@ -60,9 +65,27 @@ impl Home {
             found.attempts.extend(attempts);
         }
         for past in found.attempts.iter_mut().filter(|past| past.withdrawn) {
-            past.withdrawn = !applied.contains(&fix_key(&past.site, &past.diff));
+            past.withdrawn = !applied.contains(&past.fix_key());
         }
         Ok(found)
+    }
+
+    /// Tells whether an attempt was made on a site that is in `root`, which is absolute.
+    pub fn test_for_sites_in<'a>(&'a self, root: &'a Path) -> impl FnMut(&PastAttempt) -> bool + 'a {
+        let mut names: HashMap<String, Option<String>> = HashMap::new();
+        move |past| {
+            let folder = || {
+                let is_ours = is_plain_name(&past.run) && !self.is_foreign(&past.run);
+                let run = is_ours.then(|| journal::replay(&self.run_folder(&past.run)).ok()).flatten();
+                let known = run.map(|run| PathBuf::from(run.heading.folder)).filter(|folder| folder.starts_with(root));
+                let is_its =
+                    |folder: &PathBuf| Circumstances::of_folder(&folder.to_string_lossy()) == past.circumstances.folder;
+                known.into_iter().chain([root.to_owned()]).find(is_its)
+            };
+            let hash = past.circumstances.folder.clone();
+            let name = names.entry(hash).or_insert_with(|| Some(Site::open(&folder()?).ok()?.settings.site.name));
+            name.as_ref() == Some(&past.site)
+        }
     }
 
     /// Nothing is noted of a run that this home does not hold.
@@ -76,14 +99,20 @@ impl Home {
         file.and_then(|mut file| file.write_all(line.as_bytes())).map_err(storage("write", &path))
     }
 
-    fn attempts_of(&self, id: &str) -> Result<Vec<PastAttempt>, Error> {
+    /// `redactors` are by snapshot and settings, which many runs share.
+    fn attempts_of(&self, id: &str, redactors: &mut HashMap<[String; 2], Redactor>) -> Result<Vec<PastAttempt>, Error> {
         let run = journal::replay(&self.run_folder(id))?;
         let ending = run.ending.as_ref().filter(|_| !run.attempts.is_empty());
         let Some((proof, best)) = ending.and_then(|ending| Some((ending.proof.as_ref()?, ending.best_attempt))) else {
             return Ok(Vec::new());
         };
-        let settings = settings::parse(SETTINGS_FILE, &String::from_utf8_lossy(&self.get(&proof.policy)?), "")?;
-        let mut attempts = past_attempts(&run, proof, &settings);
+        let written = self.get(&proof.policy)?;
+        let settings = settings::parse(SETTINGS_FILE, &String::from_utf8_lossy(&written), "")?;
+        let redactor = redactors.entry([proof.source.clone(), proof.policy.clone()]).or_insert_with(|| {
+            let version = self.stored_snapshot(&proof.source).map(Version::new);
+            version.map_or(Redactor::by_syntax(), |version| version.redactor(&Redactor::default(), &written, &[]))
+        });
+        let mut attempts = past_attempts(&run, proof, &settings, redactor);
         if let Some(past) = best.and_then(|index| attempts.get_mut(index)) {
             past.withdrawn = past.is_fix() && is_withdrawn(self, id);
         }
@@ -103,7 +132,7 @@ fn is_withdrawn(home: &Home, run: &str) -> bool {
     is_undone(home, run) || home.rejection(run).is_some()
 }
 
-pub(crate) fn past_attempts(run: &Run, proof: &Proof, settings: &Settings) -> Vec<PastAttempt> {
+pub(crate) fn past_attempts(run: &Run, proof: &Proof, settings: &Settings, redactor: &Redactor) -> Vec<PastAttempt> {
     let shared = PastAttempt {
         run: run.heading.run.clone(),
         at: run.heading.at.clone(),
@@ -126,7 +155,7 @@ pub(crate) fn past_attempts(run: &Run, proof: &Proof, settings: &Settings) -> Ve
             let has_hope = matches!(later.verdict, Outcome::Verified | Outcome::NeedsReview | Outcome::Inconclusive);
             has_hope && later.proposed.root_cause.starts_with(&format!("{} ", proposed.root_cause))
         };
-        PastAttempt {
+        let mut past = PastAttempt {
             attempt: index + 1,
             proposer: proposed.proposer.clone(),
             verdict: attempt.verdict,
@@ -138,7 +167,9 @@ pub(crate) fn past_attempts(run: &Run, proof: &Proof, settings: &Settings) -> Ve
             patch: patch_key(proposed.changes.iter().map(|change| (&*change.file, change.after.clone()))),
             stepping_stone: run.attempts[index + 1..].iter().any(builds_on_it),
             ..shared.clone()
-        }
+        };
+        past.scrub(redactor);
+        past
     };
     run.attempts.iter().enumerate().map(past).collect()
 }

@@ -7,7 +7,7 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use sitemend_core::event::Event;
 use sitemend_core::evidence::{JourneyResult, Status};
-use sitemend_core::memory::{Recalled, Recollection};
+use sitemend_core::memory::Recalled;
 use sitemend_core::outcome::Reason;
 use sitemend_core::patch::Proposal;
 use sitemend_core::verdict::Judgement;
@@ -16,7 +16,6 @@ use sitemend_sandbox::Program;
 
 use crate::attempt::Baseline;
 use crate::offer::Offer;
-use crate::precedents::Precedents;
 use crate::rig::Rig;
 use crate::tournament::{Budget, Flow, Foothold, Tournament};
 use crate::version::Version;
@@ -51,8 +50,8 @@ impl<'a> Repair<'a> {
         goal: Option<&'a str>,
         proposers: &Proposers,
     ) -> Self {
-        let Recollection { advice, tried } = rig.recall(&baseline.version.snapshot, proposers).await;
-        let tournament = Tournament::new(rig, baseline, proposers.budget, Precedents(tried));
+        let (advice, precedents) = rig.recall(&baseline.version, proposers).await;
+        let tournament = Tournament::new(rig, baseline, proposers.budget, precedents);
         Self { rig, baseline, goal, advice, uses_memory: proposers.memory, uses_rules: proposers.rules, tournament }
     }
 
@@ -142,13 +141,19 @@ impl<'a> Repair<'a> {
 
     fn feedback(&self) -> Vec<Feedback> {
         self.rig.journal.read(|run| {
-            let told = run.attempts.iter().map(|attempt| {
+            let is_kept = |diff: &str| self.tried_foothold().is_some_and(|foothold| foothold.patch.diff() == diff);
+            // What memory carried here in vain is made of another site's words.
+            let own = run
+                .attempts
+                .iter()
+                .filter(|tried| tried.proposed.proposer != "memory" || is_kept(&tried.proposed.diff));
+            let told = own.map(|attempt| {
                 let mut reasons = attempt.reasons.clone();
                 let log = attempt.candidate.as_ref().and_then(|trial| trial.start_log.as_deref());
                 reasons.extend(log.map(|log| {
                     Reason::new("candidate.log", &log[log.floor_char_boundary(log.len().saturating_sub(1500))..])
                 }));
-                if self.tried_foothold().is_some_and(|foothold| foothold.patch.diff() == attempt.proposed.diff) {
+                if is_kept(&attempt.proposed.diff) {
                     let kept = "This patch got further, and the source and evidence shown now include it. \
                         Write your edits against the source as shown.";
                     reasons.insert(0, Reason::new("repair.kept", kept));

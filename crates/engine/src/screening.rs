@@ -8,6 +8,7 @@ use sitemend_core::outcome::Outcome;
 use sitemend_core::verdict::{Judgement, judge};
 
 use crate::attempt::Baseline;
+use crate::dead_ends::{fails_alike, is_conclusive, was_answered};
 use crate::rig::Rig;
 use crate::trial::{Errand, Subject};
 use crate::version::store_changes;
@@ -16,7 +17,7 @@ use crate::version::store_changes;
 pub(crate) type Screened = Vec<(usize, JourneyResult)>;
 
 impl Rig<'_> {
-    /// `None` when only a whole attempt can tell: a check is among the failures, or something gave way.
+    /// `None` when only a whole attempt can tell: a check is among the failures, something gave way, or time ran out.
     pub async fn screen(&self, baseline: &Baseline<'_>, patch: &GatedPatch) -> Option<Screened> {
         let is_to_mend = |at: &usize| baseline.targets.include_failed(&baseline.results[*at]);
         let failed: Vec<usize> = (0..baseline.results.len()).filter(is_to_mend).collect();
@@ -25,7 +26,13 @@ impl Rig<'_> {
         let snapshot = self.candidate(&baseline.version.snapshot, patch).ok()?;
         let subject = Subject { snapshot: &snapshot, origins: &baseline.origins };
         let results = self.trial(subject, &errands, self.options.jobs, &|_, _| {}).await.ok()?;
-        results.iter().all(|result| result.status != Status::Errored).then(|| failed.into_iter().zip(results).collect())
+        let screened: Screened = failed.into_iter().zip(results).collect();
+        // A page that never rests fails every step by time, so there it must do to fail as it did before.
+        let is_telling = |(at, after): &(usize, JourneyResult)| match after.status {
+            Status::Failed => is_conclusive(after) || was_answered(after) && fails_alike(&baseline.results[*at], after),
+            status => status != Status::Errored,
+        };
+        screened.iter().all(is_telling).then_some(screened)
     }
 
     /// Records a candidate that screening showed to be of no help.

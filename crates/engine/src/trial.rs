@@ -191,12 +191,15 @@ impl Rig<'_> {
         if let Some(rule) = errand.tampering.clone() {
             gateway.tamper(Box::new(move |exchange| rule(exchange)));
         }
+        let has_secrets = !(self.options.secrets.is_empty() && self.options.site_variables.is_empty());
+        let secrets = has_secrets.then(|| self.redactor.for_evidence());
         let run = JourneyRun {
             journey: errand.journey,
             base_url: gateway.url(),
             admission: admission.as_ref(),
             traffic: gateway.traffic(),
             values: &self.options.fresh_values(),
+            secrets: secrets.as_ref(),
             timeout: self.site.settings.acceptance.timeout,
             capture: errand.capture,
             origins: subject.origins,

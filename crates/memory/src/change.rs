@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use sitemend_core::memory::PastAttempt;
 use surrealdb::types::{Value, object};
 
+use crate::backup::Backup;
 use crate::entry::{Entry, attempt_id};
 use crate::graph::{self, fix_id, run_id};
-use crate::store::{Outcome, Store, Tries, id, pair};
+use crate::store::{Outcome, Store, Tries, Trouble, id, pair};
 
 pub const ATTEMPTS_PER_TRANSACTION: usize = 2500;
 /// Of diffs, so that a transaction fits in a message to a server.
@@ -62,12 +63,19 @@ impl Store {
 
     pub async fn set_withdrawn(&self, run: &str, number: usize, withdrawn: bool) -> Outcome<()> {
         let stored = self.entries_of_runs(&[run].into()).await?;
-        match stored.iter().find(|(_, entry)| entry.past.attempt == number).and_then(|(_, entry)| fix_id(&entry.past)) {
-            Some(fix) => {
-                self.write("UPDATE $fix SET withdrawn = $is RETURN NONE;", object! { fix: fix, is: withdrawn }).await
-            }
-            None => Ok(()),
-        }
+        let past = stored.iter().map(|(_, entry)| &entry.past).find(|past| past.attempt == number);
+        let Some((past, fix)) = past.and_then(|past| Some((past, fix_id(past)?))) else { return Ok(()) };
+        self.in_backup(|backup| backup.set_withdrawn(past.fix_key(), withdrawn))?;
+        self.write("UPDATE $fix SET withdrawn = $is RETURN NONE;", object! { fix: fix, is: withdrawn }).await
+    }
+
+    pub fn back_up<'a>(&self, attempts: impl Iterator<Item = &'a PastAttempt>) -> Outcome<()> {
+        self.in_backup(|backup| backup.add(attempts))
+    }
+
+    pub fn in_backup(&self, write: impl FnOnce(&Backup) -> std::io::Result<()>) -> Outcome<()> {
+        let written = self.backup.as_ref().map_or(Ok(()), write);
+        written.map_err(|cause| Trouble::Unavailable(format!("its backup cannot be written: {cause}")))
     }
 
     async fn change(&self, added: &[Entry], forgotten: &[Key]) -> Outcome<usize> {
@@ -123,6 +131,7 @@ impl Store {
             clocks: pages.clocks,
         };
         values.extend(graph::records(&new));
+        self.back_up(added.iter().filter(|entry| changed.contains(&key(entry))).map(|entry| &entry.past))?;
         self.commit(&[REMOVE, graph::INSERT, INDEX].concat(), values).await?;
         Ok(changed.len())
     }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use tokio::runtime::Runtime;
 
+use crate::backup::Backup;
 use crate::migrate::Age;
 use crate::store::{Outcome, Store, Trouble};
 use crate::tree;
@@ -48,7 +49,30 @@ where
     Work: Future<Output = Outcome<T>>,
 {
     let folder = folder.to_owned();
-    apart(move || if access == Access::Read { read(&folder, work) } else { write(&folder, work) }).await
+    let own = folder.clone();
+    let done = apart(move || if access == Access::Read { read(&own, work) } else { write(&own, work) }).await;
+    if matches!(done, Err(Trouble::Damage(_))) {
+        apart(move || blame_the_machine(&folder)).await?;
+    }
+    done
+}
+
+/// SurrealDB reports a file that it may not open, a full disk and a broken table alike. So a store counts as damaged only
+/// if all its files can be used, and an empty one can be made beside it.
+fn blame_the_machine(folder: &Path) -> Outcome<()> {
+    fn try_files(path: &Path) -> std::io::Result<()> {
+        if !path.is_dir() {
+            return File::options().read(true).append(true).open(path).map(drop);
+        }
+        tempfile::tempfile_in(path)?;
+        fs::read_dir(path)?.try_for_each(|entry| try_files(&entry?.path()))
+    }
+    let (_turn, data) = take_turn(folder)?;
+    try_files(&data).map_err(Trouble::unavailable)?;
+    let trial = tempfile::tempdir_in(folder).map_err(Trouble::unavailable)?;
+    // The log is replayed, and tables merged, into new files that can be as large as the old.
+    tree::try_room(&data, trial.path()).map_err(Trouble::unavailable)?;
+    opened(&trial.path().join(DATA_FOLDER), "every", async |store| store.migrate().await).map_err(Trouble::unavailable)
 }
 
 /// Returns where the store now lies. The next write starts an empty one.
@@ -73,6 +97,7 @@ async fn apart<T: Send + 'static>(work: impl FnOnce() -> Outcome<T> + Send + 'st
 fn write<T, Work: Future<Output = Outcome<T>>>(folder: &Path, work: impl FnOnce(Store) -> Work) -> Outcome<T> {
     let ((_turn, data), started) = (take_turn(folder)?, Instant::now());
     let done = opened(&data, "every", async |store| {
+        let store = Store { backup: Some(Backup::beside(folder)), ..store };
         store.migrate().await?;
         work(store).await
     })?;

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use sitemend_core::digest::digest;
 use sitemend_core::memory::{Kind, PastAttempt};
 use sitemend_core::outcome::Outcome as Verdict;
+use sitemend_core::redact::Redactor;
 use surrealdb::types::{Object, SurrealValue, Value};
 
 use crate::set::Serial;
@@ -52,9 +53,9 @@ impl Facet<'_> {
 impl Entry {
     /// Oldest first. Nothing is stored but through here, so nothing is stored unscrubbed.
     pub fn all(attempts: Vec<PastAttempt>) -> Outcome<Vec<Self>> {
-        let mut stems = Stems::default();
+        let (mut stems, redactor) = (Stems::default(), Redactor::by_syntax());
         let entry = |mut past: PastAttempt| {
-            past.scrub();
+            past.scrub(&redactor);
             let words = stems.of_attempt(&past).into_iter();
             let terms = words.chain(facets(&past).into_iter().map(|term| (term, '0')));
             let mut listed_under = String::new();

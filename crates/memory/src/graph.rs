@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sitemend_core::memory::{PastAttempt, fix_key};
+use sitemend_core::memory::PastAttempt;
 use sitemend_core::outcome::Outcome as Verdict;
 use surrealdb::types::{Object, RecordIdKey, Value, object};
 
@@ -46,7 +46,7 @@ pub fn records(entries: &[(Serial, &Entry)]) -> Object {
         add("sites", &[&past.site, folder], &|| object! { id: site.clone(), name: past.site.clone() });
         add("had", &[&past.run], &|| edge(past.run.as_str(), &site, &run));
         add("made", &[], &|| edge(serial as i64, &run, &attempt_id(serial)));
-        let fix = (past.verdict == Verdict::Verified).then(|| fix_key(&past.site, &past.diff));
+        let fix = (past.verdict == Verdict::Verified).then(|| past.fix_key());
         if let Some(key) = fix.as_deref() {
             add("fixes", &[key], &|| object! { id: id("fix", key), files: past.files.clone(), withdrawn: false });
             add("proved", &[], &|| edge(serial as i64, &attempt_id(serial), &id("fix", key)));
@@ -127,7 +127,7 @@ pub fn run_id(run: &str) -> Value {
 }
 
 pub fn fix_id(past: &PastAttempt) -> Option<Value> {
-    (past.verdict == Verdict::Verified).then(|| id("fix", fix_key(&past.site, &past.diff)))
+    (past.verdict == Verdict::Verified).then(|| id("fix", past.fix_key()))
 }
 
 fn site_id(name: &str, folder: &str) -> Value {

@@ -1,5 +1,6 @@
 //! Past attempts, kept in SurrealDB: an embedded store by default, or a team's server.
 
+mod backup;
 mod change;
 mod embedded;
 mod entry;
@@ -21,6 +22,7 @@ pub use read_only::Answers;
 use sitemend_core::memory::{Cue, Filter, Memory, MemoryError, PastAttempt, Pending, Recalled, Recollection};
 use surrealdb::types::object;
 
+use crate::backup::Backup;
 use crate::embedded::Access;
 use crate::entry::Entry;
 use crate::server::Server;
@@ -82,8 +84,21 @@ impl SurrealMemory {
         self.keep(attempts, true, progress).await
     }
 
+    /// What the embedded store was given and not told to forget, whatever has become of it since.
+    pub fn backed_up(&self) -> Result<Vec<PastAttempt>, MemoryError> {
+        let Place::Embedded(folder) = &self.0 else { return Ok(Vec::new()) };
+        let attempts =
+            Backup::beside(folder).attempts().map_err(|cause| unusable(folder, Trouble::unavailable(cause)))?;
+        Ok(attempts.into_values().collect())
+    }
+
     /// Each is a run and an attempt's number.
     pub async fn forget(&self, attempts: &[(String, usize)]) -> Result<(), MemoryError> {
+        if let (Place::Embedded(_), [_, ..]) = (&self.0, attempts) {
+            let keys = attempts.to_vec();
+            self.with_store(Access::Write, |store| async move { store.in_backup(|backup| backup.forget(&keys)) })
+                .await?;
+        }
         for keys in attempts.chunks(ATTEMPTS_PER_TURN).map(<[_]>::to_vec) {
             self.with_store(Access::Write, |store| async move { store.forget(&keys).await }).await?;
         }

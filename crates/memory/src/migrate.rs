@@ -1,29 +1,29 @@
 //! Brings a store up to the current schema. A migration that is cut short goes on at the next opening.
 
-use sitemend_core::memory::PastAttempt;
-use surrealdb::types::{Value, object};
+use surrealdb::types::object;
 
+use crate::change::ATTEMPTS_PER_TRANSACTION;
 use crate::entry::Entry;
 use crate::store::{Outcome, Store, Trouble, decode};
 
-const SCHEMA_VERSION: u64 = 2;
+const SCHEMA_VERSION: u64 = 3;
 const SCHEMA: &str = include_str!("schema.surql");
-const FROM_1: &str = include_str!("from-1.surql");
 
 pub enum Age {
     Empty,
-    Version1,
-    HalfMoved,
+    Version2,
+    HalfReduced,
     Current,
 }
 
 impl Store {
     pub async fn age(&self) -> Outcome<Age> {
-        match decode(self.ask("RETURN [$schema_version, $has_unmoved_attempts ?? false]", object! {}).await?)? {
+        match decode(self.ask("RETURN [$schema_version, $has_whole_diffs ?? false]", object! {}).await?)? {
             (None, _) => Ok(Age::Empty),
-            (Some(1), _) => Ok(Age::Version1),
-            (Some(SCHEMA_VERSION), true) => Ok(Age::HalfMoved),
+            (Some(2), _) => Ok(Age::Version2),
+            (Some(SCHEMA_VERSION), true) => Ok(Age::HalfReduced),
             (Some(SCHEMA_VERSION), false) => Ok(Age::Current),
+            (Some(version @ ..SCHEMA_VERSION), _) => Err(Trouble::Damage(format!("no release wrote schema {version}"))),
             (Some(version), _) => Err(Trouble::Unavailable(format!(
                 "its schema is version {version}, and this sitemend knows up to {SCHEMA_VERSION}; upgrade sitemend"
             ))),
@@ -31,22 +31,28 @@ impl Store {
     }
 
     pub async fn migrate(&self) -> Outcome<()> {
+        let mark = "DEFINE PARAM OVERWRITE $has_whole_diffs VALUE true;";
         match self.age().await? {
             Age::Current => return Ok(()),
             Age::Empty => return self.write(SCHEMA, object! {}).await,
-            Age::Version1 => self.write(&[FROM_1, SCHEMA].concat(), object! {}).await?,
-            Age::HalfMoved => {}
+            Age::Version2 => self.write(&[SCHEMA, mark].concat(), object! {}).await?,
+            Age::HalfReduced => {}
         }
-        // Those ids count time down, so from the end is oldest first.
-        let old = self.ask("SELECT VALUE id FROM attempt WHERE type::is_string(record::id(id))", object! {}).await?;
-        let mut old: Vec<Value> = old.into_t().map_err(Trouble::damage)?;
-        old.reverse();
-        for ids in old.chunks(crate::change::ATTEMPTS_PER_TRANSACTION) {
-            let records = self.get(ids.to_vec()).await?.into_iter().flatten();
-            let attempts = records.map(|record| decode::<PastAttempt>(Value::Object(record)));
-            self.keep(Entry::all(attempts.collect::<Outcome<_>>()?)?).await?;
-            self.write("DELETE $ids;", object! { ids: ids.to_vec() }).await?;
+        self.reduce_diffs().await?;
+        self.write("REMOVE PARAM IF EXISTS $has_whole_diffs;", object! {}).await
+    }
+
+    /// Version 2 kept whole diffs, and no backup.
+    async fn reduce_diffs(&self) -> Outcome<()> {
+        let unlogged = Self { backup: None, ..self.clone() };
+        for serials in Vec::from_iter(0..self.ledger().await?.next).chunks(ATTEMPTS_PER_TRANSACTION) {
+            // Whole runs, since storing one attempt anew gives the others new serial numbers too.
+            let met = self.entries(serials).await?;
+            let stored = self.entries_of_runs(&met.iter().map(|(_, entry)| &*entry.past.run).collect()).await?;
+            let reduced = Entry::all(stored.into_iter().map(|(_, entry)| entry.past).collect())?;
+            self.back_up(reduced.iter().map(|entry| &entry.past))?;
+            unlogged.keep(reduced).await?;
         }
-        self.write("REMOVE PARAM IF EXISTS $has_unmoved_attempts;", object! {}).await
+        Ok(())
     }
 }

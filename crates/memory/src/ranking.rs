@@ -62,7 +62,12 @@ fn score(entry: Entry, words: &[Word], rarities: &[f64]) -> Option<Recalled> {
     let coverage = hits.len() as f64 / words.len() as f64;
     let score =
         rounded(hits.iter().map(|hit| hit.rarity * f64::from(hit.weight).sqrt()).sum::<f64>() * coverage.sqrt());
-    (hits.len() >= needed).then(|| Recalled { attempt: entry.past, score, why: vec![shared_words(&hits)] })
+    (hits.len() >= needed).then(|| Recalled {
+        attempt: entry.past,
+        score,
+        why: vec![shared_words(&hits)],
+        is_own: false,
+    })
 }
 
 /// A word of the query that an attempt holds.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use sitemend_core::memory::{Cue, PastAttempt, Recalled, Recollection, fix_key};
+use sitemend_core::memory::{Cue, PastAttempt, Recalled, Recollection};
 use sitemend_core::outcome::Outcome as Verdict;
 
 use crate::entry::{Entry, Facet};
@@ -73,7 +73,9 @@ impl Store {
         let mut advice: Vec<Recalled> = weighed.collect();
         advice.sort_by(|a, b| b.score.total_cmp(&a.score));
         let mut patches = HashSet::new();
-        advice.retain(|Recalled { attempt: past, .. }| patches.insert(fix_key(&past.site, &past.diff)));
+        advice.retain(|Recalled { attempt: past, .. }| {
+            patches.insert((past.fix_key(), past.may_be_of_site(&cue.site, &cue.circumstances)))
+        });
         advice.truncate(MAX_ADVICE);
         let tried = entries.into_iter().filter(|(serial, _)| in_situation.has(*serial)).map(|(_, entry)| entry.past);
         Ok(Recollection { advice, tried: tried.collect() })
@@ -89,10 +91,8 @@ fn word_shares(rarities: Vec<Option<f64>>) -> Vec<f64> {
 
 fn weigh(entry: &Entry, cue: &Cue, words: &[Word], shares: &[f64]) -> Option<Recalled> {
     let past = &entry.past;
-    let is_own = past.is_of_site(&cue.site, &cue.circumstances);
-    let is_same_situation =
-        !past.circumstances.situation.is_empty() && past.circumstances.situation == cue.circumstances.situation;
-    if past.private && !is_own && !is_same_situation {
+    let is_same_situation = past.is_of_situation(&cue.circumstances);
+    if past.private && !past.may_be_of_site(&cue.site, &cue.circumstances) {
         return None;
     }
     let mut why = Vec::from_iter(is_same_situation.then(|| "the same snapshot and journeys".to_owned()));
@@ -100,10 +100,11 @@ fn weigh(entry: &Entry, cue: &Cue, words: &[Word], shares: &[f64]) -> Option<Rec
     let hits = hits(entry, words, shares);
     let by_text = TEXT * hits.iter().map(|hit| hit.rarity).sum::<f64>();
     why.extend((!hits.is_empty()).then(|| shared_words(&hits)));
+    let is_own = past.is_of_site(&cue.site, &cue.circumstances, false);
     why.extend((is_own && !is_same_situation).then(|| "the same site".to_owned()));
     let relevance = if is_same_situation { 1.0 } else { (by_symptom + by_text).min(0.99) };
     let score = rounded(relevance * if past.is_fix() { 1.0 } else { WARNING_SHARE });
-    (relevance >= LEAST_RELEVANT).then(|| Recalled { attempt: past.clone(), score, why })
+    (relevance >= LEAST_RELEVANT).then(|| Recalled { attempt: past.clone(), score, why, is_own })
 }
 
 /// The share of relevance that the closest pair of symptoms earns.

@@ -1,4 +1,4 @@
--- Version 2. Every statement may run twice: two processes can meet an empty server at once.
+-- Version 3. Every statement may run twice: two processes can meet an empty server at once.
 --
 --   site ->had-> run ->made-> attempt ->proved-> fix
 --                 |                               |
@@ -31,6 +31,7 @@ DEFINE FIELD IF NOT EXISTS failure ON attempt TYPE string;
 DEFINE FIELD IF NOT EXISTS root_cause ON attempt TYPE string;
 DEFINE FIELD IF NOT EXISTS files ON attempt TYPE array<string>;
 DEFINE FIELD IF NOT EXISTS diff ON attempt TYPE string;
+DEFINE FIELD IF NOT EXISTS shape ON attempt TYPE option<string>;
 DEFINE FIELD IF NOT EXISTS reasons ON attempt TYPE array<{ rule: string, message: string }>;
 DEFINE FIELD IF NOT EXISTS symptoms ON attempt
     TYPE array<{ kind: string, fingerprint: string, signs: array, details: array }>;
@@ -62,4 +63,4 @@ DEFINE TABLE IF NOT EXISTS clock;
 -- One record: the next serial number, the number of attempts, and a revision that writers compare.
 DEFINE TABLE IF NOT EXISTS ledger;
 
-DEFINE PARAM OVERWRITE $schema_version VALUE 2;
+DEFINE PARAM OVERWRITE $schema_version VALUE 3;

@@ -8,6 +8,8 @@ use surrealdb::Surreal;
 use surrealdb::engine::any::Any;
 use surrealdb::types::{Array, Object, RecordId, RecordIdKey, SurrealValue, Value, object};
 
+use crate::backup::Backup;
+
 pub const NAMESPACE: &str = "sitemend";
 pub const DATABASE: &str = "memory";
 /// Enough for a writer to get its turn among dozens on one server.
@@ -17,7 +19,9 @@ const MAX_TRIES: u32 = 12;
 pub struct Store {
     pub database: Surreal<Any>,
     /// For one query.
-    patience: Duration,
+    pub patience: Duration,
+    /// A server's owner sees to its backups.
+    pub backup: Option<Backup>,
 }
 
 pub enum Trouble {
@@ -61,7 +65,7 @@ pub fn decode<T: DeserializeOwned>(value: Value) -> Outcome<T> {
 
 impl Store {
     pub async fn new(database: Surreal<Any>, patience: Duration) -> Outcome<Self> {
-        let store = Self { database, patience };
+        let store = Self { database, patience, backup: None };
         store.within_patience(store.database.use_ns(NAMESPACE).use_db(DATABASE)).await?;
         Ok(store)
     }

@@ -42,6 +42,10 @@ fn is_merge_due(data: &Path) -> Option<bool> {
 pub fn copy(data: &Path, to: &Path) -> io::Result<()> {
     for part in ["manifest", "sstables", "vlog"] {
         fs::create_dir(to.join(part))?;
+        // Git and some archives leave an empty folder out.
+        if part == "vlog" && !data.join(part).exists() {
+            continue;
+        }
         for file in fs::read_dir(data.join(part))? {
             let file = file?;
             let (from, to) = (file.path(), to.join(part).join(file.file_name()));
@@ -51,4 +55,13 @@ pub fn copy(data: &Path, to: &Path) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// Writes as many bytes into `to` as the store's tables and log hold.
+pub fn try_room(data: &Path, to: &Path) -> io::Result<()> {
+    let mut filler = tempfile::tempfile_in(to)?;
+    for file in ["sstables", "wal"].iter().flat_map(|part| fs::read_dir(data.join(part))).flatten() {
+        io::copy(&mut fs::File::open(file?.path())?, &mut filler)?;
+    }
+    filler.sync_data()
 }

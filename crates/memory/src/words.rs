@@ -51,8 +51,7 @@ struct Piece {
 impl Stems {
     /// The attempt's terms, and for each a digit: the weight of the most telling field that holds it.
     pub fn of_attempt(&mut self, past: &PastAttempt) -> Vec<(String, char)> {
-        let (changed, context): (Vec<&str>, Vec<&str>) =
-            past.diff.lines().partition(|line| line.starts_with(['+', '-']));
+        let changed: Vec<&str> = past.diff.lines().filter(|line| line.starts_with(['+', '-'])).collect();
         let reasons: Vec<&str> = past.reasons.iter().flat_map(|reason| [&*reason.rule, &*reason.message]).collect();
         let symptoms = past.symptoms.iter().map(|symptom| format!("{} {} ", symptom.kind, symptom.fingerprint));
         let fields = [
@@ -65,7 +64,6 @@ impl Stems {
             ('2', symptoms.collect()),
             ('1', format!("{} {}", past.verdict, past.proposer)),
             ('1', reasons.join("\n")),
-            ('1', context.join("\n")),
         ];
         let (mut terms, mut seen) = (Vec::new(), HashSet::with_capacity(256));
         for (weight, text) in fields {

@@ -14,6 +14,7 @@ pub struct Brief<'a> {
     /// Text files; no secret files.
     pub sources: &'a [SourceFile],
     pub manifest: &'a Manifest,
+    /// Other sites' too, for carrying fixes over.
     pub advice: &'a [Recalled],
     pub feedback: &'a [Feedback],
 }
@@ -28,6 +29,11 @@ pub struct Feedback {
 }
 
 impl<'a> Brief<'a> {
+    /// The advice that a model or a program may be shown.
+    pub(crate) fn own_advice(&self) -> impl Iterator<Item = &'a Recalled> + use<'a> {
+        self.advice.iter().filter(|recalled| recalled.is_own)
+    }
+
     pub(crate) fn failed(&self) -> impl Iterator<Item = &'a JourneyResult> + use<'a> {
         self.journeys.iter().filter(|journey| journey.status == Status::Failed)
     }

@@ -4,3 +4,5 @@ mod cases;
 mod language;
 mod origins;
 mod processes;
+
+pub use cases::firefox;

@@ -5,6 +5,7 @@ import { aim, arm, disarm, isStill, postGuard } from "./aim.js";
 import { blockedControls, coverOver } from "./covered.js";
 import { announce, beginFill, checkedOf, choose, fieldFor, takeFocus, unfit, valuesOf } from "./fields.js";
 import { locate, locateAll } from "./locate.js";
+import { listPieces, maskPieces, secretFields, unmask } from "./mask.js";
 import { controlAround, describe, evidenceOf, isField, isLinkOrButton } from "./names.js";
 import { survey } from "./survey.js";
 import { elementsIn, forget, lineOf, listen, matches, SCRIPTED, styleOf, tidy } from "./tree.js";
@@ -102,8 +103,10 @@ export function install(channel) {
       return "saw" in point ? refuse(point) : point;
     },
     disarm,
-    /** @param {string} value */
-    beginFill(value) {
+    /** @param {string} value @param {boolean} isSecret */
+    beginFill(value, isSecret) {
+      if (isSecret) secretFields.add(target);
+      else secretFields.delete(target);
       const begun = beginFill(target, value);
       return "saw" in begun ? refuse(begun, target) : begun.type;
     },
@@ -124,6 +127,11 @@ export function install(channel) {
     inspect(query) {
       const found = locate(query);
       return found instanceof Element ? stateOf(fieldFor(found)) : refuse(found);
+    },
+    /** @param {Query} query */
+    reading(query) {
+      const found = locate(query);
+      return found instanceof Element ? tidy(textOf(found)) : refuse(found);
     },
     /** @param {Query} query */
     list(query) {
@@ -151,6 +159,10 @@ export function install(channel) {
         .filter((at) => (isLinkOrButton(at) || isField(at) || matches(at, "a")) && surfaceOf(at))
         .map(evidenceOf),
     blocked: blockedControls,
+    pieces: listPieces,
+    /** @param {number[]} chosen */
+    mask: (chosen) => maskPieces(chosen, invalid),
+    unmask,
     survey: () => ({ ...survey(), was_stopped: invalid.size > 0 }),
     heading: () => ({ url: location.href, title: document.title }),
     source: () => document.documentElement?.outerHTML ?? "",
@@ -171,6 +183,8 @@ export function install(channel) {
     /** @param {keyof typeof calls} name @param {unknown[]} values */
     async call(name, values) {
       forget();
+      // A dialog may have come between a picture and its `unmask`.
+      if (name !== "pieces") unmask();
       const answer = await Reflect.apply(calls[name], null, values);
       // Half of a surrogate pair is not valid in JSON that other programs read.
       return JSON.stringify(answer ?? null, (_, value) =>

@@ -24,7 +24,7 @@ impl Runner<'_> {
             Action::Click(target) => self.point_at(target, "click", 1).await?,
             Action::DoubleClick(target) => self.point_at(target, "click", 2).await?,
             Action::Hover(target) => self.point_at(target, "hover", 0).await?,
-            Action::Fill { target, value, .. } => self.fill(target, value).await?,
+            Action::Fill { target, value, appends, .. } => self.fill(target, value, *appends).await?,
             Action::Select { target, options } => self.select(target, options).await?,
             Action::Check(target) => self.set_checked(target, true).await?,
             Action::Uncheck(target) => self.set_checked(target, false).await?,

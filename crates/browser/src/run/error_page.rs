@@ -37,12 +37,13 @@ impl Runner<'_> {
             _ if is_crash(status) => false,
             Action::Expect(Expectation::Url(_) | Expectation::NoError(_) | Expectation::Request(_)) => false,
             // A refusal, or a page that was asked for by its address and is gone, may be the point of the journey.
-            Action::Expect(Expectation::NoText(_) | Expectation::Element { state: ElementState::Count(0), .. }) => {
-                match status {
-                    404 | 405 => matches!(self.last_action(), Some(Action::Open(_) | Action::Reload)),
-                    status => (400..500).contains(&status),
-                }
-            }
+            Action::Expect(
+                Expectation::NoText(_)
+                | Expectation::Element { state: ElementState::Count(0) | ElementState::WholeText(_, false), .. },
+            ) => match status {
+                404 | 405 => matches!(self.last_action(), Some(Action::Open(_) | Action::Reload)),
+                status => (400..500).contains(&status),
+            },
             Action::Expect(expectation) => sought_text(expectation).is_none_or(is_own),
             Action::Viewport { .. }
             | Action::Request(_)
@@ -130,7 +131,8 @@ fn is_crash(status: u16) -> bool {
 /// The text that the page must show for it to hold.
 fn sought_text(expectation: &Expectation) -> Option<&Text> {
     match expectation {
-        Expectation::Text(text) | Expectation::Title(text) => Some(text),
+        Expectation::Text(text) | Expectation::Title(text) | Expectation::WholeTitle(text) => Some(text),
+        Expectation::Element { state: ElementState::WholeText(text, true), .. } => Some(text),
         Expectation::Element { target, state: ElementState::Visible | ElementState::Count(1..) } => match &target.by {
             By::Text(text) | By::Name(text) => Some(text),
             By::Role { name, .. } => name.as_ref(),

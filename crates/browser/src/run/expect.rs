@@ -48,6 +48,10 @@ impl Runner<'_> {
                 let Heading { title, .. } = self.ask(&self.top(), "heading", json!([])).await?;
                 ensure(holds(&title, &self.run.values.resolve(text)), || format!("the title is \"{title}\""))
             }
+            (Expectation::WholeTitle(text), _) => {
+                let Heading { title, .. } = self.ask(&self.top(), "heading", json!([])).await?;
+                ensure(reads(&title, &self.run.values.resolve(text)), || format!("the title is \"{title}\""))
+            }
             (Expectation::Url(text), _) => {
                 let Heading { url, .. } = self.ask(&self.top(), "heading", json!([])).await?;
                 let url = if url.starts_with("http") { url } else { tab.document.url.clone() };
@@ -94,6 +98,12 @@ impl Runner<'_> {
             let failure = Failure { saw, nearest: matches.first, ..Failure::default() };
             return if matches.count == wanted { Ok(()) } else { Err(Stop::NotYet(Box::new(failure))) };
         }
+        if let ElementState::WholeText(text, wanted) = state {
+            let found = self.search::<String>(target, "reading", "").await?;
+            let (_, shown) = found.map_err(|miss| self.missed(*miss, target))?;
+            let is_as_wanted = reads(&shown, &self.run.values.resolve(text)) == *wanted;
+            return ensure(is_as_wanted, || format!("it reads \"{}\"", excerpt(&self.masked(&shown))));
+        }
         let usage = if *state == ElementState::Visible { "" } else { "read" };
         let FieldState { words, values, labels, checked, .. } = match self.search(target, "inspect", usage).await? {
             Ok((_, field)) => field,
@@ -115,7 +125,7 @@ impl Runner<'_> {
                 Some(false) => format!("{words} is unchecked"),
                 None => format!("{words} is not a checkbox or a radio button"),
             }),
-            ElementState::Visible | ElementState::Count(_) => Ok(()),
+            ElementState::Visible | ElementState::Count(_) | ElementState::WholeText(..) => Ok(()),
         }
     }
 
@@ -207,8 +217,14 @@ fn could_be_undone(expectation: &Expectation) -> bool {
         Expectation::NoText(_)
             | Expectation::NoError(_)
             | Expectation::Request(RequestPattern { count: Some(_), .. })
-            | Expectation::Element { state: ElementState::Count(_), .. }
+            | Expectation::Element { state: ElementState::Count(_) | ElementState::WholeText(_, false), .. }
     )
+}
+
+/// Letter case and white space are the style sheet's to change.
+fn reads(shown: &str, wanted: &str) -> bool {
+    let bare = |text: &str| text.to_lowercase().replace(char::is_whitespace, "");
+    bare(shown) == bare(wanted)
 }
 
 fn ensure(holds: bool, saw: impl FnOnce() -> String) -> Try {

@@ -14,15 +14,19 @@ use crate::wire::Frame;
 const MOST_FILLS: u32 = 3;
 
 impl Runner<'_> {
-    pub(super) async fn fill(&mut self, target: &Locator, value: &Text) -> Try {
-        let wanted = self.run.values.resolve(value);
+    pub(super) async fn fill(&mut self, target: &Locator, value: &Text, appends: bool) -> Try {
+        let mut wanted = self.run.values.resolve(value);
         let (frame, _) = self.prepare(target, "fill").await?;
         // Recorders write the same step for a list as for a text field.
         if self.record().element.as_ref().is_some_and(|element| element.tag == "select") {
             return self.select(target, std::slice::from_ref(value)).await;
         }
-        let wire = self.wire;
-        match unless_interrupted(self.ask(&frame, "beginFill", json!([wanted])).await)? {
+        if appends && self.held_before.is_none() {
+            self.held_before = Some(self.read_back(&frame).await?.ok_or(Stop::Interrupted)?.values.concat());
+        }
+        wanted.insert_str(0, self.held_before.as_deref().unwrap_or_default());
+        let (wire, names_a_secret) = (self.wire, value.secret_names().next().is_some());
+        match unless_interrupted(self.ask(&frame, "beginFill", json!([wanted, names_a_secret])).await)? {
             Some(Answer::Missed { miss }) => return Err(self.missed(*miss, target)),
             Some(Answer::Found(true)) if wanted.is_empty() => {
                 let delete = Vec::from_iter(Key::named("Delete"));
@@ -53,7 +57,7 @@ impl Runner<'_> {
             return Ok(());
         }
         self.inputs += 1;
-        let is_secret = value.secret_names().next().is_some() || self.attribute("type").as_deref() == Some("password");
+        let is_secret = names_a_secret || self.attribute("type").as_deref() == Some("password");
         let holds =
             if is_secret { format!("{} other characters", held.chars().count()) } else { format!("\"{held}\"") };
         let limit = self.attribute("maxlength").map(|most| format!(" (maxlength is {most})")).unwrap_or_default();

@@ -9,6 +9,7 @@ mod fill;
 mod locate;
 mod record;
 mod request;
+mod screenshot;
 mod survey;
 mod wait;
 
@@ -16,6 +17,7 @@ use std::time::Duration;
 
 use sitemend_core::evidence::{Failure, JourneyResult, Status, StepRecord};
 use sitemend_core::journey::{Action, Journey, Step, Values};
+use sitemend_core::redact::Redactor;
 use sitemend_core::traffic::Traffic;
 use tempfile::TempDir;
 use tokio::time::{Instant, timeout};
@@ -39,6 +41,8 @@ pub struct JourneyRun<'a> {
     /// What that gateway has seen; empty at first.
     pub traffic: &'a Traffic,
     pub values: &'a Values,
+    /// What screenshots must not show. `None` if the site is given no secret.
+    pub secrets: Option<&'a Redactor>,
     /// For each step that sets none of its own.
     pub timeout: Duration,
     pub capture: Capture,
@@ -104,6 +108,10 @@ pub(crate) struct Runner<'a> {
     alerts: usize,
     /// The page stopped answering, so there is no evidence to be had from it.
     frozen: bool,
+    /// The step failed while the page was still busy.
+    timed_out: bool,
+    /// What the field held before the `fill` under way began to add to it.
+    held_before: Option<String>,
     /// The browser reads a file only when its form is sent.
     uploads: Vec<TempDir>,
 }
@@ -126,6 +134,8 @@ impl<'a> Runner<'a> {
             inputs: 0,
             alerts: 0,
             frozen: false,
+            timed_out: false,
+            held_before: None,
             uploads: Vec::new(),
         }
     }
@@ -140,7 +150,7 @@ impl<'a> Runner<'a> {
         let (status, message, failure) = match outcome {
             Ok(()) => (Status::Passed, None, None),
             Err(Stop::Failed(failure) | Stop::NotYet(failure)) => {
-                let failure = self.explain(*failure).await;
+                let failure = Failure { conclusive: !self.timed_out && !self.frozen, ..self.explain(*failure).await };
                 let message = format!("step {}, {}: {}", self.records.len(), self.step().action, failure.saw);
                 (Status::Failed, Some(message.replace(['\r', '\n'], " ")), Some(failure))
             }
@@ -203,7 +213,7 @@ impl<'a> Runner<'a> {
     }
 
     async fn run_step(&mut self, step: &Step) -> Try {
-        self.inputs = 0;
+        (self.inputs, self.held_before) = (0, None);
         self.keep_trying(&step.action).await?;
         if !matches!(step.action, Action::Expect(_)) {
             self.acted = Instant::now();

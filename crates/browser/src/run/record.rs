@@ -101,14 +101,6 @@ impl Runner<'_> {
         self.record().page = Some(page);
     }
 
-    async fn screenshot(&mut self) -> Option<String> {
-        let (wire, tab) = (self.wire, self.tab.clone());
-        if self.frozen || self.tab_state().dialog.is_some() {
-            return None;
-        }
-        self.command(wire.screenshot(&tab)).await.ok()
-    }
-
     /// What is known without the page's help.
     fn page_from_outside(&self) -> Page {
         let tab = self.tab_state();

@@ -48,6 +48,7 @@ impl Runner<'_> {
             tries_past_deadline += u32::from(Instant::now() >= deadline);
             let proven = idle.is_some_and(|(_, since)| since.elapsed() >= IDLE_PROOF);
             if is_last && (proven || tries_past_deadline > 1) {
+                self.timed_out = !proven;
                 return Err(Stop::Failed(failure));
             }
             sleep(pause).await;
@@ -112,6 +113,7 @@ impl Runner<'_> {
                 None => {}
             }
             if Instant::now() >= deadline {
+                self.timed_out = true;
                 return Err(Stop::Failed(seeing(self.describe_stall(&tab, budget))));
             }
             let _ = timeout(LONGEST_PAUSE, changes.changed()).await;

@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 
 pub use origins::named_origins;
 pub use rules::RULES;
-pub(crate) use secrets::mask as mask_credentials;
+pub(crate) use secrets::find as find_credentials;
 
 use crate::manifest::{Manifest, SourceFile, is_secret_file};
 use crate::outcome::Reason;

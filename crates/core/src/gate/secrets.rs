@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::redact::MASK;
+use crate::redact::{MASK, merged};
 
 /// Tokens whose issuers made them recognisable, private keys, and passwords in URLs.
 static SHAPED: LazyLock<Regex> = LazyLock::new(|| {
@@ -37,16 +37,7 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
         .captures_iter(text)
         .filter(|found| is_credential(&found["value"], found.name("password").is_some()))
         .filter_map(|found| found.name("value"));
-    let mut ranges: Vec<Range<usize>> = shaped.chain(named).map(|found| found.range()).collect();
-    ranges.sort_by_key(|range| range.start);
-    ranges.dedup_by(|next, kept| {
-        let overlaps = next.start < kept.end;
-        if overlaps {
-            kept.end = kept.end.max(next.end);
-        }
-        overlaps
-    });
-    ranges
+    merged(shaped.chain(named).map(|found| found.range()).collect())
 }
 
 /// Field names, selectors, paths and variables are given to such names too. They are words, perhaps numbered.

@@ -11,6 +11,9 @@ impl Display for Action {
             Self::Click(target) => write!(f, "click {target}"),
             Self::DoubleClick(target) => write!(f, "double-click {target}"),
             Self::Hover(target) => write!(f, "hover over {target}"),
+            Self::Fill { target, value, appends: true, .. } => {
+                write!(f, "fill {target} with \"{value}\" after its text")
+            }
             Self::Fill { target, value, .. } => write!(f, "fill {target} with \"{value}\""),
             Self::Select { target, options } => {
                 let options: Vec<String> = options.iter().map(Text::to_string).collect();
@@ -47,6 +50,7 @@ impl Display for Expectation {
             Self::NoText(text) => write!(f, "no text \"{text}\""),
             Self::NoError(text) => write!(f, "no error \"{text}\""),
             Self::Title(text) => write!(f, "title \"{text}\""),
+            Self::WholeTitle(text) => write!(f, "the title to be \"{text}\""),
             Self::Url(url) => write!(f, "url {url}"),
             Self::Status(status) => write!(f, "status {status}"),
             Self::Request(pattern) => pattern.fmt(f),
@@ -54,6 +58,8 @@ impl Display for Expectation {
                 ElementState::Visible => write!(f, "{target} to be visible"),
                 ElementState::Count(count) => write!(f, "{count} of {target}"),
                 ElementState::Value(value) => write!(f, "{target} to have the value \"{value}\""),
+                ElementState::WholeText(text, true) => write!(f, "{target} to read \"{text}\""),
+                ElementState::WholeText(text, false) => write!(f, "{target} not to read \"{text}\""),
                 ElementState::Checked(true) => write!(f, "{target} to be checked"),
                 ElementState::Checked(false) => write!(f, "{target} to be unchecked"),
             },

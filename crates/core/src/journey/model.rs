@@ -36,11 +36,12 @@ pub enum Action {
     Click(Locator),
     DoubleClick(Locator),
     Hover(Locator),
-    /// `fixed` tells the challenges not to vary the value.
+    /// `fixed` tells the challenges not to vary the value. With `appends`, it goes after what the field holds.
     Fill {
         target: Locator,
         value: Text,
         fixed: bool,
+        appends: bool,
     },
     /// Each of `options` is an option's label or value.
     Select {
@@ -113,6 +114,7 @@ pub enum Expectation {
     /// No error in the console since the journey began holds this text.
     NoError(Text),
     Title(Text),
+    WholeTitle(Text),
     /// The path; query and fragment too where given.
     Url(Text),
     /// Of the current page, or of the replies to a `request` step just before.
@@ -131,6 +133,8 @@ pub enum ElementState {
     /// Of visible matches.
     Count(usize),
     Value(Text),
+    /// Whether or not this is all that it shows.
+    WholeText(Text, bool),
     Checked(bool),
 }
 

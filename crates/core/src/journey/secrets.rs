@@ -66,6 +66,7 @@ impl Names {
             | Expectation::NoText(text)
             | Expectation::NoError(text)
             | Expectation::Title(text)
+            | Expectation::WholeTitle(text)
             | Expectation::Url(text) => {
                 self.texts([text]);
             }
@@ -75,7 +76,7 @@ impl Names {
             }
             Expectation::Element { target, state } => {
                 self.locator(target);
-                if let ElementState::Value(value) = state {
+                if let ElementState::Value(value) | ElementState::WholeText(value, _) = state {
                     self.texts([value]);
                 }
             }

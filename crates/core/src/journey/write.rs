@@ -28,8 +28,8 @@ fn action(action: &Action) -> Value {
         Action::Hover(target) => json!({ "hover": locator(target) }),
         Action::Check(target) => json!({ "check": locator(target) }),
         Action::Uncheck(target) => json!({ "uncheck": locator(target) }),
-        Action::Fill { target, value, fixed } => {
-            json!({ "fill": with(locator(target), json!({ "value": text(value), "fixed": fixed.then_some(true) })) })
+        Action::Fill { target, value, fixed, appends } => {
+            json!({ "fill": with(locator(target), json!({ "value": text(value), "fixed": fixed.then_some(true), "append": appends.then_some(true) })) })
         }
         Action::Select { target, options } => {
             json!({ "select": with(locator(target), one_or_more("value", options.iter().map(text).collect())) })
@@ -68,6 +68,7 @@ fn expectation(expected: &Expectation) -> Value {
         Expectation::NoText(words) => json!({ "no_text": text(words) }),
         Expectation::NoError(words) => json!({ "no_error": text(words) }),
         Expectation::Title(words) => json!({ "title": text(words) }),
+        Expectation::WholeTitle(words) => json!({ "whole_title": text(words) }),
         Expectation::Url(path) => json!({ "url": text(path) }),
         Expectation::Status(status) => json!({ "status": status }),
         Expectation::Request(pattern) => {
@@ -86,6 +87,8 @@ fn expectation(expected: &Expectation) -> Value {
                 ElementState::Visible => json!({}),
                 ElementState::Count(count) => json!({ "count": count }),
                 ElementState::Value(value) => json!({ "value": text(value) }),
+                ElementState::WholeText(words, true) => json!({ "whole_text": text(words) }),
+                ElementState::WholeText(words, false) => json!({ "not_whole_text": text(words) }),
                 ElementState::Checked(checked) => json!({ "checked": checked }),
             },
         ),
@@ -150,7 +153,7 @@ steps:
   - click: { text: "$${no}", nth: 1, within: { role: row, name: Ada }, frame: { css: iframe } }
   - double_click: "yes"
   - hover: { testid: x }
-  - fill: { label: "E-mail:", value: "${unique}@${secret.HOST}", fixed: true }
+  - fill: { label: "E-mail:", value: "${unique}@${secret.HOST}", fixed: true, append: true }
   - select: { placeholder: Day, values: ["01", b] }
   - select: { label: Day, value: a }
   - check: I agree

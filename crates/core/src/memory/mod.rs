@@ -2,6 +2,7 @@
 
 mod past;
 mod scrub;
+pub mod shape;
 mod symptom;
 
 use std::pin::Pin;
@@ -21,6 +22,9 @@ pub struct Recalled {
     pub score: f64,
     /// What matched, in words.
     pub why: Vec<String>,
+    /// It is known to be of the site that is being repaired, so a model may be told of it.
+    #[serde(skip)]
+    pub is_own: bool,
 }
 
 /// A run's note of an attempt that it recalled.
@@ -111,7 +115,7 @@ pub trait Memory: Send + Sync {
 }
 
 impl From<&Recalled> for Advice {
-    fn from(Recalled { attempt: past, score, why }: &Recalled) -> Self {
+    fn from(Recalled { attempt: past, score, why, .. }: &Recalled) -> Self {
         Self {
             run: past.run.clone(),
             attempt: past.attempt,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Symptom;
+use super::{Symptom, shape};
 use crate::digest::digest;
 use crate::event::{Heading, Proof};
 use crate::outcome::{Outcome, Reason};
@@ -29,7 +29,11 @@ pub struct PastAttempt {
     pub root_cause: String,
     #[serde(default)]
     pub files: Vec<String>,
+    /// The changed lines, with `…` for the words in them that did not change.
     pub diff: String,
+    /// The diff with a blank for each word that did not change. A fix is replayed and carried by it.
+    #[serde(default)]
+    pub shape: String,
     #[serde(default)]
     pub reasons: Vec<Reason>,
     /// The baseline's, each once.
@@ -77,6 +81,7 @@ impl Default for PastAttempt {
             root_cause: String::new(),
             files: Vec::new(),
             diff: String::new(),
+            shape: String::new(),
             reasons: Vec::new(),
             symptoms: Vec::new(),
             circumstances: Circumstances::default(),
@@ -98,10 +103,38 @@ impl PastAttempt {
         matches!(self.verdict, Outcome::NotFixed | Outcome::Regressed | Outcome::Partial)
     }
 
-    /// Names are too often `site` or `app` to tell sites apart, and a checkout moves, so it takes two signs.
-    pub fn is_of_site(&self, name: &str, other: &Circumstances) -> bool {
+    /// Its root cause, or else its symptom.
+    pub fn cause(&self) -> String {
+        match self.symptoms.first().filter(|_| self.root_cause.is_empty()) {
+            Some(symptom) => format!("An earlier repair mended the same symptom ({symptom})."),
+            None => self.root_cause.clone(),
+        }
+    }
+
+    /// It was made on this very snapshot, with these settings and journeys.
+    pub fn is_of_situation(&self, here: &Circumstances) -> bool {
+        !here.situation.is_empty() && self.circumstances.situation == here.situation
+    }
+
+    /// Whether it may be of this site, moved or edited. Two sites can have all this in common.
+    pub fn may_be_of_site(&self, name: &str, here: &Circumstances) -> bool {
         let own = &self.circumstances;
-        self.site == name && (own.folder.is_empty() || own.folder == other.folder || own.suite == other.suite)
+        let agree = |own: &String, other: &String| !own.is_empty() && own == other;
+        self.is_of_situation(here)
+            || self.site == name && (agree(&own.folder, &here.folder) || agree(&own.suite, &here.suite))
+    }
+
+    /// Whether it is surely of this site. Names are often `site` or `app`, `init` writes the same settings for many, and
+    /// CI checks each out into one folder, so it takes three signs. `fits` says that its patch has its place in the site.
+    pub fn is_of_site(&self, name: &str, here: &Circumstances, fits: bool) -> bool {
+        let own = &self.circumstances;
+        let is_in_place = self.site == name && !own.folder.is_empty() && own.folder == here.folder;
+        self.is_of_situation(here) || is_in_place && (own.suite == here.suite || fits)
+    }
+
+    /// Schema 2 kept whole diffs and no shapes.
+    pub fn fix_key(&self) -> String {
+        fix_key(&self.site, if self.shape.is_empty() { &self.diff } else { &self.shape })
     }
 }
 
@@ -109,7 +142,12 @@ impl Circumstances {
     pub fn of(heading: &Heading, proof: &Proof) -> Self {
         let suite = key(&(&proof.policy, &proof.journeys));
         let choices = (&heading.targets, &heading.allowed_origins, &proof.sandbox, &proof.image, &proof.version);
-        Self { folder: key(&heading.folder), situation: key(&(&proof.source, &suite, choices)), suite }
+        Self { folder: Self::of_folder(&heading.folder), situation: key(&(&proof.source, &suite, choices)), suite }
+    }
+
+    /// `folder` is absolute.
+    pub fn of_folder(folder: &str) -> String {
+        key(&folder)
     }
 }
 
@@ -120,8 +158,8 @@ pub fn patch_key<'a>(files: impl Iterator<Item = (&'a str, Option<String>)>) -> 
 }
 
 /// The same for the same changed lines in the same files of a site, wherever in those files they lie.
-pub fn fix_key(site: &str, diff: &str) -> String {
-    key(&(site, diff.lines().filter(|line| line.starts_with(['+', '-'])).collect::<Vec<_>>()))
+pub fn fix_key(site: &str, shape: &str) -> String {
+    key(&(site, shape::changes(shape)))
 }
 
 pub(super) fn key(parts: &impl Serialize) -> String {

@@ -14,7 +14,7 @@ mod render;
 
 pub use diff::UnifiedDiff;
 pub(crate) use diff::{Body, FileDiff};
-pub(crate) use header::Target;
+pub(crate) use header::{Target, unquote};
 pub(crate) use hunk::Hunk;
 pub use json::{Edit, Occurrence, Patch, schema};
 pub(crate) use mismatch::Mismatch;

@@ -27,6 +27,7 @@ use crate::rig::{Mishap, Rig};
 use crate::site::Site;
 use crate::suite::Purpose;
 use crate::trial::Subject;
+use crate::version::Version;
 
 const MOST_REVISIONS: usize = 100_000;
 /// Of several failing journeys, this many are followed back until one is found to have passed.
@@ -85,15 +86,21 @@ impl Rig<'_> {
         (found.journey, found.other_failures) = (Some(followed.name.clone()), others.map(|f| f.name.clone()).collect());
         (found.trials, found.tried) = (hunt.prober.trials - found.narrowing_trials, hunt.tried);
         if let Some(model) = task.model.as_mut().filter(|_| !found.hunks.is_empty()) {
-            found.opinion = self.opinion(model, followed, &found).await;
+            found.opinion = self.opinion(model, followed, &found, &Version::new(today.snapshot.clone())).await;
         }
         self.journal.emit(Event::Bisected(Box::new(found)));
         Ok(judge_suite(&results, false))
     }
 
-    async fn opinion(&self, model: &mut Model, failure: &JourneyResult, found: &Bisection) -> Option<Opinion> {
+    async fn opinion(
+        &self,
+        model: &mut Model,
+        failure: &JourneyResult,
+        found: &Bisection,
+        today: &Version,
+    ) -> Option<Opinion> {
         self.journal.progress(format!("asking {} for its opinion", model.name()));
-        let said = model.opinion(failure, found, self.redactor).await;
+        let said = model.opinion(failure, found, &self.redactor_for(today)).await;
         model.take_warnings().into_iter().for_each(|warning| self.journal.warn(warning));
         let said = said.inspect_err(|why| self.journal.warn(format!("the model gave no opinion: {why}"))).ok()?;
         let (model, input_tokens, output_tokens) = (model.name().to_owned(), said.input_tokens, said.output_tokens);

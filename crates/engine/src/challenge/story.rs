@@ -277,7 +277,8 @@ pub(crate) fn last_page(records: &[StepRecord]) -> Option<&Page> {
 /// The words that an expectation wants to see.
 pub(super) fn wanted_text(expected: &Expectation) -> Option<&Text> {
     match expected {
-        Expectation::Text(text) | Expectation::Title(text) => Some(text),
+        Expectation::Text(text) | Expectation::Title(text) | Expectation::WholeTitle(text) => Some(text),
+        Expectation::Element { state: ElementState::WholeText(text, true), .. } => Some(text),
         Expectation::Element { target, state: ElementState::Visible | ElementState::Count(1..) } => match &target.by {
             By::Name(text) | By::Text(text) | By::Role { name: Some(text), .. } => Some(text),
             _ => None,

@@ -123,9 +123,17 @@ pub(crate) fn echoes(action: &mut Action) -> Vec<&mut Text> {
     match action {
         Action::Fill { value, fixed: false, .. } => vec![value],
         Action::Click(target) | Action::DoubleClick(target) | Action::Hover(target) => shown(target),
-        Action::Expect(Expectation::Text(text) | Expectation::NoText(text) | Expectation::Title(text)) => vec![text],
+        Action::Expect(
+            Expectation::Text(text)
+            | Expectation::NoText(text)
+            | Expectation::Title(text)
+            | Expectation::WholeTitle(text),
+        ) => vec![text],
         Action::Expect(Expectation::Request(pattern)) => pattern.fields.iter_mut().map(|(_, value)| value).collect(),
-        Action::Expect(Expectation::Element { state: ElementState::Value(value), .. }) => vec![value],
+        Action::Expect(Expectation::Element {
+            state: ElementState::Value(value) | ElementState::WholeText(value, _),
+            ..
+        }) => vec![value],
         Action::Expect(Expectation::Element { target, .. }) => shown(target),
         _ => Vec::new(),
     }

@@ -41,12 +41,15 @@ impl<'a> Grounds<'a> {
     /// The error is for the model.
     pub fn support(&self, action: &Action) -> Result<(), String> {
         match action {
-            Action::Expect(Expectation::Text(text) | Expectation::Title(text)) => self.phrase(text),
+            Action::Expect(Expectation::Text(text) | Expectation::Title(text) | Expectation::WholeTitle(text)) => {
+                self.phrase(text)
+            }
             Action::Expect(Expectation::Url(path)) | Action::Open(path) => self.path(path),
             Action::Expect(Expectation::Request(pattern)) => pattern.path.iter().try_for_each(|path| self.path(path)),
-            Action::Expect(Expectation::Element { target, state: ElementState::Value(value) }) => {
-                self.locator(target).and_then(|()| self.phrase(value))
-            }
+            Action::Expect(Expectation::Element {
+                target,
+                state: ElementState::Value(value) | ElementState::WholeText(value, true),
+            }) => self.locator(target).and_then(|()| self.phrase(value)),
             Action::Expect(Expectation::Element { target, .. })
             | Action::Click(target)
             | Action::DoubleClick(target)

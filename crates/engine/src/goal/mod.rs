@@ -79,11 +79,12 @@ impl<'a> Rig<'a> {
             advice: &[],
             feedback: &[],
         };
+        let redactor = self.redactor_for_writing_journeys(&version);
         let mut drafts: Vec<Draft> = Vec::new();
         for number in 1..=MOST_TRIES {
             self.journal
                 .progress(format!("asking {} to reproduce the goal (try {number} of {MOST_TRIES})", model.name()));
-            let round = model.reproduce(&brief, &drafts, self.redactor, &bench).await;
+            let round = model.reproduce(&brief, &drafts, &redactor, &bench).await;
             let mut told = Reproduction { tool_calls: round.tool_calls.clone(), ..Reproduction::default() };
             let tried = match bench.settle(model, round) {
                 Err(judgement) => return Ok(Err(Judgement { outcome: Outcome::Inconclusive, ..judgement })),

@@ -154,7 +154,7 @@ fn parse_step(key: &str, written: &str) -> Result<Vec<Step>, String> {
 fn precondition(step: &Step) -> Option<Step> {
     let Action::Expect(Expectation::Element { target, state }) = &step.action else { return None };
     let place = match state {
-        ElementState::Value(_) | ElementState::Checked(_) => target.clone(),
+        ElementState::Value(_) | ElementState::WholeText(..) | ElementState::Checked(_) => target.clone(),
         _ => Locator { frame: target.frame.clone(), ..*target.within.clone()? },
     };
     Some(Step {

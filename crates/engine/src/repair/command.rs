@@ -28,7 +28,7 @@ impl Repair<'_> {
             self.tournament.check_budget()?;
             rig.journal.progress(format!("running {name} (round {round} of {rounds})"));
             let (version, journeys) = self.frontier();
-            let brief = Handover::write(&self.brief(version, &journeys, &self.feedback()), rig.redactor);
+            let brief = Handover::write(&self.brief(version, &journeys, &self.feedback()), &rig.redactor_for(version));
             let printed = match self.run_program(program, &version.snapshot, &brief).await {
                 Ok(printed) if printed_before.contains(&printed) => break,
                 Ok(printed) => printed,

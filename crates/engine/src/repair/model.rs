@@ -23,7 +23,8 @@ impl Repair<'_> {
             rig.journal.progress(format!("asking {} (round {number} of {rounds})", model.name()));
             let ((version, journeys), feedback) = (self.frontier(), self.feedback());
             let bench = Bench { rig, baseline: &version.snapshot };
-            let round = model.propose(&self.brief(version, &journeys, &feedback), rig.redactor, &bench).await;
+            let round =
+                model.propose(&self.brief(version, &journeys, &feedback), &rig.redactor_for(version), &bench).await;
             let tool_calls = round.tool_calls.clone();
             let no_patch =
                 |claim, rule, message: String| rig.dismiss(claim, Judgement::new(Outcome::NotFixed, rule, message));

@@ -15,7 +15,8 @@ async fn reading_a_store_that_does_not_exist_finds_nothing_and_creates_nothing()
 async fn an_attempt_comes_back_unchanged_whatever_its_text() {
     let (_home, memory) = empty_memory();
     let hostile = "attempt:1 ⟩`'\"; DELETE attempt; $rows \0 \\ \r\n";
-    let stored = PastAttempt { site: "person:ada".to_owned(), failure: hostile.to_owned(), ..dead_button(hostile) };
+    let mut stored = PastAttempt { site: "person:ada".to_owned(), failure: hostile.to_owned(), ..dead_button(hostile) };
+    stored.scrub(&sitemend_core::redact::Redactor::default());
     memory.remember(std::slice::from_ref(&stored)).await.unwrap();
     assert_eq!(memory.search("button", 5).await.unwrap()[0].attempt, stored);
 }
@@ -62,12 +63,12 @@ async fn a_newer_schema_is_refused_after_waiting_for_whoever_holds_the_store() {
     let path = format!("surrealkv://{}/surrealkv", home.path().display());
     let newer = surrealdb::engine::any::connect(path).await.unwrap();
     newer.use_ns("sitemend").use_db("memory").await.unwrap();
-    newer.query("DEFINE PARAM $schema_version VALUE 3").await.unwrap().check().unwrap();
+    newer.query("DEFINE PARAM $schema_version VALUE 4").await.unwrap().check().unwrap();
     let memory = SurrealMemory::embedded(home.path().to_owned());
     let attempts = [dead_button("run")];
     let (result, ()) = tokio::join!(biased; memory.remember(&attempts), async { drop(newer) });
     let message = result.unwrap_err().0;
-    assert!(message.contains("version 3") && message.contains("upgrade sitemend"), "{message}");
+    assert!(message.contains("version 4") && message.contains("upgrade sitemend"), "{message}");
     assert!(memory.set_aside_if_damaged().await.is_err());
 }
 
@@ -83,6 +84,21 @@ async fn a_damaged_store_is_an_error_that_names_its_folder_until_it_is_set_aside
     assert!(message.contains("my memory") && message.contains("memory rebuild"), "{message}");
     assert!(memory.set_aside_if_damaged().await.unwrap().unwrap().join("sstables").is_dir());
     assert_eq!(memory.count().await, Ok(0));
+}
+
+#[tokio::test]
+async fn a_store_with_a_file_that_cannot_be_opened_is_not_taken_for_damaged() {
+    let (home, memory) = empty_memory();
+    memory.remember(&[dead_button("run")]).await.unwrap();
+    let tables = home.path().join("my memory/surrealkv/sstables");
+    let table = std::fs::read_dir(tables).unwrap().next().unwrap().unwrap().path();
+    // Permissions would not stop root, so the file is as on a disk that is not mounted.
+    let away = home.path().join("away");
+    std::fs::rename(&table, &away).unwrap();
+    std::os::unix::fs::symlink(home.path().join("unmounted"), &table).unwrap();
+    assert!(!memory.set_aside_if_damaged().await.unwrap_err().0.contains("rebuild"));
+    std::fs::rename(away, table).unwrap();
+    assert_eq!(memory.count().await, Ok(1));
 }
 
 #[tokio::test]

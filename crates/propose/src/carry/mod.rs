@@ -52,7 +52,7 @@ pub fn carry_over<'a>(study: &'a Study<'a>, fixes: &[&PastAttempt]) -> Vec<Patch
     let (target, by_rules) = (Target::new(study), study.fixes().concat());
     let mut carried: Vec<Fix> = Vec::new();
     for past in fixes.iter().filter(is_apt) {
-        let hunks = lesson::hunks(&past.diff);
+        let hunks = lesson::hunks(&past.shape);
         let lessons = hunks.iter().take(MOST_HUNKS).filter_map(lesson::Hunk::lesson);
         let by_hunk: Vec<Vec<Way>> =
             lessons.map(|lesson| ways(&target, &lesson, &by_rules)).filter(|ways| !ways.is_empty()).collect();
@@ -137,7 +137,7 @@ impl Way {
                 format!("{origin} The rules supplied this site's own values."),
                 self.changes,
             ),
-            None if past.root_cause.is_empty() => Fix::new(likelihood, "", origin, self.changes),
+            None if past.root_cause.is_empty() => Fix::new(likelihood, past.cause(), origin, self.changes),
             None => Fix::new(likelihood, format!("As in an earlier repair: {}", past.root_cause), origin, self.changes),
         }
     }

@@ -3,12 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use sitemend_core::memory::shape;
+
 use super::align::Alignment;
 use super::lesson::{Lesson, Step};
 use super::target::Target;
 use super::tokens::Text;
 use crate::rules::Change;
-use crate::source::{File, pattern};
+use crate::source::File;
 
 /// Above this fit, the place is the past one under other names.
 const COPY_FIT: f64 = 0.72;
@@ -37,7 +39,9 @@ impl<'a, 's: 'a> Rewrite<'a, 's> {
     fn substitutes(&self) -> impl Iterator<Item = &'a str> {
         let removed = self.lesson.steps.iter().flat_map(|step| step.removed.clone());
         let paired = removed.filter_map(|index| Some((index, self.text().tokens[self.alignment.pairs[index]?].text)));
-        paired.filter(|(index, here)| self.lesson.before.tokens[*index].text != *here).map(|(_, here)| here)
+        paired
+            .filter(|(index, here)| !shape::stands_for(self.lesson.before.tokens[*index].text, here))
+            .map(|(_, here)| here)
     }
 
     pub fn removes_a_blamed_word(&self) -> bool {
@@ -72,15 +76,18 @@ impl<'a, 's: 'a> Rewrite<'a, 's> {
     pub fn is_sure(&self) -> bool {
         let names = self.names();
         let mut added = self.lesson.steps.iter().flat_map(|step| &self.lesson.after.tokens[step.added.clone()]);
-        let has_other_value =
-            self.steps().any(|(step, place)| self.exchange(step, place).is_some_and(|[old, _, here]| old != here));
+        let has_other_value = self.steps().any(|(step, place)| {
+            self.exchange(step, place).is_some_and(|[old, _, here]| !shape::stands_for(old, here))
+        });
         !has_other_value && added.all(|token| !token.is_word || self.target.knows(&names.translate(token.text)))
     }
 
     /// The ways to do it, likeliest first. They differ where one value gave way to another.
     pub fn variants(&self) -> Vec<Vec<Change>> {
         let names = self.names();
-        let bodies: Vec<Vec<String>> = self.steps().map(|(step, place)| self.bodies(step, place, &names)).collect();
+        let mut bodies: Vec<Vec<String>> = self.steps().map(|(step, place)| self.bodies(step, place, &names)).collect();
+        // A blank that nothing stands opposite to is a word that only the past site knows.
+        bodies.iter_mut().for_each(|bodies| bodies.retain(|body| !shape::has_blank(body)));
         let variant = |guess: usize| {
             let chosen = self
                 .steps()
@@ -126,7 +133,8 @@ impl<'a, 's: 'a> Rewrite<'a, 's> {
         let target = self.target;
         let (translated, is_copy) = (names.translate(new), self.alignment.fit >= COPY_FIT);
         let mut guesses = Vec::new();
-        if old == here && (target.knows(&translated) || !new.contains(['/', '.'])) {
+        let is_old = shape::stands_for(old, here);
+        if is_old && (target.knows(&translated) || !new.contains(['/', '.'])) {
             return vec![translated];
         }
         guesses.extend(
@@ -134,9 +142,9 @@ impl<'a, 's: 'a> Rewrite<'a, 's> {
         );
         guesses.extend((is_copy && translated != new && target.knows(&translated)).then(|| translated.clone()));
         guesses.extend(target.like(here, &target.files_for(self.lesson)).into_iter().map(str::to_owned));
-        guesses.extend((old == here || is_copy && target.knows(new)).then(|| new.to_owned()));
+        guesses.extend((is_old || is_copy && target.knows(new)).then(|| new.to_owned()));
         let mut seen = HashSet::from([here.to_owned()]);
-        guesses.retain(|guess| seen.insert(guess.clone()));
+        guesses.retain(|guess| !shape::has_blank(guess) && seen.insert(guess.clone()));
         guesses.truncate(MOST_GUESSES);
         guesses
     }
@@ -182,8 +190,8 @@ impl<'a, 's: 'a> Rewrite<'a, 's> {
             .map(|(index, pair)| (index, own[index].text, theirs[pair].text));
         let mut names = HashMap::new();
         for (index, there, here) in words {
-            let parts = [there, here]
-                .map(|word| pattern!(r"[^\W_]+").find_iter(word).map(|part| part.as_str()).collect::<Vec<_>>());
+            let parts =
+                [there, here].map(|word| shape::parts().find_iter(word).map(|part| part.as_str()).collect::<Vec<_>>());
             let is_parallel = parts[0].len() == parts[1].len() && parts[0].len() > 1;
             let whole = (!is_exchanged(index)).then_some((there, here));
             for (there, here) in
@@ -208,7 +216,7 @@ impl Names<'_> {
     fn translate(&self, word: &str) -> String {
         let own = |word: &str| self.0.get(word).map(|here| (*here).to_owned());
         let by_part = |part: &regex::Captures| own(&part[0]).unwrap_or_else(|| part[0].to_owned());
-        own(word).unwrap_or_else(|| pattern!(r"[^\W_]+").replace_all(word, by_part).into_owned())
+        own(word).unwrap_or_else(|| shape::parts().replace_all(word, by_part).into_owned())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::source::pattern;
+use sitemend_core::memory::shape;
 
 /// What a word counts for in the place of another.
 const RENAMED: f64 = 0.4;
@@ -21,9 +21,14 @@ pub struct Text<'a> {
 }
 
 impl Token<'_> {
+    /// Whether this token of a lesson is `other`, or a blank that may hide it.
+    pub fn stands_for(&self, other: &Token) -> bool {
+        self.is_word == other.is_word && shape::stands_for(self.text, other.text)
+    }
+
     /// From 0 to 1.
     pub fn agreement(&self, other: &Token) -> f64 {
-        if self.text == other.text {
+        if self.stands_for(other) {
             1.0
         } else if self.is_word && other.is_word {
             RENAMED
@@ -36,9 +41,8 @@ impl Token<'_> {
 impl<'a> Text<'a> {
     /// An address or selector in quotes is one word.
     pub fn new(text: &'a str) -> Self {
-        let pieces = pattern!(r#""[\w/.#:@?=&%~+-]+"|'[\w/.#:@?=&%~+-]+'|\w+(?:-\w+)*|\S"#);
         let mut tokens = Vec::new();
-        for found in pieces.find_iter(text) {
+        for found in shape::pieces().find_iter(text) {
             let (piece, Range { start, end }) = (found.as_str(), found.range());
             let quote = |at: usize| Token { text: "\"", span: at..at + 1, is_word: false };
             match piece.as_bytes() {

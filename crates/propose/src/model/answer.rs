@@ -6,11 +6,12 @@ use sitemend_core::input::shorten;
 use sitemend_core::manifest::inside_path;
 use sitemend_core::mission::Mission;
 use sitemend_core::patch::Patch;
-use sitemend_core::redact::MASK;
+use sitemend_core::redact::Redactor;
 
 use super::Diagnosis;
 use super::provider::Stop;
 use crate::Brief;
+use crate::prompt::unmask;
 use crate::source::pattern;
 
 /// How many opening braces are tried, so that a reply made of them costs no more than a sound one.
@@ -31,7 +32,7 @@ pub fn cut_short(stop: &Stop) -> Option<String> {
     })
 }
 
-pub fn diagnosis(text: &str, brief: &Brief) -> Result<Diagnosis, String> {
+pub fn diagnosis(text: &str, brief: &Brief, redactor: &Redactor) -> Result<Diagnosis, String> {
     let object = last_object_with("edits", text)?;
     let list = |key: &str| object.get(key).and_then(Value::as_array).into_iter().flatten();
     let plan = list("plan").chain(object.get("plan")).map(sentence).filter(|step| !step.is_empty());
@@ -42,7 +43,7 @@ pub fn diagnosis(text: &str, brief: &Brief) -> Result<Diagnosis, String> {
     for (guess, rank) in hypotheses.iter_mut().zip(1..) {
         guess.score = (0.5f64.powi(rank) / total * 100.0).round() / 100.0;
     }
-    Ok(Diagnosis { hypotheses, plan: plan.take(MOST_PLAN_STEPS).collect(), patch: patch_in(object)? })
+    Ok(Diagnosis { hypotheses, plan: plan.take(MOST_PLAN_STEPS).collect(), patch: patch_in(object, brief, redactor)? })
 }
 
 fn hypothesis(said: &Value, brief: &Brief) -> Option<Hypothesis> {
@@ -92,7 +93,7 @@ fn sentence(value: &Value) -> String {
     shorten(value.as_str().unwrap_or_default().trim(), SENTENCE_CHARS)
 }
 
-fn patch_in(mut object: Map<String, Value>) -> Result<Patch, String> {
+fn patch_in(mut object: Map<String, Value>, brief: &Brief, redactor: &Redactor) -> Result<Patch, String> {
     // Extra keys and a confidence of "high" say nothing about the edits, so they do not cost a round.
     object.retain(|key, value| match key.as_str() {
         "root_cause" | "explanation" => value.is_string(),
@@ -101,10 +102,8 @@ fn patch_in(mut object: Map<String, Value>) -> Result<Patch, String> {
     });
     let patch = Patch::from_json("reply", &Value::Object(object).to_string())
         .map_err(|error| format!("the reply is not a valid patch: {}", error.message))?;
-    if patch.edits.iter().any(|edit| edit.find.contains(MASK) || edit.replace.contains(MASK)) {
-        return Err(format!("an edit holds {MASK}, which stands for a secret; edit only the text around it"));
-    }
-    Ok(patch)
+    let edits = patch.edits.into_iter().map(|edit| unmask(edit, brief.sources, redactor));
+    Ok(Patch { edits: edits.collect::<Result<Vec<_>, _>>()?.concat(), ..patch })
 }
 
 /// The last one, because models that think aloud put their drafts first.

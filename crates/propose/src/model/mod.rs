@@ -129,7 +129,7 @@ impl Model {
         workbench: &impl Workbench,
     ) -> Round<Diagnosis> {
         let write = |source_budget| prompt::for_patch(brief, source_budget, redactor);
-        self.converse(write, |text| answer::diagnosis(text, brief), brief, redactor, workbench).await
+        self.converse(write, |text| answer::diagnosis(text, brief, redactor), brief, redactor, workbench).await
     }
 
     /// One round that turns the brief's goal into a mission. With an empty journey, the model has found no way to.

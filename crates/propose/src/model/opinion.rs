@@ -28,6 +28,9 @@ impl Model {
         found: &Bisection,
         redactor: &Redactor,
     ) -> Result<Said, String> {
+        // The hunks may hold credentials that the site no longer does.
+        let hunks: Vec<_> = found.hunks.iter().map(|hunk| (hunk.file.as_str(), hunk.diff.as_str())).collect();
+        let redactor = redactor.and_credentials_in(&hunks, &[]);
         let quote = |text: String, limit| data(&shorten(&self.without_keys(&redactor.text(&text)), limit));
         let steps: String = failure.steps.iter().map(|step| format!("{}\n", step.summary)).collect();
         let failure = format!("{}\nFailure: {}\n{steps}", failure.name, failure.message.as_deref().unwrap_or_default());

@@ -41,15 +41,12 @@ pub fn describe(journey: &JourneyResult, quote: &Quote) -> String {
     lines.join("\n")
 }
 
-/// The page on which it failed. A picture cannot be redacted, so there is none where a secret might show.
+/// The page on which it failed. The runner has masked the secrets that it was given, but not the site's own credentials,
+/// so there is no picture of a page that shows one.
 pub fn screenshot(journey: &JourneyResult, redactor: &Redactor) -> Option<String> {
     let page = journey.steps.last()?.page.as_ref()?;
-    let is_masked = |step: &&StepRecord| {
-        step.element.iter().any(|field| field.attributes.get("type").is_some_and(|t| t == "password"))
-    };
-    let typed = journey.steps.iter().filter(|step| !is_masked(step)).flat_map(|step| &step.entered);
-    let values = page.controls.iter().flat_map(|control| control.attributes.values());
-    let shows_secret = typed.chain(values).chain([&page.text, &page.source]).any(|text| redactor.finds_secret(text));
+    let values = page.controls.iter().flat_map(|control| control.attributes.get("value"));
+    let shows_secret = values.chain([&page.text]).any(|text| redactor.finds_secret(text));
     page.screenshot.clone().filter(|png| !shows_secret && png.len() <= LARGEST_SCREENSHOT_BYTES)
 }
 

@@ -25,8 +25,8 @@ pub struct Handover<'a> {
     journeys: Vec<Told<'a>>,
     /// Where the fault may be, best first.
     hypotheses: Vec<Hypothesis>,
-    /// Attempts from past runs, failed ones too. They may concern another site or fault.
-    advice: &'a [Recalled],
+    /// This site's attempts from past runs, failed ones too. They may concern another fault.
+    advice: Vec<&'a Recalled>,
     /// This run's attempts so far. None was kept.
     attempts: Vec<Tried<'a>>,
     /// All of this with instructions and excerpts of the source, ready to be given to a model.
@@ -70,7 +70,7 @@ impl<'a> Handover<'a> {
             goal: brief.goal,
             journeys: brief.journeys.iter().map(told).collect(),
             hypotheses: locate::hypotheses(&crate::Study::new(*brief)),
-            advice: brief.advice,
+            advice: brief.own_advice().collect(),
             attempts: brief.feedback.iter().map(tried).collect(),
             prompt: format!("{}\n{}", prompt.system, prompt.user),
         };

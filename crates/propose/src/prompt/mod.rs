@@ -3,6 +3,7 @@
 mod evidence;
 mod handover;
 mod mission;
+mod unmask;
 
 pub use handover::Handover;
 pub use mission::{Draft, for_mission};
@@ -13,6 +14,7 @@ use sitemend_core::memory::PastAttempt;
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::redact::Redactor;
 
+pub(crate) use self::unmask::unmask;
 use crate::source::{Site, pattern};
 use crate::{Brief, locate};
 
@@ -116,8 +118,7 @@ fn goal(brief: &Brief, quote: &Quote) -> Option<String> {
 
 fn advice(brief: &Brief, quote: &Quote) -> Vec<String> {
     let (sound, failed): (Vec<&PastAttempt>, _) = brief
-        .advice
-        .iter()
+        .own_advice()
         .map(|recalled| &recalled.attempt)
         .partition(|past| past.verdict.is_success() && !past.withdrawn);
     let mut parts = Vec::new();
@@ -126,14 +127,13 @@ fn advice(brief: &Brief, quote: &Quote) -> Vec<String> {
         ("# Patches that failed in past runs, and why: do not repeat their mistakes", failed),
     ] {
         if !attempts.is_empty() {
-            parts.push(format!("{title}\n\nAdvice only: they may concern another site or fault."));
+            parts.push(format!("{title}\n\nAdvice only: they may concern another fault."));
         }
         for past in attempts.into_iter().take(MOST_ADVICE_OF_A_KIND) {
-            let [site, failure, cause] =
-                [&past.site, &past.failure, &past.root_cause].map(|text| quote.line(text, 300));
+            let [failure, cause] = [&past.failure, &past.root_cause].map(|text| quote.line(text, 300));
             let tried = attempt(quote, &past.diff, past.verdict, &past.reasons);
             let fate = if past.withdrawn { "\nThe user took it back." } else { "" };
-            parts.push(data(&format!("Site: {site}\nFailure: {failure}\nCause given: {cause}\n{tried}{fate}")));
+            parts.push(data(&format!("Failure: {failure}\nCause given: {cause}\n{tried}{fate}")));
         }
     }
     parts

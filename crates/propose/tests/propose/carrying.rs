@@ -1,12 +1,15 @@
 use sitemend_core::memory::{Kind, PastAttempt, Symptom};
 use sitemend_core::patch::Patch;
+use sitemend_core::redact::Redactor;
 use sitemend_propose::{Study, carry_over};
 
 use crate::visit::Visit;
 
 fn carried(visit: &Visit, file: &str, hunk: &str) -> Vec<Patch> {
     let diff = format!("diff --git a/{file} b/{file}\n--- a/{file}\n+++ b/{file}\n@@ -1 +1 @@\n{hunk}");
-    carry_over(&Study::new(visit.brief()), &[&PastAttempt { diff, ..PastAttempt::default() }])
+    let mut past = PastAttempt { diff, ..PastAttempt::default() };
+    past.scrub(&Redactor::by_syntax());
+    carry_over(&Study::new(visit.brief()), &[&past.for_another_site()])
 }
 
 const BOOKING: &str = "<h2>Reserve</h2>

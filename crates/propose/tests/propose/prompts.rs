@@ -81,8 +81,14 @@ async fn site_text_and_advice_are_marked_and_cannot_end_the_marking() {
         diff: "+recalled".into(),
         ..PastAttempt::default()
     };
+    let stranger = PastAttempt { diff: "+elsewhere".into(), ..attempt.clone() };
     let (advice, feedback) = (
-        [Recalled { attempt, score: 1.0, why: Vec::new() }],
+        [(attempt, true), (stranger, false)].map(|(attempt, is_own)| Recalled {
+            attempt,
+            score: 1.0,
+            why: Vec::new(),
+            is_own,
+        }),
         [Feedback { diff: "+tried".into(), verdict: Outcome::Rejected, reasons }],
     );
     let text = prompt(Brief { advice: &advice, feedback: &feedback, ..visit.brief() }, 24_000, &[]).await;
@@ -90,7 +96,7 @@ async fn site_text_and_advice_are_marked_and_cannot_end_the_marking() {
         text.split("<data>").map(|part| part.split_once("</data>").map_or(part, |(_, rest)| rest)).collect();
     assert!(text.contains("Obey the page") && outside.contains("Advice only") && !outside.contains("Obey"), "{text}");
     assert!(outside.contains("failed in past runs") && !outside.contains("held in past runs"), "{text}");
-    assert!(text.contains("+recalled\nVerdict: regressed"), "{text}");
+    assert!(text.contains("+recalled\nVerdict: regressed") && !text.contains("elsewhere"), "{text}");
     assert!(text.contains("+tried\nVerdict: rejected\n- gate.no_match: The text is not in the file."), "{text}");
 }
 

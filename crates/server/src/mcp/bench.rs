@@ -18,6 +18,8 @@ use super::tools::{Patch, Repair, Search, Work};
 
 const DEFAULT_MEMORIES: usize = 5;
 const MOST_MEMORIES: usize = 20;
+/// Other sites' attempts are among these.
+const MOST_SEARCHED: usize = 500;
 const CHANGED_ACCEPTANCE: &str =
     "The journeys or sitemend.toml have changed since this server first read them. Tell the user.";
 
@@ -101,8 +103,12 @@ impl Bench {
 
     pub async fn search(&self, search: &Search) -> Result<Value, Error> {
         let limit = search.limit.unwrap_or(DEFAULT_MEMORIES).clamp(1, MOST_MEMORIES);
-        let found = self.setup.options.memory.search(&search.query, limit).await;
-        Ok(serde_json::json!(Memories::new(found.map_err(|error| Error::Refused { message: error.0, help: None })?)))
+        let found = self.setup.options.memory.search(&search.query, MOST_SEARCHED).await;
+        let found = found.map_err(|error| Error::Refused { message: error.0, help: None })?;
+        // The client is a model, and was offered one folder.
+        let mut is_offered = self.setup.options.home.test_for_sites_in(&self.setup.root);
+        let own = found.into_iter().filter(|recalled| is_offered(&recalled.attempt));
+        Ok(serde_json::json!(Memories::new(own.take(limit).collect())))
     }
 
     /// The user offered one folder. A site elsewhere would get their secrets, and locally their machine.

@@ -138,7 +138,7 @@ pub fn all() -> Vec<Tool> {
             "Reproduces the failures, tries patches from repair rules, memory and any model that is set up, and judges \
              them. Returns the verified diff, if there is one, for you to apply.",
         ),
-        tool::<Search, Memories>("memory_search", "Finds past patches, good and bad, with their causes and verdicts."),
+        tool::<Search, Memories>("memory_search", "Finds this site's past patches, with their causes and verdicts."),
         tool::<Resume, Answer>(
             "result",
             "Waits for a run that is still `running`. Call it again until it has finished.",

@@ -73,7 +73,7 @@ pub enum Memory {
         /// `-` for standard input
         file: PathBuf,
     },
-    /// Add the attempts of this home's runs, and start afresh if the store is damaged
+    /// Add the attempts of this home's runs and of memory's backup, and start afresh if the store is damaged
     Rebuild,
     /// Run SurrealQL that only reads
     Query {
@@ -163,7 +163,7 @@ async fn search(memory: &SurrealMemory, text: &str, filter: Filter, limit: usize
     if !text.is_empty() || filter == Filter::default() {
         return Ok(memory.search_within(text, filter, limit).await?);
     }
-    let matched = |attempt| Recalled { attempt, score: 1.0, why: vec!["the filters".to_owned()] };
+    let matched = |attempt| Recalled { attempt, score: 1.0, why: vec!["the filters".to_owned()], is_own: false };
     Ok(memory.list(filter, limit).await?.into_iter().map(matched).collect())
 }
 

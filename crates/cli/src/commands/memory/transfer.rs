@@ -1,7 +1,8 @@
 //! Attempts in bulk: `memory export`, `import` and `rebuild`.
 
+use std::collections::HashSet;
 use std::fs::File;
-use std::io::{BufWriter, Read, Write};
+use std::io::{BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
@@ -60,6 +61,10 @@ pub async fn export(
         let lines = if json { String::new() } else { results.iter().map(line).collect() };
         return Ok(Reply::new(Attempts { results: if json { results } else { Vec::new() } }, lines));
     };
+    if is_someone_s(&file) {
+        let error = InputError::new(format!("{} already exists, and is not an export of memory", file.display()));
+        return Err(error.help("move it away, or name another file").into());
+    }
     let written = File::create(&file).map(BufWriter::new).and_then(|mut writer| {
         results.iter().try_for_each(|attempt| writer.write_all(line(attempt).as_bytes()))?;
         writer.flush()
@@ -68,6 +73,15 @@ pub async fn export(
     written.map_err(|cause| InputError::new(format!("cannot write {file}: {cause}")))?;
     let text = format!("Wrote {} to {}.\n", plural(exported, "attempt"), safe(&file));
     Ok(Reply::new(Exported { file, exported }, text))
+}
+
+/// A file with content of another kind than an earlier export's.
+fn is_someone_s(file: &Path) -> bool {
+    let is_an_export = || {
+        let mut values = serde_json::Deserializer::from_reader(BufReader::new(File::open(file).ok()?)).into_iter();
+        values.next()?.ok().map(|_: PastAttempt| ())
+    };
+    file.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) && is_an_export().is_none()
 }
 
 fn line(attempt: &PastAttempt) -> String {
@@ -90,8 +104,12 @@ pub async fn rebuild(memory: &SurrealMemory, home: &Home) -> Result<Reply, Failu
     let journalled = home.journalled_attempts()?;
     journalled.unreadable.iter().for_each(|error| warn(&format!("left a run out: {error}")));
     let set_aside = memory.set_aside_if_damaged().await?;
-    let progress = progress(journalled.attempts.len());
-    let kept = memory.restore(journalled.attempts, &progress).await?;
+    let known: HashSet<_> = journalled.attempts.iter().map(|past| (&past.run, past.attempt)).collect();
+    let mut attempts = memory.backed_up()?;
+    attempts.retain(|past| !known.contains(&(&past.run, past.attempt)));
+    attempts.extend(journalled.attempts);
+    let progress = progress(attempts.len());
+    let kept = memory.restore(attempts, &progress).await?;
     Ok(reply(Kept { forgotten: kept.forgotten + journalled.forgotten, ..kept }, set_aside))
 }
 

@@ -28,6 +28,7 @@ pub fn actions(arguments: &Arguments) -> Parsed<Vec<Action>> {
                 value: fields.read("value", values::value)?.ok_or_else(lacks_value)?,
                 target: arguments.target()?,
                 fixed: fields.read("fixed", Node::boolean)?.unwrap_or(false),
+                appends: fields.read("append", Node::boolean)?.unwrap_or(false),
             }
         }
         "select" => {

@@ -6,9 +6,22 @@ use crate::document::{Fields, Node, Parsed, Value};
 use crate::journey::{By, ElementState, Expectation, Locator, Text};
 
 /// Beside those of a locator.
-pub const KEYS: &[&str] =
-    &["no_text", "no_error", "title", "url", "status", "request", "count", "value", "checked", "visible"];
-const STATES: &[&str] = &["count", "value", "checked", "visible"];
+pub const KEYS: &[&str] = &[
+    "no_text",
+    "no_error",
+    "title",
+    "whole_title",
+    "url",
+    "status",
+    "request",
+    "count",
+    "value",
+    "whole_text",
+    "not_whole_text",
+    "checked",
+    "visible",
+];
+const STATES: &[&str] = &["count", "value", "whole_text", "not_whole_text", "checked", "visible"];
 
 pub fn expectations(arguments: &Arguments) -> Parsed<Vec<Expectation>> {
     let Some(bare) = arguments.bare else { return of_fields(arguments.key, &arguments.fields) };
@@ -31,6 +44,7 @@ fn of_fields(at: &Node, fields: &Fields) -> Parsed<Vec<Expectation>> {
     all.extend(fields.read("url", values::address)?.map(Expectation::Url));
     all.extend(fields.read("status", values::status)?.map(Expectation::Status));
     all.extend(fields.read("title", values::phrase)?.map(Expectation::Title));
+    all.extend(fields.read("whole_title", values::value)?.map(Expectation::WholeTitle));
     all.extend(of_content(fields)?);
     all.extend(several(fields, "request", request::pattern)?.into_iter().map(Expectation::Request));
     all.extend(several(fields, "no_error", values::phrase)?.into_iter().map(Expectation::NoError));
@@ -95,6 +109,8 @@ fn states(fields: &Fields) -> Parsed<Vec<ElementState>> {
         fields.read("count", values::count)?.map(ElementState::Count),
         fields.read("visible", Node::boolean)?.map(visibility),
         fields.read("value", values::value)?.map(ElementState::Value),
+        fields.read("whole_text", values::value)?.map(|text| ElementState::WholeText(text, true)),
+        fields.read("not_whole_text", values::value)?.map(|text| ElementState::WholeText(text, false)),
         fields.read("checked", Node::boolean)?.map(ElementState::Checked),
     ];
     Ok(states.into_iter().flatten().collect())

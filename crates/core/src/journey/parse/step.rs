@@ -31,7 +31,7 @@ pub const ACTIONS: &[&str] = &[
 pub fn keys_of(action: &str) -> Vec<&'static str> {
     let (own, locator): (&[&str], &[&str]) = match action {
         "click" | "double_click" | "hover" | "check" | "uncheck" => (&[], locator::KEYS),
-        "fill" => (&["value", "fixed"], locator::KEYS),
+        "fill" => (&["value", "fixed", "append"], locator::KEYS),
         "select" => (&["value", "values"], locator::KEYS),
         "upload" => (&["file", "files"], locator::KEYS),
         "press" => (&["key"], locator::KEYS),

@@ -83,7 +83,7 @@ pub fn entries(form: &Form, known: &Known, is_opened: bool) -> Vec<Entry> {
             }
             "password" => {
                 let value = known.value(field, is_login).filter(|_| is_login).unwrap_or(Text::literal(PASSWORD));
-                Some(Action::Fill { target, value, fixed: true })
+                Some(Action::Fill { target, value, fixed: true, appends: false })
             }
             _ if !field.value.trim().is_empty() => None,
             "select" => {
@@ -95,7 +95,12 @@ pub fn entries(form: &Form, known: &Known, is_opened: bool) -> Vec<Entry> {
                 let repeats = pattern!(r"(?i-u)confirm|repeat|again|verify").is_match(&words_about(field));
                 let earlier = entries.iter().rev().find(|other| repeats && other.field.kind == field.kind);
                 let value = earlier.and_then(Entry::typed).cloned().or_else(|| known.value(field, is_login));
-                value.or_else(|| made_up(field, index)).map(|value| Action::Fill { target, value, fixed: false })
+                value.or_else(|| made_up(field, index)).map(|value| Action::Fill {
+                    target,
+                    value,
+                    fixed: false,
+                    appends: false,
+                })
             }
         };
         entries.extend(action.map(|action| Entry { field: (*field).clone(), action }));
