@@ -25,11 +25,15 @@ fn selenium_project() -> Value {
         ["open", "/", ""],
         ["click", "linkText=Contact", ""],
         ["type", "id=name", "Ada"],
+        ["assertValue", "id=name", "Ada"],
+        ["sendKeys", "id=name", " King"],
+        ["assertValue", "id=name", "Ada King"],
         ["select", "id=topic", "label=Sales"],
         ["assertSelectedLabel", "id=topic", "Sales"],
         ["type", "name=message", "Hello"],
         ["sendKeys", "id=email", "ada@example.com${KEY_ENTER}"],
         ["assertText", "css=h1", "Thank you"],
+        ["assertNotText", "css=h1", "Thank"],
     ];
     let commands =
         commands.map(|[command, target, value]| json!({ "command": command, "target": target, "value": value }));
@@ -43,7 +47,7 @@ fn imported_journeys_pass_on_a_healthy_site_and_fail_on_a_broken_one() {
     workspace.write("sitemend.toml", "[site]\ncommand = ['python3', 'app.py']\n[acceptance]\njourneys = 'imported'");
     for (file, recording) in [("a.json", chrome_recording()), ("b.side", selenium_project())] {
         let imported = workspace.write(file, recording.to_string()).run(&["import", file, "--out", "imported"]);
-        assert_eq!(imported.code, Some(0), "{imported}");
+        assert_eq!(imported.code, Some(i32::from(file == "a.json")), "{imported}");
     }
     assert_eq!(statuses(&workspace.run(&["test"]).ends("passed", 0).json["baseline"]), ["passed"; 3]);
 

@@ -10,7 +10,7 @@ use sitemend_core::import::{Imported, ImportedJourney, MAX_RECORDING_BYTES, impo
 use sitemend_core::input::InputError;
 use sitemend_report::terminal;
 
-use crate::reply::{Failure, Reply, warn};
+use crate::reply::{Exit, Failure, Reply, warn};
 
 #[derive(clap::Args)]
 pub struct Import {
@@ -37,12 +37,19 @@ impl Import {
         for skipped in &imported.skipped {
             warn(&format!("{}: step {} is not converted: {}", skipped.journey, skipped.step, skipped.reason));
         }
+        for name in &imported.secrets {
+            warn(&format!(
+                "a recorded password is now ${{secret.{name}}}; set SITEMEND_SECRET_{name} to run the journey"
+            ));
+        }
+        let is_whole = imported.skipped.iter().all(|skipped| !skipped.matters);
         let text = if self.out.is_some() {
             files.iter().map(|file| format!("Wrote {}\n", terminal::safe(file))).collect()
         } else {
             imported.journeys.iter().map(|journey| journey.yaml.as_str()).collect::<Vec<_>>().join("---\n")
         };
-        Ok(Reply::new(ImportResult { imported, files }, text))
+        let exit = if is_whole { Exit::Success } else { Exit::Negative };
+        Ok(Reply { exit, ..Reply::new(ImportResult { imported, files }, text) })
     }
 }
 

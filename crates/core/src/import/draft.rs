@@ -10,6 +10,9 @@ use crate::journey::{self, Text};
 /// Half of what a journey may hold, since one step can hold two expectations.
 const MAX_LINES: usize = 2_500;
 
+/// A key of a step whose value is a password, until [`super::passwords`] replaces that.
+const PASSWORD_MARK: &str = "is_password";
+
 /// The steps that stand for one recorded step, or the reason why there can be none.
 pub type Converted = Result<Vec<Value>, String>;
 
@@ -18,13 +21,15 @@ pub struct Draft {
     pub title: String,
     pub tags: Vec<String>,
     pub lines: Vec<Line>,
-    /// The first page that was opened: its origin stands for the site.
-    site: Option<Url>,
+    /// What was typed into fields for passwords.
+    pub passwords: Vec<String>,
+    /// Its origin stands for the site. Unless the recording names one, it is the first page that was opened.
+    pub site: Option<Url>,
 }
 
 pub enum Line {
     Step(Value),
-    Skipped { step: String, reason: String },
+    Skipped { step: String, reason: String, matters: bool },
 }
 
 impl Draft {
@@ -36,18 +41,39 @@ impl Draft {
     pub fn add(&mut self, number: usize, recorded: &str, converted: Converted) {
         match converted.and_then(|steps| steps.iter().try_for_each(check).map(|()| steps)) {
             Ok(steps) => self.lines.extend(steps.into_iter().map(Line::Step)),
-            Err(reason) => self.lines.push(Line::Skipped {
-                step: format!("{number} ({})", emit::one_line(&shorten(recorded, 80))),
-                reason: emit::one_line(&shorten(&reason, 200)),
-            }),
+            Err(reason) => self.skip(number, recorded, &reason, true),
         }
+    }
+
+    pub fn skip(&mut self, number: usize, recorded: &str, reason: &str, matters: bool) {
+        let step = format!("{number} ({})", emit::one_line(&shorten(recorded, 80)));
+        self.lines.push(Line::Skipped { step, reason: emit::one_line(&shorten(reason, 200)), matters });
+    }
+
+    pub fn fill(&mut self, target: Value, value: &str, is_password: bool) -> Converted {
+        if value.starts_with("C:\\fakepath\\") {
+            return Err("the recording does not hold the file; add an `upload` step".to_owned());
+        }
+        Ok(vec![json!({ "fill": self.with_value(target, value, is_password) })])
+    }
+
+    pub fn with_value(&mut self, target: Value, value: &str, is_password: bool) -> Value {
+        let mut keys = with(target, "value", text(value));
+        // After the value, where it reads best.
+        let append = keys.as_object_mut().and_then(|keys| keys.shift_remove("append"));
+        keys = append.into_iter().fold(keys, |keys, append| with(keys, "append", append));
+        if !is_password {
+            return keys;
+        }
+        self.passwords.push(value.to_owned());
+        with(keys, PASSWORD_MARK, true)
     }
 
     pub fn check_length(&self) -> Result<(), String> {
         if self.lines.len() > MAX_LINES { Err(format!("a recording may have {MAX_LINES} steps")) } else { Ok(()) }
     }
 
-    pub fn steps(&self) -> impl DoubleEndedIterator<Item = &Value> {
+    pub fn steps(&self) -> impl Iterator<Item = &Value> {
         self.lines.iter().filter_map(|line| match line {
             Line::Step(step) => Some(step),
             Line::Skipped { .. } => None,
@@ -56,9 +82,12 @@ impl Draft {
 
     pub fn skipped(&self, journey: &str) -> impl Iterator<Item = SkippedStep> {
         self.lines.iter().filter_map(|line| match line {
-            Line::Skipped { step, reason } => {
-                Some(SkippedStep { journey: journey.to_owned(), step: step.clone(), reason: reason.clone() })
-            }
+            Line::Skipped { step, reason, matters } => Some(SkippedStep {
+                journey: journey.to_owned(),
+                step: step.clone(),
+                reason: reason.clone(),
+                matters: *matters,
+            }),
             Line::Step(_) => None,
         })
     }
@@ -67,6 +96,9 @@ impl Draft {
     pub fn open(&mut self, url: &Url) -> Converted {
         if !matches!(url.scheme(), "http" | "https") {
             return Err("only http and https pages can be opened".to_owned());
+        }
+        if url.password().is_some() {
+            return Err("a journey's address cannot hold a password".to_owned());
         }
         self.site.get_or_insert_with(|| url.clone());
         let address = if self.is_on_site(url) { &url[url::Position::BeforePath..] } else { url.as_str() };
@@ -89,15 +121,14 @@ pub fn with(mut locator: Value, key: &str, value: impl Into<Value>) -> Value {
     locator
 }
 
-pub fn fill(target: Value, value: &str) -> Converted {
-    if value.starts_with("C:\\fakepath\\") {
-        return Err("the recording does not hold the file; add an `upload` step".to_owned());
-    }
-    Ok(vec![json!({ "fill": with(target, "value", text(value)) })])
+pub fn take_password_mark(keys: &mut Value) -> bool {
+    keys.as_object_mut().and_then(|keys| keys.shift_remove(PASSWORD_MARK)).is_some()
 }
 
 fn check(step: &Value) -> Result<(), String> {
-    let yaml = format!("name: step\nsteps:\n{}", emit::step(step));
+    let mut step = step.clone();
+    step.as_object_mut().into_iter().flatten().for_each(|(_, keys)| _ = take_password_mark(keys));
+    let yaml = format!("name: step\nsteps:\n{}", emit::step(&step));
     let parsed = journey::parse_suite(&["step".to_owned()], &mut |_| Ok(yaml.clone().into_bytes()));
     parsed.map(drop).map_err(|error| error.message)
 }

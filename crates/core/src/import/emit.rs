@@ -16,7 +16,7 @@ pub fn journey(name: &str, draft: &Draft) -> String {
     for line in &draft.lines {
         yaml += &match line {
             Line::Step(converted) => step(converted),
-            Line::Skipped { step, reason } => format!("  # Not converted: step {step}: {reason}\n"),
+            Line::Skipped { step, reason, .. } => format!("  # Not converted: step {step}: {reason}\n"),
         };
     }
     yaml

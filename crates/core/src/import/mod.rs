@@ -2,10 +2,12 @@
 
 mod draft;
 pub(crate) mod emit;
+mod passwords;
 mod recorder;
 mod recorder_locator;
 mod selenium;
 mod selenium_command;
+mod selenium_keys;
 mod selenium_locator;
 #[cfg(test)]
 mod tests;
@@ -18,6 +20,7 @@ use serde_json::Value;
 
 use crate::input::{InputError, Location, shorten, without_bom};
 use draft::Draft;
+use passwords::Passwords;
 
 pub const MAX_RECORDING_BYTES: usize = 16 << 20;
 const MAX_NAME_CHARS: usize = 200;
@@ -28,6 +31,8 @@ const MAX_SLUG_CHARS: usize = 50;
 pub struct Imported {
     pub journeys: Vec<ImportedJourney>,
     pub skipped: Vec<SkippedStep>,
+    /// The names of the secrets that stand for the recorded passwords, in the order that those were first typed.
+    pub secrets: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -44,6 +49,8 @@ pub struct SkippedStep {
     /// Its number in the recording, from 1, and what it does: `4 (executeScript return 1)`.
     pub step: String,
     pub reason: String,
+    /// False if the journey does and checks the same without it, as with a pause.
+    pub matters: bool,
 }
 
 /// The kind of recording is told by its content; `file` is shown in errors and names a nameless recording.
@@ -67,10 +74,12 @@ pub fn import(file: &str, text: &str) -> Result<Imported, InputError> {
     }
     let file_name = file.rsplit(['/', '\\']).next().unwrap_or_default();
     let default_name = file_name.split('.').find(|stem| !stem.trim().is_empty()).unwrap_or("recording");
-    let mut imported = Imported::default();
+    let passwords = Passwords::of(&drafts);
+    let mut imported = Imported { secrets: passwords.names().collect(), ..Imported::default() };
     let (mut names, mut stems) = (HashSet::new(), HashSet::new());
-    for (index, draft) in drafts.into_iter().enumerate() {
+    for (index, mut draft) in drafts.into_iter().enumerate() {
         draft.check_length().map_err(|cause| too_long(file, &cause))?;
+        passwords.replace_in(&mut draft);
         let title = Some(emit::one_line(&draft.title)).filter(|title| !title.is_empty());
         let name = unused(&mut names, shorten(title.as_deref().unwrap_or(default_name), MAX_NAME_CHARS), ' ', index);
         let stem = Some(slug(&name)).filter(|stem| !stem.is_empty()).unwrap_or_else(|| "journey".to_owned());

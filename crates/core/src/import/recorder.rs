@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 use url::Url;
 
-use super::draft::{self, Converted, Draft, text, with};
+use super::draft::{Converted, Draft, text, with};
 use super::recorder_locator::{alternatives, is_select, locator};
-use super::{list, scalar, string};
+use super::{list, passwords, scalar, string};
 
 const MODIFIERS: &[&str] = &["Control", "Alt", "Shift", "Meta"];
 
@@ -20,8 +20,12 @@ pub fn convert(title: &str, steps: &[Value]) -> Draft {
         let subject = alternatives(step).first().map(|chain| chain.join(" "));
         let subject = subject.or_else(|| ["url", "key", "expression", "name"].iter().find_map(|key| scalar(step, key)));
         let recorded = format!("{} {}", string(step, "type"), subject.unwrap_or_default());
-        let converted = recording.step(step, next);
-        recording.draft.add(index + 1, &recorded, converted);
+        if step["type"] == "scroll" {
+            recording.draft.skip(index + 1, &recorded, "steps scroll to their element by themselves", false);
+        } else {
+            let converted = recording.step(step, next);
+            recording.draft.add(index + 1, &recorded, converted);
+        }
         if recording.draft.check_length().is_err() {
             break;
         }
@@ -72,7 +76,9 @@ impl<'a> Recording<'a> {
             }
             "click" | "doubleClick" if !self.held.is_empty() => refuse("journeys cannot hold a key while clicking"),
             // `fill` focuses the field itself, and its value is all that typing and correcting came to.
-            "click" | "doubleClick" | "change" if is_filled_next => Ok(Vec::new()),
+            "click" | "doubleClick" | "change" if is_filled_next && list(step, "assertedEvents").is_empty() => {
+                Ok(Vec::new())
+            }
             "click" if is_select(step) => Ok(Vec::new()),
             "click" => one("click", locator(step)?),
             "doubleClick" => one("double_click", locator(step)?),
@@ -82,15 +88,14 @@ impl<'a> Recording<'a> {
                 if is_select(step) {
                     return one("select", with(locator(step)?, "value", text(&value)));
                 }
-                draft::fill(locator(step)?, &value)
+                self.draft.fill(locator(step)?, &value, takes_a_password(step))
             }
             "keyDown" => Ok(self.key_down(step, next).into_iter().collect()),
             "keyUp" => {
                 self.held.retain(|key| *key != string(step, "key"));
                 Ok(Vec::new())
             }
-            "waitForElement" => expectation(step).and_then(|expected| one("expect", expected)),
-            "scroll" => refuse("steps scroll to their element by themselves"),
+            "waitForElement" => expectation(step, &mut self.draft).and_then(|expected| one("expect", expected)),
             "waitForExpression" => refuse("journeys run no scripts; `expect` what a visitor would see"),
             _ => refuse("journeys have no such step"),
         }
@@ -104,7 +109,11 @@ impl<'a> Recording<'a> {
             return None;
         }
         let chord = [&self.held[..], &[if key == " " { "Space" } else { key }]].concat().join("+");
-        (!is_editing_key(step) || next["type"] != "change").then(|| json!({ "press": chord }))
+        // A shortcut may be what brings the field up.
+        let is_shortcut = self.held.iter().any(|held| matches!(*held, "Control" | "Meta"))
+            && key.len() == 1
+            && !"acvxyzACVXYZ".contains(key);
+        (is_shortcut || !is_editing_key(step) || next["type"] != "change").then(|| json!({ "press": chord }))
     }
 }
 
@@ -119,25 +128,32 @@ fn is_same_element(step: &Value, other: &Value) -> bool {
     step["frame"] == other["frame"] && alternatives(step).iter().any(is_shared)
 }
 
-fn expectation(step: &Value) -> Result<Value, String> {
+fn takes_a_password(step: &Value) -> bool {
+    passwords::is_described(alternatives(step).into_iter().filter_map(|chain| chain.last().copied()))
+}
+
+fn expectation(step: &Value, draft: &mut Draft) -> Result<Value, String> {
     let mut expected = locator(step)?;
     let properties = step["properties"].as_object().into_iter().flatten();
     let has_attributes = step["attributes"].as_object().is_some_and(|attributes| !attributes.is_empty());
     let mut has_properties = false;
     for (name, _) in properties {
-        let key = match name.as_str() {
-            "value" | "checked" => name,
-            "innerText" | "textContent" => "text",
+        let value = || scalar(&step["properties"], name).ok_or("a property has no plain value");
+        expected = match name.as_str() {
+            "value" => draft.with_value(expected, &value()?, takes_a_password(step)),
+            "checked" => with(expected, name, text(&value()?)),
+            "innerText" | "textContent" => with(expected, "whole_text", text(&value()?)),
             _ => return Err(format!("journeys cannot expect the property `{name}`")),
         };
-        expected[key] = text(&scalar(&step["properties"], name).ok_or("a property has no plain value")?);
         has_properties = true;
     }
     let count = step["count"].as_u64().unwrap_or(1);
     match (step["operator"].as_str().unwrap_or(">="), count, step["visible"] != false) {
         _ if has_attributes => Err("journeys cannot expect attributes; put them in a `css` locator".to_owned()),
         (">=", 1, true) if has_properties => Ok(expected),
-        (">=", 1, is_visible) if !has_properties => Ok(with(expected, "visible", is_visible)),
+        // Any one match will do, where a journey refuses several.
+        (">=", 1, true) => Ok(with(with(expected, "nth", 0), "visible", true)),
+        (">=", 1, false) if !has_properties => Ok(with(expected, "visible", false)),
         ("==", _, true) | ("<=", 0, true) if !has_properties => Ok(with(expected, "count", count)),
         _ => Err("journeys expect an element, its absence or an exact count".to_owned()),
     }

@@ -13,6 +13,7 @@ use super::{list, scalar, string};
 const MAX_COMMANDS: usize = 100_000;
 const MAX_TEXT_BYTES: usize = 32 << 20;
 const MAX_RUN_DEPTH: usize = 16;
+const MAX_LOOK_AHEAD: usize = 16;
 
 pub fn convert(project: &Value, tests: &[Value]) -> Result<Vec<Draft>, String> {
     let mut suites: HashMap<&str, Vec<String>> = HashMap::new();
@@ -32,12 +33,20 @@ pub fn convert(project: &Value, tests: &[Value]) -> Result<Vec<Draft>, String> {
     let convert = |test: &Value| {
         let mut draft = Draft::new(string(test, "name"));
         draft.tags = suites.remove(string(test, "id")).unwrap_or_default();
+        // The first page may be another site's, such as the one that logs users in.
+        let is_relative =
+            |command: &Value| command["command"] == "open" && Url::parse(string(command, "target")).is_err();
+        draft.site = list(test, "commands").iter().any(is_relative).then(|| base.clone());
         let page = Page::new(draft, base.clone());
         let mut walk = Walk { tests: &by_name, variables: HashMap::new(), budget: &mut budget, page };
         walk.test(test, 0)?;
         Ok(walk.page.draft)
     };
     tests.iter().map(convert).collect()
+}
+
+fn is_disabled(command: &Value) -> bool {
+    string(command, "command").trim().starts_with("//") || command["skip"] == true
 }
 
 struct Budget {
@@ -64,9 +73,21 @@ impl Walk<'_> {
                 .ok_or_else(|| format!("a project may run {MAX_COMMANDS} commands"))?;
             self.spend(target.len() + value.len())?;
             let refuse = |reason: &str| Err(reason.to_owned());
+            let recorded = if name.ends_with("store") { format!("{name} {value}") } else { format!("{name} {target}") };
+            let idle = match name {
+                _ if is_disabled(raw) => Some("it is disabled in the recording"),
+                "pause" | "setSpeed" => Some("steps wait by themselves"),
+                "echo" | "debugger" => Some("it does nothing to the page"),
+                _ => None,
+            };
+            if let Some(reason) = idle {
+                self.page.draft.skip(index + 1, &recorded, reason, false);
+                self.page.draft.check_length()?;
+                continue;
+            }
+            let next = commands[index + 1..].iter().take(MAX_LOOK_AHEAD).find(|next| !is_disabled(next));
             let converted = match name {
                 "" => continue,
-                _ if name.starts_with("//") || raw["skip"] == true => refuse("it is disabled in the recording"),
                 "if" | "while" | "times" | "do" | "forEach" | "elseIf" | "else" | "end" | "repeatIf" => {
                     open_blocks = match name {
                         "end" | "repeatIf" => open_blocks.saturating_sub(1),
@@ -86,16 +107,14 @@ impl Walk<'_> {
                         Some(_) => refuse("tests run each other too deeply"),
                         None => refuse("the project has no such test"),
                     },
-                    (target, value) => self
-                        .page
-                        .convert(&Command { name, target: &target, value: &value, raw }, commands.get(index + 1)),
+                    (target, value) => self.page.convert(&Command { name, target: &target, value: &value, raw }, next),
                 },
             };
             // Whatever such a command would have stored is now unknown.
             if converted.is_err() && (name.starts_with("store") || name.starts_with("execute")) {
                 self.variables.remove(&value);
             }
-            self.page.draft.add(index + 1, &format!("{name} {target}"), converted);
+            self.page.draft.add(index + 1, &recorded, converted);
             self.page.draft.check_length()?;
         }
         Ok(())

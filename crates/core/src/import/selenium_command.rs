@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 use url::Url;
 
-use super::draft::{self, Converted, Draft, text, with};
-use super::{selenium_locator as locator, string};
+use super::draft::{Converted, Draft, text, with};
+use super::selenium_keys::Caret;
+use super::{passwords, selenium_locator as locator, string};
 
 const MAX_FRAME_DEPTH: usize = 16;
 
@@ -24,8 +25,12 @@ pub struct Page {
     frames: Vec<Value>,
     /// The variable that holds the first window's handle.
     main_window: Option<String>,
-    /// The field that the last command typed into, and its text.
-    typed: Option<(String, String)>,
+    /// The same for the window that was opened last, where the recording says.
+    newest_window: Option<String>,
+    is_in_main_window: bool,
+    caret: Caret,
+    /// The last command was `select`, which the IDE records together with a click on the option.
+    has_selected: bool,
 }
 
 fn one(action: &str, arguments: impl Into<Value>) -> Converted {
@@ -38,20 +43,35 @@ fn refuse(reason: &str) -> Converted {
 
 impl Page {
     pub fn new(draft: Draft, base: Url) -> Self {
-        Self { draft, base, frames: Vec::new(), main_window: None, typed: None }
+        Self {
+            draft,
+            base,
+            frames: Vec::new(),
+            main_window: None,
+            newest_window: None,
+            is_in_main_window: true,
+            caret: Caret::default(),
+            has_selected: false,
+        }
     }
 
     pub fn convert(&mut self, command: &Command, next: Option<&Value>) -> Converted {
         let Command { name, target, value, .. } = *command;
         let next = next.unwrap_or(&Value::Null);
-        let typed = self.typed.take().filter(|(field, _)| field == target).map(|(_, text)| text);
+        let has_selected = std::mem::replace(&mut self.has_selected, name == "select");
+        if name != "sendKeys" && check_of(name).is_none() {
+            self.caret.leave();
+        }
+        if let Some(handle) = command.raw["windowHandleName"].as_str().filter(|_| command.raw["opensWindow"] == true) {
+            self.newest_window = Some(format!("handle=${{{handle}}}"));
+        }
         let is_filled_next = ["type", "select"].contains(&string(next, "command")) && next["target"] == target;
-        let last_did = |action| self.draft.steps().next_back().is_some_and(|step| step.get(action).is_some());
         let unknown = target.contains("${") && name != "selectWindow" || value.replace("${KEY_", "").contains("${");
         match name {
             "executeScript" | "executeAsyncScript" | "runScript" => refuse("journeys run no scripts"),
             "storeWindowHandle" => {
-                self.main_window.get_or_insert_with(|| format!("handle=${{{target}}}"));
+                let own = if self.is_in_main_window { &mut self.main_window } else { &mut self.newest_window };
+                *own = Some(format!("handle=${{{target}}}"));
                 Ok(Vec::new())
             }
             _ if name.starts_with("store") || name == "assert" || name == "verify" => {
@@ -64,13 +84,17 @@ impl Page {
             }
             "setWindowSize" => one("viewport", target),
             // `fill` and `select` focus their field, and `select` picks its option.
-            "click" if is_filled_next || last_did("select") && is_option(target) => Ok(Vec::new()),
+            "click" if is_filled_next || has_selected && is_option(target) => Ok(Vec::new()),
             "click" | "clickAt" => one("click", self.element(command)?),
             "doubleClick" | "doubleClickAt" => one("double_click", self.element(command)?),
             "mouseOver" => one("hover", self.element(command)?),
             "check" | "uncheck" => one(name, self.element(command)?),
-            "type" => self.fill(command, value.to_owned()),
-            "sendKeys" => self.send_keys(command, typed.unwrap_or_default()),
+            "type" if value.contains("${KEY_") => refuse("special keys belong in `sendKeys`"),
+            "type" => self.draft.fill(self.element(command)?, value, takes_a_password(command)),
+            "sendKeys" => {
+                let field = self.element(command)?;
+                self.caret.send(&mut self.draft, &field, value, takes_a_password(command))
+            }
             "select" => match value.split_once('=') {
                 Some(("index" | "id", _)) => refuse("journeys select an option by its label or value"),
                 Some(("label" | "value", option)) => one("select", with(self.element(command)?, "value", text(option))),
@@ -79,18 +103,25 @@ impl Page {
             "selectFrame" => self.select_frame(target),
             "selectWindow" => {
                 self.frames.clear();
-                one("tab", if self.main_window.as_deref() == Some(target) { "main" } else { "new" })
+                self.is_in_main_window = self.main_window.as_deref() == Some(target) || target == "win_ser_local";
+                match &self.newest_window {
+                    _ if self.is_in_main_window => one("tab", "main"),
+                    Some(newest) if newest != target => refuse("journeys go only to the first tab and the newest"),
+                    _ => one("tab", "new"),
+                }
             }
-            "assertAlert" if next["command"] != "acceptAlert" => one("dialog", "accept"),
+            "assertAlert" | "assertConfirmation" | "assertPrompt" => {
+                let accepts = name == "assertAlert" && next["command"] != "acceptAlert";
+                let read = (!target.is_empty()).then(|| json!({ "expect": { "text": text(target) } }));
+                Ok(read.into_iter().chain(accepts.then(|| json!({ "dialog": "accept" }))).collect())
+            }
             "acceptAlert" | "acceptConfirmation" | "webdriverChooseOkOnVisibleConfirmation" => one("dialog", "accept"),
             "dismissConfirmation"
             | "dismissPrompt"
             | "webdriverChooseCancelOnVisibleConfirmation"
             | "webdriverChooseCancelOnVisiblePrompt" => one("dialog", "dismiss"),
             "answerPrompt" | "webdriverAnswerOnVisiblePrompt" => one("dialog", json!({ "text": text(target) })),
-            "assertAlert" | "assertConfirmation" | "assertPrompt" => refuse("journeys do not check a dialog's text"),
             _ if name.contains("OnNext") => refuse("a `dialog` step comes after the step that opens the dialog"),
-            "pause" | "setSpeed" => refuse("steps wait by themselves"),
             "submit" => refuse("click the form's button, as a visitor would"),
             _ => one("expect", self.expectation(command)?),
         }
@@ -108,35 +139,6 @@ impl Page {
         nested.reduce(|frame, inner| with(inner, "frame", frame)).unwrap_or_default()
     }
 
-    fn fill(&mut self, command: &Command, value: String) -> Converted {
-        let steps = draft::fill(self.element(command)?, &value);
-        self.typed = Some((command.target.to_owned(), value));
-        steps
-    }
-
-    /// Keys add to what the field holds, where `fill` replaces it.
-    fn send_keys(&mut self, command: &Command, typed: String) -> Converted {
-        let mut pieces = command.value.split("${KEY_");
-        let mut steps = match pieces.next().unwrap_or_default() {
-            "" => Vec::new(),
-            more => self.fill(command, typed + more)?,
-        };
-        for piece in pieces {
-            let key = piece.strip_suffix('}').ok_or("journeys cannot type more text after a special key")?;
-            let key = match key {
-                "CTRL" | "CONTROL" | "ALT" | "SHIFT" | "META" | "COMMAND" => {
-                    return refuse("write the chord as `press`");
-                }
-                "BKSP" => "Backspace",
-                _ => key,
-            };
-            let key = crate::journey::key_name(key).ok_or_else(|| format!("journeys have no key `{key}`"))?;
-            steps.push(json!({ "press": with(self.element(command)?, "key", key) }));
-            self.typed = None;
-        }
-        Ok(steps)
-    }
-
     fn select_frame(&mut self, target: &str) -> Converted {
         match target.split_once('=') {
             Some(("relative", "top")) => self.frames.clear(),
@@ -151,14 +153,21 @@ impl Page {
         Ok(Vec::new())
     }
 
-    fn expectation(&self, command: &Command) -> Result<Value, String> {
+    fn expectation(&mut self, command: &Command) -> Result<Value, String> {
         let Command { name, target, value, .. } = *command;
-        let checked = ["assert", "verify", "waitFor"].iter().find_map(|prefix| name.strip_prefix(prefix));
+        let checked = check_of(name);
+        if ["glob:", "regexp:", "regexpi:", "exact:"]
+            .iter()
+            .any(|kind| value.starts_with(kind) || target.starts_with(kind))
+        {
+            return Err("journeys match no patterns".to_owned());
+        }
         let element = |key: &str, expected: Value| Ok::<_, String>(with(self.element(command)?, key, expected));
         let expected = match checked.unwrap_or_default() {
-            "Title" => json!({ "title": text(target) }),
-            "Text" => element("text", text(value))?,
-            "NotText" => element("no_text", text(value))?,
+            "Title" => json!({ "whole_title": text(target) }),
+            "Text" => element("whole_text", text(value))?,
+            "NotText" => element("not_whole_text", text(value))?,
+            "Value" if takes_a_password(command) => self.draft.with_value(self.element(command)?, value, true),
             "Value" | "SelectedValue" | "SelectedLabel" => element("value", text(value))?,
             "Checked" => element("checked", true.into())?,
             "NotChecked" => element("checked", false.into())?,
@@ -170,6 +179,15 @@ impl Page {
         let timeout = value.parse::<u32>().ok().filter(|_| name.starts_with("waitForElement"));
         Ok(timeout.into_iter().fold(expected, |expected, ms| with(expected, "timeout", format!("{ms}ms"))))
     }
+}
+
+/// `Text` for `assertText`.
+fn check_of(command: &str) -> Option<&str> {
+    ["assert", "verify", "waitFor"].iter().find_map(|prefix| command.strip_prefix(prefix))
+}
+
+fn takes_a_password(command: &Command) -> bool {
+    passwords::is_described(locator::alternatives(command.raw, command.target).into_iter().chain([command.target]))
 }
 
 fn is_option(target: &str) -> bool {

@@ -1,24 +1,24 @@
 //! Selenium's locators, and the more durable ones that the IDE recorded beside them.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::{Value, json};
 
 use super::draft::{text, with};
 use super::list;
+use crate::pattern;
 
-static NAMED: LazyLock<Regex> = LazyLock::new(|| {
-    let by_xpath = r"xpath=//(?:a|button|label)\[contains\((?:\.|text\(\)), ?'([^']+)'\)\]";
-    Regex::new(&format!("^(?:(?:link|linkText|partialLinkText)=(.+)|{by_xpath})$")).expect("the pattern is valid")
-});
-
-/// `target` itself, or a name in its place where the IDE recorded one for the same element.
-pub fn durable(command: &Value, target: &str) -> Result<Value, String> {
-    let alternatives: Vec<&str> = list(command, "targets").iter().filter_map(|pair| pair[0].as_str()).collect();
+/// Those that the IDE recorded for the same element as `target`.
+pub fn alternatives<'a>(command: &'a Value, target: &str) -> Vec<&'a str> {
+    let all: Vec<&str> = list(command, "targets").iter().filter_map(|pair| pair[0].as_str()).collect();
     // A target typed by hand leaves behind the alternatives of the element that was there before.
-    let is_as_recorded = alternatives.contains(&target);
-    alternatives.into_iter().filter(|_| is_as_recorded).find_map(by_name).map_or_else(|| exact(target), Ok)
+    if all.contains(&target) { all } else { Vec::new() }
+}
+
+/// `target` itself, or in its place one that goes by the element's text.
+pub fn durable(command: &Value, target: &str) -> Result<Value, String> {
+    // It stays an XPath: by its name alone, the button "Log in" would give way to the menu's link.
+    let by_text = pattern!(r"^xpath=//(?:a|button|label)\[contains\((?:\.|text\(\)), ?'[^']+'\)\]$");
+    let is_by_text = |locator: &&str| by_name(locator).is_some() || by_text.is_match(locator);
+    exact(alternatives(command, target).into_iter().find(is_by_text).unwrap_or(target))
 }
 
 pub fn exact(target: &str) -> Result<Value, String> {
@@ -44,8 +44,8 @@ pub fn first(locator: Value) -> Value {
 }
 
 fn by_name(locator: &str) -> Option<Value> {
-    let captures = NAMED.captures(locator)?;
-    Some(json!({ "name": text(captures.get(1).or(captures.get(2))?.as_str().trim()) }))
+    let link = pattern!("^(?:link|linkText|partialLinkText)=(.+)$").captures(locator)?;
+    Some(json!({ "name": text(link[1].trim()) }))
 }
 
 fn is_identifier(id: &str) -> bool {

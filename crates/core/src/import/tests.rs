@@ -41,6 +41,91 @@ fn a_selenium_project_becomes_a_journey_for_each_test() {
     assert_eq!(parsed(&imported)[1].tags, ["smoke-tests"]);
 }
 
+fn steps_of(commands: &[[&str; 3]]) -> Vec<String> {
+    let imported = side(&[("a", &[&[["open", "/", ""]], commands].concat())]).unwrap();
+    assert_eq!(parsed(&imported).len(), 1);
+    imported.journeys[0].yaml.lines().skip(4).map(|line| line.trim_start_matches([' ', '-']).to_owned()).collect()
+}
+
+#[test]
+fn keys_add_to_a_field_at_its_caret() {
+    let commands = [
+        ["sendKeys", "id=v", "tea${KEY_BKSP}n"],
+        ["sendKeys", "id=v", "${KEY_HOME}"],
+        ["assertValue", "id=v", "ten"],
+        ["sendKeys", "id=v", "a "],
+        ["sendKeys", "css=body", "j"],
+        ["sendKeys", "id=w", "go\n"],
+        ["sendKeys", "id=w", "${KEY_TAB}x"],
+    ];
+    let expected = [
+        r##"fill: { css: "#v", value: tea, append: true }"##,
+        r##"press: { css: "#v", key: Backspace }"##,
+        r##"fill: { css: "#v", value: "n", append: true }"##,
+        r##"press: { css: "#v", key: Home }"##,
+        r##"expect: { css: "#v", value: ten }"##,
+        r##"press: { css: "#v", key: a }"##,
+        r##"press: { css: "#v", key: Space }"##,
+        "press: j",
+        r##"fill: { css: "#w", value: go, append: true }"##,
+        r##"press: { css: "#w", key: Enter }"##,
+        "# Not converted: step 8 (sendKeys id=w): the keys after Tab or Enter may go to another element",
+    ];
+    assert_eq!(steps_of(&commands), expected);
+}
+
+#[test]
+fn a_step_means_what_it_did_or_is_reported() {
+    let commands = [
+        ["select", "id=a", "One"],
+        ["pause", "100", ""],
+        ["assertNotText", "id=total", "1"],
+        ["click", "css=#b option", ""],
+        ["assertAlert", "Saved", ""],
+        ["assertText", "id=total", "glob:1*"],
+    ];
+    let expected = [
+        r##"select: { css: "#a", value: One }"##,
+        "# Not converted: step 3 (pause 100): steps wait by themselves",
+        r##"expect: { css: "#total", not_whole_text: "1" }"##,
+        r##"click: { css: "#b option", nth: 0 }"##,
+        "expect: { text: Saved }",
+        "dialog: accept",
+        "# Not converted: step 7 (assertText id=total): journeys match no patterns",
+    ];
+    assert_eq!(steps_of(&commands), expected);
+    let skipped = side(&[("a", &commands)]).unwrap().skipped;
+    assert_eq!(skipped.iter().map(|step| step.matters).collect::<Vec<_>>(), [false, true]);
+
+    let visits = [["open", "https://login.example/", ""], ["open", "/home", ""]];
+    let yaml = side(&[("a", &visits)]).unwrap().journeys.remove(0).yaml;
+    assert!(yaml.ends_with("  - open: \"https://login.example/\"\n  - open: /home\n"), "{yaml}");
+}
+
+#[test]
+fn a_recorded_password_becomes_a_secret_wherever_it_is_repeated() {
+    let commands = [
+        ["store", "hunter-22", "word"],
+        ["type", "css=#password-form .user", "admin"],
+        ["type", "name=user[password]", "admin"],
+        ["sendKeys", "id=newPwd", "${word}"],
+        ["type", "id=again", "${word}"],
+        ["executeScript", "check('hunter-22')", ""],
+    ];
+    let expected = [
+        r##"fill: { css: "#password-form .user", nth: 0, value: admin }"##,
+        r##"fill: { css: "[name='user[password]']", nth: 0, value: "${secret.PASSWORD}" }"##,
+        r##"fill: { css: "#newPwd", value: "${secret.PASSWORD_2}", append: true }"##,
+        r##"fill: { css: "#again", value: "${secret.PASSWORD_2}" }"##,
+        "# Not converted: step 7 (executeScript check('[redacted]')): journeys run no scripts",
+    ];
+    assert_eq!(steps_of(&commands), expected);
+
+    let change = json!({ "type": "change", "selectors": [["aria/Mot de passe"], ["#f2"]], "value": "soleil" });
+    let imported = import("a.json", &json!({ "steps": [change] }).to_string()).unwrap();
+    assert!(!imported.journeys[0].yaml.contains("soleil") && imported.secrets == ["PASSWORD"], "{imported:?}");
+}
+
 #[test]
 fn names_and_file_names_are_safe_and_distinct() {
     let open: &[_] = &[["open", "/", ""]];
