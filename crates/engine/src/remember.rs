@@ -55,17 +55,13 @@ impl Rig<'_> {
 
     /// The one door through which another site's attempt enters a repair.
     fn as_seen_here(&self, recalled: Recalled, cue: &Cue, here: &Version) -> Option<Recalled> {
-        let mut past = recalled.attempt;
+        let past = recalled.attempt.without_borrowed_words()?;
         let whole = shape::restore(&past.shape, &here.sources);
         // A new file fits anywhere.
         let fits = whole.is_some() && !shape::creates_a_file(&past.shape);
         let is_own = past.is_of_site(&cue.site, &cue.circumstances, fits);
         if past.private && !is_own && !fits {
             return None;
-        }
-        if past.proposer == "memory" {
-            // It may have been taken over from the attempt that was carried.
-            past.root_cause.clear();
         }
         let may_be_told = is_own && may_be_told(&past, self.certainty_of(&past));
         let attempt =

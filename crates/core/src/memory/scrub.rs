@@ -1,6 +1,7 @@
 //! Memory outlives its runs and reaches other sites and people, so it holds less than a journal may.
 
 use super::{PastAttempt, shape};
+use crate::outcome::Outcome;
 use crate::pattern;
 use crate::redact::{MASK, Redactor, names_a_password};
 
@@ -26,6 +27,14 @@ impl PastAttempt {
         for symptom in &mut self.symptoms {
             symptom.details = symptom.details.iter().map(|detail| redactor.text(detail)).collect();
         }
+    }
+
+    /// A patch that memory carried here in vain, and the cause that came with any, may be in another site's words.
+    pub fn without_borrowed_words(self) -> Option<Self> {
+        if self.proposer != "memory" {
+            return Some(self);
+        }
+        (self.verdict == Outcome::Verified).then(|| Self { root_cause: String::new(), ..self })
     }
 
     /// All that another site gets of it: the kind of fault, the verdict and the patch's shape.

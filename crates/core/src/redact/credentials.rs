@@ -107,7 +107,8 @@ impl Named<'_> {
         // `set_password("…")` and `login("ada", "…")`
         if self.text[self.end..].starts_with('(') {
             let is_setter = pattern!("(?i)^(?:set|make|generate|hash)_?pass|^login$|auth$").is_match(self.name);
-            return if is_setter { quoted(self.end, self.promise) } else { Vec::new() };
+            let start = self.end + usize::from(self.promise != Promise::Login);
+            return if is_setter { quoted(start, self.promise) } else { Vec::new() };
         }
         // `PASSWORD '…'` in SQL, and `ENV NAME …` in a Dockerfile
         match self.past(pattern!("^[ \t]+")) {
@@ -135,10 +136,10 @@ impl Named<'_> {
         let is_in_a_string = before.ends_with(['?', '&', ';'])
             || ['"', '\''].iter().any(|quote| before.matches(*quote).count() % 2 == 1);
         let is_text = sign == ":-" || sign == "=" && (is_in_a_string || syntax == Syntax::Settings);
-        let is_code = word.as_str().contains(['(', '[', '{', '.', '$']);
+        let is_code = pattern!(r"[(\[{.$]|^[A-Za-z_]+[0-9]$").is_match(word.as_str());
         let is_a_variable = sign == "=" && before.ends_with("export ");
         let counts =
-            is_text && !word.as_str().starts_with('{') || !is_code && (is_a_variable || looks_made_up(word.as_str()));
+            is_text && !word.as_str().starts_with('{') || is_a_variable || !is_code && looks_made_up(word.as_str());
         Vec::from_iter(counts.then(|| at(word)))
     }
 

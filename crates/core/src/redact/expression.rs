@@ -77,7 +77,7 @@ fn promise_at(open: &[Bracket], promise: Promise, before: [&str; 2]) -> Option<P
     let in_a_table = outer.iter().any(|bracket| matches!(bracket, Bracket::Table));
     match *innermost {
         Bracket::Index => None,
-        Bracket::Call(..) if previous == "=" => (earlier == "default").then_some(promise),
+        Bracket::Call(..) | Bracket::List(_) if previous == "=" => (earlier == "default").then_some(promise),
         Bracket::Call(callee, 1..) if is_lookup.is_match(callee) => Some(promise),
         Bracket::Call(callee, 1) if promise == Promise::Login && callee.ends_with("Auth") => Some(Promise::Firm),
         Bracket::Call(callee, 0) if is_wrapper.is_match(callee) && callee != "encode" && callee != "decode" => {

@@ -52,10 +52,16 @@ pub fn is_credential(name: &str, promise: Promise, value: &str) -> bool {
     let repeats_the_name = letters(value) == letters(name) && value.len() <= name.len() + 1;
     let is_message = pattern!(r"^\p{Lu}\S* .*\p{Ll}{2} \p{Ll}|^\p{Lu}\p{Ll}+ \p{Ll}+$|^\S+ .*[.!?:]$| $|^[^!-~]+$");
     let is_rule = pattern!(r"^(?i:true|false|null|none|nil|yes|off|required(?:\|.*)?)$");
-    if value.len() < 3 || repeats_the_name || [is_message, is_rule].iter().any(|other| other.is_match(value)) {
-        return false;
-    }
-    !is_reference(value) && (promise == Promise::Firm || looks_made_up(value))
+    // A constant's sentence is a passphrase, unless a name or a token is to follow it.
+    let is_message = is_message.is_match(value) && (name.contains(char::is_lowercase) || value.ends_with(' '));
+    let is_other = value.len() < 3 || repeats_the_name || is_message || is_rule.is_match(value) || is_reference(value);
+    is_noise(value) || !is_other && (promise == Promise::Firm || looks_made_up(value))
+}
+
+/// Any characters in any order, as in WordPress's salts, which may hold what reads as a template or a sentence.
+fn is_noise(value: &str) -> bool {
+    let runs = pattern!("[a-z]+|[A-Z]+|[0-9]+|[^A-Za-z0-9]+").find_iter(value).count();
+    value.len() >= 32 && runs * 2 > value.len()
 }
 
 /// It stands for something else: a template's variable, an element or an address.
@@ -68,9 +74,11 @@ pub fn is_reference(value: &str) -> bool {
     value.starts_with(MASK.trim_end_matches(']')) || reference.is_match(value)
 }
 
-/// Neither words, perhaps numbered, nor a mail address.
+/// Neither words, perhaps numbered, nor a module's path, nor a mail address.
 pub fn looks_made_up(value: &str) -> bool {
-    let words = pattern!(r"^[A-Za-z]+[0-9]?(?:[_:./-]+(?:[A-Za-z]+[0-9]?|[0-9]{1,4}))+$|^\S+@[A-Za-z0-9.-]+\.[a-z]+$");
+    let words = pattern!(
+        r"^[A-Za-z]+[0-9]?(?:[_:./-]+(?:[A-Za-z]+[0-9]?|[0-9]{1,4}))+$|^[a-z_]+(?:\.[A-Za-z][A-Za-z0-9_]*){2,}$|^\S+@[A-Za-z0-9.-]+\.[a-z]+$"
+    );
     let has = |is_wanted: fn(&u8) -> bool| value.as_bytes().iter().any(is_wanted);
     let is_mixed = value.len() >= 6 && has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic);
     !value.contains(' ') && (is_mixed && !words.is_match(value) || looks_random(value))
@@ -82,6 +90,8 @@ pub fn looks_random(value: &str) -> bool {
         let count = |pattern: &regex::Regex| pattern.find_iter(run.as_str()).count();
         let (numbers, humps) = (count(pattern!("[0-9]+")), count(pattern!("[a-z][A-Z]")));
         count(pattern!("[A-Za-z]")) > 0
-            && (numbers >= 3 || numbers == 2 && run.len() >= 16 || humps >= 5 && humps * 9 >= run.len() * 2)
+            && (numbers >= 3
+                || numbers == 2 && run.len() >= 16
+                || humps >= 4 && count(pattern!("[A-Z]")) * 3 > run.len())
     })
 }

@@ -114,6 +114,8 @@ fn a_credential_is_masked_however_the_source_gives_it() {
     for (text, value) in [
         ("SECRET_KEY = 'VALUE'", "django-insecure-a$b%c(d#e+f)g"),
         ("PASSWORD = 'VALUE'", "correct horse battery staple"),
+        ("PASSPHRASE = 'VALUE'", "My dog has fleas."),
+        ("define('NONCE_KEY', 'VALUE');", "t7 <?Q{a}z9|K%e;M2 +x/B[4p]G~w0.J "),
         ("ADMIN_PASSWORD_HASH = 'VALUE'", "$2y$10$abc.def"),
         ("send('shop', 'VALUE')", "q4Gm57wy93JaT"),
         ("HOOK = 'https://chat.example/hooks/VALUE'", "T4Gm57wy93JaX0pQ1"),
@@ -141,6 +143,9 @@ fn the_code_that_repairs_are_made_of_stays() {
         r#"fields = ["username", "password", "email"]"#,
         r#"errors["password"] = "It is too short.""#,
         "if not password:\n    return \"missing\"",
+        "data['new_password'] = password1; field.className = 'vManyToManyRawIdAdminField'",
+        "PASSWORD_HASHERS = ['django.contrib.auth.hashers.MD5PasswordHasher']",
+        "generate_password_hash(password, 'pbkdf2', method='scrypt')",
         "user = authenticate(username=name, password=password1)",
         "LOGIN_URL = '/login'\nPASSWORD_RESET_VIEW = 'accounts:reset'\nSTORAGE_KEY = 'cart_v2'",
         "notes.sort(key=lambda note: note.title)",

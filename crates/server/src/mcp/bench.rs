@@ -107,7 +107,10 @@ impl Bench {
         let found = found.map_err(|error| Error::Refused { message: error.0, help: None })?;
         // The client is a model, and was offered one folder.
         let mut is_offered = self.setup.options.home.test_for_sites_in(&self.setup.root);
-        let own = found.into_iter().filter(|recalled| is_offered(&recalled.attempt));
+        let own = found.into_iter().filter(|recalled| is_offered(&recalled.attempt)).filter_map(|mut recalled| {
+            recalled.attempt = recalled.attempt.without_borrowed_words()?;
+            Some(recalled)
+        });
         Ok(serde_json::json!(Memories::new(own.take(limit).collect())))
     }
 
