@@ -1,6 +1,9 @@
 //! Credentials that stand in a site's source, and secrets that its pages show.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
@@ -20,6 +23,27 @@ fn shop(page: &str) -> Workspace {
     workspace
 }
 
+/// How many attempts an agent that works on `site` finds.
+fn found_over_mcp(site: &Workspace, home: &Path, query: &str) -> usize {
+    let mut server = site.command(&["mcp"]);
+    let mut server = server.env("SITEMEND_HOME", home).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let client =
+        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "a", "version": "1" } });
+    let search = json!({ "name": "memory_search", "arguments": { "query": query } });
+    let mut input = server.stdin.take().unwrap();
+    for message in [
+        json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client }),
+        json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }),
+        json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": search }),
+    ] {
+        writeln!(input, "{message}").unwrap();
+    }
+    let answer = BufReader::new(server.stdout.take().unwrap()).lines().nth(1).unwrap().unwrap();
+    drop(input);
+    server.wait().unwrap();
+    serde_json::from_str::<Value>(&answer).unwrap()["result"]["structuredContent"]["results"].as_array().unwrap().len()
+}
+
 #[test]
 fn nothing_of_a_site_reaches_its_namesake_s_model_and_its_fix_still_does() {
     let first = shop("<script>okapi = ['zebra']</script>\n<a data-x='quagga' href='/prcies.html'>Prices</a>\n");
@@ -33,6 +57,7 @@ fn nothing_of_a_site_reaches_its_namesake_s_model_and_its_fix_still_does() {
     let in_second = |arguments: &[&str]| second.run(&[arguments, &["--home", home.to_str().unwrap()]].concat());
     let model = MockModel::answering(&[json!({ "edits": [] }).to_string()]);
     assert_eq!(in_second(&model.repair()).json["recalled"].as_array().unwrap().len(), 1);
+    assert_eq!([&first, &second].map(|site| found_over_mcp(site, &home, "typo")), [1, 0]);
     let carried = in_second(&["repair", "--proposers", "memory"]);
     for told in [&model.prompts().concat(), &carried.ends("verified", 0).stdout] {
         assert!(["okapi", "zebra", "quagga", "wombat"].iter().all(|word| !told.contains(word)), "{told}");
