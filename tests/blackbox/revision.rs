@@ -48,3 +48,35 @@ fn the_journeys_are_the_baselines_even_for_a_trusted_patch() {
     workspace.replace("acceptance/journeys.yaml", "Plans and prices", "Not found");
     workspace.run(&["verify", "--rev", "HEAD", "--trusted"]).ends("not_fixed", 1);
 }
+
+#[test]
+fn a_submodule_is_run_at_the_commit_that_each_side_names() {
+    let workspace = faulty_library();
+    let library = workspace.root().join("library");
+    std::fs::create_dir(&library).unwrap();
+    let release = |source: String| {
+        std::fs::write(library.join("prices.py"), source).unwrap();
+        for arguments in [&["init", "--quiet"][..], &["add", "."], &["commit", "--quiet", "--message", "release"]] {
+            git(&library, arguments);
+        }
+    };
+    let faulty = workspace.read("prices.py");
+    release(faulty.replace(FIX.1, FIX.2));
+    git(workspace.root(), &["init", "--quiet"]);
+    let submodule = |arguments: &[&str]| {
+        git(workspace.root(), &[&["-c", "protocol.file.allow=always", "submodule"], arguments].concat())
+    };
+    submodule(&["add", library.to_str().unwrap(), "site/shared"]);
+    workspace.write("prices.py", "from shared.prices import *\n");
+    commit(&workspace);
+
+    release(faulty);
+    submodule(&["update", "--remote"]);
+    workspace.write("README", "A newer library\n");
+    workspace.run(&["verify", "--rev", "HEAD", "--trusted"]).ends("regressed", 1);
+    commit(&workspace);
+    workspace.run(&["verify", "--rev", "HEAD~1..HEAD", "--trusted"]).ends("regressed", 1);
+    std::fs::remove_dir_all(workspace.root().join(".git/modules")).unwrap();
+    let absent = workspace.run(&["verify", "--rev", "HEAD~1..HEAD", "--trusted"]);
+    assert!(absent.fails("bad_input", 2).contains("moves the submodule shared"));
+}

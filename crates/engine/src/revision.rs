@@ -37,7 +37,7 @@ pub async fn run_revision(
     let root = export
         .path()
         .join(Path::new(&git.line(&["rev-parse", "--show-toplevel"])?).file_name().unwrap_or("site".as_ref()));
-    let before = git.tree(&base, ".")?;
+    let (before, absent) = git.tree_with_submodules(&base)?;
     git.export(&before, &root).map_err(storage("export the revision into", &root))?;
     let mut site = Site::load(&root.join(&prefix))
         .map_err(|error| InputError { message: format!("at {base:.12}: {}", error.message), ..error })?;
@@ -45,9 +45,20 @@ pub async fn run_revision(
 
     let before = within(before, &prefix);
     let files = match head {
-        Some(head) => git
-            .committed_changes(&before, &within(git.tree(&head, ".")?, &prefix))
-            .map_err(storage("read the history of", &folder))?,
+        Some(head) => {
+            let (after, absent_now) = git.tree_with_submodules(&head)?;
+            let (absent, absent_now) = (within(absent, &prefix), within(absent_now, &prefix));
+            if let Some(path) =
+                absent.keys().chain(absent_now.keys()).find(|path| absent.get(*path) != absent_now.get(*path))
+            {
+                let message =
+                    format!("--rev {range} moves the submodule {path} between commits that are not both here");
+                return Err(InputError::new(message)
+                    .help("fetch them: git submodule update --init --recursive")
+                    .into());
+            }
+            git.committed_changes(&before, &within(after, &prefix)).map_err(storage("read the history of", &folder))?
+        }
         None => git.working_changes(&before, &site.folder, options)?,
     };
     if files.is_empty() {
@@ -89,6 +100,44 @@ impl Git<'_> {
         Ok(blobs.collect())
     }
 
+    /// The files of a commit and of its submodules, and the submodules whose commits this repository lacks.
+    fn tree_with_submodules(&self, commit: &str) -> Result<(Tree, Tree), InputError> {
+        let (mut files, mut absent) = (self.tree(commit, ".")?, Tree::new());
+        for line in self.output(&["ls-tree", "-r", "-z", "--full-tree", commit])?.split('\0') {
+            let Some((id, folder)) = line.strip_prefix("160000 commit ").and_then(|rest| rest.split_once('\t')) else {
+                continue;
+            };
+            let Some(folder) = inside_path(folder) else { continue };
+            let below = |tree: Tree| tree.into_iter().map(|(path, blob)| (format!("{folder}/{path}"), blob));
+            match self.tree_with_submodules(id) {
+                Ok((inner, inner_absent)) => {
+                    files.extend(below(inner));
+                    absent.extend(below(inner_absent));
+                }
+                Err(_) => drop(absent.insert(folder.clone(), (id.to_owned(), 0))),
+            }
+        }
+        Ok((files, absent))
+    }
+
+    /// The object stores of the submodules that have been cloned.
+    fn submodule_objects(&self) -> Vec<PathBuf> {
+        let own = self.0.ancestors().map(|folder| folder.join(".git/modules")).find(|modules| modules.is_dir());
+        let (mut waiting, mut found) = (Vec::from_iter(own), Vec::new());
+        while let Some(folder) = waiting.pop() {
+            if folder.join("HEAD").is_file() {
+                found.push(folder.join("objects"));
+                waiting.push(folder.join("modules"));
+            } else {
+                let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+                waiting.extend(
+                    entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()),
+                );
+            }
+        }
+        found
+    }
+
     fn export(&self, tree: &Tree, root: &Path) -> io::Result<()> {
         self.each_blob(tree, |path, file| {
             let path = root.join(path);
@@ -122,7 +171,8 @@ impl Git<'_> {
         exported: &Path,
         options: &Options,
     ) -> Result<Vec<(String, Option<NewFile>)>, Error> {
-        let listing = self.output(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
+        let listing = self.output(&["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?
+            + &self.output(&["ls-files", "-z", "--cached", "--recurse-submodules"])?;
         let is_private = |path: &str| {
             let whole: PathBuf = self.0.join(path);
             is_secret_file(path) || whole.starts_with(options.home.folder()) || options.private_files.contains(&whole)
@@ -177,6 +227,7 @@ impl Git<'_> {
         // A repository's own configuration can name a monitor to run, or a remote to fetch missing objects from.
         git.current_dir(self.0).args(["-c", "core.fsmonitor=false"]).env("GIT_ALLOW_PROTOCOL", "").args(arguments);
         git.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_OPTIONAL_LOCKS", "0"), ("GIT_LITERAL_PATHSPECS", "1")]);
+        git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", std::env::join_paths(self.submodule_objects()).unwrap_or_default());
         git
     }
 }
