@@ -32,7 +32,9 @@ pub struct Driver {
     options: BrowserOptions,
     /// `None` with a remote driver.
     browser: Option<PathBuf>,
-    process: Mutex<Option<DriverProcess>>,
+    processes: Mutex<Vec<DriverProcess>>,
+    /// A session has been asked for.
+    is_taken: AtomicBool,
     /// Chromium's own sandbox is not known to fail here.
     sandboxed: AtomicBool,
     /// A remote driver's sessions, which no signal of ours would end.
@@ -54,16 +56,17 @@ impl Driver {
             options: options.clone(),
             sandboxed: AtomicBool::new(browser.is_none() || !nix::unistd::geteuid().is_root()),
             browser,
-            process: Mutex::new(process),
+            processes: Mutex::new(Vec::from_iter(process)),
+            is_taken: AtomicBool::new(false),
             remote_sessions: Mutex::default(),
         })
     }
 
     /// Starts a browser that shares nothing with any other session's.
     pub async fn session(&self) -> Result<Session, BrowserError> {
-        let mut first_error = None;
+        let (address, mut first_error) = (self.free_address().await?, None);
         for launch in self.launches() {
-            match self.connect(launch).await {
+            match self.connect(&address, launch).await {
                 Ok(client) => {
                     self.sandboxed.fetch_and(launch.sandboxed, Ordering::Relaxed);
                     if self.browser.is_none() {
@@ -80,13 +83,22 @@ impl Driver {
 
     /// Ends the driver and every browser that it started.
     pub async fn stop(&self) {
-        let mut process = self.process.lock().await;
-        if let Some(process) = process.as_mut() {
+        for mut process in std::mem::take(&mut *self.processes.lock().await) {
             process.kill().await;
         }
-        *process = None;
         let sessions = std::mem::take(&mut *self.remote_sessions.lock().await);
         futures_util::future::join_all(sessions.into_iter().map(crate::session::end)).await;
+    }
+
+    /// geckodriver holds one session, so each further Firefox gets a driver of its own.
+    async fn free_address(&self) -> Result<Url, BrowserError> {
+        if !self.browser.as_deref().is_some_and(is_firefox) || !self.is_taken.swap(true, Ordering::Relaxed) {
+            return Ok(self.address.clone());
+        }
+        let installed = find(self.options.binary.as_deref(), self.options.headed)?;
+        let (address, process) = DriverProcess::start(&installed, &self.options.scratch).await?;
+        self.processes.lock().await.push(process);
+        Ok(address)
     }
 
     /// The ways to start a browser, the best first. Chromium's sandbox also fails for users other than root, in most
@@ -117,10 +129,10 @@ impl Driver {
         launches
     }
 
-    async fn connect(&self, launch: Launch<'_>) -> Result<Client, BrowserError> {
+    async fn connect(&self, address: &Url, launch: Launch<'_>) -> Result<Client, BrowserError> {
         let mut builder = ClientBuilder::new(HttpConnector::new());
         builder.capabilities(launch.capabilities());
-        let cause = match tokio::time::timeout(SESSION_LIMIT, builder.connect(self.address.as_str())).await {
+        let cause = match tokio::time::timeout(SESSION_LIMIT, builder.connect(address.as_str())).await {
             Ok(Ok(client)) => return Ok(client),
             Ok(Err(error)) => error.to_string().split_whitespace().collect::<Vec<_>>().join(" "),
             Err(_) => format!("no answer in {} s", SESSION_LIMIT.as_secs()),

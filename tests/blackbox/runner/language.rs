@@ -46,6 +46,11 @@ fn firefox_passes_healthy_pages_and_shares_nothing() {
 }
 
 #[test]
+fn two_firefoxes_run_side_by_side() {
+    check(passing().take(2), &["--jobs", "2", "--browser", &firefox()]);
+}
+
+#[test]
 #[ignore = "takes two minutes; run it with --ignored"]
 fn firefox_fails_what_chromium_fails() {
     check(failing(&TOPICS), &["--jobs", "2", "--browser", &firefox()]);
