@@ -95,9 +95,7 @@ fn acceptance(key: &str) -> (&'static str, Value) {
     match key {
         "journeys" => ("A folder or a file, relative to this file.", with_default(string(), default.journeys)),
         "timeout" => ("How long a step may wait.", time(default.timeout)),
-        "fresh_site" => {
-            ("Has no effect: every journey gets a site of its own.", json!({ "type": "boolean", "deprecated": true }))
-        }
+        "fresh_site" => ("Has no effect: every journey gets a site of its own.", json!({ "type": "boolean" })),
         "checks" => (
             "Commands that must exit 0; each counts like a journey.",
             one_or_list(requiring(&["command"], object(keys::CHECK.keys, check))),

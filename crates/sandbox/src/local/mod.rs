@@ -7,6 +7,7 @@ mod group;
 mod install;
 mod outside_data;
 mod program;
+mod shims;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -27,6 +28,7 @@ use self::group::Group;
 pub(crate) use self::group::Process;
 use self::install::Installed;
 pub use self::program::{Program, Ran};
+use self::shims::Shims;
 use crate::built::Built;
 use crate::cell::{self, HOST};
 use crate::copy::{self, Owner};
@@ -47,6 +49,7 @@ pub(crate) struct Backend {
     installed: OnceLock<Installed>,
     /// The folder that holds all copies, and their confinement to it.
     copies: OnceLock<(PathBuf, Arc<Confinement>)>,
+    shims: Arc<Shims>,
     closed: CancellationToken,
     tasks: TaskTracker,
 }
@@ -57,6 +60,7 @@ impl Backend {
             options,
             installed: OnceLock::new(),
             copies: OnceLock::new(),
+            shims: Arc::default(),
             closed: CancellationToken::new(),
             tasks: TaskTracker::new(),
         }
@@ -106,7 +110,17 @@ impl Backend {
         defaults.extend(installed.iter().flat_map(|installed| installed.environment(&copy)));
         let env = cell::environment(defaults, &self.options.env, port);
         let (confinement, scratch) = (confinement.clone(), self.options.scratch.clone());
-        Ok(Cell { group, confinement, folder, copy, env, port, scratch, _reservation: reservation })
+        Ok(Cell {
+            group,
+            confinement,
+            shims: self.shims.clone(),
+            folder,
+            copy,
+            env,
+            port,
+            scratch,
+            _reservation: reservation,
+        })
     }
 
     pub async fn close(&self) {
@@ -139,6 +153,7 @@ async fn unpack(archive: &NamedTempFile, folder: &Path, tasks: &TaskTracker) -> 
 pub(crate) struct Cell {
     group: Group,
     confinement: Arc<Confinement>,
+    shims: Arc<Shims>,
     /// Holds the copy and its home.
     folder: PathBuf,
     copy: PathBuf,
@@ -153,8 +168,16 @@ impl Cell {
         Endpoint { host: HOST.to_owned(), port: self.port, key: None, site_port: self.port }
     }
 
+    pub fn scratch(&self) -> &Path {
+        &self.scratch
+    }
+
     pub fn spawn(&self, command: &Command, log: &Tail) -> Result<cell::Process> {
-        self.group.spawn(&self.confinement, command, &self.copy, &self.env, log)
+        let mut command = command.clone();
+        if let Some(program) = self.shims.target(&command[0], &self.copy, &self.env) {
+            command[0] = program.to_string_lossy().into_owned();
+        }
+        self.group.spawn(&self.confinement, &command, &self.copy, &self.env, log)
     }
 
     /// `None` if a clone would not be the same as this copy.

@@ -63,7 +63,9 @@ fn place(value: &str) -> Option<Place> {
     };
     match value.split_once(':') {
         // Three slashes come before a relative path, and four before an absolute one.
-        Some((scheme, rest)) if scheme.starts_with("sqlite") => path(rest.strip_prefix("///").unwrap_or(rest)),
+        Some((scheme, rest)) if scheme.starts_with("sqlite") => {
+            path(rest.strip_prefix("///").or(rest.strip_prefix("//")).unwrap_or(rest))
+        }
         Some(("file", rest)) => path(rest.strip_prefix("//").unwrap_or(rest)),
         Some((scheme, _)) if scheme.starts_with("http") || scheme.starts_with("ws") => None,
         Some((_, rest)) if rest.starts_with("//") => {
