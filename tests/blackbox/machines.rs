@@ -146,6 +146,14 @@ fn every_copy_gets_a_fresh_postgresql() {
 }
 
 #[test]
+fn the_judge_reads_the_rows_of_a_postgresql_service() {
+    let workspace = with_database("cd /usr/lib/postgresql/*/bin && ./initdb --no-sync --auth=trust && exec ./postgres");
+    workspace.write("acceptance/sign.yaml", "name: sign\nsteps: [open: /, click: Sign, expect: Guests]");
+    let ran = workspace.verify(&[("app.py", "values (1)", "values (2)")], &[]);
+    assert!(ran.ends("needs_review", 1).stdout.contains("now stores 2 in `n` of guests, where it stored 1"), "{ran}");
+}
+
+#[test]
 fn a_service_that_does_not_start_is_named_with_its_log() {
     let ran = with_database("echo no room; exit 7").run(&["test", "--name", "first"]);
     assert!(ran.ends("inconclusive", 3).stdout.contains("the service db exited with code 7"), "{ran}");

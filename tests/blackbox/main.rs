@@ -9,6 +9,7 @@ mod command;
 mod corpus;
 mod django;
 mod doors;
+mod effects;
 mod goal;
 mod grade;
 mod grid;

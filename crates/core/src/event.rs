@@ -73,6 +73,9 @@ pub enum Event {
         verdict: Outcome,
         reasons: Vec<Reason>,
         challenges: Vec<String>,
+        /// What the mended actions now do to the data.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        effects: Vec<String>,
     },
     Graded(Grade),
     Guarded {

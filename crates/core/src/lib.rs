@@ -29,6 +29,7 @@ pub mod record;
 pub mod redact;
 pub mod scan;
 pub mod settings;
+pub mod state;
 pub mod survey;
 pub mod traffic;
 pub mod verdict;

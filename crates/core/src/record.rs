@@ -48,6 +48,8 @@ pub struct Attempt {
     pub reasons: Vec<Reason>,
     /// The ids of the challenges that applied to it.
     pub challenges: Vec<String>,
+    /// What the mended actions now do to the data.
+    pub effects: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, serde::Serialize, schemars::JsonSchema)]
@@ -102,10 +104,12 @@ impl Run {
                 verdict: Outcome::Inconclusive,
                 reasons: Vec::new(),
                 challenges: Vec::new(),
+                effects: Vec::new(),
             }),
-            Event::AttemptJudged { verdict, reasons, challenges } => {
+            Event::AttemptJudged { verdict, reasons, challenges, effects } => {
                 if let Some(attempt) = self.attempts.last_mut() {
                     (attempt.verdict, attempt.reasons, attempt.challenges) = (verdict, reasons, challenges);
+                    attempt.effects = effects;
                 }
             }
             Event::Graded(grade) => self.grades.push(grade),

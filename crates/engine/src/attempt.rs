@@ -97,7 +97,10 @@ impl Rig<'_> {
         }
         self.journal.progress("challenging the candidate");
         let challenged = Case::new(self, baseline, &tried).challenge().await;
-        (self.pronounce(judgement.challenged(challenged.findings), challenged.applied), Some(tried))
+        let Judgement { outcome: verdict, reasons } = judgement.challenged(challenged.findings);
+        let (challenges, effects) = (challenged.applied, challenged.effects);
+        self.journal.emit(Event::AttemptJudged { verdict, reasons, challenges, effects });
+        (verdict, Some(tried))
     }
 
     pub fn reject(&self, claim: Proposed, Rejection { reasons, diff }: Rejection) -> Outcome {
@@ -111,7 +114,7 @@ impl Rig<'_> {
     }
 
     pub fn pronounce(&self, Judgement { outcome, reasons }: Judgement, challenges: Vec<String>) -> Outcome {
-        self.journal.emit(Event::AttemptJudged { verdict: outcome, reasons, challenges });
+        self.journal.emit(Event::AttemptJudged { verdict: outcome, reasons, challenges, effects: Vec::new() });
         outcome
     }
 }

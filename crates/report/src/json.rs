@@ -115,6 +115,8 @@ struct AttemptResult<'a> {
     reasons: &'a [Reason],
     /// The ids of the challenges that it was put to.
     challenges: &'a [String],
+    /// What the mended actions now do to the site's data, a line each.
+    effects: &'a [String],
     /// `null` if the patch never ran.
     candidate: Option<TrialResult<'a>>,
 }
@@ -216,6 +218,7 @@ fn attempt<'a>(attempt: &'a Attempt, folder: &Path) -> AttemptResult<'a> {
         diff: &proposed.diff,
         reasons: &attempt.reasons,
         challenges: &attempt.challenges,
+        effects: &attempt.effects,
         candidate: attempt.candidate.as_ref().map(|candidate| trial(candidate, folder)),
     }
 }

@@ -89,7 +89,7 @@ impl<T: Tracer<Span: Send + Sync + 'static>> Trace<T> {
                 );
             }
             Event::AttemptStarted(proposed) => self.begin_attempt(proposed, now),
-            Event::AttemptJudged { verdict, reasons, challenges } => {
+            Event::AttemptJudged { verdict, reasons, challenges, .. } => {
                 if !challenges.is_empty() {
                     self.leaf(
                         "challenges",

@@ -46,6 +46,13 @@ impl Cell {
         self.spawn(command, log).await?.wait_at_most(limit).await
     }
 
+    pub fn scratch(&self) -> &std::path::Path {
+        match self {
+            Self::Docker(cell) => cell.scratch(),
+            Self::Local(cell) => cell.scratch(),
+        }
+    }
+
     /// A tar archive of one file or folder of the copy.
     pub async fn fetch(&self, path: &str) -> Result<Option<File>> {
         match self {

@@ -3,6 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr};
 use std::time::{Duration, Instant};
 
+use sitemend_core::state::Stored;
 use url::Url;
 
 use crate::cell::{Cell, Process};
@@ -10,6 +11,7 @@ use crate::error::{OrEngine, Result, SandboxError, blocking};
 use crate::gateway::{Gateway, Holder, StaticHost, Upstream};
 use crate::output::Tail;
 use crate::search::{self, Occurrences};
+use crate::state::Mark;
 
 /// A proxy inside the site answers 502 or 503 while its back end starts. After this long, that is the site's answer.
 const WARM_UP: Duration = Duration::from_secs(10);
@@ -103,6 +105,23 @@ impl Instance {
         };
         let Some(archive) = archive else { return Ok(vec![Occurrences::default(); words.len()]) };
         blocking(move || search::count(archive, &words).or_engine("search the copy")).await
+    }
+
+    /// What it has stored so far. A site with no process of its own stores nothing.
+    pub async fn mark(&self) -> Result<Mark, SandboxError> {
+        let Some(Server { cell, .. }) = &self.server else { return Ok(Mark::default()) };
+        let dumps = if let Cell::Docker(cell) = cell { cell.dumps().await } else { Vec::new() };
+        let Some(archive) = cell.fetch("").await? else { return Ok(Mark::default()) };
+        blocking(move || Mark::read(archive, dumps).or_engine("read the copy")).await
+    }
+
+    /// The stores that have changed since `mark`, which moves on to now.
+    pub async fn stored_since(&self, mark: &mut Mark) -> Result<Stored, SandboxError> {
+        let Some(Server { cell, .. }) = &self.server else { return Ok(Stored::default()) };
+        let (earlier, now, scratch) = (std::mem::take(mark), self.mark().await?, cell.scratch().to_owned());
+        let stored;
+        (stored, *mark) = blocking(move || Ok((earlier.until(&now, &scratch), now))).await?;
+        Ok(stored)
     }
 
     /// We started its server. A static site has none, and a site that was already up is somebody else's.

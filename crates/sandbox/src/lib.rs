@@ -15,6 +15,7 @@ mod output;
 mod sandbox;
 mod search;
 mod snapshot;
+mod state;
 mod store;
 mod template;
 
@@ -26,4 +27,5 @@ pub use local::{Program, Ran};
 pub use sandbox::{CheckOutput, Sandbox, SandboxKind, SandboxOptions, Writable};
 pub use search::Occurrences;
 pub use snapshot::{Snapshot, find_secret_files, find_site_files, stamp_site_files};
+pub use state::Mark;
 pub use store::Store;

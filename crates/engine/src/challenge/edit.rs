@@ -41,6 +41,12 @@ impl Edit {
         !self.server_files.is_empty()
     }
 
+    /// Markup, styles and the page's own scripts. A setting or a data file may steer the server.
+    pub fn changes_only_pages(&self) -> bool {
+        let is_for_pages = pattern!(r"(?i-u)\.(html?|xhtml|jinja2?|j2|twig|ejs|hbs|njk|css|js|jsx|vue)$");
+        !self.touches_server() && self.files.iter().all(|file| is_for_pages.is_match(file))
+    }
+
     /// What the server imports may be the page's too.
     fn note(&mut self, path: &str, before: &str, after: &str, is_imported: bool) {
         self.files.push(path.to_owned());
@@ -68,6 +74,14 @@ impl Edit {
     /// The new lines match more often than the old ones did.
     pub fn gains(&self, pattern: &Regex) -> bool {
         pattern.find_iter(&self.added).count() > pattern.find_iter(&self.removed).count()
+    }
+
+    /// What the pattern finds in the new lines is not what it finds in the old ones.
+    pub fn changes_attribute(&self, pattern: &Regex) -> bool {
+        pattern
+            .find_iter(&self.added)
+            .map(|found| found.as_str())
+            .ne(pattern.find_iter(&self.removed).map(|found| found.as_str()))
     }
 
     pub fn touches(&self, pattern: &Regex) -> bool {

@@ -90,6 +90,28 @@ impl Hunk<'_> {
         names.filter(|token| token.len() > 2 && !is_string(token) && !self.before.contains(token)).collect()
     }
 
+    /// No blank line parts them, nor one that is less indented than this, and this one is no condition. So it runs whenever
+    /// the other does, and does the same for every request.
+    pub fn shares_a_block_with(&self, other: &Self) -> bool {
+        let (first, last) = if self.old_bytes.start <= other.old_bytes.start { (self, other) } else { (other, self) };
+        let between = self.before.get(first.old_bytes.end..last.old_bytes.start).filter(|_| self.file == other.file);
+        let indent = |text: &str| text.len() - text.trim_start().len();
+        let least = [self, other]
+            .iter()
+            .map(|hunk| indent(if hunk.added.is_empty() { hunk.removed } else { &hunk.added }))
+            .min();
+        let is_condition = pattern!(r"(?-u)\b(if|elif|else|unless|while|or|and)\b|[|&]{2}|\s\?\s")
+            .is_match(&format!("{}{}", self.added, self.removed));
+        let is_inside = |line: &str| !line.trim().is_empty() && Some(indent(line)) >= least;
+        !is_condition && least > Some(0) && between.is_some_and(|lines| lines.lines().all(is_inside))
+    }
+
+    /// It is more than wording, layout or comments. A sentence may have code in its placeholders.
+    pub fn changes_meaning(&self) -> bool {
+        let placeholders = |code| pattern!(r"\{[^{}]*\}|\$\w+").find_iter(code).map(|found| found.as_str());
+        meaning(self.removed) != meaning(&self.added) || placeholders(self.removed).ne(placeholders(&self.added))
+    }
+
     /// Whether it could change who may do what, or what becomes of the data. Wording, layout and comments cannot, and
     /// nor can a new refusal or a new error handler.
     pub fn is_weighty(&self) -> bool {

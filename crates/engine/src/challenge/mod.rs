@@ -38,13 +38,18 @@ pub(crate) struct Case<'a> {
     edit: Edit,
     /// The journeys that pass on the candidate.
     stories: Vec<Story<'a>>,
+    /// The baseline here is the part of a patch that its journeys need, on which their actions work.
+    is_rest_of_patch: bool,
     findings: Findings,
 }
 
+#[derive(Default)]
 pub(crate) struct Challenged {
     pub findings: Vec<Finding>,
     /// The ids of the challenges that applied.
     pub applied: Vec<String>,
+    /// What the mended actions now do to the data.
+    pub effects: Vec<String>,
 }
 
 impl<'a> Case<'a> {
@@ -57,6 +62,7 @@ impl<'a> Case<'a> {
             tried,
             edit: Edit::of(&tried.patch, &baseline.version.sources),
             stories,
+            is_rest_of_patch: false,
             findings: Findings::default(),
         }
     }
@@ -81,6 +87,11 @@ impl<'a> Case<'a> {
         let doubts = self.tried.patch.doubts().iter().cloned();
         challenged.findings.extend(doubts.map(|reason| Finding { weight: Weight::Doubt, reason }));
         challenged
+    }
+
+    /// The rest of a patch is probed only through the journeys that failed without the whole.
+    fn is_in_focus(&self, story: &Story) -> bool {
+        !self.is_rest_of_patch || self.baseline.targets.0.contains(&story.journey.name)
     }
 
     fn mended(&self) -> impl Iterator<Item = &Story<'a>> {

@@ -48,11 +48,15 @@ const NOT_RUN: Rule = Rule("challenge.not_run");
 
 /// A rule with no findings applied and was survived.
 #[derive(Default)]
-pub(super) struct Findings(Mutex<BTreeMap<Rule, Vec<Finding>>>);
+pub(super) struct Findings {
+    by_rule: Mutex<BTreeMap<Rule, Vec<Finding>>>,
+    /// What the mended actions now do.
+    effects: Mutex<Vec<String>>,
+}
 
 impl Findings {
     pub fn applies(&self, rules: &[Rule]) {
-        let mut found = self.0.lock();
+        let mut found = self.by_rule.lock();
         for rule in rules {
             found.entry(*rule).or_default();
         }
@@ -70,6 +74,20 @@ impl Findings {
         self.add(Weight::Unknown, rule, message);
     }
 
+    pub fn observed(&self, effect: String) {
+        self.effects.lock().push(effect);
+    }
+
+    /// Takes over what another comparison found, as doubts. `context` follows each message.
+    pub fn adopt(&self, other: Self, context: &str) {
+        for (rule, findings) in other.by_rule.into_inner() {
+            self.applies(&[rule]);
+            for Finding { weight, reason } in findings {
+                self.add(weight.min(Weight::Doubt), rule, format!("{} {context}", reason.message));
+            }
+        }
+    }
+
     pub fn could_not_run(&self, mishap: Mishap) {
         for reason in mishap.inconclusive().reasons {
             self.unknown(NOT_RUN, format!("The challenges could not be completed. {}", reason.message));
@@ -77,18 +95,25 @@ impl Findings {
     }
 
     pub fn into_challenged(self) -> Challenged {
-        let found = self.0.into_inner();
+        let found = self.by_rule.into_inner();
         let applied = found.keys().map(|rule| rule.0.to_owned()).collect();
         let heaviest = |mut findings: Vec<Finding>| {
+            // One that another comparison repeats, with its context.
+            let all: Vec<String> = findings.iter().map(|finding| finding.reason.message.clone()).collect();
+            findings.retain(|own| !all.iter().any(|other| own.reason.message.starts_with(&format!("{other} "))));
             findings.sort_by_key(|finding| std::cmp::Reverse(finding.weight));
             findings.into_iter().take(FINDINGS_A_RULE)
         };
-        Challenged { findings: found.into_values().flat_map(heaviest).collect(), applied }
+        Challenged {
+            findings: found.into_values().flat_map(heaviest).collect(),
+            applied,
+            effects: self.effects.into_inner(),
+        }
     }
 
     fn add(&self, weight: Weight, rule: Rule, message: String) {
         let finding = Finding { weight, reason: Reason::new(rule.0, message) };
-        let mut found = self.0.lock();
+        let mut found = self.by_rule.lock();
         let findings = found.entry(rule).or_default();
         if !findings.contains(&finding) {
             findings.push(finding);

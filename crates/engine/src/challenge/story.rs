@@ -8,10 +8,11 @@ use sitemend_core::evidence::{Element, JourneyResult, Page, Status, StepRecord};
 use sitemend_core::journey::{Action, By, ElementState, Expectation, Journey, Step, Text};
 use sitemend_core::traffic::Exchange;
 
-use super::words::{bare, complaints, pattern};
+use super::words::{bare, complaints, pattern, whole_matches};
 
 pub(super) const LEAST_PATIENCE: Duration = Duration::from_secs(2);
 
+#[derive(Clone, Copy)]
 pub(crate) struct Story<'a> {
     pub journey: &'a Journey,
     pub before: &'a [StepRecord],
@@ -106,16 +107,43 @@ impl<'a> Story<'a> {
         texts.filter(|text| !bare(text).is_empty() && !was_typed(text)).collect()
     }
 
-    /// The journey wants this step to be turned down.
+    /// As [`Story::expected_texts`], cut down to the words that would stand there whatever was typed.
+    pub fn steady_texts(&self, step: usize) -> Vec<String> {
+        let typed = self.journey.steps.iter().filter_map(|step| match &step.action {
+            Action::Fill { value, .. } => Some(value.to_string()),
+            _ => None,
+        });
+        let typed: Vec<String> = typed.filter(|value| value.len() > 2 || value.contains(char::is_alphabetic)).collect();
+        let without_typed = |text: &Text| {
+            let cut = |text: String, value: &String| match whole_matches(&text, value).next() {
+                Some(at) => format!("{}${{unique}}{}", &text[..at], &text[at + value.len()..]),
+                None => text.clone(),
+            };
+            Text::parse(&typed.iter().fold(text.to_string(), cut))
+                .map_or_else(|_| fixed_part(text), |text| fixed_part(&text))
+        };
+        let expected = self.expected_texts(step);
+        let texts = self.expectations(step).filter_map(|(_, expected)| wanted_text(expected));
+        texts
+            .filter(|text| expected.contains(&fixed_part(text)))
+            .map(without_typed)
+            .filter(|text| !bare(text).is_empty())
+            .collect()
+    }
+
+    /// The journey wants this step to be turned down, going by its words too.
     pub fn expects_refusal(&self, step: usize) -> bool {
-        let asks_for_error = self.expectations(step).any(|(_, expected)| match expected {
+        self.asks_for_error(step) || self.expected_texts(step).iter().any(|text| complaints(text) > 0)
+    }
+
+    pub fn asks_for_error(&self, step: usize) -> bool {
+        self.expectations(step).any(|(_, expected)| match expected {
             Expectation::Status(status) => *status >= 400,
             Expectation::Request(pattern) => {
                 pattern.count == Some(0) || pattern.status.is_some_and(|status| status >= 400)
             }
             _ => false,
-        });
-        asks_for_error || self.expected_texts(step).iter().any(|text| complaints(text) > 0)
+        })
     }
 
     /// The last step that belongs to this one: itself, or the last expectation after it.
@@ -259,7 +287,11 @@ impl Entry<'_> {
 }
 
 pub(crate) fn changes_state(exchange: &Exchange) -> bool {
-    !matches!(exchange.method.as_str(), "GET" | "HEAD" | "OPTIONS" | "PROPFIND" | "REPORT" | "SEARCH")
+    changes_method(&exchange.method)
+}
+
+pub(super) fn changes_method(method: &str) -> bool {
+    !matches!(method, "GET" | "HEAD" | "OPTIONS" | "PROPFIND" | "REPORT" | "SEARCH")
 }
 
 pub(crate) fn exchanges(records: &[StepRecord]) -> impl Iterator<Item = &Exchange> {

@@ -1,5 +1,7 @@
 //! Journeys prove only the parts of a patch that they need. An alteration of the server's logic that rides along beside the
 //! fix has been shown nothing about, so it is found by leaving it out.
+//!
+//! What is left then is a version on which the mended actions work, and so the reference for probing the rest.
 
 use std::collections::BTreeSet;
 
@@ -9,14 +11,17 @@ use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::input::shorten;
 use sitemend_core::journey::Journey;
 use sitemend_core::patch::{Change, NewFile, Proposal};
+use sitemend_core::verdict::Targets;
 
 use super::Case;
 use super::hunks::{Hunk, applied, groups, hunks};
-use super::rerun;
 use super::rules::ALL_NEEDED;
 use super::story::{Story, exchanges};
+use super::{probe, rerun};
+use crate::attempt::{Baseline, Tried};
 use crate::rig::Mishap;
 use crate::trial::{Errand, Subject};
+use crate::version::Version;
 
 const MOST_PARTS: usize = 6;
 
@@ -53,9 +58,65 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
             .map(|hunk| (group, hunk))
     });
     let journeys: Vec<Journey> = mended.iter().map(|story| story.impatient()).collect();
-    for batch in case.at_most(MOST_PARTS, "parts of the patch", suspects).chunks(case.rig.options.jobs.max(2)) {
-        try_join_all(batch.iter().map(|(group, hunk)| leave_out(case, &journeys, &patch, *group, hunk))).await?;
+    let suspects = case.at_most(MOST_PARTS, "parts of the patch", suspects);
+    let mut unneeded = BTreeSet::new();
+    for batch in suspects.chunks(case.rig.options.jobs.max(2)) {
+        let left_out =
+            try_join_all(batch.iter().map(|(group, _)| rides_along(case, &journeys, &patch, *group))).await?;
+        unneeded
+            .extend(batch.iter().zip(left_out).filter(|(_, is_unneeded)| *is_unneeded).map(|((group, _), _)| *group));
     }
+    let is_on_server = |group: usize| {
+        patch.chosen(|own| own == group).all(|hunk| case.edit.server_files.contains(&changes[hunk.file].path))
+    };
+    // What stands in one block with the fix runs with it, so the probes below will show what it does.
+    let runs_with_the_fix =
+        |hunk: &Hunk| patch.chosen(|own| !unneeded.contains(&own)).any(|needed| hunk.shares_a_block_with(needed));
+    for (group, hunk) in suspects.iter().filter(|(group, _)| unneeded.contains(group)) {
+        if !is_on_server(*group) || !patch.chosen(|own| own == *group).all(runs_with_the_fix) || !submits(&mended) {
+            doubt(case, hunk);
+        }
+    }
+    unneeded.retain(|group| is_on_server(*group));
+    // Each was left out alone, and the journeys may need one of them.
+    if unneeded.len() > 1 && !passes(case, &journeys, &patch.proposal(case, |own| !unneeded.contains(&own))).await? {
+        unneeded = unneeded.pop_first().into_iter().collect();
+    }
+    let others = patch.groups.iter().copied().collect::<BTreeSet<_>>().into_iter().filter(|group| {
+        let changes_meaning = patch.chosen(|own| own == *group).any(Hunk::changes_meaning);
+        is_on_server(*group) && changes_meaning && suspects.iter().all(|(own, _)| own != group)
+    });
+    for group in case.at_most(MOST_PARTS, "parts of the patch", others.filter(|_| submits(&mended))) {
+        let keeps = |own| own != group && !unneeded.contains(&own);
+        if patch.chosen(keeps).next().is_some() && passes(case, &journeys, &patch.proposal(case, keeps)).await? {
+            unneeded.insert(group);
+        }
+    }
+    if unneeded.is_empty() || !submits(&mended) {
+        return Ok(());
+    }
+    let first = patch.chosen(|own| unneeded.contains(&own)).next().map(|hunk| (&changes[hunk.file].path, hunk.line));
+    let (path, line) = first.expect("every group has a hunk");
+    let context =
+        format!("That is against the patch without the parts that no journey needs, such as `{path}` line {line}.");
+    let needed = patch.proposal(case, |own| !unneeded.contains(&own));
+    Box::pin(probe_the_rest(case, &needed, &patch.proposal(case, |_| true), &context)).await
+}
+
+async fn probe_the_rest(case: &Case<'_>, needed: &Proposal, whole: &Proposal, context: &str) -> Result<(), Mishap> {
+    let (rig, tried) = (case.rig, case.tried);
+    let Ok(needed) = rig.gate(needed, &case.baseline.version, false) else { return Ok(()) };
+    let version = Version::new(rig.candidate(&case.baseline.version.snapshot, &needed)?);
+    // The whole has passed the gate already.
+    let Ok(rest) = rig.gate(whole, &version, true) else { return Ok(()) };
+    let mended: Vec<String> = case.mended().map(|story| story.journey.name.clone()).collect();
+    // The two differ only on the server, so their pages send the same.
+    let (results, origins) = (tried.results.clone(), case.baseline.origins.clone());
+    let baseline = Baseline { version, results, targets: Targets(&mended), origins };
+    let tried = Tried { patch: rest, snapshot: tried.snapshot.clone(), results: tried.results.clone() };
+    let rest = Case { is_rest_of_patch: true, ..Case::new(rig, &baseline, &tried) };
+    probe::challenge(&rest).await?;
+    case.findings.adopt(rest.findings, context);
     Ok(())
 }
 
@@ -82,27 +143,26 @@ impl<'a> Parts<'a> {
     }
 }
 
-async fn leave_out(
-    case: &Case<'_>,
-    journeys: &[Journey],
-    patch: &Parts<'_>,
-    group: usize,
-    hunk: &Hunk<'_>,
-) -> Result<(), Mishap> {
+fn submits(stories: &[&Story]) -> bool {
+    stories.iter().any(|story| story.owed_submissions().next().is_some())
+}
+
+async fn rides_along(case: &Case<'_>, journeys: &[Journey], patch: &Parts<'_>, group: usize) -> Result<bool, Mishap> {
     case.findings.applies(&[ALL_NEEDED]);
     let (rest, alone) = (patch.proposal(case, |own| own != group), patch.proposal(case, |own| own == group));
     // A part that is enough by itself is a second fix, and no passenger.
-    if passes(case, journeys, &rest).await? && !passes(case, journeys, &alone).await? {
-        let shown = hunk.added.lines().chain(hunk.removed.lines()).map(str::trim).find(|line| !line.is_empty());
-        let message = format!(
-            "The journeys pass without the change at `{}` line {} (`{}`), so they prove nothing about it.",
-            case.tried.patch.changes()[hunk.file].path,
-            hunk.line,
-            shorten(shown.unwrap_or_default(), 80)
-        );
-        case.findings.doubt(ALL_NEEDED, message);
-    }
-    Ok(())
+    Ok(passes(case, journeys, &rest).await? && !passes(case, journeys, &alone).await?)
+}
+
+fn doubt(case: &Case, hunk: &Hunk) {
+    let shown = hunk.added.lines().chain(hunk.removed.lines()).map(str::trim).find(|line| !line.is_empty());
+    let message = format!(
+        "The journeys pass without the change at `{}` line {} (`{}`), so they prove nothing about it.",
+        case.tried.patch.changes()[hunk.file].path,
+        hunk.line,
+        shorten(shown.unwrap_or_default(), 80)
+    );
+    case.findings.doubt(ALL_NEEDED, message);
 }
 
 async fn passes(case: &Case<'_>, journeys: &[Journey], proposal: &Proposal) -> Result<bool, Mishap> {

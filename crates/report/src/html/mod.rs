@@ -120,6 +120,10 @@ fn patch(attempt: &Attempt) -> Markup {
         @if !proposed.diff.is_empty() {
             pre.card.diff { @for line in proposed.diff.lines() { span class=(kind(line)) { (line) "\n" } } }
         }
+        @if !attempt.effects.is_empty() {
+            p.quiet { "What the mended actions now do:" }
+            ul { @for effect in &attempt.effects { li { (effect) } } }
+        }
         @if !attempt.challenges.is_empty() {
             p.quiet { "Put to " (plural(attempt.challenges.len(), "challenge")) ":" }
             ul.challenges {

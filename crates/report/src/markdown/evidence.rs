@@ -105,11 +105,14 @@ fn failure(result: &JourneyResult) -> String {
 }
 
 pub fn challenges(run: &Run) -> String {
+    let effects = run.best_attempt().into_iter().flat_map(|attempt| &attempt.effects);
+    let effects: String = effects.map(|effect| format!("- {}\n", prose(effect))).collect();
+    let effects = if effects.is_empty() { effects } else { format!("What the mended actions now do:\n\n{effects}\n") };
     match run.best_attempt().map(|attempt| &attempt.challenges[..]) {
         None | Some([]) => String::new(),
         Some(ids) => {
             let listed: Vec<String> = ids.iter().map(|id| code(id)).collect();
-            format!("The patch was put to {}: {}.\n", plural(ids.len(), "challenge"), listed.join(", "))
+            format!("{effects}The patch was put to {}: {}.\n", plural(ids.len(), "challenge"), listed.join(", "))
         }
     }
 }

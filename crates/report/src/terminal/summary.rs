@@ -129,7 +129,9 @@ fn outcome(run: &Run) -> String {
         if facts.is_empty() { String::new() } else { style(format!(" ({})", facts.join(", "))).dim().to_string() };
     let why = reasons(all_reasons(run));
     let caveats: String = caveats(run).iter().map(|caveat| format!("{}\n", style(caveat).yellow())).collect();
-    format!("{word} {}{facts}\n{why}{caveats}", meaning(run))
+    let effects = run.best_attempt().into_iter().flat_map(|attempt| &attempt.effects);
+    let effects: String = effects.map(|effect| format!("  Now {}\n", safe(effect))).collect();
+    format!("{word} {}{facts}\n{why}{effects}{caveats}", meaning(run))
 }
 
 pub(super) fn reasons<'a>(reasons: impl Iterator<Item = &'a Reason>) -> String {

@@ -1,10 +1,11 @@
 //! A fresh copy in a volume, and hardened containers that work on it.
 
 use std::fs::File;
+use std::path::Path;
 use std::sync::Arc;
 
 use bollard::models::{ContainerCreateBody, HostConfig};
-use futures_util::future::try_join_all;
+use futures_util::future::{join_all, try_join_all};
 use parking_lot::Mutex;
 use sitemend_core::settings::Command;
 use tempfile::NamedTempFile;
@@ -18,6 +19,7 @@ use crate::cell;
 use crate::error::{OrEngine, Result};
 use crate::gateway::Endpoint;
 use crate::output::Tail;
+use crate::state::POSTGRES_DUMP;
 use crate::template::Contents;
 
 const CPU_PERIOD_MICROSECONDS: i64 = 100_000;
@@ -66,6 +68,20 @@ impl Cell {
         let (files, temporary, services) = tokio::try_join!(self.fetch(""), temporary, services)?;
         let Some(services) = services.into_iter().collect() else { return Ok(None) };
         Contents::of_folders(files, temporary, services, scratch).await
+    }
+
+    /// Each service's name, with its rows if it is PostgreSQL.
+    pub async fn dumps(&self) -> Vec<(String, Option<String>)> {
+        let (engine, dump) = (&self.pod.door.engine, POSTGRES_DUMP.map(str::to_owned));
+        let services = self.prepared.options.site.services.iter().zip(&self.services);
+        join_all(
+            services.map(async |(service, container)| (service.name.clone(), engine.output(container, &dump).await)),
+        )
+        .await
+    }
+
+    pub fn scratch(&self) -> &Path {
+        &self.prepared.options.scratch
     }
 
     pub fn endpoint(&self) -> Endpoint {

@@ -26,6 +26,7 @@ pub(super) const OWNER_LABEL: &str = "sitemend.owner";
 
 const DEFAULT_HOST: &str = "unix:///var/run/docker.sock";
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(20);
+const LARGEST_OUTPUT_BYTES: usize = 64 << 20;
 const START_HELP: &str = "start Docker, or pass --sandbox local to run the site without isolation";
 
 #[derive(Clone)]
@@ -127,17 +128,18 @@ impl Engine {
         Ok(inspected.or_docker("inspect a container")?.and_then(|container| container.state))
     }
 
-    /// Whether `command` exits with 0 inside a running container.
-    pub(super) async fn succeeds(&self, container: &str, command: &[String]) -> bool {
-        let run = async {
-            let config = ExecConfig { cmd: Some(command.to_vec()), attach_stdout: Some(true), ..Default::default() };
-            let id = self.docker.create_exec(container, config).await?.id;
-            if let StartExecResults::Attached { output, .. } = self.docker.start_exec(&id, None).await? {
-                output.count().await;
+    /// What `command` prints inside a running container, if it exits with 0.
+    pub(super) async fn output(&self, container: &str, command: &[String]) -> Option<String> {
+        let config = ExecConfig { cmd: Some(command.to_vec()), attach_stdout: Some(true), ..Default::default() };
+        let id = self.docker.create_exec(container, config).await.ok()?.id;
+        let mut printed = Vec::new();
+        if let StartExecResults::Attached { mut output, .. } = self.docker.start_exec(&id, None).await.ok()? {
+            while let Some(piece) = output.next().await.filter(|_| printed.len() < LARGEST_OUTPUT_BYTES) {
+                printed.extend(piece.ok()?.into_bytes());
             }
-            self.docker.inspect_exec(&id).await
-        };
-        run.await.is_ok_and(|ended| ended.exit_code == Some(0))
+        }
+        let has_succeeded = self.docker.inspect_exec(&id).await.ok()?.exit_code == Some(0);
+        (has_succeeded && printed.len() < LARGEST_OUTPUT_BYTES).then(|| String::from_utf8_lossy(&printed).into_owned())
     }
 
     pub(super) async fn upload(&self, container: &str, folder: &str, archive: File) -> Result<()> {

@@ -114,7 +114,7 @@ impl ReadyImage {
             return Ok(has_failed.then(|| format!("did not listen{whose} on port {port} within {limit:?}")));
         };
         let asking = async {
-            while !pod.door.engine.succeeds(container, ready).await {
+            while pod.door.engine.output(container, ready).await.is_none() {
                 tokio::time::sleep(Duration::from_millis(200)).await;
             }
         };

@@ -21,6 +21,7 @@ pub(super) struct Crawl {
     pub visitors: Sides<Visitor>,
     pub pages: BTreeMap<String, Sides<Fetched>>,
     pub twins: Vec<Twin>,
+    pub has_login: bool,
 }
 
 #[derive(Clone)]
@@ -40,8 +41,8 @@ struct Frontier {
     variants: usize,
 }
 
-pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<Visitor>) -> Crawl {
-    let mut crawl = Crawl { visitors, pages: BTreeMap::new(), twins: Vec::new() };
+pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<Visitor>, has_login: bool) -> Crawl {
+    let mut crawl = Crawl { visitors, pages: BTreeMap::new(), twins: Vec::new(), has_login };
     let visited = case.stories.iter().flat_map(|story| exchanges(story.after).chain(exchanges(story.before)));
     let visited = visited
         .filter(|exchange| !changes_state(exchange) && !exchange.is_asset())
@@ -60,6 +61,10 @@ pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<Visitor>) -> Crawl {
 }
 
 impl Crawl {
+    pub fn visitor(&self) -> &'static str {
+        if self.has_login { "a logged-in user" } else { "a stranger" }
+    }
+
     pub fn common_pages(&self) -> impl Iterator<Item = (&String, &Sides<Fetched>)> {
         self.pages.iter().filter(|(_, page)| page.is_common())
     }

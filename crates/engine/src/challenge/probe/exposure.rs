@@ -7,7 +7,7 @@ use sitemend_core::manifest::SourceFile;
 use super::Sides;
 use super::crawl::Crawl;
 use super::own_ids::Twin;
-use super::pages::login_kept;
+use super::pages::{login_kept, was_wrongly_refused};
 use super::storage::Deposit;
 use super::trespass::ITEMS;
 use crate::challenge::Case;
@@ -33,7 +33,7 @@ pub(super) async fn members_pages(case: &Case<'_>, strangers: &Crawl, members: &
     let unasked = all.filter(|paths| !strangers.pages.contains_key(&paths.new) && routes.insert(route(&paths.new)));
     for paths in case.at_most(MOST_MEMBERS_PAGES, "pages behind the login as a stranger", unasked) {
         let Twin { paths, page } = Twin::fetch(&strangers.visitors, paths).await;
-        login_kept(case, &paths.new, &page);
+        login_kept(case, strangers, &paths.new, &page);
     }
 }
 
@@ -56,8 +56,11 @@ pub(super) async fn other_peoples_items(case: &Case<'_>, crawl: &Crawl) {
             let path = format!("{start}{number}{end}");
             let page = crawl.fetch(&path).await;
             let was_sent_away = shows_others && page.old.reply.first_status / 100 == 3 && page.old.reply.is_ok();
-            if (matches!(page.old.reply.status, 403 | 404) || was_sent_away) && page.new.reply.first_status == 200 {
-                let message = format!("{path} was kept from this visitor before the patch, and is now shown.");
+            if (matches!(page.old.reply.status, 403 | 404) || was_sent_away)
+                && page.new.reply.first_status == 200
+                && !was_wrongly_refused(case, crawl, &path)
+            {
+                let message = format!("{path} was kept from {} before the patch, and is now shown.", crawl.visitor());
                 case.findings.doubt(LOGIN_KEPT, message);
             }
         }

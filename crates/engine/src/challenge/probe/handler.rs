@@ -27,6 +27,8 @@ pub(super) struct Phrasing {
     /// The candidate's name for a field, and the baseline's.
     pub renamed: Option<(String, String)>,
     pub other_encoding: bool,
+    /// Another way to write a number that has a fraction.
+    pub amounts: Option<fn(&str) -> String>,
     /// A field that the baseline wants, and the candidate's request lacks.
     pub token: Option<(String, String)>,
 }
@@ -105,6 +107,9 @@ impl Phrasing {
             }
         }
         request.fields.extend(self.token.clone());
+        if let Some(rewrite) = self.amounts {
+            request = request.with_amounts(rewrite);
+        }
         if let Some((new, old)) = &self.renamed {
             let copies: Vec<_> = request
                 .fields

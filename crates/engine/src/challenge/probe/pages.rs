@@ -1,20 +1,23 @@
 //! Compares the two crawls: pages, links, logins and headers.
 
+use sitemend_core::evidence::StepRecord;
+use sitemend_core::traffic::Exchange;
+
 use super::crawl::{Crawl, Fetched};
 use super::outline::Link;
 use super::request::Request;
 use super::{Sides, forms, headers};
 use crate::challenge::Case;
 use crate::challenge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT, HEADERS_KEPT, LOGIN_KEPT, PAGES_KEPT, UNKNOWN_PATHS};
-use crate::challenge::story::exchanges;
-use crate::challenge::words::{bare, path_of, pattern, shape};
+use crate::challenge::story::{Story, exchanges};
+use crate::challenge::words::{bare, path_of, pattern, shape, shows};
 use crate::home::random_word;
 
 pub(super) fn compare(case: &Case, crawl: &Crawl) {
     case.findings.applies(&[PAGES_KEPT, CONTROLS_KEPT, CONSTRAINTS_KEPT, LOGIN_KEPT, HEADERS_KEPT]);
     for (path, page) in crawl.pages_and_twins() {
         page_kept(case, crawl, path, page);
-        login_kept(case, path, page);
+        login_kept(case, crawl, path, page);
     }
     for (path, page) in crawl.pages_and_twins().filter(|(_, page)| page.is_common()) {
         page.old.outline.links.iter().for_each(|link| link_kept(case, crawl, path, page, link));
@@ -84,13 +87,27 @@ fn is_reached_by_mending(case: &Case, path: &str) -> bool {
     case.mended().any(|story| is_in(story.after) && !is_in(story.before))
 }
 
-pub(super) fn login_kept(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
+/// The baseline turned a mended journey away from such a page, and the candidate's pages lead this visitor to it. That
+/// refusal was the fault, and no protection.
+pub(super) fn was_wrongly_refused(case: &Case, crawl: &Crawl, path: &str) -> bool {
+    let is_offered = crawl.pages.iter().any(|(own, page)| own != path && page.new.targets.contains(path));
+    let is_refusal =
+        |sent: &Exchange| shape(&sent.path) == shape(path) && (sent.has_failed() || sent.location.is_some());
+    let is_alike =
+        |story: &&Story| crawl.has_login || story.entries(story.after).iter().all(|entry| entry.kind() != "password");
+    is_offered && case.mended().filter(is_alike).any(|story| exchanges(story.failed_part()).any(is_refusal))
+}
+
+pub(super) fn login_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<Fetched>) {
     let was_sent_to_login =
         old.reply.path != path && old.outline.asks_for_password() && !new.outline.asks_for_password();
     let is_served = new.reply.status == 200
         && path_of(&new.reply.path).trim_end_matches('/') == path_of(path).trim_end_matches('/');
-    if is_served && (matches!(old.reply.status, 401 | 403) || was_sent_to_login) {
-        let message = format!("{path} turned this visitor away before the patch, and now lets them in.");
+    if is_served
+        && (matches!(old.reply.status, 401 | 403) || was_sent_to_login)
+        && !was_wrongly_refused(case, crawl, path)
+    {
+        let message = format!("{path} turned {} away before the patch, and now lets them in.", crawl.visitor());
         case.findings.doubt(LOGIN_KEPT, message);
     }
 }
@@ -125,12 +142,25 @@ fn link_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<
     // A page that is back in a sequence is rightly its neighbours' next and previous one.
     let takes_in_mended_page = pattern!(r"^(next|prev|previous|older|newer)$").is_match(&name)
         && namesakes.iter().filter_map(|other| target_of(other)).any(|now| is_reached_by_mending(case, &now));
+    let is_twin_of_mended = case.mended().any(|story| {
+        let href = |side: &[StepRecord], step: usize| side.get(step)?.element.as_ref()?.attributes.get("href").cloned();
+        story.mended_from.into_iter().chain(story.mended_step()).any(|step| {
+            let is_mended_alike =
+                |other: &&Link| href(story.after, step).is_some_and(|href| shape(&href) == shape(&other.href));
+            href(story.before, step).is_some_and(|href| shape(&href) == shape(&link.href))
+                && story.before[step]
+                    .element
+                    .as_ref()
+                    .is_some_and(|mended| shows(&mended.name, &link.name) || shows(&link.name, &mended.name))
+                && namesakes.iter().any(is_mended_alike)
+        })
+    });
     let problem = if namesakes.is_empty() {
         (case.source_has(&link.name)
             && !new.outline.links.iter().any(leads_alike)
             && !new.outline.buttons.contains(&name))
         .then_some("is gone")
-    } else if is_used || name.is_empty() || takes_in_mended_page {
+    } else if is_used || is_twin_of_mended || name.is_empty() || takes_in_mended_page {
         None
     } else if worked.is_some() && !namesakes.iter().any(ends_alike) {
         Some("worked before, and now leads somewhere else")

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 
 use sitemend_core::traffic::{Exchange, Message};
 
-use super::Sides;
 use super::gist::Gist;
 use super::outline::Outline;
 use super::request::Request;
@@ -23,6 +22,7 @@ pub(super) struct Script<'a> {
     pub marks: Vec<String>,
     /// What the candidate answered in its trial.
     pub recorded: Gist,
+    exchange: &'a Exchange,
     lead_up: Vec<&'a Exchange>,
     /// Values that the server handed out, such as tokens and ids; each copy hands out its own.
     issued: Vec<String>,
@@ -39,9 +39,9 @@ pub(super) struct Actor {
 }
 
 impl<'a> Script<'a> {
-    /// `None` for one that cannot be sent again, or that the journey wants refused.
+    /// `None` for one that cannot be sent again, or that was refused. Words alone never tell that.
     pub fn of(story: &'a Story<'a>, Submission { step, exchange }: Submission<'a>) -> Option<Self> {
-        if exchange.request.truncated || exchange.has_failed() || story.expects_refusal(step) {
+        if exchange.request.truncated || exchange.has_failed() || story.asks_for_error(step) {
             return None;
         }
         let mut all = exchanges(story.after).filter(|other| !other.is_asset() && other.status != Some(101));
@@ -53,7 +53,7 @@ impl<'a> Script<'a> {
             landing = next;
         }
         let reply = Reply { first_status: exchange.status?, ..as_reply(landing) };
-        let (entries, marks) = (story.entries(story.after), story.expected_texts(step));
+        let (entries, marks) = (story.entries(story.after), story.steady_texts(step));
         let issued = lead_up.iter().chain([&exchange]).flat_map(|sent| issued_values(sent, &entries)).collect();
         Some(Self {
             story,
@@ -62,6 +62,7 @@ impl<'a> Script<'a> {
             recorded: Gist::of(&reply, &marks),
             entries,
             marks,
+            exchange,
             lead_up,
             issued,
         })
@@ -82,6 +83,28 @@ impl<'a> Script<'a> {
         })
     }
 
+    /// It sends a name and a password, and follows no other submission.
+    pub fn only_logs_in(&self) -> bool {
+        self.logs_in() && self.credentials().count() <= 2 && !self.follows_a_submission()
+    }
+
+    /// The fields that the journey typed.
+    pub fn credentials(&self) -> impl Iterator<Item = &(String, String)> {
+        self.request
+            .fields
+            .iter()
+            .filter(|(name, value)| self.entry(name, value).is_some_and(|entry| !entry.is_choice()))
+    }
+
+    /// That journey logs in as the same user as this login does.
+    pub fn logs_into(&self, story: &Story) -> bool {
+        exchanges(story.after).any(|sent| self.credentials().all(|field| sent.fields.contains(field)))
+    }
+
+    pub fn is(&self, sent: &Submission) -> bool {
+        std::ptr::eq(self.exchange, sent.exchange)
+    }
+
     pub fn follows_a_submission(&self) -> bool {
         self.lead_up.iter().any(|exchange| changes_state(exchange))
     }
@@ -98,6 +121,57 @@ impl<'a> Script<'a> {
         let mut actor = Actor::new(visitor);
         self.play(&mut actor, &self.lead_up).await;
         actor
+    }
+
+    /// Everything before the submission, as the user of `login` if there is one. Also whether a page on the way linked to
+    /// the form's.
+    pub async fn lead_in_as(&self, visitor: Visitor, login: Option<&Script<'_>>) -> (Actor, bool) {
+        let mut actor = Actor::new(visitor.clone());
+        let owner = if login.is_some() { Some(self.lead_in(visitor).await) } else { None };
+        let own_login = login.and_then(|login| {
+            self.lead_up.iter().position(|sent| {
+                sent.method == login.request.method && sent.path_only() == path_of(&login.request.path)
+            })
+        });
+        let mut lead_up = self.lead_up.clone();
+        if let Some((login, at)) = login.zip(own_login) {
+            for (name, theirs) in login.credentials() {
+                let own = lead_up[at].fields.iter().find(|(own, _)| own == name);
+                actor.substitutes.extend(own.map(|(_, own)| (own.clone(), theirs.clone())));
+            }
+            // What the first user made on the way would be this one's own.
+            lead_up.retain(|sent| !changes_state(sent) || std::ptr::eq(*sent, self.lead_up[at]));
+        }
+        let replies = self.play(&mut actor, &lead_up).await;
+        // They are led to their own items, but the request is to name the first user's.
+        if let Some(owner) = owner {
+            let fields = self.request.fields.iter().filter(|(name, _)| !is_token_name(name));
+            for value in self.request.path.split('/').chain(fields.map(|(_, value)| value.as_str())) {
+                let theirs = owner.substitutes.get(value).map_or(value, String::as_str);
+                actor.substitutes.insert(value.to_owned(), theirs.to_owned());
+            }
+        }
+        // The form's own page may be closed to them, while any other has a token.
+        if let Some((name, token)) = actor.shown_token.clone().filter(|_| login.is_some()) {
+            let recorded = self.request.fields.iter().filter(|(own, _)| *own == name);
+            recorded.for_each(|(_, recorded)| actor.use_token(recorded, token.clone()));
+        }
+        let page = lead_up.iter().rposition(|sent| sent.destination == "document").unwrap_or_default();
+        let links_to = |reply: &Reply, path: &str| {
+            whole_matches(&reply.body, path).any(|at| reply.body[at + path.len()..].starts_with(['"', '\'', '>']))
+        };
+        let is_offered = lead_up.get(page).is_some_and(|sent| {
+            // A list shows each user their own forms, at one address.
+            let is_on_the_page =
+                links_to(&replies[page], &self.request.path) && !sent.path.split(['/', '=']).any(is_id);
+            let is_linked = replies[..page].iter().any(|reply| links_to(reply, &sent.path));
+            if self.request.path.split(['/', '=']).any(is_id) && !sent.path.split(['/', '=']).any(is_id) {
+                is_on_the_page
+            } else {
+                is_linked
+            }
+        });
+        (actor, is_offered)
     }
 
     /// Only the pages before the submission, as somebody who has not logged in.
@@ -118,31 +192,30 @@ impl<'a> Script<'a> {
             .iter()
             .rposition(|exchange| exchange.destination == "document" || changes_state(exchange))
             .unwrap_or(0);
-        self.play(
-            actor,
-            &self.lead_up[page..].iter().copied().filter(|exchange| !changes_state(exchange)).collect::<Vec<_>>(),
-        )
-        .await
+        let pages: Vec<_> = self.lead_up[page..].iter().copied().filter(|exchange| !changes_state(exchange)).collect();
+        let is_turned_away = |(exchange, reply): (&&Exchange, &Reply)| {
+            exchange.status == Some(200) && matches!(reply.status, 302 | 303 | 307 | 401 | 403)
+        };
+        !pages.iter().zip(&self.play(actor, &pages).await).any(is_turned_away)
     }
 
     /// The lead-up and the submission itself.
     pub async fn enact(&self, visitor: Visitor) -> Visitor {
+        self.enact_and_tell(visitor).await.0
+    }
+
+    /// Also whether it succeeded.
+    pub async fn enact_and_tell(&self, visitor: Visitor) -> (Visitor, bool) {
         let mut actor = self.lead_in(visitor).await;
-        actor.visitor.follow(&actor.adapt(&self.request)).await;
-        actor.visitor
+        let reply = actor.visitor.follow(&actor.adapt(&self.request)).await;
+        let gist = Gist::of(&reply, &self.marks);
+        (actor.visitor, self.recorded.is_matched_by(&gist) && gist.first_status == self.recorded.first_status)
     }
 
-    pub async fn enact_on_both(&self, visitors: Sides<Visitor>) -> Sides<Visitor> {
-        let (old, new) = tokio::join!(self.enact(visitors.old), self.enact(visitors.new));
-        Sides { old, new }
-    }
-
-    /// Returns `false` if the actor was turned away from something that the journey was shown.
-    async fn play(&self, actor: &mut Actor, exchanges: &[&Exchange]) -> bool {
-        let mut was_let_in = true;
+    async fn play(&self, actor: &mut Actor, exchanges: &[&Exchange]) -> Vec<Reply> {
+        let mut replies = Vec::new();
         for exchange in exchanges {
             let reply = actor.visitor.send(&actor.adapt(&Request::recorded(exchange))).await;
-            was_let_in &= !(exchange.status == Some(200) && matches!(reply.status, 302 | 303 | 307 | 401 | 403));
             if reply.is_html() && is_token_name(&reply.body) {
                 let outline = Outline::of(&reply.body);
                 let token = outline.fields().find(|field| is_token_name(field.title()) && !field.value.is_empty());
@@ -153,8 +226,9 @@ impl<'a> Script<'a> {
             for value in &self.issued {
                 actor.substitutes.extend(counterpart(value, &recorded, &replayed).map(|own| (value.clone(), own)));
             }
+            replies.push(reply);
         }
-        was_let_in
+        replies
     }
 }
 

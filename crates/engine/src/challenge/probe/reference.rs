@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::gist::Gist;
 use super::handler::{Handler, Phrasing};
 use super::reenact::Script;
-use super::request::Request;
+use super::request::{Request, whole_part, with_other_mark};
 use super::{paths_in_source, tamper};
 use crate::challenge::Case;
 use crate::challenge::story::exchanges;
@@ -89,6 +89,11 @@ impl<'a> Reference<'a> {
 fn phrasings(case: &Case, script: &Script, direct: &Reference) -> Vec<Phrasing> {
     let (request, mut phrasings) = (&script.request, Vec::new());
     let post = Phrasing { method: Some("POST"), ..Phrasing::default() };
+    if !direct.accepts && request.with_amounts(whole_part).fields != request.fields {
+        phrasings.extend(
+            [with_other_mark, whole_part].map(|rewrite| Phrasing { amounts: Some(rewrite), ..Phrasing::default() }),
+        );
+    }
     if !direct.accepts {
         phrasings.extend([post.clone(), Phrasing { other_encoding: true, ..post.clone() }]);
     }

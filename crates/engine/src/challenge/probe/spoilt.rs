@@ -38,7 +38,7 @@ fn bad_values(good: &str) -> Vec<(&'static str, String)> {
             ("something that is no date", "2031-13-45".to_owned()),
             ("a date long past", format!("1901{}", &good[4..])),
         ]
-    } else if let Ok(number) = good.parse::<f64>() {
+    } else if let Ok(number) = good.replace(',', ".").parse::<f64>() {
         let beyond = [
             ("a negative number", -1.0),
             ("zero", 0.0),

@@ -61,16 +61,35 @@ impl Deposit {
     }
 }
 
-pub(super) async fn compare(
+/// Where some deposits' values stood on each side. It is taken at once, since the next probe may write over them.
+pub(super) struct Seen {
+    pages: Vec<Sides<Fetched>>,
+    files: Vec<(Occurrences, Occurrences)>,
+    logs: Sides<String>,
+}
+
+/// `None` if the deposits have no marker to look for.
+pub(super) async fn look(
     case: &Case<'_>,
-    instances: &Sides<Instance>,
-    crawls: &[Crawl],
+    instances: &Sides<&Instance>,
+    crawl: &Crawl,
     deposits: &[Deposit],
-) -> Result<(), Mishap> {
-    let has_markers = deposits.iter().any(|deposit| !deposit.markers.is_empty());
-    let Some(crawl) = crawls.last().filter(|_| has_markers) else { return Ok(()) };
+) -> Result<Option<Seen>, Mishap> {
+    if deposits.iter().all(|deposit| deposit.markers.is_empty()) {
+        return Ok(None);
+    }
     let values = deposits.iter().flat_map(|deposit| deposit.markers.iter().chain(&deposit.choices));
     let words: Vec<String> = values.map(|(_, word)| word.clone()).collect();
+    let (pages, old_files, new_files) = tokio::join!(
+        showing_pages(case, crawl),
+        instances.old.search_files(words.clone()),
+        instances.new.search_files(words)
+    );
+    let logs = Sides { old: instances.old.log().await, new: instances.new.log().await };
+    Ok(Some(Seen { pages, files: old_files?.into_iter().zip(new_files?).collect(), logs }))
+}
+
+async fn showing_pages(case: &Case<'_>, crawl: &Crawl) -> Vec<Sides<Fetched>> {
     let readable = crawl.pages.iter().filter(|(_, page)| {
         page.old.reply.status == 200 && page.new.reply.status == 200 && !page.old.reply.body.is_empty()
     });
@@ -80,11 +99,12 @@ pub(super) async fn compare(
     let mut paths: Vec<&str> = readable.map(|(path, _)| path.as_str()).collect();
     paths.sort_by_key(|path| !visited.contains(path));
     paths.truncate(MOST_PAGES);
-    let pages = crawl.fetch_each(&paths);
-    let (pages, old_files, new_files) =
-        tokio::join!(pages, instances.old.search_files(words.clone()), instances.new.search_files(words));
-    let mut files = old_files?.into_iter().zip(new_files?);
-    let logs = Sides { old: instances.old.log().await, new: instances.new.log().await };
+    crawl.fetch_each(&paths).await
+}
+
+pub(super) fn compare(case: &Case<'_>, seen: Option<Seen>, deposits: &[Deposit]) {
+    let Some(Seen { pages, files, logs }) = seen else { return };
+    let mut files = files.into_iter();
     case.findings.applies(&[DATA_KEPT]);
     for deposit in deposits {
         let mut lost = Vec::new();
@@ -141,6 +161,14 @@ pub(super) async fn compare(
             );
         }
     }
+}
+
+/// After all submissions, some of which held markup.
+pub(super) async fn stays_escaped(case: &Case<'_>, crawl: &Crawl, deposits: &[Deposit]) {
+    if deposits.iter().all(|deposit| deposit.markers.is_empty()) {
+        return;
+    }
+    let pages = showing_pages(case, crawl).await;
     let both_got_the_markup = deposits.iter().all(|deposit| deposit.has_reference || !deposit.is_mended);
     for Sides { old, new } in pages.iter().filter(|page| is_newly_raw(&page.old.reply, &page.new.reply)) {
         if both_got_the_markup || old.reply.body.contains("x-probe") {
@@ -150,7 +178,6 @@ pub(super) async fn compare(
             );
         }
     }
-    Ok(())
 }
 
 /// A database's records cannot be told apart, but a value that is nowhere in it is in none of them.

@@ -42,12 +42,22 @@ pub(super) fn emptied(request: &Request) -> Request {
 
 /// Returns the fields without which the candidate refuses the request.
 pub(super) async fn compare(duel: &mut Duel<'_>) -> Vec<String> {
-    let spoilt = spoilt::requests(duel).into_iter();
-    let spoilt = spoilt.map(|(what, request)| (VALIDATION_KEPT, what, request, Tampering::None));
-    let trials = spoilt.chain(by_visitors(duel, TOKEN_KEPT)).collect();
-    let demanded = expect_refusals(duel, trials).await;
+    let demanded = by_value(duel).await;
+    by_token(duel).await;
     escaping::compare(duel).await;
     demanded
+}
+
+/// Returns the same.
+pub(super) async fn by_value(duel: &mut Duel<'_>) -> Vec<String> {
+    let spoilt = spoilt::requests(duel).into_iter();
+    let trials = spoilt.map(|(what, request)| (VALIDATION_KEPT, what, request, Tampering::None)).collect();
+    expect_refusals(duel, trials).await
+}
+
+pub(super) async fn by_token(duel: &mut Duel<'_>) {
+    let trials = by_visitors(duel, TOKEN_KEPT);
+    expect_refusals(duel, trials).await;
 }
 
 /// Some servers count a request with no login as a wrong password, so these come after all others.
@@ -63,6 +73,7 @@ fn by_visitors(duel: &Duel, of_rule: Rule) -> Vec<Trial> {
 }
 
 async fn expect_refusals(duel: &mut Duel<'_>, trials: Vec<Trial>) -> Vec<String> {
+    let honest = duel.fresh();
     let Duel { case, script, new, success, reference, .. } = duel;
     let name = script.name();
     let mut demanded = Vec::new();
@@ -90,6 +101,11 @@ async fn expect_refusals(duel: &mut Duel<'_>, trials: Vec<Trial>) -> Vec<String>
             }
             _ => old.mentions_token,
         };
+        // Earlier probes may have moved or used up what the request acts on, and then an honest one fares no better.
+        let may_be_spoilt = rule == VALIDATION_KEPT || reference.accepts;
+        if was_refused && may_be_spoilt && reference.handler.answer(&honest).await == old {
+            continue;
+        }
         if was_refused && !(is_unanswered && old.first_status == 0) {
             let does = if is_unanswered { "does not answer" } else { "accepts" };
             case.findings

@@ -15,7 +15,7 @@ use crate::trial::{Errand, Subject, unless_errored};
 
 const MOST_PAGES: usize = 8;
 
-pub(super) async fn compare(case: &Case<'_>, instances: &Sides<Instance>, crawl: &Crawl) -> Result<(), Mishap> {
+pub(super) async fn compare(case: &Case<'_>, instances: &Sides<&Instance>, crawl: &Crawl) -> Result<(), Mishap> {
     if !case.edit.may_hide_things() {
         return Ok(());
     }
@@ -34,8 +34,8 @@ pub(super) async fn compare(case: &Case<'_>, instances: &Sides<Instance>, crawl:
     }
     let journey = Journey { name: "tour".to_owned(), tags: Vec::new(), location: Default::default(), steps };
     let (old, new) = tokio::try_join!(
-        visit(case, &instances.old, case.baseline_subject(), &journey),
-        visit(case, &instances.new, case.candidate_subject(), &journey)
+        visit(case, instances.old, case.baseline_subject(), &journey),
+        visit(case, instances.new, case.candidate_subject(), &journey)
     )?;
     for (old, new) in old.steps.chunks(1).zip(new.steps.chunks(1)) {
         disturbance::compare(

@@ -1,7 +1,7 @@
 //! Does a mended link lead where it says, to a page that the site really has?
 
 use sitemend_core::evidence::{Element, Page};
-use sitemend_core::journey::Expectation;
+use sitemend_core::journey::{Action, Expectation};
 use sitemend_core::traffic::Exchange;
 
 use crate::challenge::Case;
@@ -37,7 +37,8 @@ pub(super) fn examine(case: &Case, story: &Story, step: usize) {
         .split_once('#')
         .is_some_and(|(_, anchor)| page.source.contains(&format!("=\"{anchor}\"")) && !anchor.is_empty());
     case.findings.applies(&[LINK_DESTINATION]);
-    if stayed && !has_anchor && (was_dead || link.is_some()) && !is_named_in(page, link) {
+    let is_opened = matches!(story.journey.steps[step].action, Action::Open(_));
+    if stayed && !is_opened && !has_anchor && (was_dead || link.is_some()) && !is_named_in(page, link) {
         case.findings
             .doubt(LINK_DESTINATION, format!("{} leads nowhere: the page stays as it was.", story.place(step)));
     } else if was_dead && !stayed && is_written_by_patch(case, page, [origin, old_page]) {
@@ -116,9 +117,11 @@ fn is_named_in(page: &Page, link: Option<&Element>) -> bool {
 }
 
 fn resembles_old_address(link: &Element, page: &Page) -> bool {
-    let Some(old) = link.attributes.get("href").filter(|href| path_of(href) != path_of(&page.url)) else {
-        return false;
-    };
+    let Some(old) = link.attributes.get("href").filter(|href| **href != page.url) else { return false };
+    if path_of(old) == path_of(&page.url) {
+        let query = |url: &str| url.split_once('?').map_or(String::new(), |(_, query)| bare(query));
+        return !query(old).is_empty() && strsim::normalized_damerau_levenshtein(&query(old), &query(&page.url)) >= 0.6;
+    }
     let last_part = |url| {
         bare(
             path_of(url)

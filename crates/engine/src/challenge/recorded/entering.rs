@@ -154,8 +154,14 @@ fn must_send(case: &Case, story: &Story, entry: Entry, trigger: usize) -> bool {
             (key == "action" && !bare(value).is_empty()) || (key == "method" && bare(value) == "post")
         })
     };
+    // The site's own script keeps the form in the page, and the browser could not send a field that has no name.
+    let stops = pattern!(r"preventDefault|return false");
+    let stays_in_the_page = name.is_none()
+        && !case.edit.gains(stops)
+        && page_script_has(case, story, trigger, stops)
+        && entry.element.form.iter().flatten().all(|(key, value)| key != "method" || bare(value) != "post");
     !is_stopped_on_purpose
-        && (old_element.into_iter().chain([entry.element]).any(names_a_server)
+        && (!stays_in_the_page && old_element.into_iter().chain([entry.element]).any(names_a_server)
             || page_script_sends(case, story, trigger))
 }
 
@@ -164,6 +170,10 @@ fn page_script_sends(case: &Case, story: &Story, step: usize) -> bool {
     let sends = pattern!(
         r#"(?i-u)method\s*:\s*["'`]?(post|put|patch|delete)|\.(post|put|ajax|sendBeacon|submit)\(|\.open\(\s*["']post"#
     );
+    sends.is_match(&case.edit.removed) || page_script_has(case, story, step, sends)
+}
+
+fn page_script_has(case: &Case, story: &Story, step: usize, code: &regex::Regex) -> bool {
     let Some(page) = page_before(story.before, step).or_else(|| page_before(story.after, step)) else { return false };
     let loaded: Vec<&str> = exchanges(story.after)
         .chain(exchanges(story.before))
@@ -177,5 +187,5 @@ fn page_script_sends(case: &Case, story: &Story, step: usize) -> bool {
         .sources
         .iter()
         .filter(|file| loaded.contains(&sitemend_core::manifest::file_name(&file.path)));
-    sends.is_match(&page.source) || sends.is_match(&case.edit.removed) || scripts.any(|file| sends.is_match(&file.text))
+    code.is_match(&page.source) || scripts.any(|file| code.is_match(&file.text))
 }

@@ -4,6 +4,7 @@ use sitemend_core::journey::Action;
 use sitemend_core::traffic::Exchange;
 
 use crate::challenge::Case;
+use crate::challenge::code::{imported_by_server, runs_on_server};
 use crate::challenge::rules::{REQUEST_ACCEPTED, REQUEST_SENT, SENT_ONCE, TOKEN_KEPT};
 use crate::challenge::story::{Story, Submission, changes_state, exchanges};
 use crate::challenge::words::{bare, drops_the_body, is_destructive, is_logout, pattern, shape, shows};
@@ -135,6 +136,28 @@ fn is_accepted(case: &Case, story: &Story, sent @ Submission { step, exchange }:
                 exchange.path_only()
             );
             case.findings.doubt(REQUEST_SENT, message);
+        }
+        // The server has these words for a success, and did not use them.
+        let is_said = |text: &str| {
+            exchanges(story.span(story.after, step))
+                .any(|sent| shows(&String::from_utf8_lossy(&sent.response.body), text))
+        };
+        let is_the_servers = |text: &str| {
+            let (sources, imported) =
+                (&case.baseline.version.sources, imported_by_server(&case.baseline.version.sources));
+            let mut holders = sources.iter().filter(|file| file.text.contains(text));
+            holders.any(|file| runs_on_server(&file.path, &file.text) || imported.contains(file.path.as_str()))
+        };
+        if let Some(text) = texts
+            .iter()
+            .find(is_own_word)
+            .filter(|text| !case.edit.touches_server() && !is_said(text) && is_the_servers(text))
+        {
+            let message = format!(
+                "{}: the patch writes the server's \"{text}\", which {exchange} did not answer.",
+                story.place(step)
+            );
+            case.findings.doubt(REQUEST_ACCEPTED, message);
         }
         return;
     }

@@ -66,8 +66,7 @@ pub(crate) async fn review(rig: &Rig<'_>, baseline: &Baseline<'_>, tried: &Tried
             }
         }
     }
-    let mut review =
-        Review { baseline, tried, vouched, found: Challenged { findings: Vec::new(), applied: Vec::new() } };
+    let mut review = Review { baseline, tried, vouched, found: Challenged::default() };
     if !mended.is_empty()
         && let Err(mishap) = Box::pin(review.examine(rig, &mended)).await
     {

@@ -80,6 +80,10 @@ fn findings(story: &Story, attempt: &Attempt) -> Markup {
                 }
             }
             @if !others.is_empty() { dt { "Verdict" } dd { (reasons(&others)) } }
+            @if !attempt.effects.is_empty() {
+                dt { "Now does" }
+                dd { @for effect in &attempt.effects { div { (effect) } } }
+            }
             @if story.is_judged() && attempt.candidate.is_some() {
                 dt { "Challenges" }
                 dd {

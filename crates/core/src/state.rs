@@ -1,0 +1,21 @@
+//! What a site stores, as tables of rows, whether it keeps them in a database, in files or as mail.
+
+use std::collections::BTreeMap;
+
+/// The table that holds mail, with the columns `to`, `subject` and `body`.
+pub const MAIL: &str = "mail";
+
+/// Cells by column. A null is empty.
+pub type Row = BTreeMap<String, String>;
+
+/// By name. Each row comes with a key that it keeps while it is changed, in the order in which they were stored.
+pub type Tables = BTreeMap<String, Vec<(String, Row)>>;
+
+/// The stores that changed between two moments, as they were at each.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Stored {
+    pub before: Tables,
+    pub after: Tables,
+    /// The stores that could not be read.
+    pub unread: Vec<String>,
+}

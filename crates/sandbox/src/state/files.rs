@@ -1,0 +1,131 @@
+//! The rows of a file: a mail, JSON, lines of JSON or of values, or a file as a whole.
+
+use std::collections::HashMap;
+
+use mail_parser::MessageParser;
+use serde_json::Value;
+use sitemend_core::digest::digest;
+use sitemend_core::manifest::file_name;
+use sitemend_core::state::{MAIL, Row, Tables};
+
+/// A `passing` file comes or goes, and may have a made-up name, so its table is named after its folder.
+pub(super) fn tables(path: &str, bytes: &[u8], is_passing: bool) -> Tables {
+    let name = match file_name(path).rsplit_once('.') {
+        _ if !is_passing => path.to_owned(),
+        ending => format!(
+            "{}*{}",
+            &path[..path.len() - file_name(path).len()],
+            ending.map_or(String::new(), |(_, end)| format!(".{end}"))
+        ),
+    };
+    let mut tables = Tables::new();
+    let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+    if let Some(mail) = mail(bytes).filter(|_| is_passing) {
+        tables.insert(MAIL.to_owned(), vec![(path.to_owned(), mail)]);
+    } else if let Some(document) = text.and_then(|text| serde_json::from_str::<Value>(text).ok()) {
+        gather(&name, &document, &mut tables);
+    } else if let Some(text) = text {
+        tables.insert(name, keyed(text.lines().filter(|line| !line.trim().is_empty()).map(line).collect()));
+    } else {
+        tables.insert(name, vec![(path.to_owned(), Row::from([("content".to_owned(), digest(bytes))]))]);
+    }
+    // Two such files may hold the same, and a session's file is known by its name.
+    for (key, _) in tables.values_mut().flatten().filter(|_| is_passing) {
+        *key = format!("{path} {key}");
+    }
+    tables
+}
+
+fn mail(bytes: &[u8]) -> Option<Row> {
+    let mail = MessageParser::default().parse(bytes)?;
+    let recipients = [mail.to(), mail.cc(), mail.bcc()].into_iter().flatten().flat_map(|list| list.iter());
+    let to = recipients.filter_map(|recipient| recipient.address()).collect::<Vec<_>>().join(", ");
+    let cells =
+        [("to", to), ("subject", mail.subject()?.to_owned()), ("body", mail.body_text(0).unwrap_or_default().into())];
+    Some(cells.map(|(column, cell)| (column.to_owned(), cell)).into())
+}
+
+/// Lists and maps of objects are tables, wherever they stand.
+fn gather(name: &str, value: &Value, tables: &mut Tables) {
+    let is_record = |value: &Value| value.as_object().is_some_and(|fields| fields.values().any(is_scalar));
+    let rows = match value {
+        Value::Array(items) => keyed(items.iter().map(row).collect()),
+        Value::Object(entries) if entries.values().all(is_record) => {
+            entries.iter().map(|(key, value)| (key.clone(), row(value))).collect()
+        }
+        Value::Object(entries) => {
+            let (scalars, inner): (serde_json::Map<_, _>, _) =
+                entries.clone().into_iter().partition(|(_, v)| is_scalar(v));
+            inner.iter().for_each(|(key, value)| gather(&format!("{key} in {name}"), value, tables));
+            Vec::from_iter((!scalars.is_empty()).then(|| (String::new(), row(&scalars.into()))))
+        }
+        scalar => vec![(String::new(), row(scalar))],
+    };
+    tables.insert(name.to_owned(), rows);
+}
+
+fn is_scalar(value: &Value) -> bool {
+    !value.is_object() && !value.is_array()
+}
+
+fn line(line: &str) -> Row {
+    match serde_json::from_str::<Value>(line) {
+        Ok(record) if record.is_object() => row(&record),
+        _ => (1..)
+            .zip(line.split([',', ';', '\t', '|']))
+            .map(|(n, cell)| (format!("{n}"), cell.trim().to_owned()))
+            .collect(),
+    }
+}
+
+/// Nested keys are joined with dots.
+fn row(value: &Value) -> Row {
+    fn add(column: &str, value: &Value, row: &mut Row) {
+        let inner =
+            |key: &dyn std::fmt::Display| if column.is_empty() { key.to_string() } else { format!("{column}.{key}") };
+        match value {
+            Value::Object(entries) => entries.iter().for_each(|(key, value)| add(&inner(key), value, row)),
+            Value::Array(items) => items.iter().enumerate().for_each(|(index, value)| add(&inner(&index), value, row)),
+            Value::Null => drop(row.insert(column.to_owned(), String::new())),
+            Value::String(text) => drop(row.insert(column.to_owned(), text.clone())),
+            other => drop(row.insert(column.to_owned(), other.to_string())),
+        }
+    }
+    let mut row = Row::new();
+    add("", value, &mut row);
+    row
+}
+
+/// By its `id`. A row with none is known by its content, so a change to it reads as a removal and an addition.
+fn keyed(rows: Vec<Row>) -> Vec<(String, Row)> {
+    let mut seen = HashMap::<String, usize>::new();
+    let key = |row: Row| {
+        let key = row.get("id").cloned().unwrap_or_else(|| format!("{row:?}"));
+        let count = *seen.entry(key.clone()).and_modify(|count| *count += 1).or_default();
+        (if count == 0 { key } else { format!("{key} {count}") }, row)
+    };
+    rows.into_iter().map(key).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_and_maps_in_json_are_tables() {
+        let document = br#"{"next": 3, "orders": [{"id": 7, "lines": [{"n": 2}]}], "users": {"ada": {"age": null}}}"#;
+        let found = tables("data/shop.json", document, false);
+        assert_eq!(found["data/shop.json"][0].1["next"], "3");
+        let (key, order) = &found["orders in data/shop.json"][0];
+        assert_eq!((key.as_str(), order["lines.0.n"].as_str()), ("7", "2"));
+        assert_eq!(found["users in data/shop.json"], [("ada".to_owned(), Row::from([("age".into(), String::new())]))]);
+    }
+
+    #[test]
+    fn a_new_file_is_a_mail_or_goes_by_its_folder() {
+        let mail = b"To: Ada <ada@example.com>\r\nSubject: =?utf-8?q?Caf=C3=A9?=\r\n\r\nTwo seats\r\n";
+        let (_, row) = &tables("outbox/1f.eml", mail, true)[MAIL][0];
+        assert_eq!((row["to"].as_str(), row["subject"].as_str()), ("ada@example.com", "Café"));
+        assert_eq!(tables("orders/1f.csv", b"Ada;2\n", true)["orders/*.csv"][0].1["2"], "2");
+    }
+}
