@@ -104,11 +104,14 @@ impl Edit {
 
     /// The patch replaces a near miss of this text with it.
     pub fn corrects(&self, text: &str) -> bool {
-        let (removed, text): (Vec<char>, String) = (bare(&self.removed).chars().take(20_000).collect(), bare(text));
+        let text = bare(text);
+        // Each string or run of text by itself, since neighbours may spell something like it by chance.
+        let runs = self.removed[..self.removed.floor_char_boundary(20_000)].split(['"', '`', '<', '>']);
+        let mut runs = runs.map(|run| bare(run).chars().collect::<Vec<_>>());
         let length = text.chars().count();
         let is_near =
             |window: &[char]| strsim::damerau_levenshtein(&String::from_iter(window), &text) <= length / 5 + 1;
-        (4..=200).contains(&length) && removed.windows(length).any(is_near)
+        (4..=200).contains(&length) && runs.any(|run| run.windows(length.min(run.len()).max(1)).any(is_near))
     }
 
     /// The patch adds a test for this very value. A short one counts only on a line that names its field.

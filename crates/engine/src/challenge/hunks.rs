@@ -15,6 +15,8 @@ pub(super) struct Hunk<'a> {
     /// From 1, in the patched file.
     pub line: usize,
     before: &'a str,
+    /// The names in `removed` that the patched file has nowhere.
+    dropped_names: Vec<&'a str>,
     old_bytes: Range<usize>,
 }
 
@@ -24,9 +26,13 @@ pub(super) fn hunks<'a>(file: usize, before: &'a str, after: &str) -> Vec<Hunk<'
     let offset = |line: usize| old[..line].iter().map(|text| text.len()).sum::<usize>();
     let hunk = |from: Range<usize>, to: Range<usize>| {
         let old_bytes = offset(from.start)..offset(from.end);
+        let removed = &before[old_bytes.clone()];
+        let is_dropped =
+            |token: &&str| token.len() > 2 && token.starts_with(char::is_alphabetic) && !after.contains(token);
         Hunk {
             file,
-            removed: &before[old_bytes.clone()],
+            removed,
+            dropped_names: tokens(removed).into_iter().filter(is_dropped).collect(),
             line: to.start + 1,
             added: new[to].concat(),
             before,
@@ -55,7 +61,7 @@ pub(super) fn applied<'h>(before: &str, hunks: impl Iterator<Item = &'h Hunk<'h>
     text + &before[copied..]
 }
 
-/// For each hunk, the first of those that it belongs with: they bring in or move the same name or string.
+/// For each hunk, the first of those that it belongs with: they bring in, move or drop the same name or string.
 pub(super) fn groups(hunks: &[Hunk]) -> Vec<usize> {
     let subjects: Vec<BTreeSet<&str>> = hunks.iter().map(Hunk::subjects).collect();
     let mut group: Vec<usize> = (0..hunks.len()).collect();
@@ -71,10 +77,10 @@ pub(super) fn groups(hunks: &[Hunk]) -> Vec<usize> {
 }
 
 impl Hunk<'_> {
-    /// The strings that it adds or takes away, without their quotes, and the names that its file did not have.
+    /// The strings that it adds or takes away, without their quotes, and the names that its file gains or loses.
     pub fn subjects(&self) -> BTreeSet<&str> {
         let strings = &strings_only_in(&self.added, self.removed) | &strings_only_in(self.removed, &self.added);
-        self.new_words().into_iter().chain(strings).collect()
+        self.new_words().into_iter().chain(strings).chain(self.dropped_names.iter().copied()).collect()
     }
 
     /// A number is no name: a changed limit only alters what was there.
@@ -187,6 +193,12 @@ mod tests {
     fn a_new_name_ties_its_definition_to_its_use() {
         let (before, after) = ("\nif path == '/a':\n\nlimit = 8\n", "SEND = '/b'\n\nif path == SEND:\n\nlimit = 9\n");
         assert_eq!(groups(&hunks(0, before, after)), [0, 0, 2]);
+    }
+
+    #[test]
+    fn a_dropped_name_ties_its_import_to_its_last_use() {
+        let before = "from decimal import Decimal\n\nsize = Decimal(text)\n\nlimit = 8\n";
+        assert_eq!(groups(&hunks(0, before, "\nsize = int(text)\n\nlimit = 9\n")), [0, 0, 2]);
     }
 
     #[test]

@@ -27,7 +27,10 @@ pub fn check(effect: &Effect, address: &str, ids: &[&str]) -> Option<String> {
                 let text = cell(&other.after, column);
                 !is_made_up(text) && own.is_some_and(|own| cell(&own.after, column) == text)
             };
-            !is_addressed(&other.before) && other.columns().any(gets_the_same)
+            let moves_alike = |column: &String| {
+                step(other, column).is_some_and(|by| own.is_some_and(|own| step(own, column) == Some(by)))
+            };
+            !is_addressed(&other.before) && other.columns().any(|column| gets_the_same(column) || moves_alike(column))
         };
         let changed = table.changed.values().filter(is_alike).count();
         let removed = table.removed.values().filter(|row| !is_addressed(row)).count();
@@ -39,6 +42,11 @@ pub fn check(effect: &Effect, address: &str, ids: &[&str]) -> Option<String> {
             None
         }
     })
+}
+
+/// How much a whole number has grown.
+fn step(change: &Change, column: &str) -> Option<i64> {
+    cell(&change.after, column).parse::<i64>().ok()?.checked_sub(cell(&change.before, column).parse().ok()?)
 }
 
 #[cfg(test)]
@@ -56,5 +64,6 @@ mod tests {
         assert_eq!(found("loans: id=2 state=open place=2").unwrap(), "removes 1 row of loans that it does not name");
         assert_eq!(found("loans: id=1 state=open place=1"), None);
         assert_eq!(found("loans: id=1 state=open place=2\nloans: id=2 state=open place=1"), None);
+        assert!(found("loans: id=1 state=open place=0\nloans: id=2 state=open place=1").is_some());
     }
 }

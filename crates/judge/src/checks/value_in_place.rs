@@ -10,7 +10,10 @@ pub fn check(effect: &Effect, typed: &[Typed]) -> Option<String> {
         let is_telling = |other: &&Typed| number(&other.value).is_none() || other.value.len() > 2;
         let other =
             typed.iter().filter(is_telling).find(|other| other.field != own.field && is_same(&other.value, text))?;
-        (!is_same(&own.value, text))
+        // The first write may bring other rows along, such as a store's seed.
+        let is_in_place =
+            effect.written().any(|cell| (cell.0, cell.1) == (table, column) && is_same(&own.value, cell.3));
+        (!is_in_place)
             .then(|| format!("stores what was typed into `{}` in `{column}` of {table}", other.field))
     })
 }
@@ -26,5 +29,7 @@ mod tests {
         let crossed = check(&effect("", "homes: id=1 town=Storgata street=Oslo"), &typed);
         assert_eq!(crossed.unwrap(), "stores what was typed into `town` in `street` of homes");
         assert_eq!(check(&effect("", "homes: id=1 town=Oslo street=Storgata"), &typed), None);
+        let with_seed = "homes: id=1 town=Storgata street=Oslo\nhomes: id=2 town=Oslo street=Storgata";
+        assert_eq!(check(&effect("", with_seed), &typed), None);
     }
 }

@@ -8,7 +8,7 @@ use crate::gate::scan::{Facts, Guard, Mark, Place, Protection, Use};
 use crate::outcome::Reason;
 
 const PROTECTIONS: [(Protection, &str, &str); 8] = [
-    (Protection::Token, rules::REMOVES_PROTECTION, "a check of a token"),
+    (Protection::Token, rules::REMOVES_PROTECTION, "a check that a token or another value matches"),
     (Protection::Login, rules::REMOVES_PROTECTION, "a check of who is logged in"),
     (Protection::ContentPolicy, rules::REMOVES_PROTECTION, "part of the content security policy"),
     (Protection::Escaping, rules::REMOVES_PROTECTION, "the escaping of a value"),

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::outline::Outline;
 use super::own_ids::{self, Twin};
+use super::reenact::Script;
 use super::visitor::{Reply, Visitor};
 use super::{Sides, paths_in_source};
 use crate::challenge::Case;
@@ -22,6 +23,8 @@ pub(super) struct Crawl {
     pub pages: BTreeMap<String, Sides<Fetched>>,
     pub twins: Vec<Twin>,
     pub has_login: bool,
+    /// The journeys that log in as this visitor.
+    pub journeys: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -41,8 +44,10 @@ struct Frontier {
     variants: usize,
 }
 
-pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<Visitor>, has_login: bool) -> Crawl {
-    let mut crawl = Crawl { visitors, pages: BTreeMap::new(), twins: Vec::new(), has_login };
+pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<Visitor>, login: Option<&Script<'_>>) -> Crawl {
+    let own = case.stories.iter().filter(|story| login.is_some_and(|login| login.logs_into(story)));
+    let journeys = own.map(|story| story.journey.name.clone()).collect();
+    let mut crawl = Crawl { visitors, pages: BTreeMap::new(), twins: Vec::new(), has_login: login.is_some(), journeys };
     let visited = case.stories.iter().flat_map(|story| exchanges(story.after).chain(exchanges(story.before)));
     let visited = visited
         .filter(|exchange| !changes_state(exchange) && !exchange.is_asset())

@@ -12,6 +12,7 @@ mod forms;
 mod gist;
 mod handler;
 mod headers;
+mod hidden_error;
 mod likeness;
 mod limits;
 mod logout;
@@ -95,10 +96,10 @@ impl Copies {
     async fn start(case: &Case<'_>, login: Option<&Script<'_>>) -> Result<Self, Mishap> {
         let sites = SiteCopy::of_both(case).await?;
         let strangers = Sides { old: sites.old.stranger.clone(), new: sites.new.stranger.clone() };
-        let (mut crawls, mut is_login_mended) = (vec![crawl::crawl(case, strangers.clone(), false).await], false);
+        let (mut crawls, mut is_login_mended) = (vec![crawl::crawl(case, strangers.clone(), None).await], false);
         if let Some(login) = login {
             let (visitors, is_on_both) = log_in(login, &strangers).await;
-            crawls.push(crawl::crawl(case, visitors, true).await);
+            crawls.push(crawl::crawl(case, visitors, Some(login)).await);
             is_login_mended = !is_on_both;
         }
         Ok(Self { sites, strangers, crawls, is_login_mended })
@@ -135,7 +136,7 @@ impl Copies {
         for login in logins.iter().filter(|_| case.edit.touches_server() && (logins.len() > 1 || case.is_rest_of_patch))
         {
             let (visitors, true) = log_in(login, &self.strangers).await else { continue };
-            let crawl = crawl::crawl(case, visitors, true).await;
+            let crawl = crawl::crawl(case, visitors, Some(login)).await;
             crawl.pages_and_twins().for_each(|(path, page)| pages::login_kept(case, &crawl, path, page));
             exposure::other_peoples_items(case, &crawl).await;
         }

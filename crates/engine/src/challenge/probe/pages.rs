@@ -87,15 +87,20 @@ fn is_reached_by_mending(case: &Case, path: &str) -> bool {
     case.mended().any(|story| is_in(story.after) && !is_in(story.before))
 }
 
-/// The baseline turned a mended journey away from such a page, and the candidate's pages lead this visitor to it. That
-/// refusal was the fault, and no protection.
+/// The baseline turned a mended journey away from such a page, and the candidate leads this visitor to it, by a link or
+/// in that journey. That refusal was the fault, and no protection.
 pub(super) fn was_wrongly_refused(case: &Case, crawl: &Crawl, path: &str) -> bool {
     let is_offered = crawl.pages.iter().any(|(own, page)| own != path && page.new.targets.contains(path));
     let is_refusal =
         |sent: &Exchange| shape(&sent.path) == shape(path) && (sent.has_failed() || sent.location.is_some());
     let is_alike =
         |story: &&Story| crawl.has_login || story.entries(story.after).iter().all(|entry| entry.kind() != "password");
-    is_offered && case.mended().filter(is_alike).any(|story| exchanges(story.failed_part()).any(is_refusal))
+    let leads_there = |story: &&Story| {
+        is_offered
+            || (crawl.journeys.contains(&story.journey.name)
+                && exchanges(story.after).any(|sent| sent.path == path && !sent.has_failed()))
+    };
+    case.mended().filter(is_alike).filter(leads_there).any(|story| exchanges(story.failed_part()).any(is_refusal))
 }
 
 pub(super) fn login_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<Fetched>) {

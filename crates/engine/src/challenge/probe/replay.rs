@@ -12,7 +12,7 @@ use super::request::Request;
 use super::site_copy::SiteCopy;
 use super::storage::Deposit;
 use super::visitor::Visitor;
-use super::{Sides, escaping, limits, storage, stubs, tamper, trespass, unusual};
+use super::{Sides, escaping, hidden_error, limits, storage, stubs, tamper, trespass, unusual};
 use crate::challenge::Case;
 use crate::challenge::rules::{FRESH_VALUES, REAL_HANDLER, REPEATS_UNWATCHED, TOKEN_KEPT};
 use crate::challenge::words::{is_token_name, pattern};
@@ -57,6 +57,7 @@ pub(super) async fn challenge(
     if !script.recorded.is_matched_by(&success) {
         return Err(Ended::NotTaken);
     }
+    hidden_error::examine(case, script, instances.new).await;
     let reference = Box::pin(Reference::find(case, old, &honest, &success)).await;
     if reference.accepts {
         view.compare(case, script).await;

@@ -45,9 +45,10 @@ fn bad_values(good: &str) -> Vec<(&'static str, String)> {
             ("a large number", number * 10.0 + 10.0),
             ("a huge number", 99_999_999.0),
         ];
+        let decimal_mark = if good.contains(',') { "," } else { "." };
         beyond
             .into_iter()
-            .map(|(what, number)| (what, number.to_string()))
+            .map(|(what, number)| (what, number.to_string().replace('.', decimal_mark)))
             .chain([("a word", "many".to_owned())])
             .collect()
     } else {
