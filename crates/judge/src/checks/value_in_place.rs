@@ -13,8 +13,7 @@ pub fn check(effect: &Effect, typed: &[Typed]) -> Option<String> {
         // The first write may bring other rows along, such as a store's seed.
         let is_in_place =
             effect.written().any(|cell| (cell.0, cell.1) == (table, column) && is_same(&own.value, cell.3));
-        (!is_in_place)
-            .then(|| format!("stores what was typed into `{}` in `{column}` of {table}", other.field))
+        (!is_in_place).then(|| format!("stores what was typed into `{}` in `{column}` of {table}", other.field))
     })
 }
 
