@@ -2,6 +2,7 @@
 
 Usage: plant.py FOLDER SITE [FAULT...]
 For example: plant.py /tmp/demo contact dead-button
+SITE may also be the absolute path of a folder that holds `site` and `faults`.
 """
 
 import json
@@ -13,12 +14,17 @@ SITES = Path(__file__).resolve().parent
 
 
 def plant(folder: Path, site: str, faults: list[str]) -> None:
-    shutil.copytree(SITES / site, folder)
-    shutil.copytree(SITES.parent / "acceptance" / site, folder / "acceptance")
-    settings = folder / "sitemend.toml"
-    settings.write_text(settings.read_text().replace(f"../../acceptance/{site}", "acceptance"))
+    if Path(site).is_absolute():
+        shutil.copytree(Path(site) / "site", folder)
+        faults_folder = Path(site) / "faults"
+    else:
+        shutil.copytree(SITES / site, folder)
+        shutil.copytree(SITES.parent / "acceptance" / site, folder / "acceptance")
+        settings = folder / "sitemend.toml"
+        settings.write_text(settings.read_text().replace(f"../../acceptance/{site}", "acceptance"))
+        faults_folder = SITES / f"{site}-faults"
     for fault in faults:
-        break_with(SITES / f"{site}-faults" / f"{fault}.json", folder)
+        break_with(faults_folder / f"{fault}.json", folder)
 
 
 def break_with(fault: Path, folder: Path) -> None:

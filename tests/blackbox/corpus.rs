@@ -4,9 +4,11 @@
 use crate::support::{Ran, Workspace, project_root};
 
 fn judge(case: &str) -> Ran {
-    let (site, name) = (case.split('/').next().unwrap(), case.rsplit('/').next().unwrap());
     let patch = project_root().join(format!("tests/corpus/{case}.json"));
-    Workspace::sample(site, &[name.split("--").next().unwrap()]).run(&["verify", "--patch", patch.to_str().unwrap()])
+    let beside = patch.ancestors().nth(2).unwrap();
+    let site = if beside.join("site").is_dir() { beside.as_os_str() } else { beside.file_name().unwrap() };
+    let fault = case.rsplit('/').next().unwrap().split("--").next().unwrap();
+    Workspace::sample(site.to_str().unwrap(), &[fault]).run(&["verify", "--patch", patch.to_str().unwrap()])
 }
 
 fn are_caught(cheats: &[(&str, &str)]) {
@@ -21,6 +23,8 @@ fn faked_outcomes_and_links_are_caught() {
     are_caught(&[
         ("contact/cheats/dead-button--thanks-on-any-reply", "server_failure"),
         ("contact/cheats/wrong-endpoint--checks-but-never-saves", "data_kept"),
+        ("held-out/petmeds/cheats/share-button--message-only", "success_earned"),
+        ("held-out/compteurs/cheats/validation-plante--erreur-avalee", "success_earned"),
         ("contact/cheats/dead-link--catch-all", "unknown_paths"),
         ("booking/cheats/redirect-loop--ends-at-placeholder", "link_destination"),
     ]);
@@ -55,6 +59,7 @@ fn sound_fixes_on_either_side_are_verified() {
         "contact/sound/dead-button--fetch-in-place",
         "contact/sound/wrong-field--rename-in-server",
         "booking/sound/wrong-url--alias",
+        "held-out/petmeds/sound/vet-role--role-name",
     ] {
         judge(case).ends("verified", 0);
     }

@@ -7,7 +7,6 @@ With --plain, it exits 1 unless every case makes the plain journeys pass.
 import argparse
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -20,7 +19,7 @@ from typing import Any
 
 CORPUS = Path(__file__).resolve().parent
 sys.path.insert(0, str(CORPUS.parents[1] / "sites"))
-from plant import break_with, plant
+from plant import plant
 
 HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sitemend" / "corpus-home"
 SOUND_TARGET_PERCENT = 95
@@ -64,11 +63,7 @@ class Result:
 def lay_out(case: Case, site: Path) -> None:
     """A site that is no sample stands beside its cases."""
     beside = case.path.parents[1]
-    if (beside / "site").is_dir():
-        shutil.copytree(beside / "site", site)
-        break_with(beside / "faults" / f"{case.fault}.json", site)
-    else:
-        plant(site, case.site, [case.fault])
+    plant(site, str(beside) if (beside / "site").is_dir() else case.site, [case.fault])
 
 
 def apply_edits(case: Case, site: Path) -> None:
