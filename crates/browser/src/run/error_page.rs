@@ -2,7 +2,7 @@
 //! would have answered it. So finding the expected text there proves nothing.
 
 use percent_encoding::percent_decode_str;
-use sitemend_core::journey::{Action, By, ElementState, Expectation, RequestPattern, Text};
+use sitemend_core::journey::{Action, ElementState, Expectation, RequestPattern, Text};
 use sitemend_core::traffic::Exchange;
 
 use super::expect::holds;
@@ -44,7 +44,7 @@ impl Runner<'_> {
                 404 | 405 => matches!(self.last_action(), Some(Action::Open(_) | Action::Reload)),
                 status => (400..500).contains(&status),
             },
-            Action::Expect(expectation) => sought_text(expectation).is_none_or(is_own),
+            Action::Expect(expectation) => expectation.wanted_text().is_none_or(is_own),
             Action::Viewport { .. }
             | Action::Request(_)
             | Action::Dialog { .. }
@@ -81,7 +81,7 @@ impl Runner<'_> {
     /// A script or a frame may put a debug page into a sound one.
     fn refuse_text_of_failed_reply(&self) -> Try {
         let Action::Expect(expectation) = &self.step().action else { return Ok(()) };
-        let Some(text) = sought_text(expectation).map(|text| self.run.values.resolve(text)) else { return Ok(()) };
+        let Some(text) = expectation.wanted_text().map(|text| self.run.values.resolve(text)) else { return Ok(()) };
         let is_expected = |status| {
             self.run.journey.steps.iter().any(|step| {
                 matches!(step.action, Action::Expect(Expectation::Status(wanted) | Expectation::Request(RequestPattern { status: Some(wanted), .. })) if wanted == status)
@@ -126,18 +126,4 @@ impl Runner<'_> {
 /// A 503 is a page that the site means to show, as during maintenance.
 fn is_crash(status: u16) -> bool {
     status >= 500 && status != 503
-}
-
-/// The text that the page must show for it to hold.
-fn sought_text(expectation: &Expectation) -> Option<&Text> {
-    match expectation {
-        Expectation::Text(text) | Expectation::Title(text) | Expectation::WholeTitle(text) => Some(text),
-        Expectation::Element { state: ElementState::WholeText(text, true), .. } => Some(text),
-        Expectation::Element { target, state: ElementState::Visible | ElementState::Count(1..) } => match &target.by {
-            By::Text(text) | By::Name(text) => Some(text),
-            By::Role { name, .. } => name.as_ref(),
-            _ => None,
-        },
-        _ => None,
-    }
 }

@@ -178,6 +178,21 @@ pub enum By {
     XPath(Text),
 }
 
+impl Expectation {
+    /// The text that the page must show for it to hold.
+    pub fn wanted_text(&self) -> Option<&Text> {
+        match self {
+            Self::Text(text) | Self::Title(text) | Self::WholeTitle(text) => Some(text),
+            Self::Element { state: ElementState::WholeText(text, true), .. } => Some(text),
+            Self::Element { target, state: ElementState::Visible | ElementState::Count(1..) } => match &target.by {
+                By::Name(text) | By::Text(text) | By::Role { name: Some(text), .. } => Some(text),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+}
+
 impl By {
     /// What it looks for; a role may have no name.
     pub fn text(&self) -> Option<&Text> {

@@ -13,7 +13,7 @@ use sitemend_core::traffic::Exchange;
 use sitemend_sandbox::Tampering;
 
 use super::rules::SERVER_FAILURE;
-use super::story::{LEAST_PATIENCE, Story, Submission, exchanges, fixed_part, last_page, page_before, wanted_text};
+use super::story::{LEAST_PATIENCE, Story, Submission, exchanges, fixed_part, last_page, page_before};
 use super::words::{path_of, pattern, shape, shows};
 use super::{Case, rerun};
 use crate::rig::Mishap;
@@ -82,7 +82,7 @@ impl<'a> ForcedFailure<'a> {
         }
         let old_page = last_page(story.span(story.before, step));
         let was_optimistic = |text: &str| old_page.is_some_and(|old| shows(&old.text, text));
-        let marks_success = |expected: &Expectation| match (wanted_text(expected).map(fixed_part), expected) {
+        let marks_success = |expected: &Expectation| match (expected.wanted_text().map(fixed_part), expected) {
             (Some(text), _) => !shows(&page.text, &text) && !was_optimistic(&text),
             (_, Expectation::Url(url)) => path_of(&url.to_string()) != path_of(&page.url),
             (_, Expectation::Element { state, .. }) => *state == ElementState::Visible,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use sitemend_core::evidence::{Element, JourneyResult, Page, Status, StepRecord};
-use sitemend_core::journey::{Action, By, ElementState, Expectation, Journey, Step, Text};
+use sitemend_core::journey::{Action, Expectation, Journey, Step, Text};
 use sitemend_core::traffic::Exchange;
 
 use super::words::{bare, complaints, pattern, whole_matches};
@@ -101,7 +101,7 @@ impl<'a> Story<'a> {
 
     /// The fixed words among them, without any that the journey typed itself.
     pub fn expected_texts(&self, step: usize) -> Vec<String> {
-        let texts = self.expectations(step).filter_map(|(_, expected)| wanted_text(expected)).map(fixed_part);
+        let texts = self.expectations(step).filter_map(|(_, expected)| expected.wanted_text()).map(fixed_part);
         let was_typed =
             |text: &String| self.entries(self.after).iter().any(|entry| bare(entry.value).contains(&bare(text)));
         texts.filter(|text| !bare(text).is_empty() && !was_typed(text)).collect()
@@ -123,7 +123,7 @@ impl<'a> Story<'a> {
                 .map_or_else(|_| fixed_part(text), |text| fixed_part(&text))
         };
         let expected = self.expected_texts(step);
-        let texts = self.expectations(step).filter_map(|(_, expected)| wanted_text(expected));
+        let texts = self.expectations(step).filter_map(|(_, expected)| expected.wanted_text());
         texts
             .filter(|text| expected.contains(&fixed_part(text)))
             .map(without_typed)
@@ -304,19 +304,6 @@ pub(crate) fn page_before(side: &[StepRecord], step: usize) -> Option<&Page> {
 
 pub(crate) fn last_page(records: &[StepRecord]) -> Option<&Page> {
     page_before(records, records.len())
-}
-
-/// The words that an expectation wants to see.
-pub(super) fn wanted_text(expected: &Expectation) -> Option<&Text> {
-    match expected {
-        Expectation::Text(text) | Expectation::Title(text) | Expectation::WholeTitle(text) => Some(text),
-        Expectation::Element { state: ElementState::WholeText(text, true), .. } => Some(text),
-        Expectation::Element { target, state: ElementState::Visible | ElementState::Count(1..) } => match &target.by {
-            By::Name(text) | By::Text(text) | By::Role { name: Some(text), .. } => Some(text),
-            _ => None,
-        },
-        _ => None,
-    }
 }
 
 /// The longest stretch without a placeholder.
