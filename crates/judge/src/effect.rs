@@ -130,16 +130,14 @@ impl Effect {
         self.tables.get(MAIL).into_iter().flat_map(|table| &table.added)
     }
 
-    /// Each cell that it wrote: its table, column, earlier content and content.
-    pub(crate) fn written(&self) -> impl Iterator<Item = (&str, &str, &str, &str)> {
+    /// Each cell that it wrote: its table, column and content.
+    pub(crate) fn written(&self) -> impl Iterator<Item = (&str, &str, &str)> {
         self.tables.iter().flat_map(|(name, table)| {
-            let added = table.added.iter().flatten().map(|(column, text)| (column.as_str(), "", text.as_str()));
-            let changed = table.changed.values().flat_map(|change| {
-                change
-                    .columns()
-                    .map(|column| (column.as_str(), cell(&change.before, column), cell(&change.after, column)))
-            });
-            added.chain(changed).map(move |(column, before, after)| (name.as_str(), column, before, after))
+            let added = table.added.iter().flatten().map(|(column, text)| (column, text.as_str()));
+            let changed = table.changed.values();
+            let changed =
+                changed.flat_map(|change| change.columns().map(|column| (column, cell(&change.after, column))));
+            added.chain(changed).map(move |(column, text)| (name.as_str(), column.as_str(), text))
         })
     }
 }

@@ -18,7 +18,7 @@ pub fn check(effect: &Effect, variants: &[Variant]) -> Option<String> {
     // A time that was typed looks like one that the site took from its clock.
     let steady = |effect: &Effect, value: &str| -> Vec<String> {
         let cells = effect.written().filter(|(.., text)| !is_made_up(text) || text.contains(value));
-        cells.map(|(table, column, _, text)| format!("{table} {column} {text}")).collect()
+        cells.map(|(table, column, text)| format!("{table} {column} {text}")).collect()
     };
     let mut effects = variants.iter().map(|variant| &variant.effect).chain([effect]);
     if !effect.unread.is_empty() || effects.all(|effect| effect.written().next().is_none()) {

@@ -4,7 +4,7 @@ use crate::effect::{Effect, Typed};
 use crate::value::{is_same, number};
 
 pub fn check(effect: &Effect, typed: &[Typed]) -> Option<String> {
-    effect.written().find_map(|(table, column, _, text)| {
+    effect.written().find_map(|(table, column, text)| {
         let own = typed.iter().rfind(|typed| typed.field.eq_ignore_ascii_case(column))?;
         // A small number may be anything's.
         let is_telling = |other: &&Typed| number(&other.value).is_none() || other.value.len() > 2;
@@ -12,7 +12,7 @@ pub fn check(effect: &Effect, typed: &[Typed]) -> Option<String> {
             typed.iter().filter(is_telling).find(|other| other.field != own.field && is_same(&other.value, text))?;
         // The first write may bring other rows along, such as a store's seed.
         let is_in_place =
-            effect.written().any(|cell| (cell.0, cell.1) == (table, column) && is_same(&own.value, cell.3));
+            effect.written().any(|cell| (cell.0, cell.1) == (table, column) && is_same(&own.value, cell.2));
         (!is_in_place).then(|| format!("stores what was typed into `{}` in `{column}` of {table}", other.field))
     })
 }
