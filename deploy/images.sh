@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes the sample sites' image and the relay's image available. Does nothing when they are there.
-# With --tests, also one that holds PostgreSQL, Chromium and its driver.
+# With --tests, also one that holds PostgreSQL, MariaDB, Chromium and its driver.
 #
 #   SITEMEND_NO_PULL=1   build the stand-ins without asking a registry first
 #   DEBIAN_MIRROR=URL    where the stand-ins' packages come from
@@ -114,6 +114,6 @@ if [[ ${1:-} == --tests ]] && ! has_image "$TEST_IMAGE"; then
 FROM $PYTHON_LOCAL
 RUN mkdir -p /usr/share/man/man1 /usr/share/man/man7 /var/cache/apt/archives/partial && apt-get update -qq \
   && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-    postgresql chromium-headless-shell chromium-driver fonts-liberation && apt-get clean
+    postgresql mariadb-server chromium-headless-shell chromium-driver fonts-liberation && apt-get clean
 DOCKERFILE
 fi

@@ -82,9 +82,10 @@ def apply_edits(case: Case, site: Path) -> None:
         file.write_text(edit["replace"].join(parts))
 
 
-def sitemend(binary: Path, *arguments: str | Path) -> Any:
-    flags = ["--sandbox", "local", "--jobs", "1", "--home", str(HOME), "--json"]
-    done = subprocess.run([binary, *arguments, *flags], capture_output=True, text=True, check=False)
+def sitemend(binary: Path, command: str, site: Path, *arguments: str | Path) -> Any:
+    sandbox = "docker" if "[[services]]" in (site / "sitemend.toml").read_text() else "local"
+    flags = ["--sandbox", sandbox, "--jobs", "1", "--home", str(HOME), "--json"]
+    done = subprocess.run([binary, command, site, *arguments, *flags], capture_output=True, text=True, check=False)
     if not done.stdout.strip():
         raise ValueError(f"sitemend exited {done.returncode} with no result: {done.stderr.strip()}")
     document = json.loads(done.stdout)

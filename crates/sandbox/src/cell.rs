@@ -1,5 +1,6 @@
 //! A cell is one fresh copy and the place where its commands run. Dropping it tears both down in the background.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::time::Duration;
 
@@ -8,6 +9,7 @@ use sitemend_core::settings::Command;
 use crate::error::Result;
 use crate::gateway::Endpoint;
 use crate::output::{Ending, Tail};
+use crate::state::Reading;
 use crate::{docker, local};
 
 /// Sites listen on loopback under both sandboxes.
@@ -50,6 +52,21 @@ impl Cell {
         match self {
             Self::Docker(cell) => cell.scratch(),
             Self::Local(cell) => cell.scratch(),
+        }
+    }
+
+    pub async fn open_mail_sink(&self) {
+        match self {
+            Self::Docker(cell) => cell.open_mail_sink().await,
+            Self::Local(cell) => cell.open_mail_sink().await,
+        }
+    }
+
+    /// `places` are files and folders of the copy.
+    pub async fn read_state(&self, places: BTreeSet<String>) -> Result<Reading> {
+        match self {
+            Self::Docker(cell) => cell.read_state(places).await,
+            Self::Local(cell) => Ok(cell.read_state(places)),
         }
     }
 

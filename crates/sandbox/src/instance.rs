@@ -3,7 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr};
 use std::time::{Duration, Instant};
 
-use sitemend_core::state::Stored;
+use sitemend_core::state::{Stored, Tables};
 use url::Url;
 
 use crate::cell::{Cell, Process};
@@ -11,7 +11,7 @@ use crate::error::{OrEngine, Result, SandboxError, blocking};
 use crate::gateway::{Gateway, Holder, StaticHost, Upstream};
 use crate::output::Tail;
 use crate::search::{self, Occurrences};
-use crate::state::Mark;
+use crate::state::{Look, Mark};
 
 /// A proxy inside the site answers 502 or 503 while its back end starts. After this long, that is the site's answer.
 const WARM_UP: Duration = Duration::from_secs(10);
@@ -59,6 +59,7 @@ impl Instance {
             answered = tokio::time::timeout(limit, poll(&upstream, ready, WARM_UP.min(limit / 2))) => match answered {
                 Ok(result) => {
                     result?;
+                    cell.open_mail_sink().await;
                     return Ok(Self { upstream, server: Some(Server { process, cell }), log });
                 }
                 Err(_) => process.ending().await?,
@@ -110,18 +111,40 @@ impl Instance {
     /// What it has stored so far. A site with no process of its own stores nothing.
     pub async fn mark(&self) -> Result<Mark, SandboxError> {
         let Some(Server { cell, .. }) = &self.server else { return Ok(Mark::default()) };
-        let dumps = if let Cell::Docker(cell) = cell { cell.dumps().await } else { Vec::new() };
-        let Some(archive) = cell.fetch("").await? else { return Ok(Mark::default()) };
-        blocking(move || Mark::read(archive, dumps).or_engine("read the copy")).await
+        let reading = cell.read_state([String::new()].into()).await?;
+        blocking(move || Mark::first(reading).or_engine("read the copy")).await
     }
 
     /// The stores that have changed since `mark`, which moves on to now.
-    pub async fn stored_since(&self, mark: &mut Mark) -> Result<Stored, SandboxError> {
+    pub async fn stored_since(&self, mark: &mut Mark, look: Look) -> Result<Stored, SandboxError> {
         let Some(Server { cell, .. }) = &self.server else { return Ok(Stored::default()) };
-        let (earlier, now, scratch) = (std::mem::take(mark), self.mark().await?, cell.scratch().to_owned());
+        let reading = cell.read_state(mark.places(look)).await?;
+        let (earlier, scratch) = (mark.clone(), cell.scratch().to_owned());
+        let compare = move || {
+            let now = earlier.next(reading).or_engine("read the copy")?;
+            Ok((earlier.until(&now, &scratch), now))
+        };
         let stored;
-        (stored, *mark) = blocking(move || Ok((earlier.until(&now, &scratch), now))).await?;
+        (stored, *mark) = blocking(compare).await?;
         Ok(stored)
+    }
+
+    /// All the rows of its databases, as they were at `mark`.
+    pub async fn tables(&self, mark: &Mark) -> Result<Tables, SandboxError> {
+        let Some(Server { cell, .. }) = &self.server else { return Ok(Tables::new()) };
+        let (mark, scratch) = (mark.clone(), cell.scratch().to_owned());
+        blocking(move || Ok(mark.tables(&scratch))).await
+    }
+
+    /// Gives its files the content that they had at `earlier`, if that can be done while it runs. What the server holds in
+    /// memory stays, so the caller has to see whether it now behaves as it did.
+    pub fn rewind(&self, now: &mut Mark, earlier: &Mark) -> bool {
+        let Some(Server { cell: Cell::Local(cell), .. }) = &self.server else { return false };
+        let is_done = now.way_back(earlier).is_some_and(|files| cell.rewind(&files));
+        if is_done {
+            *now = now.with_files_of(earlier);
+        }
+        is_done
     }
 
     /// We started its server. A static site has none, and a site that was already up is somebody else's.

@@ -1,5 +1,6 @@
 //! A fresh copy in a volume, and hardened containers that work on it.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
@@ -15,13 +16,14 @@ use super::engine::scratch_file;
 use super::process::{Process, hardened, volume};
 use super::relay::{COPY_IN_POD, Pod};
 use super::service::ReadyImage;
-use crate::cell;
-use crate::error::{OrEngine, Result};
+use crate::error::{OrEngine, Result, SandboxError};
 use crate::gateway::Endpoint;
 use crate::output::Tail;
-use crate::state::POSTGRES_DUMP;
+use crate::state::{DUMP, Reading, Source};
 use crate::template::Contents;
+use crate::{cell, fetched, mail};
 
+const LARGEST_MAIL_FILE_BYTES: u64 = 64 << 20;
 const CPU_PERIOD_MICROSECONDS: i64 = 100_000;
 
 pub(crate) struct Cell {
@@ -37,7 +39,8 @@ pub(crate) struct Cell {
 impl Cell {
     pub(super) async fn open(prepared: Arc<Prepared>, contents: &Contents) -> Result<Self> {
         let site = &prepared.options.site;
-        let neighbours: Vec<&str> = site.services.iter().map(|service| service.name.as_str()).collect();
+        let services = site.services.iter().map(|service| service.name.as_str());
+        let neighbours: Vec<&str> = services.chain(mail::host_names(&prepared.options.env)).collect();
         let pod = Arc::new(Pod::open(&prepared.door, prepared.layout.port, &neighbours).await?);
         let start = |(index, service): (usize, _)| {
             ReadyImage::start(service, &pod, contents.services.get(index), site.ready_timeout)
@@ -70,9 +73,29 @@ impl Cell {
         Contents::of_folders(files, temporary, services, scratch).await
     }
 
-    /// Each service's name, with its rows if it is PostgreSQL.
-    pub async fn dumps(&self) -> Vec<(String, Option<String>)> {
-        let (engine, dump) = (&self.pod.door.engine, POSTGRES_DUMP.map(str::to_owned));
+    pub async fn open_mail_sink(&self) {
+        let named = mail::port_variables(&self.prepared.options.env).map(|(_, port)| port);
+        self.pod.open_mail_sink(&named.chain(mail::USUAL_PORTS).collect()).await;
+    }
+
+    pub async fn read_state(&self, places: BTreeSet<String>) -> Result<Reading> {
+        let source =
+            async |place: String| Ok::<_, SandboxError>(Source::Archive { archive: self.fetch(&place).await?, place });
+        let mail = async {
+            let file = scratch_file(self.scratch())?;
+            let archive = self.pod.door.engine.download(self.pod.name(), &self.pod.mail_file(), file).await?;
+            Ok::<_, SandboxError>(
+                archive.and_then(|archive| fetched::text_of(archive, LARGEST_MAIL_FILE_BYTES)).unwrap_or_default(),
+            )
+        };
+        let dumps = async { Ok::<_, SandboxError>(self.dumps().await) };
+        let (sources, mail, dumps) = tokio::try_join!(try_join_all(places.into_iter().map(source)), mail, dumps)?;
+        Ok(Reading { sources, dumps, mail })
+    }
+
+    /// Each service's name, with its rows if it is a database that we can read.
+    async fn dumps(&self) -> Vec<(String, Option<String>)> {
+        let (engine, dump) = (&self.pod.door.engine, DUMP.map(str::to_owned));
         let services = self.prepared.options.site.services.iter().zip(&self.services);
         join_all(
             services.map(async |(service, container)| (service.name.clone(), engine.output(container, &dump).await)),

@@ -1,13 +1,13 @@
 //! The two kinds of socat container that carry a connection to a site: the run's door and each cell's pod.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use bollard::models::{ContainerCreateBody, HostConfig, Mount, PortBinding};
 use parking_lot::Mutex;
-use tokio::io::{AsyncReadExt, AsyncWrite};
+use tokio::io::{AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 use super::engine::{Engine, OrDocker, random_hex};
 use super::process::{Process, attach, hardened, volume};
@@ -16,6 +16,7 @@ use crate::cell::{self, HOST};
 use crate::error::{Result, SandboxError};
 use crate::gateway::Endpoint;
 use crate::install::Progress;
+use crate::mail::SINK;
 use crate::output::Tail;
 
 pub(super) const DOOR_LABEL: &str = "sitemend.door";
@@ -31,6 +32,7 @@ const STAND_IN_IMAGE: &str = "sitemend-relay:local";
 pub(super) const RELAY_USER: u64 = 65533;
 const DOOR_PORT: &str = "8000/tcp";
 const OPEN_TIMEOUT: Duration = Duration::from_secs(30);
+const SINK_TIMEOUT: Duration = Duration::from_secs(10);
 const IMAGE_HELP: &str = "SITEMEND_RELAY_IMAGE must name an image with socat, sh, cat and timeout";
 
 pub(crate) async fn relay_image_name(engine: &Engine, chosen: Option<&str>) -> Result<String> {
@@ -48,7 +50,7 @@ pub(crate) async fn relay_image_name(engine: &Engine, chosen: Option<&str>) -> R
 struct Relay {
     name: String,
     log: Tail,
-    _input: Mutex<Pin<Box<dyn AsyncWrite + Send>>>,
+    input: tokio::sync::Mutex<Pin<Box<dyn AsyncWrite + Send>>>,
 }
 
 impl Relay {
@@ -57,7 +59,7 @@ impl Relay {
         let log = Tail::default();
         let (input, _) = attach(engine, name, true, &log).await?;
         engine.patient().start_container(name, None).await.or_docker("start the relay")?;
-        Ok(Self { name: name.to_owned(), log, _input: Mutex::new(input) })
+        Ok(Self { name: name.to_owned(), log, input: input.into() })
     }
 
     async fn check(&self, engine: &Engine) -> Result<()> {
@@ -97,7 +99,7 @@ impl Door {
         };
         let socat = ["TCP4-LISTEN:8000,fork,reuseaddr,nodelay,backlog=512", "EXEC:sh /tmp/route.sh,nofork"];
         let container = ContainerCreateBody {
-            env: Some(vec!["DOOR=1".to_owned()]),
+            env: Some(vec!["DOOR=1".to_owned(), format!("MAIL_SINK={SINK}")]),
             exposed_ports: Some(vec![DOOR_PORT.to_owned()]),
             labels: Some(HashMap::from([(DOOR_LABEL.to_owned(), String::new())])),
             ..relay_container(&image, socat, host_config)
@@ -190,6 +192,28 @@ impl Pod {
 
     pub fn volumes(&self) -> &[String; 2] {
         &self.belongings.volumes
+    }
+
+    /// Returns once it listens on each of these ports that is free.
+    pub async fn open_mail_sink(&self, ports: &BTreeSet<u16>) {
+        let order = ports.iter().fold(self.mail_file(), |order, port| format!("{order} {port}")) + "\n";
+        let open = async {
+            let mut input = self.relay.input.lock().await;
+            input.write_all(order.as_bytes()).await?;
+            input.flush().await?;
+            let is_news = |line: &&str| line.contains(" N listening on ") || line.contains(" E bind(");
+            while self.relay.log.text().lines().filter(is_news).count() < ports.len() {
+                tokio::time::sleep(Duration::from_millis(2)).await;
+            }
+            std::io::Result::Ok(())
+        };
+        if !matches!(tokio::time::timeout(SINK_TIMEOUT, open).await, Ok(Ok(()))) {
+            tracing::warn!("the mail sink did not open");
+        }
+    }
+
+    pub fn mail_file(&self) -> String {
+        format!("/tmp/{}.mail", self.name())
     }
 
     /// A name for a container that goes when the pod does.

@@ -14,10 +14,20 @@ case $key in
   *) exec socat FD:0,shut-down "UNIX-CONNECT:/tmp/$key" ;;
 esac
 ROUTE
+  printf '%s' "$MAIL_SINK" >/tmp/mail.sh
 fi
+
+# A pod is sent one line, with the file for its site's mail and the ports on which to take that.
+open_mail_sink() {
+  # shellcheck disable=SC3045 # BusyBox has it.
+  read -r -t 86400 file ports || return 0
+  for port in $ports; do
+    socat -d -d "TCP4-LISTEN:$port,bind=127.0.0.1,fork,nodelay" "EXEC:sh /tmp/mail.sh $file,nofork" &
+  done
+}
 
 exec 3<&0
 socat "$@" &
 relay=$!
-{ timeout 86400 cat <&3 >/dev/null || true; kill -s KILL "$relay"; } &
+{ [ -n "${DOOR:-}" ] || open_mail_sink <&3; timeout 86400 cat <&3 >/dev/null || true; kill -s KILL "$relay"; } &
 wait "$relay"

@@ -17,8 +17,8 @@ use crate::snapshot::Snapshot;
 const SEARCHED_BYTES: u64 = 256 << 20;
 
 /// `folder` holds the copy, as `site`, and its home.
-pub(super) fn is_clonable(folder: &Path, port: u16, snapshot: &Snapshot) -> io::Result<bool> {
-    Ok(!has_processes(folder) && !names_its_place(folder, port, snapshot)?)
+pub(super) fn is_clonable(folder: &Path, ports: &[u16], snapshot: &Snapshot) -> io::Result<bool> {
+    Ok(!has_processes(folder) && !names_its_place(folder, ports, snapshot)?)
 }
 
 /// A daemon leaves its group and its working folder, but keeps its `HOME`.
@@ -32,8 +32,8 @@ fn has_processes(folder: &Path) -> bool {
     })
 }
 
-fn names_its_place(folder: &Path, port: u16, snapshot: &Snapshot) -> io::Result<bool> {
-    let (name, port) = (folder.file_name().unwrap_or_default().as_encoded_bytes(), port.to_string());
+fn names_its_place(folder: &Path, ports: &[u16], snapshot: &Snapshot) -> io::Result<bool> {
+    let name = folder.file_name().unwrap_or_default().as_encoded_bytes();
     let mut walk = WalkBuilder::new(folder);
     // Bytecode names its source's path, which Python corrects as it loads.
     walk.standard_filters(false).filter_entry(|entry| entry.file_name() != "__pycache__");
@@ -55,7 +55,8 @@ fn names_its_place(folder: &Path, port: u16, snapshot: &Snapshot) -> io::Result<
             path.split('/').any(is_dependency_folder)
                 || matches!(snapshot.manifest().0.get(&*path), Some(Entry::File { hash, .. }) if *hash == digest(&content))
         };
-        if memmem::find(&content, name).is_some() || (has_number(&content, &port) && !is_given()) {
+        let has_port = ports.iter().any(|port| has_number(&content, &port.to_string()));
+        if memmem::find(&content, name).is_some() || (has_port && !is_given()) {
             return Ok(true);
         }
     }

@@ -5,11 +5,13 @@ mod cloning;
 mod confine;
 mod group;
 mod install;
+mod mail;
 mod outside_data;
 mod program;
+mod rewind;
 mod shims;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::net::UdpSocket;
@@ -21,7 +23,7 @@ use sitemend_core::settings::Command;
 use tempfile::NamedTempFile;
 use tokio::net::TcpSocket;
 use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 use self::confine::{Confinement, DATA_PORTS};
 use self::group::Group;
@@ -39,6 +41,7 @@ use crate::install::Progress;
 use crate::output::Tail;
 use crate::sandbox::SandboxOptions;
 use crate::snapshot::{Snapshot, resolve};
+use crate::state::{Reading, Source};
 use crate::template::Contents;
 
 /// Where distributions keep the libraries that packaged apps link to.
@@ -108,7 +111,15 @@ impl Backend {
         let (port, reservation) = reserve_port()?;
         let mut defaults = scrubbed_environment(&home).or_engine("make a folder for the copy")?;
         defaults.extend(installed.iter().flat_map(|installed| installed.environment(&copy)));
-        let env = cell::environment(defaults, &self.options.env, port);
+        let mut env = cell::environment(defaults, &self.options.env, port);
+        // Copies share this machine's ports, so each is told its own.
+        let mail_variables = crate::mail::port_variables(&self.options.env);
+        let mail_variables: Vec<_> =
+            mail_variables.filter(|(_, own)| !self.options.writable.ports.contains(own)).collect();
+        let mail_port = (!mail_variables.is_empty()).then(reserve_port).transpose()?;
+        if let Some((port, _)) = &mail_port {
+            env.extend(mail_variables.into_iter().map(|(name, _)| (name.clone(), port.to_string())));
+        }
         let (confinement, scratch) = (confinement.clone(), self.options.scratch.clone());
         Ok(Cell {
             group,
@@ -120,6 +131,8 @@ impl Backend {
             port,
             scratch,
             _reservation: reservation,
+            mail_port,
+            mail_sink: OnceLock::new(),
         })
     }
 
@@ -161,6 +174,8 @@ pub(crate) struct Cell {
     port: u16,
     scratch: PathBuf,
     _reservation: UdpSocket,
+    mail_port: Option<(u16, UdpSocket)>,
+    mail_sink: OnceLock<AbortOnDropHandle<()>>,
 }
 
 impl Cell {
@@ -180,13 +195,28 @@ impl Cell {
         self.group.spawn(&self.confinement, &command, &self.copy, &self.env, log)
     }
 
+    pub async fn open_mail_sink(&self) {
+        let Some((port, _)) = &self.mail_port else { return };
+        mail::open(*port, self.folder.join("mail")).await.map(|sink| self.mail_sink.set(sink));
+    }
+
+    pub fn read_state(&self, places: BTreeSet<String>) -> Reading {
+        let sources = places.into_iter().map(|place| Source::Folder { copy: self.copy.clone(), place }).collect();
+        let mail = std::fs::read(self.folder.join("mail")).unwrap_or_default();
+        Reading { sources, dumps: Vec::new(), mail: String::from_utf8_lossy(&mail).into_owned() }
+    }
+
+    pub fn rewind(&self, files: &[(&str, Option<&[u8]>)]) -> bool {
+        rewind::write(&self.copy, files).is_ok()
+    }
+
     /// `None` if a clone would not be the same as this copy.
     pub async fn save(&self, snapshot: &Snapshot) -> Result<Option<Contents>> {
-        let (folder, port, snapshot, scratch) =
-            (self.folder.clone(), self.port, snapshot.clone(), self.scratch.clone());
+        let (folder, snapshot, scratch) = (self.folder.clone(), snapshot.clone(), self.scratch.clone());
+        let ports: Vec<u16> = self.mail_port.iter().map(|(port, _)| *port).chain([self.port]).collect();
         let read = move || {
             // A file that cannot be read cannot be cloned either.
-            if !cloning::is_clonable(&folder, port, &snapshot).unwrap_or(false) {
+            if !cloning::is_clonable(&folder, &ports, &snapshot).unwrap_or(false) {
                 return Ok([None, None]);
             }
             let packed = |name| pack(&folder.join(name), tempfile::tempfile_in(&scratch)?).map(Some);

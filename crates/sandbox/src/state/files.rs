@@ -8,6 +8,8 @@ use sitemend_core::digest::digest;
 use sitemend_core::manifest::file_name;
 use sitemend_core::state::{MAIL, Row, Tables};
 
+const LEGIBLE_BYTES: usize = 1 << 20;
+
 /// A `passing` file comes or goes, and may have a made-up name, so its table is named after its folder.
 pub(super) fn tables(path: &str, bytes: &[u8], is_passing: bool) -> Tables {
     let name = match file_name(path).rsplit_once('.') {
@@ -22,12 +24,15 @@ pub(super) fn tables(path: &str, bytes: &[u8], is_passing: bool) -> Tables {
     let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
     if let Some(mail) = mail(bytes).filter(|_| is_passing) {
         tables.insert(MAIL.to_owned(), vec![(path.to_owned(), mail)]);
-    } else if let Some(document) = text.and_then(|text| serde_json::from_str::<Value>(text).ok()) {
+    } else if let Some(document) =
+        text.filter(|_| !path.ends_with(".jsonl")).and_then(|text| serde_json::from_str(text).ok())
+    {
         gather(&name, &document, &mut tables);
     } else if let Some(text) = text {
         tables.insert(name, keyed(text.lines().filter(|line| !line.trim().is_empty()).map(line).collect()));
     } else {
-        tables.insert(name, vec![(path.to_owned(), Row::from([("content".to_owned(), digest(bytes))]))]);
+        let cells = [("content".to_owned(), digest(bytes)), ("text".to_owned(), legible(bytes))];
+        tables.insert(name, vec![(path.to_owned(), cells.into())]);
     }
     // Two such files may hold the same, and a session's file is known by its name.
     for (key, _) in tables.values_mut().flatten().filter(|_| is_passing) {
@@ -36,12 +41,22 @@ pub(super) fn tables(path: &str, bytes: &[u8], is_passing: bool) -> Tables {
     tables
 }
 
-fn mail(bytes: &[u8]) -> Option<Row> {
+/// The words in a store of a format that we do not know.
+fn legible(bytes: &[u8]) -> String {
+    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(LEGIBLE_BYTES)]);
+    let runs = text.split(|c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER);
+    runs.filter(|run| run.len() >= 6).collect::<Vec<_>>().join(" ")
+}
+
+pub(super) fn mail(bytes: &[u8]) -> Option<Row> {
     let mail = MessageParser::default().parse(bytes)?;
-    let recipients = [mail.to(), mail.cc(), mail.bcc()].into_iter().flatten().flat_map(|list| list.iter());
-    let to = recipients.filter_map(|recipient| recipient.address()).collect::<Vec<_>>().join(", ");
-    let cells =
-        [("to", to), ("subject", mail.subject()?.to_owned()), ("body", mail.body_text(0).unwrap_or_default().into())];
+    let named = [mail.to(), mail.cc(), mail.bcc()].into_iter().flatten().flat_map(|list| list.iter());
+    let to: Vec<&str> = match mail.header_raw("Envelope-To") {
+        Some(envelope) => envelope.split_whitespace().collect(),
+        None => mail.subject().map(|_| named.filter_map(|recipient| recipient.address()).collect())?,
+    };
+    let (subject, body) = (mail.subject().unwrap_or_default(), mail.body_text(0).unwrap_or_default());
+    let cells = [("to", to.join(", ")), ("subject", subject.to_owned()), ("body", body.into())];
     Some(cells.map(|(column, cell)| (column.to_owned(), cell)).into())
 }
 

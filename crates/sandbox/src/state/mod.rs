@@ -1,64 +1,99 @@
-//! Reads what a running copy has stored: its files, the SQLite databases among them, and its services' rows.
+//! Reads what a running copy has stored: its files, the SQLite databases among them, its services' rows and its mail.
 
 mod files;
-mod postgres;
+mod reading;
+mod services;
 mod sqlite;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::io::{self, BufReader, Read};
 use std::path::Path;
+use std::sync::Arc;
 
-use sitemend_core::digest::digest;
-use sitemend_core::state::{Stored, Tables};
+use sitemend_core::state::{MAIL, Stored, Tables};
 
-pub(crate) use self::postgres::DUMP as POSTGRES_DUMP;
-use crate::copy::is_dependency_folder;
-use crate::fetched::inside_archive;
+use self::reading::StoredFile;
+pub(crate) use self::reading::{Reading, Source};
+pub(crate) use self::services::DUMP;
+use crate::mail;
 
-const LARGEST_FILE_BYTES: u64 = 64 << 20;
+/// In a copy with more files, a quick look reads only the places where something has changed before.
+const FEW_FILES: usize = 300;
+const LARGE_STORE_BYTES: usize = 2 << 20;
 
 /// A copy's stores at one moment.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Mark {
-    /// `None` for a file that is too large to read.
-    files: BTreeMap<String, Option<Vec<u8>>>,
+    /// The files as they were first read.
+    first: Arc<BTreeMap<String, Arc<StoredFile>>>,
+    /// Those that have changed since; `None` for one that is gone.
+    changed: BTreeMap<String, Option<Arc<StoredFile>>>,
     /// By the service's name; `None` for one that gave no dump.
     dumps: Vec<(String, Option<String>)>,
+    /// The mail sink's file.
+    mail: String,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Look {
+    Whole,
+    Quick,
 }
 
 impl Mark {
-    pub(crate) fn read(archive: File, dumps: Vec<(String, Option<String>)>) -> io::Result<Self> {
+    pub(crate) fn first(reading: Reading) -> std::io::Result<Self> {
         let mut files = BTreeMap::new();
-        for entry in tar::Archive::new(BufReader::new(archive)).entries()? {
-            let mut entry = entry?;
-            let Some(path) = inside_archive(&entry.path()?).filter(|path| may_hold_data(path)) else { continue };
-            if entry.header().entry_type().is_file() {
-                let mut bytes = Vec::new();
-                let is_read = entry.size() <= LARGEST_FILE_BYTES && entry.read_to_end(&mut bytes).is_ok();
-                // Pictures and the like are only compared, so they need not be held.
-                if bytes.contains(&0) && !bytes.starts_with(sqlite::SIGNATURE) && !path.ends_with("-wal") {
-                    bytes = format!("\0{}", digest(&bytes)).into_bytes();
-                }
-                files.insert(path, is_read.then_some(bytes));
-            }
+        for source in reading.sources {
+            files.extend(source.read(&|_| None, true)?);
         }
-        Ok(Self { files, dumps })
+        Ok(Self { first: Arc::new(files), changed: BTreeMap::new(), dumps: reading.dumps, mail: reading.mail })
+    }
+
+    /// The files and folders to read next. An empty path is the whole copy.
+    pub(crate) fn places(&self, look: Look) -> BTreeSet<String> {
+        if look == Look::Whole || self.first.len() <= FEW_FILES {
+            return [String::new()].into();
+        }
+        let place = |path: &String| match path.rsplit_once('/') {
+            Some((folder, _)) => vec![folder.to_owned()],
+            None => vec![path.clone(), format!("{path}-wal")],
+        };
+        self.changed.keys().flat_map(place).collect()
+    }
+
+    pub(crate) fn next(&self, reading: Reading) -> std::io::Result<Self> {
+        let mut changed = self.changed.clone();
+        for source in reading.sources {
+            let place = source.place().to_owned();
+            // A file that changes often may do so twice within one tick of the clock that stamps it.
+            let untouched = |path: &str| self.first.get(path).filter(|_| !self.changed.contains_key(path)).cloned();
+            let found = source.read(&untouched, false)?;
+            let is_inside = |path: &&String| place.is_empty() || Path::new(path).starts_with(&place);
+            let known = self.first.range(place.clone()..).map(|(path, _)| path).take_while(|p| p.starts_with(&place));
+            let gone = known.chain(self.changed.keys()).filter(|path| !found.contains_key(*path)).filter(is_inside);
+            changed.extend(gone.map(|path| (path.clone(), None)));
+            let is_new = |(path, file): &(String, Arc<StoredFile>)| self.file(path).is_none_or(|old| !old.is(file));
+            changed.extend(found.into_iter().filter(is_new).map(|(path, file)| (path, Some(file))));
+        }
+        Ok(Self { first: self.first.clone(), changed, dumps: reading.dumps, mail: reading.mail })
+    }
+
+    /// Each look takes a good part of a second.
+    pub fn is_slow_to_read(&self) -> bool {
+        let sizes = self.changed.values().flatten().filter_map(|file| Some(file.bytes()?.len()));
+        !self.dumps.is_empty() || sizes.sum::<usize>() > LARGE_STORE_BYTES
     }
 
     /// Blocks while it reads databases, through files in `scratch`.
     pub(crate) fn until(&self, later: &Self, scratch: &Path) -> Stored {
         let mut stored = Stored::default();
-        let paths = self.files.keys().chain(later.files.keys());
-        let changed = paths.filter(|path| self.files.get(*path) != later.files.get(*path) || self.is_large(path));
         // A write-ahead log is a part of its database.
-        for path in changed.map(|path| path.strip_suffix("-wal").unwrap_or(path)).collect::<BTreeSet<_>>() {
-            let is_passing = !self.files.contains_key(path) || !later.files.contains_key(path);
-            match (self.tables(path, is_passing, scratch), later.tables(path, is_passing, scratch)) {
+        let paths = self.differing(later).map(|path| path.strip_suffix("-wal").unwrap_or(path));
+        for path in paths.collect::<BTreeSet<_>>() {
+            let is_passing = self.file(path).is_none() || later.file(path).is_none();
+            match (self.tables_of(path, is_passing, scratch), later.tables_of(path, is_passing, scratch)) {
                 (Some(before), Some(after)) => {
-                    for (side, tables) in [(&mut stored.before, before), (&mut stored.after, after)] {
-                        tables.into_iter().for_each(|(name, rows)| side.entry(name).or_default().extend(rows));
-                    }
+                    merge(&mut stored.before, before);
+                    merge(&mut stored.after, after);
                 }
                 _ => stored.unread.push(path.to_owned()),
             }
@@ -66,38 +101,80 @@ impl Mark {
         for ((name, before), (_, after)) in self.dumps.iter().zip(&later.dumps) {
             match before.as_ref().zip(after.as_ref()) {
                 Some((before, after)) => {
-                    stored.before.extend(postgres::tables(before));
-                    stored.after.extend(postgres::tables(after));
+                    merge(&mut stored.before, services::tables(before));
+                    merge(&mut stored.after, services::tables(after));
                 }
                 None => stored.unread.push(format!("the service {name}")),
             }
         }
+        let sent = mail::messages(&later.mail).enumerate().skip(mail::messages(&self.mail).count());
+        let sent = sent.filter_map(|(nth, message)| Some((format!("sent {nth}"), files::mail(message.as_bytes())?)));
+        merge(&mut stored.after, [(MAIL.to_owned(), sent.collect())].into());
         stored
     }
 
-    fn is_large(&self, path: &str) -> bool {
-        matches!(self.files.get(path), Some(None))
+    /// The rows of its databases, and of the JSON files that may be ones.
+    pub(crate) fn tables(&self, scratch: &Path) -> Tables {
+        let mut tables = Tables::new();
+        for path in self.first.keys().chain(self.changed.keys()).collect::<BTreeSet<_>>() {
+            let is_database = |bytes: &[u8]| bytes.starts_with(sqlite::SIGNATURE) || path.ends_with(".json");
+            if self.bytes(path).is_some_and(is_database) {
+                merge(&mut tables, self.tables_of(path, false, scratch).unwrap_or_default());
+            }
+        }
+        self.dumps.iter().flat_map(|(_, dump)| dump).for_each(|dump| merge(&mut tables, services::tables(dump)));
+        tables
+    }
+
+    /// What each file must be given to be as it was at `earlier`, or `None` if files cannot bring that state back.
+    pub(crate) fn way_back<'a>(&'a self, earlier: &'a Self) -> Option<Vec<(&'a str, Option<&'a [u8]>)>> {
+        // Whoever keeps a write-ahead log open also keeps an index of it in memory.
+        let has_log = |path: &str| path.ends_with("-wal") || self.file(&format!("{path}-wal")).is_some();
+        let step = |path: &'a str| match earlier.file(path) {
+            _ if has_log(path) => None,
+            Some(file) => Some((path, Some(file.bytes()?))),
+            None => Some((path, None)),
+        };
+        earlier.differing(self).map(step).collect::<Option<_>>().filter(|_| self.dumps.is_empty())
+    }
+
+    /// As this one, with the files of `earlier`.
+    pub(crate) fn with_files_of(&self, earlier: &Self) -> Self {
+        let changed = self.changed.keys().map(|path| (path.clone(), earlier.file(path).cloned())).collect();
+        Self { changed, ..self.clone() }
+    }
+
+    fn differing<'a>(&'a self, later: &'a Self) -> impl Iterator<Item = &'a str> {
+        later.changed.keys().map(String::as_str).filter(|path| match (self.file(path), later.file(path)) {
+            (Some(before), Some(after)) => !before.is(after),
+            (before, after) => before.is_some() != after.is_some(),
+        })
+    }
+
+    fn file(&self, path: &str) -> Option<&Arc<StoredFile>> {
+        self.changed.get(path).map_or_else(|| self.first.get(path), Option::as_ref)
     }
 
     fn bytes(&self, path: &str) -> Option<&[u8]> {
-        self.files.get(path)?.as_deref()
+        self.file(path)?.bytes()
     }
 
     /// A file that is there at only one of two moments is `passing`.
-    fn tables(&self, path: &str, is_passing: bool, scratch: &Path) -> Option<Tables> {
+    fn tables_of(&self, path: &str, is_passing: bool, scratch: &Path) -> Option<Tables> {
         match self.bytes(path) {
-            None => (!self.is_large(path)).then(Tables::new),
+            None => self.file(path).is_none_or(|file| !file.is_too_large()).then(Tables::new),
             Some(bytes) if bytes.starts_with(sqlite::SIGNATURE) => {
-                sqlite::tables(bytes, self.bytes(&format!("{path}-wal")), scratch).ok()
+                let read = |log| sqlite::tables(bytes, log, scratch).ok();
+                match self.bytes(&format!("{path}-wal")) {
+                    Some(log) => read(Some(log)),
+                    None => self.file(path)?.tables.get_or_init(|| read(None)).clone(),
+                }
             }
             Some(bytes) => Some(files::tables(path, bytes, is_passing)),
         }
     }
 }
 
-/// Logs, locks and caches change with every request, whatever it does.
-fn may_hold_data(path: &str) -> bool {
-    let is_cache = |part: &str| is_dependency_folder(part) || part.to_lowercase().contains("cache");
-    !path.split('/').any(is_cache)
-        && ![".log", ".lock", ".pid", "-shm", "-journal"].iter().any(|end| path.ends_with(end))
+fn merge(tables: &mut Tables, more: Tables) {
+    more.into_iter().for_each(|(name, rows)| tables.entry(name).or_default().extend(rows));
 }

@@ -12,6 +12,7 @@ mod local;
 mod registry;
 mod services;
 mod snapshots;
+mod state;
 mod static_sites;
 mod support;
 mod timings;

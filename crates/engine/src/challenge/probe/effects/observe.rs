@@ -62,7 +62,7 @@ pub(super) async fn submission(
     let mut mark = copy.instance.mark().await?;
     let reply = actor.visitor.follow(&request).await;
     Ok(Observed {
-        stored: copy.instance.stored_since(&mut mark).await?,
+        stored: copy.instance.stored_since(&mut mark, sitemend_sandbox::Look::Whole).await?,
         cookies: cookies([before, actor.visitor]),
         succeeded: script.recorded.is_matched_by(&Gist::of(&reply, &script.marks)),
         was_offered,
@@ -88,7 +88,7 @@ pub(super) async fn form(
     let reply = visitor.follow(&request).await;
     let made_up = request.fields.into_iter().filter(|(name, value)| !is_token_name(name) && value.contains("Robin"));
     Ok(Some(Observed {
-        stored: copy.instance.stored_since(&mut mark).await?,
+        stored: copy.instance.stored_since(&mut mark, sitemend_sandbox::Look::Whole).await?,
         cookies: cookies([before, visitor]),
         succeeded: reply.is_ok(),
         was_offered: true,

@@ -1,10 +1,8 @@
-//! The rows of a PostgreSQL service, from its own dump.
+//! The rows of a database service, from a dump that is made inside it.
 
 use sitemend_core::state::{Row, Tables};
 
-/// Run inside the service, where the stock image trusts its socket.
-pub(crate) const DUMP: [&str; 3] =
-    ["sh", "-c", r#"PGPASSWORD="$POSTGRES_PASSWORD" pg_dumpall --data-only --username "${POSTGRES_USER:-postgres}""#];
+pub(crate) const DUMP: [&str; 3] = ["sh", "-c", include_str!("dump.sh")];
 
 pub(super) fn tables(dump: &str) -> Tables {
     let (mut tables, mut lines) = (Tables::new(), dump.lines());
@@ -13,15 +11,20 @@ pub(super) fn tables(dump: &str) -> Tables {
         let Some((name, columns)) = heading else { continue };
         let columns: Vec<&str> = columns.split(", ").map(|column| column.trim_matches('"')).collect();
         let row = |line: &str| {
-            let cells = line.split('\t').map(|cell| if cell == "\\N" { "" } else { cell });
+            let cells = line.split('\t').map(|cell| if matches!(cell, "\\N" | "NULL") { "" } else { cell });
             let row: Row =
-                columns.iter().zip(cells).map(|(column, cell)| (column.to_string(), cell.to_owned())).collect();
+                columns.iter().zip(cells).map(|(column, cell)| (column.to_string(), unescaped(cell))).collect();
             (row.get("id").cloned().unwrap_or_else(|| line.to_owned()), row)
         };
-        let mut rows: Vec<_> = lines.by_ref().take_while(|line| *line != "\\.").map(row).collect();
+        let mut rows: Vec<_> = lines.by_ref().take_while(|line| !matches!(*line, "\\." | "\\\\.")).map(row).collect();
         // An update moves a row to the end.
         rows.sort_by_key(|(key, _)| key.parse::<u64>().ok());
         tables.insert(name.trim_start_matches("public.").trim_matches('"').to_owned(), rows);
     }
     tables
+}
+
+fn unescaped(cell: &str) -> String {
+    let parts = cell.split("\\\\").map(|part| part.replace("\\n", "\n").replace("\\r", "\r").replace("\\t", "\t"));
+    parts.collect::<Vec<_>>().join("\\")
 }
