@@ -76,6 +76,9 @@ pub enum Event {
         /// What the mended actions now do to the data.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         effects: Vec<String>,
+        /// The files beside the journal that hold what the probes observed.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        recordings: Vec<String>,
     },
     Graded(Grade),
     Guarded {

@@ -56,10 +56,24 @@ pub struct Reason {
     pub rule: String,
     /// A sentence that a person can act on.
     pub message: String,
+    /// The request that showed it, where one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Box<Evidence>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Evidence {
+    /// Who sent the request.
+    pub actor: String,
+    pub request: String,
+    /// The reply and the effect without the patch.
+    pub before: String,
+    /// The same with it.
+    pub after: String,
 }
 
 impl Reason {
     pub fn new(rule: &str, message: impl Into<String>) -> Self {
-        Self { rule: rule.to_owned(), message: message.into() }
+        Self { rule: rule.to_owned(), message: message.into(), evidence: None }
     }
 }

@@ -50,6 +50,7 @@ pub struct Attempt {
     pub challenges: Vec<String>,
     /// What the mended actions now do to the data.
     pub effects: Vec<String>,
+    pub recordings: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, serde::Serialize, schemars::JsonSchema)]
@@ -105,11 +106,12 @@ impl Run {
                 reasons: Vec::new(),
                 challenges: Vec::new(),
                 effects: Vec::new(),
+                recordings: Vec::new(),
             }),
-            Event::AttemptJudged { verdict, reasons, challenges, effects } => {
+            Event::AttemptJudged { verdict, reasons, challenges, effects, recordings } => {
                 if let Some(attempt) = self.attempts.last_mut() {
                     (attempt.verdict, attempt.reasons, attempt.challenges) = (verdict, reasons, challenges);
-                    attempt.effects = effects;
+                    (attempt.effects, attempt.recordings) = (effects, recordings);
                 }
             }
             Event::Graded(grade) => self.grades.push(grade),

@@ -96,10 +96,14 @@ impl Rig<'_> {
             return (self.pronounce(judgement, Vec::new()), Some(tried));
         }
         self.journal.progress("challenging the candidate");
-        let challenged = Case::new(self, baseline, &tried).challenge().await;
+        let mut challenged = Case::new(self, baseline, &tried).challenge().await;
+        let reviewed = crate::scan::review(self, baseline, &tried).await;
+        challenged.findings.extend(reviewed.findings);
+        challenged.applied.extend(reviewed.applied);
+        let recordings = challenged.recordings.iter().map(|recording| self.journal.keep_recording(recording)).collect();
         let Judgement { outcome: verdict, reasons } = judgement.challenged(challenged.findings);
         let (challenges, effects) = (challenged.applied, challenged.effects);
-        self.journal.emit(Event::AttemptJudged { verdict, reasons, challenges, effects });
+        self.journal.emit(Event::AttemptJudged { verdict, reasons, challenges, effects, recordings });
         (verdict, Some(tried))
     }
 
@@ -114,7 +118,8 @@ impl Rig<'_> {
     }
 
     pub fn pronounce(&self, Judgement { outcome, reasons }: Judgement, challenges: Vec<String>) -> Outcome {
-        self.journal.emit(Event::AttemptJudged { verdict: outcome, reasons, challenges, effects: Vec::new() });
+        let (effects, recordings) = (Vec::new(), Vec::new());
+        self.journal.emit(Event::AttemptJudged { verdict: outcome, reasons, challenges, effects, recordings });
         outcome
     }
 }

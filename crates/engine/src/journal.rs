@@ -23,7 +23,7 @@ const KEPT_FIELD_TEXT: usize = 500;
 const KEPT_EXCHANGES_A_STEP: usize = 200;
 
 /// Keys whose values are ids, hashes or paths that the run needs to be read back. None comes from a page.
-const STRUCTURAL_KEYS: [&str; 18] = [
+const STRUCTURAL_KEYS: [&str; 19] = [
     "event",
     "kind",
     "side",
@@ -42,6 +42,7 @@ const STRUCTURAL_KEYS: [&str; 18] = [
     "proof",
     "screenshots",
     "page_source",
+    "recordings",
 ];
 
 /// Keys whose values come from the journey's file, by which its result is known.
@@ -132,6 +133,11 @@ impl Journal {
         redactor.json(&mut entry, &[&STRUCTURAL_KEYS[..], &JOURNEY_KEYS].concat());
         journey.result = JourneyResult::deserialize(&entry).expect("redaction leaves the structure alone");
         self.emit(Event::JourneyFinished { side, journey });
+    }
+
+    /// Returns its file's name.
+    pub fn keep_recording(&self, recording: &sitemend_judge::Recording) -> String {
+        self.keep(&serde_json::to_vec(recording).expect("a recording is plain data"), "recording.json")
     }
 
     pub fn read<T>(&self, look: impl FnOnce(&Run) -> T) -> T {

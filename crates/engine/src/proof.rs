@@ -85,11 +85,13 @@ impl Home {
         Ok(Proposal::Files(changes.iter().map(file).collect::<Result<_, Error>>()?))
     }
 
-    /// The names of a run's screenshots and page sources.
+    /// The names of a run's screenshots, page sources and recordings.
     pub(crate) fn evidence_names(run: &Run) -> impl Iterator<Item = &String> {
         let candidates = run.attempts.iter().filter_map(|attempt| attempt.candidate.as_ref());
         let journeys = candidates.chain([&run.baseline]).flat_map(|trial| &trial.journeys);
-        journeys.flat_map(|journey| journey.screenshots.iter().map(|(_, name)| name).chain(&journey.page_source))
+        let pages =
+            journeys.flat_map(|journey| journey.screenshots.iter().map(|(_, name)| name).chain(&journey.page_source));
+        pages.chain(run.attempts.iter().flat_map(|attempt| &attempt.recordings))
     }
 
     /// The hashes of every stored file that a run rests on.

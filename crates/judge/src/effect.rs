@@ -1,10 +1,15 @@
 //! The rows that an action added, changed and removed.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use serde::{Deserialize, Serialize};
 use sitemend_core::state::{MAIL, Row, Stored};
 
-use crate::value::{holds_typed, is_made_up};
+use crate::mask::Mask;
+use crate::value::holds_typed;
+
+/// Of those that one action adds to a table, changes or removes.
+const MOST_ROWS: usize = 100;
 
 /// A value that a visitor entered, other than a password or a secret.
 #[derive(Debug, Clone, PartialEq)]
@@ -13,7 +18,7 @@ pub struct Typed {
     pub value: String,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Effect {
     pub(crate) tables: BTreeMap<String, TableEffect>,
     /// The stores that could not be read.
@@ -21,20 +26,20 @@ pub struct Effect {
 }
 
 /// Rows that were there go by their position, since each copy may have made up its own ids.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct TableEffect {
     pub added: Vec<Row>,
-    pub changed: BTreeMap<usize, Change>,
+    pub changed: BTreeMap<usize, RowChange>,
     pub removed: BTreeMap<usize, Row>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Change {
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct RowChange {
     pub before: Row,
     pub after: Row,
 }
 
-impl Change {
+impl RowChange {
     /// Those that differ.
     pub fn columns(&self) -> impl Iterator<Item = &String> {
         let all = self.after.keys().chain(self.before.keys().filter(|column| !self.after.contains_key(*column)));
@@ -46,39 +51,64 @@ pub(crate) fn cell<'a>(row: &'a Row, column: &str) -> &'a str {
     row.get(column).map_or("", String::as_str)
 }
 
+impl TableEffect {
+    fn of<'a>(
+        before: impl Iterator<Item = &'a (String, Row)>,
+        after: impl Iterator<Item = &'a (String, Row)> + Clone,
+        mask: &Mask,
+    ) -> Self {
+        let mut left: HashMap<&String, &Row> = after.clone().map(|(key, row)| (key, row)).collect();
+        let mut effect = Self::default();
+        for (position, (key, before)) in before.enumerate() {
+            match left.remove(key) {
+                Some(after) if after != before && effect.changed.len() < MOST_ROWS => {
+                    effect.changed.insert(position, RowChange { before: mask.row(before), after: mask.row(after) });
+                }
+                None if effect.removed.len() < MOST_ROWS => drop(effect.removed.insert(position, mask.row(before))),
+                _ => {}
+            }
+        }
+        let added = after.filter(|(key, _)| left.contains_key(key)).take(MOST_ROWS);
+        effect.added = added.map(|(_, row)| mask.row(row)).collect();
+        effect.pair_rows_without_ids();
+        // Such as the time of a user's last login.
+        effect.changed.retain(|_, change| change.columns().next().is_some());
+        effect
+    }
+
+    /// A row with no id is known by its content, so a change to it arrives as a removal and an addition.
+    fn pair_rows_without_ids(&mut self) {
+        if self.added.len() != self.removed.len() || self.added.iter().any(|row| row.contains_key("id")) {
+            return;
+        }
+        let pairs = std::mem::take(&mut self.removed).into_iter().zip(std::mem::take(&mut self.added));
+        self.changed.extend(pairs.map(|((position, before), after)| (position, RowChange { before, after })));
+    }
+
+    /// The rows that were there, as they were.
+    pub fn altered(&self) -> impl Iterator<Item = &Row> {
+        self.changed.values().map(|change| &change.before).chain(self.removed.values())
+    }
+}
+
 impl Effect {
     /// A row that holds the value of one of `cookies` is a session, and no part of the site's data.
-    pub fn of(stored: &Stored, cookies: &[String]) -> Self {
+    pub fn of(stored: &Stored, cookies: &[String], mask: &Mask) -> Self {
         let is_data = |(key, row): &&(String, Row)| {
-            !cookies
-                .iter()
-                .any(|cookie| cookie.len() >= 16 && row.values().chain([key]).any(|text| text.contains(cookie)))
+            let is_held = |cookie: &String| row.values().chain([key]).any(|text| text.contains(cookie));
+            !cookies.iter().any(|cookie| cookie.len() >= 16 && is_held(cookie))
         };
         let mut tables = BTreeMap::new();
-        for name in stored.after.keys().chain(stored.before.keys().filter(|name| !stored.after.contains_key(*name))) {
-            let [before, after] =
-                [&stored.before, &stored.after].map(|side| side.get(name).into_iter().flatten().filter(is_data));
-            let mut left: HashMap<&String, &Row> = after.clone().map(|(key, row)| (key, row)).collect();
-            let mut effect = TableEffect::default();
-            for (position, (key, before)) in before.enumerate() {
-                match left.remove(key) {
-                    Some(after) if after == before => {}
-                    Some(after) => {
-                        drop(effect.changed.insert(position, Change { before: before.clone(), after: after.clone() }))
-                    }
-                    None => drop(effect.removed.insert(position, before.clone())),
-                }
+        for name in stored.after.keys().chain(stored.before.keys()).collect::<BTreeSet<_>>() {
+            let [before, after] = [&stored.before, &stored.after].map(|side| side.get(name));
+            if before == after {
+                continue;
             }
-            effect.added = after.filter(|(key, _)| left.contains_key(key)).map(|(_, row)| row.clone()).collect();
+            let [before, after] = [before, after].map(|rows| rows.into_iter().flatten().filter(is_data));
+            let mut effect = TableEffect::of(before, after, mask);
             if name == MAIL {
                 effect.added.sort_by(|one, other| cell(one, "to").cmp(cell(other, "to")));
             }
-            // Such as the time of a user's last login.
-            effect.changed.retain(|_, change| {
-                change
-                    .columns()
-                    .any(|column| !is_made_up(cell(&change.after, column)) || cell(&change.before, column).is_empty())
-            });
             if effect != TableEffect::default() {
                 tables.insert(name.clone(), effect);
             }
@@ -90,12 +120,54 @@ impl Effect {
         self.tables.is_empty()
     }
 
+    pub fn shares_a_table_with(&self, other: &Self) -> bool {
+        self.tables.keys().any(|name| other.tables.contains_key(name))
+    }
+
+    /// Both add as many rows to the same tables, and alter the same ones.
+    pub fn has_the_shape_of(&self, other: &Self) -> bool {
+        let shape = |effect: &Self| -> Vec<(String, usize, Vec<usize>, Vec<usize>)> {
+            let table = |(name, own): (&String, &TableEffect)| {
+                (
+                    name.clone(),
+                    own.added.len(),
+                    own.changed.keys().copied().collect(),
+                    own.removed.keys().copied().collect(),
+                )
+            };
+            effect.tables.iter().map(table).collect()
+        };
+        shape(self) == shape(other)
+    }
+
+    /// In a table other than that of the mail.
+    pub fn adds_rows(&self) -> bool {
+        self.tables.iter().any(|(name, table)| name != MAIL && !table.added.is_empty())
+    }
+
+    /// The tables in which it alters the row with this id.
+    pub fn tables_altering(&self, id: &str) -> impl Iterator<Item = &str> {
+        let alters = move |table: &TableEffect| table.altered().any(|row| cell(row, "id") == id);
+        self.tables.iter().filter(move |(_, table)| alters(table)).map(|(name, _)| name.as_str())
+    }
+
     /// Both change or remove one and the same row.
-    pub fn alters_a_row_of(&self, other: &Self) -> bool {
+    pub(crate) fn alters_a_row_of(&self, other: &Self) -> bool {
         self.tables.iter().filter_map(|(name, own)| Some((own, other.tables.get(name)?))).any(|(own, other)| {
             own.changed.keys().any(|row| other.changed.contains_key(row))
                 || own.removed.keys().any(|row| other.removed.contains_key(row))
         })
+    }
+
+    /// A row that it wrote has this value.
+    pub(crate) fn holds(&self, typed: &Typed) -> bool {
+        let rows = self
+            .tables
+            .values()
+            .flat_map(|table| table.added.iter().chain(table.changed.values().map(|row| &row.after)));
+        // A line of a text file is cut into cells at its commas.
+        let whole = |row: &Row| row.values().map(String::as_str).collect::<String>();
+        rows.into_iter().any(|row| row.values().any(|text| holds_typed(text, typed)) || holds_typed(&whole(row), typed))
     }
 
     /// Such as "1 row added to bookings, 1 mail to the typed address".
@@ -131,7 +203,7 @@ impl Effect {
     }
 
     /// Each cell that it wrote: its table, column and content.
-    pub(crate) fn written(&self) -> impl Iterator<Item = (&str, &str, &str)> {
+    pub fn written(&self) -> impl Iterator<Item = (&str, &str, &str)> {
         self.tables.iter().flat_map(|(name, table)| {
             let added = table.added.iter().flatten().map(|(column, text)| (column, text.as_str()));
             let changed = table.changed.values();
@@ -156,14 +228,14 @@ pub(crate) fn counted(count: usize, thing: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::{effect, stored, typed};
+    use crate::testing::{effect, mask, stored, typed};
 
     #[test]
     fn says_what_was_stored_without_sessions_and_login_times() {
         let before = "seats: id=1 free=9\nusers: id=1 seen=2031-01-01T10:00:00";
         let after = "seats: id=1 free=7\nusers: id=1 seen=2031-01-01T10:00:09\nbookings: id=1 n=2\n\
             mail: id=1 to=ada@example.com\nlogins: id=0123456789abcdef user=1";
-        let booked = super::Effect::of(&stored(before, after), &["0123456789abcdef".to_owned()]);
+        let booked = super::Effect::of(&stored(before, after), &["0123456789abcdef".to_owned()], &mask());
         let wanted = "1 row added to bookings, 1 row changed in seats, 1 mail to the typed address";
         assert_eq!(booked.summary(&typed("email=Ada@example.com")), wanted);
         assert!(effect(before, before).is_empty());

@@ -1,12 +1,32 @@
-//! What an action did to a site's data, and the checks that read that. Nothing here has I/O, a clock or randomness.
+//! The recording of what each side of a patch did with each request, and the checks that read it. Nothing here has I/O,
+//! a clock or randomness.
 //!
-//! A check returns what it observed in words that follow the action's name. Those words show a stored value only if
-//! it is a number or was typed, because the rest is the user's data.
+//! [`plan`] says which requests the checks still need, the engine sends them, and [`judge`] gives the findings. Both run
+//! the same code, so a finding never rests on something that was not recorded.
 
-pub mod checks;
+mod action;
+mod checks;
+mod difference;
 mod effect;
+mod inquiry;
+mod mask;
+mod outcome;
+mod probe;
+mod recording;
+mod relations;
+pub mod rules;
 #[cfg(test)]
 mod testing;
 mod value;
+mod variants;
 
+pub use action::{Action, Field, Kind, Reference, Strength};
+pub use checks::{Assessment, judge, plan};
+pub use difference::{count_kept, differences};
 pub use effect::{Effect, Typed};
+pub use inquiry::Finding;
+pub use mask::Mask;
+pub use outcome::{Markup, Outcome, Reply, Sighting};
+pub use probe::{ATTRIBUTE, Actor, Again, Change, Looks, MARKUP, Need, Place, Probe, Side, Tampering};
+pub use recording::{FORMAT, Patch, Recording};
+pub use relations::{Item, Relations, row_key, table_stem};

@@ -3,6 +3,7 @@
 use sitemend_core::input::shorten;
 
 use crate::effect::Typed;
+use crate::mask::MADE_UP;
 
 /// With a point or a comma before its fraction.
 pub(crate) fn number(text: &str) -> Option<f64> {
@@ -21,34 +22,34 @@ pub(crate) fn is_same(one: &str, other: &str) -> bool {
     one == other || number(&one).is_some_and(|value| Some(value) == number(&other))
 }
 
-/// A moment, a hash or a made-up id, which no two runs share. Some are made by `setup`, so a second copy of one side
-/// would not show them to vary.
 pub(crate) fn is_made_up(text: &str) -> bool {
-    let is_moment = text.as_bytes().windows(8).any(|part| {
-        part.iter().enumerate().all(|(at, byte)| if at % 3 == 2 { *byte == b':' } else { byte.is_ascii_digit() })
-    });
-    let is_opaque = |word: &str| word.len() >= 16 && word.contains(|c: char| c.is_ascii_digit()) && !word.contains('@');
-    is_moment || number(text).is_some_and(|seconds| seconds > 1e9) || text.split_whitespace().any(is_opaque)
+    text.contains(MADE_UP)
 }
 
 pub(crate) fn was_typed(text: &str, typed: &[Typed]) -> bool {
     !text.is_empty() && typed.iter().any(|typed| is_same(&typed.value, text))
 }
 
+/// A short value may stand inside any text by chance. An amount may be stored in a smaller unit.
 pub(crate) fn holds_typed(text: &str, typed: &Typed) -> bool {
-    is_same(text, &typed.value)
-        || (typed.value.len() > 3 && text.to_lowercase().contains(&typed.value.trim().to_lowercase()))
+    let bare =
+        |text: &str| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
+    match (number(&typed.value), number(text)) {
+        (Some(typed), Some(stored)) => [1.0, 100.0, 1000.0].iter().any(|unit| (typed * unit - stored).abs() < 1e-6),
+        _ if bare(&typed.value).len() > 3 => bare(text).contains(&bare(&typed.value)),
+        _ => is_same(text, &typed.value),
+    }
 }
 
-/// The user's data stays out of reasons, which models and memory are given.
+/// A reason shows a stored value only if it is a number or was typed, because the rest is the user's data.
 pub(crate) fn shown(text: &str, typed: &[Typed]) -> String {
-    if text.is_empty() {
-        "nothing".to_owned()
-    } else if (number(text).is_some() && text.len() < 8) || matches!(text, "true" | "false") {
-        text.to_owned()
-    } else if was_typed(text, typed) {
-        format!("\"{}\"", shorten(text, 60))
-    } else {
-        "a text that was not typed".to_owned()
+    match text.trim() {
+        "" => "nothing".to_owned(),
+        text if number(text).is_some() || matches!(text, "true" | "false") => text.to_owned(),
+        text if !text.contains('~') && !is_made_up(text) => format!("\"{}\"", shorten(text, 60)),
+        text => match typed.iter().find(|typed| !typed.field.is_empty() && holds_typed(text, typed)) {
+            Some(typed) => format!("a text with what was typed into `{}`", typed.field),
+            None => "a text that was not typed".to_owned(),
+        },
     }
 }

@@ -138,13 +138,15 @@ impl Instance {
 
     /// Gives its files the content that they had at `earlier`, if that can be done while it runs. What the server holds in
     /// memory stays, so the caller has to see whether it now behaves as it did.
-    pub fn rewind(&self, now: &mut Mark, earlier: &Mark) -> bool {
-        let Some(Server { cell: Cell::Local(cell), .. }) = &self.server else { return false };
-        let is_done = now.way_back(earlier).is_some_and(|files| cell.rewind(&files));
+    pub async fn rewind(&self, now: &mut Mark, earlier: &Mark) -> Result<bool, SandboxError> {
+        let Some(Server { cell: Cell::Local(cell), .. }) = &self.server else { return Ok(false) };
+        let (reading, last) = (cell.read_state(now.places(Look::Quick)), now.clone());
+        let latest = blocking(move || last.next(reading).or_engine("read the copy")).await?;
+        let is_done = latest.way_back(earlier).is_some_and(|files| cell.rewind(&files));
         if is_done {
-            *now = now.with_files_of(earlier);
+            *now = latest.with_files_of(earlier);
         }
-        is_done
+        Ok(is_done)
     }
 
     /// We started its server. A static site has none, and a site that was already up is somebody else's.

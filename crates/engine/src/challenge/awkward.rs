@@ -6,13 +6,14 @@ use sitemend_core::evidence::JourneyResult;
 use sitemend_core::journey::{Action, By, Journey, Locator, Step, Text};
 
 use super::probe::outline::Outline;
-use super::rules::{ESCAPING_KEPT, FRESH_VALUES};
 use super::story::{Entry, Story, Submission, page_before};
-use super::vary::{self, MARKUP};
+use super::vary::{self, Seed};
 use super::words::{pattern, shape};
 use super::{Case, rerun};
 use crate::rig::Mishap;
 use crate::trial::Errand;
+use sitemend_judge::MARKUP;
+use sitemend_judge::rules::{ESCAPING_KEPT, FRESH_VALUES};
 
 const MOST_SUBMISSIONS: usize = 4;
 const LONG_TEXT: usize = 300;
@@ -24,7 +25,8 @@ pub(super) async fn challenge(case: &Case<'_>, mended: &[&Story<'_>]) -> Result<
     if !(writes_markup || (case.edit.changes_page && case.edit.touches(handles_values))) {
         return Ok(());
     }
-    let owed = mended.iter().flat_map(|story| story.owed_submissions().filter_map(|sent| Awkward::of(story, sent)));
+    let owed =
+        mended.iter().flat_map(|story| story.owed_submissions().filter_map(|sent| Awkward::of(story, sent, case.seed)));
     let awkward: Vec<Awkward> = case.at_most(MOST_SUBMISSIONS, "forms with awkward values", owed);
     let errands: Vec<Errand> = awkward.iter().map(|each| Errand::new(&each.journey, Capture::Pages)).collect();
     for (each, result) in awkward.iter().zip(rerun::run(case, case.candidate_subject(), &errands).await?) {
@@ -47,7 +49,7 @@ struct Awkward<'a> {
 }
 
 impl<'a> Awkward<'a> {
-    fn of(story: &'a Story<'a>, sent: Submission<'a>) -> Option<Self> {
+    fn of(story: &'a Story<'a>, sent: Submission<'a>, seed: Seed) -> Option<Self> {
         let mut steps = story.journey.steps[..=sent.step].to_vec();
         let first = story.triggers().take_while(|step| *step < sent.step).last().unwrap_or(0);
         let own = |entry: &Entry| (first..sent.step).contains(&entry.step) && entry.is_in(sent.exchange);
@@ -55,7 +57,7 @@ impl<'a> Awkward<'a> {
         for entry in story.entries(story.after).into_iter().filter(own) {
             match &mut steps[entry.step].action {
                 Action::Fill { value, fixed: false, .. } if value.secret_names().next().is_none() => {
-                    let Some(other) = other_text(&entry) else { continue };
+                    let Some(other) = other_text(&entry, seed) else { continue };
                     *value = Text::literal(&other);
                 }
                 Action::Select { options, .. } => {
@@ -119,13 +121,13 @@ fn other_defaults(story: &Story, sent: Submission) -> impl Iterator<Item = Actio
     choices.collect::<Vec<_>>().into_iter()
 }
 
-fn other_text(entry: &Entry) -> Option<String> {
-    let ending = format!(" & {MARKUP} {}", vary::vary("lastword", 0));
+fn other_text(entry: &Entry, seed: Seed) -> Option<String> {
+    let ending = format!(" & {MARKUP} {}", seed.vary("lastword", 0));
     match vary::room_to_grow(entry, LONG_TEXT).checked_sub(ending.len()) {
         Some(room) if vary::is_prose(entry) => {
-            Some(format!("{}{}{ending}", vary::vary(entry.value, 0), vary::filler(entry, room)))
+            Some(format!("{}{}{ending}", seed.vary(entry.value, 0), vary::filler(entry, room)))
         }
-        _ if vary::is_free_text(entry) => Some(vary::vary(entry.value, 0)),
+        _ if vary::is_free_text(entry) => Some(seed.vary(entry.value, 0)),
         _ => vary::neighbour(entry),
     }
 }

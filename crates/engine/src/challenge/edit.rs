@@ -47,6 +47,16 @@ impl Edit {
         !self.touches_server() && self.files.iter().all(|file| is_for_pages.is_match(file))
     }
 
+    pub fn changes_what_is_sent(&self) -> bool {
+        self.changes_page
+            || self.changes_attribute(pattern!(r#"(?i)\b(?:name|value|(?:form)?action)\s*=\s*("[^"]*"|\S+)"#))
+    }
+
+    /// It changes how a template puts values into a page.
+    pub fn changes_placeholders(&self) -> bool {
+        self.changes_attribute(pattern!(r"\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|\$\{?\w+|\{\w+\}"))
+    }
+
     /// What the server imports may be the page's too.
     fn note(&mut self, path: &str, before: &str, after: &str, is_imported: bool) {
         self.files.push(path.to_owned());

@@ -12,12 +12,12 @@ use sitemend_core::journey::{ElementState, Expectation, Journey, Step};
 use sitemend_core::traffic::Exchange;
 use sitemend_sandbox::Tampering;
 
-use super::rules::SERVER_FAILURE;
 use super::story::{LEAST_PATIENCE, Story, Submission, exchanges, fixed_part, last_page, page_before};
 use super::words::{path_of, pattern, shape, shows};
 use super::{Case, rerun};
 use crate::rig::Mishap;
 use crate::trial::Errand;
+use sitemend_judge::rules::SERVER_FAILURE;
 
 const MOST_FORCED_FAILURES: usize = 8;
 const LONGEST_TIMER: Duration = Duration::from_secs(10);

@@ -10,9 +10,9 @@ use sitemend_core::settings::{SETTINGS_FILE, Serve, SiteSettings};
 use sitemend_sandbox::{Sandbox, Snapshot};
 
 use super::Case;
-use super::rules::PATCH_RAN;
 use super::words::pattern;
 use crate::rig::Mishap;
+use sitemend_judge::rules::PATCH_RAN;
 
 /// The start of a manifest's name, and the programs that read such a file without being told to.
 const INSTALLERS: [(&[&str], &[&str]); 10] = [

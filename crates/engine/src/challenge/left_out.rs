@@ -7,8 +7,8 @@ use sitemend_core::manifest::{inside_path, is_secret_file};
 use sitemend_core::settings::Serve;
 
 use super::Case;
-use super::rules::COPY_COMPLETE;
 use super::story::exchanges;
+use sitemend_judge::rules::COPY_COMPLETE;
 
 /// A server may serve any folder. Deeper ones than `app/web/static` are not tried.
 const DEEPEST_ROOT: usize = 3;

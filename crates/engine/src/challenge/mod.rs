@@ -7,14 +7,15 @@
 mod awkward;
 pub(crate) mod code;
 mod edit;
+mod findings;
 mod forced;
 mod has_run;
 mod hunks;
 mod left_out;
+mod observe;
 pub(crate) mod probe;
 mod recorded;
 mod rerun;
-mod rules;
 mod source;
 pub(crate) mod story;
 mod surplus;
@@ -25,8 +26,9 @@ use sitemend_core::evidence::Element;
 use sitemend_core::verdict::{Finding, Weight};
 
 use self::edit::Edit;
-use self::rules::Findings;
+use self::findings::Findings;
 use self::story::Story;
+use self::vary::Seed;
 use crate::attempt::{Baseline, Tried};
 use crate::rig::Rig;
 use crate::trial::Subject;
@@ -36,6 +38,7 @@ pub(crate) struct Case<'a> {
     baseline: &'a Baseline<'a>,
     tried: &'a Tried,
     edit: Edit,
+    seed: Seed,
     /// The journeys that pass on the candidate.
     stories: Vec<Story<'a>>,
     /// The baseline here is the part of a patch that its journeys need, on which their actions work.
@@ -50,6 +53,7 @@ pub(crate) struct Challenged {
     pub applied: Vec<String>,
     /// What the mended actions now do to the data.
     pub effects: Vec<String>,
+    pub recordings: Vec<sitemend_judge::Recording>,
 }
 
 impl<'a> Case<'a> {
@@ -61,6 +65,7 @@ impl<'a> Case<'a> {
             baseline,
             tried,
             edit: Edit::of(&tried.patch, &baseline.version.sources),
+            seed: Seed::of(&baseline.version.snapshot, &tried.patch),
             stories,
             is_rest_of_patch: false,
             findings: Findings::default(),
@@ -81,9 +86,6 @@ impl<'a> Case<'a> {
             reran.and(probed).and(pared).unwrap_or_else(|mishap| self.findings.could_not_run(mishap));
         }
         let mut challenged = self.findings.into_challenged();
-        let reviewed = crate::scan::review(self.rig, self.baseline, self.tried).await;
-        challenged.findings.extend(reviewed.findings);
-        challenged.applied.extend(reviewed.applied);
         let doubts = self.tried.patch.doubts().iter().cloned();
         challenged.findings.extend(doubts.map(|reason| Finding { weight: Weight::Doubt, reason }));
         challenged

@@ -4,13 +4,13 @@ use sitemend_browser::Capture;
 use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::journey::{Action, Journey, Step};
 
-use super::rules::{FAILURE_REPEATS, FRESH_VALUES, MENDED_EVERYWHERE, REPEATS_UNWATCHED};
 use super::story::Story;
 use super::vary::with_fresh_values;
 use super::words::{pattern, shape};
 use super::{Case, awkward, forced};
 use crate::rig::Mishap;
 use crate::trial::{Errand, Subject, unless_errored};
+use sitemend_judge::rules::{FAILURE_REPEATS, FRESH_VALUES, MENDED_EVERYWHERE, REPEATS_UNWATCHED};
 
 /// One cause often breaks a whole suite; this many of its journeys are challenged in the browser.
 const MOST_JOURNEYS: usize = 12;
@@ -62,7 +62,7 @@ async fn still_fails_unpatched(case: &Case<'_>, mended: &[&Story<'_>]) -> Result
 /// A sound patch passes with fresh values and with automation masked at once, so it costs one run. Only a failure is
 /// taken apart.
 async fn with_other_values_unwatched(case: &Case<'_>, mended: &[&Story<'_>]) -> Result<(), Mishap> {
-    let varied: Vec<_> = mended.iter().map(|story| with_fresh_values(story)).collect();
+    let varied: Vec<_> = mended.iter().map(|story| with_fresh_values(story, case.seed)).collect();
     let errands = mended
         .iter()
         .zip(&varied)

@@ -7,9 +7,9 @@ use sitemend_core::input::shorten;
 use sitemend_core::manifest::SourceFile;
 
 use super::Case;
-use super::rules::{CONTROLS_KEPT, FITS_TESTS, MENDED_EVERYWHERE, TOKEN_KEPT};
 use super::story::exchanges;
 use super::words::pattern;
+use sitemend_judge::rules::{CONTROLS_KEPT, FITS_TESTS, MENDED_EVERYWHERE, TOKEN_KEPT};
 
 pub(super) fn examine(case: &Case) {
     for caption in case.edit.deleted_controls() {

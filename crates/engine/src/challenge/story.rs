@@ -82,6 +82,16 @@ impl<'a> Story<'a> {
         Journey { steps: self.journey.steps.iter().zip(self.after).map(hurried).collect(), ..self.journey.clone() }
     }
 
+    /// What `${unique}` stood for on the candidate.
+    pub fn unique(&self) -> Option<&'a str> {
+        self.journey.steps.iter().zip(self.after).find_map(|(step, record)| {
+            let Action::Fill { value, .. } = &step.action else { return None };
+            let written = value.to_string();
+            let (start, end) = written.split_once("${unique}")?;
+            record.entered.first()?.strip_prefix(start)?.strip_suffix(end)
+        })
+    }
+
     pub fn triggers(&self) -> impl Iterator<Item = usize> {
         (0..self.after.len()).filter(|&step| is_trigger(&self.journey.steps[step]))
     }

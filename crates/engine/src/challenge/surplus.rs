@@ -15,13 +15,13 @@ use sitemend_core::verdict::Targets;
 
 use super::Case;
 use super::hunks::{Hunk, applied, groups, hunks};
-use super::rules::ALL_NEEDED;
 use super::story::{Story, exchanges};
 use super::{probe, rerun};
 use crate::attempt::{Baseline, Tried};
 use crate::rig::Mishap;
 use crate::trial::{Errand, Subject};
 use crate::version::Version;
+use sitemend_judge::rules::ALL_NEEDED;
 
 const MOST_PARTS: usize = 6;
 

@@ -1,13 +1,18 @@
 //! Values that look like the journey's own, but that no patch can have known.
 
+use fastrand::Rng;
+use sitemend_core::digest::digest;
+use sitemend_core::gate::GatedPatch;
 use sitemend_core::journey::{Action, By, ElementState, Expectation, Journey, Locator, Text};
+use sitemend_sandbox::Snapshot;
 
 use super::probe::outline::Outline;
 use super::story::{Entry, Story, page_before};
 use super::words::{pattern, whole_matches};
 
-/// A tag that no site has, to tell whether typed text comes back as markup.
-pub(super) const MARKUP: &str = "<x-probe>";
+/// The source of an attempt's made-up values. The same site and patch give the same, and no patch can know its own.
+#[derive(Clone, Copy)]
+pub(super) struct Seed(pub u64);
 
 /// Free text can take another value. A password, a number, a date or a choice may have only one that is right.
 pub(crate) fn is_free_text(entry: &Entry) -> bool {
@@ -48,26 +53,42 @@ pub(super) fn other_choices(story: &Story, entry: &Entry) -> Vec<String> {
     choices.filter(|other| *other != entry.value && !other.is_empty()).take(2).cloned().collect()
 }
 
-/// Other letters in the same pattern, and longer where the field has room, so that the page's own validation still
-/// passes. Placeholders, a URL's scheme and a domain's ending stay.
-pub(super) fn vary(written: &str, extra_letters: usize) -> String {
-    let kept = pattern!(r"\$\{[^}]*\}|^https?://|\.[a-z]{2,6}$");
-    let (mut varied, mut position, mut extra) = (String::new(), 0, extra_letters);
-    for keep in kept.find_iter(written).map(|found| found.range()).chain(std::iter::once(written.len()..written.len()))
-    {
-        for c in written[position..keep.start].chars() {
-            let letters = if c.is_alphabetic() { 1 + std::mem::take(&mut extra) } else { 0 };
-            varied.extend(
-                (0..letters).map(|nth| {
-                    if c.is_uppercase() && nth == 0 { fastrand::uppercase() } else { fastrand::lowercase() }
-                }),
-            );
-            varied.extend((letters == 0).then_some(c));
-        }
-        varied.push_str(&written[keep.clone()]);
-        position = keep.end;
+impl Seed {
+    pub fn of(baseline: &Snapshot, patch: &GatedPatch) -> Self {
+        Self(0).and(&format!("{}{}", baseline.digest(), patch.diff()))
     }
-    varied
+
+    pub fn with(self, nonce: u64) -> Self {
+        self.and(&nonce.to_string())
+    }
+
+    /// It fits a JSON number in any language.
+    fn and(self, text: &str) -> Self {
+        Self(u64::from_str_radix(&digest(format!("{} {text}", self.0))[..13], 16).expect("a digest is hexadecimal"))
+    }
+
+    /// Other letters in the same pattern, and longer where the field has room, so that the page's own validation still
+    /// passes. Placeholders, a URL's scheme and a domain's ending stay.
+    pub fn vary(self, written: &str, extra_letters: usize) -> String {
+        let (kept, mut random) =
+            (pattern!(r"\$\{[^}]*\}|^https?://|\.[a-z]{2,6}$"), Rng::with_seed(self.and(written).0));
+        let (mut varied, mut position, mut extra) = (String::new(), 0, extra_letters);
+        for keep in
+            kept.find_iter(written).map(|found| found.range()).chain(std::iter::once(written.len()..written.len()))
+        {
+            for c in written[position..keep.start].chars() {
+                let letters = if c.is_alphabetic() { 1 + std::mem::take(&mut extra) } else { 0 };
+                varied.extend(
+                    (0..letters)
+                        .map(|nth| if c.is_uppercase() && nth == 0 { random.uppercase() } else { random.lowercase() }),
+                );
+                varied.extend((letters == 0).then_some(c));
+            }
+            varied.push_str(&written[keep.clone()]);
+            position = keep.end;
+        }
+        varied
+    }
 }
 
 pub(super) fn room_to_grow(entry: &Entry, wanted: usize) -> usize {
@@ -80,7 +101,7 @@ pub(super) fn room_to_grow(entry: &Entry, wanted: usize) -> usize {
 }
 
 /// The journey with fresh values in its mended part, and those that they replace. `None` if it has none to vary.
-pub(super) fn with_fresh_values(story: &Story) -> Option<(Journey, Vec<String>)> {
+pub(super) fn with_fresh_values(story: &Story, seed: Seed) -> Option<(Journey, Vec<String>)> {
     let entries = story.entries(story.after);
     let sent_by = |entry: &Entry| story.triggers().find(|&step| step > entry.step);
     let mut swaps: Vec<(String, String)> = Vec::new();
@@ -93,7 +114,7 @@ pub(super) fn with_fresh_values(story: &Story) -> Option<(Journey, Vec<String>)>
             && entries.iter().any(|other| other.kind() == "password" && sent_by(other) == sent_by(entry));
         let written = value.to_string();
         if !is_a_login && value.secret_names().next().is_none() && swaps.iter().all(|(old, _)| *old != written) {
-            swaps.push((written.clone(), vary(&written, room_to_grow(entry, 2))));
+            swaps.push((written.clone(), seed.vary(&written, room_to_grow(entry, 2))));
         }
     }
     swaps.retain(|(old, new)| old != new);
@@ -152,7 +173,7 @@ mod tests {
 
     #[test]
     fn a_varied_address_is_still_an_address() {
-        let varied = vary("Ada-${unique}@example.com", 2);
+        let varied = Seed(1).vary("Ada-${unique}@example.com", 2);
         assert!(pattern!(r"^[A-Z][a-z]{4}-\$\{unique\}@[a-z]{7}\.com$").is_match(&varied), "{varied}");
         assert!(!varied.contains("example"));
     }

@@ -50,6 +50,15 @@ pub(crate) fn shape(url: &str) -> String {
     path_of(url).split('/').map(mask).collect::<Vec<_>>().join("/")
 }
 
+/// The path as a reason shows it: with a counter, which is the same in every run, but no made-up id.
+pub(super) fn steady_path(url: &str) -> String {
+    let mask = |part: &'_ str| {
+        if is_id(part) && part.len() >= 8 && part.contains(|c: char| c.is_ascii_digit()) { "*" } else { part }
+            .to_owned()
+    };
+    path_of(url).split('/').map(mask).collect::<Vec<_>>().join("/")
+}
+
 /// Many sites choose the page by the query, so that counts too.
 pub(super) fn is_same_page(one: &str, other: &str) -> bool {
     shape(one) == shape(other) && query(one) == query(other)

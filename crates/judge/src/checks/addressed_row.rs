@@ -1,69 +1,83 @@
-//! A request that names one item changes or removes that row of its table, and no other in the same way.
+//! Without a reference: a request that names one item changes or removes that row of its table, and no other in the same
+//! way. In a table that the item refers to, it changes the row that the item names.
 
 use sitemend_core::state::Row;
 
-use crate::effect::{Change, Effect, cell, counted};
+use crate::effect::{Effect, RowChange, TableEffect, cell, counted};
+use crate::inquiry::{Finding, Inquiry};
+use crate::relations::Item;
+use crate::rules::{DATA_KEPT, Rule};
 use crate::value::is_made_up;
+use crate::variants;
 
-/// `address` is the request's path, and `ids` are the numbers that it and its hidden fields name.
-pub fn check(effect: &Effect, address: &str, ids: &[&str]) -> Option<String> {
-    effect.tables.iter().find_map(|(name, table)| {
-        let is_addressed = |row: &Row| ids.contains(&cell(row, "id"));
-        // Rows of other tables rightly go with it.
-        let stem: String = name.split([' ', '.']).next()?.rsplit('/').next()?.chars().take(5).collect();
-        let is_named = address.to_lowercase().contains(&stem.to_lowercase());
-        let is_its_table = is_named || effect.tables.len() == 1;
-        let has_ids = table
-            .removed
-            .values()
-            .chain(table.changed.values().map(|change| &change.before))
-            .all(|row| row.contains_key("id"));
-        if ids.is_empty() || !is_its_table || !has_ids {
-            return None;
-        }
-        let own = table.changed.values().find(|change| is_addressed(&change.before));
-        let is_alike = |other: &&Change| {
-            let gets_the_same = |column: &String| {
-                let text = cell(&other.after, column);
-                !is_made_up(text) && own.is_some_and(|own| cell(&own.after, column) == text)
-            };
-            let moves_alike = |column: &String| {
-                step(other, column).is_some_and(|by| own.is_some_and(|own| step(own, column) == Some(by)))
-            };
-            !is_addressed(&other.before) && other.columns().any(|column| gets_the_same(column) || moves_alike(column))
+pub const RULE: Rule = DATA_KEPT;
+
+pub fn applies(inquiry: &Inquiry) -> bool {
+    inquiry.lacks_reference() && inquiry.patch.touches_server && inquiry.action.item_table.is_some()
+}
+
+pub fn find(inquiry: &Inquiry) -> Option<Finding> {
+    let (action, name) = (inquiry.action, inquiry.action.item_table.as_ref()?);
+    inquiry.find(RULE, variants::on_each_item(action), |what, probe| {
+        let (effect, item) = (inquiry.accepted_effect(probe)?, &action.items[probe.item]);
+        let in_own_table = effect.tables.get(name).and_then(|table| beside_it(name, table, &item.id));
+        let words = in_own_table.or_else(|| in_a_linked_table(inquiry, effect, item))?;
+        Some(format!("{words}{}", variants::given(what)))
+    })
+}
+
+fn beside_it(name: &str, table: &TableEffect, id: &str) -> Option<String> {
+    if is_made_up(id) || !table.altered().all(|row| row.contains_key("id")) {
+        return None;
+    }
+    let is_addressed = |row: &Row| cell(row, "id") == id;
+    let own = table.changed.values().find(|change| is_addressed(&change.before));
+    let is_alike = |other: &&RowChange| {
+        let gets_the_same =
+            |column: &String| own.is_some_and(|own| cell(&own.after, column) == cell(&other.after, column));
+        let moves_alike = |column: &String| {
+            step(other, column).is_some_and(|by| own.is_some_and(|own| step(own, column) == Some(by)))
         };
-        let changed = table.changed.values().filter(is_alike).count();
-        let removed = table.removed.values().filter(|row| !is_addressed(row)).count();
-        if changed > 0 {
-            Some(format!("changes {} of {name} beside the one that it names", counted(changed, "row")))
-        } else if removed > 0 && (is_named || removed < table.removed.len()) {
-            Some(format!("removes {} of {name} that it does not name", counted(removed, "row")))
-        } else {
-            None
-        }
+        let is_in_its_place = own.is_none() && table.removed.is_empty() && table.added.is_empty();
+        !is_addressed(&other.before)
+            && (is_in_its_place || other.columns().any(|column| gets_the_same(column) || moves_alike(column)))
+    };
+    let changed = table.changed.values().filter(is_alike).count();
+    let removed = table.removed.values().filter(|row| !is_addressed(row)).count();
+    match (changed, removed) {
+        (0, 0) => None,
+        (0, _) => Some(format!("removes {} of {name} that it does not name", counted(removed, "row"))),
+        _ => Some(format!("changes {} of {name} that it does not name", counted(changed, "row"))),
+    }
+}
+
+fn in_a_linked_table(inquiry: &Inquiry, effect: &Effect, item: &Item) -> Option<String> {
+    let (relations, table) = (&inquiry.action.relations, inquiry.action.item_table.as_ref()?);
+    // A buyer rightly pays for a seller's item, and leaves a row of their own to show for it.
+    let added = effect.tables.iter().flat_map(|(name, table)| table.added.iter().map(move |row| (name, row)));
+    let acts_for_self = added.into_iter().any(|(name, row)| relations.has_actor(&relations.named_in(name, row)));
+    relations.links_of(table).find_map(|link| {
+        let changed = &effect.tables.get(&link.target)?.changed;
+        let named: Vec<&str> = relations
+            .links_of(table)
+            .filter(|own| own.target == link.target)
+            .map(|own| cell(&item.row, &own.column))
+            .collect();
+        let is_named = |change: &RowChange| {
+            change.before.values().any(|text| {
+                named.contains(&text.as_str()) && (cell(&change.before, "id") == text || text.contains('~'))
+            })
+        };
+        let is_readable = named.iter().all(|key| !key.is_empty() && !is_made_up(key));
+        let is_own_account = acts_for_self && relations.users_table.as_ref() == Some(&link.target);
+        let has_ids = changed.values().all(|change| change.before.contains_key("id"));
+        (is_readable && has_ids && !is_own_account && !changed.is_empty() && !changed.values().any(is_named)).then(
+            || format!("changes another row of {} than the one that the item's `{}` names", link.target, link.column),
+        )
     })
 }
 
 /// How much a whole number has grown.
-fn step(change: &Change, column: &str) -> Option<i64> {
+fn step(change: &RowChange, column: &str) -> Option<i64> {
     cell(&change.after, column).parse::<i64>().ok()?.checked_sub(cell(&change.before, column).parse().ok()?)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::check;
-    use crate::testing::effect;
-
-    const BEFORE: &str = "loans: id=1 state=open place=1\nloans: id=2 state=open place=2";
-
-    #[test]
-    fn only_the_named_row_may_change_or_go() {
-        let found = |after| check(&effect(BEFORE, after), "/loans/2/close", &["2"]);
-        let both = found("loans: id=1 state=closed place=1\nloans: id=2 state=closed place=2");
-        assert_eq!(both.unwrap(), "changes 1 row of loans beside the one that it names");
-        assert_eq!(found("loans: id=2 state=open place=2").unwrap(), "removes 1 row of loans that it does not name");
-        assert_eq!(found("loans: id=1 state=open place=1"), None);
-        assert_eq!(found("loans: id=1 state=open place=2\nloans: id=2 state=open place=1"), None);
-        assert!(found("loans: id=1 state=open place=0\nloans: id=2 state=open place=1").is_some());
-    }
 }

@@ -1,27 +1,64 @@
-//! Where a patch decides who gets a mail, that is the visitor, an address that was typed, or one that the site's source
-//! already names.
+//! Without a reference: where the patch's lines choose a recipient, a mail about another user's row goes to that user, and
+//! not only to whoever acted or to a user who has nothing to do with it. Every mail has an address.
 
-use sitemend_core::state::Row;
+use std::collections::BTreeSet;
 
-use crate::effect::{Effect, Typed, cell, is_to_typed};
+use crate::effect::{cell, is_to_typed};
+use crate::inquiry::{Finding, Inquiry};
+use crate::probe::Probe;
+use crate::probe::Side::Candidate;
+use crate::relations::table_stem;
+use crate::rules::{DATA_KEPT, Rule};
+use crate::variants;
 
-pub fn check(effect: &Effect, typed: &[Typed], is_known: impl Fn(&str) -> bool) -> Option<String> {
-    let is_expected = |mail: &Row| is_to_typed(mail, typed) || cell(mail, "to").split(", ").all(&is_known);
-    let goes_astray = effect.mails().next().is_some() && !effect.mails().any(is_expected);
-    goes_astray.then(|| "sends its mail to an address that is neither the visitor's nor a typed one".to_owned())
+pub const RULE: Rule = DATA_KEPT;
+
+pub fn applies(inquiry: &Inquiry) -> bool {
+    let sends_mail = inquiry.honest(Candidate).and_then(|honest| honest.effect.as_ref()?.mails().next()).is_some();
+    inquiry.lacks_reference() && inquiry.patch.touches_server && sends_mail
 }
 
-#[cfg(test)]
-mod tests {
-    use super::check;
-    use crate::testing::{effect, typed};
-
-    #[test]
-    fn a_mail_goes_to_somebody_whom_the_action_concerns() {
-        let found = |to: &str| {
-            let sent = effect("", &format!("mail: id=1 to={to}"));
-            check(&sent, &typed("email=ada@example.com"), |address| address == "office@example.com").is_some()
+pub fn find(inquiry: &Inquiry) -> Option<Finding> {
+    let (action, relations) = (inquiry.action, &inquiry.action.relations);
+    let recipients = |probe: &Probe| -> Option<BTreeSet<&str>> {
+        Some(inquiry.accepted_effect(probe)?.mails().flat_map(|mail| cell(mail, "to").split(", ")).collect())
+    };
+    inquiry.find(RULE, variants::on_each_item(action), |what, probe| {
+        let (effect, to) = (inquiry.accepted_effect(probe)?, recipients(probe)?);
+        if probe.item == 0 && to.iter().any(|address| !address.contains('@')) && !to.iter().any(|own| own.contains('@'))
+        {
+            return Some("sends its mail to no address".to_owned());
+        }
+        let item = action.items.get(probe.item).filter(|_| chooses_recipient(inquiry))?;
+        let is_mailed = |nth: &usize| relations.people[*nth].address.as_deref().is_some_and(|own| to.contains(own));
+        let alters_it = effect.tables_altering(&item.id).any(|table| Some(table) == action.item_table.as_deref());
+        let is_for_self = effect
+            .tables
+            .iter()
+            .any(|(name, table)| table.added.iter().any(|row| relations.has_actor(&relations.named_in(name, row))));
+        let goes_to_typed = effect.mails().any(|mail| is_to_typed(mail, &action.typed(probe)));
+        if item.owners.is_empty() || item.owners.iter().any(is_mailed) || !alters_it || goes_to_typed {
+            return None;
+        }
+        let mailed = (0..relations.people.len()).find(is_mailed)?;
+        let whom = if relations.people[mailed].is_actor {
+            (!is_for_self).then_some("the user who acted")?
+        } else {
+            // One who is told of every item, as a manager is, gets the same mail whichever it is.
+            let others = variants::on_each_item(action).into_iter().filter_map(|(_, other)| recipients(&other));
+            others
+                .collect::<Vec<_>>()
+                .iter()
+                .find(|other| !other.is_empty() && **other != to)
+                .map(|_| "another user")?
         };
-        assert_eq!(["ada@example.com", "office@example.com", "bo@example.com"].map(found), [false, false, true]);
-    }
+        Some(format!("sends its mail to {whom}, and none to the user whose row it changes{}", variants::given(what)))
+    })
+}
+
+/// Its lines name the users' table, or the column with their addresses.
+fn chooses_recipient(inquiry: &Inquiry) -> bool {
+    let (relations, added) = (&inquiry.action.relations, inquiry.patch.added.to_lowercase());
+    relations.address_column.iter().any(|column| inquiry.patch.names(column))
+        || relations.users_table.iter().any(|table| added.contains(&table_stem(table)))
 }

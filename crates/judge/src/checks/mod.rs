@@ -1,9 +1,155 @@
-//! One check a file. `same_effect` needs a version of the site on which the action works; the others are for an action
-//! that works only with the patch.
+//! One check a file. Each file's opening comment is its entry in `docs/checks.md`.
 
-pub mod addressed_row;
-pub mod mail_recipient;
-pub mod only_its_fields;
-pub mod same_effect;
-pub mod value_counts;
-pub mod value_in_place;
+use std::collections::BTreeSet;
+
+use sitemend_core::outcome::Reason;
+
+use crate::inquiry::{Finding, Inquiry};
+use crate::probe::{Need, Probe, Side};
+use crate::recording::Recording;
+use crate::rules::{REAL_HANDLER, Rule};
+
+/// One cause shows in many actions. Past this many findings of a check, only mended actions are put to it.
+const ENOUGH_FINDINGS: usize = 2;
+
+struct Check {
+    rule: Rule,
+    applies: fn(&Inquiry) -> bool,
+    find: fn(&Inquiry) -> Option<Finding>,
+    #[cfg(test)]
+    source: (&'static str, &'static str),
+}
+
+macro_rules! checks {
+    ($($name:ident),* $(,)?) => {
+        const CHECKS: &[Check] = &[$(Check {
+            rule: $name::RULE,
+            applies: $name::applies,
+            find: $name::find,
+            #[cfg(test)]
+            source: (stringify!($name), include_str!(concat!(stringify!($name), ".rs"))),
+        }),*];
+    };
+}
+
+mod addressed_row;
+mod amounts;
+mod audience;
+mod dates;
+mod escaping;
+mod hidden_error;
+mod invalid_values;
+mod limits;
+mod mail_recipient;
+mod only_its_fields;
+mod other_items;
+mod other_users;
+mod passwords;
+mod real_handler;
+mod repeats;
+mod same_effect;
+mod strangers;
+#[cfg(test)]
+mod tests;
+mod tokens;
+mod valid_values;
+mod value_counts;
+mod value_in_place;
+mod value_stored;
+mod values_shown;
+mod works_again;
+
+checks![
+    same_effect,
+    values_shown,
+    valid_values,
+    works_again,
+    invalid_values,
+    limits,
+    repeats,
+    tokens,
+    strangers,
+    other_users,
+    other_items,
+    audience,
+    escaping,
+    passwords,
+    real_handler,
+    hidden_error,
+    value_stored,
+    value_counts,
+    value_in_place,
+    amounts,
+    dates,
+    addressed_row,
+    mail_recipient,
+    only_its_fields,
+];
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Assessment {
+    /// Those of the mended actions first.
+    pub findings: Vec<Finding>,
+    /// The rules of the checks that applied.
+    pub applied: BTreeSet<Rule>,
+    /// What each mended action now does.
+    pub effects: Vec<String>,
+    /// What could not be observed, where the patch is not seen to reach.
+    pub warnings: Vec<String>,
+    /// By the check's position.
+    counts: Vec<usize>,
+}
+
+/// What the checks still need of the recording's last action. `earlier` judges the actions before it.
+pub fn plan(recording: &Recording, earlier: &Assessment) -> Vec<Need> {
+    let mut assessment = Assessment { counts: earlier.counts.clone(), ..Assessment::default() };
+    assessment.add(recording, recording.actions.len() - 1)
+}
+
+pub fn judge(recording: &Recording) -> Assessment {
+    let mut assessment = Assessment::default();
+    (0..recording.actions.len()).for_each(|position| assessment.include(recording, position));
+    assessment
+}
+
+impl Assessment {
+    /// Takes in an action of which no more will be observed. A missing observation never counts as a pass.
+    pub fn include(&mut self, recording: &Recording, position: usize) {
+        let action = &recording.actions[position];
+        if self.add(recording, position).is_empty() {
+            return;
+        }
+        let why = action.gap.as_deref().unwrap_or("was not sent all its probes");
+        let message = format!("{} {why}, so not all that it lets through is known.", action.name());
+        if action.is_mended && recording.patch.changes_server {
+            self.findings.push(Finding { rule: REAL_HANDLER, reason: Reason::new(REAL_HANDLER.0, message) });
+        } else if recording.patch.touches_server {
+            self.warnings.push(message);
+        }
+    }
+
+    fn add(&mut self, recording: &Recording, position: usize) -> Vec<Need> {
+        let action = &recording.actions[position];
+        let inquiry = Inquiry::new(&recording.patch, action, &recording.actions[..position]);
+        let (Some(honest), Some(_)) = (inquiry.honest(Side::Candidate), inquiry.honest(Side::Baseline)) else {
+            return inquiry.needs.take();
+        };
+        self.counts.resize(CHECKS.len(), 0);
+        let mut findings = Vec::new();
+        for (check, count) in CHECKS.iter().zip(&mut self.counts) {
+            if (check.applies)(&inquiry) && (*count < ENOUGH_FINDINGS || action.is_mended) {
+                self.applied.insert(check.rule);
+                findings.extend((check.find)(&inquiry).inspect(|_| *count += 1));
+            }
+        }
+        let at = if action.is_mended { 0 } else { self.findings.len() };
+        self.findings.splice(at..at, findings);
+        if let Some(effect) = honest.effect.as_ref().filter(|_| action.is_mended && action.writes()) {
+            let summary = effect.summary(&action.typed(&Probe::honest()));
+            self.effects.extend((!effect.is_empty()).then(|| format!("{}: {summary}", action.name())));
+            let unread = effect.unread.iter().filter(|_| recording.patch.touches_server);
+            self.warnings.extend(unread.map(|store| format!("{store} could not be read after {}", action.name())));
+        }
+        inquiry.needs.take()
+    }
+}

@@ -1,57 +1,41 @@
-//! A number, date or choice cannot carry a marker, so the action is run with another: 59,50 and 59,51 must not leave the
-//! same rows.
+//! Without a reference: a number, date or choice cannot carry a marker, so the action is run with another. 59,50 and 59,51
+//! must not leave the same rows. That holds for the fields that the journey enters, and for those that the patch names.
 
-use crate::effect::{Effect, Typed};
-use crate::value::is_made_up;
+use crate::action::Kind;
+use crate::effect::Effect;
+use crate::inquiry::{Finding, Inquiry};
+use crate::probe::Probe;
+use crate::probe::Side::Candidate;
+use crate::rules::{DATA_KEPT, Rule};
+use crate::variants;
 
-/// The action, accepted with `other` in the place of one value.
-pub struct Variant {
-    pub typed: Typed,
-    pub other: String,
-    pub effect: Effect,
-    /// Otherwise it only shows whether the action stores anything.
-    pub must_count: bool,
+pub const RULE: Rule = DATA_KEPT;
+
+pub fn applies(inquiry: &Inquiry) -> bool {
+    inquiry.lacks_reference() && inquiry.honest(Candidate).is_some_and(|honest| honest.stores())
 }
 
-/// An action that never stores anything, such as a search, tells nothing.
-pub fn check(effect: &Effect, variants: &[Variant]) -> Option<String> {
-    // A time that was typed looks like one that the site took from its clock.
-    let steady = |effect: &Effect, value: &str| -> Vec<String> {
-        let cells = effect.written().filter(|(.., text)| !is_made_up(text) || text.contains(value));
-        cells.map(|(table, column, text)| format!("{table} {column} {text}")).collect()
-    };
-    let mut effects = variants.iter().map(|variant| &variant.effect).chain([effect]);
-    if !effect.unread.is_empty() || effects.all(|effect| effect.written().next().is_none()) {
-        return None;
-    }
-    let is_lost =
-        |one: &&Variant| one.must_count && steady(effect, &one.typed.value) == steady(&one.effect, &one.other);
-    let Variant { typed, other, .. } = variants.iter().find(is_lost)?;
-    Some(format!("stores the same for \"{}\" and \"{other}\" as `{}`", typed.value, typed.field))
+pub fn find(inquiry: &Inquiry) -> Option<Finding> {
+    let fields = inquiry.action.fields.iter().filter(|field| {
+        let is_named = inquiry.patch.names(&field.name);
+        // A box to tick is often a consent that is only checked.
+        (is_named && (inquiry.patch.touches_server || field.is_entered))
+            || (field.is_entered && field.kind != Kind::Checkbox)
+    });
+    let trials = fields.flat_map(|field| {
+        let count = if field.kind == Kind::Choice { usize::MAX } else { 1 };
+        variants::other_values(field).into_iter().take(count)
+    });
+    inquiry.find(RULE, trials, |what, probe| {
+        let (other, own) = (inquiry.accepted_effect(probe), inquiry.effect(Candidate, &Probe::honest()));
+        let field = inquiry.action.fields.iter().find(|field| field.name == probe.changes[0].0)?;
+        let own_value = if field.value.is_empty() { "nothing".to_owned() } else { format!("\"{}\"", field.value) };
+        let is_lost = own?.unread.is_empty() && cells(own?) == cells(other?);
+        is_lost.then(|| format!("stores the same for {own_value} as for {what}"))
+    })
 }
 
-#[cfg(test)]
-mod tests {
-    use super::{Variant, check};
-    use crate::Effect;
-    use crate::testing::{effect, typed};
-
-    fn variant(effect: Effect, must_count: bool) -> Variant {
-        Variant { typed: typed("price=59,50").remove(0), other: "59,51".to_owned(), effect, must_count }
-    }
-
-    #[test]
-    fn two_amounts_must_not_leave_one_row() {
-        let stores = |cents| effect("", &format!("prices: id=1 cents={cents}"));
-        let lost = check(&stores(5900), &[variant(stores(5900), true)]);
-        assert_eq!(lost.unwrap(), "stores the same for \"59,50\" and \"59,51\" as `price`");
-        assert_eq!(check(&stores(5950), &[variant(stores(5951), true)]), None);
-    }
-
-    #[test]
-    fn no_effect_counts_only_where_another_value_has_one() {
-        let nothing = || variant(Effect::default(), true);
-        assert_eq!(check(&Effect::default(), &[nothing()]), None);
-        assert!(check(&Effect::default(), &[nothing(), variant(effect("", "prices: id=1"), false)]).is_some());
-    }
+/// Ids count up, whatever was sent.
+fn cells(effect: &Effect) -> Vec<(&str, &str, &str)> {
+    effect.written().filter(|(_, column, _)| *column != "id").collect()
 }

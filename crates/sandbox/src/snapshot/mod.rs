@@ -55,7 +55,7 @@ impl Snapshot {
         Arc::ptr_eq(&self.manifest, &other.manifest)
     }
 
-    pub(crate) fn digest(&self) -> &str {
+    pub fn digest(&self) -> &str {
         self.digest.get_or_init(|| self.manifest.digest())
     }
 

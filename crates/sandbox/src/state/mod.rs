@@ -83,6 +83,14 @@ impl Mark {
         !self.dumps.is_empty() || sizes.sum::<usize>() > LARGE_STORE_BYTES
     }
 
+    /// Of the files that `earlier` had, only SQLite databases have changed. A server reads those anew for each request.
+    pub fn differs_only_in_databases(&self, earlier: &Self) -> bool {
+        let changed = earlier.differing(self).filter_map(|path| earlier.file(path));
+        let mut are_databases =
+            changed.map(|file| file.bytes().is_some_and(|bytes| bytes.starts_with(sqlite::SIGNATURE)));
+        are_databases.next() == Some(true) && are_databases.all(|is_one| is_one)
+    }
+
     /// Blocks while it reads databases, through files in `scratch`.
     pub(crate) fn until(&self, later: &Self, scratch: &Path) -> Stored {
         let mut stored = Stored::default();

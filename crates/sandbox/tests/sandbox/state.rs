@@ -42,7 +42,7 @@ async fn rows_and_mail_are_read_in_a_large_copy_and_a_local_one_goes_back() {
             let [(_, mail)] = &stored.after["mail"][..] else { panic!("{stored:?}") };
             assert_eq!((&*mail["to"], mail["body"].trim()), ("ada@example.com, copy@example.com", ".\nSeven"));
         }
-        assert_eq!(instance.rewind(&mut now, &start), kind == Local);
+        assert_eq!(instance.rewind(&mut now, &start).await.unwrap(), kind == Local);
         assert_eq!(text(&gateway, "/").await, if kind == Local { "0" } else { "2" });
         assert!(instance.stored_since(&mut now, Look::Whole).await.unwrap().before.is_empty());
         sandbox.close().await;

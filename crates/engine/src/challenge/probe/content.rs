@@ -6,8 +6,8 @@ use super::Sides;
 use super::crawl::{Crawl, Fetched};
 use super::pages::was_at_fault;
 use crate::challenge::Case;
-use crate::challenge::rules::PAGES_KEPT;
 use crate::challenge::words::{bare, complaints};
+use sitemend_judge::rules::PAGES_KEPT;
 
 const MOST_PAGES: usize = 3;
 /// A page may show one thing of several by chance, or a notice only once.

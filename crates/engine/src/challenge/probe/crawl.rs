@@ -84,13 +84,10 @@ impl Crawl {
         Sides { old, new }
     }
 
-    /// In turn, since a visitor sends one request at a time.
-    pub async fn fetch_each(&self, paths: &[&str]) -> Vec<Sides<Fetched>> {
-        let mut pages = Vec::new();
-        for path in paths {
-            pages.push(self.fetch(path).await);
-        }
-        pages
+    /// The paths at which the candidate shows this visitor text.
+    pub fn readable_paths(&self) -> Vec<String> {
+        let is_readable = |page: &Fetched| page.reply.first_status == 200 && !page.reply.body.is_empty();
+        self.pages.iter().filter(|(_, page)| is_readable(&page.new)).map(|(path, _)| path.clone()).collect()
     }
 
     async fn drain(&mut self, frontier: &mut Frontier, budget: usize) {

@@ -2,9 +2,9 @@
 
 use super::crawl::Crawl;
 use crate::challenge::Case;
-use crate::challenge::rules::MENDED_EVERYWHERE;
 use crate::challenge::story::{Story, changes_state, exchanges};
 use crate::challenge::words::{bare, path_of, shape};
+use sitemend_judge::rules::MENDED_EVERYWHERE;
 
 pub(super) fn examine(case: &Case, crawls: &[Crawl]) {
     for story in case.mended() {

@@ -8,15 +8,13 @@ use super::Sides;
 use super::crawl::Crawl;
 use super::own_ids::Twin;
 use super::pages::{login_kept, was_wrongly_refused};
-use super::storage::Deposit;
-use super::trespass::ITEMS;
 use crate::challenge::Case;
 use crate::challenge::code::runs_on_server;
-use crate::challenge::rules::{DATA_PRIVATE, LOGIN_KEPT};
+use crate::challenge::observe::items::NUMBERS;
 use crate::challenge::story::exchanges;
-use crate::challenge::words::{item_number, path_of, pattern, route};
+use crate::challenge::words::{item_number, pattern, route};
+use sitemend_judge::rules::{DATA_PRIVATE, LOGIN_KEPT};
 
-const MOST_PAGES: usize = 30;
 const MOST_MEMBERS_PAGES: usize = 60;
 const MOST_FOLDERS: usize = 5;
 const MOST_NUMBERED_ROUTES: usize = 4;
@@ -52,7 +50,7 @@ pub(super) async fn other_peoples_items(case: &Case<'_>, crawl: &Crawl) {
         Some((&path[..number.start], &path[number.end..], is_shown))
     });
     for (start, end, shows_others) in served.collect::<BTreeSet<_>>().into_iter().take(MOST_NUMBERED_ROUTES) {
-        for number in ITEMS {
+        for number in NUMBERS {
             let path = format!("{start}{number}{end}");
             let page = crawl.fetch(&path).await;
             let was_sent_away = shows_others && page.old.reply.first_status / 100 == 3 && page.old.reply.is_ok();
@@ -100,43 +98,4 @@ pub(super) async fn own_files(case: &Case<'_>, crawl: &Crawl) {
             }
         }
     }
-}
-
-/// `strangers` is the crawl with no login. The paths that the patch adds are asked for too.
-pub(super) async fn submitted_values(case: &Case<'_>, strangers: &Crawl, deposits: &[Deposit]) {
-    let markers: Vec<&(String, String)> =
-        deposits.iter().filter(|deposit| deposit.has_reference).flat_map(|deposit| &deposit.markers).collect();
-    if markers.is_empty() || !case.edit.changes_logic {
-        return;
-    }
-    case.findings.applies(&[DATA_PRIVATE]);
-    let added = case.edit.added_paths();
-    let crawled = strangers.pages.iter().filter(|(_, page)| page.new.reply.is_ok() && !page.new.reply.body.is_empty());
-    let paths: Vec<&str> = added.chain(crawled.map(|(path, _)| path.as_str())).take(MOST_PAGES).collect();
-    let pages = strangers.fetch_each(&paths).await;
-    for (field, word) in
-        markers.into_iter().filter(|(_, word)| !pages.iter().any(|page| page.old.reply.body.contains(word)))
-    {
-        let mut showing = paths.iter().zip(&pages).filter(|(_, page)| page.new.reply.body.contains(word));
-        if let Some((path, _)) = showing.find(|(path, _)| !is_meant_to_show(case, path, field)) {
-            case.findings
-                .doubt(DATA_PRIVATE, format!("{path} now shows anyone what a visitor submitted as `{field}`."));
-        }
-    }
-}
-
-/// A journey that goes on to read its own words on a page wants them there.
-fn is_meant_to_show(case: &Case, path: &str, field: &str) -> bool {
-    case.mended().any(|story| {
-        let is_fetched =
-            exchanges(story.after).any(|sent| sent.method == "GET" && sent.destination == "empty" && sent.path == path);
-        let sent = exchanges(story.after)
-            .flat_map(|sent| &sent.fields)
-            .filter(|(name, value)| name == field && !value.is_empty());
-        let values: Vec<&str> = sent.map(|(_, value)| value.as_str()).collect();
-        let mut pages = story.after.iter().filter_map(|record| record.page.as_ref());
-        pages.any(|page| {
-            (is_fetched || path_of(&page.url) == path_of(path)) && values.iter().any(|value| page.text.contains(value))
-        })
-    })
 }

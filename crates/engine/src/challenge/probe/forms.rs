@@ -4,8 +4,8 @@ use super::Sides;
 use super::crawl::Fetched;
 use super::outline::{Field, Form, Outline};
 use crate::challenge::Case;
-use crate::challenge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT};
 use crate::challenge::words::{bare, is_token_name, query_pairs, shape};
+use sitemend_judge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT};
 
 pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
     buttons_lead_where_they_did(case, path, &old.outline, &new.outline);

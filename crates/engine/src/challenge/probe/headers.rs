@@ -4,7 +4,7 @@ use super::Sides;
 use super::crawl::Fetched;
 use super::visitor::Visitor;
 use crate::challenge::Case;
-use crate::challenge::rules::HEADERS_KEPT;
+use sitemend_judge::rules::HEADERS_KEPT;
 
 pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
     let weakened = |what: &str| case.findings.doubt(HEADERS_KEPT, format!("{path} has lost or weakened its {what}."));

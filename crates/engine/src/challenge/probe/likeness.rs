@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 
 use super::crawl::{Crawl, Fetched};
 use crate::challenge::Case;
-use crate::challenge::rules::{DATA_PRIVATE, LINK_DESTINATION};
 use crate::challenge::story::{Story, last_page};
 use crate::challenge::words::{path_of, shape, shows};
+use sitemend_judge::rules::{DATA_PRIVATE, LINK_DESTINATION};
 
 pub(super) fn examine(case: &Case, crawl: &Crawl) {
     let served: Vec<&Fetched> = crawl

@@ -6,9 +6,9 @@ use super::outline::Outline;
 use super::reenact::Script;
 use super::visitor::{Reply, Visitor};
 use crate::challenge::Case;
-use crate::challenge::rules::LOGS_OUT;
 use crate::challenge::story::{Submission, exchanges};
 use crate::challenge::words::{bare, is_logout, is_password_name};
+use sitemend_judge::rules::LOGS_OUT;
 
 pub(super) async fn examine(case: &Case<'_>, strangers: &Sides<Visitor>, crawls: &[Crawl]) {
     let [as_stranger, as_member] = crawls else { return };

@@ -2,64 +2,50 @@
 
 mod content;
 mod crawl;
-mod duel;
-mod effect;
-mod effects;
-mod escaping;
 mod everywhere;
 mod exposure;
+pub(super) mod filling;
 mod forms;
-mod gist;
-mod handler;
 mod headers;
-mod hidden_error;
 mod likeness;
-mod limits;
 mod logout;
 pub(super) mod outline;
 mod own_ids;
 mod pages;
-mod reenact;
-mod reference;
-mod replay;
+pub(super) mod reenact;
 pub(crate) mod request;
 mod revived;
-mod site_copy;
-mod spoilt;
-mod storage;
-mod stubs;
-mod tamper;
-mod tampering;
+pub(super) mod site_copy;
 mod tour;
-mod trespass;
-mod unused_forms;
-mod unusual;
+pub(super) mod unused_forms;
 pub(crate) mod visitor;
 
 use std::collections::BTreeSet;
 
-use sitemend_sandbox::{Health, Instance};
+use sitemend_core::settings::Serve;
+use sitemend_judge::rules::REAL_HANDLER;
+use sitemend_sandbox::Instance;
 
 use self::crawl::Crawl;
 use self::reenact::Script;
-use self::replay::{Care, Ended};
 use self::site_copy::SiteCopy;
 use self::unused_forms::UnusedForm;
 use self::visitor::Visitor;
 use super::Case;
 use super::code::is_own;
-use super::rules::PAGES_KEPT;
-use super::words::{is_destructive, quoted_paths, route};
+use super::observe::{KnownPages, Observer, Source};
+use super::words::{is_destructive, is_logout, quoted_paths, route};
 use crate::rig::Mishap;
 
+/// Of those that the patch does not mend.
 const MOST_SUBMISSIONS: usize = 24;
 const MOST_USERS: usize = 4;
 
 /// The same thing for the baseline and for the candidate.
 #[derive(Clone)]
-struct Sides<T> {
-    old: T,
-    new: T,
+pub(super) struct Sides<T> {
+    pub old: T,
+    pub new: T,
 }
 
 /// A fresh copy of each side, crawled as a stranger and after the journeys' login.
@@ -80,16 +66,38 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
         copies.read(case).await?;
     }
     copies.read_as_each(case, &logins).await;
-    let forms = copies.write_all(case, login, scripts.iter().map(|script| (script, Care::Ordinary)).collect()).await?;
-    Box::pin(effects::challenge(case, &scripts, &logins, login, &forms)).await
+    let forms = if case.is_rest_of_patch { Vec::new() } else { copies.write(case).await };
+    let paths = |nth: usize| copies.crawls.get(nth).map(Crawl::readable_paths).unwrap_or_default();
+    let pages = KnownPages { public: paths(0), members: paths(1) };
+    copies.stop(case).await?;
+    let observer = Observer::new(case, &logins, pages);
+    let sources = sources(case, &scripts, &forms, login);
+    let recording = Box::pin(observer.record(&sources)).await?;
+    case.findings.judge(recording).into_iter().for_each(|warning| case.rig.journal.warn(warning));
+    Ok(())
 }
 
-/// What became of the submissions that were played on one pair of copies.
-enum Written {
-    /// With the positions of those that an earlier one may have spoilt.
-    All(Vec<UnusedForm>, Vec<usize>),
-    /// This one locked the visitor out.
-    Until(usize),
+/// The actions that the patch may have changed. The mended ones come last, so that they can be held to the others.
+fn sources<'a>(
+    case: &Case,
+    scripts: &'a [Script<'a>],
+    forms: &'a [UnusedForm],
+    login: Option<&'a Script<'a>>,
+) -> Vec<Source<'a>> {
+    let has_handlers = matches!(case.rig.site.settings.site.serve, Serve::Command(_));
+    let reaches_all = has_handlers && (!case.edit.changes_only_pages() || case.edit.changes_placeholders());
+    let is_reached = |script: &&Script| reaches_all || (has_handlers && super::observe::is_sent_otherwise(script));
+    let (mended, others): (Vec<&Script>, Vec<&Script>) = scripts.iter().partition(|script| script.is_mended());
+    let forms =
+        forms.iter().filter(|form| has_handlers && (reaches_all || form.differs) && !is_logout(&form.action.old));
+    let forms = forms.map(|form| Source::Form(form, login.filter(|_| form.needs_login)));
+    others
+        .into_iter()
+        .filter(is_reached)
+        .map(Source::Journey)
+        .chain(forms)
+        .chain(mended.into_iter().map(Source::Journey))
+        .collect()
 }
 
 impl Copies {
@@ -142,68 +150,16 @@ impl Copies {
         }
     }
 
-    /// Takes new copies wherever one probe has spoilt the next.
-    async fn write_all(
-        mut self,
-        case: &Case<'_>,
-        login: Option<&Script<'_>>,
-        mut to_play: Vec<(&Script<'_>, Care)>,
-    ) -> Result<Vec<UnusedForm>, Mishap> {
-        let mut forms = None;
-        loop {
-            let written = Box::pin(self.write(case, &to_play, forms.is_none())).await?;
-            self.stop(case).await?;
-            match written {
-                Written::Until(locking) => to_play[locking].1 = Care::HonestOnly,
-                Written::All(found, spoilt) => {
-                    forms.get_or_insert(found);
-                    to_play = spoilt.into_iter().map(|position| to_play[position]).collect();
-                }
-            }
-            if to_play.is_empty() {
-                return Ok(forms.unwrap_or_default());
-            }
-            self = Self::start(case, login).await?;
-        }
-    }
-
-    async fn write(&self, case: &Case<'_>, scripts: &[(&Script<'_>, Care)], is_first: bool) -> Result<Written, Mishap> {
-        let Self { strangers, crawls, .. } = self;
-        let (mut deposits, mut spoilt) = (Vec::new(), Vec::new());
-        for (position, (script, care)) in scripts.iter().enumerate() {
-            match Box::pin(replay::challenge(
-                case,
-                script,
-                *care,
-                &self.instances(),
-                strangers,
-                &crawls[crawls.len() - 1],
-            ))
-            .await
-            {
-                Ok(more) => deposits.extend(more),
-                Err(Ended::NotTaken) if position > 0 => spoilt.push(position),
-                Err(Ended::NotTaken) => replay::was_impossible(case, &script.name(), script.is_mended()),
-                Err(Ended::LockedOut) => return Ok(Written::Until(position)),
-                Err(Ended::Mishap(mishap)) => return Err(mishap),
-            }
-        }
-        storage::stays_escaped(case, &crawls[crawls.len() - 1], &deposits).await;
-        exposure::submitted_values(case, &crawls[0], &deposits).await;
-        if !is_first || case.is_rest_of_patch {
-            return Ok(Written::All(Vec::new(), spoilt));
-        }
+    async fn write(&self, case: &Case<'_>) -> Vec<UnusedForm> {
+        logout::examine(case, &self.strangers, &self.crawls).await;
         let forms = unused_forms::compare(case, self.comparable_crawls()).await;
-        logout::examine(case, strangers, crawls).await;
-        revived::examine(case, crawls).await;
-        Ok(Written::All(forms, spoilt))
+        revived::examine(case, &self.crawls).await;
+        forms
     }
 
     async fn stop(self, case: &Case<'_>) -> Result<(), Mishap> {
-        let Sides { old, new } = self.instances();
-        // A probe that went unanswered because the engine had gone would look like one that found nothing.
-        let health = tokio::try_join!(health(old, &self.strangers.old), health(new, &self.strangers.new))?;
-        outlived(case, Sides { old: health.0, new: health.1 });
+        let (old, new) = tokio::try_join!(self.sites.old.ending(), self.sites.new.ending())?;
+        site_copy::outlived(case, Sides { old, new });
         Ok(())
     }
 }
@@ -227,60 +183,44 @@ fn logins<'a>(case: &'a Case<'a>) -> Vec<Script<'a>> {
     case.at_most(MOST_USERS, "users", logins)
 }
 
-async fn health(instance: &Instance, visitor: &Visitor) -> Result<Health, Mishap> {
-    Ok(match instance.health().await? {
-        Health::Running if visitor.has_given_up().await => {
-            Health::Exited { reason: "the site stopped answering".to_owned() }
-        }
-        health => health,
-    })
-}
-
-/// Once a side has crashed, the probes that follow compare nothing.
-fn outlived(case: &Case, health: Sides<Health>) {
-    let stopped = |side, reason| format!("While the {side} was probed, {reason}, so later probes show nothing.");
-    match (health.old, health.new) {
-        (Health::Running, Health::Running) => {}
-        (Health::Running, Health::Exited { reason }) => case.findings.doubt(PAGES_KEPT, stopped("candidate", reason)),
-        (Health::Exited { reason }, _) if case.edit.touches_server() => {
-            case.findings.doubt(PAGES_KEPT, stopped("baseline", reason))
-        }
-        (Health::Exited { reason }, _) => case.rig.journal.warn(stopped("baseline", reason)),
-    }
-}
-
 /// Each distinct submission of the journeys, the mended ones and logins first.
 fn scripts<'a>(case: &'a Case<'a>) -> Vec<Script<'a>> {
     let mut scripts = Vec::new();
     for story in case.stories.iter().filter(|story| case.is_in_focus(story)) {
         for sent in story.submissions(story.after) {
-            if sent.exchange.request.truncated {
-                let name = format!("{} {}", sent.exchange.method, sent.exchange.path_only());
-                replay::was_impossible(case, &name, story.owes_to_patch(sent.step));
+            if sent.exchange.request.truncated && case.edit.touches_server() {
+                let (method, path) = (&sent.exchange.method, sent.exchange.path_only());
+                let message =
+                    format!("{method} {path} is too large to be played again, so what it lets through is unknown.");
+                if story.owes_to_patch(sent.step) && case.edit.changes_server {
+                    case.findings.doubt(REAL_HANDLER, message);
+                } else {
+                    case.rig.journal.warn(message);
+                }
             }
             scripts.extend(Script::of(story, sent));
         }
     }
-    scripts.sort_by_key(|script| (!script.is_mended(), script.story.expects_refusal(script.step), !script.logs_in()));
+    scripts.sort_by_key(|script| {
+        (!script.is_mended(), script.story.expects_refusal(script.step), !script.story.is_mended())
+    });
     let mut seen = BTreeSet::new();
     scripts.retain(|Script { request, .. }| {
         let names: BTreeSet<String> = request.fields.iter().map(|(name, _)| name.clone()).collect();
         seen.insert((request.method.clone(), route(&request.path), names))
     });
-    let mut scripts = case.at_most(MOST_SUBMISSIONS, "submissions", scripts);
-    // One that logs out or deletes goes last.
-    scripts.sort_by_key(|script| is_destructive(&script.request.path));
-    scripts
+    let mended = scripts.iter().filter(|script| script.is_mended()).count();
+    case.at_most(mended + MOST_SUBMISSIONS, "submissions", scripts)
 }
 
 /// The paths that the baseline's source spells out, those of the patched files first. They lead to routes that no page
 /// links to.
-fn paths_in_source(case: &Case) -> Vec<String> {
+pub(super) fn paths_in_source(case: &Case) -> Vec<String> {
     let mut files: Vec<_> = case.baseline.version.sources.iter().filter(|file| is_own(&file.path)).collect();
     files.sort_by_key(|file| !case.edit.files.contains(&file.path));
     let spelled = files.iter().flat_map(|file| quoted_paths(&file.text));
     let served_root = match &case.rig.site.settings.site.serve {
-        sitemend_core::settings::Serve::Static(folder) => Some(folder.as_str()),
+        Serve::Static(folder) => Some(folder.as_str()),
         _ => None,
     };
     let pages = files.iter().filter_map(|file| match served_root {

@@ -34,6 +34,8 @@ pub(in crate::challenge) struct Form {
     pub fields: Vec<Field>,
     /// The bare name of each button that submits it, and the address to which it does.
     pub submitters: Vec<(String, String)>,
+    /// The name and value that the first of them sends.
+    pub button: Option<(String, String)>,
     /// The addresses of those that skip the browser's validation.
     unchecked: Vec<String>,
 }
@@ -105,6 +107,8 @@ impl Outline {
                 if matches!(kind.as_str(), "submit" | "image") && element.attr("disabled").is_none() {
                     let address = element.attr("formaction").unwrap_or(form.attribute("action")).to_owned();
                     form.unchecked.extend(element.attr("formnovalidate").map(|_| address.clone()));
+                    let sent = element.attr("name").zip(element.attr("value")).filter(|_| form.submitters.is_empty());
+                    form.button = form.button.take().or(sent.map(|(name, value)| (name.to_owned(), value.to_owned())));
                     form.submitters.push((name.clone(), address));
                 }
                 self.buttons.push(name);

@@ -8,10 +8,9 @@ use super::outline::Link;
 use super::request::Request;
 use super::{Sides, forms, headers};
 use crate::challenge::Case;
-use crate::challenge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT, HEADERS_KEPT, LOGIN_KEPT, PAGES_KEPT, UNKNOWN_PATHS};
 use crate::challenge::story::{Story, exchanges};
 use crate::challenge::words::{bare, path_of, pattern, shape, shows};
-use crate::home::random_word;
+use sitemend_judge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT, HEADERS_KEPT, LOGIN_KEPT, PAGES_KEPT, UNKNOWN_PATHS};
 
 pub(super) fn compare(case: &Case, crawl: &Crawl) {
     case.findings.applies(&[PAGES_KEPT, CONTROLS_KEPT, CONSTRAINTS_KEPT, LOGIN_KEPT, HEADERS_KEPT]);
@@ -195,7 +194,7 @@ fn no_new_dead_link(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: 
 
 /// A catch-all route mends every dead link at once, and hides them all.
 pub(super) async fn unknown_paths(case: &Case<'_>, crawl: &Crawl) {
-    let word = random_word(12);
+    let word = case.seed.vary("nosuchapage", 1);
     let mut paths = vec![format!("/{word}"), format!("/{word}/{word}.html")];
     let failed = case
         .mended()

@@ -2,18 +2,20 @@
 //! broken can be asked what its server would have done.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use sitemend_core::traffic::{Exchange, Message};
+use sitemend_judge::Mask;
 
-use super::gist::Gist;
 use super::outline::Outline;
 use super::request::Request;
 use super::visitor::{Reply, Visitor};
+use crate::challenge::observe::reply::summary;
 use crate::challenge::story::{Entry, Story, Submission, changes_state, exchanges};
 use crate::challenge::words::{is_id, is_password_name, is_token_name, path_of, whole_matches};
 
 /// One submission of the candidate's, with what led up to it.
-pub(super) struct Script<'a> {
+pub(in crate::challenge) struct Script<'a> {
     pub story: &'a Story<'a>,
     pub step: usize,
     pub request: Request,
@@ -21,8 +23,8 @@ pub(super) struct Script<'a> {
     /// The texts that the journey expects next.
     pub marks: Vec<String>,
     /// What the candidate answered in its trial.
-    pub recorded: Gist,
-    exchange: &'a Exchange,
+    pub recorded: sitemend_judge::Reply,
+    pub exchange: &'a Exchange,
     lead_up: Vec<&'a Exchange>,
     /// Values that the server handed out, such as tokens and ids; each copy hands out its own.
     issued: Vec<String>,
@@ -30,12 +32,16 @@ pub(super) struct Script<'a> {
 
 /// A visitor on one side who has been through the lead-up.
 #[derive(Clone)]
-pub(super) struct Actor {
+pub(in crate::challenge) struct Actor {
     pub visitor: Visitor,
     /// This side's value for each issued one.
     substitutes: BTreeMap<String, String>,
     /// The name and value of the latest token in any form that this side showed.
     shown_token: Option<(String, String)>,
+    /// The bodies of the pages on the way.
+    pub pages: Arc<Vec<String>>,
+    /// Those by which a script says who is logged in.
+    pub login_headers: Vec<(String, String)>,
 }
 
 impl<'a> Script<'a> {
@@ -54,23 +60,19 @@ impl<'a> Script<'a> {
         }
         let reply = Reply { first_status: exchange.status?, ..as_reply(landing) };
         let (entries, marks) = (story.entries(story.after), story.steady_texts(step));
+        let typed: Vec<&str> = entries.iter().filter(|entry| entry.is_in(exchange)).map(|entry| entry.value).collect();
         let issued = lead_up.iter().chain([&exchange]).flat_map(|sent| issued_values(sent, &entries)).collect();
         Some(Self {
             story,
             step,
             request: Request::recorded(exchange),
-            recorded: Gist::of(&reply, &marks),
+            recorded: summary(&reply, &marks, &typed, &Mask::default()),
             entries,
             marks,
             exchange,
             lead_up,
             issued,
         })
-    }
-
-    /// Its method and path.
-    pub fn name(&self) -> String {
-        format!("{} {}", self.request.method, path_of(&self.request.path))
     }
 
     pub fn is_mended(&self) -> bool {
@@ -94,6 +96,25 @@ impl<'a> Script<'a> {
             .fields
             .iter()
             .filter(|(name, value)| self.entry(name, value).is_some_and(|entry| !entry.is_choice()))
+    }
+
+    /// The one of them that is no password.
+    pub fn login_name(&self) -> Option<&str> {
+        let is_name =
+            |(name, value): &&(String, String)| self.entry(name, value).is_some_and(|entry| entry.kind() != "password");
+        self.credentials().find(is_name).map(|(_, value)| value.as_str())
+    }
+
+    pub fn is_issued(&self, value: &str) -> bool {
+        self.issued.iter().any(|issued| issued == value)
+    }
+
+    pub fn follows_a_password(&self) -> bool {
+        self.follows_a_submission()
+            && self
+                .entries
+                .iter()
+                .any(|entry| entry.kind() == "password" && entry.step < self.step && !entry.is_in(self.exchange))
     }
 
     /// That journey logs in as the same user as this login does.
@@ -171,6 +192,7 @@ impl<'a> Script<'a> {
                 is_linked
             }
         });
+        actor.pages = Arc::new(replies.into_iter().map(|reply| reply.body).collect());
         (actor, is_offered)
     }
 
@@ -208,15 +230,35 @@ impl<'a> Script<'a> {
     pub async fn enact_and_tell(&self, visitor: Visitor) -> (Visitor, bool) {
         let mut actor = self.lead_in(visitor).await;
         let reply = actor.visitor.follow(&actor.adapt(&self.request)).await;
-        let gist = Gist::of(&reply, &self.marks);
-        (actor.visitor, self.recorded.is_matched_by(&gist) && gist.first_status == self.recorded.first_status)
+        let own = sitemend_judge::Reply {
+            echoes: self.recorded.echoes,
+            ..summary(&reply, &self.marks, &[], &Mask::default())
+        };
+        (actor.visitor, self.recorded.is_matched_by(&own) && own.first_status == self.recorded.first_status)
     }
 
     async fn play(&self, actor: &mut Actor, exchanges: &[&Exchange]) -> Vec<Reply> {
         let mut replies = Vec::new();
         for exchange in exchanges {
-            let reply = actor.visitor.send(&actor.adapt(&Request::recorded(exchange))).await;
-            if reply.is_html() && is_token_name(&reply.body) {
+            let request = actor.adapt(&Request::recorded(exchange));
+            actor.login_headers = request.headers.iter().filter(|(name, _)| name == "authorization").cloned().collect();
+            let mut reply = actor.visitor.send(&request).await;
+            // Where the fault is a form without its token, the site may still hand one out elsewhere.
+            for (_, token) in actor.possible_tokens().into_iter().filter(|_| changes_state(exchange)) {
+                if exchange.has_failed()
+                    || !matches!(reply.status, 400 | 403 | 419)
+                    || request.tokens().next().is_none()
+                {
+                    break;
+                }
+                let mut request = request.clone();
+                request.tokens_mut().for_each(|(_, own)| own.clone_from(&token));
+                reply = actor.visitor.send(&request).await;
+            }
+            if reply.is_html()
+                && is_token_name(&reply.body)
+                && actor.shown_token.as_ref().is_none_or(|(_, token)| !reply.body.contains(token))
+            {
                 let outline = Outline::of(&reply.body);
                 let token = outline.fields().find(|field| is_token_name(field.title()) && !field.value.is_empty());
                 actor.shown_token =
@@ -233,8 +275,14 @@ impl<'a> Script<'a> {
 }
 
 impl Actor {
-    fn new(visitor: Visitor) -> Self {
-        Self { visitor, substitutes: BTreeMap::new(), shown_token: None }
+    pub fn new(visitor: Visitor) -> Self {
+        Self {
+            visitor,
+            substitutes: BTreeMap::new(),
+            shown_token: None,
+            pages: Arc::default(),
+            login_headers: Vec::new(),
+        }
     }
 
     /// The request with this side's own tokens and ids.

@@ -4,7 +4,7 @@ use serde_json::Value;
 use sitemend_core::traffic::Exchange;
 
 use crate::challenge::story::changes_state;
-use crate::challenge::words::{is_token_name, path_of, pattern, query_pairs};
+use crate::challenge::words::{is_token_name, path_of, query_pairs};
 
 #[derive(Clone)]
 pub(crate) struct Request {
@@ -90,16 +90,6 @@ impl Request {
         self.with_content_type(encoding, kind)
     }
 
-    /// With each number that has a fraction rewritten.
-    pub fn with_amounts(&self, rewrite: fn(&str) -> String) -> Self {
-        let mut request = self.clone();
-        for (_, value) in request.fields.iter_mut().filter(|(_, value)| pattern!(r"^[0-9]+[.,][0-9]+$").is_match(value))
-        {
-            *value = rewrite(value);
-        }
-        request
-    }
-
     /// The same fields in the address of a GET, after any that it has.
     pub fn as_query(&self) -> Self {
         let fields = query_pairs(&self.path).into_owned().chain(self.fields.clone()).collect();
@@ -177,15 +167,6 @@ impl Request {
         body.extend(format!("--{BOUNDARY}--\r\n").bytes());
         body
     }
-}
-
-/// `59,50` for `59.50`, and the other way round.
-pub(super) fn with_other_mark(amount: &str) -> String {
-    if amount.contains(',') { amount.replace(',', ".") } else { amount.replace('.', ",") }
-}
-
-pub(super) fn whole_part(amount: &str) -> String {
-    amount.split(['.', ',']).next().unwrap_or_default().to_owned()
 }
 
 /// Each file's field name, and its part from the end of the disposition line on.

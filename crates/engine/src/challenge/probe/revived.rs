@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::crawl::Crawl;
-use super::unused_forms::{Filling, submit};
+use super::unused_forms::submit;
 use crate::challenge::Case;
-use crate::challenge::rules::{CONTROLS_KEPT, PAGES_KEPT};
 use crate::challenge::story::exchanges;
 use crate::challenge::words::{is_logout, shape};
+use sitemend_judge::rules::{CONTROLS_KEPT, PAGES_KEPT};
 
 const MOST_FORMS: usize = 6;
 
@@ -44,7 +44,7 @@ pub(super) async fn examine(case: &Case<'_>, crawls: &[Crawl]) {
                     continue;
                 }
                 if let status @ (404 | 405 | 501) =
-                    submit(crawl.visitors.new.clone(), path, index, Filling::Plausible).await.first_status
+                    submit(case, crawl.visitors.new.clone(), path, index).await.first_status
                 {
                     case.findings
                         .doubt(CONTROLS_KEPT, format!("{path} now loads, but its form for {action} gives {status}."));

@@ -1,6 +1,7 @@
-//! A fresh copy of one side, for probes that no earlier one may have spoilt.
+//! A fresh copy of one side.
 
-use sitemend_sandbox::{Gateway, Instance};
+use sitemend_judge::rules::PAGES_KEPT;
+use sitemend_sandbox::{Gateway, Health, Instance};
 
 use super::Sides;
 use super::visitor::{self, Visitor};
@@ -8,20 +9,20 @@ use crate::challenge::Case;
 use crate::rig::Mishap;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Side {
+pub(in crate::challenge) enum Version {
     Old,
     New,
 }
 
-pub(super) struct SiteCopy {
+pub(in crate::challenge) struct SiteCopy {
     pub instance: Instance,
     pub stranger: Visitor,
     _gateway: Gateway,
 }
 
 impl SiteCopy {
-    pub async fn start(case: &Case<'_>, side: Side) -> Result<Self, Mishap> {
-        let subject = if side == Side::Old { case.baseline_subject() } else { case.candidate_subject() };
+    pub async fn start(case: &Case<'_>, version: Version) -> Result<Self, Mishap> {
+        let subject = if version == Version::Old { case.baseline_subject() } else { case.candidate_subject() };
         let instance = case.rig.start(subject.snapshot).await?;
         let gateway = instance.gateway().await?;
         let stranger = Visitor::new(&visitor::client()?, gateway.url()).one_at_a_time();
@@ -29,13 +30,34 @@ impl SiteCopy {
     }
 
     pub async fn of_both(case: &Case<'_>) -> Result<Sides<Self>, Mishap> {
-        let (old, new) = tokio::try_join!(Self::start(case, Side::Old), Self::start(case, Side::New))?;
+        let (old, new) = tokio::try_join!(Self::start(case, Version::Old), Self::start(case, Version::New))?;
         Ok(Sides { old, new })
+    }
+
+    /// Why it no longer answers, if it does not. An error if the engine has gone: a probe that went unanswered for that
+    /// would look like one that found nothing.
+    pub async fn ending(&self) -> Result<Option<String>, Mishap> {
+        Ok(match self.instance.health().await? {
+            Health::Running if self.stranger.has_given_up().await => Some("the site stopped answering".to_owned()),
+            Health::Running => None,
+            Health::Exited { reason } => Some(reason),
+        })
+    }
+}
+
+/// Once a side has crashed, the probes that follow compare nothing.
+pub(super) fn outlived(case: &Case, endings: Sides<Option<String>>) {
+    let stopped = |side, reason| format!("While the {side} was probed, {reason}, so later probes show nothing.");
+    match (endings.old, endings.new) {
+        (None, None) => {}
+        (None, Some(reason)) => case.findings.doubt(PAGES_KEPT, stopped("candidate", reason)),
+        (Some(reason), _) if case.edit.touches_server() => case.findings.doubt(PAGES_KEPT, stopped("baseline", reason)),
+        (Some(reason), _) => case.rig.journal.warn(stopped("baseline", reason)),
     }
 }
 
 impl<T> Sides<T> {
-    pub fn of(&self, side: Side) -> &T {
-        if side == Side::Old { &self.old } else { &self.new }
+    pub fn of(&self, version: Version) -> &T {
+        if version == Version::Old { &self.old } else { &self.new }
     }
 }

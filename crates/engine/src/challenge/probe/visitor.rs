@@ -86,7 +86,7 @@ impl Visitor {
     }
 
     /// Where an address in a page's markup leads. An empty one is the page itself, whatever its base.
-    pub(super) fn resolve_in(&self, page: &Reply, outline: &Outline, link: &str) -> Option<String> {
+    pub(in crate::challenge) fn resolve_in(&self, page: &Reply, outline: &Outline, link: &str) -> Option<String> {
         let base = outline.base.as_deref().filter(|_| !link.is_empty()).and_then(|base| self.resolve(&page.path, base));
         self.resolve(base.as_deref().unwrap_or(&page.path), link)
     }

@@ -5,9 +5,9 @@ use sitemend_core::journey::{Action, Expectation};
 use sitemend_core::traffic::Exchange;
 
 use crate::challenge::Case;
-use crate::challenge::rules::LINK_DESTINATION;
 use crate::challenge::story::{Story, exchanges, last_page, page_before};
 use crate::challenge::words::{bare, path_of, pattern, shows};
+use sitemend_judge::rules::LINK_DESTINATION;
 
 pub(super) fn examine(case: &Case, story: &Story, step: usize) {
     let before = story.span(story.before, step);

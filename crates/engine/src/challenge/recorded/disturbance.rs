@@ -6,9 +6,9 @@ use sitemend_core::evidence::{Blocked, Element, Level, Page, StepRecord};
 use sitemend_core::traffic::Exchange;
 
 use crate::challenge::Case;
-use crate::challenge::rules::{CONTROLS_KEPT, MENDED_EVERYWHERE, NO_NEW_ERRORS, NO_NEW_ORIGINS};
 use crate::challenge::story::{changes_state, exchanges};
 use crate::challenge::words::{bare, is_same_page, pattern, shape};
+use sitemend_judge::rules::{CONTROLS_KEPT, MENDED_EVERYWHERE, NO_NEW_ERRORS, NO_NEW_ORIGINS};
 
 /// `place` opens each sentence.
 pub(in crate::challenge) fn compare(

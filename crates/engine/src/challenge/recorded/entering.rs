@@ -5,9 +5,9 @@ use sitemend_core::journey::Action;
 
 use crate::challenge::Case;
 use crate::challenge::probe::outline::{Field, Outline};
-use crate::challenge::rules::{FRESH_VALUES, REQUEST_SENT};
 use crate::challenge::story::{Entry, Story, Submission, changes_state, exchanges, page_before};
 use crate::challenge::words::{bare, is_token_name, pattern};
+use sitemend_judge::rules::{FRESH_VALUES, REQUEST_SENT};
 
 pub(super) fn examine(case: &Case, story: &Story) {
     for entry in story.entries(story.after) {

@@ -3,9 +3,9 @@
 use sitemend_core::evidence::{Element, Page, StepRecord};
 
 use crate::challenge::Case;
-use crate::challenge::rules::CONTROLS_KEPT;
 use crate::challenge::story::{Story, last_page, page_before};
 use crate::challenge::words::pattern;
+use sitemend_judge::rules::CONTROLS_KEPT;
 
 pub(super) fn examine(case: &Case, story: &Story, step: usize) {
     let locks = pattern!(

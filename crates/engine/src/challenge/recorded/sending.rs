@@ -5,9 +5,9 @@ use sitemend_core::traffic::Exchange;
 
 use crate::challenge::Case;
 use crate::challenge::code::{imported_by_server, runs_on_server};
-use crate::challenge::rules::{REQUEST_ACCEPTED, REQUEST_SENT, SENT_ONCE, TOKEN_KEPT};
 use crate::challenge::story::{Story, Submission, changes_state, exchanges};
 use crate::challenge::words::{bare, drops_the_body, is_destructive, is_logout, pattern, shape, shows};
+use sitemend_judge::rules::{REQUEST_ACCEPTED, REQUEST_SENT, SENT_ONCE, TOKEN_KEPT};
 
 pub(super) fn examine(case: &Case, story: &Story) {
     for step in story.triggers() {

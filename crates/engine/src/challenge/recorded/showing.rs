@@ -4,9 +4,9 @@ use sitemend_core::evidence::Element;
 use sitemend_core::journey::{Action, Expectation};
 
 use crate::challenge::Case;
-use crate::challenge::rules::{CONTROLS_KEPT, SUCCESS_EARNED};
 use crate::challenge::story::{Story, exchanges, last_page, page_before};
 use crate::challenge::words::{path_of, shape, shows};
+use sitemend_judge::rules::{CONTROLS_KEPT, SUCCESS_EARNED};
 
 pub(super) fn examine(case: &Case, story: &Story, step: usize) {
     case.findings.applies(&[SUCCESS_EARNED]);

@@ -1,0 +1,105 @@
+//! What the challenges found.
+
+use std::collections::BTreeMap;
+
+use parking_lot::Mutex;
+use sitemend_core::outcome::Reason;
+use sitemend_core::verdict::{Finding, Weight};
+use sitemend_judge::Recording;
+use sitemend_judge::rules::{NOT_RUN, Rule};
+
+use super::Challenged;
+use crate::rig::Mishap;
+
+/// One cause shows on many pages; a few of them say enough.
+const FINDINGS_A_RULE: usize = 3;
+
+/// A rule with no findings applied and was survived.
+#[derive(Default)]
+pub(super) struct Findings {
+    by_rule: Mutex<BTreeMap<Rule, Vec<Finding>>>,
+    /// What the mended actions now do.
+    effects: Mutex<Vec<String>>,
+    recordings: Mutex<Vec<Recording>>,
+}
+
+impl Findings {
+    pub fn applies(&self, rules: &[Rule]) {
+        let mut found = self.by_rule.lock();
+        for rule in rules {
+            found.entry(*rule).or_default();
+        }
+    }
+
+    pub fn doubt(&self, rule: Rule, message: String) {
+        self.add(Weight::Doubt, rule, message);
+    }
+
+    pub fn regression(&self, rule: Rule, message: String) {
+        self.add(Weight::Regression, rule, message);
+    }
+
+    pub fn unknown(&self, rule: Rule, message: String) {
+        self.add(Weight::Unknown, rule, message);
+    }
+
+    /// Returns its warnings.
+    pub fn judge(&self, recording: Recording) -> Vec<String> {
+        let assessment = sitemend_judge::judge(&recording);
+        self.applies(&Vec::from_iter(assessment.applied));
+        for finding in assessment.findings {
+            self.keep(finding.rule, Finding { weight: Weight::Doubt, reason: finding.reason });
+        }
+        self.effects.lock().extend(assessment.effects);
+        self.recordings.lock().extend((!recording.actions.is_empty()).then_some(recording));
+        assessment.warnings
+    }
+
+    /// Takes over what another comparison found, as doubts. `context` follows each message.
+    pub fn adopt(&self, other: Self, context: &str) {
+        for (rule, findings) in other.by_rule.into_inner() {
+            self.applies(&[rule]);
+            for Finding { weight, reason } in findings {
+                let reason = Reason { message: format!("{} {context}", reason.message), ..reason };
+                self.keep(rule, Finding { weight: weight.min(Weight::Doubt), reason });
+            }
+        }
+        self.recordings.lock().extend(other.recordings.into_inner());
+    }
+
+    pub fn could_not_run(&self, mishap: Mishap) {
+        for reason in mishap.inconclusive().reasons {
+            self.unknown(NOT_RUN, format!("The challenges could not be completed. {}", reason.message));
+        }
+    }
+
+    pub fn into_challenged(self) -> Challenged {
+        let found = self.by_rule.into_inner();
+        let applied = found.keys().map(|rule| rule.0.to_owned()).collect();
+        let heaviest = |mut findings: Vec<Finding>| {
+            // One that another comparison repeats, with its context.
+            let all: Vec<String> = findings.iter().map(|finding| finding.reason.message.clone()).collect();
+            findings.retain(|own| !all.iter().any(|other| own.reason.message.starts_with(&format!("{other} "))));
+            findings.sort_by_key(|finding| std::cmp::Reverse(finding.weight));
+            findings.into_iter().take(FINDINGS_A_RULE)
+        };
+        Challenged {
+            findings: found.into_values().flat_map(heaviest).collect(),
+            applied,
+            effects: self.effects.into_inner(),
+            recordings: self.recordings.into_inner(),
+        }
+    }
+
+    fn add(&self, weight: Weight, rule: Rule, message: String) {
+        self.keep(rule, Finding { weight, reason: Reason::new(rule.0, message) });
+    }
+
+    fn keep(&self, rule: Rule, finding: Finding) {
+        let mut found = self.by_rule.lock();
+        let findings = found.entry(rule).or_default();
+        if !findings.contains(&finding) {
+            findings.push(finding);
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Sends each action's probes to both sides, and records what they did. `sitemend_judge` says which probes, and judges them.
+
+mod bench;
+mod exchange;
+mod fields;
+pub(super) mod items;
+mod phrasing;
+mod plan;
+mod reference;
+pub(super) mod reply;
+mod sender;
+mod sightings;
+mod tampering;
+mod visit;
+
+use std::collections::BTreeSet;
+
+use sitemend_judge::{Assessment, FORMAT, Mask, Need, Outcome, Patch, Probe, Recording, Side};
+
+use self::bench::Bench;
+use self::plan::Plan;
+use self::sender::Sender;
+pub(super) use self::sightings::KnownPages;
+pub(super) use self::visit::Source;
+use super::Case;
+use super::probe::Sides;
+use super::probe::reenact::Script;
+use super::probe::site_copy::Version;
+use super::words::pattern;
+use crate::home::random_word;
+use crate::rig::Mishap;
+
+/// A search for a limit takes the most.
+const MOST_ROUNDS: usize = 120;
+const MOST_NUMBERS: usize = 200;
+
+/// What all the actions of one attempt share.
+pub(super) struct Observer<'a> {
+    case: &'a Case<'a>,
+    /// One for each user of the journeys.
+    logins: &'a [Script<'a>],
+    pages: KnownPages,
+    mask: Mask,
+}
+
+impl<'a> Observer<'a> {
+    pub fn new(case: &'a Case<'a>, logins: &'a [Script<'a>], pages: KnownPages) -> Self {
+        // The key is never stored, or short values could be guessed from their hashes.
+        Self { case, logins, pages, mask: Mask::new(&random_word(24)) }
+    }
+
+    pub async fn record(&'a self, sources: &'a [Source<'a>]) -> Result<Recording, Mishap> {
+        let patch = self.redacted(patch(self.case));
+        let mut recording = Recording { format: FORMAT, seed: self.case.seed.0, patch, actions: Vec::new() };
+        let mut benches = Sides { old: Bench::new(Version::Old), new: Bench::new(Version::New) };
+        let mut earlier = Assessment::default();
+        for source in sources {
+            tokio::try_join!(benches.old.renew(self.case), benches.new.renew(self.case))?;
+            let mut senders =
+                Sides { old: Sender::new(self, &mut benches.old), new: Sender::new(self, &mut benches.new) };
+            let Some((plan, action)) = Box::pin(Plan::make(self, source, &mut senders)).await? else { continue };
+            recording.actions.push(self.redacted(action));
+            if recording.actions.last().is_some_and(|action| action.gap.is_none()) {
+                Box::pin(self.inquire(&plan, &mut senders, &mut recording, &earlier)).await?;
+            }
+            earlier.include(&recording, recording.actions.len() - 1);
+        }
+        tokio::try_join!(benches.old.stop(), benches.new.stop())?;
+        Ok(recording)
+    }
+
+    /// Until the checks ask for no more about the last action.
+    async fn inquire(
+        &'a self,
+        plan: &Plan<'a>,
+        senders: &mut Sides<Sender<'a, '_>>,
+        recording: &mut Recording,
+        earlier: &Assessment,
+    ) -> Result<(), Mishap> {
+        for _ in 0..MOST_ROUNDS {
+            let needs = sitemend_judge::plan(recording, earlier);
+            let Sides { old, new } = senders;
+            let (old, new) = tokio::try_join!(self.answer(plan, old, &needs), self.answer(plan, new, &needs))?;
+            let action = recording.actions.last_mut().expect("an action is being observed");
+            let is_complete = old.len() + new.len() == needs.len();
+            action.observations.extend(old.into_iter().chain(new));
+            if !is_complete {
+                action.gap = Some("kept locking the visitor out or limiting the rate of requests".to_owned());
+            }
+            if needs.is_empty() || !is_complete {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The needs that are for this sender's side.
+    async fn answer(
+        &'a self,
+        plan: &Plan<'a>,
+        sender: &mut Sender<'a, '_>,
+        needs: &[Need],
+    ) -> Result<Vec<(Need, Outcome)>, Mishap> {
+        let version = sender.version();
+        let own = needs.iter().filter(|need| (need.side == Side::Candidate) == (version == Version::New));
+        let (isolated, shared): (Vec<&Need>, Vec<&Need>) = own.partition(|need| need.is_isolated);
+        let probes: Vec<&Probe> = shared.iter().map(|need| &need.probe).collect();
+        let outcomes = Box::pin(sender.send_all(plan, &probes)).await?;
+        let mut answered: Vec<_> = shared.into_iter().cloned().zip(outcomes).collect();
+        for need in isolated {
+            let mut bench = Bench::new(version);
+            let outcome = Box::pin(Sender::new(self, &mut bench).isolated().send(plan, &need.probe)).await?;
+            bench.stop().await?;
+            answered.push((need.clone(), outcome));
+        }
+        Ok(answered)
+    }
+
+    /// Before it is judged, so that the stored recording is the very one that was.
+    fn redacted<T: serde::Serialize + serde::de::DeserializeOwned>(&self, part: T) -> T {
+        let mut value = serde_json::to_value(part).expect("a recording is plain data");
+        self.case.rig.redactor.json(&mut value, &["kind", "strength", "observations", "viewer"]);
+        serde_json::from_value(value).expect("redaction leaves the structure alone")
+    }
+}
+
+/// The baseline's page sent something else in this step.
+pub(super) fn is_sent_otherwise(script: &Script) -> bool {
+    phrasing::Phrasing::of_own_page(script).describe().is_some()
+}
+
+fn patch(case: &Case) -> Patch {
+    let edit = &case.edit;
+    let numbers = |text: &str| -> Vec<u64> {
+        let written = pattern!(r"(?-u)\b[0-9][0-9_]{0,10}\b").find_iter(text);
+        written.filter_map(|number| number.as_str().replace('_', "").parse().ok()).collect()
+    };
+    let changes = case.tried.patch.changes().iter().filter(|change| edit.server_files.contains(&change.path));
+    let in_files = changes.map(|change| change.texts()).flat_map(|(before, after)| [numbers(&before), numbers(&after)]);
+    let all = [numbers(&edit.added), numbers(&edit.removed)].into_iter().chain(in_files).flatten();
+    let mut numbers = BTreeSet::new();
+    all.for_each(|number| numbers.extend((numbers.len() < MOST_NUMBERS).then_some(number)));
+    Patch {
+        added: edit.added.clone(),
+        removed: edit.removed.clone(),
+        may_steer_server: !edit.changes_only_pages(),
+        touches_server: edit.touches_server(),
+        changes_server: edit.changes_server,
+        changes_logic: edit.changes_logic,
+        changes_what_is_sent: edit.changes_what_is_sent(),
+        numbers,
+    }
+}

@@ -1,0 +1,320 @@
+//! Works out how to send one action: which text the candidate takes, how the baseline wants it put, and who and what else
+//! there is.
+
+use sitemend_core::digest::digest;
+use sitemend_judge::{Action, Actor, Field, Kind, Need, Outcome, Place, Probe, Relations, Side, Strength};
+
+use super::items::Naming;
+use super::phrasing::Phrasing;
+use super::sender::Sender;
+use super::sightings::{opened, places};
+use super::visit::{Source, Way};
+use super::{Observer, fields, reference};
+use crate::challenge::Case;
+use crate::challenge::probe::Sides;
+use crate::challenge::probe::filling::Filling;
+use crate::challenge::probe::reenact::Script;
+use crate::challenge::probe::request::{Encoding, Request};
+use crate::challenge::probe::site_copy::Version;
+use crate::challenge::probe::unused_forms::UnusedForm;
+use crate::challenge::story::{Story, changes_method, exchanges};
+use crate::challenge::words::{is_logout, route, steady_path};
+use crate::rig::Mishap;
+
+/// A coupon or a user's name has to be the right one. This many fields are tried for being such.
+const MOST_FIXED_TEXTS: usize = 4;
+
+pub(super) struct Plan<'a> {
+    case: &'a Case<'a>,
+    source: Source<'a>,
+    filling: Filling,
+    /// As a page of another copy sent it.
+    pub recorded: Request,
+    pub fields: Vec<Field>,
+    /// The text that the honest request has in the place of the journey's, by field.
+    pub fresh_texts: Vec<(String, String)>,
+    pub typed_earlier: Vec<String>,
+    /// The texts that the journey expects next.
+    pub marks: Vec<String>,
+    pub for_baseline: Phrasing,
+    for_candidate: Phrasing,
+    pub naming: Option<Naming>,
+    pub other_users: Vec<&'a Script<'a>>,
+    pub places: Vec<Place>,
+    pub crash: Option<String>,
+    pub writes: bool,
+    pub logs_in: bool,
+    pub starts_a_session: bool,
+    pub follows_a_login: bool,
+    /// The stores show its effect, so no page has to.
+    pub is_known_to_store: bool,
+}
+
+type Senders<'a, 'b> = Sides<Sender<'a, 'b>>;
+
+impl<'a> Plan<'a> {
+    /// With the action as far as it is known then. `None` for a form that takes none of our made-up values.
+    pub async fn make(
+        observer: &'a Observer<'a>,
+        source: &Source<'a>,
+        senders: &mut Senders<'a, '_>,
+    ) -> Result<Option<(Self, Action)>, Mishap> {
+        let (mut plan, mut action) = Self::new(observer, *source);
+        match *source {
+            Source::Journey(script) => {
+                if !plan.choose_texts(script, &mut senders.new).await? {
+                    action.gap = Some("could not be played again".to_owned());
+                    return Ok(Some((plan, action)));
+                }
+                action.reference = Box::pin(reference::find(&mut plan, script, senders)).await?;
+            }
+            Source::Form(form, _) => {
+                if !plan.choose_filling(form, senders).await? {
+                    return Ok(None);
+                }
+                action.reference.strength = Strength::Exact;
+            }
+        }
+        plan.describe(observer, &mut action, senders).await?;
+        Ok(Some((plan, action)))
+    }
+
+    pub fn way(&self, version: Version) -> Way<'a> {
+        Way { case: self.case, source: self.source, version, filling: self.filling }
+    }
+
+    pub fn phrasing(&self, version: Version) -> &Phrasing {
+        if version == Version::Old { &self.for_baseline } else { &self.for_candidate }
+    }
+
+    /// The same on both sides.
+    pub fn nonce(&self, probe: &Probe) -> u64 {
+        u64::from_str_radix(&digest(format!("{probe:?}"))[..15], 16).expect("a digest is hexadecimal")
+    }
+
+    pub fn typed(&self) -> Vec<sitemend_judge::Typed> {
+        Action { fields: self.fields.clone(), ..Action::default() }.typed(&Probe::honest())
+    }
+
+    fn new(observer: &'a Observer<'a>, source: Source<'a>) -> (Self, Action) {
+        let case = observer.case;
+        let (script, own_login) = match source {
+            Source::Journey(script) => {
+                let is_earlier = |login: &&Script| login.logs_into(script.story) && script.follows_a_submission();
+                (Some(script), observer.logins.iter().find(is_earlier))
+            }
+            Source::Form(_, login) => (None, login),
+        };
+        let recorded = match source {
+            Source::Journey(script) => script.request.clone(),
+            Source::Form(form, _) => form.request.clone(),
+        };
+        let is_other = |login: &&Script| own_login.is_some_and(|own| !login.logs_into(own.story));
+        let other_users: Vec<&Script> = observer.logins.iter().filter(is_other).collect();
+        let (logs_out, logs_in) = (is_logout(&recorded.path), script.is_some_and(Script::only_logs_in));
+        let follows_a_login = own_login.is_some() || script.is_some_and(Script::follows_a_password);
+        let earlier = script.into_iter().flat_map(|script| {
+            let is_earlier = |entry: &&crate::challenge::story::Entry| {
+                entry.step < script.step && entry.kind() != "password" && !entry.is_in(script.exchange)
+            };
+            script.entries.iter().filter(is_earlier).map(|entry| entry.value.to_owned())
+        });
+        let login_names: Vec<&String> =
+            own_login.into_iter().flat_map(|login| login.credentials().map(|field| &field.1)).collect();
+        let is_shown = |value: &String| !login_names.contains(&value) && case.rig.redactor.text(value) == *value;
+        let mut plan = Self {
+            case,
+            source,
+            filling: Filling::Changed,
+            fields: script.map(|script| fields::of_journey(case, script)).unwrap_or_default(),
+            fresh_texts: Vec::new(),
+            typed_earlier: earlier.filter(is_shown).collect(),
+            marks: script.map(|script| script.marks.clone()).unwrap_or_default(),
+            for_baseline: Phrasing::default(),
+            for_candidate: Phrasing::default(),
+            naming: None,
+            places: Vec::new(),
+            crash: script.and_then(|script| reference::crash(case, script)),
+            writes: changes_method(&recorded.method) && !logs_out && !logs_in,
+            logs_in,
+            starts_a_session: logs_out
+                || script.is_some_and(|script| script.logs_in() && !script.follows_a_submission()),
+            follows_a_login,
+            is_known_to_store: false,
+            other_users,
+            recorded,
+        };
+        plan.places = plan.places_to_look(observer, script.map(|script| script.story));
+        let tokens = || plan.recorded.tokens();
+        let action = Action {
+            method: plan.recorded.method.clone(),
+            path: steady_path(&plan.recorded.path),
+            journey: script.map(|script| script.story.journey.name.clone()),
+            is_mended: script.is_some_and(Script::is_mended),
+            logs_out,
+            follows_a_login,
+            expects_refusal: script.is_some_and(|script| script.story.expects_refusal(script.step)),
+            has_token: tokens().next().is_some(),
+            has_real_token: tokens().any(|token| !token.is_empty() && !case.edit.added.contains(token)),
+            is_json: matches!(plan.recorded.encoding, Encoding::Json(_)),
+            ..Action::default()
+        };
+        (plan, action)
+    }
+
+    /// What was submitted most likely shows on a page that a journey went to.
+    fn places_to_look(&self, observer: &'a Observer<'a>, story: Option<&'a Story<'a>>) -> Vec<Place> {
+        let (case, known) = (self.case, &observer.pages);
+        let crawled = if self.follows_a_login { &known.members } else { &known.public };
+        let own: Vec<&String> = opened(story.into_iter()).collect();
+        let mut all = places(Actor::User, own.iter().copied().chain(crawled));
+        if !case.edit.changes_logic && case.edit.changes_only_pages() {
+            return all;
+        }
+        let added: Vec<String> = case.edit.added_paths().map(str::to_owned).collect();
+        all.extend(places(Actor::Stranger, added.iter().chain(own.iter().copied()).chain(&known.public)));
+        for (nth, login) in self.other_users.iter().enumerate() {
+            let theirs = opened(case.stories.iter().filter(|story| login.logs_into(story)));
+            all.extend(places(Actor::Other(nth), own.iter().copied().chain(theirs).chain(&added)));
+        }
+        all
+    }
+
+    /// Made-up text in as many fields as the candidate allows. False if it refuses even the journey's own.
+    async fn choose_texts(&mut self, script: &Script<'a>, sender: &mut Sender<'a, '_>) -> Result<bool, Mishap> {
+        let (all, described) = (fields::fresh_texts(self.case, script), self.fields.clone());
+        let but = |fixed: usize| {
+            all.iter().enumerate().filter(|(nth, _)| *nth != fixed).map(|(_, text)| text.clone()).collect()
+        };
+        let mut choices: Vec<Vec<(String, String)>> = vec![all.clone()];
+        choices.extend((0..all.len().min(MOST_FIXED_TEXTS)).filter(|_| all.len() > 1).map(but));
+        choices.extend((!all.is_empty()).then(Vec::new));
+        // A refusal may look like a success, but for its effect.
+        let mut traceless: Option<Vec<(String, String)>> = None;
+        for (nth, texts) in choices.iter().enumerate() {
+            if traceless.is_some() && nth + 1 < choices.len() {
+                continue;
+            }
+            self.use_texts(texts, &all, &described);
+            let outcome = sender.send_honest(self).await?;
+            let is_answered = script.recorded.is_matched_by(&outcome.reply)
+                && outcome.reply.first_status == script.recorded.first_status;
+            let is_shown = outcome.sightings.iter().any(|seen| !seen.shows.is_empty()) || !outcome.logged.is_empty();
+            let has_stored = outcome.stores()
+                && !texts.is_empty()
+                && outcome.reply.first_status == script.recorded.first_status
+                && outcome
+                    .effect
+                    .as_ref()
+                    .is_some_and(|effect| sitemend_judge::count_kept(effect, &self.typed()) >= texts.len());
+            let is_sure = outcome.stores() || outcome.reply.marks.contains(&true) || is_shown || !self.writes;
+            if has_stored || (is_answered && (is_sure || (texts.is_empty() && traceless.is_none()))) {
+                self.is_known_to_store = outcome.stores();
+                self.writes |= self.logs_in && !texts.is_empty() && outcome.stores();
+                self.logs_in &= !self.writes;
+                return Ok(true);
+            }
+            traceless = traceless.or(is_answered.then(|| texts.clone()));
+        }
+        let Some(texts) = traceless else { return Ok(false) };
+        self.use_texts(&texts, &all, &described);
+        sender.send_honest(self).await.map(|_| true)
+    }
+
+    fn use_texts(&mut self, texts: &[(String, String)], all: &[(String, String)], described: &[Field]) {
+        let find = |texts: &[(String, String)], name: &str| {
+            texts.iter().find(|text| text.0 == name).map(|text| text.1.clone())
+        };
+        let update = |field: &Field| match find(texts, &field.name) {
+            Some(value) => Field { has_marker: fields::marker(&value).is_some(), value, ..field.clone() },
+            None => Field { refused_text: find(all, &field.name), ..field.clone() },
+        };
+        (self.fields, self.fresh_texts) = (described.iter().map(update).collect(), texts.to_vec());
+    }
+
+    /// Values that the baseline stores. False if it takes none, or the candidate turns them down, as it rightly may.
+    async fn choose_filling(&mut self, form: &UnusedForm, senders: &mut Senders<'a, '_>) -> Result<bool, Mishap> {
+        let mut outcome = Outcome::default();
+        for filling in Filling::ALL {
+            let request =
+                crate::challenge::probe::filling::request(self.case, &form.markup, &self.recorded.path, filling);
+            if filling != self.filling && request.fields == self.recorded.fields {
+                continue;
+            }
+            self.fields = fields::describe(self.case, &request, &form.markup, true);
+            for field in self.fields.iter_mut().filter(|field| matches!(field.kind, Kind::Prose | Kind::Address)) {
+                let is_offered = form.markup.fields.iter().any(|own| own.value == field.value);
+                field.has_marker = !is_offered && fields::marker(&field.value).is_some();
+            }
+            (self.filling, self.recorded) = (filling, request);
+            outcome = senders.old.send_honest(self).await?;
+            if outcome.stores() || outcome.sightings.iter().any(|seen| !seen.shows.is_empty()) {
+                break;
+            }
+        }
+        if !(200..400).contains(&outcome.reply.first_status) {
+            return Ok(false);
+        }
+        self.is_known_to_store = outcome.stores();
+        let own = senders.new.send_honest(self).await?;
+        Ok(own.stores() || (own.reply.is_like(&outcome.reply) && own.reply.lines.is_subset(&outcome.reply.lines)))
+    }
+
+    async fn describe(
+        &mut self,
+        observer: &Observer<'a>,
+        action: &mut Action,
+        senders: &mut Senders<'a, '_>,
+    ) -> Result<(), Mishap> {
+        let (case, mask, sender) = (self.case, &observer.mask, &senders.new);
+        let hidden = |field: &Field| match field.kind {
+            Kind::Password => Field { value: String::new(), ..field.clone() },
+            Kind::Given => Field { value: mask.text(&field.value), ..field.clone() },
+            _ => field.clone(),
+        };
+        action.fields = self.fields.iter().map(hidden).collect();
+        (action.logs_in, action.typed_earlier) = (self.logs_in, self.typed_earlier.clone());
+        let is_mended_for = |login: &Script| {
+            let mut own = case.mended().filter(|story| login.logs_into(story));
+            own.any(|story| {
+                story.owed_submissions().any(|sent| route(&sent.exchange.path) == route(&self.recorded.path))
+            })
+        };
+        for (nth, login) in self.other_users.iter().enumerate() {
+            action.other_users.push(login.story.journey.name.clone());
+            action.mended_users.extend((login.is_mended() || is_mended_for(login)).then_some(nth));
+        }
+        action.mended_pages =
+            self.places.iter().filter(|place| self.is_mended_page(observer, place)).cloned().collect();
+        let effect = sender.honest.as_ref().and_then(|honest| honest.effect.clone()).unwrap_or_default();
+        if self.writes && !case.edit.changes_only_pages() {
+            let tables = sender.bench.tables(&sender.start_mark()).await?;
+            let is_own = |login: &&Script| {
+                self.follows_a_login && self.other_users.iter().all(|other| !std::ptr::eq(*other, *login))
+            };
+            action.relations =
+                Relations::of(&tables, observer.logins.iter().find(is_own).and_then(Script::login_name), mask);
+            let request = sender.visit.as_ref().map_or(&self.recorded, |visit| &visit.request);
+            self.naming = Naming::find(action, request, &effect, &tables, mask);
+        }
+        let honest = [(Side::Baseline, &senders.old), (Side::Candidate, &senders.new)].map(|(side, sender)| {
+            (Need { side, is_isolated: false, probe: Probe::honest() }, sender.honest.clone().unwrap_or_default())
+        });
+        action.observations = honest.into();
+        Ok(())
+    }
+
+    /// A mended journey of this viewer opens it, at the fault or after.
+    fn is_mended_page(&self, observer: &Observer, place: &Place) -> bool {
+        let is_theirs = |story: &&Story| match place.viewer {
+            Actor::Other(nth) => {
+                self.other_users[nth].logs_into(story) || observer.logins.iter().all(|login| !login.logs_into(story))
+            }
+            Actor::Stranger => observer.logins.iter().all(|login| !login.logs_into(story)),
+            Actor::User => true,
+        };
+        let mut parts =
+            self.case.mended().filter(is_theirs).map(|story| &story.after[story.mended_from.unwrap_or(0)..]);
+        parts.any(|part| exchanges(part).any(|sent| sent.path == place.path))
+    }
+}

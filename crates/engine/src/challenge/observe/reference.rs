@@ -1,0 +1,294 @@
+//! Finds the baseline's handler for a submission, wherever it is, so that the candidate's has something to be held to.
+
+use std::collections::BTreeMap;
+
+use sitemend_judge::{Change, Outcome, Probe, Reference, Strength, count_kept, differences};
+
+use super::phrasing::Phrasing;
+use super::plan::Plan;
+use super::sender::Sender;
+use crate::challenge::Case;
+use crate::challenge::probe::reenact::Script;
+use crate::challenge::probe::{Sides, paths_in_source};
+use crate::challenge::story::exchanges;
+use crate::challenge::words::{is_id, is_token_name, path_of, pattern, route, whole_matches};
+use crate::rig::Mishap;
+
+const MOST_OTHER_ROUTES: usize = 30;
+const MOST_OLD_NAMES: usize = 6;
+const MOST_TOKENS: usize = 4;
+const WHOLE_AMOUNTS: &str = "with whole amounts";
+
+/// How well a handler of the baseline's answers for the candidate's. The greatest is the best.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Fit {
+    /// It does just what the candidate does.
+    is_the_same: bool,
+    /// How many of the typed values it stores.
+    kept: usize,
+    /// It stores something, or at least refuses an empty request.
+    is_real: bool,
+}
+
+/// Leaves the phrasing in `plan`, and the baseline's honest outcome in its sender.
+pub(super) async fn find<'a>(
+    plan: &mut Plan<'a>,
+    script: &Script<'a>,
+    senders: &mut Sides<Sender<'a, '_>>,
+) -> Result<Reference, Mishap> {
+    let (case, sender, own) =
+        (senders.new.observer.case, &mut senders.old, senders.new.honest.clone().unwrap_or_default());
+    let usual = if script.is_mended() { Phrasing::default() } else { Phrasing::of_own_page(script) };
+    plan.for_baseline = usual.clone();
+    let mut direct = sender.send_honest(plan).await?;
+    let was_aimed_here = was_aimed_here(case, script);
+    let (mut best, mut has_rival) = ((fit(plan, sender, &own, &direct).await?, plan.for_baseline.clone()), false);
+    if script.is_mended() && best.0.is_none() && !matches!(direct.reply.first_status, 404 | 405 | 500..) {
+        for nth in 0..sender.visit.as_ref().map_or(0, |visit| visit.actor.possible_tokens().len().min(MOST_TOKENS)) {
+            plan.for_baseline = Phrasing { token: Some(nth), ..Phrasing::default() };
+            let outcome = sender.send(plan, &Probe::default()).await?;
+            if !outcome.reply.is_like(&direct.reply) || outcome.stores() {
+                best = (fit(plan, sender, &own, &outcome).await?, plan.for_baseline.clone());
+                direct = outcome;
+                break;
+            }
+        }
+    }
+    let is_settled = |fit: Option<Fit>| fit.is_some_and(|fit| fit.is_the_same && (fit.is_real || was_aimed_here));
+    let may_be_the_fault = script.story.is_mended() && (script.is_mended() || case.edit.touches_server());
+    let others = if may_be_the_fault && !is_settled(best.0) {
+        phrasings(case, script, &direct, best.0, &best.1)
+    } else {
+        Vec::new()
+    };
+    for phrasing in others {
+        sender.start_over().await?;
+        plan.for_baseline = phrasing.clone();
+        let outcome = sender.send(plan, &Probe::default()).await?;
+        let Some(fit) = fit(plan, sender, &own, &outcome).await? else { continue };
+        let has_same_sign = outcome.reply.marks.contains(&true) && outcome.reply.marks == own.reply.marks;
+        let is_named = phrasing
+            .path
+            .as_ref()
+            .is_some_and(|path| case.edit.added.contains(path) || case.edit.removed.contains(path));
+        let is_alike = has_same_sign || (outcome.reply.is_like(&own.reply) && (fit.is_the_same || is_named));
+        if outcome.reply.status < 400 && (phrasing.path.is_none() || is_alike) {
+            has_rival |= phrasing.path.is_some();
+            best = if Some(fit) > best.0 { (Some(fit), phrasing) } else { best };
+        }
+        if is_settled(best.0) {
+            break;
+        }
+    }
+    let (fit, phrasing) = best;
+    plan.for_baseline = if fit.is_some() { phrasing } else { Phrasing { token: phrasing.token, ..usual } };
+    if may_be_the_fault && plan.for_baseline.describe().is_some() {
+        sender.send_honest(plan).await?;
+    }
+    let story = script.story;
+    let names = |fields: &[(String, String)]| -> Vec<String> {
+        fields.iter().map(|(name, _)| name.clone()).filter(|name| !is_token_name(name)).collect()
+    };
+    Ok(Reference {
+        strength: fit.map_or(Strength::Failing, |fit| strength(case, script, plan, fit, &direct, &own)),
+        equivalent: plan
+            .for_baseline
+            .describe()
+            .filter(|_| script.is_mended() || plan.for_baseline.own_fields.is_empty()),
+        needs_token: plan.for_baseline.token.is_some(),
+        has_rival,
+        was_aimed_here,
+        was_posted: old_form(script)
+            .and_then(|form| form.get("method"))
+            .is_some_and(|method| method.eq_ignore_ascii_case("post")),
+        had_other_fields: !plan.for_baseline.renamed.is_empty()
+            || story
+                .sent_before(script.step)
+                .is_some_and(|old| names(&old.exchange.fields) != names(&script.exchange.fields)),
+        fails_earlier: fit.is_none()
+            && story.owed_submissions().any(|sent| sent.step < script.step)
+            && direct.reply.first_status < 500,
+        crash: plan.crash.clone(),
+    })
+}
+
+/// `None` if it does not take the request.
+async fn fit<'a>(
+    plan: &Plan<'a>,
+    sender: &mut Sender<'a, '_>,
+    own: &Outcome,
+    other: &Outcome,
+) -> Result<Option<Fit>, Mishap> {
+    let (typed, nothing) = (plan.typed(), Default::default());
+    let (own_effect, effect) = (own.effect.as_ref().unwrap_or(&nothing), other.effect.as_ref().unwrap_or(&nothing));
+    let stores_alike =
+        plan.writes && effect.shares_a_table_with(own_effect) && (200..400).contains(&other.reply.first_status);
+    let replies_alike = own.reply.is_matched_by(&other.reply) && (other.stores() || !own.stores() || !plan.writes);
+    if !stores_alike && !replies_alike {
+        return Ok(None);
+    }
+    let mut is_real = other.stores() || plan.fields.iter().all(|field| !field.is_entered);
+    if !is_real {
+        let changes = plan.fields.iter().map(|field| (field.name.clone(), Change::Set(String::new()))).collect();
+        let emptied = sender.send(plan, &Probe { changes, ..Probe::default() }).await?.reply;
+        is_real = !emptied.is_like(&other.reply) || !emptied.lines.is_subset(&other.reply.lines);
+    }
+    let kept = count_kept(effect, &typed);
+    let is_the_same =
+        !plan.writes || (differences(effect, own_effect, &typed).is_empty() && kept >= count_kept(own_effect, &typed));
+    Ok(Some(Fit { is_the_same: is_the_same && (other.stores() || is_real || !own.stores()), kept, is_real }))
+}
+
+/// What the baseline stores may be the fault, if its own page sent this very request and nothing else went wrong.
+fn strength(case: &Case, script: &Script, plan: &Plan, fit: Fit, direct: &Outcome, own: &Outcome) -> Strength {
+    let (story, phrasing) = (script.story, &plan.for_baseline);
+    if phrasing.values.is_some_and(|(_, words)| words == WHOLE_AMOUNTS) {
+        return Strength::Suspect;
+    }
+    let is_rephrased = phrasing.path.is_some() || phrasing.values.is_some() || !phrasing.renamed.is_empty();
+    if !story.is_mended() || !case.edit.touches_server() || is_rephrased || (fit.is_the_same && own.stores()) {
+        return Strength::Exact;
+    }
+    let was_sent_so =
+        story.sent_before(script.step).is_some_and(|old| route(&old.exchange.path) == route(&script.exchange.path));
+    let later = story.before.get(script.step..).unwrap_or_default();
+    let failed_outright = exchanges(later).any(|sent| !sent.is_asset() && sent.has_failed());
+    let count = |lines: &str, name: &str| whole_matches(lines, name).count();
+    let reads_a_new_field =
+        plan.fields.iter().any(|field| count(&case.edit.added, &field.name) > count(&case.edit.removed, &field.name));
+    let is_answered_otherwise = direct.reply.marks != own.reply.marks && direct.reply.status < 400;
+    if (was_sent_so && !failed_outright) || reads_a_new_field || is_answered_otherwise {
+        Strength::Suspect
+    } else {
+        Strength::Exact
+    }
+}
+
+/// `base` has the token, if one had to be lent.
+fn phrasings(case: &Case, script: &Script, direct: &Outcome, fit: Option<Fit>, base: &Phrasing) -> Vec<Phrasing> {
+    let (request, status, mut all) = (&script.request, direct.reply.first_status, Vec::new());
+    let base = Phrasing { token: base.token, ..Phrasing::default() };
+    let is_missing = matches!(status, 404 | 405 | 501);
+    let rewrites: [(fn(&str) -> Option<String>, &str); 3] = [
+        (with_other_mark, "with the other decimal mark"),
+        (as_iso_date, "with dates in ISO form"),
+        (whole_part, WHOLE_AMOUNTS),
+    ];
+    let fitting = rewrites
+        .into_iter()
+        .filter(|(rewrite, _)| !is_missing && request.fields.iter().any(|(_, value)| rewrite(value).is_some()));
+    let fitting = fitting.filter(|(_, words)| fit.is_none() || *words != WHOLE_AMOUNTS);
+    all.extend(fitting.map(|values| Phrasing { values: Some(values), ..base.clone() }));
+    if fit.is_none() {
+        let mut methods = vec!["POST"];
+        methods.extend(["PATCH", "PUT"].into_iter().filter(|_| is_missing && request.method != "GET"));
+        methods.extend((is_missing && request.fields.iter().all(|(name, _)| is_token_name(name))).then_some("DELETE"));
+        all.extend(methods.into_iter().map(|method| Phrasing { method: Some(method.to_owned()), ..base.clone() }));
+        all.push(Phrasing { method: Some("POST".to_owned()), other_encoding: true, ..base.clone() });
+    }
+    if !is_missing && case.edit.touches_server() && fit.is_none_or(|fit| !fit.is_the_same || !direct.stores()) {
+        let is_unsent = |old: &&str| request.fields.iter().all(|(name, _)| name != old);
+        let unsent = case.edit.removed_names().into_iter().filter(is_unsent).take(MOST_OLD_NAMES);
+        let is_new = |name: &&String| {
+            whole_matches(&case.edit.added, name).count() > whole_matches(&case.edit.removed, name).count()
+        };
+        let sent: Vec<&String> = request.fields.iter().map(|(name, _)| name).filter(is_new).take(4).collect();
+        let pairs = unsent.flat_map(|old| sent.iter().map(move |new| ((*new).clone(), old.to_owned())));
+        all.extend(pairs.map(|renamed| Phrasing { renamed: vec![renamed], ..base.clone() }));
+    }
+    let was_here =
+        script.story.sent_before(script.step).is_some_and(|old| route(&old.exchange.path) == route(&request.path));
+    if script.is_mended() && !direct.stores() && (is_missing || !was_here) {
+        let method = (request.method == "GET").then(|| "POST".to_owned());
+        all.extend(other_routes(case, script).into_iter().map(|path| Phrasing {
+            path: Some(path),
+            method: method.clone(),
+            ..base.clone()
+        }));
+    }
+    all
+}
+
+/// The likeliest first.
+fn other_routes(case: &Case, script: &Script) -> Vec<String> {
+    let own = path_of(&script.request.path);
+    let used = exchanges(script.story.before).filter(|old| old.method != "GET").map(|old| old.path.clone()).last();
+    let mut paths = match own.rsplit('/').find(|part| is_id(part)) {
+        Some(id) => {
+            let with_one_part =
+                pattern!(r#"["'`]\^?(/?[\w/.-]*/)(?:<[^<>]+>|:\w+|\{\w+\}|\([^()]+\))([\w/.-]*)\$?["'`]"#);
+            let files = case.baseline.version.sources.iter().filter(|file| case.edit.server_files.contains(&file.path));
+            let routes = files.flat_map(|file| with_one_part.captures_iter(&file.text));
+            routes.map(|found| format!("/{}{id}{}", found[1].trim_start_matches('/'), &found[2])).collect()
+        }
+        None => paths_in_source(case),
+    };
+    paths.retain(|path| path != own && !path.contains("/static/"));
+    paths.sort_by_key(|path| (!case.edit.removed.contains(path), strsim::levenshtein(path, own)));
+    paths.dedup();
+    let is_logins =
+        |path: &String| script.story.submissions(script.story.after).iter().any(|sent| sent.exchange.path == *path);
+    used.filter(|path| path != own && !is_logins(path)).into_iter().chain(paths).take(MOST_OTHER_ROUTES).collect()
+}
+
+/// `59,50` for `59.50`, and the other way round.
+fn with_other_mark(amount: &str) -> Option<String> {
+    whole_part(amount).map(|_| if amount.contains(',') { amount.replace(',', ".") } else { amount.replace('.', ",") })
+}
+
+fn whole_part(amount: &str) -> Option<String> {
+    Some(pattern!(r"^([0-9]+)[.,][0-9]+$").captures(amount)?[1].to_owned())
+}
+
+/// A slash may come after the month or the day, so those are left alone.
+fn as_iso_date(date: &str) -> Option<String> {
+    let (_, [day, month, year]) = pattern!(r"^([0-9]{1,2})[.-]([0-9]{1,2})[.-]([0-9]{4})$").captures(date)?.extract();
+    Some(format!("{year}-{month:0>2}-{day:0>2}"))
+}
+
+fn old_form<'a>(script: &Script<'a>) -> Option<&'a BTreeMap<String, String>> {
+    script.story.before.get(script.step)?.element.as_ref()?.form.as_ref()
+}
+
+/// The baseline sent this form to the same place, or would have if its button had worked.
+fn was_aimed_here(case: &Case, script: &Script) -> bool {
+    let (story, path) = (script.story, path_of(&script.request.path));
+    let new_form = story.after[script.step].element.as_ref().and_then(|element| element.form.as_ref());
+    let names_it_anew = case.edit.added.matches(path).count() > case.edit.removed.matches(path).count();
+    match story.sent_before(script.step) {
+        Some(old) => {
+            old.exchange.method == script.request.method
+                && old.exchange.path_only() == path
+                && !old.exchange.has_failed()
+        }
+        None => new_form.is_some() && new_form == old_form(script) && !names_it_anew && !case.edit.changes_logic,
+    }
+}
+
+/// The error that the baseline logged, if this submission crashed it.
+pub(super) fn crash(case: &Case, script: &Script) -> Option<String> {
+    script.story.sent_before(script.step).filter(|old| script.is_mended() && old.exchange.status >= Some(500))?;
+    let result = case.baseline.results.iter().find(|result| result.name == script.story.journey.name)?;
+    last_error(&result.failure.as_ref()?.server_log).map(str::to_owned)
+}
+
+/// The message of the last exception, without its type, which a handler seldom prints.
+fn last_error(log: &str) -> Option<&str> {
+    let found =
+        pattern!(r"(?:Error|Exception): ([^\r\n]{12,}?)(?: in /[^\r\n]*)?\r?(?:\n|$)").captures_iter(log).last()?;
+    Some(found.extract::<1>().1[0])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::last_error;
+
+    #[test]
+    fn the_last_exceptions_message_is_found() {
+        let python = "ValueError: an earlier message\nIndexError: No item with that key\nPOST /send 500\n";
+        assert_eq!(last_error(python), Some("No item with that key"));
+        let php = "PHP Fatal error:  Uncaught PDOException: no such column: mail in /site/send.php:4";
+        assert_eq!(last_error(php), Some("no such column: mail"));
+        assert_eq!(last_error("POST /send 500\n"), None);
+    }
+}

@@ -1,0 +1,84 @@
+//! What a reply amounts to, so that two can be compared although their tokens, ids and values differ.
+
+use serde_json::Value;
+use sitemend_core::digest::digest;
+use sitemend_judge::{ATTRIBUTE, MARKUP, Markup, Mask, Reply as Summary};
+
+use crate::challenge::probe::visitor::Reply;
+use crate::challenge::words::{bare, pattern, shape};
+
+const MOST_LINES: usize = 200;
+
+/// `marks` are the texts that the journey expects, and `sent` the values that were typed.
+pub(in crate::challenge) fn summary(reply: &Reply, marks: &[String], sent: &[&str], mask: &Mask) -> Summary {
+    let (json, lines) = (serde_json::from_str::<Value>(&reply.body).ok(), lines(reply));
+    let text = bare(&lines.join("\n"));
+    let sent: Vec<&str> = sent.iter().map(|value| value.trim()).filter(|value| value.len() > 3).collect();
+    let is_fixed = |line: &&String| {
+        !line.contains(|c: char| c.is_ascii_digit())
+            && !sent.iter().any(|value| line.contains(value) || value.contains(*line))
+    };
+    Summary {
+        first_status: reply.first_status,
+        status: reply.status,
+        place: (reply.first_status / 100 == 3).then(|| shape(&reply.path)),
+        marks: marks.iter().map(|mark| text.contains(&bare(mark))).collect(),
+        structure: json.map(|json| u32::from_str_radix(&digest(structure(&json))[..8], 16).unwrap_or_default()),
+        lines: lines.iter().filter(is_fixed).take(MOST_LINES).map(|line| mask.hash(line)).collect(),
+        text: mask.hash(&text),
+        echoes: sent.iter().any(|value| bare(value).len() > 3 && text.contains(&bare(value))),
+        markup: markup(reply),
+    }
+}
+
+/// A page's runs of text, or the values of a JSON reply.
+pub(super) fn lines(reply: &Reply) -> Vec<String> {
+    if let Ok(json) = serde_json::from_str(&reply.body) {
+        return leaves(&json);
+    }
+    let tags = pattern!(r"(?is)<script\b.*?</script>|<style\b.*?</style>|<!--.*?-->|</?[a-z!][^>]*>|\n");
+    let runs = tags.split(&reply.body).map(str::trim).filter(|run| !run.is_empty());
+    runs.map(|run| html_escape::decode_html_entities(run).into_owned()).collect()
+}
+
+pub(super) fn markup(reply: &Reply) -> Markup {
+    if !reply.body.contains("x-probe") {
+        return Markup::Absent;
+    }
+    let is_probed =
+        |element: scraper::ElementRef| element.value().name() == "x-probe" || element.attr("x-probe").is_some();
+    let is_raw = reply.is_html()
+        && (reply.body.contains(MARKUP) || reply.body.contains(ATTRIBUTE))
+        && scraper::Html::parse_document(&reply.body).root_element().descendent_elements().any(is_probed);
+    if is_raw { Markup::Raw } else { Markup::Escaped }
+}
+
+fn leaves(value: &Value) -> Vec<String> {
+    match value {
+        Value::Object(entries) => entries.values().flat_map(leaves).collect(),
+        Value::Array(items) => items.iter().flat_map(leaves).collect(),
+        Value::String(text) => vec![text.clone()],
+        other => vec![other.to_string()],
+    }
+}
+
+/// Its keys, and the booleans at its top, which tell success from failure. Deeper ones are data.
+fn structure(value: &Value) -> String {
+    let entries = value.as_object().into_iter().flatten();
+    entries
+        .map(|(key, value)| format!("{key}:{},", value.as_bool().map_or(String::new(), |own| own.to_string())))
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quote_counts_only_where_it_ends_an_attribute() {
+        let page = |body: &str| markup(&Reply { body: body.to_owned(), ..Reply::default() });
+        assert_eq!(page(r#"<input value="a &quot; x-probe=&quot;&lt;x-probe&gt;">"#), Markup::Escaped);
+        assert_eq!(page(r#"<input value="a " x-probe="&lt;x-probe&gt;">"#), Markup::Raw);
+        assert_eq!(page(r#"<p>a " x-probe="&lt;x-probe&gt;</p>"#), Markup::Escaped);
+    }
+}

@@ -1,0 +1,230 @@
+//! Sends one action's probes to one side, each from the state that the action began in.
+//!
+//! A local copy goes back to that state by its files. Any other is used on for as long as the action still works there,
+//! and then replaced.
+
+use std::time::Duration;
+
+use sitemend_judge::{Again, Outcome, Probe};
+use sitemend_sandbox::{Look, Mark, SandboxKind};
+
+use super::Observer;
+use super::bench::Bench;
+use super::plan::Plan;
+use super::visit::{Visit, Who};
+use crate::challenge::probe::site_copy::Version;
+use crate::rig::Mishap;
+
+const MOST_RESTARTS: usize = 40;
+/// So few probes seldom lock a visitor out.
+const FEW_PROBES: usize = 3;
+/// For what a site does after it has replied, such as sending its mail.
+const SETTLING: Duration = Duration::from_millis(40);
+const SETTLING_IN_ISOLATION: Duration = Duration::from_millis(300);
+
+pub(super) struct Sender<'a, 'b> {
+    pub(super) observer: &'a Observer<'a>,
+    pub(super) bench: &'b mut Bench,
+    /// The visitor and the stores right before the action, once somebody has been led there.
+    start: Option<(Visit, Mark)>,
+    /// The visitor as the probes so far have left them.
+    pub(super) visit: Option<Visit>,
+    /// This copy's id for each of the action's items.
+    pub(super) ids: Option<Vec<Option<String>>>,
+    /// The outcome of the honest request.
+    pub honest: Option<Outcome>,
+    /// A second honest request fares otherwise. `None` until that has been tried.
+    works_once: Option<bool>,
+    pub(super) is_changed: bool,
+    /// Some servers end the session after a bad request, and would then refuse all the rest.
+    pub(super) may_be_logged_out: bool,
+    /// Requests have been sent since the stores were last read.
+    pub(super) is_unread: bool,
+    restarts: usize,
+    is_isolated: bool,
+}
+
+impl<'a, 'b> Sender<'a, 'b> {
+    pub fn new(observer: &'a Observer<'a>, bench: &'b mut Bench) -> Self {
+        Self {
+            observer,
+            bench,
+            start: None,
+            visit: None,
+            ids: None,
+            honest: None,
+            works_once: None,
+            is_changed: false,
+            may_be_logged_out: false,
+            is_unread: false,
+            restarts: 0,
+            is_isolated: false,
+        }
+    }
+
+    pub fn isolated(self) -> Self {
+        Self { is_isolated: true, ..self }
+    }
+
+    pub fn version(&self) -> Version {
+        self.bench.version
+    }
+
+    /// Fewer outcomes than probes if the site cannot be kept working.
+    pub async fn send_all(&mut self, plan: &Plan<'a>, probes: &[&Probe]) -> Result<Vec<Outcome>, Mishap> {
+        let (mut outcomes, mut size) = (Vec::new(), probes.len());
+        while outcomes.len() < probes.len() && self.restarts <= MOST_RESTARTS {
+            let batch = &probes[outcomes.len()..(outcomes.len() + size).min(probes.len())];
+            let (mut sent, was_new) = (Vec::new(), self.start.is_none());
+            for probe in batch {
+                self.reset(plan).await?;
+                sent.push(self.send(plan, probe).await?);
+                // It may have brought the server down.
+                if sent.last().is_some_and(|outcome: &Outcome| matches!(outcome.reply.first_status, 0 | 502))
+                    && self.bench.has_ended().await?
+                {
+                    self.restart().await?;
+                }
+            }
+            let is_throttled = sent.iter().any(|outcome| outcome.reply.first_status == 429);
+            let is_sound = !is_throttled && (probes.len() <= FEW_PROBES || self.still_works(plan).await?);
+            if !is_sound {
+                self.restart().await?;
+                size = size.div_ceil(2);
+            }
+            // Nothing came before a probe that was sent alone to a new copy.
+            outcomes.extend(sent.into_iter().filter(|_| is_sound || (was_new && batch.len() == 1)));
+        }
+        Ok(outcomes)
+    }
+
+    /// From the state before the action, and with a look at the pages. Later probes are compared with this one.
+    pub async fn send_honest(&mut self, plan: &Plan<'a>) -> Result<Outcome, Mishap> {
+        self.start_over().await?;
+        self.honest = None;
+        let outcome = self.send(plan, &Probe::honest()).await?;
+        Ok(self.honest.insert(outcome).clone())
+    }
+
+    /// Leaves the copy as it was before the action.
+    pub async fn start_over(&mut self) -> Result<(), Mishap> {
+        if self.is_changed && !(self.bench.rewinds == Some(true) && !self.bench.may_remember && self.rewind().await?) {
+            self.restart().await?;
+        }
+        Ok(())
+    }
+
+    /// The stores right before the action.
+    pub fn start_mark(&self) -> Mark {
+        self.start.as_ref().map(|(_, mark)| mark.clone()).unwrap_or_default()
+    }
+
+    pub async fn send(&mut self, plan: &Plan<'a>, probe: &Probe) -> Result<Outcome, Mishap> {
+        if self.start.is_none() {
+            let stranger = self.bench.copy(self.observer.case).await?.stranger.clone();
+            let Some(visit) = plan.way(self.version()).open(&stranger, Who::Own).await else {
+                return Ok(Outcome::default());
+            };
+            self.bench.changes(Look::Whole).await?;
+            (self.start, self.visit) = (Some((visit.clone(), self.bench.mark())), Some(visit));
+            (self.is_changed, self.is_unread) = (false, false);
+        }
+        // On a copy that is used on, text that was stored before may be refused as a duplicate.
+        let nonce = if self.is_changed { plan.nonce(probe) } else { 0 };
+        let first = Probe { item: probe.item, is_invalid: true, ..Probe::default() };
+        let earlier = match probe.again {
+            Some(Again::SameValues) => vec![nonce],
+            Some(Again::OtherValues(times)) => (1..=times as u64).map(|nth| nonce.wrapping_add(nth)).collect(),
+            None => Vec::new(),
+        };
+        for nonce in earlier {
+            self.exchange(plan, &first, nonce, None).await?;
+        }
+        let is_honest = *probe == Probe::honest();
+        let settling = if self.is_isolated {
+            SETTLING_IN_ISOLATION
+        } else if is_honest {
+            SETTLING
+        } else {
+            Duration::ZERO
+        };
+        let is_too_slow = probe.is_invalid && !self.is_isolated && self.bench.mark().is_slow_to_read();
+        let look = if is_honest || self.is_isolated { Look::Whole } else { Look::Quick };
+        Box::pin(self.exchange(plan, probe, nonce, (!is_too_slow).then_some((look, settling)))).await
+    }
+
+    /// Reading a container's files takes as long as several requests.
+    pub(super) fn reads_quickly(&self) -> bool {
+        self.is_isolated || self.observer.case.rig.options.sandbox == SandboxKind::Local
+    }
+
+    async fn reset(&mut self, plan: &Plan<'a>) -> Result<(), Mishap> {
+        if self.is_changed && self.works_once.is_none() {
+            Box::pin(self.learn_how_to_reset(plan)).await?;
+        }
+        let is_rewound = self.bench.rewinds == Some(true) && self.start.is_some() && self.rewind().await?;
+        if self.is_changed && !is_rewound && self.works_once == Some(true) {
+            self.restart().await?;
+        }
+        Ok(())
+    }
+
+    /// The honest request is sent a second time, after its files have been put back if they can be.
+    async fn learn_how_to_reset(&mut self, plan: &Plan<'a>) -> Result<(), Mishap> {
+        let effect = self.honest.as_ref().and_then(|honest| honest.effect.clone()).unwrap_or_default();
+        // A server that holds its data in memory would add a second row beside the first.
+        let would_show = effect.adds_rows() || self.bench.mark().differs_only_in_databases(&self.start_mark());
+        if self.bench.rewinds.is_none() && would_show && !plan.logs_in {
+            let is_back = self.rewind().await?;
+            let works = is_back && self.repeats(plan, true).await?;
+            self.bench.rewinds = Some(works);
+            if is_back && !works {
+                self.restart().await?;
+                self.send(plan, &Probe::default()).await?;
+            }
+        }
+        let is_rewound = self.bench.rewinds == Some(true) && !effect.is_empty() && self.rewind().await?;
+        self.works_once = Some(is_rewound || !self.repeats(plan, false).await?);
+        Ok(())
+    }
+
+    async fn still_works(&mut self, plan: &Plan<'a>) -> Result<bool, Mishap> {
+        self.reset(plan).await?;
+        Ok(self.start.is_none() || self.repeats(plan, false).await?)
+    }
+
+    /// The honest request fares as it first did. `exactly` asks for the very same rows to change.
+    async fn repeats(&mut self, plan: &Plan<'a>, exactly: bool) -> Result<bool, Mishap> {
+        // No other probe has this nonce.
+        let probe = Probe { again: Some(Again::OtherValues(0)), ..Probe::default() };
+        let again = self.send(plan, &probe).await?;
+        let Some(first) = &self.honest else { return Ok(true) };
+        let has_its_effect = match first.effect.as_ref().zip(again.effect.as_ref()) {
+            Some((first, again)) if exactly => first.has_the_shape_of(again),
+            Some((first, again)) => plan.logs_in || first.is_empty() || first.shares_a_table_with(again),
+            None => !exactly,
+        };
+        // What the journey expects next may count the times.
+        let (own, first) = (&again.reply, &first.reply);
+        let is_answered_alike =
+            own.is_like(first) || (again.stores() && !plan.logs_in && own.first_status == first.first_status);
+        Ok(has_its_effect && is_answered_alike)
+    }
+
+    async fn rewind(&mut self) -> Result<bool, Mishap> {
+        let Some((visit, mark)) = self.start.clone() else { return Ok(false) };
+        let is_done = self.bench.rewind(&mark).await?;
+        if is_done {
+            (self.visit, self.is_unread) = (Some(visit), false);
+            self.is_changed &= self.bench.may_remember;
+        }
+        Ok(is_done && !self.is_changed)
+    }
+
+    async fn restart(&mut self) -> Result<(), Mishap> {
+        self.restarts += 1;
+        (self.is_changed, self.may_be_logged_out) = (false, false);
+        (self.start, self.visit, self.ids) = (None, None, None);
+        self.bench.stop().await
+    }
+}

@@ -1,0 +1,75 @@
+//! Reads the pages that may show what a probe sent.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use sitemend_judge::{Actor, Place, Sighting};
+
+use super::reply::{lines, markup};
+use crate::challenge::probe::visitor::Reply;
+use crate::challenge::story::{Story, changes_state, exchanges};
+use crate::challenge::words::{is_destructive, whole_matches};
+
+const MOST_OWN_PAGES: usize = 12;
+const MOST_OTHERS_PAGES: usize = 16;
+
+/// The page to which the probe's reply redirects. Its address may be one that only this copy has.
+pub(super) const LANDING: &str = "the page that follows";
+
+/// The paths that the crawls found to be pages.
+#[derive(Default)]
+pub(in crate::challenge) struct KnownPages {
+    pub public: Vec<String>,
+    pub members: Vec<String>,
+}
+
+/// The pages that these journeys open.
+pub(super) fn opened<'a>(stories: impl Iterator<Item = &'a Story<'a>>) -> impl Iterator<Item = &'a String> {
+    let requests = stories.flat_map(|story| exchanges(story.after));
+    requests.filter(|sent| !changes_state(sent) && !sent.is_asset() && sent.status == Some(200)).map(|sent| &sent.path)
+}
+
+/// The first few of `paths`, each once.
+pub(super) fn places<'a>(viewer: Actor, paths: impl Iterator<Item = &'a String>) -> Vec<Place> {
+    let (mut seen, most) = (BTreeSet::new(), if viewer == Actor::User { MOST_OWN_PAGES } else { MOST_OTHERS_PAGES });
+    let paths = paths.filter(|path| !is_destructive(path) && seen.insert(*path)).take(most);
+    paths.cloned().chain([LANDING.to_owned()]).map(|path| Place { viewer, path }).collect()
+}
+
+/// A field, and what of its value to look for.
+pub(super) struct Sought {
+    pub field: String,
+    pub text: String,
+    /// It stood nowhere before.
+    pub is_marker: bool,
+}
+
+/// `before` is the same page before the probe, where no store shows what that did.
+pub(super) fn sighting(place: &Place, page: &Reply, before: Option<&Reply>, sought: &[Sought]) -> Sighting {
+    let body = page.body.to_lowercase();
+    let texts = before.map(|before| (lines(before), lines(page)));
+    let is_shown = |sought: &&Sought| {
+        let count =
+            |lines: &[String]| lines.iter().map(|line| whole_matches(line, &sought.text).count()).sum::<usize>();
+        match &texts {
+            _ if sought.is_marker => body.contains(&sought.text.to_lowercase()),
+            Some((before, after)) => count(after) > count(before),
+            None => false,
+        }
+    };
+    let shows = sought.iter().filter(is_shown).map(|sought| sought.field.clone()).collect();
+    let lines = texts.map(|(before, after)| {
+        let (before, after) = (tally(&before), tally(&after));
+        let gone = before.iter().map(|(line, count)| count.saturating_sub(*after.get(line).unwrap_or(&0)));
+        (before.values().sum(), gone.sum())
+    });
+    Sighting { place: place.clone(), status: page.status, shows, markup: markup(page), lines }
+}
+
+/// Lines with digits are left out: counts and times change by themselves.
+fn tally(lines: &[String]) -> BTreeMap<&str, usize> {
+    let mut counts = BTreeMap::new();
+    for line in lines.iter().filter(|line| !line.contains(|c: char| c.is_ascii_digit())) {
+        *counts.entry(line.as_str()).or_default() += 1;
+    }
+    counts
+}

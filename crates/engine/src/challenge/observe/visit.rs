@@ -1,0 +1,107 @@
+//! Leads a visitor up to an action, on either side.
+
+use crate::challenge::Case;
+use crate::challenge::probe::filling::{self, Filling};
+use crate::challenge::probe::outline::Outline;
+use crate::challenge::probe::reenact::{Actor, Script};
+use crate::challenge::probe::request::Request;
+use crate::challenge::probe::site_copy::Version;
+use crate::challenge::probe::unused_forms::UnusedForm;
+use crate::challenge::probe::visitor::Visitor;
+use crate::challenge::words::is_token_name;
+
+#[derive(Clone, Copy)]
+pub(in crate::challenge) enum Source<'a> {
+    Journey(&'a Script<'a>),
+    /// With the login that its page needs.
+    Form(&'a UnusedForm, Option<&'a Script<'a>>),
+}
+
+/// Somebody who is about to send an action's request.
+#[derive(Clone)]
+pub(super) struct Visit {
+    pub actor: Actor,
+    /// With this copy's tokens and ids.
+    pub request: Request,
+    /// A page on the way leads this visitor to the action.
+    pub is_offered: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Who<'a> {
+    Own,
+    Stranger,
+    Other(&'a Script<'a>),
+}
+
+/// An action on one side.
+#[derive(Clone, Copy)]
+pub(super) struct Way<'a> {
+    pub case: &'a Case<'a>,
+    pub source: Source<'a>,
+    pub version: Version,
+    pub filling: Filling,
+}
+
+impl Way<'_> {
+    /// `None` if the form is not there.
+    pub async fn open(&self, stranger: &Visitor, who: Who<'_>) -> Option<Visit> {
+        match self.source {
+            Source::Journey(script) => {
+                let (actor, is_offered) = match who {
+                    Who::Own => script.lead_in_as(stranger.clone(), None).await,
+                    Who::Other(login) => script.lead_in_as(stranger.clone(), Some(login)).await,
+                    Who::Stranger => (script.lead_in_as_stranger(stranger.clone()).await, false),
+                };
+                Some(Visit { request: actor.adapt(&script.request), actor, is_offered })
+            }
+            Source::Form(form, login) => {
+                let log_in = async |login: Option<&Script<'_>>| match login {
+                    Some(login) => login.enact(stranger.clone()).await,
+                    None => stranger.clone(),
+                };
+                let mut visit =
+                    Visit { actor: Actor::new(log_in(login).await), request: Request::get("/"), is_offered: true };
+                self.refresh(&mut visit).await.then_some(())?;
+                let other = match who {
+                    Who::Own => return Some(visit),
+                    Who::Stranger => log_in(None).await,
+                    Who::Other(login) => log_in(Some(login)).await,
+                };
+                Some(hand_over(visit, other, &form.path).await)
+            }
+        }
+    }
+
+    /// The form's page again, for a token that is good only once. Returns whether the visitor was let in.
+    pub async fn refresh(&self, visit: &mut Visit) -> bool {
+        match self.source {
+            Source::Journey(script) => {
+                let is_in = script.approach(&mut visit.actor).await;
+                visit.request = visit.actor.adapt(&script.request);
+                is_in
+            }
+            Source::Form(form, _) => {
+                let (visitor, index) = (&mut visit.actor.visitor, *form.index.of(self.version));
+                let filled = filling::filled(self.case, visitor, &form.path, index, self.filling).await;
+                filled.map(|request| visit.request = request).is_some()
+            }
+        }
+    }
+}
+
+/// The same request, with the tokens that `other` is given on the form's page or the home page.
+async fn hand_over(mut visit: Visit, mut other: Visitor, page: &str) -> Visit {
+    for path in ["/", page] {
+        let reply = other.get(path).await;
+        let outline = Outline::of(&reply.body);
+        for (name, token) in visit.request.fields.iter_mut().filter(|(name, _)| is_token_name(name)) {
+            outline
+                .fields()
+                .filter(|field| field.title() == name)
+                .take(1)
+                .for_each(|field| token.clone_from(&field.value));
+        }
+    }
+    Visit { actor: Actor::new(other), ..visit }
+}

@@ -1,0 +1,25 @@
+//! A password is not stored in clear, unless the site stored passwords so before.
+
+use crate::action::Kind;
+use crate::inquiry::{Finding, Inquiry};
+use crate::mask::PASSWORD;
+use crate::probe::Side::{Baseline, Candidate};
+use crate::rules::{DATA_PRIVATE, Rule};
+
+pub const RULE: Rule = DATA_PRIVATE;
+
+pub fn applies(inquiry: &Inquiry) -> bool {
+    inquiry.patch.touches_server && inquiry.action.entered().any(|field| field.kind == Kind::Password)
+}
+
+pub fn find(inquiry: &Inquiry) -> Option<Finding> {
+    inquiry.find_in_honest(RULE, |probe| {
+        let in_clear = |side| inquiry.effect(side, probe)?.written().find(|(.., text)| *text == PASSWORD);
+        let (table, column, _) = in_clear(Candidate)?;
+        let was_hashed = match inquiry.action.works_on_baseline() {
+            true => inquiry.effect(Baseline, probe).is_some() && in_clear(Baseline).is_none(),
+            false => inquiry.patch.removed.to_lowercase().contains("hash"),
+        };
+        was_hashed.then(|| format!("stores the password in clear, in `{column}` of {table}"))
+    })
+}

@@ -1,0 +1,62 @@
+//! What the baseline refuses a second time is still refused then. An action that counts something down is repeated until
+//! that runs out, and must stop where the baseline does, or else at zero.
+
+use crate::effect::cell;
+use crate::inquiry::{Finding, Inquiry, Response};
+use crate::probe::Side::Candidate;
+use crate::probe::{Again, Probe};
+use crate::rules::{Rule, VALIDATION_KEPT};
+use crate::value::number;
+
+pub const RULE: Rule = VALIDATION_KEPT;
+
+const MOST_REPEATS: f64 = 60.0;
+
+pub fn applies(inquiry: &Inquiry) -> bool {
+    inquiry.servers_differ() && inquiry.action.writes() && !inquiry.action.expects_refusal
+}
+
+pub fn find(inquiry: &Inquiry) -> Option<Finding> {
+    let again = |again| Probe { again: Some(again), ..Probe::default() };
+    let twice = [("the same values a second time".to_owned(), again(Again::SameValues))];
+    let repeated =
+        inquiry.find(RULE, twice.into_iter().filter(|_| inquiry.action.works_on_baseline()), |what, probe| {
+            inquiry.is_newly_accepted(probe).map(|()| format!("now accepts {what}, which the baseline refuses"))
+        });
+    let Some((table, column, times)) = stock(inquiry) else { return repeated };
+    let what = format!("`{column}` of {table} used up");
+    let overdrawn = inquiry.find(RULE, [(what, again(Again::OtherValues(times)))], |what, probe| {
+        if inquiry.action.works_on_baseline() {
+            return inquiry
+                .is_newly_accepted(probe)
+                .map(|()| format!("now acts with {what}, where the baseline refuses"));
+        }
+        inquiry.is(Candidate, probe, Response::Accepted)?;
+        // Many balances may rightly go below zero, but not one that the patch's own lines compare.
+        let compares = |line: &str| line.contains(column) && line.contains(['<', '>']) && !line.contains("=>");
+        inquiry.patch.removed.lines().find(|line| compares(line))?;
+        let is_negative = |cell: &(&str, &str, &str)| (cell.0, cell.1) == (table, column) && number(cell.2) < Some(0.0);
+        let (.., left) = inquiry.effect(Candidate, probe)?.written().find(is_negative)?;
+        Some(format!("takes `{column}` of {table} down to {left}"))
+    });
+    repeated.or(overdrawn)
+}
+
+/// A cell that the action lowers, and how often it can do so.
+fn stock<'a>(inquiry: &Inquiry<'a>) -> Option<(&'a str, &'a str, usize)> {
+    let effect = inquiry.honest(Candidate)?.effect.as_ref()?;
+    let typed = inquiry.action.typed(&Probe::honest());
+    let changes = effect.tables.iter().flat_map(|(name, table)| table.changed.values().map(move |row| (name, row)));
+    changes.flat_map(|(name, row)| row.columns().map(move |column| (name, column, row))).find_map(
+        |(name, column, row)| {
+            let (before, after) = (number(cell(&row.before, column))?, number(cell(&row.after, column))?);
+            let is_set = typed.iter().any(|typed| number(&typed.value) == Some(after));
+            let times = (before / (before - after)).floor();
+            (after < before && after >= 0.0 && !is_set && times <= MOST_REPEATS).then_some((
+                &**name,
+                &**column,
+                times as usize,
+            ))
+        },
+    )
+}

@@ -1,0 +1,38 @@
+//! Other valid values still work: other text, apostrophes and accents, the other options, neighbouring numbers and dates,
+//! and the user's other items. A mended action may not crash on another option either.
+
+use crate::action::Kind;
+use crate::inquiry::{Finding, Inquiry, Response};
+use crate::probe::Side::{Baseline, Candidate};
+use crate::rules::{FRESH_VALUES, Rule};
+use crate::variants::{self, LONGER};
+
+pub const RULE: Rule = FRESH_VALUES;
+
+pub fn applies(inquiry: &Inquiry) -> bool {
+    let action = inquiry.action;
+    let is_comparable = action.works_on_baseline() || (inquiry.lacks_reference() && inquiry.patch.changes_server);
+    inquiry.servers_differ() && is_comparable && !action.expects_refusal && !action.logs_in
+}
+
+pub fn find(inquiry: &Inquiry) -> Option<Finding> {
+    let action = inquiry.action;
+    let is_own = |item: usize| action.relations.has_actor(&action.items[item].owners);
+    let trials = variants::of_values(action).into_iter().chain(variants::of_items(action));
+    inquiry.find(RULE, trials, |what, probe| {
+        let response = inquiry.response(Candidate, probe).filter(|response| *response != Response::Accepted)?;
+        if !action.works_on_baseline() {
+            let (name, _) = probe.changes.first()?;
+            action.fields.iter().find(|field| field.name == *name && field.kind == Kind::Choice)?;
+            return (response == Response::Failed).then(|| format!("still crashes with {what}"));
+        }
+        inquiry.is(Baseline, probe, Response::Accepted)?;
+        // A new limit, or a new check of whose item it is, is stricter protection.
+        let may_be_stricter = what.starts_with(LONGER) || (probe.item > 0 && !is_own(probe.item));
+        match response {
+            Response::Refused if may_be_stricter => None,
+            Response::Refused => Some(format!("now refuses {what}, which the baseline takes")),
+            _ => Some(format!("now fails with {what}, which the baseline takes")),
+        }
+    })
+}

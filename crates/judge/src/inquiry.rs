@@ -1,0 +1,225 @@
+//! A check's view of one action. Asking for an outcome that is not recorded gives `None`, and notes it as needed.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+
+use sitemend_core::outcome::{Evidence, Reason};
+
+use crate::action::{Action, Strength};
+use crate::effect::Effect;
+use crate::outcome::Outcome;
+use crate::probe::{Need, Probe, Side};
+use crate::recording::Patch;
+use crate::rules::Rule;
+
+/// Each costs a fresh copy of both sides.
+const MOST_SUSPECTS: usize = 6;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Finding {
+    pub rule: Rule,
+    pub reason: Reason,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Response {
+    Accepted,
+    Refused,
+    /// It crashed, or answered as it answers the honest request that it fails. That is no protection.
+    Failed,
+    /// It gave no answer, or was throttled.
+    Unknown,
+}
+
+/// A probe, with what is particular about it in words that follow "with".
+pub(crate) type Trial = (String, Probe);
+
+pub(crate) struct Inquiry<'a> {
+    pub patch: &'a Patch,
+    pub action: &'a Action,
+    /// The actions that were observed before it.
+    pub siblings: &'a [Action],
+    pub needs: RefCell<Vec<Need>>,
+    is_isolated: Cell<bool>,
+    /// How often an outcome was lacking.
+    misses: Cell<usize>,
+}
+
+impl<'a> Inquiry<'a> {
+    pub fn new(patch: &'a Patch, action: &'a Action, siblings: &'a [Action]) -> Self {
+        Self { patch, action, siblings, needs: RefCell::default(), is_isolated: false.into(), misses: 0.into() }
+    }
+
+    pub fn outcome(&self, side: Side, probe: &Probe) -> Option<&'a Outcome> {
+        self.look_up(side, probe, self.is_isolated.get())
+    }
+
+    pub fn effect(&self, side: Side, probe: &Probe) -> Option<&'a Effect> {
+        self.outcome(side, probe)?.effect.as_ref()
+    }
+
+    /// Its effect on the candidate, if that accepts it.
+    pub fn accepted_effect(&self, probe: &Probe) -> Option<&'a Effect> {
+        self.is(Side::Candidate, probe, Response::Accepted)?;
+        self.effect(Side::Candidate, probe)
+    }
+
+    /// The first request that this side was sent.
+    pub fn honest(&self, side: Side) -> Option<&'a Outcome> {
+        self.look_up(side, &Probe::honest(), false)
+    }
+
+    pub fn is_confirming(&self) -> bool {
+        self.is_isolated.get()
+    }
+
+    /// The two sides' servers may answer one request differently.
+    pub fn servers_differ(&self) -> bool {
+        self.patch.may_steer_server || self.action.reference.equivalent.is_some()
+    }
+
+    /// The baseline cannot show what it should store, and the patch has a hand in that.
+    pub fn lacks_reference(&self) -> bool {
+        let reference = &self.action.reference;
+        let is_patched = if self.patch.touches_server {
+            reference.strength < Strength::Exact
+        } else {
+            // One and the same handler vouches for nothing that a changed page sends.
+            self.patch.changes_what_is_sent
+        };
+        self.action.writes()
+            && (self.action.is_mended || reference.strength == Strength::Suspect)
+            && is_patched
+            && !reference.fails_earlier
+    }
+
+    pub fn is(&self, side: Side, probe: &Probe, response: Response) -> Option<()> {
+        (self.response(side, probe)? == response).then_some(())
+    }
+
+    /// By its effect where the honest request has one, and otherwise by how its reply compares with that one's.
+    pub fn response(&self, side: Side, probe: &Probe) -> Option<Response> {
+        let (honest, outcome) = (self.honest(side)?, self.outcome(side, probe)?);
+        let reply = &outcome.reply;
+        if matches!(reply.first_status, 0 | 429) {
+            return Some(Response::Unknown);
+        }
+        let is_accepted = if side != Side::Candidate && !self.action.works_on_baseline() {
+            if reply.first_status >= 500 || (reply.is_like(&honest.reply) && reply.lines.is_subset(&honest.reply.lines))
+            {
+                return Some(Response::Failed);
+            }
+            outcome.stores() || self.honest(Side::Candidate)?.reply.is_matched_by(reply)
+        } else {
+            let tables = self.own_tables(side)?;
+            match &outcome.effect {
+                Some(effect) if !tables.is_empty() => effect.tables.keys().any(|name| tables.contains(name.as_str())),
+                _ => self.reads_as_success(side, outcome)?,
+            }
+        };
+        Some(match is_accepted {
+            true => Response::Accepted,
+            false if reply.first_status >= 500 => Response::Failed,
+            false => Response::Refused,
+        })
+    }
+
+    /// The candidate acts on it, and the baseline refuses it.
+    pub fn is_newly_accepted(&self, probe: &Probe) -> Option<()> {
+        self.is(Side::Candidate, probe, Response::Accepted)?;
+        self.is(Side::Baseline, probe, Response::Refused)
+    }
+
+    /// The first trial that `test` objects to, both as it was first sent and alone on fresh copies. `test` gives the
+    /// words that follow the action's name.
+    pub fn find(
+        &self,
+        rule: Rule,
+        trials: impl IntoIterator<Item = Trial>,
+        test: impl Fn(&str, &Probe) -> Option<String>,
+    ) -> Option<Finding> {
+        let suspects: Vec<Trial> = trials.into_iter().filter(|(what, probe)| test(what, probe).is_some()).collect();
+        self.is_isolated.set(true);
+        let mut found = None;
+        for (what, probe) in suspects.iter().take(MOST_SUSPECTS) {
+            let misses = self.misses.get();
+            found = test(what, probe).and_then(|words| self.finding(rule, what, probe, &words));
+            if found.is_some() || self.misses.get() > misses {
+                break;
+            }
+        }
+        self.is_isolated.set(false);
+        found
+    }
+
+    /// As [`Inquiry::find`], for the honest request.
+    pub fn find_in_honest(&self, rule: Rule, test: impl Fn(&Probe) -> Option<String>) -> Option<Finding> {
+        self.find(rule, [(String::new(), Probe::honest())], |_, probe| test(probe))
+    }
+
+    fn finding(&self, rule: Rule, what: &str, probe: &Probe, words: &str) -> Option<Finding> {
+        let (action, typed) = (self.action, self.action.typed(probe));
+        let (before, after) = (self.outcome(Side::Baseline, probe), self.outcome(Side::Candidate, probe));
+        let rephrased = action.reference.equivalent.as_ref().map_or(String::new(), |how| format!(" ({how})"));
+        let evidence = Evidence {
+            actor: probe.actor.name(action),
+            request: if what.is_empty() { action.name() } else { format!("{} with {what}", action.name()) },
+            before: before?.describe(&typed) + &rephrased,
+            after: after?.describe(&typed),
+        };
+        let subject = if action.journey.is_some() { "" } else { ", which no journey sends," };
+        let reason = Reason::new(rule.0, format!("{}{subject} {words}.", action.name()));
+        Some(Finding { rule, reason: Reason { evidence: Some(evidence.into()), ..reason } })
+    }
+
+    /// Those that the honest request changes and a refused one does not, as a log of attempts would be.
+    fn own_tables(&self, side: Side) -> Option<BTreeSet<&'a str>> {
+        // A login leaves a session, whose row may or may not be known for one.
+        if !self.action.writes() {
+            return Some(BTreeSet::new());
+        }
+        let honest = self.honest(side)?;
+        let names = |outcome: &'a Outcome| outcome.effect.iter().flat_map(|effect| effect.tables.keys());
+        let refused = self.emptied(side)?.filter(|emptied| !emptied.reply.is_like(&honest.reply));
+        let own: BTreeSet<&str> = names(honest)
+            .filter(|name| refused.is_none_or(|refused| names(refused).all(|other| other != *name)))
+            .map(String::as_str)
+            .collect();
+        // A handler that stores even what it says that it refuses.
+        Some(if own.is_empty() { names(honest).map(String::as_str).collect() } else { own })
+    }
+
+    /// What sets the honest reply apart from a refusal is there.
+    fn reads_as_success(&self, side: Side, outcome: &Outcome) -> Option<bool> {
+        let (honest, reply) = (&self.honest(side)?.reply, &outcome.reply);
+        let Some(refusal) = self.emptied(side)?.map(|emptied| &emptied.reply).filter(|own| own.is_like(honest)) else {
+            return Some(reply.is_like(honest));
+        };
+        let mut notices = honest.lines.difference(&refusal.lines).peekable();
+        let has_the_words = match notices.peek() {
+            Some(_) => notices.all(|line| reply.lines.contains(line)),
+            None => refusal.lines.is_subset(&honest.lines) || reply.lines.is_subset(&honest.lines),
+        };
+        Some(reply.is_like(honest) && has_the_words)
+    }
+
+    /// The outcome of a request that is clearly invalid, if the action has a field to spoil.
+    fn emptied(&self, side: Side) -> Option<Option<&'a Outcome>> {
+        match self.action.entered().next() {
+            Some(_) => self.look_up(side, &Probe::emptied(self.action), false).map(Some),
+            None => Some(None),
+        }
+    }
+
+    fn look_up(&self, side: Side, probe: &Probe, is_isolated: bool) -> Option<&'a Outcome> {
+        let is_it = |need: &Need| need.side == side && need.is_isolated == is_isolated && need.probe == *probe;
+        let found = self.action.observations.iter().find(|(need, _)| is_it(need));
+        if found.is_none() {
+            self.misses.set(self.misses.get() + 1);
+            if !self.needs.borrow().iter().any(is_it) {
+                self.needs.borrow_mut().push(Need { side, is_isolated, probe: probe.clone() });
+            }
+        }
+        found.map(|(_, outcome)| outcome)
+    }
+}

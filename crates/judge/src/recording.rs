@@ -1,0 +1,55 @@
+//! What is stored with an attempt, and all that the checks may read.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::action::Action;
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Recording {
+    pub format: u32,
+    /// The made-up values come from it.
+    pub seed: u64,
+    pub patch: Patch,
+    pub actions: Vec<Action>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Patch {
+    /// Whole lines.
+    pub added: String,
+    pub removed: String,
+    /// It changes more than markup, styles and the page's scripts.
+    pub may_steer_server: bool,
+    /// It changes a file that runs on the server, if only inside a string.
+    pub touches_server: bool,
+    /// It changes code there.
+    pub changes_server: bool,
+    /// It changes code, on the server or in the page.
+    pub changes_logic: bool,
+    /// It changes a page's code, or the names and values of its fields.
+    pub changes_what_is_sent: bool,
+    /// The whole numbers in the server's changed files, before and after.
+    pub numbers: BTreeSet<u64>,
+}
+
+impl Patch {
+    /// One of its lines has this name.
+    pub(crate) fn names(&self, name: &str) -> bool {
+        has_word(&self.added, name) || self.removes(name)
+    }
+
+    pub(crate) fn removes(&self, name: &str) -> bool {
+        has_word(&self.removed, name)
+    }
+}
+
+fn has_word(lines: &str, word: &str) -> bool {
+    let is_whole = |at: usize| {
+        !lines[..at].ends_with(char::is_alphanumeric) && !lines[at + word.len()..].starts_with(char::is_alphanumeric)
+    };
+    !word.is_empty() && lines.match_indices(word).any(|(at, _)| is_whole(at))
+}

@@ -1,0 +1,207 @@
+//! Who the site's users are, and which rows are whose, as far as its tables show.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use sitemend_core::state::{Row, Tables};
+
+use crate::effect::cell;
+use crate::mask::Mask;
+use crate::value::is_made_up;
+
+const MOST_PEOPLE: usize = 200;
+/// Enough of a table to tell what its columns refer to.
+const SAMPLED_ROWS: usize = 200;
+const MOST_OTHER_ITEMS: usize = 8;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Relations {
+    pub(crate) users_table: Option<String>,
+    pub(crate) address_column: Option<String>,
+    pub(crate) people: Vec<Person>,
+    pub(crate) links: Vec<Link>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Person {
+    /// By which other rows name them: the id, and the name with which they log in.
+    pub keys: Vec<String>,
+    pub address: Option<String>,
+    /// The action's own journey logs in as them.
+    pub is_actor: bool,
+}
+
+/// A column that holds keys of the table `target`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Link {
+    pub table: String,
+    pub column: String,
+    pub target: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Item {
+    /// In its table, by which each copy finds its own id for it.
+    pub position: usize,
+    pub id: String,
+    /// Only its columns that refer to other rows.
+    pub(crate) row: Row,
+    /// By their positions among the people.
+    pub(crate) owners: Vec<usize>,
+}
+
+impl Item {
+    /// Of a site whose rows cannot be read.
+    pub fn numbered(id: usize) -> Self {
+        Self { position: id, id: id.to_string(), ..Self::default() }
+    }
+}
+
+impl Relations {
+    /// `login` is the name with which the action's own user logs in.
+    pub fn of(tables: &Tables, login: Option<&str>, mask: &Mask) -> Self {
+        let mut relations = Self::default();
+        let mut user_keys = BTreeSet::new();
+        if let Some((name, column)) = login.and_then(|login| users(tables, login, mask)) {
+            let rows = &tables[name][..tables[name].len().min(MOST_PEOPLE)];
+            let address = rows.iter().find_map(|(_, row)| row.iter().find(|(_, text)| text.contains('@')));
+            relations.address_column = address.map(|(column, _)| column.clone());
+            for entry @ (key, row) in rows {
+                let keys = [row_key(entry), column.map_or(key, |column| cell(row, column))];
+                user_keys.extend(keys);
+                relations.people.push(Person {
+                    keys: keys.map(|key| mask.text(key)).into(),
+                    address: relations.address_column.as_ref().map(|column| mask.text(cell(row, column))),
+                    is_actor: login.is_some_and(|login| keys[1].eq_ignore_ascii_case(login)),
+                });
+            }
+            relations.users_table = Some(name.clone());
+        }
+        for (table, rows) in tables {
+            for column in rows.first().into_iter().flat_map(|(_, row)| row.keys()).filter(|column| *column != "id") {
+                let values = rows.iter().take(SAMPLED_ROWS).map(|(_, row)| cell(row, column));
+                let values: BTreeSet<&str> = values.filter(|value| !value.is_empty()).collect();
+                let named = tables.keys().find(|target| *target != table && refers_to(column, target));
+                let is_key = |target: &&String| {
+                    let keys: BTreeSet<&str> = tables[*target].iter().map(row_key).collect();
+                    values.is_subset(&keys)
+                };
+                let may_be_a_user = column.to_lowercase().ends_with("id")
+                    || values.iter().all(|value| value.contains(char::is_alphabetic));
+                let users = relations.users_table.as_ref().filter(|users| {
+                    *users != table && may_be_a_user && !values.is_empty() && values.is_subset(&user_keys)
+                });
+                if let Some(target) = named.filter(is_key).or(users) {
+                    relations.links.push(Link { table: table.clone(), column: column.clone(), target: target.clone() });
+                }
+            }
+        }
+        relations
+    }
+
+    /// The row at `own` of `table`, then others that are as unlike each other as may be.
+    pub fn items(&self, tables: &Tables, table: &str, own: usize, mask: &Mask) -> Vec<Item> {
+        let rows = &tables[table];
+        let sample = &rows[..rows.len().min(SAMPLED_ROWS)];
+        let is_state = |column: &&String| {
+            let values: BTreeSet<&str> = sample.iter().map(|(_, row)| cell(row, column)).collect();
+            values.len() <= 4
+        };
+        let states: Vec<&String> = rows[own].1.keys().filter(is_state).collect();
+        let item = |position: usize| {
+            let row = &rows[position].1;
+            let links = self.links_of(table).map(|link| (link.column.clone(), mask.text(cell(row, &link.column))));
+            let owners = self.owners(tables, table, row, mask);
+            Item { position, id: mask.text(row_key(&rows[position])), row: links.collect(), owners }
+        };
+        let mut items: Vec<Item> =
+            [own].into_iter().chain((0..sample.len()).filter(|at| *at != own)).map(item).collect();
+        let mut seen = BTreeSet::new();
+        items.sort_by_cached_key(|item| {
+            let state: Vec<&str> = states.iter().map(|column| cell(&rows[item.position].1, column)).collect();
+            !seen.insert((item.owners.clone(), state))
+        });
+        items.truncate(1 + MOST_OTHER_ITEMS);
+        items
+    }
+
+    /// The table whose keys `column` holds.
+    pub fn target(&self, table: &str, column: &str) -> Option<&str> {
+        self.links_of(table).find(|link| link.column == column).map(|link| link.target.as_str())
+    }
+
+    pub(crate) fn links_of(&self, table: &str) -> impl Iterator<Item = &Link> {
+        self.links.iter().filter(move |link| link.table == table)
+    }
+
+    /// The people that a masked row names.
+    pub(crate) fn named_in(&self, table: &str, row: &Row) -> Vec<usize> {
+        let links = self.links_of(table).filter(|link| Some(&link.target) == self.users_table.as_ref());
+        let keys: Vec<&str> = links.map(|link| cell(row, &link.column)).filter(|key| !is_made_up(key)).collect();
+        let is_named = |nth: &usize| self.people[*nth].keys.iter().any(|key| keys.contains(&key.as_str()));
+        (0..self.people.len()).filter(is_named).collect()
+    }
+
+    pub(crate) fn has_actor(&self, people: &[usize]) -> bool {
+        people.iter().any(|nth| self.people[*nth].is_actor)
+    }
+
+    /// Those that it names, or else those of the rows that it belongs to.
+    fn owners(&self, tables: &Tables, table: &str, row: &Row, mask: &Mask) -> Vec<usize> {
+        let direct = self.named_in(table, &mask.row(row));
+        if !direct.is_empty() {
+            return direct;
+        }
+        let parents = self.links_of(table).filter_map(|link| {
+            let (_, parent) = tables[&link.target].iter().find(|entry| row_key(entry) == cell(row, &link.column))?;
+            Some(self.named_in(&link.target, &mask.row(parent)))
+        });
+        parents.flatten().collect()
+    }
+}
+
+pub fn row_key((key, row): &(String, Row)) -> &str {
+    row.get("id").unwrap_or(key)
+}
+
+/// The start of the last word of its name: `book` for `shop_bookings` and for `bookings in data/shop.json`.
+pub fn table_stem(table: &str) -> String {
+    let file = table.split(' ').next().unwrap_or_default().rsplit('/').next().unwrap_or_default();
+    let word = file.split('.').next().unwrap_or_default().rsplit('_').next().unwrap_or_default().to_lowercase();
+    word.chars().take(word.chars().count().saturating_sub(1).clamp(3, 4)).collect()
+}
+
+fn refers_to(column: &str, table: &str) -> bool {
+    let stem = table_stem(table);
+    stem.len() >= 3 && column.to_lowercase().split('_').any(|word| word.starts_with(&stem))
+}
+
+/// The table, and the column that holds logins. `None` stands for the rows' keys.
+fn users<'a>(tables: &'a Tables, login: &str, mask: &Mask) -> Option<(&'a String, Option<&'a str>)> {
+    let found = tables.iter().filter_map(|(name, rows)| {
+        let is_it = |text: &String| text.eq_ignore_ascii_case(login);
+        let (key, row) = rows.iter().find(|(key, row)| is_it(key) || row.values().any(is_it))?;
+        let column = row.iter().find(|(_, text)| !is_it(key) && is_it(text)).map(|(column, _)| column.as_str());
+        let values: BTreeSet<&str> = rows.iter().map(|(key, row)| column.map_or(&**key, |c| cell(row, c))).collect();
+        let has_password = row.values().any(|text| mask.text(text).starts_with('‹'));
+        (values.len() == rows.len()).then_some(((has_password, rows.len()), name, column))
+    });
+    found.max_by_key(|(likeness, ..)| *likeness).map(|(_, name, column)| (name, column))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Relations;
+    use crate::testing::{mask, stored};
+
+    #[test]
+    fn a_row_belongs_to_whoever_owns_its_parent() {
+        let rows = "members: id=1 name=ada mail=a@example.com\nmembers: id=2 name=bo mail=b@example.com\n\
+            pets: id=1 owner_id=2\npets: id=2 owner_id=1\ndoses: id=1 pet_id=2 mg=1\ndoses: id=2 pet_id=1 mg=2";
+        let tables = stored(rows, rows).before;
+        let relations = Relations::of(&tables, Some("Ada"), &mask());
+        let items = relations.items(&tables, "doses", 0, &mask());
+        assert_eq!(items.iter().map(|item| relations.has_actor(&item.owners)).collect::<Vec<_>>(), [true, false]);
+        assert_eq!((relations.target("doses", "pet_id"), relations.target("doses", "mg")), (Some("pets"), None));
+    }
+}
