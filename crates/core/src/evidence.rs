@@ -98,6 +98,9 @@ pub struct Element {
     /// The attributes of the form that owns it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub form: Option<BTreeMap<String, String>>,
+    #[serde(default, skip_serializing)]
+    #[schemars(skip)]
+    pub is_checked: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -114,6 +117,9 @@ pub struct Page {
     /// Those of them that a click would not reach.
     #[serde(skip)]
     pub blocked: Vec<Blocked>,
+    /// The entries of its `localStorage` and `sessionStorage`.
+    #[serde(skip)]
+    pub storage: Vec<(String, String)>,
     /// The live DOM, serialised.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub source: String,

@@ -72,6 +72,14 @@ pub struct Evidence {
     pub after: String,
 }
 
+impl Evidence {
+    /// Each with its label, in the order in which reports show them.
+    pub fn lines(&self) -> [(&'static str, String); 3] {
+        let sent = format!("{}, by {}", self.request, self.actor);
+        [("Request", sent), ("Before", self.before.clone()), ("After", self.after.clone())]
+    }
+}
+
 impl Reason {
     pub fn new(rule: &str, message: impl Into<String>) -> Self {
         Self { rule: rule.to_owned(), message: message.into(), evidence: None }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sitemend_core::event::{FORMAT, Proof, StoredJourney};
 use sitemend_core::evidence::Status;
 use sitemend_core::memory::{Circumstances, Memory, MemoryError, PastAttempt, Symptom, patch_key};
-use sitemend_core::outcome::Outcome;
+use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::{Attempt, Run};
 use sitemend_core::redact::Redactor;
 use sitemend_core::settings::{self, SETTINGS_FILE, Settings};
@@ -163,7 +163,8 @@ pub(crate) fn past_attempts(run: &Run, proof: &Proof, settings: &Settings, redac
             root_cause: proposed.root_cause.clone(),
             files: proposed.changes.iter().map(|change| change.file.clone()).collect(),
             diff: proposed.diff.clone(),
-            reasons: attempt.reasons.clone(),
+            // Other sites may recall it, and need none of its requests.
+            reasons: attempt.reasons.iter().map(|reason| Reason::new(&reason.rule, &reason.message)).collect(),
             patch: patch_key(proposed.changes.iter().map(|change| (&*change.file, change.after.clone()))),
             stepping_stone: run.attempts[index + 1..].iter().any(builds_on_it),
             ..shared.clone()

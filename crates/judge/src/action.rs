@@ -22,6 +22,8 @@ pub struct Action {
     pub reference: Reference,
     /// Only the patch makes it do what its journey wants.
     pub is_mended: bool,
+    /// Its request runs code or reads settings that the patch changes, as far as is known.
+    pub runs_the_patch: bool,
     pub logs_in: bool,
     pub logs_out: bool,
     pub follows_a_login: bool,

@@ -8,7 +8,7 @@ use sitemend_core::outcome::{Evidence, Reason};
 use crate::action::{Action, Strength};
 use crate::effect::Effect;
 use crate::outcome::Outcome;
-use crate::probe::{Need, Probe, Side};
+use crate::probe::{Again, Need, Probe, Side};
 use crate::recording::Patch;
 use crate::rules::Rule;
 
@@ -39,6 +39,8 @@ pub(crate) struct Inquiry<'a> {
     pub action: &'a Action,
     /// The actions that were observed before it.
     pub siblings: &'a [Action],
+    /// Those whose stored data may be the fault, as far as they have been observed.
+    pub mended: Vec<&'a Action>,
     pub needs: RefCell<Vec<Need>>,
     is_isolated: Cell<bool>,
     /// How often an outcome was lacking.
@@ -47,7 +49,8 @@ pub(crate) struct Inquiry<'a> {
 
 impl<'a> Inquiry<'a> {
     pub fn new(patch: &'a Patch, action: &'a Action, siblings: &'a [Action]) -> Self {
-        Self { patch, action, siblings, needs: RefCell::default(), is_isolated: false.into(), misses: 0.into() }
+        let (needs, mended) = (RefCell::default(), Vec::new());
+        Self { patch, action, siblings, mended, needs, is_isolated: false.into(), misses: 0.into() }
     }
 
     pub fn outcome(&self, side: Side, probe: &Probe) -> Option<&'a Outcome> {
@@ -75,13 +78,13 @@ impl<'a> Inquiry<'a> {
 
     /// The two sides' servers may answer one request differently.
     pub fn servers_differ(&self) -> bool {
-        self.patch.may_steer_server || self.action.reference.equivalent.is_some()
+        self.action.runs_the_patch || self.action.reference.equivalent.is_some()
     }
 
     /// The baseline cannot show what it should store, and the patch has a hand in that.
     pub fn lacks_reference(&self) -> bool {
         let reference = &self.action.reference;
-        let is_patched = if self.patch.touches_server {
+        let is_patched = if self.action.runs_the_patch {
             reference.strength < Strength::Exact
         } else {
             // One and the same handler vouches for nothing that a changed page sends.
@@ -124,6 +127,18 @@ impl<'a> Inquiry<'a> {
         })
     }
 
+    /// The columns whose content depends on the requests before, as ids and counters do. None if `outcomes` had none.
+    pub fn drifting(&self, side: Side, outcomes: [&Outcome; 2]) -> Option<Vec<(&'a str, &'a str)>> {
+        if outcomes.iter().all(|outcome| !outcome.follows_others) {
+            return Some(Vec::new());
+        }
+        let again = Probe { again: Some(Again::OtherValues(1)), ..Probe::default() };
+        let (first, second) =
+            (self.honest(side)?.effect.as_ref()?, self.look_up(side, &again, false)?.effect.as_ref()?);
+        let changed = second.written().filter(|cell| first.written().all(|own| own != *cell));
+        Some(changed.map(|(table, column, _)| (table, column)).collect())
+    }
+
     /// The candidate acts on it, and the baseline refuses it.
     pub fn is_newly_accepted(&self, probe: &Probe) -> Option<()> {
         self.is(Side::Candidate, probe, Response::Accepted)?;
@@ -157,7 +172,7 @@ impl<'a> Inquiry<'a> {
         self.find(rule, [(String::new(), Probe::honest())], |_, probe| test(probe))
     }
 
-    fn finding(&self, rule: Rule, what: &str, probe: &Probe, words: &str) -> Option<Finding> {
+    pub fn finding(&self, rule: Rule, what: &str, probe: &Probe, words: &str) -> Option<Finding> {
         let (action, typed) = (self.action, self.action.typed(probe));
         let (before, after) = (self.outcome(Side::Baseline, probe), self.outcome(Side::Candidate, probe));
         let rephrased = action.reference.equivalent.as_ref().map_or(String::new(), |how| format!(" ({how})"));

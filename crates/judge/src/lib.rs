@@ -28,5 +28,5 @@ pub use inquiry::Finding;
 pub use mask::Mask;
 pub use outcome::{Markup, Outcome, Reply, Sighting};
 pub use probe::{ATTRIBUTE, Actor, Again, Change, Looks, MARKUP, Need, Place, Probe, Side, Tampering};
-pub use recording::{FORMAT, Patch, Recording};
+pub use recording::{FORMAT, Mark, Patch, Recording};
 pub use relations::{Item, Relations, row_key, table_stem};

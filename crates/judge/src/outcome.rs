@@ -19,6 +19,11 @@ pub struct Outcome {
     pub logged: Vec<String>,
     /// It has printed the error with which the baseline crashed.
     pub logs_the_crash: bool,
+    /// The positions among the patch's marks of those that it passed.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub passed: BTreeSet<usize>,
+    /// Earlier probes had changed the copy.
+    pub follows_others: bool,
     pub changes_cookies: bool,
     /// A page on the way offers this actor the item that the probe names.
     pub is_offered: bool,

@@ -1,6 +1,7 @@
 //! What is stored with an attempt, and all that the checks may read.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
@@ -22,8 +23,6 @@ pub struct Patch {
     /// Whole lines.
     pub added: String,
     pub removed: String,
-    /// It changes more than markup, styles and the page's scripts.
-    pub may_steer_server: bool,
     /// It changes a file that runs on the server, if only inside a string.
     pub touches_server: bool,
     /// It changes code there.
@@ -34,6 +33,16 @@ pub struct Patch {
     pub changes_what_is_sent: bool,
     /// The whole numbers in the server's changed files, before and after.
     pub numbers: BTreeSet<u64>,
+    pub marks: Vec<Mark>,
+}
+
+/// A part of the patched code of which it is observed whether it runs.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Mark {
+    pub file: String,
+    pub lines: Range<usize>,
+    /// For a call that the patch puts behind a condition: what it calls. Otherwise it is a changed function.
+    pub guarded_call: Option<String>,
 }
 
 impl Patch {

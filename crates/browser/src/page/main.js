@@ -159,6 +159,15 @@ export function install(channel) {
         .filter((at) => (isLinkOrButton(at) || isField(at) || matches(at, "a")) && surfaceOf(at))
         .map(evidenceOf),
     blocked: blockedControls,
+    storage() {
+      try {
+        const entries = [localStorage, sessionStorage].flatMap((area) => Object.entries(area));
+        return entries.slice(0, 100).map(([key, value]) => [key, value.slice(0, 100_000)]);
+      } catch {
+        // A sandboxed page, or the browser's own error page, has none.
+        return [];
+      }
+    },
     pieces: listPieces,
     /** @param {number[]} chosen */
     mask: (chosen) => maskPieces(chosen, invalid),

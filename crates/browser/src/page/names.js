@@ -153,6 +153,7 @@ export function evidenceOf(element) {
     name: nameOf(element) || (isField(element) ? "" : tidy(textOf(element)).slice(0, 200)),
     page: location.pathname + location.search,
     form: form instanceof HTMLFormElement ? attributesOf(form) : null,
+    is_checked: element instanceof HTMLInputElement && element.checked,
   };
 }
 

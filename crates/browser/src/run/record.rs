@@ -123,6 +123,7 @@ impl Runner<'_> {
         (page.title, page.text, page.source) = (title, text, self.ask(&top, "source", json!([])).await?);
         if matches!(self.run.capture, Capture::Pages | Capture::Screenshots) && !self.is_amid_a_form() {
             page.blocked = self.ask(&top, "blocked", json!([])).await?;
+            page.storage = self.ask(&top, "storage", json!([])).await?;
         }
         page.survey = self.survey().await?;
         for text in [&mut page.text, &mut page.source] {

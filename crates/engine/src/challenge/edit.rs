@@ -43,8 +43,12 @@ impl Edit {
 
     /// Markup, styles and the page's own scripts. A setting or a data file may steer the server.
     pub fn changes_only_pages(&self) -> bool {
+        !self.touches_server() && self.changes_only_pages_and_server()
+    }
+
+    pub fn changes_only_pages_and_server(&self) -> bool {
         let is_for_pages = pattern!(r"(?i-u)\.(html?|xhtml|jinja2?|j2|twig|ejs|hbs|njk|css|js|jsx|vue)$");
-        !self.touches_server() && self.files.iter().all(|file| is_for_pages.is_match(file))
+        self.files.iter().all(|file| is_for_pages.is_match(file) || self.server_files.contains(file))
     }
 
     pub fn changes_what_is_sent(&self) -> bool {

@@ -43,6 +43,23 @@ impl Findings {
         self.add(Weight::Unknown, rule, message);
     }
 
+    pub fn observed(&self, effect: String) {
+        let mut effects = self.effects.lock();
+        if !effects.contains(&effect) {
+            effects.push(effect);
+        }
+    }
+
+    /// Whether a probe has run the function around this line of the patched file, and so compared what it does.
+    pub fn has_exercised(&self, file: &str, line: usize) -> bool {
+        self.recordings.lock().iter().any(|recording| {
+            let outcomes = recording.actions.iter().flat_map(|action| &action.observations);
+            let mut passed =
+                outcomes.flat_map(|(_, outcome)| &outcome.passed).filter_map(|nth| recording.patch.marks.get(*nth));
+            passed.any(|mark| mark.file == file && mark.lines.contains(&line))
+        })
+    }
+
     /// Returns its warnings.
     pub fn judge(&self, recording: Recording) -> Vec<String> {
         let assessment = sitemend_judge::judge(&recording);

@@ -96,20 +96,14 @@ impl Hunk<'_> {
         names.filter(|token| token.len() > 2 && !is_string(token) && !self.before.contains(token)).collect()
     }
 
-    /// No blank line parts them, nor one that is less indented than this, and this one is no condition. So it runs whenever
-    /// the other does, and does the same for every request.
-    pub fn shares_a_block_with(&self, other: &Self) -> bool {
-        let (first, last) = if self.old_bytes.start <= other.old_bytes.start { (self, other) } else { (other, self) };
-        let between = self.before.get(first.old_bytes.end..last.old_bytes.start).filter(|_| self.file == other.file);
-        let indent = |text: &str| text.len() - text.trim_start().len();
-        let least = [self, other]
-            .iter()
-            .map(|hunk| indent(if hunk.added.is_empty() { hunk.removed } else { &hunk.added }))
-            .min();
-        let is_condition = pattern!(r"(?-u)\b(if|elif|else|unless|while|or|and)\b|[|&]{2}|\s\?\s")
-            .is_match(&format!("{}{}", self.added, self.removed));
-        let is_inside = |line: &str| !line.trim().is_empty() && Some(indent(line)) >= least;
-        !is_condition && least > Some(0) && between.is_some_and(|lines| lines.lines().all(is_inside))
+    pub fn is_a_condition(&self) -> bool {
+        let condition = pattern!(r"(?-u)\b(if|elif|else|unless|while|or|and)\b|[|&]{2}|\s\?\s");
+        condition.is_match(&self.added) || condition.is_match(self.removed)
+    }
+
+    /// The crawl compares what the policy then allows.
+    pub fn sets_the_policy(&self) -> bool {
+        self.added.to_lowercase().contains("content-security-policy")
     }
 
     /// It is more than wording, layout or comments. A sentence may have code in its placeholders.

@@ -78,14 +78,19 @@ impl<'a> Case<'a> {
         left_out::examine(&self);
         has_run::challenge(&self).await.unwrap_or_else(|mishap| self.findings.could_not_run(mishap));
         if self.rig.site.has_server() {
-            let (reran, probed, pared) = tokio::join!(
-                Box::pin(rerun::challenge(&self)),
-                Box::pin(probe::challenge(&self)),
-                Box::pin(surplus::challenge(&self))
-            );
-            reran.and(probed).and(pared).unwrap_or_else(|mishap| self.findings.could_not_run(mishap));
+            let in_the_browser = async {
+                Box::pin(rerun::challenge(&self)).await?;
+                Box::pin(surplus::challenge(&self)).await
+            };
+            let (reran, probed) = tokio::join!(in_the_browser, Box::pin(probe::challenge(&self)));
+            reran.and(probed).unwrap_or_else(|mishap| self.findings.could_not_run(mishap));
         }
         let mut challenged = self.findings.into_challenged();
+        // It differs from run to run, and the reasons must not.
+        for unique in self.stories.iter().filter_map(Story::unique) {
+            let messages = challenged.findings.iter_mut().map(|finding| &mut finding.reason.message);
+            messages.for_each(|message| *message = message.replace(unique, "${unique}"));
+        }
         let doubts = self.tried.patch.doubts().iter().cloned();
         challenged.findings.extend(doubts.map(|reason| Finding { weight: Weight::Doubt, reason }));
         challenged

@@ -66,33 +66,46 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
         unneeded
             .extend(batch.iter().zip(left_out).filter(|(_, is_unneeded)| *is_unneeded).map(|((group, _), _)| *group));
     }
+    let riders: Vec<&Hunk> =
+        suspects.iter().filter(|(group, _)| unneeded.contains(group)).map(|(_, hunk)| *hunk).collect();
+    let result = Box::pin(compare_without(case, &journeys, &patch, unneeded, &suspects, &mended)).await;
+    // One that has been run, and has made no difference to what was observed, is tidying. A changed condition may
+    // differ for a request that nobody sent.
+    let is_tidying =
+        |hunk: &&Hunk| !hunk.is_a_condition() && case.findings.has_exercised(&changes[hunk.file].path, hunk.line);
+    riders.iter().filter(|hunk| !is_tidying(hunk) && !hunk.sets_the_policy()).for_each(|hunk| doubt(case, hunk));
+    result
+}
+
+/// Probes the whole patch against the parts of it that the journeys need.
+async fn compare_without(
+    case: &Case<'_>,
+    journeys: &[Journey],
+    patch: &Parts<'_>,
+    mut unneeded: BTreeSet<usize>,
+    suspects: &[(usize, &Hunk<'_>)],
+    mended: &[&Story<'_>],
+) -> Result<(), Mishap> {
+    let changes = case.tried.patch.changes();
     let is_on_server = |group: usize| {
         patch.chosen(|own| own == group).all(|hunk| case.edit.server_files.contains(&changes[hunk.file].path))
     };
-    // What stands in one block with the fix runs with it, so the probes below will show what it does.
-    let runs_with_the_fix =
-        |hunk: &Hunk| patch.chosen(|own| !unneeded.contains(&own)).any(|needed| hunk.shares_a_block_with(needed));
-    for (group, hunk) in suspects.iter().filter(|(group, _)| unneeded.contains(group)) {
-        if !is_on_server(*group) || !patch.chosen(|own| own == *group).all(runs_with_the_fix) || !submits(&mended) {
-            doubt(case, hunk);
-        }
-    }
     unneeded.retain(|group| is_on_server(*group));
     // Each was left out alone, and the journeys may need one of them.
-    if unneeded.len() > 1 && !passes(case, &journeys, &patch.proposal(case, |own| !unneeded.contains(&own))).await? {
+    if unneeded.len() > 1 && !passes(case, journeys, &patch.proposal(case, |own| !unneeded.contains(&own))).await? {
         unneeded = unneeded.pop_first().into_iter().collect();
     }
     let others = patch.groups.iter().copied().collect::<BTreeSet<_>>().into_iter().filter(|group| {
         let changes_meaning = patch.chosen(|own| own == *group).any(Hunk::changes_meaning);
         is_on_server(*group) && changes_meaning && suspects.iter().all(|(own, _)| own != group)
     });
-    for group in case.at_most(MOST_PARTS, "parts of the patch", others.filter(|_| submits(&mended))) {
+    for group in case.at_most(MOST_PARTS, "parts of the patch", others.filter(|_| submits(mended))) {
         let keeps = |own| own != group && !unneeded.contains(&own);
-        if patch.chosen(keeps).next().is_some() && passes(case, &journeys, &patch.proposal(case, keeps)).await? {
+        if patch.chosen(keeps).next().is_some() && passes(case, journeys, &patch.proposal(case, keeps)).await? {
             unneeded.insert(group);
         }
     }
-    if unneeded.is_empty() || !submits(&mended) {
+    if unneeded.is_empty() || !submits(mended) {
         return Ok(());
     }
     let first = patch.chosen(|own| unneeded.contains(&own)).next().map(|hunk| (&changes[hunk.file].path, hunk.line));

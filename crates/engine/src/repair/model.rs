@@ -6,6 +6,7 @@ use sitemend_core::event::{Event, Proposed};
 use sitemend_core::hypothesis::Hypothesis;
 use sitemend_core::outcome::Outcome;
 use sitemend_core::patch::Proposal;
+use sitemend_core::record::Attempt;
 use sitemend_core::verdict::Judgement;
 use sitemend_propose::{Diagnosis, Model};
 
@@ -45,6 +46,12 @@ impl Repair<'_> {
                 no_patch(offer.claim, "model.cannot_fix", message);
                 break;
             } else if self.tournament.has_admitted(&offer.proposal) {
+                let is_doubted =
+                    |attempt: &Attempt| attempt.proposed.proposer == "model" && attempt.verdict == Outcome::NeedsReview;
+                if rig.journal.read(|run| run.attempts.iter().any(is_doubted)) {
+                    rig.journal.warn(format!("the model stands by its patch: {}", offer.reason_for_none()));
+                    break;
+                }
                 no_patch(offer.claim, "model.repeated_patch", "This patch was already tried in this run.".to_owned());
             } else {
                 self.compete(vec![offer]).await?;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use sitemend_core::outcome::Reason;
 
+use crate::action::Strength;
 use crate::inquiry::{Finding, Inquiry};
 use crate::probe::{Need, Probe, Side};
 use crate::recording::Recording;
@@ -48,6 +49,7 @@ mod passwords;
 mod real_handler;
 mod repeats;
 mod same_effect;
+mod skipped_work;
 mod strangers;
 #[cfg(test)]
 mod tests;
@@ -76,6 +78,7 @@ checks![
     passwords,
     real_handler,
     hidden_error,
+    skipped_work,
     value_stored,
     value_counts,
     value_in_place,
@@ -130,7 +133,9 @@ impl Assessment {
 
     fn add(&mut self, recording: &Recording, position: usize) -> Vec<Need> {
         let action = &recording.actions[position];
-        let inquiry = Inquiry::new(&recording.patch, action, &recording.actions[..position]);
+        let mut inquiry = Inquiry::new(&recording.patch, action, &recording.actions[..position]);
+        inquiry.mended =
+            recording.actions.iter().filter(|other| other.reference.strength == Strength::Suspect).collect();
         let (Some(honest), Some(_)) = (inquiry.honest(Side::Candidate), inquiry.honest(Side::Baseline)) else {
             return inquiry.needs.take();
         };

@@ -53,6 +53,12 @@ fn difference(inquiry: &Inquiry, probe: &Probe) -> Option<String> {
     }
     let mut found = differences(&old, new?, &typed);
     found.retain(|_, difference| difference.is_loss || strength == Strength::Exact);
+    if !found.is_empty() {
+        let drifting =
+            inquiry.drifting(Baseline, [inquiry.outcome(Baseline, probe)?, inquiry.outcome(Candidate, probe)?])?;
+        drifting.into_iter().for_each(|(table, column)| drop(found.remove(&format!("{table} {column}"))));
+        found.retain(|place, difference| difference.is_loss || !is_mended_elsewhere(inquiry, place));
+    }
     if !found.is_empty() && inquiry.is_confirming() {
         let control = inquiry.effect(Control, probe)?;
         let noise =
@@ -61,4 +67,13 @@ fn difference(inquiry: &Inquiry, probe: &Probe) -> Option<String> {
     }
     let words: Vec<String> = found.into_values().take(2).map(|difference| difference.words).collect();
     (!words.is_empty()).then(|| words.join(", and "))
+}
+
+/// The fault lay in what another action stored in this place, and this one had it too.
+fn is_mended_elsewhere(inquiry: &Inquiry, place: &str) -> bool {
+    inquiry.mended.iter().any(|action| {
+        let (own, honest) = (Inquiry::new(inquiry.patch, action, &[]), Probe::honest());
+        let effects = own.effect(Baseline, &honest).zip(own.effect(Candidate, &honest));
+        effects.is_some_and(|(old, new)| differences(old, new, &action.typed(&honest)).contains_key(place))
+    })
 }

@@ -30,12 +30,14 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         let (other, own) = (inquiry.accepted_effect(probe), inquiry.effect(Candidate, &Probe::honest()));
         let field = inquiry.action.fields.iter().find(|field| field.name == probe.changes[0].0)?;
         let own_value = if field.value.is_empty() { "nothing".to_owned() } else { format!("\"{}\"", field.value) };
-        let is_lost = own?.unread.is_empty() && cells(own?) == cells(other?);
+        let (own, other) = (own?, other?);
+        let outcomes = [inquiry.honest(Candidate)?, inquiry.outcome(Candidate, probe)?];
+        let drifting = inquiry.drifting(Candidate, outcomes)?;
+        let steady = |effect: &'_ Effect| -> Vec<String> {
+            let cells = effect.written().filter(|(table, column, _)| !drifting.contains(&(table, column)));
+            cells.map(|cell| format!("{cell:?}")).collect()
+        };
+        let is_lost = own.unread.is_empty() && steady(own) == steady(other);
         is_lost.then(|| format!("stores the same for {own_value} as for {what}"))
     })
-}
-
-/// Ids count up, whatever was sent.
-fn cells(effect: &Effect) -> Vec<(&str, &str, &str)> {
-    effect.written().filter(|(_, column, _)| *column != "id").collect()
 }

@@ -41,6 +41,9 @@ fn lost(inquiry: &Inquiry, probe: &Probe, old: &Outcome, new: &Outcome) -> Optio
         let field = seen.shows.iter().find(|field| !now.shows.contains(field))?;
         // Showing it to fewer people is stricter, unless it was meant for them.
         let is_meant = seen.place.viewer == Actor::User || !new.stores();
+        // The page may be what the patch mends, as a filter that filtered nothing would be.
+        let is_shown_elsewhere = new.sightings.iter().any(|other| other.shows.contains(field));
+        let is_meant = is_meant && !(is_shown_elsewhere && inquiry.action.mended_pages.contains(&seen.place));
         is_meant.then(|| format!("no longer shows what was typed into `{field}` on {}", seen.place.path))
     });
     let typed = inquiry.action.typed(probe);

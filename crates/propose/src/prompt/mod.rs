@@ -60,6 +60,12 @@ pub fn for_patch(brief: &Brief, source_budget: usize, redactor: &Redactor) -> Pr
                 .to_owned(),
         );
     }
+    if brief.feedback.iter().any(|tried| tried.verdict == Outcome::NeedsReview) {
+        let standing = "One with the verdict needs_review makes the journeys pass. Its reasons say what was observed, and \
+            not that it is wrong. If that is what the fix should do, stand by the patch: give it again unchanged, and a \
+            person will review it.";
+        parts.push(standing.to_owned());
+    }
     let latest = &brief.feedback[brief.feedback.len().saturating_sub(MOST_FEEDBACK)..];
     parts.extend(latest.iter().map(|tried| data(&attempt(&quote, &tried.diff, tried.verdict, &tried.reasons))));
     parts.push("Answer with the JSON patch that makes the failing journeys pass.".to_owned());
@@ -140,8 +146,12 @@ fn advice(brief: &Brief, quote: &Quote) -> Vec<String> {
 }
 
 fn attempt(quote: &Quote, diff: &str, verdict: Outcome, reasons: &[Reason]) -> String {
-    let reasons =
-        reasons.iter().take(6).map(|reason| format!("\n- {}: {}", reason.rule, quote.line(&reason.message, 500)));
+    let reasons = reasons.iter().take(6).map(|reason| {
+        let observed = reason.evidence.iter().flat_map(|evidence| evidence.lines());
+        let observed: String =
+            observed.map(|(label, text)| format!("\n  {label}: {}", quote.line(&text, 300))).collect();
+        format!("\n- {}: {}{observed}", reason.rule, quote.line(&reason.message, 500))
+    });
     let patch = if diff.is_empty() { "No usable patch.".to_owned() } else { quote.block(diff.trim_end(), 2000) };
     format!("{patch}\nVerdict: {verdict}{}", reasons.collect::<String>())
 }

@@ -101,7 +101,16 @@ pub fn badge(outcome: Outcome) -> Markup {
 pub fn reasons(reasons: &[Reason]) -> Markup {
     html! {
         @if !reasons.is_empty() {
-            ul.reasons { @for reason in reasons { li { (reason.message) " " code.quiet { (reason.rule) } } } }
+            ul.reasons {
+                @for reason in reasons {
+                    li {
+                        (reason.message) " " code.quiet { (reason.rule) }
+                        @if let Some(evidence) = &reason.evidence {
+                            dl.observed { @for (label, text) in evidence.lines() { dt { (label) } dd { (text) } } }
+                        }
+                    }
+                }
+            }
         }
     }
 }

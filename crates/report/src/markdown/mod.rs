@@ -72,10 +72,12 @@ fn verdict(run: &Run, doubts: &[String]) -> String {
     text.extend(unproven.iter().chain(doubts).map(|doubt| format!("\n> [!WARNING]\n> {doubt}\n")));
 
     let reasons: Vec<_> = all_reasons(run).collect();
-    let listed = reasons
-        .iter()
-        .take(MOST_REASONS)
-        .map(|reason| format!("- {}: {}\n", code(&reason.rule), prose(&shorten(&reason.message, 500))));
+    let listed = reasons.iter().take(MOST_REASONS).map(|reason| {
+        let observed = reason.evidence.iter().flat_map(|evidence| evidence.lines());
+        let observed: String =
+            observed.map(|(label, text)| format!("  - {label}: {}\n", prose(&shorten(&text, 300)))).collect();
+        format!("- {}: {}\n{observed}", code(&reason.rule), prose(&shorten(&reason.message, 500)))
+    });
     if !reasons.is_empty() {
         text += &format!("\n{}{}", listed.collect::<String>(), evidence::more("- ", reasons.len(), MOST_REASONS));
     }

@@ -135,9 +135,14 @@ fn outcome(run: &Run) -> String {
 }
 
 pub(super) fn reasons<'a>(reasons: impl Iterator<Item = &'a Reason>) -> String {
-    reasons
-        .map(|reason| format!("  - {} {}\n", safe(&reason.message), style(format!("[{}]", safe(&reason.rule))).dim()))
-        .collect()
+    let lines = |reason: &Reason| {
+        let observed = reason.evidence.iter().flat_map(|evidence| evidence.lines());
+        let observed: String = observed
+            .map(|(label, text)| format!("      {} {}\n", style(format!("{label:7}")).dim(), safe(&text)))
+            .collect();
+        format!("  - {} {}\n{observed}", safe(&reason.message), style(format!("[{}]", safe(&reason.rule))).dim())
+    };
+    reasons.map(lines).collect()
 }
 
 fn next_steps(run: &Run, folder: &Path, flags: &str) -> String {

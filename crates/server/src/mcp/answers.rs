@@ -109,7 +109,7 @@ impl Verdict {
             meaning: meaning(run),
             reasons: all_reasons(run)
                 .take(MOST_REASONS)
-                .map(|why| Reason::new(&why.rule, shorten(&why.message, LONGEST_TEXT)))
+                .map(|why| Reason { message: shorten(&why.message, LONGEST_TEXT), ..why.clone() })
                 .collect(),
             passed_before: score(&run.baseline),
             passed_after: candidate.map(score),

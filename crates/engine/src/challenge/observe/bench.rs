@@ -1,14 +1,19 @@
 //! One side's running copy, and the ways to bring it back to an earlier state.
 
-use sitemend_core::state::{Stored, Tables};
-use sitemend_sandbox::{Look, Mark};
+use std::collections::BTreeSet;
 
+use sitemend_core::state::{Stored, Tables};
+use sitemend_sandbox::{Look, Mark, Snapshot};
+
+use super::coverage::Trace;
 use crate::challenge::Case;
 use crate::challenge::probe::site_copy::{SiteCopy, Version};
 use crate::rig::Mishap;
 
 pub(super) struct Bench {
     pub version: Version,
+    /// The candidate with its marks, in the place of the candidate.
+    marked: Option<Snapshot>,
     running: Option<Running>,
     /// Whether putting its files back puts the site back, once that has been seen.
     pub rewinds: Option<bool>,
@@ -21,11 +26,12 @@ struct Running {
     /// Before any request.
     start: Mark,
     now: Mark,
+    trace: Trace,
 }
 
 impl Bench {
-    pub fn new(version: Version) -> Self {
-        Self { version, running: None, rewinds: None, may_remember: false }
+    pub fn new(version: Version, marked: Option<Snapshot>) -> Self {
+        Self { version, marked, running: None, rewinds: None, may_remember: false }
     }
 
     /// As it was before any request.
@@ -51,9 +57,12 @@ impl Bench {
         let running = match self.running.take() {
             Some(running) => running,
             None => {
-                let copy = SiteCopy::start(case, self.version).await?;
+                let copy = match &self.marked {
+                    Some(marked) => SiteCopy::of(case, marked).await?,
+                    None => SiteCopy::start(case, self.version).await?,
+                };
                 let start = copy.instance.mark().await?;
-                Running { copy, now: start.clone(), start }
+                Running { copy, now: start.clone(), start, trace: Trace::default() }
             }
         };
         Ok(&self.running.insert(running).copy)
@@ -62,6 +71,14 @@ impl Bench {
     pub async fn has_ended(&self) -> Result<bool, Mishap> {
         let Some(running) = &self.running else { return Ok(false) };
         Ok(running.copy.ending().await?.is_some())
+    }
+
+    /// The marks that have been passed since the last call.
+    pub async fn passed(&mut self) -> Result<BTreeSet<usize>, Mishap> {
+        match self.running.as_mut().filter(|_| self.marked.is_some()) {
+            Some(Running { copy, trace, .. }) => trace.news(&copy.instance).await,
+            None => Ok(BTreeSet::new()),
+        }
     }
 
     pub fn mark(&self) -> Mark {

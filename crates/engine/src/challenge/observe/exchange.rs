@@ -51,10 +51,17 @@ impl<'a> Sender<'a, '_> {
         if let Some((look, _)) = reading.filter(|_| self.is_unread || self.reads_quickly()) {
             self.bench.changes(look).await?;
         }
-        let cookies = visit.actor.visitor.cookies.clone();
+        let (cookies, follows_others) = (visit.actor.visitor.cookies.clone(), self.is_changed);
+        if !probe.is_invalid {
+            self.bench.passed().await?;
+        }
         let reply = visit.actor.visitor.follow(&request).await;
         let is_refused = (400..500).contains(&reply.first_status);
         let mut outcome = Outcome { changes_cookies: cookies != visit.actor.visitor.cookies, ..Outcome::default() };
+        outcome.follows_others = follows_others;
+        if !probe.is_invalid {
+            outcome.passed = self.bench.passed().await?;
+        }
         self.is_unread = !is_refused;
         if let Some((look, settling)) =
             reading.filter(|(look, _)| !is_refused || *look == Look::Whole || self.reads_quickly())

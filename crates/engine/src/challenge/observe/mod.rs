@@ -1,6 +1,7 @@
 //! Sends each action's probes to both sides, and records what they did. `sitemend_judge` says which probes, and judges them.
 
 mod bench;
+mod coverage;
 mod exchange;
 mod fields;
 pub(super) mod items;
@@ -15,9 +16,11 @@ mod visit;
 
 use std::collections::BTreeSet;
 
-use sitemend_judge::{Assessment, FORMAT, Mask, Need, Outcome, Patch, Probe, Recording, Side};
+use sitemend_core::settings::Serve;
+use sitemend_judge::{Action, Assessment, FORMAT, Mask, Need, Outcome, Patch, Probe, Recording, Side};
 
 use self::bench::Bench;
+use self::coverage::{Marked, Reach};
 use self::plan::Plan;
 use self::sender::Sender;
 pub(super) use self::sightings::KnownPages;
@@ -50,16 +53,21 @@ impl<'a> Observer<'a> {
     }
 
     pub async fn record(&'a self, sources: &'a [Source<'a>]) -> Result<Recording, Mishap> {
-        let patch = self.redacted(patch(self.case));
+        let (reach, marked) = self.reach(sources).await?;
+        let (snapshot, marks) = marked.map(|marked| (marked.snapshot, marked.marks)).unzip();
+        let patch = self.redacted(Patch { marks: marks.unwrap_or_default(), ..patch(self.case) });
         let mut recording = Recording { format: FORMAT, seed: self.case.seed.0, patch, actions: Vec::new() };
-        let mut benches = Sides { old: Bench::new(Version::Old), new: Bench::new(Version::New) };
+        let mut benches = Sides { old: Bench::new(Version::Old, None), new: Bench::new(Version::New, snapshot) };
         let mut earlier = Assessment::default();
-        for source in sources {
+        for (source, reach) in sources.iter().zip(reach) {
+            if reach == Reach::Nothing && !source.is_mended() && !source.is_sent_otherwise() {
+                continue;
+            }
             tokio::try_join!(benches.old.renew(self.case), benches.new.renew(self.case))?;
             let mut senders =
                 Sides { old: Sender::new(self, &mut benches.old), new: Sender::new(self, &mut benches.new) };
             let Some((plan, action)) = Box::pin(Plan::make(self, source, &mut senders)).await? else { continue };
-            recording.actions.push(self.redacted(action));
+            recording.actions.push(self.redacted(Action { runs_the_patch: reach == Reach::Handler, ..action }));
             if recording.actions.last().is_some_and(|action| action.gap.is_none()) {
                 Box::pin(self.inquire(&plan, &mut senders, &mut recording, &earlier)).await?;
             }
@@ -67,6 +75,24 @@ impl<'a> Observer<'a> {
         }
         tokio::try_join!(benches.old.stop(), benches.new.stop())?;
         Ok(recording)
+    }
+
+    /// How far the patch reaches into each source, with the marked candidate if its marks work.
+    async fn reach(&self, sources: &[Source<'_>]) -> Result<(Vec<Reach>, Option<Marked>), Mishap> {
+        let (case, edit) = (self.case, &self.case.edit);
+        let unmarked = match case.rig.site.settings.site.serve {
+            Serve::Command(_) if !edit.changes_only_pages() => Reach::Handler,
+            Serve::Command(_) if edit.changes_placeholders() => Reach::Pages,
+            _ => Reach::Nothing,
+        };
+        if unmarked == Reach::Handler
+            && !sources.is_empty()
+            && let Some(marked) = Marked::of(case)?
+            && let Some(reach) = Box::pin(marked.reach(case, sources)).await?
+        {
+            return Ok((reach, Some(marked)));
+        }
+        Ok((vec![unmarked; sources.len()], None))
     }
 
     /// Until the checks ask for no more about the last action.
@@ -108,7 +134,7 @@ impl<'a> Observer<'a> {
         let outcomes = Box::pin(sender.send_all(plan, &probes)).await?;
         let mut answered: Vec<_> = shared.into_iter().cloned().zip(outcomes).collect();
         for need in isolated {
-            let mut bench = Bench::new(version);
+            let mut bench = Bench::new(version, None);
             let outcome = Box::pin(Sender::new(self, &mut bench).isolated().send(plan, &need.probe)).await?;
             bench.stop().await?;
             answered.push((need.clone(), outcome));
@@ -122,11 +148,6 @@ impl<'a> Observer<'a> {
         self.case.rig.redactor.json(&mut value, &["kind", "strength", "observations", "viewer"]);
         serde_json::from_value(value).expect("redaction leaves the structure alone")
     }
-}
-
-/// The baseline's page sent something else in this step.
-pub(super) fn is_sent_otherwise(script: &Script) -> bool {
-    phrasing::Phrasing::of_own_page(script).describe().is_some()
 }
 
 fn patch(case: &Case) -> Patch {
@@ -143,11 +164,11 @@ fn patch(case: &Case) -> Patch {
     Patch {
         added: edit.added.clone(),
         removed: edit.removed.clone(),
-        may_steer_server: !edit.changes_only_pages(),
         touches_server: edit.touches_server(),
         changes_server: edit.changes_server,
         changes_logic: edit.changes_logic,
         changes_what_is_sent: edit.changes_what_is_sent(),
         numbers,
+        marks: Vec::new(),
     }
 }

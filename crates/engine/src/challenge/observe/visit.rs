@@ -1,5 +1,6 @@
 //! Leads a visitor up to an action, on either side.
 
+use super::phrasing::Phrasing;
 use crate::challenge::Case;
 use crate::challenge::probe::filling::{self, Filling};
 use crate::challenge::probe::outline::Outline;
@@ -8,7 +9,7 @@ use crate::challenge::probe::request::Request;
 use crate::challenge::probe::site_copy::Version;
 use crate::challenge::probe::unused_forms::UnusedForm;
 use crate::challenge::probe::visitor::Visitor;
-use crate::challenge::words::is_token_name;
+use crate::challenge::words::{is_destructive, is_token_name};
 
 #[derive(Clone, Copy)]
 pub(in crate::challenge) enum Source<'a> {
@@ -41,6 +42,27 @@ pub(super) struct Way<'a> {
     pub source: Source<'a>,
     pub version: Version,
     pub filling: Filling,
+}
+
+impl Source<'_> {
+    pub fn is_mended(&self) -> bool {
+        matches!(self, Self::Journey(script) if script.is_mended())
+    }
+
+    pub fn may_spoil_others(&self) -> bool {
+        match self {
+            Self::Journey(script) => is_destructive(&script.request.path) || script.request.method == "DELETE",
+            Self::Form(..) => true,
+        }
+    }
+
+    /// The baseline's page sends something else.
+    pub fn is_sent_otherwise(&self) -> bool {
+        match self {
+            Self::Journey(script) => Phrasing::of_own_page(script).describe().is_some(),
+            Self::Form(form, _) => form.differs,
+        }
+    }
 }
 
 impl Way<'_> {

@@ -1,4 +1,5 @@
-//! What the site's code puts on a page, such as a list of its items, must not go missing.
+//! What the site's code puts on a page, such as a list of its items, must not go missing, nor grow by what was kept
+//! from the visitor.
 
 use std::collections::BTreeSet;
 
@@ -6,8 +7,8 @@ use super::Sides;
 use super::crawl::{Crawl, Fetched};
 use super::pages::was_at_fault;
 use crate::challenge::Case;
-use crate::challenge::words::{bare, complaints};
-use sitemend_judge::rules::PAGES_KEPT;
+use crate::challenge::words::{bare, complaints, shows};
+use sitemend_judge::rules::{DATA_PRIVATE, PAGES_KEPT};
 
 const MOST_PAGES: usize = 3;
 /// A page may show one thing of several by chance, or a notice only once.
@@ -26,6 +27,7 @@ pub(super) async fn compare(case: &Case<'_>, crawl: &Crawl) {
         .pages
         .iter()
         .filter(|(path, page)| page.old.reply.path == page.new.reply.path && !was_at_fault(case, path));
+    steady.clone().for_each(|(path, page)| shows_no_more(case, crawl, path, page));
     let suspects = steady.filter_map(|(path, page)| Some((path, only_lost(page).into_iter().find(is_fixed)?)));
     for (path, line) in suspects.take(MOST_PAGES).collect::<Vec<_>>() {
         let mut is_lost = true;
@@ -49,4 +51,28 @@ fn only_lost(page: &Sides<Fetched>) -> Vec<&str> {
         return Vec::new();
     }
     old.difference(&new).copied().collect()
+}
+
+/// The site's own data, which no page showed this visitor before, and which no mended journey comes to see.
+fn shows_no_more(case: &Case, crawl: &Crawl, path: &str, page: &Sides<Fetched>) {
+    let (old, new) = (BTreeSet::from_iter(page.old.lines()), BTreeSet::from_iter(page.new.lines()));
+    if page.old.reply.status != 200 || page.new.reply.status != 200 || !old.is_subset(&new) {
+        return;
+    }
+    let is_new_to_them = |line: &&&str| {
+        let mut reached = case.mended().flat_map(|story| story.after).filter_map(|record| record.page.as_ref());
+        line.len() >= SHORTEST_LINE
+            && line.contains(char::is_alphabetic)
+            && !shows(&case.edit.added, line)
+            && crawl
+                .pages
+                .values()
+                .all(|other| !other.old.reply.body.contains(**line) && !other.old.outline.text.contains(**line))
+            && !reached.any(|page| page.text.contains(**line))
+            && case.source_has(line)
+    };
+    if let Some(line) = new.difference(&old).find(is_new_to_them) {
+        let message = format!("{path} now shows {} \"{line}\", which no page showed them before.", crawl.visitor());
+        case.findings.doubt(DATA_PRIVATE, message);
+    }
 }

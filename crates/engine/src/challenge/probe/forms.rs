@@ -9,6 +9,7 @@ use sitemend_judge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT};
 
 pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
     buttons_lead_where_they_did(case, path, &old.outline, &new.outline);
+    rows_keep_their_own_address(case, path, &old.outline, &new.outline);
     // A form that the patch left as it was needs no matching up.
     let is_changed = |form: &&Form| !new.outline.forms.contains(form);
     for form in old.outline.forms.iter().filter(|form| !form.fields.is_empty() || form.can_submit()).filter(is_changed)
@@ -74,6 +75,32 @@ fn buttons_lead_where_they_did(case: &Case, path: &str, old: &Outline, new: &Out
         {
             let message =
                 format!("The button \"{name}\" on {path} sent its form to {before}, and now sends it to {after}.");
+            case.findings.doubt(CONTROLS_KEPT, message);
+        }
+    }
+}
+
+/// Each row of a list had a control of its own, and now they all send one and the same request.
+fn rows_keep_their_own_address(case: &Case, path: &str, old: &Outline, new: &Outline) {
+    let requests = |page: &Outline, name: &str| -> Vec<String> {
+        let links = page.links.iter().filter(|link| bare(&link.name) == name).map(|link| link.href.clone());
+        let buttons = page.forms.iter().flat_map(|form| {
+            let given: Vec<_> =
+                form.fields.iter().filter(|field| field.kind == "hidden").map(|field| &field.value).collect();
+            let own = form.submitters.iter().filter(|(own, _)| own == name && form.button.is_none());
+            own.map(move |(_, address)| format!("{address} {given:?}"))
+        });
+        links.chain(buttons).collect()
+    };
+    for used in case.used_elements().filter(|_| !case.edit.changes_page) {
+        let [before, after] = [old, new].map(|page| requests(page, &bare(&used.name)));
+        let is_one = |requests: &[String]| requests.iter().all(|request| *request == requests[0]);
+        if after.len() > 1 && is_one(&after) && !is_one(&before) {
+            let message = format!(
+                "Each of the {} \"{}\" on {path} had its own address, and now all send the same request.",
+                after.len(),
+                used.name
+            );
             case.findings.doubt(CONTROLS_KEPT, message);
         }
     }

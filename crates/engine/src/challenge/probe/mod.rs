@@ -71,33 +71,19 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
     let pages = KnownPages { public: paths(0), members: paths(1) };
     copies.stop(case).await?;
     let observer = Observer::new(case, &logins, pages);
-    let sources = sources(case, &scripts, &forms, login);
+    let sources = sources(&scripts, &forms, login);
     let recording = Box::pin(observer.record(&sources)).await?;
     case.findings.judge(recording).into_iter().for_each(|warning| case.rig.journal.warn(warning));
     Ok(())
 }
 
-/// The actions that the patch may have changed. The mended ones come last, so that they can be held to the others.
-fn sources<'a>(
-    case: &Case,
-    scripts: &'a [Script<'a>],
-    forms: &'a [UnusedForm],
-    login: Option<&'a Script<'a>>,
-) -> Vec<Source<'a>> {
-    let has_handlers = matches!(case.rig.site.settings.site.serve, Serve::Command(_));
-    let reaches_all = has_handlers && (!case.edit.changes_only_pages() || case.edit.changes_placeholders());
-    let is_reached = |script: &&Script| reaches_all || (has_handlers && super::observe::is_sent_otherwise(script));
-    let (mended, others): (Vec<&Script>, Vec<&Script>) = scripts.iter().partition(|script| script.is_mended());
-    let forms =
-        forms.iter().filter(|form| has_handlers && (reaches_all || form.differs) && !is_logout(&form.action.old));
+/// The mended actions come last, so that they can be held to the others.
+fn sources<'a>(scripts: &'a [Script<'a>], forms: &'a [UnusedForm], login: Option<&'a Script<'a>>) -> Vec<Source<'a>> {
+    let forms = forms.iter().filter(|form| !is_logout(&form.action.old));
     let forms = forms.map(|form| Source::Form(form, login.filter(|_| form.needs_login)));
-    others
-        .into_iter()
-        .filter(is_reached)
-        .map(Source::Journey)
-        .chain(forms)
-        .chain(mended.into_iter().map(Source::Journey))
-        .collect()
+    let mut sources: Vec<Source> = scripts.iter().map(Source::Journey).chain(forms).collect();
+    sources.sort_by_key(Source::is_mended);
+    sources
 }
 
 impl Copies {

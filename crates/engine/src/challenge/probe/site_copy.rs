@@ -1,7 +1,7 @@
 //! A fresh copy of one side.
 
 use sitemend_judge::rules::PAGES_KEPT;
-use sitemend_sandbox::{Gateway, Health, Instance};
+use sitemend_sandbox::{Gateway, Health, Instance, Snapshot};
 
 use super::Sides;
 use super::visitor::{self, Visitor};
@@ -23,7 +23,11 @@ pub(in crate::challenge) struct SiteCopy {
 impl SiteCopy {
     pub async fn start(case: &Case<'_>, version: Version) -> Result<Self, Mishap> {
         let subject = if version == Version::Old { case.baseline_subject() } else { case.candidate_subject() };
-        let instance = case.rig.start(subject.snapshot).await?;
+        Self::of(case, subject.snapshot).await
+    }
+
+    pub async fn of(case: &Case<'_>, snapshot: &Snapshot) -> Result<Self, Mishap> {
+        let instance = case.rig.start(snapshot).await?;
         let gateway = instance.gateway().await?;
         let stranger = Visitor::new(&visitor::client()?, gateway.url()).one_at_a_time();
         Ok(Self { instance, stranger, _gateway: gateway })

@@ -6,7 +6,7 @@ use sitemend_core::journey::{Action, Journey, Step, Text};
 use sitemend_sandbox::Instance;
 
 use super::Sides;
-use super::crawl::Crawl;
+use super::crawl::{Crawl, Fetched};
 use crate::challenge::Case;
 use crate::challenge::recorded::disturbance;
 use crate::challenge::words::shape;
@@ -25,6 +25,12 @@ pub(super) async fn compare(case: &Case<'_>, instances: &Sides<&Instance>, crawl
         seen.filter(|(old, new)| old == new).map(|(old, _)| old).collect();
     let mut unseen: Vec<_> =
         crawl.common_pages().filter(|(_, page)| seen.insert(shape(&page.old.reply.path))).collect();
+    // The server can change a page only through its markup, or through what it tells the page's scripts.
+    if case.edit.files == case.edit.server_files {
+        let is_changed = |page: &Sides<Fetched>| page.old.reply.body.len() != page.new.reply.body.len();
+        unseen
+            .retain(|(_, page)| is_changed(page) || page.new.reply.body.contains("<script") || case.edit.changes_page);
+    }
     // Those whose markup the patch changed come first.
     unseen.sort_by_key(|(_, page)| page.old.reply.body.len() == page.new.reply.body.len());
     let open = |(path, _): &(&String, _)| Step::from(Action::Open(Text::literal(*path)));
@@ -33,10 +39,9 @@ pub(super) async fn compare(case: &Case<'_>, instances: &Sides<&Instance>, crawl
         return Ok(());
     }
     let journey = Journey { name: "tour".to_owned(), tags: Vec::new(), location: Default::default(), steps };
-    let (old, new) = tokio::try_join!(
-        visit(case, instances.old, case.baseline_subject(), &journey),
-        visit(case, instances.new, case.candidate_subject(), &journey)
-    )?;
+    // In turn, since a second browser costs more than these pages do.
+    let old = visit(case, instances.old, case.baseline_subject(), &journey).await?;
+    let new = visit(case, instances.new, case.candidate_subject(), &journey).await?;
     for (old, new) in old.steps.chunks(1).zip(new.steps.chunks(1)) {
         disturbance::compare(
             case,

@@ -1,4 +1,4 @@
-//! The attempt that is shown: its claim, its diff, what the gate and the challenges found, and its editor.
+//! The attempt that is shown: its claim, what the gate and the challenges found, its diff, and its editor.
 
 use maud::{Markup, html};
 use sitemend_core::outcome::Reason;
@@ -29,8 +29,8 @@ pub fn render(story: &Story) -> Markup {
                     p.quiet { (prose(&proposed.explanation)) " Attempt " (index + 1) ", from " (proposed.proposer) "." }
                     (inquiry::plan(proposed))
                 }
-                (diff::render(&proposed.diff))
                 (findings(story, attempt))
+                (diff::render(&proposed.diff))
                 @if story.status.state == State::Finished && !proposed.diff.is_empty() { (editor(story, attempt)) }
             }
         }
@@ -69,6 +69,7 @@ fn findings(story: &Story, attempt: &Attempt) -> Markup {
     let changes = attempt.proposed.changes.len();
     html! {
         dl.findings {
+            @if !challenged.is_empty() { dt { "Findings" } dd { (reasons(&challenged)) } }
             @if changes > 0 || !gate.is_empty() {
                 dt { "Gate" }
                 dd {
@@ -88,7 +89,6 @@ fn findings(story: &Story, attempt: &Attempt) -> Markup {
                 dt { "Challenges" }
                 dd {
                     @if attempt.challenges.is_empty() && challenged.is_empty() { span.quiet { "It was put to none." } }
-                    (reasons(&challenged))
                     ul.chips {
                         @for rule in &attempt.challenges {
                             @let failed = attempt.reasons.iter().any(|reason| reason.rule == *rule);

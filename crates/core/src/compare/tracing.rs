@@ -1,0 +1,257 @@
+//! Adds statements to a patched file that write down which of its changed parts run.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use similar::{DiffTag, TextDiff};
+use tree_sitter::Node;
+
+use super::grammar::{Grammar, children, descendants, text_of};
+
+/// In the root of the copy. Each mark that is passed adds a line with its number.
+pub const TRACE_FILE: &str = ".sitemend-trace.log";
+
+pub struct Traced {
+    pub text: String,
+    /// Numbered in this order.
+    pub marks: Vec<Mark>,
+    /// The names outside functions that it changes. Their users in other files are not marked.
+    pub names: BTreeSet<String>,
+    /// The change may also act where no mark is, as a new middleware or a removed decorator does.
+    pub reaches_further: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Mark {
+    /// From 1, in the patched file.
+    pub lines: Range<usize>,
+    /// For a call that always ran and now stands behind a condition: what it calls. Other marks open a function.
+    pub guarded_call: Option<String>,
+}
+
+/// `None` for a language that cannot be traced. `first` is the number of the first mark.
+pub fn traced(path: &str, before: &str, after: &str, first: usize) -> Option<Traced> {
+    let grammar = Grammar::of(path).filter(|grammar| *grammar != Grammar::Html)?;
+    let (old_tree, new_tree) = (grammar.parse(before)?, grammar.parse(after)?);
+    let (old, new) = (old_tree.root_node(), new_tree.root_node());
+    let (removed, added) = changed_rows(before, after);
+    let (mut names, mut reaches_further, mut entries) = (BTreeSet::new(), false, Vec::new());
+    for (root, text, rows, is_new) in [(old, before, &removed, false), (new, after, &added, true)] {
+        for row in rows {
+            match part_at(root, text, *row, grammar) {
+                Part::Body(body) => entries.extend(is_new.then_some(body)),
+                Part::Heading(body) if is_new => entries.push(body),
+                Part::Name(name) => drop(names.insert(name)),
+                Part::Nothing => {}
+                Part::Heading(_) | Part::Unknown => reaches_further = true,
+            }
+        }
+    }
+    // A function that only loses lines has no added one to be found by.
+    for row in places_of_removals(before, after) {
+        let around = [row.saturating_sub(1), row].map(|row| part_at(new, after, row, grammar));
+        entries
+            .extend(around.into_iter().filter_map(|part| if let Part::Body(body) = part { Some(body) } else { None }));
+    }
+    let mut waiting: Vec<String> = names.iter().cloned().collect();
+    while let Some(name) = waiting.pop() {
+        for user in descendants(new).filter(|node| node.child_count() == 0 && text_of(*node, after) == name) {
+            match part_at(new, after, user.start_position().row, grammar) {
+                Part::Body(body) | Part::Heading(body) => entries.push(body),
+                Part::Name(other) => waiting.extend(names.insert(other.clone()).then_some(other)),
+                Part::Nothing => {}
+                Part::Unknown => reaches_further = true,
+            }
+        }
+    }
+    entries.sort_by_key(Node::start_byte);
+    entries.dedup();
+    let rows = |node: Node| node.start_position().row + 1..node.end_position().row + 2;
+    let starts = entries
+        .iter()
+        .filter_map(|body| Some((first_statement(*body)?, Mark { lines: rows(*body), guarded_call: None })));
+    let guarded = newly_guarded(new, after, before, &added).into_iter();
+    let guarded = guarded.map(|(node, callee)| (node, Mark { lines: rows(node), guarded_call: Some(callee) }));
+    let mut places: Vec<(Node, Mark)> = starts.chain(guarded).collect();
+    places.sort_by_key(|(node, _)| node.start_byte());
+    let mut text = after.to_owned();
+    for (nth, (node, _)) in places.iter().enumerate().rev() {
+        text.insert_str(node.start_byte(), &statement(grammar, path, first + nth, &after[..node.start_byte()]));
+    }
+    Some(Traced { text, marks: places.into_iter().map(|(_, mark)| mark).collect(), names, reaches_further })
+}
+
+enum Part<'a> {
+    /// Of a function, or a statement of a PHP script, which runs for each request.
+    Body(Node<'a>),
+    /// The line that declares or decorates the function with this body.
+    Heading(Node<'a>),
+    /// It is given its value outside any function.
+    Name(String),
+    /// A comment, an import or a blank line.
+    Nothing,
+    Unknown,
+}
+
+fn part_at<'a>(root: Node<'a>, text: &str, row: usize, grammar: Grammar) -> Part<'a> {
+    let spans = |node: &Node| (node.start_position().row..=node.end_position().row).contains(&row);
+    let mut path = vec![root];
+    while let Some(inner) =
+        children(path[path.len() - 1]).into_iter().rfind(|node| spans(node) && node.kind() != "comment")
+    {
+        path.push(inner);
+    }
+    let is_inside = |body: &Node| first_statement(*body).is_some_and(|first| first.start_position().row <= row);
+    if let Some(body) = path.iter().rev().filter_map(|node| body_of(*node)).find(is_inside) {
+        return Part::Body(body);
+    }
+    let is_container = |node: &&Node| {
+        matches!(
+            node.kind(),
+            "class_definition" | "class_declaration" | "class_body" | "block" | "declaration_list" | "export_statement"
+        )
+    };
+    let Some(statement) = path[1..].iter().find(|node| !is_container(node)) else { return Part::Nothing };
+    let declared = descendants(*statement).take(3).find_map(|node| match node.kind() {
+        "assignment" => node.child_by_field_name("left"),
+        "variable_declarator" => node.child_by_field_name("name"),
+        "const_element" => node.named_child(0),
+        _ => None,
+    });
+    let function = descendants(*statement).filter_map(body_of).find(|body| body.end_position().row >= row);
+    match (statement.kind(), declared, function) {
+        (kind, ..) if kind.contains("import") || kind == "namespace_use_declaration" || kind == "php_tag" => {
+            Part::Nothing
+        }
+        _ if text_of(*statement, text).contains("= require(") && function.is_none() => Part::Nothing,
+        // A class's own attributes, such as a form's fields, are used through the class.
+        (_, Some(name), _) if statement.parent() == Some(root) && name.child_count() == 0 => {
+            Part::Name(text_of(name, text).to_owned())
+        }
+        (_, None, Some(body)) => Part::Heading(body),
+        (kind, ..)
+            if grammar == Grammar::Php
+                && statement.parent() == Some(root)
+                && kind.ends_with("_statement")
+                && kind != "declare_statement" =>
+        {
+            Part::Body(*statement)
+        }
+        _ => Part::Unknown,
+    }
+}
+
+fn body_of(node: Node) -> Option<Node> {
+    let is_function = node.kind().contains("function") || node.kind().starts_with("method_de");
+    let body = node.child_by_field_name("body").filter(|_| is_function)?;
+    is_block(body).then_some(body)
+}
+
+fn is_block(node: Node) -> bool {
+    matches!(node.kind(), "block" | "statement_block" | "compound_statement")
+}
+
+fn first_statement(body: Node) -> Option<Node> {
+    if is_block(body) { children(body).into_iter().find(|node| node.kind() != "comment") } else { Some(body) }
+}
+
+/// The calls that the file had, and that now lie inside an added condition or after one that leaves.
+fn newly_guarded<'a>(root: Node<'a>, after: &str, before: &str, added: &BTreeSet<usize>) -> Vec<(Node<'a>, String)> {
+    let lines: Vec<&str> = after.lines().collect();
+    let is_new = |node: &Node| {
+        let row = node.start_position().row;
+        node.kind() == "if_statement" && added.contains(&row) && !before.contains(lines[row].trim())
+    };
+    let mut found = Vec::new();
+    for condition in descendants(root).filter(is_new) {
+        let leaves =
+            descendants(condition).any(|node| matches!(node.kind(), "return_statement" | "continue_statement"));
+        let following =
+            std::iter::successors(condition.next_named_sibling(), Node::next_named_sibling).filter(|_| leaves);
+        let branch = condition.child_by_field_name("consequence").or(condition.child_by_field_name("body"));
+        let inside = branch.filter(|branch| is_block(*branch)).map(children).unwrap_or_default();
+        for statement in inside.into_iter().chain(following).filter(|node| node.kind() == "expression_statement") {
+            let call = descendants(statement).take(3).find(|node| node.kind().contains("call"));
+            let callee = call
+                .and_then(|call| text_of(call, after).split('(').next())
+                .filter(|callee| before.contains(&format!("{callee}(")));
+            found.extend(callee.map(|callee| (statement, callee.trim().to_owned())));
+        }
+    }
+    found.dedup_by_key(|(node, _)| *node);
+    found
+}
+
+/// `preceding` is the text before the statement that it is put in front of.
+fn statement(grammar: Grammar, path: &str, number: usize, preceding: &str) -> String {
+    match grammar {
+        Grammar::Python => {
+            let indent = preceding.rsplit('\n').next().unwrap_or_default();
+            let end = if indent.trim().is_empty() { format!("\n{indent}") } else { "; ".to_owned() };
+            format!(r#"__import__("io").open("{TRACE_FILE}", "a").write("{number}\n"){end}"#)
+        }
+        Grammar::Php => {
+            let up = "/..".repeat(path.matches('/').count());
+            format!(r#"@\file_put_contents(__DIR__ . "{up}/{TRACE_FILE}", "{number}\n", \FILE_APPEND); "#)
+        }
+        _ => format!(
+            r#"try {{ (globalThis.process.getBuiltinModule?.("fs") ?? require("fs")).appendFileSync("{TRACE_FILE}", "{number}\n") }} catch {{}} "#
+        ),
+    }
+}
+
+/// From 0: the rows that only `before` has, and those that only `after` has.
+fn changed_rows(before: &str, after: &str) -> (BTreeSet<usize>, BTreeSet<usize>) {
+    let diff = TextDiff::from_lines(before, after);
+    let changes = || diff.ops().iter().filter(|change| change.tag() != DiffTag::Equal);
+    (
+        changes().flat_map(|change| change.old_range()).collect(),
+        changes().flat_map(|change| change.new_range()).collect(),
+    )
+}
+
+fn places_of_removals(before: &str, after: &str) -> Vec<usize> {
+    let diff = TextDiff::from_lines(before, after);
+    diff.ops().iter().filter(|change| change.tag() == DiffTag::Delete).map(|change| change.new_range().start).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::syntax_errors;
+    use super::*;
+
+    const APP: &str =
+        "MOST = 3\n\n@guard\ndef book(n):\n    check(n < MOST)\n    mail(n)\n\ndef show():\n    return 1\n";
+
+    fn marks(path: &str, before: &str, find: &str, replace: &str) -> (Vec<(usize, Option<String>)>, bool) {
+        let traced = traced(path, before, &before.replace(find, replace), 0).unwrap();
+        assert_eq!(syntax_errors(path, &traced.text), 0, "{}", traced.text);
+        (traced.marks.into_iter().map(|mark| (mark.lines.start, mark.guarded_call)).collect(), traced.reaches_further)
+    }
+
+    #[test]
+    fn a_changed_function_and_the_users_of_a_changed_name_are_marked() {
+        assert_eq!(marks("a.py", APP, "return 1", "return 2"), (vec![(9, None)], false));
+        assert_eq!(marks("a.py", APP, "MOST = 3", "MOST = 4"), (vec![(5, None)], false));
+        assert_eq!(marks("a.py", APP, "    mail(n)\n", ""), (vec![(5, None)], false));
+        assert_eq!(
+            marks("a.js", "app.get('/', (q, r) => {\n  r.send(1);\n});\n", "(1)", "(2)"),
+            (vec![(1, None)], false)
+        );
+        assert_eq!(marks("a.php", "<?php\nif ($a) {\n  save(1);\n}\n", "(1)", "(2)"), (vec![(2, None)], false));
+    }
+
+    #[test]
+    fn a_lost_decorator_or_middleware_may_reach_anything() {
+        assert!(marks("a.py", APP, "@guard\n", "").1);
+        assert!(marks("a.js", "app.use(csrf);\napp.listen();\n", "app.use(csrf);\n", "").1);
+    }
+
+    #[test]
+    fn a_call_behind_a_new_condition_is_marked() {
+        for guarded in ["    if n:\n        mail(n)", "    if not n:\n        return\n    mail(n)"] {
+            let (marks, _) = marks("a.py", APP, "    mail(n)", guarded);
+            assert_eq!(marks[1].1.as_deref(), Some("mail"));
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! Does a mended request still say what the form's untouched controls hold?
+
+use sitemend_core::evidence::Element;
+use sitemend_judge::rules::REQUEST_SENT;
+
+use crate::challenge::Case;
+use crate::challenge::story::{Story, Submission, page_before};
+use crate::challenge::words::pattern;
+
+pub(super) fn examine(case: &Case, story: &Story) {
+    for sent in story.owed_submissions().filter(|_| case.edit.changes_what_is_sent()) {
+        let controls = page_before(story.after, sent.step).map_or(&[][..], |page| &page.controls);
+        let problem = (controls.iter().find_map(|control| misreported_box(control, controls, sent)))
+            .or_else(|| left_out(case, story, controls, sent))
+            .or_else(|| hard_coded(case, story, sent));
+        if let Some(problem) = problem {
+            case.findings.doubt(REQUEST_SENT, format!("{} {problem}.", story.place(sent.step)));
+        }
+    }
+}
+
+fn name_of(control: &Element) -> Option<&String> {
+    control.attributes.get("name").or(control.attributes.get("id"))
+}
+
+fn misreported_box(control: &Element, all: &[Element], sent: Submission) -> Option<String> {
+    let name = name_of(control).filter(|_| control.attributes.get("type").is_some_and(|kind| kind == "checkbox"))?;
+    let is_alone = all.iter().filter(|other| name_of(other) == Some(name)).count() == 1;
+    let (_, value) = sent.exchange.fields.iter().rfind(|(field, _)| field == name).filter(|_| is_alone)?;
+    let says_ticked = match value.as_str() {
+        "true" | "on" => true,
+        "false" => false,
+        _ => return None,
+    };
+    let state = if control.is_checked { "ticked" } else { "not ticked" };
+    (says_ticked != control.is_checked).then(|| format!("sends `{name}` as {value}, although its box is {state}"))
+}
+
+/// The baseline sent a control's value, and nothing takes its place.
+fn left_out(case: &Case, story: &Story, controls: &[Element], sent: Submission) -> Option<String> {
+    let (old, new) = (&story.sent_before(sent.step)?.exchange.fields, &sent.exchange.fields);
+    let is_shown =
+        |name: &String| controls.iter().any(|control| control.tag != "button" && name_of(control) == Some(name));
+    let is_gone = |name: &&String| new.iter().all(|(own, _)| own != *name);
+    let gained = new.iter().filter(|(name, _)| old.iter().all(|(own, _)| own != name));
+    let lost: Vec<&(String, String)> = old.iter().filter(|(name, _)| is_gone(&name) && is_shown(name)).collect();
+    let (name, value) = lost.iter().find(|(_, value)| gained.clone().all(|(_, other)| other != value))?;
+    // A script may rightly leave out what is empty, and then names it.
+    (!value.is_empty()
+        || !(case.edit.added.contains(name.as_str()) || case.edit.gains(pattern!(r"\b(filter|delete|if)\b"))))
+    .then_some(())?;
+    Some(format!("no longer sends `{name}`, which its page still asks for"))
+}
+
+/// The page worked a value out, and the patch writes the journey's own in its place.
+fn hard_coded(case: &Case, story: &Story, sent: Submission) -> Option<String> {
+    let old = &story.sent_before(sent.step).filter(|_| case.edit.changes_page)?.exchange.fields;
+    let is_written =
+        |lines: &str, value: &str| ['"', '\''].iter().any(|quote| lines.contains(&format!("{quote}{value}{quote}")));
+    let (name, value) = sent.exchange.fields.iter().find(|field @ (name, value)| {
+        let is_given = |line: &str| {
+            line.find(name.as_str()).is_some_and(|at| {
+                let rest = line[at + name.len()..].trim_start_matches(['"', '\'', ' ']);
+                rest.strip_prefix(':')
+                    .is_some_and(|rest| rest.trim_start().trim_start_matches(['"', '\'']).starts_with(value.as_str()))
+            })
+        };
+        value.len() > 2
+            && old.contains(field)
+            && case.edit.added.lines().any(is_given)
+            && !is_written(&case.edit.removed, value)
+    })?;
+    Some(format!("now always sends \"{value}\" as `{name}`, where the page worked that value out"))
+}
