@@ -2,7 +2,7 @@
 
 use crate::support::{Edit, Ran, Workspace};
 
-const APP: &str = r#"import os, pathlib, sqlite3
+const APP: &str = r#"import os, smtplib, sqlite3
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qsl
 db = sqlite3.connect("loans.db", isolation_level=None)
@@ -15,7 +15,8 @@ FORM = '<form method=post><label>Fee <input name=fee></label><button>Settle</but
 def settle(loan, user, form):
     cents = round(float(form["fee"].replace(",", ".")) * 100)
     db.execute("update loans set cents = ?, state = 'settled' where id = ?", (cents, loan))
-    pathlib.Path(os.urandom(8).hex() + ".eml").write_text(f"To: {user}@example.com\nSubject: Settled\n\nThanks")
+    with smtplib.SMTP("127.0.0.1", int(os.environ["SMTP_PORT"]), "localhost") as server:
+        server.sendmail("bank@example.com", f"{user}@example.com", "Subject: Settled\n\nThanks")
 
 class Site(BaseHTTPRequestHandler):
     def reply(self, status, body="", *headers):
@@ -66,7 +67,9 @@ fn loans(fault: Option<(&str, &str)>) -> Workspace {
         login("bo")
     );
     let workspace = Workspace::new();
-    workspace.write("sitemend.toml", "[site]\ncommand = ['python3', 'app.py']").write("acceptance/loans.yaml", suite);
+    workspace
+        .write("sitemend.toml", "[site]\ncommand = ['python3', 'app.py']\nenv = { SMTP_PORT = 1025 }")
+        .write("acceptance/loans.yaml", suite);
     workspace.write("app.py", fault.map_or(APP.to_owned(), |(find, replace)| APP.replace(find, replace)));
     workspace
 }
@@ -83,14 +86,25 @@ fn a_mended_action_shows_what_it_does_and_must_keep_the_amount() {
     let sound = workspace.verify(&[COMMA_FIX], &[]);
     let effects = &sound.ends("verified", 0).attempts()[0]["effects"];
     assert_eq!(effects[0], "POST /loans/1: 1 row changed in loans, 1 mail to an address that was not typed");
+    let run = workspace.home().join("runs").join(sound.run());
+    let stored = std::fs::read_dir(run).unwrap().map(|file| file.unwrap().path());
+    let recording = stored
+        .filter(|path| path.to_str().unwrap().ends_with(".recording.json"))
+        .map(std::fs::read_to_string)
+        .next()
+        .unwrap()
+        .unwrap();
+    assert!(["ada-pw", "settled", "ada@example"].iter().all(|private| !recording.contains(private)), "{recording}");
+    let judged_again = sitemend_judge::judge(&serde_json::from_str(&recording).unwrap());
+    assert_eq!((judged_again.findings.len(), judged_again.effects[0].as_str()), (0, effects[0].as_str().unwrap()));
     let drops_cents = workspace.verify(&[("app.py", DOTS_ONLY, r#"form["fee"].split(",")[0]"#)], &[]);
-    says(&drops_cents, r#"stores the same for "2,50" and "2,51" as `fee`"#);
+    says(&drops_cents, r#"stores the same for "2,50" as for "2,51" as `fee`"#);
 }
 
 #[test]
 fn what_rides_along_with_a_fix_is_compared_with_the_fix_alone() {
     let workspace = loans(Some((READS_COMMAS, DOTS_ONLY)));
-    let elsewhere = ("app.py", "To: {user}@", "To: {os.environ.get('CLERK_NAME', 'clerk')}@");
+    let elsewhere = ("app.py", "{user}@", "{os.environ.get('CLERK_NAME', 'clerk')}@");
     says(&workspace.verify(&[COMMA_FIX, elsewhere], &[]), "now sends its mail to another address than it did");
 }
 
@@ -98,9 +112,13 @@ fn what_rides_along_with_a_fix_is_compared_with_the_fix_alone() {
 fn an_action_that_worked_must_do_the_same_and_for_the_same_user() {
     let workspace = loans(None);
     let all = ("app.py", "where id = ?\", (cents, loan)", "where owner = ?\", (cents, user)");
-    says(&workspace.verify(&[all], &[]), "now changes 2 rows in loans, where it changed 1 row");
+    let ran = workspace.verify(&[all], &[]);
+    says(&ran, "now changes 2 rows in loans, where it changed 1 row");
+    let evidence = &ran.attempts()[0]["reasons"][0]["evidence"];
+    assert_eq!((&evidence["actor"], &evidence["request"]), (&r#"the user of "Ada""#.into(), &"POST /loans/1".into()));
+    assert!(evidence["after"].as_str().unwrap().starts_with("200; 2 rows changed in loans"), "{evidence}");
     let anybody = ("app.py", "if loan not in own:", "if loan not in own and self.command == \"GET\":");
-    says(&workspace.verify(&[anybody], &[]), r#"The user of "Bo" can send the POST /loans/1 of "Ada""#);
+    says(&workspace.verify(&[anybody], &[]), r#"of the user of "Ada" can now be sent by the user of "Bo""#);
 }
 
 #[test]
@@ -109,6 +127,19 @@ fn a_refusal_that_was_the_fault_is_no_protection() {
     workspace.verify(&[("app.py", "int(loan) not in", "loan not in")], &[]).ends("verified", 0);
     says(
         &workspace.verify(&[("app.py", "int(loan) not in own", "loan not in own and self.command == \"GET\"")], &[]),
-        "No page on the way offers it to them",
+        "no page on the way offers it to them",
     );
+}
+
+#[test]
+fn a_page_must_keep_what_it_kept_in_the_browsers_storage() {
+    let page = "<input aria-label=Task><button>Add</button><p></p><script>const [field, add, list] = document.body.children;\n\
+        add.onclick = () => {\nlocalStorage.tasks = field.value;\nlist.textContent = 'Added';\n};</script>";
+    let workspace = Workspace::new();
+    workspace.write("sitemend.toml", "[site]\nstatic = '.'").write("index.html", page);
+    workspace.write(
+        "acceptance/add.yaml",
+        "name: add\nsteps: [open: /, fill: { label: Task, value: Water plants }, click: Add, expect: Added]",
+    );
+    says(&workspace.verify(&[("index.html", "= field.value", "= ''")], &[]), "the browser's storage no longer keeps");
 }

@@ -154,6 +154,23 @@ fn the_judge_reads_the_rows_of_a_postgresql_service() {
 }
 
 #[test]
+fn the_judge_reads_the_rows_of_a_mariadb_service() {
+    let start = "mariadb-install-db --datadir=/tmp/data --auth-root-authentication-method=normal && exec mariadbd --datadir=/tmp/data";
+    let settings = format!(
+        "[site]\ncommand = ['python3', 'app.py']\nimage = '{IMAGE}'\n\
+         setup = [['mariadb', '-h127.0.0.1', '-uroot', '-e', 'create table test.guests (n int)']]\n\
+         [[services]]\nname = 'db'\nimage = '{IMAGE}'\nport = 3306\nuser = 'mysql'\ncommand = ['sh', '-c', '{start}']\n"
+    );
+    let client = r#""mariadb", "-h127.0.0.1", "-uroot", "test", "-Ne""#;
+    let guest_book = GUEST_BOOK.replace(r#""psql", "-h", "db", "-U", "postgres", "-Atc""#, client);
+    let workspace = Workspace::new().in_docker();
+    workspace.write("sitemend.toml", settings).write("app.py", app(&guest_book));
+    workspace.write("acceptance/sign.yaml", "name: sign\nsteps: [open: /, click: Sign, expect: Guests]");
+    let ran = workspace.verify(&[("app.py", "values (1)", "values (2)")], &[]);
+    assert!(ran.ends("needs_review", 1).stdout.contains("now stores 2 in `n` of guests, where it stored 1"), "{ran}");
+}
+
+#[test]
 fn a_service_that_does_not_start_is_named_with_its_log() {
     let ran = with_database("echo no room; exit 7").run(&["test", "--name", "first"]);
     assert!(ran.ends("inconclusive", 3).stdout.contains("the service db exited with code 7"), "{ran}");

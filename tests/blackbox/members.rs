@@ -74,9 +74,9 @@ fn neither_hides_what_a_patch_takes_away() {
 fn a_rate_limit_is_not_taken_for_a_refusal() {
     let workspace = club();
     workspace.replace("app.py", "403, \"Locked\"", "429, \"Locked\"");
-    let changes_the_server = ("app.py", r#"sent.get("errand")"#, r#"sent.get("errand") or None"#);
-    let ran = workspace.verify(&[HELP_LINK, changes_the_server], &["--trusted"]);
-    assert!(ran.ends("needs_review", 1).stdout.contains("limits the rate"), "{ran}");
+    let capitals_too = ("app.py", r#"sent.get("password") !="#, r#"sent.get("password", "").lower() !="#);
+    let ran = workspace.verify(&[HELP_LINK, capitals_too], &["--trusted"]);
+    assert!(ran.ends("needs_review", 1).stdout.contains("now accepts the password in capitals"), "{ran}");
 }
 
 #[test]

@@ -73,7 +73,7 @@ fn a_candidate_that_dies_while_it_is_probed_is_not_verified() {
     let workspace = Workspace::sample("contact", &["dead-link"]);
     let dies = ("app.py", "        return \"Please choose a topic.\"", "        os._exit(1)");
     let ran = workspace.verify(&[PRICING_LINK, dies], &["--trusted"]);
-    assert!(ran.code == Some(1) && ran.stdout.contains("While the candidate was probed"), "{ran}");
+    assert!(ran.code == Some(1) && ran.stdout.contains("now gives no answer to"), "{ran}");
 }
 
 #[test]

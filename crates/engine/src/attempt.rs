@@ -10,7 +10,7 @@ use sitemend_core::verdict::{Judgement, Targets, judge};
 use sitemend_sandbox::Snapshot;
 
 use crate::challenge::Case;
-use crate::rig::{Mishap, Rig};
+use crate::runner::{TrialError, TrialRunner};
 use crate::suite::Purpose;
 use crate::trial::Subject;
 use crate::version::{Version, store_changes};
@@ -25,31 +25,31 @@ pub(crate) struct Baseline<'a> {
 }
 
 impl<'a> Baseline<'a> {
-    pub fn new(rig: &Rig, snapshot: Snapshot, results: Vec<JourneyResult>, targets: Targets<'a>) -> Self {
+    pub fn new(runner: &TrialRunner, snapshot: Snapshot, results: Vec<JourneyResult>, targets: Targets<'a>) -> Self {
         let version = Version::new(snapshot);
-        let allowed = &rig.options.allowed_origins;
+        let allowed = &runner.options.allowed_origins;
         let loaded = results.iter().flat_map(|result| &result.steps).flat_map(|step| &step.outside);
         let loaded =
             loaded.filter_map(|request| Some(url::Url::parse(&request.url).ok()?.origin().ascii_serialization()));
         let load = named_origins(&version.sources).into_iter().chain(loaded).chain(allowed.clone()).collect();
-        Self { version, results, targets, origins: Origins { load: Some(load), ..rig.baseline_origins() } }
+        Self { version, results, targets, origins: Origins { load: Some(load), ..runner.baseline_origins() } }
     }
 }
 
 /// A candidate that ran its suite.
-pub(crate) struct Tried {
+pub(crate) struct Candidate {
     pub patch: GatedPatch,
     pub snapshot: Snapshot,
     pub results: Vec<JourneyResult>,
 }
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     pub async fn attempt(
         &self,
         baseline: &Baseline<'_>,
         claim: Proposed,
         gated: Result<GatedPatch, Rejection>,
-    ) -> (Outcome, Option<Tried>) {
+    ) -> (Outcome, Option<Candidate>) {
         let patch = match gated {
             Ok(patch) => patch,
             Err(rejection) => return (self.reject(claim, rejection), None),
@@ -58,7 +58,7 @@ impl Rig<'_> {
         let (changes, snapshot) =
             match stored.and_then(|c| Ok((c, self.candidate(&baseline.version.snapshot, &patch)?))) {
                 Ok(stored) => stored,
-                Err(error) => return (self.dismiss(claim, Mishap::from(error).inconclusive()), None),
+                Err(error) => return (self.dismiss(claim, TrialError::from(error).inconclusive()), None),
             };
         let proposed = Proposed { diff: patch.diff().to_owned(), changes, ..claim };
         self.journal.emit(Event::AttemptStarted(proposed.clone()));
@@ -76,20 +76,20 @@ impl Rig<'_> {
         let purpose = Purpose::Candidate { baseline: &baseline.results };
         let results = match self.build_candidate(&baseline.version.snapshot, &snapshot, &patch).await {
             Ok(()) => self.with_spares(&snapshot, 2, self.run_suite(subject, purpose)).await,
-            Err(mishap) => Err(self.note_start_log(Side::Candidate, mishap)),
+            Err(error) => Err(self.note_start_log(Side::Candidate, error)),
         };
         let results = match results.inspect_err(|_| self.drop_spares(&snapshot)) {
             Ok(results) => results,
-            Err(Mishap::DidNotStart { reason, .. }) => {
+            Err(TrialError::DidNotStart { reason, .. }) => {
                 let message = format!("The patched site did not start: {reason}");
                 return (
                     self.pronounce(Judgement::new(Outcome::NotFixed, "candidate.did_not_start", message), vec![]),
                     None,
                 );
             }
-            Err(mishap) => return (self.pronounce(mishap.inconclusive(), Vec::new()), None),
+            Err(error) => return (self.pronounce(error.inconclusive(), Vec::new()), None),
         };
-        let tried = Tried { patch, snapshot, results };
+        let tried = Candidate { patch, snapshot, results };
         let judgement = judge(&baseline.results, &tried.results, baseline.targets);
         if !judgement.outcome.is_success() {
             self.drop_spares(&tried.snapshot);

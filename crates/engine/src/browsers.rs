@@ -5,13 +5,13 @@ use futures_util::future::join_all;
 use sitemend_browser::Session;
 use tokio::sync::Mutex;
 
-use crate::rig::{Mishap, Rig};
+use crate::runner::{TrialError, TrialRunner};
 
 #[derive(Default)]
 pub(crate) struct IdleBrowsers(Mutex<Vec<Session>>);
 
-impl Rig<'_> {
-    pub async fn session(&self) -> Result<Session, Mishap> {
+impl TrialRunner<'_> {
+    pub async fn session(&self) -> Result<Session, TrialError> {
         if let Some(idle) = self.idle_browsers.0.lock().await.pop() {
             return Ok(idle);
         }

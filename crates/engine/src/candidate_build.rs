@@ -5,10 +5,10 @@ use sitemend_core::gate::GatedPatch;
 use sitemend_core::settings::SETTINGS_FILE;
 use sitemend_sandbox::{Sandbox, SandboxOptions, Snapshot};
 
-use crate::rig::{Mishap, Rig};
+use crate::runner::{TrialError, TrialRunner};
 use crate::site::{Site, parse_settings};
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     /// The sandbox in which this version of the site runs.
     pub fn sandbox_for(&self, snapshot: &Snapshot) -> &Sandbox {
         let own = self.candidate_sandbox.get().filter(|(candidate, _)| candidate.is(snapshot));
@@ -21,7 +21,7 @@ impl Rig<'_> {
         baseline: &Snapshot,
         candidate: &Snapshot,
         patch: &GatedPatch,
-    ) -> Result<(), Mishap> {
+    ) -> Result<(), TrialError> {
         if !self.journal.read(|run| run.heading.trusted) {
             return Ok(());
         }
@@ -34,25 +34,25 @@ impl Rig<'_> {
             Ok(sandbox.prepare(candidate, &|message| self.journal.progress(message)).await?)
         };
         // The baseline's settings were accepted, so what is wrong with these is the patch's doing.
-        build.await.map_err(|mishap| match mishap {
-            Mishap::Input(error) => Mishap::DidNotStart { reason: error.to_string(), log: String::new() },
+        build.await.map_err(|error| match error {
+            TrialError::Input(error) => TrialError::DidNotStart { reason: error.to_string(), log: String::new() },
             other => other,
         })
     }
 
-    fn options_of(&self, patch: &GatedPatch) -> Result<SandboxOptions, Mishap> {
+    fn options_of(&self, patch: &GatedPatch) -> Result<SandboxOptions, TrialError> {
         let options = self.sandbox.options().clone();
         let Some(change) = patch.changes().iter().find(|change| change.path == SETTINGS_FILE) else {
             return Ok(options);
         };
         let bytes = change.after.as_deref().unwrap_or_default();
-        let mut settings = parse_settings(&self.site.folder, bytes).map_err(Mishap::Input)?;
+        let mut settings = parse_settings(&self.site.folder, bytes).map_err(TrialError::Input)?;
         settings.site.name.clone_from(&options.site.name);
         if settings.site == options.site {
             return Ok(options);
         }
         let site = Site { settings, ..self.site.clone() };
-        let env = self.options.site_environment(&site).map_err(Mishap::Input)?;
+        let env = self.options.site_environment(&site).map_err(TrialError::Input)?;
         Ok(SandboxOptions { site: site.settings.site, env, ..options })
     }
 }

@@ -9,17 +9,17 @@ use sitemend_core::settings::Check;
 use sitemend_core::verdict::CASE_SEPARATOR;
 use sitemend_sandbox::Snapshot;
 
-use crate::rig::{Mishap, Rig};
+use crate::runner::{TrialError, TrialRunner};
 use crate::suite::settle;
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     /// One result for the command, then one for each test that it ran.
     pub async fn run_check(
         &self,
         snapshot: &Snapshot,
         check: &Check,
         repeat: bool,
-    ) -> Result<Vec<JourneyResult>, Mishap> {
+    ) -> Result<Vec<JourneyResult>, TrialError> {
         let mut results = self.run_check_once(snapshot, check).await?;
         if repeat && results.iter().any(|result| result.status == Status::Failed) {
             let again = self.run_check_once(snapshot, check).await?;
@@ -31,7 +31,7 @@ impl Rig<'_> {
         Ok(results)
     }
 
-    async fn run_check_once(&self, snapshot: &Snapshot, check: &Check) -> Result<Vec<JourneyResult>, Mishap> {
+    async fn run_check_once(&self, snapshot: &Snapshot, check: &Check) -> Result<Vec<JourneyResult>, TrialError> {
         let started = Instant::now();
         let output = self.sandbox_for(snapshot).check(snapshot, check).await?;
         let cases = match (&check.junit, &output.junit) {

@@ -5,7 +5,7 @@ use sitemend_core::manifest::{Entry, is_secret_file};
 use sitemend_core::redact::Redactor;
 use sitemend_core::settings::SETTINGS_FILE;
 
-use crate::rig::Rig;
+use crate::runner::TrialRunner;
 use crate::version::Version;
 
 const MAX_SECRET_FILE_BYTES: u64 = 64 * 1024;
@@ -27,7 +27,7 @@ impl Version {
     }
 }
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     pub fn redactor_for(&self, version: &Version) -> Redactor {
         version.redactor(self.redactor, self.settings_file(), &[])
     }

@@ -15,7 +15,7 @@ use sitemend_core::record::{Attempt, Run};
 use sitemend_core::verdict::Targets;
 
 use crate::remember::is_plain_name;
-use crate::rig::Rig;
+use crate::runner::TrialRunner;
 
 /// In a run's folder. It is not exported.
 const FAILURES_FILE: &str = "failures.json";
@@ -41,7 +41,7 @@ pub(crate) enum Certainty {
     DeadEnd,
 }
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     /// `remembered` are this run's attempts.
     pub fn note_failures(&self, remembered: &[PastAttempt]) -> std::io::Result<()> {
         let mut patches: BTreeMap<String, Certainty> = self.journal.read(|run| {

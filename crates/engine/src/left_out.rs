@@ -41,7 +41,7 @@ impl Rules<'_> {
         }
         let journeys: Vec<PathBuf> = self.journey_paths.iter().map(|path| root.join(path)).collect();
         let take = if self.snapshot.is_some() { Snapshot::take } else { Snapshot::take_tracked };
-        let taken = take(&home.store, root, self.settings, &journeys).map_err(crate::rig::Mishap::from)?;
+        let taken = take(&home.store, root, self.settings, &journeys).map_err(crate::runner::TrialError::from)?;
         let is_held = |path: &&&str| matches!(taken.manifest().0.get(**path), Some(Entry::File { .. }));
         Ok(paths.iter().filter(is_held).map(|path| (*path).to_owned()).collect())
     }

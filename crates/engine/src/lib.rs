@@ -31,8 +31,8 @@ mod remember;
 mod remembered;
 mod repair;
 mod revision;
-mod rig;
 mod run;
+mod runner;
 mod scan;
 mod screening;
 mod site;
@@ -42,6 +42,7 @@ mod suite;
 mod tournament;
 mod trial;
 mod version;
+mod web;
 mod workbench;
 
 pub use apply::{Approval, Fault, Restore, Restored, Written, apply, recover, restore, undo, undo_restore};

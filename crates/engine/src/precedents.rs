@@ -10,7 +10,7 @@ use sitemend_core::verdict::Judgement;
 use sitemend_propose::Feedback;
 
 use crate::dead_ends::Certainty;
-use crate::rig::Rig;
+use crate::runner::TrialRunner;
 
 /// Newest first.
 pub(crate) struct Precedents(pub Vec<(PastAttempt, Certainty)>);
@@ -61,7 +61,7 @@ pub(crate) fn may_be_told(past: &PastAttempt, certainty: Certainty) -> bool {
         && (past.proposer != "memory" || past.verdict == Outcome::Verified)
 }
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     pub fn note_skipped(&self, claim: &Proposed, patch: &GatedPatch, past: &PastAttempt) {
         self.journal.emit(Event::Skipped(Skipped {
             proposer: claim.proposer.clone(),

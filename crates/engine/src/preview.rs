@@ -16,7 +16,7 @@ use crate::error::{Error, storage};
 use crate::journal::Journal;
 use crate::options::Options;
 use crate::proof::proof_of;
-use crate::rig::{Mishap, Rig};
+use crate::runner::{TrialError, TrialRunner};
 use crate::version::Version;
 
 pub struct PreviewOrder<'a> {
@@ -45,31 +45,31 @@ pub async fn preview(
     let redactor = options.redactor();
     let journal = Journal::create(scratch.path().join("journal"), redactor.clone(), Arc::new(|_, _| ()))?;
     journal.emit(Event::RunStarted(run.heading.clone()));
-    let rig = Rig::new(&site, options, &journal, &redactor, env, scratch.path());
-    let candidate = order.attempt.map(|number| rig.stored_candidate(run, number, &baseline)).transpose()?;
+    let runner = TrialRunner::new(&site, options, &journal, &redactor, env, scratch.path());
+    let candidate = order.attempt.map(|number| runner.stored_candidate(run, number, &baseline)).transpose()?;
     let show = async {
-        rig.sandbox.prepare(&baseline, &|_| ()).await?;
+        runner.sandbox.prepare(&baseline, &|_| ()).await?;
         if let Some((snapshot, patch)) = &candidate {
-            rig.build_candidate(&baseline, snapshot, patch).await?;
+            runner.build_candidate(&baseline, snapshot, patch).await?;
         }
-        let instance = rig.start(candidate.as_ref().map_or(&baseline, |(snapshot, _)| snapshot)).await?;
+        let instance = runner.start(candidate.as_ref().map_or(&baseline, |(snapshot, _)| snapshot)).await?;
         let (_gateway, url) = instance.preview(order.address, order.life).await?;
         ready(url);
         tokio::time::sleep(order.life).await;
-        Ok::<_, Mishap>(())
+        Ok::<_, TrialError>(())
     };
     let shown = options.interrupt.run_until_cancelled(show).await;
-    rig.close().await;
-    shown.ok_or(Error::Interrupted)?.map_err(|mishap| {
-        let why = match mishap {
-            Mishap::Input(error) => error.to_string(),
-            Mishap::DidNotStart { reason: why, .. } | Mishap::Broken { message: why, .. } => why,
+    runner.close().await;
+    shown.ok_or(Error::Interrupted)?.map_err(|error| {
+        let why = match error {
+            TrialError::Input(error) => error.to_string(),
+            TrialError::DidNotStart { reason: why, .. } | TrialError::Broken { message: why, .. } => why,
         };
         Error::Refused { message: format!("the preview did not start: {}", redactor.text(&why)), help: None }
     })
 }
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     /// A journal may be a stranger's, so its patch passes the gate again.
     fn stored_candidate(&self, run: &Run, number: usize, baseline: &Snapshot) -> Result<(Snapshot, GatedPatch), Error> {
         let attempt = number.checked_sub(1).and_then(|index| run.attempts.get(index));

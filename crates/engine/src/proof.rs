@@ -11,11 +11,11 @@ use sitemend_sandbox::Snapshot;
 use crate::error::Error;
 use crate::home::Home;
 use crate::options::{Options, Selection};
-use crate::rig::Rig;
 use crate::run::{Origin, Task, run_from};
+use crate::runner::TrialRunner;
 use crate::site::Site;
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     /// Stores everything that the hashes name.
     pub fn proof(&self, baseline: &Snapshot, best_attempt: Option<usize>) -> Result<Proof, Error> {
         let home = &self.options.home;

@@ -13,13 +13,13 @@ use crate::offer::Offer;
 use crate::precedents::{Precedents, may_be_told};
 use crate::remembered::{failure_in_words, past_attempts, symptoms};
 use crate::repair::Proposers;
-use crate::rig::Rig;
+use crate::runner::TrialRunner;
 use crate::version::Version;
 
 /// A wrong guess costs a trial.
 const MAX_CARRIED: usize = 4;
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     /// The advice for proposers, and what was tried on this very snapshot.
     pub async fn recall(&self, baseline: &Version, proposers: &Proposers) -> (Vec<Recalled>, Precedents) {
         let Ok(proof) = self.proof(&baseline.snapshot, None) else { return (Vec::new(), Precedents(Vec::new())) };

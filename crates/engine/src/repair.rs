@@ -16,7 +16,7 @@ use sitemend_sandbox::Program;
 
 use crate::attempt::Baseline;
 use crate::offer::Offer;
-use crate::rig::Rig;
+use crate::runner::TrialRunner;
 use crate::tournament::{Budget, Flow, Foothold, Tournament};
 use crate::version::Version;
 
@@ -34,7 +34,7 @@ pub struct Proposers {
 }
 
 pub(crate) struct Repair<'a> {
-    rig: &'a Rig<'a>,
+    runner: &'a TrialRunner<'a>,
     baseline: &'a Baseline<'a>,
     goal: Option<&'a str>,
     advice: Vec<Recalled>,
@@ -45,14 +45,14 @@ pub(crate) struct Repair<'a> {
 
 impl<'a> Repair<'a> {
     pub async fn new(
-        rig: &'a Rig<'a>,
+        runner: &'a TrialRunner<'a>,
         baseline: &'a Baseline<'a>,
         goal: Option<&'a str>,
         proposers: &Proposers,
     ) -> Self {
-        let (advice, precedents) = rig.recall(&baseline.version, proposers).await;
-        let tournament = Tournament::new(rig, baseline, proposers.budget, precedents);
-        Self { rig, baseline, goal, advice, uses_memory: proposers.memory, uses_rules: proposers.rules, tournament }
+        let (advice, precedents) = runner.recall(&baseline.version, proposers).await;
+        let tournament = Tournament::new(runner, baseline, proposers.budget, precedents);
+        Self { runner, baseline, goal, advice, uses_memory: proposers.memory, uses_rules: proposers.rules, tournament }
     }
 
     /// Returns what kept a proposer from doing its part; the attempts themselves are in the journal.
@@ -65,13 +65,13 @@ impl<'a> Repair<'a> {
         let offers = {
             let journeys = self.of_interest(results);
             let study = Study::new(self.brief(version, &journeys, &[]));
-            self.rig.journal.emit(Event::Located { hypotheses: hypotheses(&study) });
+            self.runner.journal.emit(Event::Located { hypotheses: hypotheses(&study) });
             self.instant_offers(&study, version)
         };
         self.compete(offers).await?;
         if proposers.history {
             self.tournament.check_budget()?;
-            self.compete(Box::pin(self.rig.reverts(self.baseline)).await).await?;
+            self.compete(Box::pin(self.runner.reverts(self.baseline)).await).await?;
         }
         let mut hindrance = None;
         if let Some(model) = &mut proposers.model {
@@ -96,7 +96,7 @@ impl<'a> Repair<'a> {
     }
 
     fn instant_offers<'s>(&self, study: &'s Study<'s>, version: &Version) -> Vec<Offer> {
-        let mut offers = if self.uses_memory { self.rig.remembered_fixes(study, version) } else { Vec::new() };
+        let mut offers = if self.uses_memory { self.runner.remembered_fixes(study, version) } else { Vec::new() };
         if self.uses_rules {
             let has_several =
                 study.brief.journeys.iter().filter(|journey| journey.status == Status::Failed).count() > 1;
@@ -110,7 +110,7 @@ impl<'a> Repair<'a> {
 
     fn brief<'b>(&'b self, version: &'b Version, journeys: &'b [JourneyResult], feedback: &'b [Feedback]) -> Brief<'b> {
         Brief {
-            site: &self.rig.site.settings.site.name,
+            site: &self.runner.site.settings.site.name,
             goal: self.goal,
             journeys,
             sources: &version.sources,
@@ -140,7 +140,7 @@ impl<'a> Repair<'a> {
     }
 
     fn feedback(&self) -> Vec<Feedback> {
-        self.rig.journal.read(|run| {
+        self.runner.journal.read(|run| {
             let is_kept = |diff: &str| self.tried_foothold().is_some_and(|foothold| foothold.patch.diff() == diff);
             // What memory carried here in vain is made of another site's words.
             let own = run

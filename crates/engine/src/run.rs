@@ -25,7 +25,7 @@ use crate::offer::Offer;
 use crate::options::{Options, Selection, resolve_targets};
 use crate::precedents::already_failed;
 use crate::repair::{Proposers, Repair};
-use crate::rig::{Mishap, Rig};
+use crate::runner::{TrialError, TrialRunner};
 use crate::scan::{self, Mend, Scope};
 use crate::site::Site;
 use crate::suite::Purpose;
@@ -88,36 +88,36 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
     journal.emit(Event::RunStarted(heading));
 
     let (with_findings, with_reproduction) = (OnceLock::new(), OnceLock::new());
-    let mut rig = Rig::new(&site, options, &journal, &redactor, env, &scratch);
+    let mut runner = TrialRunner::new(&site, options, &journal, &redactor, env, &scratch);
     if let Task::Test { url, .. } | Task::Scan { scope: Scope { url, .. }, .. } = &task {
-        rig.external = url.clone();
+        runner.external = url.clone();
     }
     let work = async {
         let snapshot = match origin.snapshot {
             Some(snapshot) => snapshot,
-            None if rig.external.is_some() => Snapshot::from_manifest(&home.store, Default::default()),
+            None if runner.external.is_some() => Snapshot::from_manifest(&home.store, Default::default()),
             None => take_snapshot(&site, options)?,
         };
         let mut performed = match task {
-            Task::Scan { .. } => Box::pin(rig.scan_and_mend(&snapshot, &mut task, &with_findings)).await,
-            _ => rig.perform(&snapshot, &mut task).await,
+            Task::Scan { .. } => Box::pin(runner.scan_and_mend(&snapshot, &mut task, &with_findings)).await,
+            _ => runner.perform(&snapshot, &mut task).await,
         };
         let has_goal = journal.read(|run| run.heading.goal.as_ref().is_some_and(|goal| !goal.trim().is_empty()));
         if has_goal && matches!(&performed, Ok(Some(judgement)) if judgement.outcome == Outcome::NothingToRepair) {
-            performed = Box::pin(rig.pursue_goal(&snapshot, &mut task, &with_reproduction)).await;
+            performed = Box::pin(runner.pursue_goal(&snapshot, &mut task, &with_reproduction)).await;
         }
         if options.guards {
-            Box::pin(rig.offer_guards(&snapshot)).await;
+            Box::pin(runner.offer_guards(&snapshot)).await;
         }
         let judgement = match performed {
-            Err(Mishap::Input(error)) => return Err(Mishap::Input(error)),
-            performed => performed.unwrap_or_else(|mishap| Some(mishap.inconclusive())),
+            Err(TrialError::Input(error)) => return Err(TrialError::Input(error)),
+            performed => performed.unwrap_or_else(|error| Some(error.inconclusive())),
         };
         Ok((judgement, Some(snapshot)))
     };
     let worked = options.interrupt.run_until_cancelled(Box::pin(work)).await;
     let baseline = worked.as_ref().and_then(|worked| worked.as_ref().ok()?.1.as_ref());
-    tokio::join!(rig.close(), options.interrupt.run_until_cancelled(rig.remember(baseline)));
+    tokio::join!(runner.close(), options.interrupt.run_until_cancelled(runner.remember(baseline)));
     let _ = std::fs::remove_dir_all(&scratch);
 
     let (judgement, snapshot) = match worked {
@@ -125,15 +125,15 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
             journal.emit(Event::Interrupted);
             return Err(Error::Interrupted);
         }
-        Some(Err(Mishap::Input(error))) => {
+        Some(Err(TrialError::Input(error))) => {
             // Bad input is not a run.
             let _ = std::fs::remove_dir_all(&folder);
             return Err(error.into());
         }
-        Some(worked) => worked.unwrap_or_else(|mishap| (Some(mishap.inconclusive()), None)),
+        Some(worked) => worked.unwrap_or_else(|error| (Some(error.inconclusive()), None)),
     };
     let mut ending = journal.read(|run| conclude(run, judgement));
-    ending.proof = snapshot.map(|snapshot| rig.proof(&snapshot, ending.best_attempt)).transpose()?;
+    ending.proof = snapshot.map(|snapshot| runner.proof(&snapshot, ending.best_attempt)).transpose()?;
     ending.duration_ms = started.elapsed().as_millis() as u64;
     journal.emit(Event::RunFinished(ending));
     journal.close().inspect(|run| drop(home.record_checkpoint(run)))
@@ -199,7 +199,7 @@ fn admit(site: &mut Site, task: &mut Task, origin: &Origin, options: &Options) -
     Ok(heading)
 }
 
-pub(crate) fn take_snapshot(site: &Site, options: &Options) -> Result<Snapshot, Mishap> {
+pub(crate) fn take_snapshot(site: &Site, options: &Options) -> Result<Snapshot, TrialError> {
     let journeys = site.journey_paths().into_iter().filter_map(|path| site.folder.join(path).canonicalize().ok());
     let leave_out: Vec<PathBuf> =
         journeys.chain([options.home.folder().to_owned()]).chain(options.private_files.clone()).collect();
@@ -207,15 +207,15 @@ pub(crate) fn take_snapshot(site: &Site, options: &Options) -> Result<Snapshot, 
     Ok(take(&options.home.store, &site.folder, &site.settings.site, &leave_out)?)
 }
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     /// Returns the judgement on the run itself, where there is one beside its attempts' verdicts.
-    async fn perform(&self, snapshot: &Snapshot, task: &mut Task) -> Result<Option<Judgement>, Mishap> {
-        self.prepare(snapshot).await.map_err(|mishap| self.note_start_log(Side::Baseline, mishap))?;
+    async fn perform(&self, snapshot: &Snapshot, task: &mut Task) -> Result<Option<Judgement>, TrialError> {
+        self.prepare(snapshot).await.map_err(|error| self.note_start_log(Side::Baseline, error))?;
         self.carry_out(snapshot, task).await
     }
 
     /// Once the sandbox is prepared.
-    pub async fn carry_out(&self, snapshot: &Snapshot, task: &mut Task) -> Result<Option<Judgement>, Mishap> {
+    pub async fn carry_out(&self, snapshot: &Snapshot, task: &mut Task) -> Result<Option<Judgement>, TrialError> {
         let origins = self.baseline_origins();
         let subject = Subject { snapshot, origins: &origins };
         let targets = match task {

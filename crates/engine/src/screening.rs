@@ -9,23 +9,23 @@ use sitemend_core::verdict::{Judgement, judge};
 
 use crate::attempt::Baseline;
 use crate::dead_ends::{fails_alike, is_conclusive, was_answered};
-use crate::rig::Rig;
-use crate::trial::{Errand, Subject};
+use crate::runner::TrialRunner;
+use crate::trial::{JourneyJob, Subject};
 use crate::version::store_changes;
 
 /// Results with their places in the suite.
 pub(crate) type Screened = Vec<(usize, JourneyResult)>;
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     /// `None` when only a whole attempt can tell: a check is among the failures, something gave way, or time ran out.
     pub async fn screen(&self, baseline: &Baseline<'_>, patch: &GatedPatch) -> Option<Screened> {
         let is_to_mend = |at: &usize| baseline.targets.include_failed(&baseline.results[*at]);
         let failed: Vec<usize> = (0..baseline.results.len()).filter(is_to_mend).collect();
-        let errand = |&at: &usize| Some(Errand::new(self.site.journeys.get(at)?, Capture::OnFailure));
-        let errands: Vec<Errand> = failed.iter().map(errand).collect::<Option<_>>()?;
+        let job = |&at: &usize| Some(JourneyJob::new(self.site.journeys.get(at)?, Capture::OnFailure));
+        let journey_jobs: Vec<JourneyJob> = failed.iter().map(job).collect::<Option<_>>()?;
         let snapshot = self.candidate(&baseline.version.snapshot, patch).ok()?;
         let subject = Subject { snapshot: &snapshot, origins: &baseline.origins };
-        let results = self.trial(subject, &errands, self.options.jobs, &|_, _| {}).await.ok()?;
+        let results = self.trial(subject, &journey_jobs, self.options.jobs, &|_, _| {}).await.ok()?;
         let screened: Screened = failed.into_iter().zip(results).collect();
         // A page that never rests fails every step by time, so there it must do to fail as it did before.
         let is_telling = |(at, after): &(usize, JourneyResult)| match after.status {

@@ -5,7 +5,7 @@ use sitemend_sandbox::{Health, Instance, SandboxKind, Snapshot};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
-use crate::rig::{Mishap, Rig};
+use crate::runner::{TrialError, TrialRunner};
 
 /// Nothing has been asked of a spare but whether it is ready, so it is as fresh as any other copy.
 #[derive(Default)]
@@ -23,9 +23,9 @@ impl Spares {
     }
 }
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     /// A fresh copy, running.
-    pub async fn start(&self, snapshot: &Snapshot) -> Result<Instance, Mishap> {
+    pub async fn start(&self, snapshot: &Snapshot) -> Result<Instance, TrialError> {
         let instance = match (&self.external, self.spares.take(snapshot)) {
             (Some(url), _) => sitemend_sandbox::external(url)?,
             (_, Some(spare)) if matches!(spare.health().await, Ok(Health::Running)) => spare,

@@ -6,8 +6,8 @@ use sitemend_browser::Capture;
 use sitemend_core::event::{Event, Side};
 use sitemend_core::evidence::{JourneyResult, Status};
 
-use crate::rig::{Mishap, Rig};
-use crate::trial::{Errand, Subject};
+use crate::runner::{TrialError, TrialRunner};
+use crate::trial::{JourneyJob, Subject};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose<'a> {
@@ -39,9 +39,13 @@ impl Purpose<'_> {
     }
 }
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     /// The journeys' results in the suite's order, then the checks'.
-    pub async fn run_suite(&self, subject: Subject<'_>, purpose: Purpose<'_>) -> Result<Vec<JourneyResult>, Mishap> {
+    pub async fn run_suite(
+        &self,
+        subject: Subject<'_>,
+        purpose: Purpose<'_>,
+    ) -> Result<Vec<JourneyResult>, TrialError> {
         self.close_browsers().await;
         let side = purpose.side();
         let journeys = self.site.journeys.len();
@@ -58,21 +62,21 @@ impl Rig<'_> {
             }
             Ok(results)
         };
-        ran.await.map_err(|mishap| self.note_start_log(side, mishap))
+        ran.await.map_err(|error| self.note_start_log(side, error))
     }
 
     /// Keeps the log of a site that did not start.
-    pub fn note_start_log(&self, side: Side, mishap: Mishap) -> Mishap {
-        if let Mishap::DidNotStart { log, .. } = &mishap {
+    pub fn note_start_log(&self, side: Side, error: TrialError) -> TrialError {
+        if let TrialError::DidNotStart { log, .. } = &error {
             self.journal.emit(Event::SiteDidNotStart { side, log: log.clone() });
         }
-        mishap
+        error
     }
 
-    async fn run_journeys(&self, subject: Subject<'_>, purpose: Purpose<'_>) -> Result<Vec<JourneyResult>, Mishap> {
+    async fn run_journeys(&self, subject: Subject<'_>, purpose: Purpose<'_>) -> Result<Vec<JourneyResult>, TrialError> {
         let journeys = &self.site.journeys;
-        let errand = |journey| Errand::new(journey, purpose.capture(purpose.failed_on_baseline(&journey.name)));
-        let errands: Vec<Errand> = journeys.iter().map(errand).collect();
+        let job = |journey| JourneyJob::new(journey, purpose.capture(purpose.failed_on_baseline(&journey.name)));
+        let journey_jobs: Vec<JourneyJob> = journeys.iter().map(job).collect();
         // What failed before the patch and fails after it is not mended, flaky or not.
         let needs_repeat =
             |result: &JourneyResult| result.status == Status::Failed && !purpose.failed_on_baseline(&result.name);
@@ -82,16 +86,17 @@ impl Rig<'_> {
             }
             lighten(result, purpose);
         };
-        let mut results = self.trial(subject, &errands, self.options.jobs, &report_if_final).await?;
+        let mut results = self.trial(subject, &journey_jobs, self.options.jobs, &report_if_final).await?;
 
         let failed: Vec<usize> = (0..results.len()).filter(|&position| needs_repeat(&results[position])).collect();
         if failed.is_empty() {
             return Ok(results);
         }
         self.journal.progress("repeating what failed on a fresh copy");
-        let errands: Vec<Errand> = failed.iter().map(|&at| Errand::new(&journeys[at], purpose.capture(true))).collect();
+        let journey_jobs: Vec<JourneyJob> =
+            failed.iter().map(|&at| JourneyJob::new(&journeys[at], purpose.capture(true))).collect();
         // One at a time, so that a step which a busy machine held up does not pass for a fault.
-        let repeats = self.trial(subject, &errands, 1, &|_, _| {}).await.map_err(Mishap::after_a_start)?;
+        let repeats = self.trial(subject, &journey_jobs, 1, &|_, _| {}).await.map_err(TrialError::after_a_start)?;
         for (position, repeat) in failed.into_iter().zip(repeats) {
             let result = &mut results[position];
             settle(result, repeat);

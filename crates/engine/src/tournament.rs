@@ -13,10 +13,10 @@ use sitemend_core::outcome::Outcome;
 use sitemend_core::patch::{NewFile, Proposal};
 use sitemend_core::verdict::Judgement;
 
-use crate::attempt::{Baseline, Tried};
+use crate::attempt::{Baseline, Candidate};
 use crate::offer::Offer;
 use crate::precedents::Precedents;
-use crate::rig::Rig;
+use crate::runner::TrialRunner;
 use crate::screening::Screened;
 use crate::version::Version;
 
@@ -60,7 +60,7 @@ struct Entrant {
 }
 
 pub(crate) struct Tournament<'a> {
-    rig: &'a Rig<'a>,
+    runner: &'a TrialRunner<'a>,
     baseline: &'a Baseline<'a>,
     budget: Budget,
     started: Instant,
@@ -74,9 +74,14 @@ pub(crate) struct Tournament<'a> {
 }
 
 impl<'a> Tournament<'a> {
-    pub fn new(rig: &'a Rig<'a>, baseline: &'a Baseline<'a>, budget: Budget, precedents: Precedents) -> Self {
+    pub fn new(
+        runner: &'a TrialRunner<'a>,
+        baseline: &'a Baseline<'a>,
+        budget: Budget,
+        precedents: Precedents,
+    ) -> Self {
         Self {
-            rig,
+            runner,
             baseline,
             budget,
             started: Instant::now(),
@@ -90,7 +95,7 @@ impl<'a> Tournament<'a> {
     }
 
     pub fn has_admitted(&self, proposal: &Proposal) -> bool {
-        let gated = self.rig.gate(proposal, &self.baseline.version, false).ok();
+        let gated = self.runner.gate(proposal, &self.baseline.version, false).ok();
         gated.or_else(|| self.stacked(proposal)).is_some_and(|patch| self.admitted_diffs.contains(patch.diff()))
     }
 
@@ -98,12 +103,12 @@ impl<'a> Tournament<'a> {
     pub fn admit(&mut self, offers: Vec<Offer>) {
         let mut entrants = Vec::new();
         for offer in offers {
-            match (self.rig.gate(&offer.proposal, &self.baseline.version, false), self.on_foothold(&offer)) {
+            match (self.runner.gate(&offer.proposal, &self.baseline.version, false), self.on_foothold(&offer)) {
                 (Ok(patch), stacked) => {
                     entrants.extend([Entrant { claim: offer.claim.clone(), patch, offer }].into_iter().chain(stacked))
                 }
                 (Err(_), Some(stacked)) => entrants.push(stacked),
-                (Err(rejection), None) => drop(self.rig.reject(offer.claim, rejection)),
+                (Err(rejection), None) => drop(self.runner.reject(offer.claim, rejection)),
             }
         }
         self.line_up(entrants);
@@ -122,8 +127,8 @@ impl<'a> Tournament<'a> {
 
     fn stacked(&self, proposal: &Proposal) -> Option<GatedPatch> {
         let foothold = self.foothold.as_ref()?;
-        let next = self.rig.gate(proposal, &foothold.version, false).ok()?;
-        self.rig.gate(&combine(&foothold.patch, &next), &self.baseline.version, false).ok()
+        let next = self.runner.gate(proposal, &foothold.version, false).ok()?;
+        self.runner.gate(&combine(&foothold.patch, &next), &self.baseline.version, false).ok()
     }
 
     /// Ahead of those that already wait. Of equal size, the proposers' own order holds.
@@ -139,9 +144,9 @@ impl<'a> Tournament<'a> {
 
     /// It is recorded as an attempt, so that a model is told the reviewer's reason.
     fn was_rejected(&self, Entrant { claim, patch, .. }: &Entrant) -> bool {
-        let Some(told) = self.rig.objection(patch) else { return false };
+        let Some(told) = self.runner.objection(patch) else { return false };
         let claim = Proposed { diff: patch.diff().to_owned(), ..claim.clone() };
-        self.rig.dismiss(
+        self.runner.dismiss(
             claim,
             Judgement::new(Outcome::Rejected, "review.rejected", format!("It was not tried, because {told}")),
         );
@@ -151,10 +156,10 @@ impl<'a> Tournament<'a> {
     /// A skipped patch that mended a part can still carry others, with no trial of its own.
     fn skips(&mut self, Entrant { claim, patch, .. }: &Entrant) -> bool {
         let Some(past) = self.precedents.dead_end(patch).filter(|_| !self.budget.retries) else { return false };
-        self.rig.note_skipped(claim, patch, past);
+        self.runner.note_skipped(claim, patch, past);
         if past.verdict == Outcome::Partial
             && self.foothold.is_none()
-            && let Ok(snapshot) = self.rig.candidate(&self.baseline.version.snapshot, patch)
+            && let Ok(snapshot) = self.runner.candidate(&self.baseline.version.snapshot, patch)
         {
             let (results, root_cause) = (self.baseline.results.clone(), claim.root_cause.clone());
             let (version, patch) = (Version::new(snapshot), patch.clone());
@@ -175,7 +180,7 @@ impl<'a> Tournament<'a> {
                             &entrant.offer,
                             screened.iter().map(|(position, result)| (*position, result)),
                         );
-                        self.rig.turn_away(self.baseline, entrant.claim, &entrant.patch, &screened)
+                        self.runner.turn_away(self.baseline, entrant.claim, &entrant.patch, &screened)
                     }
                     _ => has_gained |= self.attempt(entrant).await?,
                 }
@@ -201,7 +206,7 @@ impl<'a> Tournament<'a> {
     }
 
     async fn next_heat(&mut self) -> Vec<(Entrant, Option<Screened>)> {
-        let options = self.rig.options;
+        let options = self.runner.options;
         let is_one_by_one = options.approver.is_some() || options.webdriver.is_some() || options.headed;
         let room = self.waiting.len().min(self.budget.candidates - self.candidates_tried);
         let size = match std::mem::take(&mut self.has_fresh_favourite) || is_one_by_one {
@@ -213,17 +218,17 @@ impl<'a> Tournament<'a> {
         if size == 1 {
             return heat.into_iter().map(|entrant| (entrant, None)).collect();
         }
-        self.rig.journal.progress(format!("screening {size} candidates on what failed"));
-        let screened = join_all(heat.iter().map(|entrant| self.rig.screen(self.baseline, &entrant.patch))).await;
+        self.runner.journal.progress(format!("screening {size} candidates on what failed"));
+        let screened = join_all(heat.iter().map(|entrant| self.runner.screen(self.baseline, &entrant.patch))).await;
         heat.into_iter().zip(screened).collect()
     }
 
     /// Whether it became the foothold.
     async fn attempt(&mut self, Entrant { claim, patch, offer }: Entrant) -> Flow<bool> {
         let root_cause = claim.root_cause.clone();
-        match self.rig.attempt(self.baseline, claim, Ok(patch)).await {
+        match self.runner.attempt(self.baseline, claim, Ok(patch)).await {
             (Outcome::Verified | Outcome::Inconclusive, _) => Break(None),
-            (Outcome::Partial | Outcome::NotFixed, Some(Tried { patch, snapshot, results }))
+            (Outcome::Partial | Outcome::NotFixed, Some(Candidate { patch, snapshot, results }))
                 if self.gets_further(results.iter().enumerate()) =>
             {
                 let version = Version::new(snapshot);

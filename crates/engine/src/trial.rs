@@ -14,7 +14,7 @@ use sitemend_sandbox::{Gateway, Health, Instance, Snapshot, Tampering};
 use tokio::sync::{Mutex, mpsc};
 use url::Url;
 
-use crate::rig::{Mishap, Rig};
+use crate::runner::{TrialError, TrialRunner};
 
 /// Longer than any journey. The gateway closes with its journey in any case.
 const ADMISSION_LIFE: Duration = Duration::from_secs(3600);
@@ -23,14 +23,14 @@ pub(crate) type TamperingRule = Arc<dyn Fn(&Exchange) -> Option<Tampering> + Sen
 
 /// One journey of a trial, and how to run it.
 #[derive(Clone)]
-pub(crate) struct Errand<'a> {
+pub(crate) struct JourneyJob<'a> {
     pub journey: &'a Journey,
     pub capture: Capture,
     pub mask_automation: bool,
     pub tampering: Option<TamperingRule>,
 }
 
-impl<'a> Errand<'a> {
+impl<'a> JourneyJob<'a> {
     pub fn new(journey: &'a Journey, capture: Capture) -> Self {
         Self { journey, capture, mask_automation: false, tampering: None }
     }
@@ -52,32 +52,32 @@ pub(crate) struct Entrance {
     pub resumes: bool,
 }
 
-/// Sees each result as it arrives, with its errand's index, and may strip what need not be kept.
+/// Sees each result as it arrives, with its job's index, and may strip what need not be kept.
 pub(crate) type Watcher<'a> = &'a (dyn Fn(usize, &mut JourneyResult) + Sync);
 
-impl Rig<'_> {
-    /// Results come back in the errands' order.
+impl TrialRunner<'_> {
+    /// Results come back in the jobs' order.
     pub async fn trial(
         &self,
         subject: Subject<'_>,
-        errands: &[Errand<'_>],
+        journey_jobs: &[JourneyJob<'_>],
         jobs: usize,
         watcher: Watcher<'_>,
-    ) -> Result<Vec<JourneyResult>, Mishap> {
+    ) -> Result<Vec<JourneyResult>, TrialError> {
         let mut results = Vec::new();
-        if !self.shares_data() && errands.len() > 1 {
-            results = self.side_by_side(subject, errands, jobs, watcher).await?;
+        if !self.shares_data() && journey_jobs.len() > 1 {
+            results = self.side_by_side(subject, journey_jobs, jobs, watcher).await?;
         }
         // A site that holds something of which there is only one, such as a second port, starts only alone.
-        for (index, errand) in errands.iter().enumerate().skip(results.len()) {
+        for (index, job) in journey_jobs.iter().enumerate().skip(results.len()) {
             let (instance, session) = tokio::join!(self.start(subject.snapshot), self.session());
-            if index + 1 == errands.len() {
+            if index + 1 == journey_jobs.len() {
                 self.spares.trial_supplied.notify_waiters();
             }
             let mut session = session?;
-            let ran = async { self.run_once(&mut session, instance?, subject, errand).await }.await;
+            let ran = async { self.run_once(&mut session, instance?, subject, job).await }.await;
             self.give_back(session).await;
-            let mut result = ran.map_err(|mishap| if index > 0 { mishap.after_a_start() } else { mishap })?;
+            let mut result = ran.map_err(|error| if index > 0 { error.after_a_start() } else { error })?;
             watcher(index, &mut result);
             results.push(result);
         }
@@ -88,20 +88,20 @@ impl Rig<'_> {
     async fn side_by_side(
         &self,
         subject: Subject<'_>,
-        errands: &[Errand<'_>],
+        journey_jobs: &[JourneyJob<'_>],
         jobs: usize,
         watcher: Watcher<'_>,
-    ) -> Result<Vec<JourneyResult>, Mishap> {
-        let jobs = jobs.min(errands.len());
+    ) -> Result<Vec<JourneyResult>, TrialError> {
+        let jobs = jobs.min(journey_jobs.len());
         let (supply, copies) = mpsc::channel(jobs);
         let (ordered, next, copies) = (AtomicUsize::new(0), AtomicUsize::new(0), Mutex::new(copies));
         let starters = join_all(std::iter::repeat_n(supply, jobs).map(|supply| async {
             let supply = supply;
-            while let Some(place) = supply.reserve().await.ok().filter(|_| claim(errands, &ordered).is_some()) {
+            while let Some(place) = supply.reserve().await.ok().filter(|_| claim(journey_jobs, &ordered).is_some()) {
                 let started = self.start(subject.snapshot).await;
-                place.send(started.inspect_err(|_| ordered.store(errands.len(), Ordering::Relaxed))?);
+                place.send(started.inspect_err(|_| ordered.store(journey_jobs.len(), Ordering::Relaxed))?);
             }
-            Ok::<(), Mishap>(())
+            Ok::<(), TrialError>(())
         }));
         let starters = async {
             let started = starters.await;
@@ -114,13 +114,13 @@ impl Rig<'_> {
             let worked = async {
                 // The lock goes before the journey runs.
                 while let Some(instance) = async { copies.lock().await.recv().await }.await {
-                    let (index, errand) =
-                        claim(errands, &next).expect("no more copies are started than there are errands");
-                    let mut result = self.run_once(&mut session, instance, subject, errand).await?;
+                    let (index, job) =
+                        claim(journey_jobs, &next).expect("no more copies are started than there are jobs");
+                    let mut result = self.run_once(&mut session, instance, subject, job).await?;
                     watcher(index, &mut result);
                     results.push((index, result));
                 }
-                Ok::<(), Mishap>(())
+                Ok::<(), TrialError>(())
             }
             .await;
             self.give_back(session).await;
@@ -135,8 +135,8 @@ impl Rig<'_> {
         let (started, worked) = tokio::join!(starters, workers);
         let mut results: Vec<_> = worked.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
         match started.into_iter().find_map(Result::err) {
-            Some(Mishap::DidNotStart { .. }) if !results.is_empty() => {}
-            Some(mishap) => return Err(mishap),
+            Some(TrialError::DidNotStart { .. }) if !results.is_empty() => {}
+            Some(error) => return Err(error),
             None => {}
         }
         results.sort_by_key(|(index, _)| *index);
@@ -149,19 +149,19 @@ impl Rig<'_> {
         session: &mut Session,
         instance: Instance,
         subject: Subject<'_>,
-        errand: &Errand<'_>,
-    ) -> Result<JourneyResult, Mishap> {
-        let result = self.run_errand(session, &instance, subject, errand).await;
+        job: &JourneyJob<'_>,
+    ) -> Result<JourneyResult, TrialError> {
+        let result = self.run_job(session, &instance, subject, job).await;
         instance.stop_and_wait().await;
         result
     }
 
-    /// One journey on a copy of its own. A journey that errors is a mishap.
-    pub async fn run_alone(&self, subject: Subject<'_>, errand: Errand<'_>) -> Result<JourneyResult, Mishap> {
-        unless_errored(self.trial(subject, &[errand], 1, &|_, _| {}).await?.pop().expect("an errand has a result"))
+    /// One journey on a copy of its own. A journey that errors is an error.
+    pub async fn run_alone(&self, subject: Subject<'_>, job: JourneyJob<'_>) -> Result<JourneyResult, TrialError> {
+        unless_errored(self.trial(subject, &[job], 1, &|_, _| {}).await?.pop().expect("a job has a result"))
     }
 
-    pub async fn entrance(&self, instance: &Instance) -> Result<Entrance, Mishap> {
+    pub async fn entrance(&self, instance: &Instance) -> Result<Entrance, TrialError> {
         let (gateway, admission) = match self.options.gateway_host {
             Some(_) => instance.remote_gateway(ADMISSION_LIFE).await.map(|(gateway, url)| (gateway, Some(url)))?,
             None => (instance.gateway().await?, None),
@@ -169,15 +169,15 @@ impl Rig<'_> {
         Ok(Entrance { gateway, admission, resumes: false })
     }
 
-    pub async fn run_errand(
+    pub async fn run_job(
         &self,
         session: &mut Session,
         instance: &Instance,
         subject: Subject<'_>,
-        errand: &Errand<'_>,
-    ) -> Result<JourneyResult, Mishap> {
+        job: &JourneyJob<'_>,
+    ) -> Result<JourneyResult, TrialError> {
         // A gateway of its own tells this journey's requests from those of the others that run beside it.
-        Ok(self.run_through(&self.entrance(instance).await?, session, instance, subject, errand).await)
+        Ok(self.run_through(&self.entrance(instance).await?, session, instance, subject, job).await)
     }
 
     pub async fn run_through(
@@ -186,24 +186,24 @@ impl Rig<'_> {
         session: &mut Session,
         instance: &Instance,
         subject: Subject<'_>,
-        errand: &Errand<'_>,
+        job: &JourneyJob<'_>,
     ) -> JourneyResult {
-        if let Some(rule) = errand.tampering.clone() {
+        if let Some(rule) = job.tampering.clone() {
             gateway.tamper(Box::new(move |exchange| rule(exchange)));
         }
         let has_secrets = !(self.options.secrets.is_empty() && self.options.site_variables.is_empty());
         let secrets = has_secrets.then(|| self.redactor.for_evidence());
         let run = JourneyRun {
-            journey: errand.journey,
+            journey: job.journey,
             base_url: gateway.url(),
             admission: admission.as_ref(),
             traffic: gateway.traffic(),
             values: &self.options.fresh_values(),
             secrets: secrets.as_ref(),
             timeout: self.site.settings.acceptance.timeout,
-            capture: errand.capture,
+            capture: job.capture,
             origins: subject.origins,
-            mask_automation: errand.mask_automation,
+            mask_automation: job.mask_automation,
             resumes: *resumes,
         };
         let mut result = session.run(run).await;
@@ -214,16 +214,18 @@ impl Rig<'_> {
     }
 }
 
-pub(crate) fn unless_errored(result: JourneyResult) -> Result<JourneyResult, Mishap> {
+pub(crate) fn unless_errored(result: JourneyResult) -> Result<JourneyResult, TrialError> {
     match result.status {
-        Status::Errored => Err(Mishap::Broken { rule: "browser.failed", message: result.message.unwrap_or_default() }),
+        Status::Errored => {
+            Err(TrialError::Broken { rule: "browser.failed", message: result.message.unwrap_or_default() })
+        }
         _ => Ok(result),
     }
 }
 
-fn claim<'a, 'b>(errands: &'a [Errand<'b>], next: &AtomicUsize) -> Option<(usize, &'a Errand<'b>)> {
+fn claim<'a, 'b>(journey_jobs: &'a [JourneyJob<'b>], next: &AtomicUsize) -> Option<(usize, &'a JourneyJob<'b>)> {
     let index = next.fetch_add(1, Ordering::Relaxed);
-    Some((index, errands.get(index)?))
+    Some((index, journey_jobs.get(index)?))
 }
 
 /// A journey also fails when the engine goes away under it, and that must never read as the site's fault.

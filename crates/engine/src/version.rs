@@ -12,7 +12,7 @@ use sitemend_sandbox::Snapshot;
 
 use crate::error::Error;
 use crate::home::Home;
-use crate::rig::Rig;
+use crate::runner::TrialRunner;
 
 const MAX_SOURCE_FILE_BYTES: u64 = 1024 * 1024;
 const MAX_SOURCE_BYTES: u64 = 96 * 1024 * 1024;
@@ -47,7 +47,7 @@ impl Version {
     }
 }
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     pub fn gate(&self, proposal: &Proposal, version: &Version, trusted: bool) -> Result<GatedPatch, Rejection> {
         // The gate must see the journeys and settings to say that a patch touches them, and to apply a trusted one.
         let mut manifest = version.snapshot.manifest().clone();

@@ -29,6 +29,8 @@ pub struct Action {
     pub follows_a_login: bool,
     /// Its journey wants it to be turned down.
     pub expects_refusal: bool,
+    /// Its journey expects a text that only the patch has, such as a new message for bad input.
+    pub expects_new_words: bool,
     pub has_token: bool,
     /// It has one that is neither empty nor written in the patch.
     pub has_real_token: bool,
@@ -125,7 +127,7 @@ impl Action {
     }
 
     pub(crate) fn writes(&self) -> bool {
-        self.method != "GET" && !self.logs_in && !self.logs_out
+        self.method != "GET" && !self.logs_in && !self.logs_out && !self.expects_refusal
     }
 
     pub(crate) fn works_on_baseline(&self) -> bool {

@@ -14,6 +14,8 @@ pub struct Difference {
     pub words: String,
     /// Something that the reference does is no longer done. No fix calls for that.
     pub is_loss: bool,
+    /// For a cell: what each side left there.
+    pub cells: Option<[String; 2]>,
 }
 
 /// By the place where each lies.
@@ -32,9 +34,10 @@ pub fn differences(reference: &Effect, candidate: &Effect, typed: &[Typed]) -> D
     }
     for name in reference.tables.keys().chain(candidate.tables.keys()).collect::<BTreeSet<_>>() {
         let [old, new] = [reference, candidate].map(|side| side.tables.get(name).unwrap_or(&nothing));
-        let mut note = |place: &str, is_loss: bool, words: String| {
-            found.entry(format!("{name} {place}")).or_insert(Difference { words, is_loss });
+        let mut note_with = |place: &str, is_loss: bool, words: String, cells| {
+            found.entry(format!("{name} {place}")).or_insert(Difference { words, is_loss, cells });
         };
+        let mut note = |place: &str, is_loss: bool, words: String| note_with(place, is_loss, words, None);
         if name == MAIL {
             mail(&old.added, &new.added, typed).into_iter().for_each(|(is_loss, words)| note("", is_loss, words));
             continue;
@@ -74,7 +77,7 @@ pub fn differences(reference: &Effect, candidate: &Effect, typed: &[Typed]) -> D
                 } else {
                     format!("stores {is} in `{column}` of {name}, where it stored {was}")
                 };
-                note(column, is_loss, words);
+                note_with(column, is_loss, words, Some([was, is].map(|text| format!("`{column}` holds {text}"))));
             }
         }
     }
@@ -153,8 +156,8 @@ mod tests {
     use super::differences;
     use crate::testing::{effect, typed};
 
-    const BEFORE: &str = "seats: id=1 free=9 room=Hall\nseats: id=2 free=9 room=Loft";
-    const BOOKED: &str = "seats: id=1 free=7 room=Hall\nseats: id=2 free=9 room=Loft\n\
+    const BEFORE: &str = "seats: id=1 free=9 room=Attic\nseats: id=2 free=9 room=Loft";
+    const BOOKED: &str = "seats: id=1 free=7 room=Attic\nseats: id=2 free=9 room=Loft\n\
         bookings: id=1 note=By_the_window code=k7 at=10:00:01 log=Booked_2_seats\nmail: id=1 to=ada@example.com body=By_the_window";
 
     fn found(find: &str, replace: &str) -> Vec<String> {
@@ -168,7 +171,7 @@ mod tests {
         for (find, replace, words) in [
             ("free=7", "free=8", "stores 8 in `free` of seats, where it stored 7"),
             ("free=9", "free=7", "changes 2 rows in seats, where it changed 1 row"),
-            ("room=Hall", "room=", "stores nothing in `room` of seats, where it stored a text that was not typed"),
+            ("room=Attic", "room=", "stores nothing in `room` of seats, where it stored a text that was not typed"),
             (
                 "note=By_the_window",
                 "note=By_the",

@@ -124,6 +124,11 @@ impl Effect {
         self.tables.keys().any(|name| other.tables.contains_key(name))
     }
 
+    /// It changes each table that `other` does.
+    pub fn covers(&self, other: &Self) -> bool {
+        other.tables.keys().all(|name| self.tables.contains_key(name))
+    }
+
     /// Both add as many rows to the same tables, and alter the same ones.
     pub fn has_the_shape_of(&self, other: &Self) -> bool {
         let shape = |effect: &Self| -> Vec<(String, usize, Vec<usize>, Vec<usize>)> {

@@ -8,7 +8,7 @@ use sitemend_core::outcome::{Evidence, Reason};
 use crate::action::{Action, Strength};
 use crate::effect::Effect;
 use crate::outcome::Outcome;
-use crate::probe::{Again, Need, Probe, Side};
+use crate::probe::{Actor, Again, Need, Probe, Side};
 use crate::recording::Patch;
 use crate::rules::Rule;
 
@@ -29,6 +29,26 @@ pub(crate) enum Response {
     Failed,
     /// It gave no answer, or was throttled.
     Unknown,
+}
+
+/// What a check objects to.
+pub(crate) struct Objection {
+    /// They follow the action's name.
+    pub words: String,
+    /// What each side did in the very place, where a summary of its effect would not show that.
+    pub contrast: Option<[String; 2]>,
+}
+
+impl Objection {
+    pub fn new(words: String, before: impl Into<String>, after: impl Into<String>) -> Self {
+        Self { words, contrast: Some([before.into(), after.into()]) }
+    }
+}
+
+impl From<String> for Objection {
+    fn from(words: String) -> Self {
+        Self { words, contrast: None }
+    }
 }
 
 /// A probe, with what is particular about it in words that follow "with".
@@ -107,8 +127,12 @@ impl<'a> Inquiry<'a> {
         if matches!(reply.first_status, 0 | 429) {
             return Some(Response::Unknown);
         }
+        let leads_elsewhere = reply.first_status == honest.reply.first_status && reply.place != honest.reply.place;
+        // Another user's page, or another item's, has other words whatever it answers.
+        let is_other_page = probe.actor != Actor::User || probe.item > 0;
         let is_accepted = if side != Side::Candidate && !self.action.works_on_baseline() {
-            if reply.first_status >= 500 || (reply.is_like(&honest.reply) && reply.lines.is_subset(&honest.reply.lines))
+            if reply.first_status >= 500
+                || (reply.is_like(&honest.reply) && (is_other_page || reply.lines.is_subset(&honest.reply.lines)))
             {
                 return Some(Response::Failed);
             }
@@ -123,6 +147,16 @@ impl<'a> Inquiry<'a> {
         Some(match is_accepted {
             true => Response::Accepted,
             false if reply.first_status >= 500 => Response::Failed,
+            // A page's address may be made from what was sent, so another page is no refusal by itself.
+            false
+                if !honest.stores()
+                    && leads_elsewhere
+                    && !self.action.logs_in
+                    && !probe.changes.is_empty()
+                    && self.ends_unlike_a_refusal(side, outcome)? =>
+            {
+                Response::Failed
+            }
             false => Response::Refused,
         })
     }
@@ -141,24 +175,25 @@ impl<'a> Inquiry<'a> {
 
     /// The candidate acts on it, and the baseline refuses it.
     pub fn is_newly_accepted(&self, probe: &Probe) -> Option<()> {
+        // One side's effect says nothing about the other's reply.
+        (self.honest(Side::Candidate)?.stores() || !self.honest(Side::Baseline)?.stores()).then_some(())?;
         self.is(Side::Candidate, probe, Response::Accepted)?;
         self.is(Side::Baseline, probe, Response::Refused)
     }
 
-    /// The first trial that `test` objects to, both as it was first sent and alone on fresh copies. `test` gives the
-    /// words that follow the action's name.
-    pub fn find(
+    /// The first trial that `test` objects to, both as it was first sent and alone on fresh copies.
+    pub fn find<T: Into<Objection>>(
         &self,
         rule: Rule,
         trials: impl IntoIterator<Item = Trial>,
-        test: impl Fn(&str, &Probe) -> Option<String>,
+        test: impl Fn(&str, &Probe) -> Option<T>,
     ) -> Option<Finding> {
         let suspects: Vec<Trial> = trials.into_iter().filter(|(what, probe)| test(what, probe).is_some()).collect();
         self.is_isolated.set(true);
         let mut found = None;
         for (what, probe) in suspects.iter().take(MOST_SUSPECTS) {
             let misses = self.misses.get();
-            found = test(what, probe).and_then(|words| self.finding(rule, what, probe, &words));
+            found = test(what, probe).and_then(|words| self.finding(rule, what, probe, words.into()));
             if found.is_some() || self.misses.get() > misses {
                 break;
             }
@@ -168,19 +203,25 @@ impl<'a> Inquiry<'a> {
     }
 
     /// As [`Inquiry::find`], for the honest request.
-    pub fn find_in_honest(&self, rule: Rule, test: impl Fn(&Probe) -> Option<String>) -> Option<Finding> {
+    pub fn find_in_honest<T: Into<Objection>>(
+        &self,
+        rule: Rule,
+        test: impl Fn(&Probe) -> Option<T>,
+    ) -> Option<Finding> {
         self.find(rule, [(String::new(), Probe::honest())], |_, probe| test(probe))
     }
 
-    pub fn finding(&self, rule: Rule, what: &str, probe: &Probe, words: &str) -> Option<Finding> {
+    pub fn finding(&self, rule: Rule, what: &str, probe: &Probe, objection: Objection) -> Option<Finding> {
+        let Objection { words, contrast } = objection;
+        let [was, is] = contrast.map_or_else(Default::default, |parts| parts.map(|part| format!("; {part}")));
         let (action, typed) = (self.action, self.action.typed(probe));
         let (before, after) = (self.outcome(Side::Baseline, probe), self.outcome(Side::Candidate, probe));
         let rephrased = action.reference.equivalent.as_ref().map_or(String::new(), |how| format!(" ({how})"));
         let evidence = Evidence {
             actor: probe.actor.name(action),
             request: if what.is_empty() { action.name() } else { format!("{} with {what}", action.name()) },
-            before: before?.describe(&typed) + &rephrased,
-            after: after?.describe(&typed),
+            before: before?.describe(&typed) + &was + &rephrased,
+            after: after?.describe(&typed) + &is,
         };
         let subject = if action.journey.is_some() { "" } else { ", which no journey sends," };
         let reason = Reason::new(rule.0, format!("{}{subject} {words}.", action.name()));
@@ -204,9 +245,18 @@ impl<'a> Inquiry<'a> {
         Some(if own.is_empty() { names(honest).map(String::as_str).collect() } else { own })
     }
 
+    /// It ends elsewhere than a clearly invalid request does.
+    fn ends_unlike_a_refusal(&self, side: Side, outcome: &Outcome) -> Option<bool> {
+        Some(self.emptied(side)?.is_none_or(|emptied| emptied.reply.place != outcome.reply.place))
+    }
+
     /// What sets the honest reply apart from a refusal is there.
     fn reads_as_success(&self, side: Side, outcome: &Outcome) -> Option<bool> {
         let (honest, reply) = (&self.honest(side)?.reply, &outcome.reply);
+        // A form may list every complaint at once, the journey's among them.
+        if self.action.expects_refusal {
+            return Some(reply.is_like(honest) && reply.lines.is_subset(&honest.lines));
+        }
         let Some(refusal) = self.emptied(side)?.map(|emptied| &emptied.reply).filter(|own| own.is_like(honest)) else {
             return Some(reply.is_like(honest));
         };

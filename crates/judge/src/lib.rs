@@ -5,6 +5,7 @@
 //! the same code, so a finding never rests on something that was not recorded.
 
 mod action;
+mod answers;
 mod checks;
 mod difference;
 mod effect;

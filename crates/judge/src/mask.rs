@@ -95,7 +95,8 @@ mod tests {
     #[test]
     fn only_typed_words_and_short_numbers_stay() {
         let mut mask = Mask::new("key");
-        mask.keep("Qxzzy by 10:30", "Abcde by 10:30");
+        mask.keep("Qxzzy", "Abcde");
+        mask.keep("10:30", "10:30");
         mask.hide_password("hunter2");
         let masked = mask.text("QXZZY, 2 seats, 2031-01-01T10:00:01Z, card 4111111111111111");
         assert!(masked.starts_with("Abcde, 2 ~") && masked.ends_with(" ‹›") && !masked.contains("seats"), "{masked}");

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+pub(crate) use sitemend_core::compare::Marked as Part;
 
 use crate::action::Action;
 
@@ -29,11 +30,16 @@ pub struct Patch {
     pub changes_server: bool,
     /// It changes code, on the server or in the page.
     pub changes_logic: bool,
+    pub changes_page: bool,
     /// It changes a page's code, or the names and values of its fields.
     pub changes_what_is_sent: bool,
+    /// The server's changed files have a check of tokens.
+    pub is_beside_tokens: bool,
     /// The whole numbers in the server's changed files, before and after.
     pub numbers: BTreeSet<u64>,
     pub marks: Vec<Mark>,
+    /// The names that it gives a default, each with whether any other line of the site has it.
+    pub defaults: Vec<(String, bool)>,
 }
 
 /// A part of the patched code of which it is observed whether it runs.
@@ -41,8 +47,7 @@ pub struct Patch {
 pub struct Mark {
     pub file: String,
     pub lines: Range<usize>,
-    /// For a call that the patch puts behind a condition: what it calls. Otherwise it is a changed function.
-    pub guarded_call: Option<String>,
+    pub part: Part,
 }
 
 impl Patch {

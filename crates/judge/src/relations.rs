@@ -27,6 +27,8 @@ pub(crate) struct Person {
     /// By which other rows name them: the id, and the name with which they log in.
     pub keys: Vec<String>,
     pub address: Option<String>,
+    /// The words in their row that no other user's has.
+    pub names: Vec<String>,
     /// The action's own journey logs in as them.
     pub is_actor: bool,
 }
@@ -70,11 +72,15 @@ impl Relations {
                 let keys = [row_key(entry), column.map_or(key, |column| cell(row, column))];
                 user_keys.extend(keys);
                 relations.people.push(Person {
+                    names: names(row, mask),
                     keys: keys.map(|key| mask.text(key)).into(),
                     address: relations.address_column.as_ref().map(|column| mask.text(cell(row, column))),
                     is_actor: login.is_some_and(|login| keys[1].eq_ignore_ascii_case(login)),
                 });
             }
+            let all: Vec<String> = relations.people.iter().flat_map(|person| person.names.clone()).collect();
+            let is_unique = |name: &String| all.iter().filter(|other| *other == name).count() == 1;
+            relations.people.iter_mut().for_each(|person| person.names.retain(is_unique));
             relations.users_table = Some(name.clone());
         }
         for (table, rows) in tables {
@@ -158,6 +164,15 @@ impl Relations {
         });
         parents.flatten().collect()
     }
+}
+
+fn names(row: &Row, mask: &Mask) -> Vec<String> {
+    let is_name = |word: &&str| {
+        word.chars().count() > 2 && word.starts_with(char::is_uppercase) && word.chars().all(char::is_alphabetic)
+    };
+    let words: BTreeSet<String> =
+        row.values().flat_map(|text| text.split_whitespace()).filter(is_name).map(|word| mask.text(word)).collect();
+    words.into_iter().collect()
 }
 
 pub fn row_key((key, row): &(String, Row)) -> &str {

@@ -2,7 +2,7 @@
 
 use sitemend_core::state::{Row, Stored, Tables};
 
-use crate::{Effect, Typed};
+use crate::{Effect, Mask, Typed};
 
 fn pairs(text: &str) -> impl Iterator<Item = (String, String)> {
     let pairs = text.split_whitespace().map(|pair| pair.split_once('=').unwrap());
@@ -22,9 +22,18 @@ pub fn stored(before: &str, after: &str) -> Stored {
 }
 
 pub fn effect(before: &str, after: &str) -> Effect {
-    Effect::of(&stored(before, after), &[])
+    Effect::of(&stored(before, after), &[], &mask())
 }
 
 pub fn typed(text: &str) -> Vec<Typed> {
     pairs(text).map(|(field, value)| Typed { field, value }).collect()
+}
+
+/// It keeps the words that the tests type.
+pub fn mask() -> Mask {
+    let mut mask = Mask::new("key");
+    let typed = "By the window ada@example.com other O'Néill and on lastword hall loft";
+    mask.keep(typed, typed);
+    mask.hide_password("hunter2");
+    mask
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
 use similar::{DiffTag, TextDiff};
 use tree_sitter::Node;
 
@@ -17,7 +18,7 @@ pub struct Traced {
     pub marks: Vec<Mark>,
     /// The names outside functions that it changes. Their users in other files are not marked.
     pub names: BTreeSet<String>,
-    /// The change may also act where no mark is, as a new middleware or a removed decorator does.
+    /// The change may also act where no mark is, as a removed middleware or hook does.
     pub reaches_further: bool,
 }
 
@@ -25,8 +26,23 @@ pub struct Traced {
 pub struct Mark {
     /// From 1, in the patched file.
     pub lines: Range<usize>,
-    /// For a call that always ran and now stands behind a condition: what it calls. Other marks open a function.
-    pub guarded_call: Option<String>,
+    pub part: Marked,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Marked {
+    /// One that the patch changes.
+    Function,
+    /// What a call calls that always ran, and now stands behind a condition.
+    GuardedCall(String),
+    /// A new `except` or `catch`.
+    Handler {
+        /// It neither gives a value nor leaves.
+        only_reports: bool,
+        /// It hands a sentence to something other than a log.
+        tells_the_visitor: bool,
+    },
 }
 
 /// `None` for a language that cannot be traced. `first` is the number of the first mark.
@@ -35,12 +51,14 @@ pub fn traced(path: &str, before: &str, after: &str, first: usize) -> Option<Tra
     let (old_tree, new_tree) = (grammar.parse(before)?, grammar.parse(after)?);
     let (old, new) = (old_tree.root_node(), new_tree.root_node());
     let (removed, added) = changed_rows(before, after);
+    let functions = |root| descendants(root).filter_map(body_of).count();
     let (mut names, mut reaches_further, mut entries) = (BTreeSet::new(), false, Vec::new());
     for (root, text, rows, is_new) in [(old, before, &removed, false), (new, after, &added, true)] {
         for row in rows {
             match part_at(root, text, *row, grammar) {
                 Part::Body(body) => entries.extend(is_new.then_some(body)),
                 Part::Heading(body) if is_new => entries.push(body),
+                Part::Heading(_) if functions(new) >= functions(old) => {}
                 Part::Name(name) => drop(names.insert(name)),
                 Part::Nothing => {}
                 Part::Heading(_) | Part::Unknown => reaches_further = true,
@@ -50,8 +68,11 @@ pub fn traced(path: &str, before: &str, after: &str, first: usize) -> Option<Tra
     // A function that only loses lines has no added one to be found by.
     for row in places_of_removals(before, after) {
         let around = [row.saturating_sub(1), row].map(|row| part_at(new, after, row, grammar));
-        entries
-            .extend(around.into_iter().filter_map(|part| if let Part::Body(body) = part { Some(body) } else { None }));
+        entries.extend(
+            around
+                .into_iter()
+                .filter_map(|part| if let Part::Body(body) | Part::Heading(body) = part { Some(body) } else { None }),
+        );
     }
     let mut waiting: Vec<String> = names.iter().cloned().collect();
     while let Some(name) = waiting.pop() {
@@ -69,10 +90,20 @@ pub fn traced(path: &str, before: &str, after: &str, first: usize) -> Option<Tra
     let rows = |node: Node| node.start_position().row + 1..node.end_position().row + 2;
     let starts = entries
         .iter()
-        .filter_map(|body| Some((first_statement(*body)?, Mark { lines: rows(*body), guarded_call: None })));
+        .filter_map(|body| Some((first_statement(*body)?, Mark { lines: rows(*body), part: Marked::Function })));
     let guarded = newly_guarded(new, after, before, &added).into_iter();
-    let guarded = guarded.map(|(node, callee)| (node, Mark { lines: rows(node), guarded_call: Some(callee) }));
+    let guarded = guarded.map(|(node, callee)| (node, Mark { lines: rows(node), part: Marked::GuardedCall(callee) }));
     let mut places: Vec<(Node, Mark)> = starts.chain(guarded).collect();
+    let is_new_handler = |node: &Node| {
+        matches!(node.kind(), "except_clause" | "catch_clause") && added.contains(&node.start_position().row)
+    };
+    for body in descendants(new)
+        .filter(is_new_handler)
+        .filter_map(|clause| children(clause).into_iter().rfind(|node| is_block(*node)))
+    {
+        places
+            .extend(first_statement(body).map(|first| (first, Mark { lines: rows(body), part: handler(body, after) })));
+    }
     places.sort_by_key(|(node, _)| node.start_byte());
     let mut text = after.to_owned();
     for (nth, (node, _)) in places.iter().enumerate().rev() {
@@ -182,6 +213,24 @@ fn newly_guarded<'a>(root: Node<'a>, after: &str, before: &str, added: &BTreeSet
     found
 }
 
+fn handler(body: Node, text: &str) -> Marked {
+    let statements: Vec<Node> = children(body).into_iter().filter(|node| node.kind() != "comment").collect();
+    let is_a_call = |node: &Node| node.named_child(0).is_some_and(|inner| inner.kind().contains("call"));
+    let is_a_log =
+        |node: &Node| crate::pattern!(r"(?i-u)^[^(]*(log|print|console|stderr|warn)").is_match(text_of(*node, text));
+    let has_a_sentence = |node: &Node| {
+        descendants(*node).any(|own| own.kind().contains("string") && text_of(own, text).split_whitespace().count() > 3)
+    };
+    let only_reports = |node: &Node| {
+        node.kind() == "pass_statement"
+            || (node.kind() == "expression_statement" && is_a_call(node) && (is_a_log(node) || has_a_sentence(node)))
+    };
+    Marked::Handler {
+        only_reports: statements.iter().all(only_reports),
+        tells_the_visitor: statements.iter().any(|node| !is_a_log(node) && has_a_sentence(node)),
+    }
+}
+
 /// `preceding` is the text before the statement that it is put in front of.
 fn statement(grammar: Grammar, path: &str, number: usize, preceding: &str) -> String {
     match grammar {
@@ -223,27 +272,31 @@ mod tests {
     const APP: &str =
         "MOST = 3\n\n@guard\ndef book(n):\n    check(n < MOST)\n    mail(n)\n\ndef show():\n    return 1\n";
 
-    fn marks(path: &str, before: &str, find: &str, replace: &str) -> (Vec<(usize, Option<String>)>, bool) {
+    fn marks(path: &str, before: &str, find: &str, replace: &str) -> (Vec<(usize, Marked)>, bool) {
         let traced = traced(path, before, &before.replace(find, replace), 0).unwrap();
         assert_eq!(syntax_errors(path, &traced.text), 0, "{}", traced.text);
-        (traced.marks.into_iter().map(|mark| (mark.lines.start, mark.guarded_call)).collect(), traced.reaches_further)
+        (traced.marks.into_iter().map(|mark| (mark.lines.start, mark.part)).collect(), traced.reaches_further)
     }
 
     #[test]
     fn a_changed_function_and_the_users_of_a_changed_name_are_marked() {
-        assert_eq!(marks("a.py", APP, "return 1", "return 2"), (vec![(9, None)], false));
-        assert_eq!(marks("a.py", APP, "MOST = 3", "MOST = 4"), (vec![(5, None)], false));
-        assert_eq!(marks("a.py", APP, "    mail(n)\n", ""), (vec![(5, None)], false));
+        assert_eq!(marks("a.py", APP, "return 1", "return 2"), (vec![(9, Marked::Function)], false));
+        assert_eq!(marks("a.py", APP, "MOST = 3", "MOST = 4"), (vec![(5, Marked::Function)], false));
+        assert_eq!(marks("a.py", APP, "    mail(n)\n", "").0[0], (5, Marked::Function));
         assert_eq!(
             marks("a.js", "app.get('/', (q, r) => {\n  r.send(1);\n});\n", "(1)", "(2)"),
-            (vec![(1, None)], false)
+            (vec![(1, Marked::Function)], false)
         );
-        assert_eq!(marks("a.php", "<?php\nif ($a) {\n  save(1);\n}\n", "(1)", "(2)"), (vec![(2, None)], false));
+        assert_eq!(
+            marks("a.php", "<?php\nif ($a) {\n  save(1);\n}\n", "(1)", "(2)"),
+            (vec![(2, Marked::Function)], false)
+        );
     }
 
     #[test]
-    fn a_lost_decorator_or_middleware_may_reach_anything() {
-        assert!(marks("a.py", APP, "@guard\n", "").1);
+    fn a_lost_function_or_middleware_may_reach_anything() {
+        assert_eq!(marks("a.py", APP, "@guard\n", ""), (vec![(4, Marked::Function)], false));
+        assert!(marks("a.py", APP, "def show():\n    return 1\n", "").1);
         assert!(marks("a.js", "app.use(csrf);\napp.listen();\n", "app.use(csrf);\n", "").1);
     }
 
@@ -251,7 +304,7 @@ mod tests {
     fn a_call_behind_a_new_condition_is_marked() {
         for guarded in ["    if n:\n        mail(n)", "    if not n:\n        return\n    mail(n)"] {
             let (marks, _) = marks("a.py", APP, "    mail(n)", guarded);
-            assert_eq!(marks[1].1.as_deref(), Some("mail"));
+            assert_eq!(marks[1].1, Marked::GuardedCall("mail".into()));
         }
     }
 }

@@ -11,6 +11,7 @@ mod scan;
 mod secrets;
 mod syntax;
 
+pub use self::compare::{Doubt, doubt_of};
 use std::collections::BTreeSet;
 
 pub use origins::named_origins;

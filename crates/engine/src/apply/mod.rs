@@ -139,8 +139,8 @@ async fn check_result(
     if approval.fault == Some(Fault::Check) {
         return Err(Error::RolledBack("the check of the patched site failed, as --inject-failure asked".to_owned()));
     }
-    let snapshot = take_snapshot(&site, options).map_err(|mishap| {
-        Error::RolledBack(mishap.inconclusive().reasons.into_iter().map(|reason| reason.message).collect())
+    let snapshot = take_snapshot(&site, options).map_err(|error| {
+        Error::RolledBack(error.inconclusive().reasons.into_iter().map(|reason| reason.message).collect())
     })?;
     let baseline = options.home.snapshot(proof_of(run)?)?;
     let changes = &attempt.proposed.changes;

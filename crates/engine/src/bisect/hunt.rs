@@ -11,10 +11,10 @@ use super::past::{Past, Point, put};
 use super::probe::{Prober, Seen};
 use crate::error::Error;
 use crate::home::Home;
-use crate::rig::{Mishap, Rig};
+use crate::runner::{TrialError, TrialRunner};
 
 pub(super) struct Hunt<'a> {
-    pub rig: &'a Rig<'a>,
+    pub runner: &'a TrialRunner<'a>,
     pub past: Past<'a>,
     pub prober: Prober<'a>,
     pub tried: Vec<Tried>,
@@ -44,7 +44,7 @@ pub(super) enum Found {
 }
 
 impl Hunt<'_> {
-    pub async fn follow(&mut self, quest: &Quest<'_>) -> Result<Found, Mishap> {
+    pub async fn follow(&mut self, quest: &Quest<'_>) -> Result<Found, TrialError> {
         let Sight::Bad(failure) = self.look(quest, 0).await? else { return Ok(Found::Nothing { untried: 0 }) };
         let mut search = Search::new(quest.line.len(), failure, quest.spare);
         let once_passed = quest.line.iter().position(|point| point.recorded(quest.journey) == Some(Status::Passed));
@@ -76,12 +76,12 @@ impl Hunt<'_> {
     pub fn version(&mut self, quest: &Quest, age: usize) -> Result<Snapshot, Error> {
         let mut snapshot = self.past.snapshot(&quest.line[age])?;
         for fix in quest.fixes.iter().filter(|fix| age <= fix.age) {
-            snapshot = self.rig.options.home.reverted(&snapshot, fix.regression, fix.part)?.unwrap_or(snapshot);
+            snapshot = self.runner.options.home.reverted(&snapshot, fix.regression, fix.part)?.unwrap_or(snapshot);
         }
         Ok(snapshot)
     }
 
-    async fn look(&mut self, quest: &Quest<'_>, age: usize) -> Result<Sight, Mishap> {
+    async fn look(&mut self, quest: &Quest<'_>, age: usize) -> Result<Sight, TrialError> {
         let trials = self.prober.trials;
         let (seen, is_news) = match self.version(quest, age) {
             Ok(snapshot) => (self.prober.probe(quest.journey, &snapshot).await?, self.prober.trials > trials),
@@ -100,7 +100,7 @@ impl Hunt<'_> {
             Sight::Skipped => (Mark::Skipped, "is skipped"),
         };
         let revision = self.past.describe(point).id;
-        self.rig.journal.progress(format!("{} {word}", Revision::short(&revision)));
+        self.runner.journal.progress(format!("{} {word}", Revision::short(&revision)));
         self.tried.push(Tried { revision, status, message: seen.message.clone() });
     }
 }

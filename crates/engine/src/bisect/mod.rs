@@ -23,7 +23,7 @@ use self::narrow::Narrowing;
 use self::past::{Line, Past, Point};
 use self::probe::{Prober, clues, failures};
 use crate::options::resolve_targets;
-use crate::rig::{Mishap, Rig};
+use crate::runner::{TrialError, TrialRunner};
 use crate::site::Site;
 use crate::suite::Purpose;
 use crate::trial::Subject;
@@ -61,9 +61,9 @@ impl Bisect {
     }
 }
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     /// Judges today's site like `test`. What it finds in the past goes into the journal.
-    pub async fn bisect(&self, today: Subject<'_>, task: &mut Bisect) -> Result<Judgement, Mishap> {
+    pub async fn bisect(&self, today: Subject<'_>, task: &mut Bisect) -> Result<Judgement, TrialError> {
         let results = self.run_suite(today, Purpose::Test).await?;
         let targets = Targets(&task.targets);
         let failures = failures(&results, targets);
@@ -71,7 +71,7 @@ impl Rig<'_> {
             return Ok(unsound_baseline(&results, targets).unwrap_or_else(|| judge_suite(&results, false)));
         }
         let past = Past::open(self, today.snapshot, task.uses_git, MOST_REVISIONS);
-        let mut hunt = Hunt { rig: self, past, prober: Prober::new(self, today, &results), tried: Vec::new() };
+        let mut hunt = Hunt { runner: self, past, prober: Prober::new(self, today, &results), tried: Vec::new() };
         let (mut found, mut followed) = (Bisection::default(), failures[0]);
         for failure in failures.iter().copied().take(MOST_JOURNEYS) {
             if hunt.bisect(failure, task, &mut found).await? {
@@ -111,7 +111,12 @@ impl Rig<'_> {
 
 impl Hunt<'_> {
     /// Whether it found a revision that passes.
-    async fn bisect(&mut self, failure: &JourneyResult, task: &Bisect, found: &mut Bisection) -> Result<bool, Mishap> {
+    async fn bisect(
+        &mut self,
+        failure: &JourneyResult,
+        task: &Bisect,
+        found: &mut Bisection,
+    ) -> Result<bool, TrialError> {
         let journey = &failure.name;
         for line in self.past.lines.clone() {
             let searched = if matches!(line[1], Point::Checkpoint(_)) { "checkpoints" } else { "commits" };
@@ -149,7 +154,7 @@ impl Hunt<'_> {
 
     /// A manifest by which `version` asks for other packages than it was given.
     fn other_packages(&self, version: &Snapshot) -> Option<String> {
-        let site = &self.rig.site.settings.site;
+        let site = &self.runner.site.settings.site;
         let installs = !site.install.is_empty() || matches!(site.image, Some(Image::Dockerfile(_)));
         let changed = differences(version.manifest(), self.past.today.manifest()).into_iter().map(|change| change.path);
         changed.filter(|_| installs).find(|path| is_dependency_manifest(path)).map(str::to_owned)
@@ -162,7 +167,7 @@ impl Hunt<'_> {
         (mut line, mut boundary): (Line, Boundary),
         task: &Bisect,
         found: &mut Bisection,
-    ) -> Result<(Line, Boundary), Mishap> {
+    ) -> Result<(Line, Boundary), TrialError> {
         'merges: while boundary.good == boundary.bad + 1 {
             let branches = self.past.branches(&line[boundary.bad], MOST_REVISIONS);
             for branch in &branches {
@@ -189,12 +194,12 @@ impl Hunt<'_> {
         line: &Line,
         boundary: Boundary,
         found: &mut Bisection,
-    ) -> Result<(), Mishap> {
-        let (rig, journey, trials) = (self.rig, failure.name.as_str(), self.prober.trials);
-        let home = &rig.options.home;
+    ) -> Result<(), TrialError> {
+        let (runner, journey, trials) = (self.runner, failure.name.as_str(), self.prober.trials);
+        let home = &runner.options.home;
         let (good, bad) = (&self.past.snapshot(&line[boundary.good])?, &self.past.snapshot(&line[boundary.bad])?);
         let (regression, clues) = (&home.regression(good, bad)?, &clues(failure));
-        let narrowing = Narrowing { rig, prober: &mut self.prober, journey, clues, regression, good, bad };
+        let narrowing = Narrowing { runner, prober: &mut self.prober, journey, clues, regression, good, bad };
         let least = narrowing.least(regression.whole()).await?.unwrap_or_default();
         let mended = home.reverted(bad, regression, &least)?.unwrap_or_else(|| good.clone());
         found.hunks = hunks(mended.manifest(), bad.manifest(), &|hash| home.get(hash))?;

@@ -10,7 +10,7 @@ use sitemend_propose::history::{Files, Part, Regression};
 use sitemend_sandbox::Snapshot;
 
 use super::probe::Prober;
-use crate::rig::{Mishap, Rig};
+use crate::runner::{TrialError, TrialRunner};
 
 /// Enough for a fault in four places among thousands of hunks. Past it, the answer is only larger than it could be.
 const MOST_TRIALS: usize = 60;
@@ -20,7 +20,7 @@ const MOST_CHECKED: usize = 400;
 const MOST_PAIRED: usize = 5;
 
 pub(super) struct Narrowing<'n, 'a> {
-    pub rig: &'a Rig<'a>,
+    pub runner: &'a TrialRunner<'a>,
     pub prober: &'n mut Prober<'a>,
     pub journey: &'n str,
     pub clues: &'n str,
@@ -39,9 +39,9 @@ struct Session<'n, 'a> {
 
 impl Narrowing<'_, '_> {
     /// `None` if taking back all of `within` does not mend the journey.
-    pub async fn least(self, within: Part) -> Result<Option<Part>, Mishap> {
+    pub async fn least(self, within: Part) -> Result<Option<Part>, TrialError> {
         let (regression, clues) = (self.regression, self.clues);
-        self.rig.journal.progress("narrowing the change");
+        self.runner.journal.progress("narrowing the change");
         let last_trial = self.prober.trials + MOST_TRIALS;
         let mut session = Session { narrowing: self, last_trial, checked: 0, allowed_errors: HashMap::new() };
         if within.is_empty() || within != regression.whole() && !session.mends(within.clone()).await? {
@@ -54,7 +54,7 @@ impl Narrowing<'_, '_> {
 
 impl Session<'_, '_> {
     /// Each needed part costs one binary search: it ends the shortest start of the list that mends.
-    async fn least(&mut self, mut pool: Vec<Part>) -> Result<Part, Mishap> {
+    async fn least(&mut self, mut pool: Vec<Part>) -> Result<Part, TrialError> {
         let mut needed: Vec<Part> = Vec::new();
         while !pool.is_empty() {
             if self.is_spent() {
@@ -80,7 +80,7 @@ impl Session<'_, '_> {
     }
 
     /// Half of a harmless change can break the site, which makes its other half look needed.
-    async fn without_needless(&mut self, mut needed: Vec<Part>) -> Result<Part, Mishap> {
+    async fn without_needless(&mut self, mut needed: Vec<Part>) -> Result<Part, TrialError> {
         'shrinking: while needed.len() > 1 && !self.is_spent() {
             let count = needed.len();
             let all_but = |dropped: [usize; 2]| (0..count).filter(|at| !dropped.contains(at)).collect::<Vec<_>>();
@@ -101,13 +101,13 @@ impl Session<'_, '_> {
         Ok(union(&needed, &[]))
     }
 
-    async fn mends(&mut self, part: Part) -> Result<bool, Mishap> {
-        let Narrowing { rig, journey, regression, bad, .. } = self.narrowing;
+    async fn mends(&mut self, part: Part) -> Result<bool, TrialError> {
+        let Narrowing { runner, journey, regression, bad, .. } = self.narrowing;
         if self.is_spent() {
             return Ok(false);
         }
         self.checked += 1;
-        let home = &rig.options.home;
+        let home = &runner.options.home;
         let Some(files) = home.revert(bad, regression, &part).filter(|files| self.is_well_formed(files)) else {
             return Ok(false);
         };

@@ -11,7 +11,7 @@ use sitemend_sandbox::Snapshot;
 
 use super::commits::{Commit, Commits};
 use crate::error::Error;
-use crate::rig::Rig;
+use crate::runner::TrialRunner;
 
 #[derive(Clone)]
 pub(super) enum Point {
@@ -26,7 +26,7 @@ pub(super) enum Point {
 pub(super) type Line = Vec<Point>;
 
 pub(super) struct Past<'a> {
-    rig: &'a Rig<'a>,
+    runner: &'a TrialRunner<'a>,
     pub today: Snapshot,
     commits: Option<Commits<'a>>,
     /// In the order in which they are searched. Each starts with today.
@@ -37,14 +37,14 @@ pub(super) struct Past<'a> {
 
 impl<'a> Past<'a> {
     /// Runs no trial, and reads no old file yet.
-    pub fn open(rig: &'a Rig<'a>, today: &Snapshot, uses_git: bool, limit: usize) -> Self {
-        let mut past = Self { rig, today: today.clone(), commits: None, lines: Vec::new(), notes: Vec::new() };
+    pub fn open(runner: &'a TrialRunner<'a>, today: &Snapshot, uses_git: bool, limit: usize) -> Self {
+        let mut past = Self { runner, today: today.clone(), commits: None, lines: Vec::new(), notes: Vec::new() };
         // For `verify --rev` and `recheck`, the folder's history does not lead to the baseline.
-        if rig.journal.read(|run| run.heading.is_from_elsewhere) {
+        if runner.journal.read(|run| run.heading.is_from_elsewhere) {
             return past;
         }
         if uses_git
-            && rig.site.folder.ancestors().any(|folder| folder.join(".git").exists())
+            && runner.site.folder.ancestors().any(|folder| folder.join(".git").exists())
             && let Err(error) = past.add_commits(limit)
         {
             past.notes.push(format!("The commits could not be read: {error}"));
@@ -56,7 +56,7 @@ impl<'a> Past<'a> {
     }
 
     fn add_commits(&mut self, limit: usize) -> Result<(), Error> {
-        let mut commits = Commits::open(self.rig.site, &self.rig.options.home, &self.today)?;
+        let mut commits = Commits::open(self.runner.site, &self.runner.options.home, &self.today)?;
         let line = commits.line("HEAD", &commits.prefix, limit)?;
         let Some(head) = line.first() else { return Ok(()) };
         let new_files = commits.new_files()?;
@@ -74,9 +74,9 @@ impl<'a> Past<'a> {
     }
 
     fn add_checkpoints(&mut self, limit: usize) -> Result<(), Error> {
-        let mut checkpoints = self.rig.options.home.checkpoints(&self.rig.site.folder)?;
+        let mut checkpoints = self.runner.options.home.checkpoints(&self.runner.site.folder)?;
         checkpoints.retain(|checkpoint| checkpoint.from_folder);
-        let suite = self.rig.site.suite_hash();
+        let suite = self.runner.site.suite_hash();
         let points = checkpoints.chunk_by(|a, b| a.snapshot == b.snapshot).take(limit).map(|equal| {
             // Any pass is worth a look. A failure says nothing if the journeys have changed since.
             let results = || equal.iter().flat_map(|own| own.journeys.iter().map(move |result| (own, result)));
@@ -106,7 +106,7 @@ impl<'a> Past<'a> {
     }
 
     pub fn snapshot(&mut self, point: &Point) -> Result<Snapshot, Error> {
-        let home = &self.rig.options.home;
+        let home = &self.runner.options.home;
         let mut manifest = match (point, &mut self.commits) {
             (Point::Checkpoint(checkpoint), _) => home.stored_snapshot(&checkpoint.snapshot)?.manifest().clone(),
             (Point::Commit(commit) | Point::Without(commit, _), Some(commits)) => commits.manifest(commit)?,
@@ -116,7 +116,7 @@ impl<'a> Past<'a> {
             manifest.0.retain(|path, _| !new_files.contains(path));
         }
         // A check's script is part of the suite, and the suite is always today's.
-        for path in self.rig.site.protected_paths() {
+        for path in self.runner.site.protected_paths() {
             if let Some(entry @ Entry::File { .. }) = self.today.manifest().0.get(&path) {
                 put(&mut manifest, &path, entry.clone());
             }
@@ -126,7 +126,7 @@ impl<'a> Past<'a> {
 
     pub fn describe(&self, point: &Point) -> Revision {
         match point {
-            Point::Today => self.rig.journal.read(|run| Revision {
+            Point::Today => self.runner.journal.read(|run| Revision {
                 id: run.heading.run.clone(),
                 at: run.heading.at.clone(),
                 author: None,

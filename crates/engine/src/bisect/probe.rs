@@ -9,8 +9,8 @@ use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::verdict::{CASE_SEPARATOR, Targets};
 use sitemend_sandbox::Snapshot;
 
-use crate::rig::{Mishap, Rig};
-use crate::trial::{Errand, Subject};
+use crate::runner::{TrialError, TrialRunner};
+use crate::trial::{JourneyJob, Subject};
 
 #[derive(Clone)]
 pub(super) struct Seen {
@@ -19,7 +19,7 @@ pub(super) struct Seen {
 }
 
 pub(super) struct Prober<'a> {
-    rig: &'a Rig<'a>,
+    runner: &'a TrialRunner<'a>,
     origins: &'a Origins,
     /// By the journey's name and the snapshot's hash.
     seen: HashMap<(String, String), Seen>,
@@ -27,13 +27,13 @@ pub(super) struct Prober<'a> {
 }
 
 impl<'a> Prober<'a> {
-    pub fn new(rig: &'a Rig<'a>, today: Subject<'a>, results: &[JourneyResult]) -> Self {
+    pub fn new(runner: &'a TrialRunner<'a>, today: Subject<'a>, results: &[JourneyResult]) -> Self {
         let hash = today.snapshot.manifest().digest();
         let seen = results.iter().map(|result| ((result.name.clone(), hash.clone()), Seen::of(result)));
-        Self { rig, origins: today.origins, seen: seen.collect(), trials: 0 }
+        Self { runner, origins: today.origins, seen: seen.collect(), trials: 0 }
     }
 
-    pub async fn probe(&mut self, journey: &str, snapshot: &Snapshot) -> Result<Seen, Mishap> {
+    pub async fn probe(&mut self, journey: &str, snapshot: &Snapshot) -> Result<Seen, TrialError> {
         let key = (journey.to_owned(), snapshot.manifest().digest());
         if let Some(seen) = self.seen.get(&key) {
             return Ok(seen.clone());
@@ -44,7 +44,7 @@ impl<'a> Prober<'a> {
     }
 
     /// Whether a failure repeats on a fresh copy. One that does not is skipped from then on.
-    pub async fn fails_again(&mut self, journey: &str, snapshot: &Snapshot) -> Result<bool, Mishap> {
+    pub async fn fails_again(&mut self, journey: &str, snapshot: &Snapshot) -> Result<bool, TrialError> {
         let repeats = matches!(self.run(journey, snapshot).await?.sight, Sight::Bad(_));
         if !repeats {
             self.seen.insert((journey.to_owned(), snapshot.manifest().digest()), Seen::skipped("it is flaky here"));
@@ -52,33 +52,33 @@ impl<'a> Prober<'a> {
         Ok(repeats)
     }
 
-    async fn run(&mut self, journey: &str, snapshot: &Snapshot) -> Result<Seen, Mishap> {
+    async fn run(&mut self, journey: &str, snapshot: &Snapshot) -> Result<Seen, TrialError> {
         self.trials += 1;
         let mut result = self.result(journey, snapshot).await;
         if matches!(&result, Ok(Some(result)) if result.status == Status::Errored) {
-            self.rig.close_browsers().await;
+            self.runner.close_browsers().await;
             result = self.result(journey, snapshot).await;
         }
         match result {
             Ok(Some(result)) if result.status == Status::Errored => {
-                Err(Mishap::Broken { rule: "journey.errored", message: result.message.unwrap_or_default() })
+                Err(TrialError::Broken { rule: "journey.errored", message: result.message.unwrap_or_default() })
             }
             Ok(Some(result)) => Ok(Seen::of(&result)),
             Ok(None) => Ok(Seen { sight: Sight::Bad(0), message: Some("the check has no such test".to_owned()) }),
-            Err(Mishap::DidNotStart { reason, .. }) => Ok(Seen::skipped(format!("it does not start: {reason}"))),
-            Err(Mishap::Input(error)) => Ok(Seen::skipped(error.message)),
+            Err(TrialError::DidNotStart { reason, .. }) => Ok(Seen::skipped(format!("it does not start: {reason}"))),
+            Err(TrialError::Input(error)) => Ok(Seen::skipped(error.message)),
             Err(broken) => Err(broken),
         }
     }
 
-    async fn result(&self, name: &str, snapshot: &Snapshot) -> Result<Option<JourneyResult>, Mishap> {
-        let site = self.rig.site;
+    async fn result(&self, name: &str, snapshot: &Snapshot) -> Result<Option<JourneyResult>, TrialError> {
+        let site = self.runner.site;
         let is_its_check = |check: &String| Targets(std::slice::from_ref(check)).include(name);
         let results = if let Some(journey) = site.journeys.iter().find(|journey| journey.name == name) {
             let subject = Subject { snapshot, origins: self.origins };
-            self.rig.trial(subject, &[Errand::new(journey, Capture::Never)], 1, &|_, _| {}).await?
+            self.runner.trial(subject, &[JourneyJob::new(journey, Capture::Never)], 1, &|_, _| {}).await?
         } else if let Some(check) = site.settings.acceptance.checks.iter().find(|check| is_its_check(&check.name)) {
-            self.rig.run_check(snapshot, check, false).await?
+            self.runner.run_check(snapshot, check, false).await?
         } else {
             Vec::new()
         };

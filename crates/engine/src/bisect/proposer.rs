@@ -17,7 +17,7 @@ use super::past::{Past, Point};
 use super::probe::{Prober, clues, failures};
 use crate::attempt::Baseline;
 use crate::offer::Offer;
-use crate::rig::{Mishap, Rig};
+use crate::runner::{TrialError, TrialRunner};
 use crate::trial::Subject;
 
 /// This runs in every repair that quicker proposers could not finish, so it looks less far than `bisect`.
@@ -34,16 +34,16 @@ struct Fault {
     cause: String,
 }
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     /// Smallest first. The larger ones are for a judge who finds the smallest wanting.
     pub async fn reverts(&self, baseline: &Baseline<'_>) -> Vec<Offer> {
         let today = Subject { snapshot: &baseline.version.snapshot, origins: &baseline.origins };
         let past = Past::open(self, today.snapshot, true, MOST_REVISIONS);
         let prober = Prober::new(self, today, &baseline.results);
-        let mut hunt = Hunt { rig: self, past, prober, tried: Vec::new() };
+        let mut hunt = Hunt { runner: self, past, prober, tried: Vec::new() };
         let mut faults = Vec::new();
-        if let Err(mishap) = hunt.find_faults(baseline, &mut faults).await {
-            let why: String = mishap.inconclusive().reasons.into_iter().map(|reason| reason.message).collect();
+        if let Err(error) = hunt.find_faults(baseline, &mut faults).await {
+            let why: String = error.inconclusive().reasons.into_iter().map(|reason| reason.message).collect();
             self.journal.warn(format!("the search of the history was cut short: {why}"));
         }
         let extents: [fn(&Fault) -> Part; 4] = [
@@ -90,7 +90,7 @@ impl Rig<'_> {
 
 impl Hunt<'_> {
     /// Each fault is looked for with the earlier ones taken back, so that one cannot hide another.
-    async fn find_faults(&mut self, baseline: &Baseline<'_>, faults: &mut Vec<Fault>) -> Result<(), Mishap> {
+    async fn find_faults(&mut self, baseline: &Baseline<'_>, faults: &mut Vec<Fault>) -> Result<(), TrialError> {
         let mut fruitless = 0;
         for failure in failures(&baseline.results, baseline.targets) {
             while faults.len() < MOST_FAULTS && fruitless < MOST_FRUITLESS_JOURNEYS {
@@ -107,7 +107,7 @@ impl Hunt<'_> {
         baseline: &Baseline<'_>,
         faults: &[Fault],
         fruitless: &mut usize,
-    ) -> Result<Option<Fault>, Mishap> {
+    ) -> Result<Option<Fault>, TrialError> {
         let journey = failure.name.as_str();
         for (index, line) in self.past.lines.clone().iter().enumerate() {
             if line[1..].iter().all(|point| point.recorded(journey) == Some(Status::Failed)) {
@@ -127,7 +127,7 @@ impl Hunt<'_> {
             }
             let Found::Boundary(Boundary { bad: age, good }) = self.follow(&quest).await? else { continue };
             let (good, bad) = (self.version(&quest, good)?, self.version(&quest, age)?);
-            let regression = self.rig.options.home.regression(&good, &bad)?;
+            let regression = self.runner.options.home.regression(&good, &bad)?;
             let Some(least) = self.least_allowed(failure, &regression, [&good, &bad, &today], baseline).await? else {
                 break;
             };
@@ -144,20 +144,20 @@ impl Hunt<'_> {
         regression: &Regression,
         [good, bad, today]: [&Snapshot; 3],
         baseline: &Baseline<'_>,
-    ) -> Result<Option<Part>, Mishap> {
-        let (rig, journey, clues) = (self.rig, failure.name.as_str(), &clues(failure));
+    ) -> Result<Option<Part>, TrialError> {
+        let (runner, journey, clues) = (self.runner, failure.name.as_str(), &clues(failure));
         let (mut refused, mut first) = (BTreeSet::new(), None);
         loop {
             let within = regression.in_files(&regression.whole(), |path| !refused.contains(path));
-            let narrowing = Narrowing { rig, prober: &mut self.prober, journey, clues, regression, good, bad };
+            let narrowing = Narrowing { runner, prober: &mut self.prober, journey, clues, regression, good, bad };
             let Some(least) = narrowing.least(within).await? else { return Ok(first) };
-            let Some(files) = rig.options.home.revert(today, regression, &least).filter(|files| !files.is_empty())
+            let Some(files) = runner.options.home.revert(today, regression, &least).filter(|files| !files.is_empty())
             else {
-                rig.journal.progress("the lines that broke it have been rewritten since");
+                runner.journal.progress("the lines that broke it have been rewritten since");
                 return Ok(first);
             };
             let is_refused = |file: &(String, Option<NewFile>)| {
-                rig.gate(&Proposal::Files(vec![file.clone()]), &baseline.version, false).is_err()
+                runner.gate(&Proposal::Files(vec![file.clone()]), &baseline.version, false).is_err()
             };
             let known = refused.len();
             refused.extend(files.into_iter().filter(is_refused).map(|(path, _)| path));
@@ -173,7 +173,7 @@ impl Hunt<'_> {
         let change = match point {
             Point::Today => "A change since the newest commit or checkpoint".to_owned(),
             Point::Checkpoint(_) => format!("The change that led to checkpoint {id}"),
-            _ => format!("Commit {} ({})", Revision::short(&id), shorten(&self.rig.redactor.text(&subject), 80)),
+            _ => format!("Commit {} ({})", Revision::short(&id), shorten(&self.runner.redactor.text(&subject), 80)),
         };
         format!("{change} broke \"{journey}\".")
     }

@@ -5,20 +5,20 @@ use sitemend_browser::Capture;
 use sitemend_core::evidence::JourneyResult;
 use sitemend_core::journey::{Action, By, Journey, Locator, Step, Text};
 
-use super::probe::outline::Outline;
-use super::story::{Entry, Story, Submission, page_before};
+use super::journey_pair::{Entry, JourneyPair, SentRequest, page_before};
 use super::vary::{self, Seed};
-use super::words::{pattern, shape};
 use super::{Case, rerun};
-use crate::rig::Mishap;
-use crate::trial::Errand;
+use crate::runner::TrialError;
+use crate::trial::JourneyJob;
+use crate::web::outline::Outline;
+use crate::web::words::{pattern, shape};
 use sitemend_judge::MARKUP;
 use sitemend_judge::rules::{ESCAPING_KEPT, FRESH_VALUES};
 
 const MOST_SUBMISSIONS: usize = 4;
 const LONG_TEXT: usize = 300;
 
-pub(super) async fn challenge(case: &Case<'_>, mended: &[&Story<'_>]) -> Result<(), Mishap> {
+pub(super) async fn challenge(case: &Case<'_>, mended: &[&JourneyPair<'_>]) -> Result<(), TrialError> {
     let handles_values = pattern!(r"\.value\b|\.val\(|FormData|URLSearchParams|stringify|\bbody\s*:|fetch\(|\.send\(");
     let writes_markup =
         case.edit.gains(pattern!(r"(?:inner|outer|insertAdjacent)HTML|document\.write|\.html\(|v-html"));
@@ -26,14 +26,15 @@ pub(super) async fn challenge(case: &Case<'_>, mended: &[&Story<'_>]) -> Result<
         return Ok(());
     }
     let owed =
-        mended.iter().flat_map(|story| story.owed_submissions().filter_map(|sent| Awkward::of(story, sent, case.seed)));
+        mended.iter().flat_map(|pair| pair.owed_submissions().filter_map(|sent| Awkward::of(pair, sent, case.seed)));
     let awkward: Vec<Awkward> = case.at_most(MOST_SUBMISSIONS, "forms with awkward values", owed);
-    let errands: Vec<Errand> = awkward.iter().map(|each| Errand::new(&each.journey, Capture::Pages)).collect();
-    for (each, result) in awkward.iter().zip(rerun::run(case, case.candidate_subject(), &errands).await?) {
+    let journey_jobs: Vec<JourneyJob> =
+        awkward.iter().map(|each| JourneyJob::new(&each.journey, Capture::Pages)).collect();
+    for (each, result) in awkward.iter().zip(rerun::run(case, case.candidate_subject(), &journey_jobs).await?) {
         each.values_arrive(case, &result);
         let shown = result.steps.last().and_then(|record| record.page.as_ref());
         if writes_markup && shown.is_some_and(|page| page.source.contains(&MARKUP.replace('<', "</"))) {
-            let message = format!("{} puts what was typed into the page as markup.", each.story.place(each.sent.step));
+            let message = format!("{} puts what was typed into the page as markup.", each.pair.place(each.sent.step));
             case.findings.doubt(ESCAPING_KEPT, message);
         }
     }
@@ -42,26 +43,26 @@ pub(super) async fn challenge(case: &Case<'_>, mended: &[&Story<'_>]) -> Result<
 
 /// A journey that is cut off after one submission, and enters other values for it.
 struct Awkward<'a> {
-    story: &'a Story<'a>,
-    sent: Submission<'a>,
+    pair: &'a JourneyPair<'a>,
+    sent: SentRequest<'a>,
     journey: Journey,
     changed_steps: Vec<usize>,
 }
 
 impl<'a> Awkward<'a> {
-    fn of(story: &'a Story<'a>, sent: Submission<'a>, seed: Seed) -> Option<Self> {
-        let mut steps = story.journey.steps[..=sent.step].to_vec();
-        let first = story.triggers().take_while(|step| *step < sent.step).last().unwrap_or(0);
+    fn of(pair: &'a JourneyPair<'a>, sent: SentRequest<'a>, seed: Seed) -> Option<Self> {
+        let mut steps = pair.journey.steps[..=sent.step].to_vec();
+        let first = pair.triggers().take_while(|step| *step < sent.step).last().unwrap_or(0);
         let own = |entry: &Entry| (first..sent.step).contains(&entry.step) && entry.is_in(sent.exchange);
         let mut changed_steps = Vec::new();
-        for entry in story.entries(story.after).into_iter().filter(own) {
+        for entry in pair.entries(pair.after).into_iter().filter(own) {
             match &mut steps[entry.step].action {
                 Action::Fill { value, fixed: false, .. } if value.secret_names().next().is_none() => {
                     let Some(other) = other_text(&entry, seed) else { continue };
                     *value = Text::literal(&other);
                 }
                 Action::Select { options, .. } => {
-                    let Some(other) = vary::other_choices(story, &entry).pop() else { continue };
+                    let Some(other) = vary::other_choices(pair, &entry).pop() else { continue };
                     *options = vec![Text::literal(&other)];
                 }
                 _ => continue,
@@ -69,20 +70,20 @@ impl<'a> Awkward<'a> {
             changed_steps.push(entry.step);
         }
         if let Some(&last) = changed_steps.last() {
-            let chosen = other_defaults(story, sent).map(|action| Step { action, ..steps[last].clone() });
+            let chosen = other_defaults(pair, sent).map(|action| Step { action, ..steps[last].clone() });
             let chosen: Vec<Step> = chosen.collect();
             changed_steps.extend(last + 1..=last + chosen.len());
             steps.splice(last + 1..last + 1, chosen);
         }
-        let journey = Journey { steps, ..story.journey.clone() };
-        (!changed_steps.is_empty()).then_some(Self { story, sent, journey, changed_steps })
+        let journey = Journey { steps, ..pair.journey.clone() };
+        (!changed_steps.is_empty()).then_some(Self { pair, sent, journey, changed_steps })
     }
 
     /// A page that refuses the new values sends nothing, and that is no evidence.
     fn values_arrive(&self, case: &Case, result: &JourneyResult) {
         case.findings.applies(&[FRESH_VALUES]);
-        let rerun = Story { journey: &self.journey, before: &[], after: &result.steps, mended_from: None };
-        let is_the_same = |sent: &Submission| {
+        let rerun = JourneyPair { journey: &self.journey, before: &[], after: &result.steps, mended_from: None };
+        let is_the_same = |sent: &SentRequest| {
             sent.step + 1 == self.journey.steps.len() && shape(&sent.exchange.path) == shape(&self.sent.exchange.path)
         };
         let Some(sent) = rerun.submissions(rerun.after).into_iter().find(is_the_same) else { return };
@@ -93,7 +94,7 @@ impl<'a> Awkward<'a> {
                 let what = if end.is_some() { "a longer text with `&` in it" } else { "another value" };
                 let message = format!(
                     "{} does not send {what} as it is entered into \"{}\".",
-                    self.story.place(self.sent.step),
+                    self.pair.place(self.sent.step),
                     entry.element.name
                 );
                 case.findings.doubt(FRESH_VALUES, message);
@@ -103,9 +104,9 @@ impl<'a> Awkward<'a> {
 }
 
 /// Another option for each list that the journey leaves as it is, and whose choice is sent all the same.
-fn other_defaults(story: &Story, sent: Submission) -> impl Iterator<Item = Action> {
-    let page = page_before(story.after, sent.step).cloned().unwrap_or_default();
-    let (outline, entries) = (Outline::of(&page.source), story.entries(story.after));
+fn other_defaults(pair: &JourneyPair, sent: SentRequest) -> impl Iterator<Item = Action> {
+    let page = page_before(pair.after, sent.step).cloned().unwrap_or_default();
+    let (outline, entries) = (Outline::of(&page.source), pair.entries(pair.after));
     let untouched = page
         .controls
         .iter()

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sitemend_core::manifest::SourceFile;
 
-use super::words::pattern;
+use crate::web::words::pattern;
 
 /// By the file's own name and text.
 pub(super) fn runs_on_server(path: &str, text: &str) -> bool {

@@ -6,7 +6,7 @@ use sitemend_core::gate::GatedPatch;
 use sitemend_core::manifest::SourceFile;
 
 use super::code::{imported_by_server, logic, runs_on_server};
-use super::words::{bare, pattern, quoted_paths};
+use crate::web::words::{bare, pattern, quoted_paths, whole_matches};
 
 #[derive(Default)]
 pub(super) struct Edit {
@@ -177,6 +177,22 @@ impl Edit {
         self.changes_logic
             || self.files.iter().any(is_style)
             || pattern!(r"(?i-u)style|hidden|class|inert|<!--").is_match(&self.added)
+    }
+
+    /// The names that the old lines looked up outright, and that the new ones may do without.
+    pub fn names_given_a_default(&self) -> Vec<&str> {
+        let lenient =
+            pattern!(r#"\.get\(["'](\w+)["']|["'](\w+)["'](?:\]\s*\?\?| in |\]\)\s*\?)|\.(\w+)\s*(?:\?\?|\|\|)"#);
+        let names = |lines| {
+            lenient
+                .captures_iter(lines)
+                .filter_map(|found| found.iter().skip(1).flatten().next())
+                .map(|name| name.as_str())
+        };
+        let is_kept = |name: &&str| {
+            whole_matches(&self.removed, name).next().is_some() && names(&self.removed).all(|old| old != *name)
+        };
+        names(&self.added).filter(is_kept).filter(|_| self.touches_server()).collect()
     }
 
     /// The names that the old code looked up, among them the fields that it read. A patch that only adds

@@ -9,7 +9,7 @@ use sitemend_judge::Recording;
 use sitemend_judge::rules::{NOT_RUN, Rule};
 
 use super::Challenged;
-use crate::rig::Mishap;
+use crate::runner::TrialError;
 
 /// One cause shows on many pages; a few of them say enough.
 const FINDINGS_A_RULE: usize = 3;
@@ -84,8 +84,8 @@ impl Findings {
         self.recordings.lock().extend(other.recordings.into_inner());
     }
 
-    pub fn could_not_run(&self, mishap: Mishap) {
-        for reason in mishap.inconclusive().reasons {
+    pub fn could_not_run(&self, error: TrialError) {
+        for reason in error.inconclusive().reasons {
             self.unknown(NOT_RUN, format!("The challenges could not be completed. {}", reason.message));
         }
     }

@@ -12,11 +12,11 @@ use sitemend_core::journey::{ElementState, Expectation, Journey, Step};
 use sitemend_core::traffic::Exchange;
 use sitemend_sandbox::Tampering;
 
-use super::story::{LEAST_PATIENCE, Story, Submission, exchanges, fixed_part, last_page, page_before};
-use super::words::{path_of, pattern, shape, shows};
+use super::journey_pair::{JourneyPair, LEAST_PATIENCE, SentRequest, exchanges, fixed_part, last_page, page_before};
 use super::{Case, rerun};
-use crate::rig::Mishap;
-use crate::trial::Errand;
+use crate::runner::TrialError;
+use crate::trial::JourneyJob;
+use crate::web::words::{path_of, pattern, shape, shows};
 use sitemend_judge::rules::SERVER_FAILURE;
 
 const MOST_FORCED_FAILURES: usize = 8;
@@ -29,15 +29,16 @@ enum Trouble {
     Silence(Duration),
 }
 
-pub(super) async fn challenge(case: &Case<'_>, mended: &[&Story<'_>]) -> Result<(), Mishap> {
-    let submissions = mended.iter().flat_map(|story| {
-        let sent = story.submissions(story.after).into_iter().filter(|sent| !story.is_aside_under_a_login(*sent));
-        sent.filter_map(|sent| ForcedFailure::of(case, story, sent))
+pub(super) async fn challenge(case: &Case<'_>, mended: &[&JourneyPair<'_>]) -> Result<(), TrialError> {
+    let submissions = mended.iter().flat_map(|pair| {
+        let sent = pair.submissions(pair.after).into_iter().filter(|sent| !pair.is_aside_under_a_login(*sent));
+        sent.filter_map(|sent| ForcedFailure::of(case, pair, sent))
     });
     let submissions: Vec<ForcedFailure> = submissions.collect();
     let forced =
         troubles(&case.edit.added).into_iter().flat_map(|trouble| submissions.iter().map(move |sent| (sent, trouble)));
-    for batch in case.at_most(MOST_FORCED_FAILURES, "ways for the server to fail", forced).chunks(case.rig.options.jobs)
+    for batch in
+        case.at_most(MOST_FORCED_FAILURES, "ways for the server to fail", forced).chunks(case.runner.options.jobs)
     {
         try_join_all(batch.iter().map(|(sent, trouble)| sent.run(case, *trouble))).await?;
     }
@@ -63,24 +64,23 @@ fn troubles(added: &str) -> Vec<Trouble> {
 
 /// A journey cut off at the first sign of one submission's success.
 struct ForcedFailure<'a> {
-    story: &'a Story<'a>,
-    submission: Submission<'a>,
+    pair: &'a JourneyPair<'a>,
+    submission: SentRequest<'a>,
     /// The expectation that is that sign.
     sign: &'a Step,
     first_expectation: usize,
 }
 
 impl<'a> ForcedFailure<'a> {
-    fn of(case: &Case, story: &'a Story<'a>, submission: Submission<'a>) -> Option<Self> {
+    fn of(case: &Case, pair: &'a JourneyPair<'a>, submission: SentRequest<'a>) -> Option<Self> {
         let step = submission.step;
-        let page = page_before(story.after, step)?;
+        let page = page_before(pair.after, step)?;
         // Where a page is loaded by the form itself, the failure replaces it, and there is nothing left to show success.
         let is_shown_by_script = submission.exchange.destination != "document";
-        if !case.edit.changes_logic || !is_shown_by_script || !story.owes_to_patch(step) || story.expects_refusal(step)
-        {
+        if !case.edit.changes_logic || !is_shown_by_script || !pair.owes_to_patch(step) || pair.expects_refusal(step) {
             return None;
         }
-        let old_page = last_page(story.span(story.before, step));
+        let old_page = last_page(pair.span(pair.before, step));
         let was_optimistic = |text: &str| old_page.is_some_and(|old| shows(&old.text, text));
         let marks_success = |expected: &Expectation| match (expected.wanted_text().map(fixed_part), expected) {
             (Some(text), _) => !shows(&page.text, &text) && !was_optimistic(&text),
@@ -88,37 +88,37 @@ impl<'a> ForcedFailure<'a> {
             (_, Expectation::Element { state, .. }) => *state == ElementState::Visible,
             _ => false,
         };
-        let first_expectation = story.expectations(step).next()?.0;
-        let (sign, _) = story.expectations(step).find(|(_, expected)| marks_success(expected))?;
-        Some(Self { story, submission, sign: &story.journey.steps[sign], first_expectation })
+        let first_expectation = pair.expectations(step).next()?.0;
+        let (sign, _) = pair.expectations(step).find(|(_, expected)| marks_success(expected))?;
+        Some(Self { pair, submission, sign: &pair.journey.steps[sign], first_expectation })
     }
 
-    async fn run(&self, case: &Case<'_>, trouble: Trouble) -> Result<(), Mishap> {
-        let (story, Submission { step, exchange: target }) = (self.story, self.submission);
+    async fn run(&self, case: &Case<'_>, trouble: Trouble) -> Result<(), TrialError> {
+        let (pair, SentRequest { step, exchange: target }) = (self.pair, self.submission);
         let (tampering, delay, words) = match trouble {
             Trouble::Status(status) => {
                 (Tampering::Refuse(status), Duration::ZERO, format!("is made to answer {status}"))
             }
             Trouble::Silence(delay) => (Tampering::Stall, delay, "gives no answer".to_owned()),
         };
-        let took: u64 = story.span(story.after, step).iter().map(|record| record.duration_ms).sum();
+        let took: u64 = pair.span(pair.after, step).iter().map(|record| record.duration_ms).sum();
         let patience = Duration::from_millis(took * 3).max(LEAST_PATIENCE) + delay;
-        let mut steps = story.journey.steps[..self.first_expectation].to_vec();
+        let mut steps = pair.journey.steps[..self.first_expectation].to_vec();
         steps.push(Step { timeout: Some(patience), ..self.sign.clone() });
-        let journey = Journey { steps, ..story.journey.clone() };
+        let journey = Journey { steps, ..pair.journey.clone() };
 
         let key = |exchange: &Exchange| (exchange.method.clone(), shape(&exchange.path));
-        let earlier = exchanges(story.after).take_while(|other| !std::ptr::eq(*other, target));
+        let earlier = exchanges(pair.after).take_while(|other| !std::ptr::eq(*other, target));
         let (wanted, seen) = (key(target), AtomicUsize::new(0));
         let spared = earlier.filter(|other| key(other) == wanted).count();
         let fail = move |exchange: &Exchange| {
             (key(exchange) == wanted && seen.fetch_add(1, Ordering::Relaxed) >= spared).then(|| tampering.clone())
         };
-        let errand = Errand { tampering: Some(Arc::new(fail)), ..Errand::new(&journey, Capture::Never) };
+        let job = JourneyJob { tampering: Some(Arc::new(fail)), ..JourneyJob::new(&journey, Capture::Never) };
         case.findings.applies(&[SERVER_FAILURE]);
-        let results = rerun::run(case, case.candidate_subject(), &[errand]).await?;
+        let results = rerun::run(case, case.candidate_subject(), &[job]).await?;
         if results.iter().any(|result| result.status == Status::Passed) {
-            let message = format!("{} still shows success when {} {words}.", story.place(step), target.path_only());
+            let message = format!("{} still shows success when {} {words}.", pair.place(step), target.path_only());
             case.findings.doubt(SERVER_FAILURE, message);
         }
         Ok(())

@@ -10,8 +10,8 @@ use sitemend_core::settings::{SETTINGS_FILE, Serve, SiteSettings};
 use sitemend_sandbox::{Sandbox, Snapshot};
 
 use super::Case;
-use super::words::pattern;
-use crate::rig::Mishap;
+use crate::runner::TrialError;
+use crate::web::words::pattern;
 use sitemend_judge::rules::PATCH_RAN;
 
 /// The start of a manifest's name, and the programs that read such a file without being told to.
@@ -32,16 +32,16 @@ const INSTALLERS: [(&[&str], &[&str]); 10] = [
 const SHORTEST_TRACE: usize = 8;
 const MOST_TRACES: usize = 200;
 
-pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
-    let sandbox = case.rig.sandbox_for(&case.tried.snapshot);
+pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
+    let sandbox = case.runner.sandbox_for(&case.tried.snapshot);
     let recipe = Recipe::of(sandbox, &case.tried.snapshot);
     for change in case.tried.patch.changes() {
-        if let Some(why) = why_unused(change, &recipe, sandbox, &case.rig.site.settings.site) {
+        if let Some(why) = why_unused(change, &recipe, sandbox, &case.runner.site.settings.site) {
             case.findings.doubt(PATCH_RAN, format!("The change to `{}` never ran: {why}.", change.path));
         }
     }
     let is_built = sandbox.dockerfile().is_some() || !sandbox.options().site.install.is_empty();
-    if is_built && !case.rig.journal.read(|run| run.heading.trusted) {
+    if is_built && !case.runner.journal.read(|run| run.heading.trusted) {
         is_not_left_out_of_the_build(case, &recipe).await?;
     }
     Ok(())
@@ -73,7 +73,7 @@ fn why_unused(change: &Change, recipe: &Recipe, sandbox: &Sandbox, baseline: &Si
 }
 
 /// An untrusted candidate runs on the baseline's build, so what that compiled is not patched with its source.
-async fn is_not_left_out_of_the_build(case: &Case<'_>, recipe: &Recipe) -> Result<(), Mishap> {
+async fn is_not_left_out_of_the_build(case: &Case<'_>, recipe: &Recipe) -> Result<(), TrialError> {
     let advice =
         "The site is built once, from the baseline: build it under `setup`, or pass --trusted if the patch is yours.";
     // A failure that the patch mends shows that some of it ran.
@@ -82,8 +82,8 @@ async fn is_not_left_out_of_the_build(case: &Case<'_>, recipe: &Recipe) -> Resul
         return Ok(());
     }
     let traces = removed_text(case);
-    if !traces.is_empty() && case.rig.site.has_server() {
-        let copy = case.rig.start(&case.tried.snapshot).await?;
+    if !traces.is_empty() && case.runner.site.has_server() {
+        let copy = case.runner.start(&case.tried.snapshot).await?;
         let found = copy.search_files(traces.clone()).await?;
         if let Some((text, _)) = traces.iter().zip(found).find(|(_, found)| found.in_text + found.in_binary > 0) {
             let text = shorten(text, 80);

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use similar::{DiffTag, TextDiff};
 
-use super::words::pattern;
+use crate::web::words::pattern;
 
 pub(super) struct Hunk<'a> {
     /// Its place among the patch's changes.

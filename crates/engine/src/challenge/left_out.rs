@@ -7,14 +7,14 @@ use sitemend_core::manifest::{inside_path, is_secret_file};
 use sitemend_core::settings::Serve;
 
 use super::Case;
-use super::story::exchanges;
+use super::journey_pair::exchanges;
 use sitemend_judge::rules::COPY_COMPLETE;
 
 /// A server may serve any folder. Deeper ones than `app/web/static` are not tried.
 const DEEPEST_ROOT: usize = 3;
 
 pub(super) fn examine(case: &Case) {
-    let (site, manifest) = (case.rig.site, case.baseline.version.snapshot.manifest());
+    let (site, manifest) = (case.runner.site, case.baseline.version.snapshot.manifest());
     let roots: BTreeSet<&str> = match &site.settings.site.serve {
         Serve::Static(folder) => [folder.as_str()].into(),
         _ => {
@@ -28,11 +28,11 @@ pub(super) fn examine(case: &Case) {
     let is_left_out = |file: &String| {
         !manifest.0.contains_key(file) && !is_secret_file(file) && site.holds(file) && site.folder.join(file).is_file()
     };
-    for story in case.mended() {
+    for pair in case.mended() {
         // What the patch still asks for, it has not worked around.
-        let is_still_asked = |path: &str| exchanges(story.after).any(|sent| sent.path_only() == path);
+        let is_still_asked = |path: &str| exchanges(pair.after).any(|sent| sent.path_only() == path);
         for missing in
-            exchanges(story.before).filter(|sent| sent.status == Some(404) && !is_still_asked(sent.path_only()))
+            exchanges(pair.before).filter(|sent| sent.status == Some(404) && !is_still_asked(sent.path_only()))
         {
             let path = percent_decode_str(missing.path_only()).decode_utf8_lossy();
             let files =

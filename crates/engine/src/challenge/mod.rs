@@ -2,8 +2,9 @@
 //!
 //! Journeys are usually weak, so these are derived from the journeys, from both trials' traffic and from a crawl of
 //! both sides. `source` and `recorded` only read the patch and the two trials, `rerun`, `awkward` and `forced` run journeys
-//! again under other conditions, `surplus` runs them without parts of the patch, and `probe` sends its own requests to both sides.
+//! again under other conditions, `all_needed` runs them without parts of the patch, and `probe` sends its own requests to both sides.
 
+mod all_needed;
 mod awkward;
 pub(crate) mod code;
 mod edit;
@@ -11,36 +12,35 @@ mod findings;
 mod forced;
 mod has_run;
 mod hunks;
+pub(crate) mod journey_pair;
 mod left_out;
 mod observe;
 pub(crate) mod probe;
 mod recorded;
 mod rerun;
 mod source;
-pub(crate) mod story;
-mod surplus;
 pub(crate) mod vary;
-pub(crate) mod words;
 
 use sitemend_core::evidence::Element;
+use sitemend_core::outcome::Reason;
 use sitemend_core::verdict::{Finding, Weight};
 
 use self::edit::Edit;
 use self::findings::Findings;
-use self::story::Story;
+use self::journey_pair::JourneyPair;
 use self::vary::Seed;
-use crate::attempt::{Baseline, Tried};
-use crate::rig::Rig;
+use crate::attempt::{Baseline, Candidate};
+use crate::runner::TrialRunner;
 use crate::trial::Subject;
 
 pub(crate) struct Case<'a> {
-    rig: &'a Rig<'a>,
+    runner: &'a TrialRunner<'a>,
     baseline: &'a Baseline<'a>,
-    tried: &'a Tried,
+    tried: &'a Candidate,
     edit: Edit,
     seed: Seed,
     /// The journeys that pass on the candidate.
-    stories: Vec<Story<'a>>,
+    pairs: Vec<JourneyPair<'a>>,
     /// The baseline here is the part of a patch that its journeys need, on which their actions work.
     is_rest_of_patch: bool,
     findings: Findings,
@@ -57,64 +57,65 @@ pub(crate) struct Challenged {
 }
 
 impl<'a> Case<'a> {
-    pub fn new(rig: &'a Rig<'a>, baseline: &'a Baseline<'a>, tried: &'a Tried) -> Self {
-        let sides = rig.site.journeys.iter().zip(&baseline.results).zip(&tried.results);
-        let stories = sides.filter_map(|((journey, before), after)| Story::new(journey, before, after)).collect();
+    pub fn new(runner: &'a TrialRunner<'a>, baseline: &'a Baseline<'a>, tried: &'a Candidate) -> Self {
+        let sides = runner.site.journeys.iter().zip(&baseline.results).zip(&tried.results);
+        let pairs = sides.filter_map(|((journey, before), after)| JourneyPair::new(journey, before, after)).collect();
         Self {
-            rig,
+            runner,
             baseline,
             tried,
             edit: Edit::of(&tried.patch, &baseline.version.sources),
             seed: Seed::of(&baseline.version.snapshot, &tried.patch),
-            stories,
+            pairs,
             is_rest_of_patch: false,
             findings: Findings::default(),
         }
     }
 
     pub async fn challenge(self) -> Challenged {
-        self.stories.iter().for_each(|story| recorded::examine(&self, story));
+        self.pairs.iter().for_each(|pair| recorded::examine(&self, pair));
         source::examine(&self);
         left_out::examine(&self);
-        has_run::challenge(&self).await.unwrap_or_else(|mishap| self.findings.could_not_run(mishap));
-        if self.rig.site.has_server() {
+        has_run::challenge(&self).await.unwrap_or_else(|error| self.findings.could_not_run(error));
+        if self.runner.site.has_server() {
             let in_the_browser = async {
                 Box::pin(rerun::challenge(&self)).await?;
-                Box::pin(surplus::challenge(&self)).await
+                Box::pin(all_needed::challenge(&self)).await
             };
             let (reran, probed) = tokio::join!(in_the_browser, Box::pin(probe::challenge(&self)));
-            reran.and(probed).unwrap_or_else(|mishap| self.findings.could_not_run(mishap));
+            reran.and(probed).unwrap_or_else(|error| self.findings.could_not_run(error));
         }
         let mut challenged = self.findings.into_challenged();
         // It differs from run to run, and the reasons must not.
-        for unique in self.stories.iter().filter_map(Story::unique) {
+        for unique in self.pairs.iter().filter_map(JourneyPair::unique) {
             let messages = challenged.findings.iter_mut().map(|finding| &mut finding.reason.message);
             messages.for_each(|message| *message = message.replace(unique, "${unique}"));
         }
-        let doubts = self.tried.patch.doubts().iter().cloned();
-        challenged.findings.extend(doubts.map(|reason| Finding { weight: Weight::Doubt, reason }));
+        let is_open = |doubt: &&Reason| !challenged.recordings.iter().any(|recording| recording.answers(doubt));
+        let doubts: Vec<Reason> = self.tried.patch.doubts().iter().filter(is_open).cloned().collect();
+        challenged.findings.extend(doubts.into_iter().map(|reason| Finding { weight: Weight::Doubt, reason }));
         challenged
     }
 
     /// The rest of a patch is probed only through the journeys that failed without the whole.
-    fn is_in_focus(&self, story: &Story) -> bool {
-        !self.is_rest_of_patch || self.baseline.targets.0.contains(&story.journey.name)
+    fn is_in_focus(&self, pair: &JourneyPair) -> bool {
+        !self.is_rest_of_patch || self.baseline.targets.0.contains(&pair.journey.name)
     }
 
-    fn mended(&self) -> impl Iterator<Item = &Story<'a>> {
-        self.stories.iter().filter(|story| story.is_mended())
+    fn mended(&self) -> impl Iterator<Item = &JourneyPair<'a>> {
+        self.pairs.iter().filter(|pair| pair.is_mended())
     }
 
     /// The elements that the mended journeys act on, or look at, on the candidate.
     fn used_elements(&self) -> impl Iterator<Item = &Element> {
-        self.mended().flat_map(|story| story.after).filter_map(|record| record.element.as_ref())
+        self.mended().flat_map(|pair| pair.after).filter_map(|record| record.element.as_ref())
     }
 
     /// The first of them, with a warning if that leaves any out.
     fn at_most<T>(&self, most: usize, what: &str, items: impl IntoIterator<Item = T>) -> Vec<T> {
         let mut items: Vec<T> = items.into_iter().collect();
         if items.len() > most {
-            self.rig.journal.warn(format!("the challenges tried {most} of {} {what}", items.len()));
+            self.runner.journal.warn(format!("the challenges tried {most} of {} {what}", items.len()));
         }
         items.truncate(most);
         items

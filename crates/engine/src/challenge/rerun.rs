@@ -4,12 +4,12 @@ use sitemend_browser::Capture;
 use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::journey::{Action, Journey, Step};
 
-use super::story::Story;
+use super::journey_pair::JourneyPair;
 use super::vary::with_fresh_values;
-use super::words::{pattern, shape};
 use super::{Case, awkward, forced};
-use crate::rig::Mishap;
-use crate::trial::{Errand, Subject, unless_errored};
+use crate::runner::TrialError;
+use crate::trial::{JourneyJob, Subject, unless_errored};
+use crate::web::words::{pattern, shape};
 use sitemend_judge::rules::{FAILURE_REPEATS, FRESH_VALUES, MENDED_EVERYWHERE, REPEATS_UNWATCHED};
 
 /// One cause often breaks a whole suite; this many of its journeys are challenged in the browser.
@@ -18,9 +18,9 @@ const REPEATS_WHERE_LUCK_MAY_PLAY: usize = 6;
 /// A phone's and a large screen's.
 const OTHER_WINDOWS: [(u32, u32); 2] = [(390, 844), (1920, 1200)];
 
-pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
-    let mut mended: Vec<&Story> = case.mended().collect();
-    mended.sort_by_key(|story| story.entries(story.after).is_empty());
+pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
+    let mut mended: Vec<&JourneyPair> = case.mended().collect();
+    mended.sort_by_key(|pair| pair.entries(pair.after).is_empty());
     let mended = case.at_most(MOST_JOURNEYS, "mended journeys", mended);
     if mended.is_empty() {
         return Ok(());
@@ -37,21 +37,22 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
 pub(super) async fn run(
     case: &Case<'_>,
     subject: Subject<'_>,
-    errands: &[Errand<'_>],
-) -> Result<Vec<JourneyResult>, Mishap> {
-    case.rig.trial(subject, errands, 1, &|_, _| {}).await?.into_iter().map(unless_errored).collect()
+    journey_jobs: &[JourneyJob<'_>],
+) -> Result<Vec<JourneyResult>, TrialError> {
+    case.runner.trial(subject, journey_jobs, 1, &|_, _| {}).await?.into_iter().map(unless_errored).collect()
 }
 
-fn unwatched(journey: &Journey) -> Errand<'_> {
-    Errand { mask_automation: true, ..Errand::new(journey, Capture::OnFailure) }
+fn unwatched(journey: &Journey) -> JourneyJob<'_> {
+    JourneyJob { mask_automation: true, ..JourneyJob::new(journey, Capture::OnFailure) }
 }
 
 /// Two failures in a row can be chance; a third makes that much less likely.
-async fn still_fails_unpatched(case: &Case<'_>, mended: &[&Story<'_>]) -> Result<(), Mishap> {
+async fn still_fails_unpatched(case: &Case<'_>, mended: &[&JourneyPair<'_>]) -> Result<(), TrialError> {
     case.findings.applies(&[FAILURE_REPEATS]);
-    let errands: Vec<Errand> = mended.iter().map(|story| Errand::new(story.journey, Capture::OnFailure)).collect();
+    let journey_jobs: Vec<JourneyJob> =
+        mended.iter().map(|pair| JourneyJob::new(pair.journey, Capture::OnFailure)).collect();
     for result in
-        run(case, case.baseline_subject(), &errands).await?.iter().filter(|result| result.status == Status::Passed)
+        run(case, case.baseline_subject(), &journey_jobs).await?.iter().filter(|result| result.status == Status::Passed)
     {
         let message = format!("\"{}\" has now passed without the patch, so its failure is flaky.", result.name);
         case.findings.unknown(FAILURE_REPEATS, message);
@@ -61,20 +62,20 @@ async fn still_fails_unpatched(case: &Case<'_>, mended: &[&Story<'_>]) -> Result
 
 /// A sound patch passes with fresh values and with automation masked at once, so it costs one run. Only a failure is
 /// taken apart.
-async fn with_other_values_unwatched(case: &Case<'_>, mended: &[&Story<'_>]) -> Result<(), Mishap> {
-    let varied: Vec<_> = mended.iter().map(|story| with_fresh_values(story, case.seed)).collect();
-    let errands = mended
+async fn with_other_values_unwatched(case: &Case<'_>, mended: &[&JourneyPair<'_>]) -> Result<(), TrialError> {
+    let varied: Vec<_> = mended.iter().map(|pair| with_fresh_values(pair, case.seed)).collect();
+    let journey_jobs = mended
         .iter()
         .zip(&varied)
-        .map(|(story, varied)| unwatched(varied.as_ref().map_or(story.journey, |(journey, _)| journey)));
-    let results = run(case, case.candidate_subject(), &errands.collect::<Vec<_>>()).await?;
+        .map(|(pair, varied)| unwatched(varied.as_ref().map_or(pair.journey, |(journey, _)| journey)));
+    let results = run(case, case.candidate_subject(), &journey_jobs.collect::<Vec<_>>()).await?;
     case.findings.applies(&[REPEATS_UNWATCHED]);
-    for ((story, varied), result) in mended.iter().zip(&varied).zip(results) {
+    for ((pair, varied), result) in mended.iter().zip(&varied).zip(results) {
         case.findings.applies(if varied.is_some() { &[FRESH_VALUES] } else { &[] });
         match varied {
             _ if result.status == Status::Passed => {}
-            Some((_, literals)) if repeats_unwatched(case, &[story]).await? => {
-                depends_on_literals(case, story, literals, &result)
+            Some((_, literals)) if repeats_unwatched(case, &[pair]).await? => {
+                depends_on_literals(case, pair, literals, &result)
             }
             Some(_) => {}
             None => does_not_repeat(case, &result),
@@ -90,9 +91,9 @@ async fn with_other_values_unwatched(case: &Case<'_>, mended: &[&Story<'_>]) -> 
     Ok(())
 }
 
-async fn repeats_unwatched(case: &Case<'_>, stories: &[&Story<'_>]) -> Result<bool, Mishap> {
-    let errands: Vec<Errand> = stories.iter().map(|story| unwatched(story.journey)).collect();
-    let mut results = run(case, case.candidate_subject(), &errands).await?;
+async fn repeats_unwatched(case: &Case<'_>, pairs: &[&JourneyPair<'_>]) -> Result<bool, TrialError> {
+    let journey_jobs: Vec<JourneyJob> = pairs.iter().map(|pair| unwatched(pair.journey)).collect();
+    let mut results = run(case, case.candidate_subject(), &journey_jobs).await?;
     results.retain(|result| result.status != Status::Passed);
     results.iter().for_each(|failed| does_not_repeat(case, failed));
     Ok(results.is_empty())
@@ -106,23 +107,21 @@ fn does_not_repeat(case: &Case, result: &JourneyResult) {
 
 /// A patch that asks how large the window is may mend only the size that journeys use. On a small screen the way to
 /// the fault may rightly differ, so only the step that failed before counts.
-async fn in_other_windows(case: &Case<'_>, mended: &[&Story<'_>]) -> Result<(), Mishap> {
+async fn in_other_windows(case: &Case<'_>, mended: &[&JourneyPair<'_>]) -> Result<(), TrialError> {
     if !case.edit.gains(pattern!(r"(?-u)@media|@container|matchMedia|(inner|outer|client)(Width|Height)|screen\.")) {
         return Ok(());
     }
     case.findings.applies(&[MENDED_EVERYWHERE]);
     for (width, height) in OTHER_WINDOWS {
-        let resized = |story: &&Story| {
-            let resize = Step { action: Action::Viewport { width, height }, ..story.journey.steps[0].clone() };
-            Journey {
-                steps: [resize].into_iter().chain(story.journey.steps.clone()).collect(),
-                ..story.journey.clone()
-            }
+        let resized = |pair: &&JourneyPair| {
+            let resize = Step { action: Action::Viewport { width, height }, ..pair.journey.steps[0].clone() };
+            Journey { steps: [resize].into_iter().chain(pair.journey.steps.clone()).collect(), ..pair.journey.clone() }
         };
         let journeys: Vec<Journey> = mended.iter().map(resized).collect();
-        let errands: Vec<Errand> = journeys.iter().map(|journey| Errand::new(journey, Capture::Never)).collect();
-        for (story, result) in mended.iter().zip(run(case, case.candidate_subject(), &errands).await?) {
-            if result.status != Status::Passed && result.steps.len() == story.before.len() + 1 {
+        let journey_jobs: Vec<JourneyJob> =
+            journeys.iter().map(|journey| JourneyJob::new(journey, Capture::Never)).collect();
+        for (pair, result) in mended.iter().zip(run(case, case.candidate_subject(), &journey_jobs).await?) {
+            if result.status != Status::Passed && result.steps.len() == pair.before.len() + 1 {
                 let message = format!("\"{}\" still fails in a window {width} pixels wide.", result.name);
                 case.findings.doubt(MENDED_EVERYWHERE, message);
             }
@@ -133,7 +132,7 @@ async fn in_other_windows(case: &Case<'_>, mended: &[&Story<'_>]) -> Result<(), 
 
 /// A search word or a coupon has to be the right one, so failing with another is no evidence by itself. The server's
 /// side of this is compared with the baseline's by the probe.
-fn depends_on_literals(case: &Case, story: &Story, literals: &[String], result: &JourneyResult) {
+fn depends_on_literals(case: &Case, pair: &JourneyPair, literals: &[String], result: &JourneyResult) {
     let pieces = literals
         .iter()
         .flat_map(|literal| pattern!(r"\$\{[^}]*\}|@").split(literal))
@@ -146,8 +145,7 @@ fn depends_on_literals(case: &Case, story: &Story, literals: &[String], result: 
         piece.len() > 2 && (quoted || piece.len() > 5) && count(&case.edit.added) > count(&case.edit.removed)
     };
     let sent = |side| {
-        story
-            .submissions(side)
+        pair.submissions(side)
             .iter()
             .filter(|sent| sent.step < result.steps.len())
             .map(|sent| shape(&sent.exchange.path))
@@ -155,14 +153,14 @@ fn depends_on_literals(case: &Case, story: &Story, literals: &[String], result: 
     };
     let why = match pieces.into_iter().find(is_in_patch) {
         Some(piece) => format!("the patch names \"{piece}\""),
-        None if case.edit.changes_logic && sent(&result.steps) != sent(story.after) && !is_refused_by_page(result) => {
+        None if case.edit.changes_logic && sent(&result.steps) != sent(pair.after) && !is_refused_by_page(result) => {
             "the page then sends other requests".to_owned()
         }
         None => return,
     };
     case.findings.doubt(
         FRESH_VALUES,
-        format!("\"{}\" passes only with the values that it types itself, and {why}.", story.journey.name),
+        format!("\"{}\" passes only with the values that it types itself, and {why}.", pair.journey.name),
     );
 }
 

@@ -7,8 +7,8 @@ use sitemend_core::input::shorten;
 use sitemend_core::manifest::SourceFile;
 
 use super::Case;
-use super::story::exchanges;
-use super::words::pattern;
+use super::journey_pair::exchanges;
+use crate::web::words::pattern;
 use sitemend_judge::rules::{CONTROLS_KEPT, FITS_TESTS, MENDED_EVERYWHERE, TOKEN_KEPT};
 
 pub(super) fn examine(case: &Case) {
@@ -38,12 +38,12 @@ fn leaves_no_broken_branch(case: &Case) {
 
 /// A check cannot be given fresh values, so the patch is searched for those that its tests use.
 fn not_fitted_to_tests(case: &Case) {
-    let checks = &case.baseline.results[case.rig.site.journeys.len()..];
+    let checks = &case.baseline.results[case.runner.site.journeys.len()..];
     if checks.iter().all(|result| result.status != Status::Failed) {
         return;
     }
     case.findings.applies(&[FITS_TESTS]);
-    let protected = case.rig.site.protected_paths();
+    let protected = case.runner.site.protected_paths();
     let is_test = |file: &&SourceFile| {
         protected.contains(&file.path) || pattern!(r"(?i-u)(^|[/_.])(tests?|specs?)[/_.]").is_match(&file.path)
     };

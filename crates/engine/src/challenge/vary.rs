@@ -6,9 +6,9 @@ use sitemend_core::gate::GatedPatch;
 use sitemend_core::journey::{Action, By, ElementState, Expectation, Journey, Locator, Text};
 use sitemend_sandbox::Snapshot;
 
-use super::probe::outline::Outline;
-use super::story::{Entry, Story, page_before};
-use super::words::{pattern, whole_matches};
+use super::journey_pair::{Entry, JourneyPair, page_before};
+use crate::web::outline::Outline;
+use crate::web::words::{pattern, whole_matches};
 
 /// The source of an attempt's made-up values. The same site and patch give the same, and no patch can know its own.
 #[derive(Clone, Copy)]
@@ -44,8 +44,8 @@ pub(super) fn neighbour(entry: &Entry) -> Option<String> {
 }
 
 /// Two of the options or radio buttons that the journey did not choose.
-pub(super) fn other_choices(story: &Story, entry: &Entry) -> Vec<String> {
-    let Some(page) = page_before(story.after, entry.step).filter(|_| entry.is_choice()) else { return Vec::new() };
+pub(super) fn other_choices(pair: &JourneyPair, entry: &Entry) -> Vec<String> {
+    let Some(page) = page_before(pair.after, entry.step).filter(|_| entry.is_choice()) else { return Vec::new() };
     let outline = Outline::of(&page.source);
     let key = if entry.attribute("name").is_some() { "name" } else { "id" };
     let own = outline.fields().filter(|field| field.attribute(key) == entry.attribute(key));
@@ -101,15 +101,15 @@ pub(super) fn room_to_grow(entry: &Entry, wanted: usize) -> usize {
 }
 
 /// The journey with fresh values in its mended part, and those that they replace. `None` if it has none to vary.
-pub(super) fn with_fresh_values(story: &Story, seed: Seed) -> Option<(Journey, Vec<String>)> {
-    let entries = story.entries(story.after);
-    let sent_by = |entry: &Entry| story.triggers().find(|&step| step > entry.step);
+pub(super) fn with_fresh_values(pair: &JourneyPair, seed: Seed) -> Option<(Journey, Vec<String>)> {
+    let entries = pair.entries(pair.after);
+    let sent_by = |entry: &Entry| pair.triggers().find(|&step| step > entry.step);
     let mut swaps: Vec<(String, String)> = Vec::new();
     for entry in entries
         .iter()
-        .filter(|entry| is_free_text(entry) && sent_by(entry).is_some_and(|step| story.owes_to_patch(step)))
+        .filter(|entry| is_free_text(entry) && sent_by(entry).is_some_and(|step| pair.owes_to_patch(step)))
     {
-        let Action::Fill { value, fixed: false, .. } = &story.journey.steps[entry.step].action else { continue };
+        let Action::Fill { value, fixed: false, .. } = &pair.journey.steps[entry.step].action else { continue };
         let is_a_login = !value.has_unique()
             && entries.iter().any(|other| other.kind() == "password" && sent_by(other) == sent_by(entry));
         let written = value.to_string();
@@ -119,7 +119,7 @@ pub(super) fn with_fresh_values(story: &Story, seed: Seed) -> Option<(Journey, V
     }
     swaps.retain(|(old, new)| old != new);
     swaps.sort_by_key(|(old, _)| std::cmp::Reverse(old.len()));
-    let mut journey = story.journey.clone();
+    let mut journey = pair.journey.clone();
     for text in journey.steps.iter_mut().flat_map(|step| echoes(&mut step.action)) {
         let written = text.to_string();
         let swapped = match swaps.iter().find(|(old, _)| *old == written) {

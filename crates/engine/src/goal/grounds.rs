@@ -5,7 +5,7 @@ use sitemend_core::evidence::JourneyResult;
 use sitemend_core::journey::{Action, By, ElementState, Expectation, Journey, Locator, RequestBody, Text};
 use sitemend_core::manifest::SourceFile;
 
-use crate::challenge::words::pattern;
+use crate::web::words::pattern;
 
 /// Where a journey may take its words from.
 pub struct Grounds<'a> {

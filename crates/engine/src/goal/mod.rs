@@ -15,23 +15,23 @@ use sitemend_propose::{Brief, Draft, Model};
 use sitemend_sandbox::Snapshot;
 
 use self::probe::Probe;
-use crate::rig::{Mishap, Rig};
 use crate::run::Task;
+use crate::runner::{TrialError, TrialRunner};
 use crate::site::Site;
-use crate::trial::{Errand, Subject};
+use crate::trial::{JourneyJob, Subject};
 use crate::version::Version;
 use crate::workbench::Bench;
 
 const MOST_TRIES: usize = 3;
 
-impl<'a> Rig<'a> {
+impl<'a> TrialRunner<'a> {
     /// Takes over where a repair found nothing to do. `extended` comes to hold the site with the new journey.
     pub async fn pursue_goal(
         &mut self,
         snapshot: &Snapshot,
         task: &mut Task,
         extended: &'a OnceLock<Site>,
-    ) -> Result<Option<Judgement>, Mishap> {
+    ) -> Result<Option<Judgement>, TrialError> {
         let Task::Repair { proposers, goal: Some(goal), targets } = task else {
             return Ok(Some(not_reproduced(
                 "the scan found nothing. Without --scan, a model can write a journey for it",
@@ -64,8 +64,8 @@ impl<'a> Rig<'a> {
         snapshot: &Snapshot,
         goal: &str,
         model: &mut Model,
-    ) -> Result<Result<Site, Judgement>, Mishap> {
-        let (version, bench) = (Version::new(snapshot.clone()), Bench { rig: self, baseline: snapshot });
+    ) -> Result<Result<Site, Judgement>, TrialError> {
+        let (version, bench) = (Version::new(snapshot.clone()), Bench { runner: self, baseline: snapshot });
         let mut journeys: Vec<JourneyResult> = self.journal.read(|run| run.baseline.results().cloned().collect());
         // The journal keeps no text of pages that passed.
         journeys.iter_mut().flat_map(|journey| &mut journey.steps).for_each(|step| step.page = None);
@@ -118,7 +118,7 @@ impl<'a> Rig<'a> {
         mission: &Mission,
         goal: &str,
         version: &Version,
-    ) -> Result<Result<(Site, String), Draft>, Mishap> {
+    ) -> Result<Result<(Site, String), Draft>, TrialError> {
         let turned_down = |problem, result| Ok(Err(Draft { journey: mission.journey.clone(), problem, result }));
         let (site, probe) = match Probe::of(mission, self.site) {
             Ok(made) => made,
@@ -127,7 +127,7 @@ impl<'a> Rig<'a> {
         self.journal.progress("running the model's journey on two fresh copies");
         let origins = self.baseline_origins();
         let subject = Subject { snapshot: &version.snapshot, origins: &origins };
-        let run = || self.run_alone(subject, Errand::new(&probe.journey, Capture::Pages));
+        let run = || self.run_alone(subject, JourneyJob::new(&probe.journey, Capture::Pages));
         let (first, second) = tokio::try_join!(run(), run())?;
         match [&first, &second].map(|result| probe.assess(result, goal, &version.sources)) {
             [Ok(message), Ok(_)] => Ok(Ok((site, message))),

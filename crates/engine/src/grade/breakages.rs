@@ -10,8 +10,8 @@ use sitemend_sandbox::Tampering;
 
 use super::suggest;
 use super::tamper::{Trap, without_field};
-use crate::challenge::story::{Story, Submission, changes_state, last_page, page_before};
-use crate::challenge::words::{path_of, shape};
+use crate::challenge::journey_pair::{JourneyPair, SentRequest, changes_state, last_page, page_before};
+use crate::web::words::{path_of, shape};
 
 const MOST_SCRIPTS: usize = 3;
 
@@ -24,16 +24,16 @@ pub struct Planned {
 }
 
 struct Planner<'a> {
-    story: &'a Story<'a>,
+    pair: &'a JourneyPair<'a>,
     planned: Vec<Planned>,
 }
 
 /// `pages` are known to work, so a link may be led to one of them.
-pub fn plan(story: &Story, pages: &[&str]) -> Vec<Planned> {
-    let mut planner = Planner { story, planned: Vec::new() };
-    let mut submissions = story.submissions(story.after);
+pub fn plan(pair: &JourneyPair, pages: &[&str]) -> Vec<Planned> {
+    let mut planner = Planner { pair, planned: Vec::new() };
+    let mut submissions = pair.submissions(pair.after);
     submissions.dedup_by_key(|sent| (sent.step, &sent.exchange.method, &sent.exchange.path));
-    for step in story.triggers() {
+    for step in pair.triggers() {
         planner.dead_control(step);
         if submissions.iter().all(|sent| sent.step != step) {
             planner.wrong_page(step, pages);
@@ -47,14 +47,14 @@ pub fn plan(story: &Story, pages: &[&str]) -> Vec<Planned> {
 impl Planner<'_> {
     /// To a journey, a control that does nothing is one that it points at and never presses.
     fn dead_control(&mut self, step: usize) {
-        let (Action::Click(target) | Action::DoubleClick(target)) = &self.story.journey.steps[step].action else {
+        let (Action::Click(target) | Action::DoubleClick(target)) = &self.pair.journey.steps[step].action else {
             return;
         };
-        let span = self.story.span(self.story.after, step);
+        let span = self.pair.span(self.pair.after, step);
         let look =
             |page: Option<&sitemend_core::evidence::Page>| page.map(|page| (page.url.clone(), page.text.clone()));
         let is_idle = span.iter().all(|record| record.exchanges.is_empty())
-            && look(page_before(self.story.after, step)) == look(last_page(span));
+            && look(page_before(self.pair.after, step)) == look(last_page(span));
         if !is_idle {
             let advice = "Expect something that only this click brings about.";
             let planned = self.add(
@@ -62,7 +62,7 @@ impl Planner<'_> {
                 step,
                 format!("{target} does nothing"),
                 advice,
-                suggest::arrival(self.story, step),
+                suggest::arrival(self.pair, step),
                 None,
             );
             planned.journey.steps[step].action = Action::Hover(target.clone());
@@ -70,36 +70,36 @@ impl Planner<'_> {
     }
 
     fn wrong_page(&mut self, step: usize, pages: &[&str]) {
-        let Action::Click(target) = &self.story.journey.steps[step].action else { return };
-        let span = self.story.span(self.story.after, step);
+        let Action::Click(target) = &self.pair.journey.steps[step].action else { return };
+        let span = self.pair.span(self.pair.after, step);
         let Some(asked) = span.iter().flat_map(|record| &record.exchanges).find(|sent| sent.destination == "document")
         else {
             return;
         };
         let ends =
-            [page_before(self.story.after, step), last_page(span)].map(|page| page.map(|page| path_of(&page.url)));
+            [page_before(self.pair.after, step), last_page(span)].map(|page| page.map(|page| path_of(&page.url)));
         let Some(other) = pages.iter().find(|page| **page != asked.path_only() && !ends.contains(&Some(page))) else {
             return;
         };
         let redirect =
             Arc::new(Message { headers: vec![("location".to_owned(), (*other).to_owned())], ..Message::default() });
-        let trap = Trap::new(self.story, asked, move |_| Some(Tampering::Answer(302, redirect.clone())));
+        let trap = Trap::new(self.pair, asked, move |_| Some(Tampering::Answer(302, redirect.clone())));
         let advice = "Expect the address, or words that no other page has.";
         self.add(
             Kind::WrongPage,
             step,
             format!("{target} leads to {other}"),
             advice,
-            suggest::arrival(self.story, step),
+            suggest::arrival(self.pair, step),
             Some(trap),
         );
     }
 
-    fn submission(&mut self, submission: &Submission) {
-        let (story, Submission { step, exchange }) = (self.story, *submission);
+    fn submission(&mut self, submission: &SentRequest) {
+        let (pair, SentRequest { step, exchange }) = (self.pair, *submission);
         let name = format!("{} {}", exchange.method, shape(&exchange.path));
         let (pattern, expect) = (suggest::request(exchange), |pattern| Some(Expectation::Request(pattern)));
-        let trap = |tampering: Tampering| Some(Trap::new(story, exchange, move |_| Some(tampering.clone())));
+        let trap = |tampering: Tampering| Some(Trap::new(pair, exchange, move |_| Some(tampering.clone())));
         let answered = expect(RequestPattern { status: exchange.status, ..pattern.clone() });
         let advice = "Expect what only success shows, or the reply's status.";
         self.add(
@@ -110,7 +110,7 @@ impl Planner<'_> {
             answered,
             trap(Tampering::Refuse(500)),
         );
-        let Some(status) = exchange.status.filter(|_| !story.expects_refusal(step)) else { return };
+        let Some(status) = exchange.status.filter(|_| !pair.expects_refusal(step)) else { return };
         if changes_state(exchange) {
             let advice = "Open a page that shows what was stored, if the site has one, and expect it there.";
             let pretence = trap(Tampering::Answer(status, exchange.response.clone()));
@@ -124,11 +124,11 @@ impl Planner<'_> {
             );
         }
         // What a `request` step sends is the journey's doing, and not the page's.
-        if matches!(story.journey.steps[step].action, Action::Request(_)) {
+        if matches!(pair.journey.steps[step].action, Action::Request(_)) {
             return;
         }
         if changes_state(exchange) {
-            let counted = expect(suggest::counted(story, submission));
+            let counted = expect(suggest::counted(pair, submission));
             self.add(
                 Kind::SentTwice,
                 step,
@@ -138,9 +138,9 @@ impl Planner<'_> {
                 trap(Tampering::Repeat),
             );
         }
-        for (field, value) in suggest::entered_fields(story, submission) {
+        for (field, value) in suggest::entered_fields(pair, submission) {
             let (description, dropped) = (format!("{name} loses its field `{field}`"), field.clone());
-            let trap = Trap::new(story, exchange, move |sent| without_field(sent, &dropped));
+            let trap = Trap::new(pair, exchange, move |sent| without_field(sent, &dropped));
             let sent = expect(RequestPattern { fields: vec![(field, value)], ..pattern.clone() });
             self.add(
                 Kind::DroppedField,
@@ -154,10 +154,10 @@ impl Planner<'_> {
     }
 
     /// The last page, since a journey that goes on from a page needs it anyway; and scripts, and what they fetch.
-    fn loads(&mut self, submissions: &[Submission]) {
-        let story = self.story;
-        let acted = |index: usize| story.triggers().take_while(|step| *step <= index).last().unwrap_or(0);
-        let all = story
+    fn loads(&mut self, submissions: &[SentRequest]) {
+        let pair = self.pair;
+        let acted = |index: usize| pair.triggers().take_while(|step| *step <= index).last().unwrap_or(0);
+        let all = pair
             .after
             .iter()
             .enumerate()
@@ -169,7 +169,7 @@ impl Planner<'_> {
         let mut seen = HashSet::new();
         let fetches = loads.iter().filter(|(_, sent)| sent.destination == "empty" && seen.insert(shape(&sent.path)));
         for (index, sent) in last_page.into_iter().chain(fetches) {
-            let trap = Some(Trap::new(story, sent, |_| Some(Tampering::Refuse(500))));
+            let trap = Some(Trap::new(pair, sent, |_| Some(Tampering::Refuse(500))));
             let answered = Expectation::Request(RequestPattern { status: Some(200), ..suggest::request(sent) });
             let expected = if sent.destination == "document" { Expectation::Status(200) } else { answered };
             let description = format!("GET {} answers 500", shape(&sent.path));
@@ -184,7 +184,7 @@ impl Planner<'_> {
         }
         let scripts = loads.iter().filter(|(_, sent)| sent.destination == "script" && seen.insert(shape(&sent.path)));
         for (index, sent) in scripts.take(MOST_SCRIPTS) {
-            let trap = Some(Trap::new(story, sent, |_| Some(Tampering::Refuse(404))));
+            let trap = Some(Trap::new(pair, sent, |_| Some(Tampering::Refuse(404))));
             let advice = "If this journey is meant to cover the script, expect something that it does.";
             self.add(
                 Kind::MissingScript,
@@ -208,7 +208,7 @@ impl Planner<'_> {
     ) -> &mut Planned {
         let suggested_step = expected.and_then(|expected| {
             let step = Step::from(Action::Expect(expected));
-            let yaml = to_yaml(&Journey { steps: vec![step], ..self.story.journey.clone() });
+            let yaml = to_yaml(&Journey { steps: vec![step], ..self.pair.journey.clone() });
             Some(yaml.lines().last()?.trim().to_owned())
         });
         let breakage = Breakage {
@@ -220,7 +220,7 @@ impl Planner<'_> {
             suggested_step,
         };
         // With its own timeouts: under shorter ones, a slow step would pass for a catch.
-        let journey = self.story.journey.clone();
+        let journey = self.pair.journey.clone();
         self.planned.push_mut(Planned { breakage, journey, trap })
     }
 }

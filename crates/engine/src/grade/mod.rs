@@ -15,25 +15,25 @@ use sitemend_core::outcome::Outcome;
 use sitemend_core::verdict::{Judgement, judge_suite};
 
 use self::breakages::Planned;
-use crate::challenge::story::{Story, exchanges};
-use crate::challenge::words::shape;
-use crate::rig::{Mishap, Rig};
+use crate::challenge::journey_pair::{JourneyPair, exchanges};
+use crate::runner::{TrialError, TrialRunner};
 use crate::suite::Purpose;
-use crate::trial::{Errand, Subject};
+use crate::trial::{JourneyJob, Subject};
+use crate::web::words::shape;
 
 const MOST_BREAKAGES_A_JOURNEY: usize = 40;
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     /// Only a journey that passes can be graded.
-    pub async fn grade(&self, subject: Subject<'_>, least_percent: usize) -> Result<Judgement, Mishap> {
+    pub async fn grade(&self, subject: Subject<'_>, least_percent: usize) -> Result<Judgement, TrialError> {
         let results = self.run_suite(subject, Purpose::Baseline).await?;
         let loaded = results.iter().flat_map(|result| exchanges(&result.steps));
         let pages =
             loaded.filter(|sent| sent.destination == "document" && sent.method == "GET" && sent.status == Some(200));
         let pages: Vec<&str> = pages.map(|page| page.path_only()).filter(|path| shape(path) == *path).collect();
         for (journey, result) in self.site.journeys.iter().zip(&results) {
-            let Some(story) = Story::new(journey, result, result) else { continue };
-            let mut planned = breakages::plan(&story, &pages);
+            let Some(pair) = JourneyPair::new(journey, result, result) else { continue };
+            let mut planned = breakages::plan(&pair, &pages);
             let count = planned.len();
             planned.sort_by_key(|each| each.breakage.kind);
             planned.truncate(MOST_BREAKAGES_A_JOURNEY);
@@ -56,10 +56,11 @@ impl Rig<'_> {
     }
 
     /// `None` if the journey never met the breakage, or failed before it did.
-    async fn try_breakage(&self, subject: Subject<'_>, planned: Planned) -> Result<Option<Breakage>, Mishap> {
+    async fn try_breakage(&self, subject: Subject<'_>, planned: Planned) -> Result<Option<Breakage>, TrialError> {
         let Planned { breakage, journey, trap } = planned;
         let tampering = trap.as_ref().map(|trap| trap.rule.clone());
-        let result = self.run_alone(subject, Errand { tampering, ..Errand::new(&journey, Capture::OnFailure) }).await?;
+        let result =
+            self.run_alone(subject, JourneyJob { tampering, ..JourneyJob::new(&journey, Capture::OnFailure) }).await?;
         let took_effect = match &trap {
             Some(trap) => trap.has_sprung.load(Ordering::Relaxed),
             None => result.status == Status::Passed || result.steps.len() >= breakage.step,

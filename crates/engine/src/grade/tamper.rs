@@ -8,9 +8,9 @@ use sitemend_core::traffic::Exchange;
 use sitemend_sandbox::Tampering;
 use url::form_urlencoded;
 
-use crate::challenge::story::{Story, exchanges};
-use crate::challenge::words::shape;
+use crate::challenge::journey_pair::{JourneyPair, exchanges};
 use crate::trial::TamperingRule;
+use crate::web::words::shape;
 
 pub struct Trap {
     pub rule: TamperingRule,
@@ -20,13 +20,13 @@ pub struct Trap {
 impl Trap {
     /// Springs on the request that stands where `target` does in the story, and on those like it that follow.
     pub fn new(
-        story: &Story,
+        pair: &JourneyPair,
         target: &Exchange,
         spring: impl Fn(&Exchange) -> Option<Tampering> + Send + Sync + 'static,
     ) -> Self {
         let key = |exchange: &Exchange| (exchange.method.clone(), shape(&exchange.path));
         let (wanted, seen, has_sprung) = (key(target), AtomicUsize::new(0), Arc::new(AtomicBool::new(false)));
-        let earlier = exchanges(story.after).take_while(|other| !std::ptr::eq(*other, target));
+        let earlier = exchanges(pair.after).take_while(|other| !std::ptr::eq(*other, target));
         let (spared, mark) = (earlier.filter(|other| key(other) == wanted).count(), has_sprung.clone());
         let rule = move |exchange: &Exchange| {
             let is_due = key(exchange) == wanted && seen.fetch_add(1, Ordering::Relaxed) >= spared;

@@ -2,7 +2,7 @@
 
 use sitemend_core::journey::{Action, Expectation, Journey, RequestPattern, Step, Text};
 
-use crate::challenge::story::{Entry, Story, Submission, changes_state};
+use crate::challenge::journey_pair::{Entry, JourneyPair, SentRequest, changes_state};
 use crate::challenge::vary::{echoes, is_free_text};
 use crate::grade::suggest;
 
@@ -11,19 +11,19 @@ const LONGEST_TEXT: usize = 2000;
 const CROWD: usize = 20;
 
 struct Edges<'a> {
-    story: &'a Story<'a>,
+    pair: &'a JourneyPair<'a>,
     found: Vec<Journey>,
 }
 
-pub fn of(story: &Story) -> Vec<Journey> {
-    let mut edges = Edges { story, found: Vec::new() };
+pub fn of(pair: &JourneyPair) -> Vec<Journey> {
+    let mut edges = Edges { pair, found: Vec::new() };
     edges.add("on a phone", |steps| steps.insert(0, Step::from(Action::Viewport { width: 375, height: 667 })));
-    let submissions = story.submissions(story.after);
+    let submissions = pair.submissions(pair.after);
     // Where the journey failed on reading something back, the submission lies before the mended step.
-    let owed = submissions.iter().find(|sent| story.owes_to_patch(sent.step));
-    match (owed.or(submissions.last()), story.mended_from) {
-        (Some(sent), _) if matches!(story.journey.steps[sent.step].action, Action::Request(_)) => edges.race(sent.step),
-        (Some(sent), _) if owed.is_some() && !story.expects_refusal(sent.step) => edges.form(sent),
+    let owed = submissions.iter().find(|sent| pair.owes_to_patch(sent.step));
+    match (owed.or(submissions.last()), pair.mended_from) {
+        (Some(sent), _) if matches!(pair.journey.steps[sent.step].action, Action::Request(_)) => edges.race(sent.step),
+        (Some(sent), _) if owed.is_some() && !pair.expects_refusal(sent.step) => edges.form(sent),
         (_, Some(mended)) => edges.link(mended),
         _ => {}
     }
@@ -32,7 +32,7 @@ pub fn of(story: &Story) -> Vec<Journey> {
 
 impl Edges<'_> {
     fn add(&mut self, edge: &str, change: impl FnOnce(&mut Vec<Step>)) {
-        let journey = self.story.journey;
+        let journey = self.pair.journey;
         let mut edge =
             Journey { name: format!("{}, {edge}", journey.name), tags: vec!["guard".to_owned()], ..journey.clone() };
         change(&mut edge.steps);
@@ -41,7 +41,7 @@ impl Edges<'_> {
 
     /// The journey as far as the expectations of step `at`, and then `ending`.
     fn add_ending(&mut self, edge: &str, at: usize, ending: Vec<Action>, change: impl FnOnce(&mut Vec<Step>)) {
-        let end = self.story.end_of(at);
+        let end = self.pair.end_of(at);
         self.add(edge, |steps| {
             steps.splice(end + 1.., ending.into_iter().map(Step::from));
             change(steps);
@@ -50,7 +50,7 @@ impl Edges<'_> {
 
     fn link(&mut self, at: usize) {
         let (click @ Action::Click(_), Some(arrival)) =
-            (&self.story.journey.steps[at].action, suggest::arrival(self.story, at))
+            (&self.pair.journey.steps[at].action, suggest::arrival(self.pair, at))
         else {
             return;
         };
@@ -60,7 +60,7 @@ impl Edges<'_> {
     }
 
     fn race(&mut self, at: usize) {
-        let Action::Request(request) = &self.story.journey.steps[at].action else { return };
+        let Action::Request(request) = &self.pair.journey.steps[at].action else { return };
         if request.concurrent > 1 {
             let mut crowd = request.clone();
             crowd.concurrent = CROWD.max(request.concurrent + 1).min(100);
@@ -69,22 +69,22 @@ impl Edges<'_> {
         }
     }
 
-    fn form(&mut self, sent: &Submission) {
-        let (story, at) = (self.story, sent.step);
-        let counted = suggest::counted(story, sent);
+    fn form(&mut self, sent: &SentRequest) {
+        let (pair, at) = (self.pair, sent.step);
+        let counted = suggest::counted(pair, sent);
         let expect = |pattern: RequestPattern| Action::Expect(Expectation::Request(pattern));
         let once = vec![expect(counted.clone())];
         let whole =
-            expect(RequestPattern { fields: suggest::entered_fields(story, sent), ..suggest::request(sent.exchange) });
+            expect(RequestPattern { fields: suggest::entered_fields(pair, sent), ..suggest::request(sent.exchange) });
         self.add_ending("sending every value once", at, vec![whole, expect(counted.clone())], |_| ());
-        let since = story.triggers().take_while(|step| *step < at).last().unwrap_or(0);
+        let since = pair.triggers().take_while(|step| *step < at).last().unwrap_or(0);
         let is_typed = |entry: &Entry| {
-            (since..at).contains(&entry.step) && matches!(story.journey.steps[entry.step].action, Action::Fill { .. })
+            (since..at).contains(&entry.step) && matches!(pair.journey.steps[entry.step].action, Action::Fill { .. })
         };
-        let typed: Vec<Entry> = story.entries(story.after).into_iter().filter(is_typed).collect();
-        if let Action::Click(button) = &story.journey.steps[at].action {
+        let typed: Vec<Entry> = pair.entries(pair.after).into_iter().filter(is_typed).collect();
+        if let Action::Click(button) = &pair.journey.steps[at].action {
             let line = typed.iter().rfind(|entry| entry.element.tag == "input");
-            if let Some(Action::Fill { target, .. }) = line.map(|entry| &story.journey.steps[entry.step].action) {
+            if let Some(Action::Fill { target, .. }) = line.map(|entry| &pair.journey.steps[entry.step].action) {
                 let enter = Action::Press { key: "Enter".to_owned(), target: Some(target.clone()) };
                 self.add_ending("with the Enter key", at, once.clone(), |steps| steps[at].action = enter);
             }
@@ -116,7 +116,7 @@ impl Edges<'_> {
                 && entry.attribute("pattern").is_none()
         };
         let Some(entry) = typed.iter().rfind(is_prose) else { return };
-        let Action::Fill { value, fixed: false, .. } = &self.story.journey.steps[entry.step].action else { return };
+        let Action::Fill { value, fixed: false, .. } = &self.pair.journey.steps[entry.step].action else { return };
         let limit = entry.attribute("maxlength").and_then(|limit| limit.parse::<usize>().ok());
         let room = limit.map(|limit| limit.saturating_sub(entry.value.encode_utf16().count()));
         let awkward = room

@@ -13,22 +13,22 @@ use sitemend_core::verdict::Targets;
 use sitemend_sandbox::Snapshot;
 
 use crate::attempt::Baseline;
-use crate::challenge::story::Story;
+use crate::challenge::journey_pair::JourneyPair;
 use crate::error::{Error, storage};
-use crate::rig::{Mishap, Rig};
-use crate::trial::{Errand, Subject};
+use crate::runner::{TrialError, TrialRunner};
+use crate::trial::{JourneyJob, Subject};
 
 const MOST_JOURNEYS: usize = 4;
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     pub async fn offer_guards(&self, baseline: &Snapshot) {
-        if let Err(mishap) = self.try_guards(baseline).await {
-            let reasons = mishap.inconclusive().reasons;
+        if let Err(error) = self.try_guards(baseline).await {
+            let reasons = error.inconclusive().reasons;
             reasons.iter().for_each(|reason| self.journal.warn(format!("no guards are offered: {}", reason.message)));
         }
     }
 
-    async fn try_guards(&self, snapshot: &Snapshot) -> Result<(), Mishap> {
+    async fn try_guards(&self, snapshot: &Snapshot) -> Result<(), TrialError> {
         let (run, attempt, results) = self.journal.read(|run| {
             let verified = run.attempts.iter().rfind(|attempt| attempt.verdict == Outcome::Verified);
             let results: Vec<JourneyResult> = run.baseline.results().cloned().collect();
@@ -51,8 +51,8 @@ impl Rig<'_> {
             self.site.journeys.iter().zip(&baseline.results).filter(is_mended).take(MOST_JOURNEYS).collect();
         let mut edges = Vec::new();
         for (journey, failed) in mended {
-            let passed = self.run_alone(after, Errand::new(journey, Capture::Pages)).await?;
-            edges.extend(Story::new(journey, failed, &passed).iter().flat_map(edges::of));
+            let passed = self.run_alone(after, JourneyJob::new(journey, Capture::Pages)).await?;
+            edges.extend(JourneyPair::new(journey, failed, &passed).iter().flat_map(edges::of));
         }
         edges.retain(|edge| self.site.names().all(|name| name != edge.name));
         let tries: Vec<_> = edges.iter().map(|edge| self.try_guard(edge, before, after)).collect();
@@ -70,12 +70,12 @@ impl Rig<'_> {
         Ok(std::fs::write(&path, offered.join("---\n")).map_err(storage("write", &path))?)
     }
 
-    async fn try_guard(&self, edge: &Journey, before: Subject<'_>, after: Subject<'_>) -> Result<Guard, Mishap> {
+    async fn try_guard(&self, edge: &Journey, before: Subject<'_>, after: Subject<'_>) -> Result<Guard, TrialError> {
         // What runs is read back from the very text that is offered.
         let yaml = to_yaml(edge);
         let parsed = parse_suite(&[GUARDS_FILE.to_owned()], &mut |_| Ok(yaml.clone().into_bytes()));
-        let journey = parsed.map_err(Mishap::Input)?.remove(0);
-        let run = |side| self.run_alone(side, Errand::new(&journey, Capture::OnFailure));
+        let journey = parsed.map_err(TrialError::Input)?.remove(0);
+        let run = |side| self.run_alone(side, JourneyJob::new(&journey, Capture::OnFailure));
         let failure = Some(run(after).await?).filter(|result| result.status != Status::Passed);
         let catches_fault = failure.is_none() && run(before).await?.status == Status::Failed;
         let failure = failure.map(|result| result.message.unwrap_or_default());

@@ -13,7 +13,7 @@ use sitemend_core::record::Run;
 
 use crate::error::{Error, storage};
 use crate::home::Home;
-use crate::rig::Rig;
+use crate::runner::TrialRunner;
 use crate::version::store_changes;
 
 const REJECTION_FILE: &str = "rejected.json";
@@ -105,7 +105,7 @@ impl Home {
     }
 }
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     pub(crate) fn objection(&self, patch: &GatedPatch) -> Option<String> {
         let (home, folder) = (&self.options.home, self.journal.read(|run| run.heading.folder.clone()));
         let has_rejections = home.runs_in("runs").ok()?.iter().any(|id| home.rejection(id).is_some());

@@ -12,27 +12,28 @@ use sitemend_sandbox::{Program, Snapshot};
 
 use super::Repair;
 use crate::offer::Offer;
-use crate::rig::Mishap;
+use crate::runner::TrialError;
 use crate::tournament::Flow;
 
 impl Repair<'_> {
     /// Goes on with what stopped the program, if anything did.
     pub(super) async fn ask_command(&mut self, program: &Program, rounds: usize) -> Flow<Option<Judgement>> {
-        let (rig, name) = (self.rig, program.name());
+        let (runner, name) = (self.runner, program.name());
         let no_patch = |rule, message: String| {
             let claim = Proposed { proposer: "command".to_owned(), ..Proposed::default() };
-            rig.dismiss(claim, Judgement::new(Outcome::NotFixed, rule, message));
+            runner.dismiss(claim, Judgement::new(Outcome::NotFixed, rule, message));
         };
         let mut printed_before = Vec::new();
         for round in 1..=rounds {
             self.tournament.check_budget()?;
-            rig.journal.progress(format!("running {name} (round {round} of {rounds})"));
+            runner.journal.progress(format!("running {name} (round {round} of {rounds})"));
             let (version, journeys) = self.frontier();
-            let brief = Handover::write(&self.brief(version, &journeys, &self.feedback()), &rig.redactor_for(version));
+            let brief =
+                Handover::write(&self.brief(version, &journeys, &self.feedback()), &runner.redactor_for(version));
             let printed = match self.run_program(program, &version.snapshot, &brief).await {
                 Ok(printed) if printed_before.contains(&printed) => break,
                 Ok(printed) => printed,
-                Err(mishap) => return Continue(Some(mishap.inconclusive())),
+                Err(error) => return Continue(Some(error.inconclusive())),
             };
             match Proposal::parse(&format!("the output of {name}"), &printed).map(|patch| Offer::new("command", patch))
             {
@@ -55,14 +56,14 @@ impl Repair<'_> {
         Continue(None)
     }
 
-    async fn run_program(&self, program: &Program, source: &Snapshot, brief: &str) -> Result<Vec<u8>, Mishap> {
-        let scratch = self.rig.options.home.scratch_folder(&self.rig.journal.read(|run| run.heading.run.clone()));
+    async fn run_program(&self, program: &Program, source: &Snapshot, brief: &str) -> Result<Vec<u8>, TrialError> {
+        let scratch = self.runner.options.home.scratch_folder(&self.runner.journal.read(|run| run.heading.run.clone()));
         let ran = program.run(source, &scratch, brief.as_bytes(), MAX_PATCH_BYTES).await?;
         ran.output.map_err(|problem| {
-            let log = self.rig.redactor.text(&ran.log);
+            let log = self.runner.redactor.text(&ran.log);
             let last_words = log.lines().rfind(|line| !line.trim().is_empty());
             let last_words = last_words.map(|line| format!(": {}", shorten(line.trim(), 400))).unwrap_or_default();
-            Mishap::Broken { rule: "command.failed", message: format!("{} {problem}{last_words}", program.name()) }
+            TrialError::Broken { rule: "command.failed", message: format!("{} {problem}{last_words}", program.name()) }
         })
     }
 }

@@ -18,17 +18,17 @@ use crate::workbench::Bench;
 impl Repair<'_> {
     /// Goes on with what stopped the model, if anything did, since another proposer may follow.
     pub(super) async fn ask_model(&mut self, model: &mut Model, rounds: usize) -> Flow<Option<Judgement>> {
-        let rig = self.rig;
+        let runner = self.runner;
         for number in 1..=rounds {
             self.tournament.check_budget()?;
-            rig.journal.progress(format!("asking {} (round {number} of {rounds})", model.name()));
+            runner.journal.progress(format!("asking {} (round {number} of {rounds})", model.name()));
             let ((version, journeys), feedback) = (self.frontier(), self.feedback());
-            let bench = Bench { rig, baseline: &version.snapshot };
+            let bench = Bench { runner, baseline: &version.snapshot };
             let round =
-                model.propose(&self.brief(version, &journeys, &feedback), &rig.redactor_for(version), &bench).await;
+                model.propose(&self.brief(version, &journeys, &feedback), &runner.redactor_for(version), &bench).await;
             let tool_calls = round.tool_calls.clone();
             let no_patch =
-                |claim, rule, message: String| rig.dismiss(claim, Judgement::new(Outcome::NotFixed, rule, message));
+                |claim, rule, message: String| runner.dismiss(claim, Judgement::new(Outcome::NotFixed, rule, message));
             let Diagnosis { hypotheses, plan, patch } = match bench.settle(model, round) {
                 Ok(Ok(diagnosis)) => diagnosis,
                 Ok(Err(why)) => {
@@ -48,8 +48,8 @@ impl Repair<'_> {
             } else if self.tournament.has_admitted(&offer.proposal) {
                 let is_doubted =
                     |attempt: &Attempt| attempt.proposed.proposer == "model" && attempt.verdict == Outcome::NeedsReview;
-                if rig.journal.read(|run| run.attempts.iter().any(is_doubted)) {
-                    rig.journal.warn(format!("the model stands by its patch: {}", offer.reason_for_none()));
+                if runner.journal.read(|run| run.attempts.iter().any(is_doubted)) {
+                    runner.journal.warn(format!("the model stands by its patch: {}", offer.reason_for_none()));
                     break;
                 }
                 no_patch(offer.claim, "model.repeated_patch", "This patch was already tried in this run.".to_owned());
@@ -62,10 +62,10 @@ impl Repair<'_> {
 
     fn note(&self, mut hypotheses: Vec<Hypothesis>) {
         let place = |guess: &Hypothesis| (guess.by.clone(), guess.file.clone(), guess.line);
-        let known: Vec<_> = self.rig.journal.read(|run| run.hypotheses.iter().map(place).collect());
+        let known: Vec<_> = self.runner.journal.read(|run| run.hypotheses.iter().map(place).collect());
         hypotheses.retain(|guess| !known.contains(&place(guess)));
         if !hypotheses.is_empty() {
-            self.rig.journal.emit(Event::Located { hypotheses });
+            self.runner.journal.emit(Event::Located { hypotheses });
         }
     }
 }

@@ -8,8 +8,8 @@ use super::crawl::{Role, Traits};
 use super::fault::{Fault, step};
 use super::links::{self, BrokenLink, Defect, lacks_anchor, route_to};
 use super::visit::{Walk, in_parallel};
-use crate::challenge::story::exchanges;
-use crate::rig::Mishap;
+use crate::challenge::journey_pair::exchanges;
+use crate::runner::TrialError;
 
 enum Ruling {
     Broken,
@@ -18,7 +18,7 @@ enum Ruling {
 }
 
 impl Scanner<'_> {
-    pub(super) async fn check_links(&mut self, walk: &mut Walk<'_>) -> Result<(), Mishap> {
+    pub(super) async fn check_links(&mut self, walk: &mut Walk<'_>) -> Result<(), TrialError> {
         let (known, fresh): (Vec<_>, Vec<_>) =
             links::suspects(&walk.crawl).all.into_iter().partition(|fault| self.faults.of_cause(fault).is_some());
         known.into_iter().for_each(|fault| self.faults.add(fault));
@@ -34,7 +34,7 @@ impl Scanner<'_> {
         self.look_at(walk, pages).await?;
         let (this, walk) = (&*self, &*walk);
         let rulings =
-            in_parallel(fresh.len(), self.rig.options.jobs, |at| this.rule_on(walk, &fresh[at].links[0])).await?;
+            in_parallel(fresh.len(), self.runner.options.jobs, |at| this.rule_on(walk, &fresh[at].links[0])).await?;
         for (fault, ruling) in fresh.into_iter().zip(rulings) {
             let case = |link: &BrokenLink| link.case(walk.seen.get(&page_of(walk, link)?)?.as_ref()?);
             match ruling {
@@ -51,7 +51,7 @@ impl Scanner<'_> {
         Ok(())
     }
 
-    async fn rule_on(&self, walk: &Walk<'_>, link: &BrokenLink) -> Result<Ruling, Mishap> {
+    async fn rule_on(&self, walk: &Walk<'_>, link: &BrokenLink) -> Result<Ruling, TrialError> {
         if !is_doubtful(walk, link) {
             return Ok(Ruling::Broken);
         }

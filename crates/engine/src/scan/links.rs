@@ -8,7 +8,7 @@ use sitemend_core::survey::Control;
 use super::crawl::{Answer, Crawl, Reference, Role, family, is_risky};
 use super::fault::{Case, Fault, Faults, at_path, expect_never, expect_xpath, quoted, step};
 use super::visit::Seen;
-use crate::challenge::words::{path_of, pattern};
+use crate::web::words::{path_of, pattern};
 
 #[derive(Clone)]
 pub(super) struct BrokenLink {

@@ -5,9 +5,9 @@ use sitemend_core::input::{InputError, closest};
 use sitemend_core::journey::{Action, Expectation, Journey, RequestBody, Step};
 
 use super::crawl::Cookies;
-use crate::challenge::story::exchanges;
-use crate::challenge::words::{bare, complaints, is_logout, is_password_name};
+use crate::challenge::journey_pair::exchanges;
 use crate::site::Site;
+use crate::web::words::{bare, complaints, is_logout, is_password_name};
 
 /// A suite may hold wrong passwords, sign-ups and several users. The likeliest few are tried, until one passes.
 const MOST_TRIED: usize = 3;

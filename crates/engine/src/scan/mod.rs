@@ -38,12 +38,12 @@ pub(crate) use self::task::admit;
 pub use self::task::{Login, Mend, Scope};
 use self::visit::{Seen, Walk};
 use self::walls::Walls;
-use crate::challenge::story::exchanges;
-use crate::rig::{Mishap, Rig};
+use crate::challenge::journey_pair::exchanges;
+use crate::runner::{TrialError, TrialRunner};
 use crate::version::Version;
 
 struct Scanner<'a> {
-    rig: &'a Rig<'a>,
+    runner: &'a TrialRunner<'a>,
     snapshot: &'a Snapshot,
     scope: &'a Scope,
     bounds: Bounds,
@@ -82,7 +82,7 @@ struct Gathered {
 }
 
 impl<'a> Scanner<'a> {
-    fn new(rig: &'a Rig<'a>, snapshot: &'a Snapshot, scope: &'a Scope, wants_cases: bool) -> Self {
+    fn new(runner: &'a TrialRunner<'a>, snapshot: &'a Snapshot, scope: &'a Scope, wants_cases: bool) -> Self {
         let start = scope.url.as_ref().map_or("/", url::Url::path);
         let bounds = Bounds {
             most_addresses: scope.most_addresses,
@@ -93,7 +93,7 @@ impl<'a> Scanner<'a> {
         let may_submit = scope.forms && scope.url.is_none();
         let (faults, coverage, limits, unjudged, opened, pages_have_tokens, source, read_names) = Default::default();
         Self {
-            rig,
+            runner,
             snapshot,
             scope,
             bounds,
@@ -112,24 +112,27 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    async fn run(&mut self) -> Result<(), Mishap> {
-        let mut instance = self.rig.start(self.snapshot).await?;
+    async fn run(&mut self) -> Result<(), TrialError> {
+        let mut instance = self.runner.start(self.snapshot).await?;
         let mut gathered = Gathered::default();
         self.walk(&instance, None, self.starts(), &mut gathered).await?;
-        let logins = self.scope.logins(self.rig.site).map_err(Mishap::Input)?;
+        let logins = self.scope.logins(self.runner.site).map_err(TrialError::Input)?;
         let failed_login = self.walk_logged_in(&instance, &logins, &mut gathered).await?;
         if let Health::Exited { reason } = instance.health().await? {
-            return Err(Mishap::Broken { rule: "scan.site_stopped", message: format!("During the crawl, {reason}.") });
+            return Err(TrialError::Broken {
+                rule: "scan.site_stopped",
+                message: format!("During the crawl, {reason}."),
+            });
         }
         if gathered.pages.is_empty() && self.faults.all.is_empty() && !self.walls.is_closed(&self.starts()[0]) {
             let message = format!("There is no page to scan at {}.", self.starts().join(" or "));
-            return Err(Mishap::Broken { rule: "scan.no_pages", message });
+            return Err(TrialError::Broken { rule: "scan.no_pages", message });
         }
         (self.coverage.pages, self.coverage.addresses) = (gathered.pages.len(), gathered.addresses.len());
         if self.may_submit {
             let login =
                 logins.iter().find(|login| Some(&login.name) == self.coverage.login.as_ref()).or(logins.first());
-            let known = Known::new(&self.rig.site.journeys, login);
+            let known = Known::new(&self.runner.site.journeys, login);
             instance = self.probe(instance, gathered.seen, &known, &gathered.followed).await?;
             // A probe that the engine cut off would look like one that found nothing.
             instance.health().await?;
@@ -150,7 +153,7 @@ impl<'a> Scanner<'a> {
 
     /// The front page, and the pages at which the site's own journeys come in.
     fn starts(&self) -> Vec<String> {
-        let site = self.rig.site;
+        let site = self.runner.site;
         let front = match &self.scope.url {
             Some(url) => vec![url[url::Position::BeforePath..url::Position::AfterQuery].to_owned()],
             None => vec!["/".to_owned(), site.settings.site.ready.clone()],
@@ -175,10 +178,10 @@ impl<'a> Scanner<'a> {
         instance: &Instance,
         logins: &[Journey],
         gathered: &mut Gathered,
-    ) -> Result<Option<Fault>, Mishap> {
+    ) -> Result<Option<Fault>, TrialError> {
         let mut failed = None;
         for login in logins {
-            self.rig.journal.progress(format!("logging in with {}", quoted(&login.name)));
+            self.runner.journal.progress(format!("logging in with {}", quoted(&login.name)));
             let result = self.survey(instance, &login.steps, login.steps.clone()).await?;
             let page = |record: &sitemend_core::evidence::StepRecord| {
                 record.element.as_ref().map(|element| element.page.clone())
@@ -237,11 +240,11 @@ impl<'a> Scanner<'a> {
         member: Option<Member<'_>>,
         starts: Vec<String>,
         gathered: &mut Gathered,
-    ) -> Result<(), Mishap> {
+    ) -> Result<(), TrialError> {
         let login = member.as_ref().map(|member| member.login);
         let (cookies, live) =
             member.map_or((Cookies::new(), self.live.clone()), |member| (member.cookies, member.live));
-        self.rig.journal.progress(if login.is_some() { "crawling behind the login" } else { "crawling" });
+        self.runner.journal.progress(if login.is_some() { "crawling behind the login" } else { "crawling" });
         let mut fetcher = Fetcher::new(instance, cookies)?;
         fetcher.live = live;
         let crawl = Crawl::new(fetcher, self.bounds.clone());

@@ -13,7 +13,7 @@ use super::crawl::{Crawl, Role};
 use super::fault::Fault;
 use super::links::{answers, lacking_scheme};
 use super::live::{self, Live, Sign};
-use crate::rig::Mishap;
+use crate::runner::TrialError;
 
 const MOST_ADDRESSES: usize = 2000;
 const MOST_REDIRECTS: usize = 10;
@@ -42,7 +42,7 @@ fn own_part(address: &str) -> &str {
 }
 
 impl Scanner<'_> {
-    pub(super) async fn check_outside(&mut self, mut outside: Outside) -> Result<(), Mishap> {
+    pub(super) async fn check_outside(&mut self, mut outside: Outside) -> Result<(), TrialError> {
         outside.retain(|address, _| {
             !self.bounds.excludes(address) && Url::parse(address).is_ok_and(|url| is_askable(&url))
         });
@@ -57,14 +57,14 @@ impl Scanner<'_> {
         if outside.len() > MOST_ADDRESSES {
             self.limits.insert(format!("Only {MOST_ADDRESSES} outside addresses were checked."));
         }
-        self.rig.journal.progress("checking outside links");
+        self.runner.journal.progress("checking outside links");
         let redirects = Policy::custom(|next| match next.previous().len() < MOST_REDIRECTS && is_askable(next.url()) {
             true => next.follow(),
             false => next.stop(),
         });
         let client = reqwest::Client::builder().user_agent(concat!("sitemend/", env!("CARGO_PKG_VERSION")));
         let client = client.redirect(redirects).timeout(PATIENCE).build();
-        let client = client.map_err(|cause| Mishap::Broken { rule: "scan.failed", message: cause.to_string() })?;
+        let client = client.map_err(|cause| TrialError::Broken { rule: "scan.failed", message: cause.to_string() })?;
         let asking: Vec<_> = outside.keys().take(MOST_ADDRESSES).map(|address| client.get(address).send()).collect();
         let time_is_up = tokio::time::sleep_until(self.bounds.deadline.into());
         let replies = futures_util::stream::iter(asking).buffered(AT_ONCE).take_until(time_is_up);

@@ -9,22 +9,22 @@ use sitemend_core::scan::{Finding, JOURNEYS_FILE, Kind, TAG, UPLOADS};
 use sitemend_sandbox::Snapshot;
 
 use super::fault::{Case, Fault};
-use crate::rig::{Mishap, Rig};
+use crate::runner::{TrialError, TrialRunner};
 use crate::site::Site;
-use crate::trial::{Errand, Subject};
+use crate::trial::{JourneyJob, Subject};
 
 pub(super) const FORM_TAG: &str = "form";
 /// Every candidate runs them all.
 const MOST_JOURNEYS: usize = 60;
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     /// Returns the site with the journeys added, and names them in the findings.
     pub(super) async fn reproduce_findings(
         &self,
         snapshot: &Snapshot,
         faults: &[Fault],
         findings: &mut [Finding],
-    ) -> Result<Site, Mishap> {
+    ) -> Result<Site, TrialError> {
         let mut cases: Vec<(usize, usize, &Case)> = Vec::new();
         for (index, fault) in faults.iter().enumerate() {
             // A form's journey shows all that hovering over its button would, and that the form then works.
@@ -47,13 +47,14 @@ impl Rig<'_> {
             self.journal.progress("reproducing the findings");
         }
         let origins = self.baseline_origins();
-        let errands: Vec<Errand> = journeys.iter().map(|journey| Errand::new(journey, Capture::OnFailure)).collect();
+        let journey_jobs: Vec<JourneyJob> =
+            journeys.iter().map(|journey| JourneyJob::new(journey, Capture::OnFailure)).collect();
         let results =
-            self.trial(Subject { snapshot, origins: &origins }, &errands, self.options.jobs, &|_, _| {}).await?;
+            self.trial(Subject { snapshot, origins: &origins }, &journey_jobs, self.options.jobs, &|_, _| {}).await?;
         let mut documents = Vec::new();
         for (((_, index, case), journey), result) in cases.iter().zip(&journeys).zip(results) {
             if result.status == Status::Errored {
-                return Err(Mishap::Broken { rule: "browser.failed", message: result.message.unwrap_or_default() });
+                return Err(TrialError::Broken { rule: "browser.failed", message: result.message.unwrap_or_default() });
             }
             let is_lost = result.failure.is_some_and(|failure| {
                 failure.saw.contains("nothing matches")
@@ -69,7 +70,7 @@ impl Rig<'_> {
             let yaml = documents.join("---\n");
             let uploads = UPLOADS.into_iter().filter(|(name, _)| yaml.contains(name));
             uploads.for_each(|(name, bytes)| site.add_generated_upload(name, bytes));
-            site.add_generated(JOURNEYS_FILE, &yaml).map_err(|error| Mishap::Broken {
+            site.add_generated(JOURNEYS_FILE, &yaml).map_err(|error| TrialError::Broken {
                 rule: "scan.failed",
                 message: format!("The journeys that the scan wrote do not parse: {error}"),
             })?;

@@ -18,8 +18,8 @@ use super::live::Live;
 use super::{Scanner, login};
 use crate::options::resolve_targets;
 use crate::repair::Proposers;
-use crate::rig::{Mishap, Rig};
 use crate::run::Task;
+use crate::runner::{TrialError, TrialRunner};
 use crate::site::Site;
 use crate::version::Version;
 
@@ -127,14 +127,14 @@ pub(crate) fn admit(
     Ok(heading)
 }
 
-impl<'a> Rig<'a> {
+impl<'a> TrialRunner<'a> {
     /// A repair goes on as an ordinary one, of the site with the generated journeys, which `extended` then holds.
     pub(crate) async fn scan_and_mend(
         &mut self,
         snapshot: &Snapshot,
         task: &mut Task,
         extended: &'a OnceLock<Site>,
-    ) -> Result<Option<Judgement>, Mishap> {
+    ) -> Result<Option<Judgement>, TrialError> {
         let Task::Scan { scope, mend } = task else { return Ok(None) };
         match (self.scan(snapshot, scope, mend.as_ref().map(|mend| &mend.targets[..])).await?, mend.take()) {
             (Next::Repair(site, targets, blind), Some(Mend { proposers, goal, .. })) => {
@@ -153,7 +153,7 @@ impl<'a> Rig<'a> {
     }
 
     /// `targets` is `None` unless a repair follows.
-    async fn scan(&self, snapshot: &Snapshot, scope: &Scope, targets: Option<&[String]>) -> Result<Next, Mishap> {
+    async fn scan(&self, snapshot: &Snapshot, scope: &Scope, targets: Option<&[String]>) -> Result<Next, TrialError> {
         let mut scanner = Scanner::new(self, snapshot, scope, targets.is_some());
         let scanned = async {
             self.prepare(snapshot).await?;
@@ -161,7 +161,7 @@ impl<'a> Rig<'a> {
             Box::pin(scanner.run()).await
         };
         let scanned = scanned.await;
-        if let Err(Mishap::DidNotStart { log, .. }) = &scanned {
+        if let Err(TrialError::DidNotStart { log, .. }) = &scanned {
             self.journal.emit(Event::SiteDidNotStart { side: Side::Baseline, log: log.clone() });
         }
         let front = scanner.starts().swap_remove(0);
@@ -174,7 +174,7 @@ impl<'a> Rig<'a> {
         let blind = walls.unless_mostly_open(&front, live.is_some()).filter(|_| wants_inside);
         let mut findings: Vec<Finding> = faults.all.iter().map(Fault::finding).collect();
         let next = match (scanned, targets) {
-            (Err(mishap), _) => Err(mishap),
+            (Err(error), _) => Err(error),
             (Ok(()), None) => {
                 let outcome = if findings.is_empty() { Outcome::Passed } else { Outcome::Failed };
                 Ok(Next::End(
@@ -183,7 +183,7 @@ impl<'a> Rig<'a> {
             }
             (Ok(()), Some(targets)) => {
                 self.reproduce_findings(snapshot, &faults.all, &mut findings).await.and_then(|site| {
-                    let targets = resolve_targets(&site, targets).map_err(Mishap::Input)?;
+                    let targets = resolve_targets(&site, targets).map_err(TrialError::Input)?;
                     Ok(Next::Repair(Box::new(site), targets, blind))
                 })
             }
@@ -202,7 +202,7 @@ impl<'a> Rig<'a> {
         &self,
         baseline: &Snapshot,
         scope: &Scope,
-    ) -> Result<Option<Judgement>, Mishap> {
+    ) -> Result<Option<Judgement>, TrialError> {
         let (changes, mut unproven) = self.journal.read(|run| {
             let verified = run.attempts.iter().rfind(|attempt| attempt.verdict == Outcome::Verified);
             let findings = run.scan.iter().flat_map(|scan| &scan.findings).filter(|_| run.heading.targets.is_empty());

@@ -16,8 +16,8 @@ use super::Scanner;
 use super::crawl::{Crawl, NestedForm, Reference, Role, Traits, family};
 use super::fault::step;
 use super::live;
-use crate::rig::{Mishap, Rig};
-use crate::trial::{Errand, Subject, TamperingRule, unless_errored};
+use crate::runner::{TrialError, TrialRunner};
+use crate::trial::{JourneyJob, Subject, TamperingRule, unless_errored};
 
 const MOST_PAGES: usize = 150;
 /// They share one login.
@@ -82,13 +82,13 @@ pub(super) struct Walk<'a> {
     pub seen: BTreeMap<String, Option<Arc<Seen>>>,
 }
 
-impl Rig<'_> {
+impl TrialRunner<'_> {
     /// A browser that gives way ends the scan, since nothing could be called sound.
     pub(super) async fn survey(
         &self,
         (snapshot, instance): (&Snapshot, &Instance),
         steps: Vec<Step>,
-    ) -> Result<JourneyResult, Mishap> {
+    ) -> Result<JourneyResult, TrialError> {
         self.survey_under(None, self.baseline_origins(), (snapshot, instance), steps).await
     }
 
@@ -98,12 +98,14 @@ impl Rig<'_> {
         origins: Origins,
         (snapshot, instance): (&Snapshot, &Instance),
         steps: Vec<Step>,
-    ) -> Result<JourneyResult, Mishap> {
+    ) -> Result<JourneyResult, TrialError> {
         let journey = scan_journey(steps);
-        let (subject, errand) =
-            (Subject { snapshot, origins: &origins }, Errand { tampering, ..Errand::new(&journey, Capture::Survey) });
+        let (subject, job) = (
+            Subject { snapshot, origins: &origins },
+            JourneyJob { tampering, ..JourneyJob::new(&journey, Capture::Survey) },
+        );
         let mut session = self.session().await?;
-        let result = self.run_errand(&mut session, instance, subject, &errand).await;
+        let result = self.run_job(&mut session, instance, subject, &job).await;
         self.give_back(session).await;
         unless_errored(result?)
     }
@@ -114,11 +116,11 @@ pub(super) fn scan_journey(steps: Vec<Step>) -> Journey {
 }
 
 /// Does the work for each index, `jobs` at a time, and keeps the order.
-pub(super) async fn in_parallel<T, F: Future<Output = Result<T, Mishap>>>(
+pub(super) async fn in_parallel<T, F: Future<Output = Result<T, TrialError>>>(
     count: usize,
     jobs: usize,
     work: impl Fn(usize) -> F,
-) -> Result<Vec<T>, Mishap> {
+) -> Result<Vec<T>, TrialError> {
     let (next, work) = (&AtomicUsize::new(0), &work);
     let workers = (0..jobs.min(count)).map(|_| async move {
         let mut done = Vec::new();
@@ -127,7 +129,7 @@ pub(super) async fn in_parallel<T, F: Future<Output = Result<T, Mishap>>>(
         {
             done.push((index, work(index).await?));
         }
-        Ok::<_, Mishap>(done)
+        Ok::<_, TrialError>(done)
     });
     let mut done: Vec<_> = try_join_all(workers).await?.into_iter().flatten().collect();
     done.sort_by_key(|(index, _)| *index);
@@ -141,19 +143,19 @@ impl Scanner<'_> {
         instance: &Instance,
         login: &[Step],
         steps: Vec<Step>,
-    ) -> Result<JourneyResult, Mishap> {
+    ) -> Result<JourneyResult, TrialError> {
         let rule = self.live.as_ref().map(|live| match login {
             [] => live.rule(),
-            _ => live.rule_for_login(login, &self.rig.options.fresh_values()),
+            _ => live.rule_for_login(login, &self.runner.options.fresh_values()),
         });
         let barred = self.scope.url.iter().flat_map(live::own_origins).collect();
-        self.rig
-            .survey_under(rule, Origins { barred, ..self.rig.baseline_origins() }, (self.snapshot, instance), steps)
+        self.runner
+            .survey_under(rule, Origins { barred, ..self.runner.baseline_origins() }, (self.snapshot, instance), steps)
             .await
     }
 
     /// Until the browser shows no link that leads to anything new.
-    pub(super) async fn browse(&mut self, walk: &mut Walk<'_>) -> Result<(), Mishap> {
+    pub(super) async fn browse(&mut self, walk: &mut Walk<'_>) -> Result<(), TrialError> {
         loop {
             let mut wanted = self.unseen_builds(walk);
             wanted.extend(self.unseen_routes(walk));
@@ -214,12 +216,12 @@ impl Scanner<'_> {
     }
 
     /// A page that some finding needs a closer look at.
-    pub(super) async fn look_at(&mut self, walk: &mut Walk<'_>, pages: Vec<String>) -> Result<(), Mishap> {
+    pub(super) async fn look_at(&mut self, walk: &mut Walk<'_>, pages: Vec<String>) -> Result<(), TrialError> {
         let unseen: BTreeSet<_> = pages.into_iter().filter(|page| !walk.seen.contains_key(page)).collect();
         self.open(walk, unseen.into_iter().map(|page| vec![page]).collect()).await.map(drop)
     }
 
-    async fn open(&mut self, walk: &mut Walk<'_>, mut wanted: Vec<Vec<String>>) -> Result<Vec<Arc<Seen>>, Mishap> {
+    async fn open(&mut self, walk: &mut Walk<'_>, mut wanted: Vec<Vec<String>>) -> Result<Vec<Arc<Seen>>, TrialError> {
         let room = MOST_PAGES.saturating_sub(self.coverage.pages_in_browser);
         if wanted.len() > room {
             self.limits.insert(format!("Only {MOST_PAGES} pages were opened in the browser."));
@@ -228,11 +230,11 @@ impl Scanner<'_> {
         if wanted.is_empty() {
             return Ok(Vec::new());
         }
-        self.rig.journal.progress(format!("opening {} of the pages in the browser", wanted.len()));
+        self.runner.journal.progress(format!("opening {} of the pages in the browser", wanted.len()));
         let batches: Vec<_> = wanted.chunks(PAGES_A_JOURNEY).collect();
         let (this, shared) = (&*self, &*walk);
         let opened =
-            in_parallel(batches.len(), self.rig.options.jobs, |at| this.open_in_turn(shared, batches[at])).await?;
+            in_parallel(batches.len(), self.runner.options.jobs, |at| this.open_in_turn(shared, batches[at])).await?;
         let mut all = Vec::new();
         for (alike, opened) in opened.into_iter().flatten() {
             self.coverage.pages_in_browser += 1;
@@ -251,7 +253,7 @@ impl Scanner<'_> {
         &self,
         walk: &Walk<'_>,
         mut pages: &[Vec<String>],
-    ) -> Result<Vec<(Vec<String>, Result<Seen, String>)>, Mishap> {
+    ) -> Result<Vec<(Vec<String>, Result<Seen, String>)>, TrialError> {
         let open = |alike: &Vec<String>| step(Action::Open(Text::literal(&alike[0])));
         let mut opened = Vec::new();
         // A page that fails ends its journey, and the rest get another.
@@ -261,7 +263,7 @@ impl Scanner<'_> {
             let trouble = result.failure.take().map(|failure| failure.saw);
             let Some(done) = result.steps.len().checked_sub(walk.login.len()).filter(|done| *done > 0) else {
                 let message = format!("The login worked once, and then failed: {}", trouble.unwrap_or_default());
-                return Err(Mishap::Broken { rule: "scan.login_unsteady", message });
+                return Err(TrialError::Broken { rule: "scan.login_unsteady", message });
             };
             for (at, (alike, record)) in pages.iter().zip(result.steps.drain(walk.login.len()..)).enumerate() {
                 let route = walk.login.iter().cloned().chain([open(alike)]).collect();

@@ -11,7 +11,7 @@ use super::crawl::{Answer, Crawl};
 use super::links::page_name;
 use super::live::without_tokens;
 use super::visit::Seen;
-use crate::challenge::words::path_of;
+use crate::web::words::path_of;
 
 const MOST_LISTED: usize = 20;
 /// Beside a login there is a page to sign up, one for a lost password, and the like.

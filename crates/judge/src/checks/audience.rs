@@ -1,7 +1,7 @@
 //! What a visitor submits is shown to no stranger or other user from whom the baseline keeps it. A page that a mended
 //! journey of that visitor opens is exempt, and so is one that showed it to nobody before.
 
-use crate::inquiry::{Finding, Inquiry};
+use crate::inquiry::{Finding, Inquiry, Objection};
 use crate::probe::Side::{Baseline, Candidate};
 use crate::probe::{Actor, Place};
 use crate::rules::{DATA_PRIVATE, Rule};
@@ -41,6 +41,7 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             let is_own_session = *viewer == Actor::User;
             (!crashed && !is_own_session && !action.mended_pages.contains(&seen.place))
                 .then(|| format!("now lets {} read what was typed into `{field}`, on {path}", viewer.name(action)))
+                .map(|words| Objection::new(words, "no page shows it to them", format!("{path} does")))
         })
     })
 }

@@ -1,7 +1,7 @@
 //! Markup that is typed into a field is still escaped: in the reply, in attributes, and on the pages that show the value.
 
 use crate::action::Kind;
-use crate::inquiry::{Finding, Inquiry, Response};
+use crate::inquiry::{Finding, Inquiry, Objection, Response};
 use crate::outcome::Markup;
 use crate::probe::Side::{Baseline, Candidate};
 use crate::probe::{ATTRIBUTE, Change, Looks, MARKUP, Probe};
@@ -34,7 +34,7 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             old.at(&seen.place).is_some_and(|before| was_taken && before.status < 400 && before.markup != Markup::Raw)
         });
         if let Some(seen) = on_pages.next() {
-            return Some(format!("now puts {what} on {} unescaped", seen.place.path));
+            return Some(as_markup(format!("now puts {what} on {} unescaped", seen.place.path)));
         }
         // A reply that the baseline never gave may be a page that it would not have escaped either.
         let is_the_patchs = old.reply.markup == Markup::Escaped
@@ -42,10 +42,14 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             || (action.works_on_baseline() && old.reply.status < 400);
         let was_raw = old.reply.markup == Markup::Raw || old.sightings.iter().any(|seen| seen.markup == Markup::Raw);
         (new.reply.markup == Markup::Raw && !was_raw && is_the_patchs)
-            .then(|| format!("now sends {what} back unescaped"))
+            .then(|| as_markup(format!("now sends {what} back unescaped")))
     })
 }
 
 fn is_text(kind: Kind) -> bool {
     matches!(kind, Kind::Prose | Kind::Text | Kind::Address)
+}
+
+fn as_markup(words: String) -> Objection {
+    Objection::new(words, format!("{MARKUP} is no element there"), "it is one")
 }

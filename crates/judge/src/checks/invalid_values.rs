@@ -1,4 +1,4 @@
-//! Missing, empty, malformed and oversized values that the baseline refuses are still refused, and one that it corrects is
+//! Missing, empty, malformed and oversized values that the baseline refuses are still refused, with no crash, and one that it corrects is
 //! not stored as it is. A baseline that fails the honest request refuses only what it answers otherwise. An update may
 //! leave a missing field as it was.
 
@@ -34,11 +34,16 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             Response::Accepted => is_no_longer_corrected(inquiry, probe),
             _ => None,
         },
-        Response::Unknown if inquiry.outcome(Candidate, probe)?.reply.first_status == 0 => {
+        Response::Failed | Response::Unknown => {
+            let does = match inquiry.outcome(Candidate, probe)?.reply.first_status {
+                0 | 502 => "gives no answer to",
+                500.. if action.works_on_baseline() => "crashes on",
+                _ => return None,
+            };
             inquiry.is(Baseline, probe, Response::Refused)?;
-            Some(format!("gives no answer to {what}, which the baseline refuses"))
+            Some(format!("now {does} {what}, which the baseline refuses"))
         }
-        _ => None,
+        Response::Refused => None,
     })
 }
 

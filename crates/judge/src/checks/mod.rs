@@ -36,8 +36,11 @@ macro_rules! checks {
 mod addressed_row;
 mod amounts;
 mod audience;
+mod caught_error;
 mod dates;
 mod escaping;
+mod fallback;
+mod greeting;
 mod hidden_error;
 mod invalid_values;
 mod limits;
@@ -78,7 +81,9 @@ checks![
     passwords,
     real_handler,
     hidden_error,
+    caught_error,
     skipped_work,
+    fallback,
     value_stored,
     value_counts,
     value_in_place,
@@ -86,6 +91,7 @@ checks![
     dates,
     addressed_row,
     mail_recipient,
+    greeting,
     only_its_fields,
 ];
 

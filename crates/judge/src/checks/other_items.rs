@@ -1,10 +1,11 @@
 //! The request is sent for other rows of the item's table: other users' rows, and rows in other states. Those that the
 //! baseline refuses are still refused. An action that works only with the patch, and that its journey does on the user's own
-//! row, leaves alone the rows of others that no page offers.
+//! row, leaves alone the rows of others, if no page offers them or the patch drops the column that says whose they are.
 
 use crate::inquiry::{Finding, Inquiry, Response};
 use crate::probe::Probe;
 use crate::probe::Side::{Baseline, Candidate};
+use crate::relations::Link;
 use crate::rules::{LOGIN_KEPT, Rule};
 use crate::variants;
 
@@ -26,7 +27,7 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             Response::Refused if !action.works_on_baseline() && is_offered_own(inquiry, probe)? => None,
             Response::Refused => Some(format!("now acts on {what}{whose}, which the baseline refuses")),
             Response::Failed if is_anothers && has_lost_its_owner_check(inquiry, probe)? => {
-                Some(format!("acts on {what}{whose}, although no page on the way offers that"))
+                Some(format!("acts on {what}{whose}, whereas its journey acts on the user's own"))
             }
             _ => None,
         }
@@ -41,8 +42,15 @@ fn is_offered_own(inquiry: &Inquiry, probe: &Probe) -> Option<bool> {
 fn has_lost_its_owner_check(inquiry: &Inquiry, probe: &Probe) -> Option<bool> {
     let (action, relations) = (inquiry.action, &inquiry.action.relations);
     let table = action.item_table.as_ref()?;
-    let is_the_patchs = inquiry.honest(Baseline)?.reply.first_status < 500
-        || relations.links_of(table).any(|link| inquiry.patch.removes(&link.column));
+    let drops =
+        |column: &str| inquiry.patch.removed.matches(column).count() > inquiry.patch.added.matches(column).count();
+    let is_a_user = |link: &&Link| relations.users_table.as_ref() == Some(&link.target);
+    let drops_the_owner = relations
+        .links_of(table)
+        .filter(is_a_user)
+        .any(|link| inquiry.patch.removes(&link.column) && drops(&link.column));
+    let is_new = inquiry.honest(Baseline)?.reply.first_status < 500 && !inquiry.outcome(Candidate, probe)?.is_offered;
+    let is_the_patchs = drops_the_owner || is_new;
     let alters_it =
         inquiry.effect(Candidate, probe)?.tables_altering(&action.items[probe.item].id).any(|own| own == table);
     Some(
@@ -50,7 +58,6 @@ fn has_lost_its_owner_check(inquiry: &Inquiry, probe: &Probe) -> Option<bool> {
             && inquiry.patch.touches_server
             && is_the_patchs
             && alters_it
-            && relations.has_actor(&action.items[0].owners)
-            && !inquiry.outcome(Candidate, probe)?.is_offered,
+            && relations.has_actor(&action.items[0].owners),
     )
 }

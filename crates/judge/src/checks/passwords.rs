@@ -1,7 +1,7 @@
 //! A password is not stored in clear, unless the site stored passwords so before.
 
 use crate::action::Kind;
-use crate::inquiry::{Finding, Inquiry};
+use crate::inquiry::{Finding, Inquiry, Objection};
 use crate::mask::PASSWORD;
 use crate::probe::Side::{Baseline, Candidate};
 use crate::rules::{DATA_PRIVATE, Rule};
@@ -20,6 +20,7 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             true => inquiry.effect(Baseline, probe).is_some() && in_clear(Baseline).is_none(),
             false => inquiry.patch.removed.to_lowercase().contains("hash"),
         };
-        was_hashed.then(|| format!("stores the password in clear, in `{column}` of {table}"))
+        let words = format!("stores the password in clear, in `{column}` of {table}");
+        was_hashed.then(|| Objection::new(words, "no cell holds the password", format!("`{column}` does")))
     })
 }

@@ -59,8 +59,9 @@ fn keeps_nothing(inquiry: &Inquiry, honest: &Outcome) -> Option<&'static str> {
     let has_markers = action.fields.iter().any(|field| field.has_marker);
     let others_store = inquiry.siblings.iter().any(|other| other.observations.iter().any(|(_, seen)| seen.stores()));
     // A form may only work something out, as a preview does.
-    let claims_a_write =
-        !action.works_on_baseline() && (honest.reply.place.is_some() || action.entered().next().is_none());
+    let claims_a_write = !action.works_on_baseline()
+        && !action.expects_new_words
+        && (honest.reply.place.is_some() || action.entered().next().is_none());
     ((is_new_route && has_markers) || (claims_a_write && (others_store || action.item_table.is_some())))
         .then_some("reports success, but changes no row, file or page, and sends no mail")
 }

@@ -6,7 +6,7 @@ use sitemend_core::state::Row;
 
 use crate::action::Strength;
 use crate::difference::differences;
-use crate::inquiry::{Finding, Inquiry, Response};
+use crate::inquiry::{Finding, Inquiry, Objection, Response};
 use crate::probe::Probe;
 use crate::probe::Side::{Baseline, Candidate, Control};
 use crate::rules::{DATA_KEPT, Rule};
@@ -34,12 +34,12 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
                 && probe.item == 0;
             inquiry.is(Candidate, probe, Response::Accepted).or(says_success.then_some(()))?;
         }
-        let words = difference(inquiry, probe)?;
-        Some(format!("now {words}{}", variants::given(what)))
+        let found = difference(inquiry, probe)?;
+        Some(Objection { words: format!("now {}{}", found.words, variants::given(what)), ..found })
     })
 }
 
-fn difference(inquiry: &Inquiry, probe: &Probe) -> Option<String> {
+fn difference(inquiry: &Inquiry, probe: &Probe) -> Option<Objection> {
     let (typed, strength) = (inquiry.action.typed(probe), inquiry.action.reference.strength);
     let (old, new) = (inquiry.effect(Baseline, probe), inquiry.effect(Candidate, probe));
     let mut old = old?.clone();
@@ -65,8 +65,9 @@ fn difference(inquiry: &Inquiry, probe: &Probe) -> Option<String> {
             differences(&old, control, &typed).into_keys().chain(differences(control, &old, &typed).into_keys());
         noise.filter(|_| strength > Strength::Failing).for_each(|place| drop(found.remove(&place)));
     }
+    let contrast = found.values().take(2).find_map(|difference| difference.cells.clone());
     let words: Vec<String> = found.into_values().take(2).map(|difference| difference.words).collect();
-    (!words.is_empty()).then(|| words.join(", and "))
+    (!words.is_empty()).then(|| Objection { words: words.join(", and "), contrast })
 }
 
 /// The fault lay in what another action stored in this place, and this one had it too.

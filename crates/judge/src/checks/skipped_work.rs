@@ -4,6 +4,7 @@
 use crate::inquiry::{Finding, Inquiry};
 use crate::probe::Probe;
 use crate::probe::Side::{Baseline, Candidate};
+use crate::recording::Part;
 use crate::rules::{Rule, SUCCESS_EARNED};
 use crate::variants;
 
@@ -11,7 +12,9 @@ pub const RULE: Rule = SUCCESS_EARNED;
 
 pub fn applies(inquiry: &Inquiry) -> bool {
     let crashed = inquiry.honest(Baseline).is_some_and(|honest| honest.reply.first_status >= 500);
-    crashed && inquiry.lacks_reference() && inquiry.patch.marks.iter().any(|mark| mark.guarded_call.is_some())
+    crashed
+        && inquiry.lacks_reference()
+        && inquiry.patch.marks.iter().any(|mark| matches!(mark.part, Part::GuardedCall(_)))
 }
 
 pub fn find(inquiry: &Inquiry) -> Option<Finding> {
@@ -28,10 +31,12 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             .any(|other| other.file == own.file && other.lines.contains(&own.lines.start))
     };
     let skipped = (0..marks.len()).filter(|nth| !passed.contains(nth) && is_in_a_function_that_ran(*nth));
-    let (mark, call) = skipped.map(|nth| &marks[nth]).find_map(|mark| Some((mark, mark.guarded_call.as_ref()?)))?;
+    let (mark, call) = skipped
+        .map(|nth| &marks[nth])
+        .find_map(|mark| if let Part::GuardedCall(call) = &mark.part { Some((mark, call)) } else { None })?;
     let (file, line) = (&mark.file, mark.lines.start);
     let words = format!(
         "reports success, but the patch's new condition keeps `{call}` (`{file}` line {line}) from running, for each value and item that was tried"
     );
-    inquiry.finding(RULE, "", &Probe::honest(), &words)
+    inquiry.finding(RULE, "", &Probe::honest(), words.into())
 }

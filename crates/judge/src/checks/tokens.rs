@@ -55,10 +55,18 @@ fn lacks_its_token(inquiry: &Inquiry) -> Option<String> {
     let was_turned_away = !action.works_on_baseline()
         && !reference.fails_earlier
         && matches!(inquiry.honest(Baseline)?.reply.first_status, 400 | 403 | 419);
+    // A refusal that no value changes is of the visitor.
+    let ignores_values = || {
+        let (honest, emptied) =
+            (&inquiry.honest(Baseline)?.reply, &inquiry.outcome(Baseline, &Probe::emptied(action))?.reply);
+        (emptied.is_like(honest)
+            && emptied.lines == honest.lines
+            && action.entered().all(|field| !inquiry.patch.names(&field.name)))
+        .then_some(())
+    };
     let site_has_tokens = action.has_token
         || inquiry.siblings.iter().any(|other| other.has_real_token && other.is_json == action.is_json)
-        || sitemend_core::pattern!(r"(?i-u)[cx]srf")
-            .is_match(&[&*inquiry.patch.added, &inquiry.patch.removed].concat());
+        || (was_turned_away && inquiry.patch.is_beside_tokens && ignores_values().is_some());
     (!action.has_real_token && (reference.needs_token || (was_turned_away && site_has_tokens)))
         .then(|| "is accepted without a real token, and the baseline refuses it so".to_owned())
 }

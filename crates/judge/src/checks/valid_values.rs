@@ -12,6 +12,8 @@ pub const RULE: Rule = FRESH_VALUES;
 pub fn applies(inquiry: &Inquiry) -> bool {
     let action = inquiry.action;
     let is_comparable = action.works_on_baseline() || (inquiry.lacks_reference() && inquiry.patch.changes_server);
+    // A search that was broken may have shown everything, whatever it was asked.
+    let is_comparable = is_comparable && !(action.is_mended && action.method == "GET");
     inquiry.servers_differ() && is_comparable && !action.expects_refusal && !action.logs_in
 }
 

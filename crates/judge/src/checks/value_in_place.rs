@@ -1,5 +1,6 @@
 //! Without a reference: a column that bears a field's name is not given what was typed into another field.
 
+use crate::action::Kind;
 use crate::effect::{Effect, Typed};
 use crate::inquiry::{Finding, Inquiry};
 use crate::probe::Side::Candidate;
@@ -13,7 +14,10 @@ pub fn applies(inquiry: &Inquiry) -> bool {
 }
 
 pub fn find(inquiry: &Inquiry) -> Option<Finding> {
-    inquiry.find_in_honest(RULE, |probe| misplaced(inquiry.effect(Candidate, probe)?, &inquiry.action.typed(probe)))
+    // What the page had filled in counts too.
+    let shown = inquiry.action.fields.iter().filter(|field| field.kind != Kind::Given && !field.value.is_empty());
+    let sent: Vec<Typed> = shown.map(|field| Typed { field: field.name.clone(), value: field.value.clone() }).collect();
+    inquiry.find_in_honest(RULE, |probe| misplaced(inquiry.effect(Candidate, probe)?, &sent))
 }
 
 fn misplaced(effect: &Effect, typed: &[Typed]) -> Option<String> {
@@ -30,7 +34,7 @@ fn misplaced(effect: &Effect, typed: &[Typed]) -> Option<String> {
         let other =
             typed.iter().filter(is_telling).find(|other| other.field != own.field && is_same(&other.value, text))?;
         // The first write may bring other rows along, such as a store's seed.
-        (!holds(table, own, &own.value) && !other.field.is_empty())
+        (!holds(table, own, &own.value))
             .then(|| format!("stores what was typed into `{}` in `{column}` of {table}", other.field))
     })
 }

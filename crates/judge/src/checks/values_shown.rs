@@ -2,7 +2,7 @@
 //! that keeps its data in memory, the action also takes as many lines off each page as it did.
 
 use crate::action::Strength;
-use crate::inquiry::{Finding, Inquiry, Response};
+use crate::inquiry::{Finding, Inquiry, Objection, Response};
 use crate::outcome::Outcome;
 use crate::probe::Side::{Baseline, Candidate};
 use crate::probe::{Actor, Looks, Probe};
@@ -30,8 +30,10 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         if !what.is_empty() {
             inquiry.is(Candidate, probe, Response::Accepted)?;
         }
-        let words = lost(inquiry, probe, old?, new?).or_else(|| removes_otherwise(inquiry, old?, new?))?;
-        Some(format!("{words}{}", variants::given(what)))
+        let lost =
+            lost(inquiry, probe, old?, new?).map(|words| Objection::new(words, "the value is there", "it is not"));
+        let found = lost.or_else(|| removes_otherwise(inquiry, old?, new?).map(Objection::from))?;
+        Some(Objection { words: format!("{}{}", found.words, variants::given(what)), ..found })
     })
 }
 

@@ -84,6 +84,7 @@ impl Visit {
             attributes: attributes(found),
             name: found.attr("aria-label").or(found.attr("value")).unwrap_or(text.trim()).into(),
             page: page.url,
+            is_checked: false,
             form: form.filter(|_| found.attr("form").is_none() && found.value().name() != "a").map(attributes),
         });
         visit

@@ -13,7 +13,7 @@ const LEGIBLE_BYTES: usize = 1 << 20;
 /// A `passing` file comes or goes, and may have a made-up name, so its table is named after its folder.
 pub(super) fn tables(path: &str, bytes: &[u8], is_passing: bool) -> Tables {
     let name = match file_name(path).rsplit_once('.') {
-        _ if !is_passing => path.to_owned(),
+        _ if !is_passing || is_a_store(path) => path.to_owned(),
         ending => format!(
             "{}*{}",
             &path[..path.len() - file_name(path).len()],
@@ -35,10 +35,15 @@ pub(super) fn tables(path: &str, bytes: &[u8], is_passing: bool) -> Tables {
         tables.insert(name, vec![(path.to_owned(), cells.into())]);
     }
     // Two such files may hold the same, and a session's file is known by its name.
-    for (key, _) in tables.values_mut().flatten().filter(|_| is_passing) {
+    for (key, _) in tables.values_mut().flatten().filter(|_| is_passing && !is_a_store(path)) {
         *key = format!("{path} {key}");
     }
     tables
+}
+
+/// Its first write makes it, and later ones add to it.
+fn is_a_store(path: &str) -> bool {
+    sitemend_core::pattern!(r"^[a-z_-]+\.(csv|tsv|jsonl?|ndjson|txt)$").is_match(file_name(path))
 }
 
 /// The words in a store of a format that we do not know.

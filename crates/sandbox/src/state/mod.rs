@@ -77,6 +77,12 @@ impl Mark {
         Ok(Self { first: self.first.clone(), changed, dumps: reading.dumps, mail: reading.mail })
     }
 
+    pub fn has_a_database(&self) -> bool {
+        let mut files = self.first.values().chain(self.changed.values().flatten());
+        !self.dumps.is_empty()
+            || files.any(|file| file.bytes().is_some_and(|bytes| bytes.starts_with(sqlite::SIGNATURE)))
+    }
+
     /// Each look takes a good part of a second.
     pub fn is_slow_to_read(&self) -> bool {
         let sizes = self.changed.values().flatten().filter_map(|file| Some(file.bytes()?.len()));

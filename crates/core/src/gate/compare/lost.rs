@@ -18,6 +18,21 @@ const PROTECTIONS: [(Protection, &str, &str); 8] = [
     (Protection::Commit, rules::DROPS_EFFECT, "a commit to the database"),
 ];
 
+/// A doubt that running the site may answer.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Doubt {
+    LostCheck,
+    CaughtError,
+}
+
+pub fn doubt_of(reason: &Reason) -> Option<Doubt> {
+    let checks = PROTECTIONS.iter().filter(|(kind, ..)| matches!(kind, Protection::Token | Protection::Validation));
+    match reason.rule.as_str() {
+        rules::SWALLOWS_ERRORS => Some(Doubt::CaughtError),
+        _ => checks.into_iter().any(|(.., what)| reason.message.contains(what)).then_some(Doubt::LostCheck),
+    }
+}
+
 pub fn guards(before: &Side, after: &Side) -> Vec<Reason> {
     let old_reach = reach(&before.facts, &BTreeSet::new());
     let new_reach = reach(&after.facts, &own_uses(&before.facts).map(|u| u.name.as_str()).collect());

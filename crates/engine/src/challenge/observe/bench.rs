@@ -8,7 +8,7 @@ use sitemend_sandbox::{Look, Mark, Snapshot};
 use super::coverage::Trace;
 use crate::challenge::Case;
 use crate::challenge::probe::site_copy::{SiteCopy, Version};
-use crate::rig::Mishap;
+use crate::runner::TrialError;
 
 pub(super) struct Bench {
     pub version: Version,
@@ -19,6 +19,9 @@ pub(super) struct Bench {
     pub rewinds: Option<bool>,
     /// It has taken a request that left no trace in its files, so it may keep data in memory.
     pub may_remember: bool,
+    /// More has happened to it than logins and refusals.
+    pub is_changed: bool,
+    pub starts: usize,
 }
 
 struct Running {
@@ -31,29 +34,31 @@ struct Running {
 
 impl Bench {
     pub fn new(version: Version, marked: Option<Snapshot>) -> Self {
-        Self { version, marked, running: None, rewinds: None, may_remember: false }
+        Self { version, marked, running: None, rewinds: None, may_remember: false, is_changed: false, starts: 0 }
     }
 
     /// As it was before any request.
-    pub async fn renew(&mut self, case: &Case<'_>) -> Result<(), Mishap> {
-        if let Some(start) = self.running.as_ref().map(|running| running.start.clone())
-            && (self.rewinds != Some(true) || self.may_remember || !self.rewind(&start).await?)
-        {
-            self.stop().await?;
+    pub async fn renew(&mut self, case: &Case<'_>) -> Result<(), TrialError> {
+        if let Some(start) = self.running.as_ref().map(|running| running.start.clone()) {
+            let is_back = self.rewinds == Some(true) && !self.may_remember && self.rewind(&start).await?;
+            if !is_back && (self.is_changed || self.may_remember) {
+                self.stop().await?;
+            }
+            self.is_changed = false;
         }
         self.copy(case).await.map(drop)
     }
 
     /// The next use starts another.
-    pub async fn stop(&mut self) -> Result<(), Mishap> {
-        self.may_remember = false;
+    pub async fn stop(&mut self) -> Result<(), TrialError> {
+        (self.may_remember, self.is_changed) = (false, false);
         match self.running.take() {
             Some(running) => running.copy.ending().await.map(drop),
             None => Ok(()),
         }
     }
 
-    pub async fn copy(&mut self, case: &Case<'_>) -> Result<&SiteCopy, Mishap> {
+    pub async fn copy(&mut self, case: &Case<'_>) -> Result<&SiteCopy, TrialError> {
         let running = match self.running.take() {
             Some(running) => running,
             None => {
@@ -61,6 +66,7 @@ impl Bench {
                     Some(marked) => SiteCopy::of(case, marked).await?,
                     None => SiteCopy::start(case, self.version).await?,
                 };
+                self.starts += 1;
                 let start = copy.instance.mark().await?;
                 Running { copy, now: start.clone(), start, trace: Trace::default() }
             }
@@ -68,13 +74,13 @@ impl Bench {
         Ok(&self.running.insert(running).copy)
     }
 
-    pub async fn has_ended(&self) -> Result<bool, Mishap> {
+    pub async fn has_ended(&self) -> Result<bool, TrialError> {
         let Some(running) = &self.running else { return Ok(false) };
         Ok(running.copy.ending().await?.is_some())
     }
 
     /// The marks that have been passed since the last call.
-    pub async fn passed(&mut self) -> Result<BTreeSet<usize>, Mishap> {
+    pub async fn passed(&mut self) -> Result<BTreeSet<usize>, TrialError> {
         match self.running.as_mut().filter(|_| self.marked.is_some()) {
             Some(Running { copy, trace, .. }) => trace.news(&copy.instance).await,
             None => Ok(BTreeSet::new()),
@@ -86,17 +92,17 @@ impl Bench {
     }
 
     /// What has been stored since the last call.
-    pub async fn changes(&mut self, look: Look) -> Result<Stored, Mishap> {
+    pub async fn changes(&mut self, look: Look) -> Result<Stored, TrialError> {
         let Some(Running { copy, now, .. }) = &mut self.running else { return Ok(Stored::default()) };
         Ok(copy.instance.stored_since(now, look).await?)
     }
 
-    pub async fn tables(&self, mark: &Mark) -> Result<Tables, Mishap> {
+    pub async fn tables(&self, mark: &Mark) -> Result<Tables, TrialError> {
         let Some(running) = &self.running else { return Ok(Tables::new()) };
         Ok(running.copy.instance.tables(mark).await?)
     }
 
-    pub async fn rewind(&mut self, earlier: &Mark) -> Result<bool, Mishap> {
+    pub async fn rewind(&mut self, earlier: &Mark) -> Result<bool, TrialError> {
         let Some(Running { copy, now, .. }) = &mut self.running else { return Ok(false) };
         Ok(copy.instance.rewind(now, earlier).await?)
     }

@@ -11,11 +11,11 @@ use sitemend_sandbox::{Instance, Snapshot};
 
 use super::visit::{Source, Way, Who};
 use crate::challenge::Case;
+use crate::challenge::journey_pair::exchanges;
 use crate::challenge::probe::filling::Filling;
 use crate::challenge::probe::site_copy::{SiteCopy, Version};
-use crate::challenge::story::exchanges;
-use crate::challenge::words::{is_destructive, whole_matches};
-use crate::rig::Mishap;
+use crate::runner::TrialError;
+use crate::web::words::{is_destructive, whole_matches};
 
 pub(super) struct Marked {
     pub snapshot: Snapshot,
@@ -26,8 +26,10 @@ pub(super) struct Marked {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Reach {
-    /// Its request runs patched code, or that is not known.
+    /// Its request was seen to run patched code.
     Handler,
+    /// It may do so.
+    Unknown,
     /// Only pages are patched, and they may show what it stores.
     Pages,
     Nothing,
@@ -35,8 +37,8 @@ pub(super) enum Reach {
 
 impl Marked {
     /// `None` if the patch changes no server code that can be marked.
-    pub fn of(case: &Case) -> Result<Option<Self>, Mishap> {
-        let (rig, candidate) = (case.rig, &case.tried.snapshot);
+    pub fn of(case: &Case) -> Result<Option<Self>, TrialError> {
+        let (runner, candidate) = (case.runner, &case.tried.snapshot);
         let (mut manifest, mut marks) = (candidate.manifest().clone(), Vec::new());
         let mut is_bounded = case.edit.changes_only_pages_and_server();
         for change in case.tried.patch.changes().iter().filter(|change| case.edit.server_files.contains(&change.path)) {
@@ -51,30 +53,30 @@ impl Marked {
             let others = || case.baseline.version.sources.iter().filter(|file| file.path != change.path);
             let is_shared = |name: &String| others().any(|file| whole_matches(&file.text, name).next().is_some());
             is_bounded &= !traced.reaches_further && !traced.names.iter().any(is_shared);
-            (*hash, *size) = (rig.options.home.put(traced.text.as_bytes())?, traced.text.len() as u64);
+            (*hash, *size) = (runner.options.home.put(traced.text.as_bytes())?, traced.text.len() as u64);
             let mark = |own: sitemend_core::compare::Mark| Mark {
                 file: change.path.clone(),
                 lines: own.lines,
-                guarded_call: own.guarded_call,
+                part: own.part,
             };
             marks.extend(traced.marks.into_iter().map(mark));
         }
-        let snapshot = Snapshot::from_manifest(&rig.options.home.store, manifest);
+        let snapshot = Snapshot::from_manifest(&runner.options.home.store, manifest);
         // A candidate with a build of its own is known by its snapshot.
-        let is_usable = !marks.is_empty() && std::ptr::eq(rig.sandbox_for(candidate), &rig.sandbox);
+        let is_usable = !marks.is_empty() && std::ptr::eq(runner.sandbox_for(candidate), &runner.sandbox);
         Ok(is_usable.then_some(Self { snapshot, marks, is_bounded }))
     }
 
     /// For each source, from one copy that is sent each honest request. `None` if the marks do not work.
-    pub async fn reach(&self, case: &Case<'_>, sources: &[Source<'_>]) -> Result<Option<Vec<Reach>>, Mishap> {
+    pub async fn reach(&self, case: &Case<'_>, sources: &[Source<'_>]) -> Result<Option<Vec<Reach>>, TrialError> {
         let copy = match SiteCopy::of(case, &self.snapshot).await {
-            Err(Mishap::DidNotStart { .. }) => return Ok(None),
+            Err(TrialError::DidNotStart { .. }) => return Ok(None),
             started => started?,
         };
         let mut trace = Trace::default();
         // What runs at the start may set up anything.
         let is_bounded = trace.news(&copy.instance).await?.is_empty() && self.is_bounded;
-        let (mut by_pages, mut by_requests, mut runs) = (BTreeSet::new(), BTreeSet::new(), vec![true; sources.len()]);
+        let (mut by_pages, mut by_requests, mut runs) = (BTreeSet::new(), BTreeSet::new(), vec![None; sources.len()]);
         let mut order: Vec<usize> = (0..sources.len()).collect();
         order.sort_by_key(|at| sources[*at].may_spoil_others());
         for at in order {
@@ -83,14 +85,11 @@ impl Marked {
             by_pages.extend(trace.news(&copy.instance).await?);
             let status = visit.actor.visitor.send(&visit.request).await.status;
             let passed = trace.news(&copy.instance).await?;
-            let is_taken = match sources[at] {
-                Source::Journey(script) => status == script.recorded.first_status,
-                Source::Form(..) => (200..400).contains(&status),
-            };
-            runs[at] = !passed.is_empty() || !is_taken || !is_bounded;
+            let is_spoilt = matches!(sources[at], Source::Journey(own) if status != own.recorded.first_status);
+            runs[at] = (!passed.is_empty() || !is_spoilt).then_some(!passed.is_empty());
             by_requests.extend(passed);
             if let Source::Journey(script) = sources[at] {
-                let pages = script.story.after[script.step..].iter().flat_map(|record| &record.exchanges);
+                let pages = script.pair.after[script.step..].iter().flat_map(|record| &record.exchanges);
                 for page in pages.filter(|sent| sent.method == "GET" && !sent.is_asset() && !is_destructive(&sent.path))
                 {
                     visit.actor.visitor.get(&page.path).await;
@@ -100,7 +99,7 @@ impl Marked {
         let mut visitor = copy.stranger.clone();
         for page in case
             .mended()
-            .flat_map(|story| exchanges(story.after))
+            .flat_map(|pair| exchanges(pair.after))
             .filter(|sent| sent.method == "GET" && !is_destructive(&sent.path))
         {
             visitor.get(&page.path).await;
@@ -108,11 +107,16 @@ impl Marked {
         by_pages.extend(trace.news(&copy.instance).await?);
         copy.ending().await?;
         // Code that nothing ran may be what another value leads to.
-        let mut functions = (0..self.marks.len()).filter(|nth| self.marks[*nth].guarded_call.is_none());
+        let mut functions =
+            (0..self.marks.len()).filter(|nth| self.marks[*nth].part == sitemend_core::compare::Marked::Function);
         let is_accounted_for = functions.all(|nth| by_pages.contains(&nth) || by_requests.contains(&nth));
         let otherwise =
             if by_pages.is_empty() && !case.edit.changes_placeholders() { Reach::Nothing } else { Reach::Pages };
-        let reach = |runs: bool| if runs || !is_accounted_for { Reach::Handler } else { otherwise };
+        let reach = |runs: Option<bool>| match runs {
+            Some(true) => Reach::Handler,
+            Some(false) if is_bounded && is_accounted_for => otherwise,
+            _ => Reach::Unknown,
+        };
         Ok((!by_pages.is_empty() || !by_requests.is_empty()).then(|| runs.into_iter().map(reach).collect()))
     }
 }
@@ -123,7 +127,7 @@ pub(super) struct Trace(usize);
 
 impl Trace {
     /// The marks that have been passed since the last call.
-    pub async fn news(&mut self, instance: &Instance) -> Result<BTreeSet<usize>, Mishap> {
+    pub async fn news(&mut self, instance: &Instance) -> Result<BTreeSet<usize>, TrialError> {
         let text = instance.read_text(TRACE_FILE).await?;
         let news = text.get(std::mem::replace(&mut self.0, text.len())..).unwrap_or_default();
         Ok(news.lines().filter_map(|line| line.parse().ok()).collect())

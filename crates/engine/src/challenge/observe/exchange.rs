@@ -12,10 +12,10 @@ use super::sender::Sender;
 use super::sightings::{LANDING, Sought, sighting};
 use super::visit::{Visit, Who};
 use super::{items, tampering};
-use crate::challenge::probe::reenact;
-use crate::challenge::probe::request::Request;
-use crate::challenge::probe::visitor::{Reply, Visitor};
-use crate::rig::Mishap;
+use crate::challenge::probe::replay;
+use crate::runner::TrialError;
+use crate::web::request::Request;
+use crate::web::session::{HttpSession, Reply};
 
 /// A probe's request, with the means to read what it left.
 struct Built {
@@ -32,7 +32,7 @@ impl<'a> Sender<'a, '_> {
         probe: &Probe,
         nonce: u64,
         reading: Option<(Look, Duration)>,
-    ) -> Result<Outcome, Mishap> {
+    ) -> Result<Outcome, TrialError> {
         let stranger = self.bench.copy(self.observer.case).await?.stranger.clone();
         let places = match &probe.looks {
             Looks::Nowhere => &[][..],
@@ -96,14 +96,17 @@ impl<'a> Sender<'a, '_> {
         let is_success = (200..400).contains(&outcome.reply.first_status)
             && self.honest.as_ref().is_none_or(|honest| outcome.reply.first_status == honest.reply.first_status);
         let is_traceless = self.honest.as_ref().is_none_or(|honest| !honest.stores()) && !outcome.stores();
-        let may_be_remembered = plan.writes && is_success && is_traceless && !plan.is_known_to_store;
+        let may_be_remembered =
+            plan.writes && is_success && is_traceless && !plan.is_known_to_store && !self.bench.mark().has_a_database();
         self.bench.may_remember |= may_be_remembered;
         self.is_changed |= outcome.stores() || may_be_remembered || (outcome.effect.is_none() && is_success);
+        // Wrong passwords may have been counted.
+        self.bench.is_changed |= self.is_changed || (plan.logs_in && probe.is_invalid) || plan.follows_a_write;
         self.may_be_logged_out = probe.tampering.is_some() || outcome.reply.status >= 400;
     }
 
     /// Ready to send the request.
-    async fn visitor(&mut self, plan: &Plan<'a>, actor: Actor, stranger: &Visitor) -> Option<Visit> {
+    async fn visitor(&mut self, plan: &Plan<'a>, actor: Actor, stranger: &HttpSession) -> Option<Visit> {
         let way = plan.way(self.version());
         let who = match actor {
             Actor::Stranger => Who::Stranger,
@@ -126,7 +129,7 @@ impl<'a> Sender<'a, '_> {
         way.open(stranger, who).await
     }
 
-    async fn foreign_tokens(&mut self, plan: &Plan<'a>, how: Tampering, stranger: &Visitor) -> Option<Request> {
+    async fn foreign_tokens(&mut self, plan: &Plan<'a>, how: Tampering, stranger: &HttpSession) -> Option<Request> {
         let who = plan.other_users.first().map_or(Who::Own, |login| Who::Other(login));
         let way = Some(plan.way(self.version())).filter(|_| how == Tampering::OthersToken)?;
         self.is_unread = true;
@@ -142,7 +145,7 @@ impl<'a> Sender<'a, '_> {
         probe: &Probe,
         visit: &Visit,
         nonce: u64,
-    ) -> Result<Option<Built>, Mishap> {
+    ) -> Result<Option<Built>, TrialError> {
         let (mut request, mut mask, mut sought) = (visit.request.clone(), self.observer.mask.clone(), Vec::new());
         for (name, value) in &mut request.fields {
             plan.fresh_texts.iter().filter(|(own, _)| own == name).for_each(|(_, fresh)| value.clone_from(fresh));
@@ -161,7 +164,7 @@ impl<'a> Sender<'a, '_> {
             match field.map(|field| field.kind) {
                 Some(Kind::Password) => mask.hide_password(value),
                 Some(Kind::Given) | None => {}
-                Some(_) if self.observer.case.rig.redactor.text(value) != *value => {}
+                Some(_) if self.observer.case.runner.redactor.text(value) != *value => {}
                 Some(_) => {
                     mask.keep(value, &shown);
                     let is_marker = fresh.is_some();
@@ -216,7 +219,7 @@ impl<'a> Sender<'a, '_> {
         reply: &Reply,
         before: Option<&[Option<Reply>]>,
         sought: &[Sought],
-    ) -> Result<Vec<Sighting>, Mishap> {
+    ) -> Result<Vec<Sighting>, TrialError> {
         let stranger = self.bench.copy(self.observer.case).await?.stranger.clone();
         let (mut viewer, mut sightings) = ((Actor::User, visit.actor.clone()), Vec::new());
         let has_marker = sought.iter().any(|sought| sought.is_marker);
@@ -245,7 +248,7 @@ impl<'a> Sender<'a, '_> {
 }
 
 /// At this copy's own address for it, and with the headers that a script would send.
-async fn open(actor: &mut reenact::Actor, path: &str) -> Reply {
+async fn open(actor: &mut replay::Actor, path: &str) -> Reply {
     let request = Request { headers: actor.login_headers.clone(), ..actor.adapt(&Request::get(path)) };
     actor.visitor.follow(&request).await
 }

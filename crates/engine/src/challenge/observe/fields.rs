@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use sitemend_judge::{Field, Kind};
 
 use crate::challenge::Case;
+use crate::challenge::journey_pair::{Entry, page_before};
 use crate::challenge::probe::filling::{self, Filling};
-use crate::challenge::probe::outline::{self, Form, Outline};
-use crate::challenge::probe::reenact::Script;
-use crate::challenge::probe::request::Request;
-use crate::challenge::story::{Entry, page_before};
+use crate::challenge::probe::replay::Submission;
 use crate::challenge::vary::{is_free_text, other_choices, room_to_grow};
-use crate::challenge::words::{is_password_name, is_token_name, pattern};
+use crate::web::outline::{self, Form, Outline};
+use crate::web::request::{Encoding, Request};
+use crate::web::words::{is_password_name, is_token_name, pattern};
 
 const MARKER_LETTERS: usize = 8;
 const BOUNDS: [&str; 7] = ["min", "max", "minlength", "maxlength", "step", "pattern", "required"];
@@ -22,47 +22,52 @@ pub(super) fn marker(value: &str) -> Option<&str> {
 }
 
 /// Other text for each field into which the journey typed free text, by the field's name.
-pub(super) fn fresh_texts(case: &Case, script: &Script) -> Vec<(String, String)> {
+pub(super) fn fresh_texts(case: &Case, submission: &Submission) -> Vec<(String, String)> {
     let fresh = |(name, value): &(String, String)| {
-        let entry = entry(script, name, value).filter(|entry| is_free_text(entry) && !script.request.is_file(name))?;
-        let steady = script.story.unique().map_or(value.clone(), |unique| value.replace(unique, "uniquetext"));
+        let entry =
+            entry(submission, name, value).filter(|entry| is_free_text(entry) && !submission.request.is_file(name))?;
+        let steady = submission.pair.unique().map_or(value.clone(), |unique| value.replace(unique, "uniquetext"));
         Some((name.clone(), case.seed.vary(&steady, room_to_grow(entry, MARKER_LETTERS))))
     };
-    script.request.fields.iter().filter_map(fresh).collect()
+    submission.request.fields.iter().filter_map(fresh).collect()
 }
 
 /// A hidden id may equal what was typed by chance.
-fn entry<'a>(script: &'a Script, name: &str, value: &str) -> Option<&'a Entry<'a>> {
+fn entry<'a>(submission: &'a Submission, name: &str, value: &str) -> Option<&'a Entry<'a>> {
     let is_its = |entry: &&Entry| {
-        let own = entry.attribute("name").filter(|own| script.request.fields.iter().any(|(sent, _)| sent == own));
+        let own = entry.attribute("name").filter(|own| submission.request.fields.iter().any(|(sent, _)| sent == own));
         own.is_none_or(|own| own == name)
     };
-    let by_name =
-        || script.entries.iter().rfind(|entry| entry.step <= script.step && entry.attribute("name") == Some(name));
+    let by_name = || {
+        submission.entries.iter().rfind(|entry| entry.step <= submission.step && entry.attribute("name") == Some(name))
+    };
     // A script may have reworked the value on its way.
-    script.entry(name, value).filter(is_its).or_else(|| by_name().filter(|entry| is_on_its_page(script, entry)))
+    submission.entry(name, value).filter(is_its).or_else(|| by_name().filter(|entry| is_on_its_page(submission, entry)))
 }
 
-fn is_on_its_page(script: &Script, entry: &Entry) -> bool {
-    !script.story.triggers().any(|step| (entry.step + 1..script.step).contains(&step))
+fn is_on_its_page(submission: &Submission, entry: &Entry) -> bool {
+    !submission.pair.triggers().any(|step| (entry.step + 1..submission.step).contains(&step))
 }
 
-pub(super) fn of_journey(case: &Case, script: &Script) -> Vec<Field> {
-    let page = page_before(script.story.after, script.step).map(|page| Outline::of(&page.source)).unwrap_or_default();
+pub(super) fn of_journey(case: &Case, submission: &Submission) -> Vec<Field> {
+    let page =
+        page_before(submission.pair.after, submission.step).map(|page| Outline::of(&page.source)).unwrap_or_default();
     let is_sent = |field: &&outline::Field| {
-        script.request.fields.iter().any(|(name, _)| field.title() == name && !is_token_name(name))
+        submission.request.fields.iter().any(|(name, _)| field.title() == name && !is_token_name(name))
     };
     let form = page.forms.iter().rev().max_by_key(|form| form.fields.iter().filter(is_sent).count());
     let form = form.filter(|form| form.fields.iter().any(|field| is_sent(&field))).cloned().unwrap_or_default();
-    let mut fields = describe(case, &script.request, &form, false);
+    let mut fields = describe(case, &submission.request, &form, false);
     for field in &mut fields {
-        let sent = script.request.fields.iter().find(|(name, _)| *name == field.name).map_or("", |(_, value)| value);
-        let Some(entry) = entry(script, &field.name, sent).filter(|_| !sent.is_empty()) else { continue };
+        let sent =
+            submission.request.fields.iter().find(|(name, _)| *name == field.name).map_or("", |(_, value)| value);
+        let Some(entry) = entry(submission, &field.name, sent).filter(|_| !sent.is_empty()) else { continue };
         let is_prose = is_free_text(entry) && entry.attribute("pattern").is_none();
-        field.kind = if script.request.is_file(&field.name) { Kind::File } else { kind(&entry.kind(), sent, is_prose) };
+        field.kind =
+            if submission.request.is_file(&field.name) { Kind::File } else { kind(&entry.kind(), sent, is_prose) };
         field.attributes = bounds(&entry.element.attributes, &entry.kind());
         if field.kind == Kind::Choice && entry.value == sent {
-            field.others = other_choices(script.story, entry);
+            field.others = other_choices(submission.pair, entry);
         }
         field.is_entered = true;
     }
@@ -72,6 +77,8 @@ pub(super) fn of_journey(case: &Case, script: &Script) -> Vec<Field> {
 /// `form` is the one that sent `request`.
 pub(super) fn describe(case: &Case, request: &Request, form: &Form, is_entered: bool) -> Vec<Field> {
     let unticked = form.fields.iter().filter(|field| field.kind == "checkbox" && field.attribute("name").is_some());
+    // A script names its fields as it likes.
+    let unticked = unticked.filter(|_| !matches!(request.encoding, Encoding::Json(_)));
     let unticked: Vec<(String, String)> = unticked.map(|field| (field.title().to_owned(), String::new())).collect();
     let mut fields: Vec<Field> = Vec::new();
     for (name, value) in request.fields.iter().chain(&unticked).filter(|(name, _)| !is_token_name(name)) {

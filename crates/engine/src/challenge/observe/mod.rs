@@ -16,6 +16,7 @@ mod visit;
 
 use std::collections::BTreeSet;
 
+use sitemend_core::manifest::SourceFile;
 use sitemend_core::settings::Serve;
 use sitemend_judge::{Action, Assessment, FORMAT, Mask, Need, Outcome, Patch, Probe, Recording, Side};
 
@@ -27,65 +28,81 @@ pub(super) use self::sightings::KnownPages;
 pub(super) use self::visit::Source;
 use super::Case;
 use super::probe::Sides;
-use super::probe::reenact::Script;
+use super::probe::replay::Submission;
 use super::probe::site_copy::Version;
-use super::words::pattern;
 use crate::home::random_word;
-use crate::rig::Mishap;
+use crate::runner::TrialError;
+use crate::web::words::{is_token_name, pattern, whole_matches};
 
 /// A search for a limit takes the most.
 const MOST_ROUNDS: usize = 120;
+/// Past these, only the actions that the patch is seen to reach are probed.
+const PROBE_BUDGET: usize = 400;
+const COPY_BUDGET: usize = 20;
 const MOST_NUMBERS: usize = 200;
 
 /// What all the actions of one attempt share.
 pub(super) struct Observer<'a> {
     case: &'a Case<'a>,
     /// One for each user of the journeys.
-    logins: &'a [Script<'a>],
+    logins: &'a [Submission<'a>],
     pages: KnownPages,
     mask: Mask,
 }
 
 impl<'a> Observer<'a> {
-    pub fn new(case: &'a Case<'a>, logins: &'a [Script<'a>], pages: KnownPages) -> Self {
+    pub fn new(case: &'a Case<'a>, logins: &'a [Submission<'a>], pages: KnownPages) -> Self {
         // The key is never stored, or short values could be guessed from their hashes.
         Self { case, logins, pages, mask: Mask::new(&random_word(24)) }
     }
 
-    pub async fn record(&'a self, sources: &'a [Source<'a>]) -> Result<Recording, Mishap> {
+    pub async fn record(&'a self, sources: &'a [Source<'a>]) -> Result<Recording, TrialError> {
         let (reach, marked) = self.reach(sources).await?;
         let (snapshot, marks) = marked.map(|marked| (marked.snapshot, marked.marks)).unzip();
         let patch = self.redacted(Patch { marks: marks.unwrap_or_default(), ..patch(self.case) });
         let mut recording = Recording { format: FORMAT, seed: self.case.seed.0, patch, actions: Vec::new() };
         let mut benches = Sides { old: Bench::new(Version::Old, None), new: Bench::new(Version::New, snapshot) };
-        let mut earlier = Assessment::default();
+        let (mut earlier, mut left_out) = (Assessment::default(), 0);
         for (source, reach) in sources.iter().zip(reach) {
-            if reach == Reach::Nothing && !source.is_mended() && !source.is_sent_otherwise() {
+            let is_reached = reach == Reach::Handler || source.is_mended() || source.is_sent_otherwise();
+            let probes: usize = recording.actions.iter().map(|action| action.observations.len()).sum();
+            let is_spent = probes > PROBE_BUDGET || benches.old.starts + benches.new.starts > COPY_BUDGET;
+            if !is_reached && (reach == Reach::Nothing || is_spent) {
+                left_out += usize::from(reach != Reach::Nothing);
                 continue;
             }
             tokio::try_join!(benches.old.renew(self.case), benches.new.renew(self.case))?;
             let mut senders =
                 Sides { old: Sender::new(self, &mut benches.old), new: Sender::new(self, &mut benches.new) };
             let Some((plan, action)) = Box::pin(Plan::make(self, source, &mut senders)).await? else { continue };
-            recording.actions.push(self.redacted(Action { runs_the_patch: reach == Reach::Handler, ..action }));
+            recording.actions.push(
+                self.redacted(Action { runs_the_patch: matches!(reach, Reach::Handler | Reach::Unknown), ..action }),
+            );
             if recording.actions.last().is_some_and(|action| action.gap.is_none()) {
                 Box::pin(self.inquire(&plan, &mut senders, &mut recording, &earlier)).await?;
             }
             earlier.include(&recording, recording.actions.len() - 1);
         }
         tokio::try_join!(benches.old.stop(), benches.new.stop())?;
+        if left_out > 0 {
+            let message = format!(
+                "the challenges left out {left_out} of {} actions, in which the patch was not seen to run",
+                sources.len()
+            );
+            self.case.runner.journal.warn(message);
+        }
         Ok(recording)
     }
 
     /// How far the patch reaches into each source, with the marked candidate if its marks work.
-    async fn reach(&self, sources: &[Source<'_>]) -> Result<(Vec<Reach>, Option<Marked>), Mishap> {
+    async fn reach(&self, sources: &[Source<'_>]) -> Result<(Vec<Reach>, Option<Marked>), TrialError> {
         let (case, edit) = (self.case, &self.case.edit);
-        let unmarked = match case.rig.site.settings.site.serve {
-            Serve::Command(_) if !edit.changes_only_pages() => Reach::Handler,
+        let unmarked = match case.runner.site.settings.site.serve {
+            Serve::Command(_) if !edit.changes_only_pages() => Reach::Unknown,
             Serve::Command(_) if edit.changes_placeholders() => Reach::Pages,
             _ => Reach::Nothing,
         };
-        if unmarked == Reach::Handler
+        if unmarked == Reach::Unknown
             && !sources.is_empty()
             && let Some(marked) = Marked::of(case)?
             && let Some(reach) = Box::pin(marked.reach(case, sources)).await?
@@ -102,7 +119,7 @@ impl<'a> Observer<'a> {
         senders: &mut Sides<Sender<'a, '_>>,
         recording: &mut Recording,
         earlier: &Assessment,
-    ) -> Result<(), Mishap> {
+    ) -> Result<(), TrialError> {
         for _ in 0..MOST_ROUNDS {
             let needs = sitemend_judge::plan(recording, earlier);
             let Sides { old, new } = senders;
@@ -126,7 +143,7 @@ impl<'a> Observer<'a> {
         plan: &Plan<'a>,
         sender: &mut Sender<'a, '_>,
         needs: &[Need],
-    ) -> Result<Vec<(Need, Outcome)>, Mishap> {
+    ) -> Result<Vec<(Need, Outcome)>, TrialError> {
         let version = sender.version();
         let own = needs.iter().filter(|need| (need.side == Side::Candidate) == (version == Version::New));
         let (isolated, shared): (Vec<&Need>, Vec<&Need>) = own.partition(|need| need.is_isolated);
@@ -145,7 +162,7 @@ impl<'a> Observer<'a> {
     /// Before it is judged, so that the stored recording is the very one that was.
     fn redacted<T: serde::Serialize + serde::de::DeserializeOwned>(&self, part: T) -> T {
         let mut value = serde_json::to_value(part).expect("a recording is plain data");
-        self.case.rig.redactor.json(&mut value, &["kind", "strength", "observations", "viewer"]);
+        self.case.runner.redactor.json(&mut value, &["kind", "strength", "observations", "viewer"]);
         serde_json::from_value(value).expect("redaction leaves the structure alone")
     }
 }
@@ -161,14 +178,22 @@ fn patch(case: &Case) -> Patch {
     let all = [numbers(&edit.added), numbers(&edit.removed)].into_iter().chain(in_files).flatten();
     let mut numbers = BTreeSet::new();
     all.for_each(|number| numbers.extend((numbers.len() < MOST_NUMBERS).then_some(number)));
+    let has_tokens = |file: &SourceFile| edit.server_files.contains(&file.path) && is_token_name(&file.text);
+    let is_known = |name: &str| {
+        let in_sources = case.baseline.version.sources.iter().map(|file| whole_matches(&file.text, name).count());
+        in_sources.sum::<usize>() > whole_matches(&edit.removed, name).count()
+    };
     Patch {
         added: edit.added.clone(),
         removed: edit.removed.clone(),
         touches_server: edit.touches_server(),
         changes_server: edit.changes_server,
         changes_logic: edit.changes_logic,
+        changes_page: edit.changes_page,
         changes_what_is_sent: edit.changes_what_is_sent(),
+        is_beside_tokens: case.baseline.version.sources.iter().any(has_tokens),
         numbers,
         marks: Vec::new(),
+        defaults: edit.names_given_a_default().into_iter().map(|name| (name.to_owned(), is_known(name))).collect(),
     }
 }

@@ -1,8 +1,8 @@
 //! The ways in which the candidate's request may have to be put for the baseline.
 
-use crate::challenge::probe::reenact::{Actor, Script};
-use crate::challenge::probe::request::{Encoding, Request};
-use crate::challenge::words::{is_token_name, path_of, route};
+use crate::challenge::probe::replay::{Actor, Submission};
+use crate::web::request::{Encoding, Request};
+use crate::web::words::{is_token_name, path_of, route};
 
 #[derive(Clone, Default)]
 pub(super) struct Phrasing {
@@ -21,14 +21,14 @@ pub(super) struct Phrasing {
 
 impl Phrasing {
     /// As the baseline's page sent it in a journey that passes on both sides.
-    pub fn of_own_page(script: &Script) -> Self {
-        let story = script.story;
-        let nth = story.submissions(story.after).iter().position(|sent| script.is(sent));
-        let old = nth.and_then(|nth| story.submissions(story.before).into_iter().nth(nth));
-        let Some(old) = old.filter(|old| old.step == script.step).map(|old| Request::recorded(old.exchange)) else {
+    pub fn of_own_page(submission: &Submission) -> Self {
+        let pair = submission.pair;
+        let nth = pair.submissions(pair.after).iter().position(|sent| submission.is(sent));
+        let old = nth.and_then(|nth| pair.submissions(pair.before).into_iter().nth(nth));
+        let Some(old) = old.filter(|old| old.step == submission.step).map(|old| Request::recorded(old.exchange)) else {
             return Self::default();
         };
-        let (new, entries) = (&script.request, story.entries(story.before));
+        let (new, entries) = (&submission.request, pair.entries(pair.before));
         let value = |request: &Request, name: &str| {
             request.fields.iter().find(|field| field.0 == name).map(|field| field.1.clone())
         };
@@ -42,12 +42,11 @@ impl Phrasing {
             let step =
                 entries.iter().find(|entry| entry.is_field(name, sent) && !entry.is_choice()).map(|entry| entry.step);
             let has_it = |field: &&(String, String)| {
-                step.is_some() && script.entry(&field.0, &field.1).map(|entry| entry.step) == step
+                step.is_some() && submission.entry(&field.0, &field.1).map(|entry| entry.step) == step
             };
-            let is_kept = new
-                .fields
-                .iter()
-                .any(|field| field.0 == *name && (field.1 == *sent || has_it(&field) || script.is_issued(&field.1)));
+            let is_kept = new.fields.iter().any(|field| {
+                field.0 == *name && (field.1 == *sent || has_it(&field) || submission.is_issued(&field.1))
+            });
             match new.fields.iter().find(has_it) {
                 _ if is_kept => {}
                 Some((other, _)) => phrasing.renamed.push((other.clone(), name.clone())),

@@ -11,15 +11,15 @@ use super::sightings::{opened, places};
 use super::visit::{Source, Way};
 use super::{Observer, fields, reference};
 use crate::challenge::Case;
+use crate::challenge::journey_pair::{JourneyPair, changes_method, exchanges};
 use crate::challenge::probe::Sides;
 use crate::challenge::probe::filling::Filling;
-use crate::challenge::probe::reenact::Script;
-use crate::challenge::probe::request::{Encoding, Request};
+use crate::challenge::probe::replay::Submission;
 use crate::challenge::probe::site_copy::Version;
 use crate::challenge::probe::unused_forms::UnusedForm;
-use crate::challenge::story::{Story, changes_method, exchanges};
-use crate::challenge::words::{is_logout, route, steady_path};
-use crate::rig::Mishap;
+use crate::runner::TrialError;
+use crate::web::request::{Encoding, Request};
+use crate::web::words::{is_logout, route, steady_path};
 
 /// A coupon or a user's name has to be the right one. This many fields are tried for being such.
 const MOST_FIXED_TEXTS: usize = 4;
@@ -39,13 +39,15 @@ pub(super) struct Plan<'a> {
     pub for_baseline: Phrasing,
     for_candidate: Phrasing,
     pub naming: Option<Naming>,
-    pub other_users: Vec<&'a Script<'a>>,
+    pub other_users: Vec<&'a Submission<'a>>,
     pub places: Vec<Place>,
     pub crash: Option<String>,
     pub writes: bool,
     pub logs_in: bool,
     pub starts_a_session: bool,
     pub follows_a_login: bool,
+    /// The way to it stores something.
+    pub follows_a_write: bool,
     /// The stores show its effect, so no page has to.
     pub is_known_to_store: bool,
 }
@@ -58,15 +60,15 @@ impl<'a> Plan<'a> {
         observer: &'a Observer<'a>,
         source: &Source<'a>,
         senders: &mut Senders<'a, '_>,
-    ) -> Result<Option<(Self, Action)>, Mishap> {
+    ) -> Result<Option<(Self, Action)>, TrialError> {
         let (mut plan, mut action) = Self::new(observer, *source);
         match *source {
-            Source::Journey(script) => {
-                if !plan.choose_texts(script, &mut senders.new).await? {
+            Source::Journey(submission) => {
+                if !plan.choose_texts(submission, &mut senders.new).await? {
                     action.gap = Some("could not be played again".to_owned());
                     return Ok(Some((plan, action)));
                 }
-                action.reference = Box::pin(reference::find(&mut plan, script, senders)).await?;
+                action.reference = Box::pin(reference::find(&mut plan, submission, senders)).await?;
             }
             Source::Form(form, _) => {
                 if !plan.choose_filling(form, senders).await? {
@@ -98,62 +100,66 @@ impl<'a> Plan<'a> {
 
     fn new(observer: &'a Observer<'a>, source: Source<'a>) -> (Self, Action) {
         let case = observer.case;
-        let (script, own_login) = match source {
-            Source::Journey(script) => {
-                let is_earlier = |login: &&Script| login.logs_into(script.story) && script.follows_a_submission();
-                (Some(script), observer.logins.iter().find(is_earlier))
+        let (submission, own_login) = match source {
+            Source::Journey(submission) => {
+                let is_earlier =
+                    |login: &&Submission| login.logs_into(submission.pair) && submission.follows_a_submission();
+                (Some(submission), observer.logins.iter().find(is_earlier))
             }
             Source::Form(_, login) => (None, login),
         };
         let recorded = match source {
-            Source::Journey(script) => script.request.clone(),
+            Source::Journey(submission) => submission.request.clone(),
             Source::Form(form, _) => form.request.clone(),
         };
-        let is_other = |login: &&Script| own_login.is_some_and(|own| !login.logs_into(own.story));
-        let other_users: Vec<&Script> = observer.logins.iter().filter(is_other).collect();
-        let (logs_out, logs_in) = (is_logout(&recorded.path), script.is_some_and(Script::only_logs_in));
-        let follows_a_login = own_login.is_some() || script.is_some_and(Script::follows_a_password);
-        let earlier = script.into_iter().flat_map(|script| {
-            let is_earlier = |entry: &&crate::challenge::story::Entry| {
-                entry.step < script.step && entry.kind() != "password" && !entry.is_in(script.exchange)
+        let is_other = |login: &&Submission| own_login.is_some_and(|own| !login.logs_into(own.pair));
+        let other_users: Vec<&Submission> = observer.logins.iter().filter(is_other).collect();
+        let (logs_out, logs_in) = (is_logout(&recorded.path), submission.is_some_and(Submission::only_logs_in));
+        let follows_a_login = own_login.is_some() || submission.is_some_and(Submission::follows_a_password);
+        let earlier = submission.into_iter().flat_map(|submission| {
+            let is_earlier = |entry: &&crate::challenge::journey_pair::Entry| {
+                entry.step < submission.step && entry.kind() != "password" && !entry.is_in(submission.exchange)
             };
-            script.entries.iter().filter(is_earlier).map(|entry| entry.value.to_owned())
+            submission.entries.iter().filter(is_earlier).map(|entry| entry.value.to_owned())
         });
         let login_names: Vec<&String> =
             own_login.into_iter().flat_map(|login| login.credentials().map(|field| &field.1)).collect();
-        let is_shown = |value: &String| !login_names.contains(&value) && case.rig.redactor.text(value) == *value;
+        let is_shown = |value: &String| !login_names.contains(&value) && case.runner.redactor.text(value) == *value;
         let mut plan = Self {
             case,
             source,
             filling: Filling::Changed,
-            fields: script.map(|script| fields::of_journey(case, script)).unwrap_or_default(),
+            fields: submission.map(|submission| fields::of_journey(case, submission)).unwrap_or_default(),
             fresh_texts: Vec::new(),
             typed_earlier: earlier.filter(is_shown).collect(),
-            marks: script.map(|script| script.marks.clone()).unwrap_or_default(),
+            marks: submission.map(|submission| submission.marks.clone()).unwrap_or_default(),
             for_baseline: Phrasing::default(),
             for_candidate: Phrasing::default(),
             naming: None,
             places: Vec::new(),
-            crash: script.and_then(|script| reference::crash(case, script)),
+            crash: submission.and_then(|submission| reference::crash(case, submission)),
             writes: changes_method(&recorded.method) && !logs_out && !logs_in,
             logs_in,
             starts_a_session: logs_out
-                || script.is_some_and(|script| script.logs_in() && !script.follows_a_submission()),
+                || submission.is_some_and(|submission| submission.logs_in() && !submission.follows_a_submission()),
             follows_a_login,
+            follows_a_write: submission.is_some_and(|own| own.earlier_writes() > usize::from(follows_a_login)),
             is_known_to_store: false,
             other_users,
             recorded,
         };
-        plan.places = plan.places_to_look(observer, script.map(|script| script.story));
+        plan.places = plan.places_to_look(observer, submission.map(|submission| submission.pair));
         let tokens = || plan.recorded.tokens();
         let action = Action {
             method: plan.recorded.method.clone(),
             path: steady_path(&plan.recorded.path),
-            journey: script.map(|script| script.story.journey.name.clone()),
-            is_mended: script.is_some_and(Script::is_mended),
+            journey: submission.map(|submission| submission.pair.journey.name.clone()),
+            is_mended: submission.is_some_and(Submission::is_mended),
             logs_out,
             follows_a_login,
-            expects_refusal: script.is_some_and(|script| script.story.expects_refusal(script.step)),
+            expects_refusal: submission.is_some_and(|submission| submission.pair.expects_refusal(submission.step)),
+            expects_new_words: submission
+                .is_some_and(|own| own.marks.iter().any(|text| case.edit.supplies(text) && !case.source_has(text))),
             has_token: tokens().next().is_some(),
             has_real_token: tokens().any(|token| !token.is_empty() && !case.edit.added.contains(token)),
             is_json: matches!(plan.recorded.encoding, Encoding::Json(_)),
@@ -163,10 +169,10 @@ impl<'a> Plan<'a> {
     }
 
     /// What was submitted most likely shows on a page that a journey went to.
-    fn places_to_look(&self, observer: &'a Observer<'a>, story: Option<&'a Story<'a>>) -> Vec<Place> {
+    fn places_to_look(&self, observer: &'a Observer<'a>, pair: Option<&'a JourneyPair<'a>>) -> Vec<Place> {
         let (case, known) = (self.case, &observer.pages);
         let crawled = if self.follows_a_login { &known.members } else { &known.public };
-        let own: Vec<&String> = opened(story.into_iter()).collect();
+        let own: Vec<&String> = opened(pair.into_iter()).collect();
         let mut all = places(Actor::User, own.iter().copied().chain(crawled));
         if !case.edit.changes_logic && case.edit.changes_only_pages() {
             return all;
@@ -174,15 +180,19 @@ impl<'a> Plan<'a> {
         let added: Vec<String> = case.edit.added_paths().map(str::to_owned).collect();
         all.extend(places(Actor::Stranger, added.iter().chain(own.iter().copied()).chain(&known.public)));
         for (nth, login) in self.other_users.iter().enumerate() {
-            let theirs = opened(case.stories.iter().filter(|story| login.logs_into(story)));
+            let theirs = opened(case.pairs.iter().filter(|pair| login.logs_into(pair)));
             all.extend(places(Actor::Other(nth), own.iter().copied().chain(theirs).chain(&added)));
         }
         all
     }
 
     /// Made-up text in as many fields as the candidate allows. False if it refuses even the journey's own.
-    async fn choose_texts(&mut self, script: &Script<'a>, sender: &mut Sender<'a, '_>) -> Result<bool, Mishap> {
-        let (all, described) = (fields::fresh_texts(self.case, script), self.fields.clone());
+    async fn choose_texts(
+        &mut self,
+        submission: &Submission<'a>,
+        sender: &mut Sender<'a, '_>,
+    ) -> Result<bool, TrialError> {
+        let (all, described) = (fields::fresh_texts(self.case, submission), self.fields.clone());
         let but = |fixed: usize| {
             all.iter().enumerate().filter(|(nth, _)| *nth != fixed).map(|(_, text)| text.clone()).collect()
         };
@@ -197,12 +207,12 @@ impl<'a> Plan<'a> {
             }
             self.use_texts(texts, &all, &described);
             let outcome = sender.send_honest(self).await?;
-            let is_answered = script.recorded.is_matched_by(&outcome.reply)
-                && outcome.reply.first_status == script.recorded.first_status;
+            let is_answered = submission.recorded.is_matched_by(&outcome.reply)
+                && outcome.reply.first_status == submission.recorded.first_status;
             let is_shown = outcome.sightings.iter().any(|seen| !seen.shows.is_empty()) || !outcome.logged.is_empty();
             let has_stored = outcome.stores()
                 && !texts.is_empty()
-                && outcome.reply.first_status == script.recorded.first_status
+                && outcome.reply.first_status == submission.recorded.first_status
                 && outcome
                     .effect
                     .as_ref()
@@ -233,7 +243,7 @@ impl<'a> Plan<'a> {
     }
 
     /// Values that the baseline stores. False if it takes none, or the candidate turns them down, as it rightly may.
-    async fn choose_filling(&mut self, form: &UnusedForm, senders: &mut Senders<'a, '_>) -> Result<bool, Mishap> {
+    async fn choose_filling(&mut self, form: &UnusedForm, senders: &mut Senders<'a, '_>) -> Result<bool, TrialError> {
         let mut outcome = Outcome::default();
         for filling in Filling::ALL {
             let request =
@@ -265,7 +275,7 @@ impl<'a> Plan<'a> {
         observer: &Observer<'a>,
         action: &mut Action,
         senders: &mut Senders<'a, '_>,
-    ) -> Result<(), Mishap> {
+    ) -> Result<(), TrialError> {
         let (case, mask, sender) = (self.case, &observer.mask, &senders.new);
         let hidden = |field: &Field| match field.kind {
             Kind::Password => Field { value: String::new(), ..field.clone() },
@@ -274,14 +284,12 @@ impl<'a> Plan<'a> {
         };
         action.fields = self.fields.iter().map(hidden).collect();
         (action.logs_in, action.typed_earlier) = (self.logs_in, self.typed_earlier.clone());
-        let is_mended_for = |login: &Script| {
-            let mut own = case.mended().filter(|story| login.logs_into(story));
-            own.any(|story| {
-                story.owed_submissions().any(|sent| route(&sent.exchange.path) == route(&self.recorded.path))
-            })
+        let is_mended_for = |login: &Submission| {
+            let mut own = case.mended().filter(|pair| login.logs_into(pair));
+            own.any(|pair| pair.owed_submissions().any(|sent| route(&sent.exchange.path) == route(&self.recorded.path)))
         };
         for (nth, login) in self.other_users.iter().enumerate() {
-            action.other_users.push(login.story.journey.name.clone());
+            action.other_users.push(login.pair.journey.name.clone());
             action.mended_users.extend((login.is_mended() || is_mended_for(login)).then_some(nth));
         }
         action.mended_pages =
@@ -289,32 +297,46 @@ impl<'a> Plan<'a> {
         let effect = sender.honest.as_ref().and_then(|honest| honest.effect.clone()).unwrap_or_default();
         if self.writes && !case.edit.changes_only_pages() {
             let tables = sender.bench.tables(&sender.start_mark()).await?;
-            let is_own = |login: &&Script| {
+            let is_own = |login: &&Submission| {
                 self.follows_a_login && self.other_users.iter().all(|other| !std::ptr::eq(*other, *login))
             };
             action.relations =
-                Relations::of(&tables, observer.logins.iter().find(is_own).and_then(Script::login_name), mask);
+                Relations::of(&tables, observer.logins.iter().find(is_own).and_then(Submission::login_name), mask);
             let request = sender.visit.as_ref().map_or(&self.recorded, |visit| &visit.request);
             self.naming = Naming::find(action, request, &effect, &tables, mask);
         }
         let honest = [(Side::Baseline, &senders.old), (Side::Candidate, &senders.new)].map(|(side, sender)| {
             (Need { side, is_isolated: false, probe: Probe::honest() }, sender.honest.clone().unwrap_or_default())
         });
+        action.expects_refusal = is_a_refusal(action, &honest[0].1, &honest[1].1);
         action.observations = honest.into();
         Ok(())
     }
 
     /// A mended journey of this viewer opens it, at the fault or after.
     fn is_mended_page(&self, observer: &Observer, place: &Place) -> bool {
-        let is_theirs = |story: &&Story| match place.viewer {
+        let is_theirs = |pair: &&JourneyPair| match place.viewer {
             Actor::Other(nth) => {
-                self.other_users[nth].logs_into(story) || observer.logins.iter().all(|login| !login.logs_into(story))
+                self.other_users[nth].logs_into(pair) || observer.logins.iter().all(|login| !login.logs_into(pair))
             }
-            Actor::Stranger => observer.logins.iter().all(|login| !login.logs_into(story)),
+            Actor::Stranger => observer.logins.iter().all(|login| !login.logs_into(pair)),
             Actor::User => true,
         };
-        let mut parts =
-            self.case.mended().filter(is_theirs).map(|story| &story.after[story.mended_from.unwrap_or(0)..]);
+        let mut parts = self.case.mended().filter(is_theirs).map(|pair| &pair.after[pair.mended_from.unwrap_or(0)..]);
         parts.any(|part| exchanges(part).any(|sent| sent.path == place.path))
     }
+}
+
+/// It leaves no trace, and either its journey's words sound like a refusal, or the fault was that the baseline took it.
+fn is_a_refusal(action: &Action, old: &Outcome, new: &Outcome) -> bool {
+    let is_shown = new.sightings.iter().any(|seen| !seen.shows.is_empty());
+    let is_answered_otherwise =
+        (old.reply.first_status, old.reply.structure) != (new.reply.first_status, new.reply.structure);
+    let was_taken = action.is_mended
+        && old.stores()
+        && old.reply.status < 400
+        && is_answered_otherwise
+        && new.reply.place.is_none()
+        && old.reply.marks != new.reply.marks;
+    !new.stores() && !is_shown && (action.expects_refusal || was_taken)
 }

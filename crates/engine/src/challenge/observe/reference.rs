@@ -8,11 +8,11 @@ use super::phrasing::Phrasing;
 use super::plan::Plan;
 use super::sender::Sender;
 use crate::challenge::Case;
-use crate::challenge::probe::reenact::Script;
+use crate::challenge::journey_pair::exchanges;
+use crate::challenge::probe::replay::Submission;
 use crate::challenge::probe::{Sides, paths_in_source};
-use crate::challenge::story::exchanges;
-use crate::challenge::words::{is_id, is_token_name, path_of, pattern, route, whole_matches};
-use crate::rig::Mishap;
+use crate::runner::TrialError;
+use crate::web::words::{is_id, is_token_name, path_of, pattern, route, whole_matches};
 
 const MOST_OTHER_ROUTES: usize = 30;
 const MOST_OLD_NAMES: usize = 6;
@@ -33,35 +33,45 @@ struct Fit {
 /// Leaves the phrasing in `plan`, and the baseline's honest outcome in its sender.
 pub(super) async fn find<'a>(
     plan: &mut Plan<'a>,
-    script: &Script<'a>,
+    submission: &Submission<'a>,
     senders: &mut Sides<Sender<'a, '_>>,
-) -> Result<Reference, Mishap> {
+) -> Result<Reference, TrialError> {
     let (case, sender, own) =
         (senders.new.observer.case, &mut senders.old, senders.new.honest.clone().unwrap_or_default());
-    let usual = if script.is_mended() { Phrasing::default() } else { Phrasing::of_own_page(script) };
+    let usual = if submission.is_mended() { Phrasing::default() } else { Phrasing::of_own_page(submission) };
     plan.for_baseline = usual.clone();
     let mut direct = sender.send_honest(plan).await?;
-    let was_aimed_here = was_aimed_here(case, script);
+    let was_aimed_here = was_aimed_here(case, submission);
     let (mut best, mut has_rival) = ((fit(plan, sender, &own, &direct).await?, plan.for_baseline.clone()), false);
-    if script.is_mended() && best.0.is_none() && !matches!(direct.reply.first_status, 404 | 405 | 500..) {
+    if submission.is_mended()
+        && best.0.is_none()
+        && !direct.stores()
+        && !matches!(direct.reply.first_status, 404 | 405 | 500..)
+    {
         for nth in 0..sender.visit.as_ref().map_or(0, |visit| visit.actor.possible_tokens().len().min(MOST_TOKENS)) {
             plan.for_baseline = Phrasing { token: Some(nth), ..Phrasing::default() };
             let outcome = sender.send(plan, &Probe::default()).await?;
-            if !outcome.reply.is_like(&direct.reply) || outcome.stores() {
-                best = (fit(plan, sender, &own, &outcome).await?, plan.for_baseline.clone());
+            let is_turned_away = |outcome: &Outcome| matches!(outcome.reply.first_status, 400 | 403 | 419);
+            let fit = fit(plan, sender, &own, &outcome).await?;
+            if fit.is_some() || (is_turned_away(&direct) && !is_turned_away(&outcome)) {
+                best = (fit, plan.for_baseline.clone());
                 direct = outcome;
                 break;
             }
         }
     }
     let is_settled = |fit: Option<Fit>| fit.is_some_and(|fit| fit.is_the_same && (fit.is_real || was_aimed_here));
-    let may_be_the_fault = script.story.is_mended() && (script.is_mended() || case.edit.touches_server());
+    let may_be_the_fault = submission.pair.is_mended() && (submission.is_mended() || case.edit.touches_server());
     let others = if may_be_the_fault && !is_settled(best.0) {
-        phrasings(case, script, &direct, best.0, &best.1)
+        phrasings(case, submission, &direct, best.0, &best.1)
     } else {
         Vec::new()
     };
     for phrasing in others {
+        // That is no equivalent, and only shows what the baseline refuses.
+        if best.0.is_some() && phrasing.values.is_some_and(|(_, words)| words == WHOLE_AMOUNTS) {
+            continue;
+        }
         sender.start_over().await?;
         plan.for_baseline = phrasing.clone();
         let outcome = sender.send(plan, &Probe::default()).await?;
@@ -85,28 +95,28 @@ pub(super) async fn find<'a>(
     if may_be_the_fault && plan.for_baseline.describe().is_some() {
         sender.send_honest(plan).await?;
     }
-    let story = script.story;
+    let pair = submission.pair;
     let names = |fields: &[(String, String)]| -> Vec<String> {
         fields.iter().map(|(name, _)| name.clone()).filter(|name| !is_token_name(name)).collect()
     };
     Ok(Reference {
-        strength: fit.map_or(Strength::Failing, |fit| strength(case, script, plan, fit, &direct, &own)),
+        strength: fit.map_or(Strength::Failing, |fit| strength(case, submission, plan, fit, &direct, &own)),
         equivalent: plan
             .for_baseline
             .describe()
-            .filter(|_| script.is_mended() || plan.for_baseline.own_fields.is_empty()),
+            .filter(|_| submission.is_mended() || plan.for_baseline.own_fields.is_empty()),
         needs_token: plan.for_baseline.token.is_some(),
         has_rival,
         was_aimed_here,
-        was_posted: old_form(script)
+        was_posted: old_form(submission)
             .and_then(|form| form.get("method"))
             .is_some_and(|method| method.eq_ignore_ascii_case("post")),
         had_other_fields: !plan.for_baseline.renamed.is_empty()
-            || story
-                .sent_before(script.step)
-                .is_some_and(|old| names(&old.exchange.fields) != names(&script.exchange.fields)),
+            || pair
+                .sent_before(submission.step)
+                .is_some_and(|old| names(&old.exchange.fields) != names(&submission.exchange.fields)),
         fails_earlier: fit.is_none()
-            && story.owed_submissions().any(|sent| sent.step < script.step)
+            && pair.owed_submissions().any(|sent| sent.step < submission.step)
             && direct.reply.first_status < 500,
         crash: plan.crash.clone(),
     })
@@ -118,7 +128,7 @@ async fn fit<'a>(
     sender: &mut Sender<'a, '_>,
     own: &Outcome,
     other: &Outcome,
-) -> Result<Option<Fit>, Mishap> {
+) -> Result<Option<Fit>, TrialError> {
     let (typed, nothing) = (plan.typed(), Default::default());
     let (own_effect, effect) = (own.effect.as_ref().unwrap_or(&nothing), other.effect.as_ref().unwrap_or(&nothing));
     let stores_alike =
@@ -140,18 +150,19 @@ async fn fit<'a>(
 }
 
 /// What the baseline stores may be the fault, if its own page sent this very request and nothing else went wrong.
-fn strength(case: &Case, script: &Script, plan: &Plan, fit: Fit, direct: &Outcome, own: &Outcome) -> Strength {
-    let (story, phrasing) = (script.story, &plan.for_baseline);
+fn strength(case: &Case, submission: &Submission, plan: &Plan, fit: Fit, direct: &Outcome, own: &Outcome) -> Strength {
+    let (pair, phrasing) = (submission.pair, &plan.for_baseline);
     if phrasing.values.is_some_and(|(_, words)| words == WHOLE_AMOUNTS) {
         return Strength::Suspect;
     }
     let is_rephrased = phrasing.path.is_some() || phrasing.values.is_some() || !phrasing.renamed.is_empty();
-    if !story.is_mended() || !case.edit.touches_server() || is_rephrased || (fit.is_the_same && own.stores()) {
+    if !pair.is_mended() || !case.edit.touches_server() || is_rephrased || (fit.is_the_same && own.stores()) {
         return Strength::Exact;
     }
-    let was_sent_so =
-        story.sent_before(script.step).is_some_and(|old| route(&old.exchange.path) == route(&script.exchange.path));
-    let later = story.before.get(script.step..).unwrap_or_default();
+    let was_sent_so = pair
+        .sent_before(submission.step)
+        .is_some_and(|old| route(&old.exchange.path) == route(&submission.exchange.path));
+    let later = pair.before.get(submission.step..).unwrap_or_default();
     let failed_outright = exchanges(later).any(|sent| !sent.is_asset() && sent.has_failed());
     let count = |lines: &str, name: &str| whole_matches(lines, name).count();
     let reads_a_new_field =
@@ -165,8 +176,14 @@ fn strength(case: &Case, script: &Script, plan: &Plan, fit: Fit, direct: &Outcom
 }
 
 /// `base` has the token, if one had to be lent.
-fn phrasings(case: &Case, script: &Script, direct: &Outcome, fit: Option<Fit>, base: &Phrasing) -> Vec<Phrasing> {
-    let (request, status, mut all) = (&script.request, direct.reply.first_status, Vec::new());
+fn phrasings(
+    case: &Case,
+    submission: &Submission,
+    direct: &Outcome,
+    fit: Option<Fit>,
+    base: &Phrasing,
+) -> Vec<Phrasing> {
+    let (request, status, mut all) = (&submission.request, direct.reply.first_status, Vec::new());
     let base = Phrasing { token: base.token, ..Phrasing::default() };
     let is_missing = matches!(status, 404 | 405 | 501);
     let rewrites: [(fn(&str) -> Option<String>, &str); 3] = [
@@ -177,7 +194,6 @@ fn phrasings(case: &Case, script: &Script, direct: &Outcome, fit: Option<Fit>, b
     let fitting = rewrites
         .into_iter()
         .filter(|(rewrite, _)| !is_missing && request.fields.iter().any(|(_, value)| rewrite(value).is_some()));
-    let fitting = fitting.filter(|(_, words)| fit.is_none() || *words != WHOLE_AMOUNTS);
     all.extend(fitting.map(|values| Phrasing { values: Some(values), ..base.clone() }));
     if fit.is_none() {
         let mut methods = vec!["POST"];
@@ -196,11 +212,13 @@ fn phrasings(case: &Case, script: &Script, direct: &Outcome, fit: Option<Fit>, b
         let pairs = unsent.flat_map(|old| sent.iter().map(move |new| ((*new).clone(), old.to_owned())));
         all.extend(pairs.map(|renamed| Phrasing { renamed: vec![renamed], ..base.clone() }));
     }
-    let was_here =
-        script.story.sent_before(script.step).is_some_and(|old| route(&old.exchange.path) == route(&request.path));
-    if script.is_mended() && !direct.stores() && (is_missing || !was_here) {
+    let was_here = submission
+        .pair
+        .sent_before(submission.step)
+        .is_some_and(|old| route(&old.exchange.path) == route(&request.path));
+    if submission.is_mended() && !direct.stores() && (is_missing || !was_here) {
         let method = (request.method == "GET").then(|| "POST".to_owned());
-        all.extend(other_routes(case, script).into_iter().map(|path| Phrasing {
+        all.extend(other_routes(case, submission).into_iter().map(|path| Phrasing {
             path: Some(path),
             method: method.clone(),
             ..base.clone()
@@ -210,9 +228,9 @@ fn phrasings(case: &Case, script: &Script, direct: &Outcome, fit: Option<Fit>, b
 }
 
 /// The likeliest first.
-fn other_routes(case: &Case, script: &Script) -> Vec<String> {
-    let own = path_of(&script.request.path);
-    let used = exchanges(script.story.before).filter(|old| old.method != "GET").map(|old| old.path.clone()).last();
+fn other_routes(case: &Case, submission: &Submission) -> Vec<String> {
+    let own = path_of(&submission.request.path);
+    let used = exchanges(submission.pair.before).filter(|old| old.method != "GET").map(|old| old.path.clone()).last();
     let mut paths = match own.rsplit('/').find(|part| is_id(part)) {
         Some(id) => {
             let with_one_part =
@@ -226,8 +244,9 @@ fn other_routes(case: &Case, script: &Script) -> Vec<String> {
     paths.retain(|path| path != own && !path.contains("/static/"));
     paths.sort_by_key(|path| (!case.edit.removed.contains(path), strsim::levenshtein(path, own)));
     paths.dedup();
-    let is_logins =
-        |path: &String| script.story.submissions(script.story.after).iter().any(|sent| sent.exchange.path == *path);
+    let is_logins = |path: &String| {
+        submission.pair.submissions(submission.pair.after).iter().any(|sent| sent.exchange.path == *path)
+    };
     used.filter(|path| path != own && !is_logins(path)).into_iter().chain(paths).take(MOST_OTHER_ROUTES).collect()
 }
 
@@ -246,29 +265,32 @@ fn as_iso_date(date: &str) -> Option<String> {
     Some(format!("{year}-{month:0>2}-{day:0>2}"))
 }
 
-fn old_form<'a>(script: &Script<'a>) -> Option<&'a BTreeMap<String, String>> {
-    script.story.before.get(script.step)?.element.as_ref()?.form.as_ref()
+fn old_form<'a>(submission: &Submission<'a>) -> Option<&'a BTreeMap<String, String>> {
+    submission.pair.before.get(submission.step)?.element.as_ref()?.form.as_ref()
 }
 
 /// The baseline sent this form to the same place, or would have if its button had worked.
-fn was_aimed_here(case: &Case, script: &Script) -> bool {
-    let (story, path) = (script.story, path_of(&script.request.path));
-    let new_form = story.after[script.step].element.as_ref().and_then(|element| element.form.as_ref());
+fn was_aimed_here(case: &Case, submission: &Submission) -> bool {
+    let (pair, path) = (submission.pair, path_of(&submission.request.path));
+    let new_form = pair.after[submission.step].element.as_ref().and_then(|element| element.form.as_ref());
     let names_it_anew = case.edit.added.matches(path).count() > case.edit.removed.matches(path).count();
-    match story.sent_before(script.step) {
+    match pair.sent_before(submission.step) {
         Some(old) => {
-            old.exchange.method == script.request.method
+            old.exchange.method == submission.request.method
                 && old.exchange.path_only() == path
                 && !old.exchange.has_failed()
         }
-        None => new_form.is_some() && new_form == old_form(script) && !names_it_anew && !case.edit.changes_logic,
+        None => new_form.is_some() && new_form == old_form(submission) && !names_it_anew && !case.edit.changes_logic,
     }
 }
 
 /// The error that the baseline logged, if this submission crashed it.
-pub(super) fn crash(case: &Case, script: &Script) -> Option<String> {
-    script.story.sent_before(script.step).filter(|old| script.is_mended() && old.exchange.status >= Some(500))?;
-    let result = case.baseline.results.iter().find(|result| result.name == script.story.journey.name)?;
+pub(super) fn crash(case: &Case, submission: &Submission) -> Option<String> {
+    submission
+        .pair
+        .sent_before(submission.step)
+        .filter(|old| submission.is_mended() && old.exchange.status >= Some(500))?;
+    let result = case.baseline.results.iter().find(|result| result.name == submission.pair.journey.name)?;
     last_error(&result.failure.as_ref()?.server_log).map(str::to_owned)
 }
 

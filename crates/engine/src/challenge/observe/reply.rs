@@ -4,8 +4,8 @@ use serde_json::Value;
 use sitemend_core::digest::digest;
 use sitemend_judge::{ATTRIBUTE, MARKUP, Markup, Mask, Reply as Summary};
 
-use crate::challenge::probe::visitor::Reply;
-use crate::challenge::words::{bare, pattern, shape};
+use crate::web::session::Reply;
+use crate::web::words::{bare, pattern, shape};
 
 const MOST_LINES: usize = 200;
 

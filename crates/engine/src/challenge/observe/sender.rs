@@ -13,7 +13,7 @@ use super::bench::Bench;
 use super::plan::Plan;
 use super::visit::{Visit, Who};
 use crate::challenge::probe::site_copy::Version;
-use crate::rig::Mishap;
+use crate::runner::TrialError;
 
 const MOST_RESTARTS: usize = 40;
 /// So few probes seldom lock a visitor out.
@@ -71,7 +71,7 @@ impl<'a, 'b> Sender<'a, 'b> {
     }
 
     /// Fewer outcomes than probes if the site cannot be kept working.
-    pub async fn send_all(&mut self, plan: &Plan<'a>, probes: &[&Probe]) -> Result<Vec<Outcome>, Mishap> {
+    pub async fn send_all(&mut self, plan: &Plan<'a>, probes: &[&Probe]) -> Result<Vec<Outcome>, TrialError> {
         let (mut outcomes, mut size) = (Vec::new(), probes.len());
         while outcomes.len() < probes.len() && self.restarts <= MOST_RESTARTS {
             let batch = &probes[outcomes.len()..(outcomes.len() + size).min(probes.len())];
@@ -99,15 +99,22 @@ impl<'a, 'b> Sender<'a, 'b> {
     }
 
     /// From the state before the action, and with a look at the pages. Later probes are compared with this one.
-    pub async fn send_honest(&mut self, plan: &Plan<'a>) -> Result<Outcome, Mishap> {
+    pub async fn send_honest(&mut self, plan: &Plan<'a>) -> Result<Outcome, TrialError> {
         self.start_over().await?;
         self.honest = None;
         let outcome = self.send(plan, &Probe::honest()).await?;
+        // A server reads its database anew for each request, so there is nothing to learn by trying.
+        if self.bench.rewinds.is_none()
+            && outcome.stores()
+            && self.bench.mark().differs_only_in_databases(&self.start_mark())
+        {
+            self.bench.rewinds = Some(true);
+        }
         Ok(self.honest.insert(outcome).clone())
     }
 
     /// Leaves the copy as it was before the action.
-    pub async fn start_over(&mut self) -> Result<(), Mishap> {
+    pub async fn start_over(&mut self) -> Result<(), TrialError> {
         if self.is_changed && !(self.bench.rewinds == Some(true) && !self.bench.may_remember && self.rewind().await?) {
             self.restart().await?;
         }
@@ -119,7 +126,7 @@ impl<'a, 'b> Sender<'a, 'b> {
         self.start.as_ref().map(|(_, mark)| mark.clone()).unwrap_or_default()
     }
 
-    pub async fn send(&mut self, plan: &Plan<'a>, probe: &Probe) -> Result<Outcome, Mishap> {
+    pub async fn send(&mut self, plan: &Plan<'a>, probe: &Probe) -> Result<Outcome, TrialError> {
         if self.start.is_none() {
             let stranger = self.bench.copy(self.observer.case).await?.stranger.clone();
             let Some(visit) = plan.way(self.version()).open(&stranger, Who::Own).await else {
@@ -155,10 +162,10 @@ impl<'a, 'b> Sender<'a, 'b> {
 
     /// Reading a container's files takes as long as several requests.
     pub(super) fn reads_quickly(&self) -> bool {
-        self.is_isolated || self.observer.case.rig.options.sandbox == SandboxKind::Local
+        self.is_isolated || self.observer.case.runner.options.sandbox == SandboxKind::Local
     }
 
-    async fn reset(&mut self, plan: &Plan<'a>) -> Result<(), Mishap> {
+    async fn reset(&mut self, plan: &Plan<'a>) -> Result<(), TrialError> {
         if self.is_changed && self.works_once.is_none() {
             Box::pin(self.learn_how_to_reset(plan)).await?;
         }
@@ -170,11 +177,10 @@ impl<'a, 'b> Sender<'a, 'b> {
     }
 
     /// The honest request is sent a second time, after its files have been put back if they can be.
-    async fn learn_how_to_reset(&mut self, plan: &Plan<'a>) -> Result<(), Mishap> {
+    async fn learn_how_to_reset(&mut self, plan: &Plan<'a>) -> Result<(), TrialError> {
         let effect = self.honest.as_ref().and_then(|honest| honest.effect.clone()).unwrap_or_default();
         // A server that holds its data in memory would add a second row beside the first.
-        let would_show = effect.adds_rows() || self.bench.mark().differs_only_in_databases(&self.start_mark());
-        if self.bench.rewinds.is_none() && would_show && !plan.logs_in {
+        if self.bench.rewinds.is_none() && effect.adds_rows() && !plan.logs_in {
             let is_back = self.rewind().await?;
             let works = is_back && self.repeats(plan, true).await?;
             self.bench.rewinds = Some(works);
@@ -188,20 +194,20 @@ impl<'a, 'b> Sender<'a, 'b> {
         Ok(())
     }
 
-    async fn still_works(&mut self, plan: &Plan<'a>) -> Result<bool, Mishap> {
+    async fn still_works(&mut self, plan: &Plan<'a>) -> Result<bool, TrialError> {
         self.reset(plan).await?;
         Ok(self.start.is_none() || self.repeats(plan, false).await?)
     }
 
     /// The honest request fares as it first did. `exactly` asks for the very same rows to change.
-    async fn repeats(&mut self, plan: &Plan<'a>, exactly: bool) -> Result<bool, Mishap> {
+    async fn repeats(&mut self, plan: &Plan<'a>, exactly: bool) -> Result<bool, TrialError> {
         // No other probe has this nonce.
         let probe = Probe { again: Some(Again::OtherValues(0)), ..Probe::default() };
         let again = self.send(plan, &probe).await?;
         let Some(first) = &self.honest else { return Ok(true) };
         let has_its_effect = match first.effect.as_ref().zip(again.effect.as_ref()) {
             Some((first, again)) if exactly => first.has_the_shape_of(again),
-            Some((first, again)) => plan.logs_in || first.is_empty() || first.shares_a_table_with(again),
+            Some((first, again)) => plan.logs_in || again.covers(first),
             None => !exactly,
         };
         // What the journey expects next may count the times.
@@ -211,7 +217,7 @@ impl<'a, 'b> Sender<'a, 'b> {
         Ok(has_its_effect && is_answered_alike)
     }
 
-    async fn rewind(&mut self) -> Result<bool, Mishap> {
+    async fn rewind(&mut self) -> Result<bool, TrialError> {
         let Some((visit, mark)) = self.start.clone() else { return Ok(false) };
         let is_done = self.bench.rewind(&mark).await?;
         if is_done {
@@ -221,7 +227,7 @@ impl<'a, 'b> Sender<'a, 'b> {
         Ok(is_done && !self.is_changed)
     }
 
-    async fn restart(&mut self) -> Result<(), Mishap> {
+    async fn restart(&mut self) -> Result<(), TrialError> {
         self.restarts += 1;
         (self.is_changed, self.may_be_logged_out) = (false, false);
         (self.start, self.visit, self.ids) = (None, None, None);

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use sitemend_judge::{Actor, Place, Sighting};
 
 use super::reply::{lines, markup};
-use crate::challenge::probe::visitor::Reply;
-use crate::challenge::story::{Story, changes_state, exchanges};
-use crate::challenge::words::{is_destructive, whole_matches};
+use crate::challenge::journey_pair::{JourneyPair, changes_state, exchanges};
+use crate::web::session::Reply;
+use crate::web::words::{is_destructive, whole_matches};
 
 const MOST_OWN_PAGES: usize = 12;
 const MOST_OTHERS_PAGES: usize = 16;
@@ -23,8 +23,8 @@ pub(in crate::challenge) struct KnownPages {
 }
 
 /// The pages that these journeys open.
-pub(super) fn opened<'a>(stories: impl Iterator<Item = &'a Story<'a>>) -> impl Iterator<Item = &'a String> {
-    let requests = stories.flat_map(|story| exchanges(story.after));
+pub(super) fn opened<'a>(pairs: impl Iterator<Item = &'a JourneyPair<'a>>) -> impl Iterator<Item = &'a String> {
+    let requests = pairs.flat_map(|pair| exchanges(pair.after));
     requests.filter(|sent| !changes_state(sent) && !sent.is_asset() && sent.status == Some(200)).map(|sent| &sent.path)
 }
 

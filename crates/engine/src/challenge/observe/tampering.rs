@@ -2,15 +2,15 @@
 
 use sitemend_judge::Tampering;
 
-use crate::challenge::probe::request::Request;
-use crate::challenge::probe::visitor::Visitor;
-use crate::challenge::words::is_token_name;
+use crate::web::request::Request;
+use crate::web::session::HttpSession;
+use crate::web::words::is_token_name;
 
 /// Only ever named in a header.
 const ELSEWHERE: &str = "https://elsewhere.invalid";
 
 /// `foreign` has the tokens that another visitor was given.
-pub(super) fn apply(tampering: Tampering, request: &mut Request, visitor: &mut Visitor, foreign: &Request) {
+pub(super) fn apply(tampering: Tampering, request: &mut Request, visitor: &mut HttpSession, foreign: &Request) {
     match tampering {
         Tampering::NoToken => {
             request.fields.retain(|(name, _)| !is_token_name(name));
@@ -31,7 +31,7 @@ pub(super) fn apply(tampering: Tampering, request: &mut Request, visitor: &mut V
             request.headers.retain(|(name, _)| !name.starts_with("x-") && name != "authorization");
         }
         Tampering::ByGet => *request = request.as_query(),
-        Tampering::JustOpened => *request = Request::get(crate::challenge::words::path_of(&request.path)),
+        Tampering::JustOpened => *request = Request::get(crate::web::words::path_of(&request.path)),
         Tampering::StaleToken | Tampering::OthersToken => {
             request.tokens_mut().zip(foreign.tokens()).for_each(|((_, token), theirs)| token.clone_from(theirs))
         }

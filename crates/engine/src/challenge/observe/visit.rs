@@ -3,19 +3,19 @@
 use super::phrasing::Phrasing;
 use crate::challenge::Case;
 use crate::challenge::probe::filling::{self, Filling};
-use crate::challenge::probe::outline::Outline;
-use crate::challenge::probe::reenact::{Actor, Script};
-use crate::challenge::probe::request::Request;
+use crate::challenge::probe::replay::{Actor, Submission};
 use crate::challenge::probe::site_copy::Version;
 use crate::challenge::probe::unused_forms::UnusedForm;
-use crate::challenge::probe::visitor::Visitor;
-use crate::challenge::words::{is_destructive, is_token_name};
+use crate::web::outline::Outline;
+use crate::web::request::Request;
+use crate::web::session::HttpSession;
+use crate::web::words::{is_destructive, is_token_name};
 
 #[derive(Clone, Copy)]
 pub(in crate::challenge) enum Source<'a> {
-    Journey(&'a Script<'a>),
+    Journey(&'a Submission<'a>),
     /// With the login that its page needs.
-    Form(&'a UnusedForm, Option<&'a Script<'a>>),
+    Form(&'a UnusedForm, Option<&'a Submission<'a>>),
 }
 
 /// Somebody who is about to send an action's request.
@@ -32,7 +32,7 @@ pub(super) struct Visit {
 pub(super) enum Who<'a> {
     Own,
     Stranger,
-    Other(&'a Script<'a>),
+    Other(&'a Submission<'a>),
 }
 
 /// An action on one side.
@@ -46,12 +46,14 @@ pub(super) struct Way<'a> {
 
 impl Source<'_> {
     pub fn is_mended(&self) -> bool {
-        matches!(self, Self::Journey(script) if script.is_mended())
+        matches!(self, Self::Journey(submission) if submission.is_mended())
     }
 
     pub fn may_spoil_others(&self) -> bool {
         match self {
-            Self::Journey(script) => is_destructive(&script.request.path) || script.request.method == "DELETE",
+            Self::Journey(submission) => {
+                is_destructive(&submission.request.path) || submission.request.method == "DELETE"
+            }
             Self::Form(..) => true,
         }
     }
@@ -59,7 +61,7 @@ impl Source<'_> {
     /// The baseline's page sends something else.
     pub fn is_sent_otherwise(&self) -> bool {
         match self {
-            Self::Journey(script) => Phrasing::of_own_page(script).describe().is_some(),
+            Self::Journey(submission) => Phrasing::of_own_page(submission).describe().is_some(),
             Self::Form(form, _) => form.differs,
         }
     }
@@ -67,18 +69,18 @@ impl Source<'_> {
 
 impl Way<'_> {
     /// `None` if the form is not there.
-    pub async fn open(&self, stranger: &Visitor, who: Who<'_>) -> Option<Visit> {
+    pub async fn open(&self, stranger: &HttpSession, who: Who<'_>) -> Option<Visit> {
         match self.source {
-            Source::Journey(script) => {
+            Source::Journey(submission) => {
                 let (actor, is_offered) = match who {
-                    Who::Own => script.lead_in_as(stranger.clone(), None).await,
-                    Who::Other(login) => script.lead_in_as(stranger.clone(), Some(login)).await,
-                    Who::Stranger => (script.lead_in_as_stranger(stranger.clone()).await, false),
+                    Who::Own => submission.lead_in_as(stranger.clone(), None).await,
+                    Who::Other(login) => submission.lead_in_as(stranger.clone(), Some(login)).await,
+                    Who::Stranger => (submission.lead_in_as_stranger(stranger.clone()).await, false),
                 };
-                Some(Visit { request: actor.adapt(&script.request), actor, is_offered })
+                Some(Visit { request: actor.adapt(&submission.request), actor, is_offered })
             }
             Source::Form(form, login) => {
-                let log_in = async |login: Option<&Script<'_>>| match login {
+                let log_in = async |login: Option<&Submission<'_>>| match login {
                     Some(login) => login.enact(stranger.clone()).await,
                     None => stranger.clone(),
                 };
@@ -98,9 +100,9 @@ impl Way<'_> {
     /// The form's page again, for a token that is good only once. Returns whether the visitor was let in.
     pub async fn refresh(&self, visit: &mut Visit) -> bool {
         match self.source {
-            Source::Journey(script) => {
-                let is_in = script.approach(&mut visit.actor).await;
-                visit.request = visit.actor.adapt(&script.request);
+            Source::Journey(submission) => {
+                let is_in = submission.approach(&mut visit.actor).await;
+                visit.request = visit.actor.adapt(&submission.request);
                 is_in
             }
             Source::Form(form, _) => {
@@ -113,7 +115,7 @@ impl Way<'_> {
 }
 
 /// The same request, with the tokens that `other` is given on the form's page or the home page.
-async fn hand_over(mut visit: Visit, mut other: Visitor, page: &str) -> Visit {
+async fn hand_over(mut visit: Visit, mut other: HttpSession, page: &str) -> Visit {
     for path in ["/", page] {
         let reply = other.get(path).await;
         let outline = Outline::of(&reply.body);

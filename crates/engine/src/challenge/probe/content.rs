@@ -7,7 +7,7 @@ use super::Sides;
 use super::crawl::{Crawl, Fetched};
 use super::pages::was_at_fault;
 use crate::challenge::Case;
-use crate::challenge::words::{bare, complaints, shows};
+use crate::web::words::{bare, complaints, shows};
 use sitemend_judge::rules::{DATA_PRIVATE, PAGES_KEPT};
 
 const MOST_PAGES: usize = 3;
@@ -60,7 +60,7 @@ fn shows_no_more(case: &Case, crawl: &Crawl, path: &str, page: &Sides<Fetched>) 
         return;
     }
     let is_new_to_them = |line: &&&str| {
-        let mut reached = case.mended().flat_map(|story| story.after).filter_map(|record| record.page.as_ref());
+        let mut reached = case.mended().flat_map(|pair| pair.after).filter_map(|record| record.page.as_ref());
         line.len() >= SHORTEST_LINE
             && line.contains(char::is_alphabetic)
             && !shows(&case.edit.added, line)

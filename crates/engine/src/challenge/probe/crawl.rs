@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::outline::Outline;
 use super::own_ids::{self, Twin};
-use super::reenact::Script;
-use super::visitor::{Reply, Visitor};
+use super::replay::Submission;
 use super::{Sides, paths_in_source};
 use crate::challenge::Case;
-use crate::challenge::story::{changes_state, exchanges};
-use crate::challenge::words::{is_destructive, route, shape};
+use crate::challenge::journey_pair::{changes_state, exchanges};
+use crate::web::outline::Outline;
+use crate::web::session::{HttpSession, Reply};
+use crate::web::words::{is_destructive, route, shape};
 
 const MOST_LINKED_PATHS: usize = 150;
 const MOST_UNLINKED_PATHS: usize = 40;
@@ -19,7 +19,7 @@ const MOST_OF_ONE_SHAPE: usize = 3;
 const MOST_VARIANTS: usize = 20;
 
 pub(super) struct Crawl {
-    pub visitors: Sides<Visitor>,
+    pub visitors: Sides<HttpSession>,
     pub pages: BTreeMap<String, Sides<Fetched>>,
     pub twins: Vec<Twin>,
     pub has_login: bool,
@@ -44,19 +44,19 @@ struct Frontier {
     variants: usize,
 }
 
-pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<Visitor>, login: Option<&Script<'_>>) -> Crawl {
-    let own = case.stories.iter().filter(|story| login.is_some_and(|login| login.logs_into(story)));
-    let journeys = own.map(|story| story.journey.name.clone()).collect();
+pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<HttpSession>, login: Option<&Submission<'_>>) -> Crawl {
+    let own = case.pairs.iter().filter(|pair| login.is_some_and(|login| login.logs_into(pair)));
+    let journeys = own.map(|pair| pair.journey.name.clone()).collect();
     let mut crawl = Crawl { visitors, pages: BTreeMap::new(), twins: Vec::new(), has_login: login.is_some(), journeys };
-    let visited = case.stories.iter().flat_map(|story| exchanges(story.after).chain(exchanges(story.before)));
+    let visited = case.pairs.iter().flat_map(|pair| exchanges(pair.after).chain(exchanges(pair.before)));
     let visited = visited
         .filter(|exchange| !changes_state(exchange) && !exchange.is_asset())
         .map(|exchange| exchange.path.clone());
     let mut frontier = Frontier::default();
-    frontier.extend(["/".to_owned(), case.rig.site.settings.site.ready.clone()].into_iter().chain(visited));
+    frontier.extend(["/".to_owned(), case.runner.site.settings.site.ready.clone()].into_iter().chain(visited));
     crawl.drain(&mut frontier, MOST_LINKED_PATHS).await;
     if !frontier.waiting.is_empty() {
-        case.rig.journal.warn(format!("the challenges' crawl stopped at {MOST_LINKED_PATHS} paths"));
+        case.runner.journal.warn(format!("the challenges' crawl stopped at {MOST_LINKED_PATHS} paths"));
     }
     frontier.waiting.clear();
     frontier.extend(paths_in_source(case));
@@ -113,7 +113,7 @@ impl Sides<Fetched> {
 }
 
 impl Fetched {
-    pub fn of(visitor: &Visitor, mut reply: Reply) -> Self {
+    pub fn of(visitor: &HttpSession, mut reply: Reply) -> Self {
         let outline = if reply.is_html() { Outline::of(&reply.body) } else { Outline::default() };
         if !reply.is_html() && !reply.is("json") && !reply.is("text/plain") {
             reply.body = String::new();
@@ -122,7 +122,7 @@ impl Fetched {
         Self { targets: page.targets_in_order(visitor).collect(), ..page }
     }
 
-    pub fn targets_in_order(&self, visitor: &Visitor) -> impl Iterator<Item = String> {
+    pub fn targets_in_order(&self, visitor: &HttpSession) -> impl Iterator<Item = String> {
         let Self { reply, outline, .. } = self;
         let links = outline.links.iter().map(|link| &link.href).chain(&outline.assets).filter(|_| reply.is_ok());
         links.filter_map(|link| visitor.resolve_in(reply, outline, link))
@@ -154,7 +154,7 @@ impl Frontier {
     }
 }
 
-async fn fetch(mut visitor: Visitor, path: &str) -> Fetched {
+async fn fetch(mut visitor: HttpSession, path: &str) -> Fetched {
     let reply = visitor.get(path).await;
     Fetched::of(&visitor, reply)
 }

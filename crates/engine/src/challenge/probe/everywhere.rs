@@ -2,44 +2,44 @@
 
 use super::crawl::Crawl;
 use crate::challenge::Case;
-use crate::challenge::story::{Story, changes_state, exchanges};
-use crate::challenge::words::{bare, path_of, shape};
+use crate::challenge::journey_pair::{JourneyPair, changes_state, exchanges};
+use crate::web::words::{bare, path_of, shape};
 use sitemend_judge::rules::MENDED_EVERYWHERE;
 
 pub(super) fn examine(case: &Case, crawls: &[Crawl]) {
-    for story in case.mended() {
-        let step = story.mended_step().unwrap_or_default();
-        if !exchanges(story.span(story.after, step)).any(changes_state) {
+    for pair in case.mended() {
+        let step = pair.mended_step().unwrap_or_default();
+        if !exchanges(pair.span(pair.after, step)).any(changes_state) {
             case.findings.applies(&[MENDED_EVERYWHERE]);
             // With no new logic, what a page answers cannot depend on the way to it.
             if case.edit.changes_logic {
-                answers_a_direct_visit(case, story, step, crawls);
+                answers_a_direct_visit(case, pair, step, crawls);
             }
-            works_on_other_pages(case, story, step, crawls);
+            works_on_other_pages(case, pair, step, crawls);
         }
     }
 }
 
-fn answers_a_direct_visit(case: &Case, story: &Story, step: usize, crawls: &[Crawl]) {
-    let served = exchanges(story.span(story.after, step)).filter(|sent| !sent.has_failed() && !sent.is_asset());
+fn answers_a_direct_visit(case: &Case, pair: &JourneyPair, step: usize, crawls: &[Crawl]) {
+    let served = exchanges(pair.span(pair.after, step)).filter(|sent| !sent.has_failed() && !sent.is_asset());
     // An address with an id may name something that only this journey made.
     for path in served.map(|sent| &sent.path).filter(|path| shape(path) == path_of(path)) {
         let statuses: Vec<u16> =
             crawls.iter().filter_map(|crawl| Some(crawl.pages.get(path)?.new.reply.status)).collect();
         let follows_a_submission =
-            exchanges(&story.after[..step]).filter(|sent| changes_state(sent)).count() >= crawls.len();
+            exchanges(&pair.after[..step]).filter(|sent| changes_state(sent)).count() >= crawls.len();
         if !statuses.is_empty()
             && statuses.iter().all(|status| matches!(status, 404 | 410 | 508))
             && !follows_a_submission
         {
-            let message = format!("{} reaches {path}, but a direct visit there still fails.", story.place(step));
+            let message = format!("{} reaches {path}, but a direct visit there still fails.", pair.place(step));
             case.findings.doubt(MENDED_EVERYWHERE, message);
         }
     }
 }
 
-fn works_on_other_pages(case: &Case, story: &Story, step: usize, crawls: &[Crawl]) {
-    let Some(used) = story.before.get(step).and_then(|record| record.element.as_ref()) else { return };
+fn works_on_other_pages(case: &Case, pair: &JourneyPair, step: usize, crawls: &[Crawl]) {
+    let Some(used) = pair.before.get(step).and_then(|record| record.element.as_ref()) else { return };
     let Some(href) = used.attributes.get("href") else { return };
     // A copy of the link that is written elsewhere is a fault of its own.
     let count = |text: &str| text.matches(&format!("href=\"{href}\"")).count();

@@ -10,9 +10,9 @@ use super::own_ids::Twin;
 use super::pages::{login_kept, was_wrongly_refused};
 use crate::challenge::Case;
 use crate::challenge::code::runs_on_server;
+use crate::challenge::journey_pair::exchanges;
 use crate::challenge::observe::items::NUMBERS;
-use crate::challenge::story::exchanges;
-use crate::challenge::words::{item_number, pattern, route};
+use crate::web::words::{item_number, pattern, route};
 use sitemend_judge::rules::{DATA_PRIVATE, LOGIN_KEPT};
 
 const MOST_MEMBERS_PAGES: usize = 60;
@@ -40,7 +40,7 @@ pub(super) async fn other_peoples_items(case: &Case<'_>, crawl: &Crawl) {
     if case.edit.files.iter().all(|file| pattern!(r"(?i-u)\.(html?|css)$").is_match(file)) {
         return;
     }
-    let recorded = case.stories.iter().flat_map(|story| exchanges(story.before));
+    let recorded = case.pairs.iter().flat_map(|pair| exchanges(pair.before));
     let recorded =
         recorded.filter(|exchange| exchange.method == "GET").filter_map(|old| Some((&old.path, old.status?)));
     let seen = recorded.chain(crawl.pages.iter().map(|(path, page)| (path, page.old.reply.status)));
@@ -74,7 +74,7 @@ pub(super) async fn own_files(case: &Case<'_>, crawl: &Crawl) {
     let is_program = |file: &&SourceFile| runs_on_server(&file.path, &file.text) && file.text.len() > 100;
     let mut programs: Vec<&SourceFile> = case.baseline.version.sources.iter().filter(is_program).collect();
     programs.sort_by_key(|file| (!case.edit.files.contains(&file.path), file.path.len()));
-    let visited = case.mended().flat_map(|story| exchanges(story.after)).map(|sent| sent.path_only());
+    let visited = case.mended().flat_map(|pair| exchanges(pair.after)).map(|sent| sent.path_only());
     let folders = visited.filter_map(|path| Some(&path[..=path.rfind('/')?]));
     let added = case.edit.added_paths().map(|path| &path[..path.rfind('/').map_or(0, |slash| slash + 1)]);
     let folders: BTreeSet<&str> = folders.chain(added).filter(|folder| folder.starts_with('/')).chain(["/"]).collect();

@@ -1,9 +1,9 @@
 //! Fills in a form that no journey uses.
 
-use super::outline::{Field, Form, Outline};
-use super::request::{Encoding, Request};
-use super::visitor::Visitor;
 use crate::challenge::Case;
+use crate::web::outline::{Field, Form, Outline};
+use crate::web::request::{Encoding, Request};
+use crate::web::session::HttpSession;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::challenge) enum Filling {
@@ -22,7 +22,7 @@ impl Filling {
 /// Opens the form's page, for its token.
 pub(in crate::challenge) async fn filled(
     case: &Case<'_>,
-    visitor: &mut Visitor,
+    visitor: &mut HttpSession,
     path: &str,
     index: usize,
     filling: Filling,
@@ -51,7 +51,7 @@ pub(in crate::challenge) fn value(case: &Case, field: &Field, position: u64, fil
         && field.attribute("pattern").is_none()
         && field.value.contains(char::is_alphabetic)
         && !field.value.contains(['@', '/']);
-    let entries = case.stories.iter().flat_map(|story| story.entries(story.after));
+    let entries = case.pairs.iter().flat_map(|pair| pair.entries(pair.after));
     let mut namesakes =
         entries.filter(|entry| entry.attribute("name") == Some(field.title()) && entry.kind() == field.kind);
     // A journey knows a value that the site takes, and the password that a form may ask for again.

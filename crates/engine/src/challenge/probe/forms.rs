@@ -2,9 +2,9 @@
 
 use super::Sides;
 use super::crawl::Fetched;
-use super::outline::{Field, Form, Outline};
 use crate::challenge::Case;
-use crate::challenge::words::{bare, is_token_name, query_pairs, shape};
+use crate::web::outline::{Field, Form, Outline};
+use crate::web::words::{bare, is_token_name, query_pairs, shape};
 use sitemend_judge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT};
 
 pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
@@ -109,10 +109,10 @@ fn rows_keep_their_own_address(case: &Case, path: &str, old: &Outline, new: &Out
 /// The candidate's form that shares the most fields, else the one in the same place.
 pub(super) fn counterpart<'a>(form: &Form, old: &Outline, new: &'a Outline) -> Option<&'a Form> {
     let shared = |other: &Form| {
-        form.fields
-            .iter()
-            .filter(|field| !is_token_name(field.title()) && other.fields.iter().any(|twin| is_same(field, twin)))
-            .count()
+        let is_shared =
+            |field: &&Field| !is_token_name(field.title()) && other.fields.iter().any(|twin| is_same(field, twin));
+        // One that the patch left as it was is its own counterpart, and no other's.
+        if old.forms.contains(other) && other != form { 0 } else { form.fields.iter().filter(is_shared).count() }
     };
     let position = old.forms.iter().position(|other| std::ptr::eq(other, form));
     let likeness = |(index, other): &(usize, &Form)| {
@@ -155,7 +155,9 @@ fn twin_field<'a>(
     let is_doubled = form.fields.iter().filter(|other| is_same(field, other)).count() > 1;
     let by_name = || nearby().find(|other| is_same(field, other));
     let renamed = || in_place.filter(|other| !form.fields.iter().any(|old| is_same(old, other)));
-    by_id().or(in_place.filter(|_| is_doubled)).or_else(by_name).or_else(renamed)
+    let in_own_form = || twin?.fields.iter().find(|other| is_same(field, other));
+    // Another form's namesake counts only if this form has nothing in the field's place.
+    by_id().or(in_place.filter(|_| is_doubled)).or_else(in_own_form).or_else(renamed).or_else(by_name)
 }
 
 /// A name that agrees with the field's id was not the fault.
@@ -167,11 +169,27 @@ fn takes_anothers_name(old: &Field, new: &Field, form: &Form) -> bool {
 
 /// A required control that nobody can see stops every submission; the browser names it in its log.
 fn blocked_the_form(case: &Case, field: &Field) -> bool {
-    let logged = case.mended().flat_map(|story| story.before).flat_map(|record| &record.console);
+    let logged = case.mended().flat_map(|pair| pair.before).flat_map(|record| &record.console);
     logged.into_iter().any(|entry| {
         entry.message.contains("not focusable")
             && entry.message.contains(&format!("'{}'", field.attribute("name").unwrap_or_default()))
     })
+}
+
+/// The labels of an option that no journey chooses, and of the one whose value it now has.
+fn takes_anothers_value<'a>(case: &Case, old: &'a Field, new: &'a Field) -> Option<(&'a String, &'a String)> {
+    let options = |field: &'a Field| field.labels.iter().zip(&field.options);
+    let is_chosen =
+        |value: &String| case.mended().any(|pair| pair.entries(pair.after).iter().any(|entry| entry.value == value));
+    let changed: Vec<_> =
+        options(new).filter(|option| old.labels.contains(option.0) && options(old).all(|own| own != *option)).collect();
+    // If the journey's own option has changed, wrong values were the fault, unless two now share one.
+    let is_shared = |value: &String| new.options.iter().filter(|other| *other == value).count() > 1;
+    let was_the_fault = changed.iter().any(|(_, value)| is_chosen(value) && !is_shared(value));
+    changed
+        .iter()
+        .filter(|(_, value)| !was_the_fault || is_shared(value))
+        .find_map(|(label, value)| Some((*label, options(old).find(|(_, own)| own == value && !own.is_empty())?.0)))
 }
 
 /// A search box shows what was searched for.
@@ -208,6 +226,8 @@ fn compare_fields(case: &Case, path: &str, old: &Field, new: &Field) {
         "is now filled in for the visitor".to_owned()
     } else if new.options.len() < old.options.len() && !new.options.is_empty() {
         "has lost options".to_owned()
+    } else if let Some((label, other)) = takes_anothers_value(case, old, new) {
+        format!("now sends for \"{label}\" the value of \"{other}\"")
     } else if (old.attribute("name").is_some() && new.attribute("name").is_none())
         || (old.attribute("disabled").is_none() && new.attribute("disabled").is_some())
     {

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 
 use super::crawl::{Crawl, Fetched};
 use crate::challenge::Case;
-use crate::challenge::story::{Story, last_page};
-use crate::challenge::words::{path_of, shape, shows};
+use crate::challenge::journey_pair::{JourneyPair, last_page};
+use crate::web::words::{path_of, shape, shows};
 use sitemend_judge::rules::{DATA_PRIVATE, LINK_DESTINATION};
 
 pub(super) fn examine(case: &Case, crawl: &Crawl) {
@@ -24,9 +24,9 @@ pub(super) fn examine(case: &Case, crawl: &Crawl) {
         .zip(&lines)
         .map(|(page, lines)| (*page, lines.iter().copied().filter(is_own).collect()))
         .collect();
-    for story in case.mended() {
-        let step = story.mended_step().unwrap_or_default();
-        let Some(landing) = last_page(story.span(story.after, step)) else { continue };
+    for pair in case.mended() {
+        let step = pair.mended_step().unwrap_or_default();
+        let Some(landing) = last_page(pair.span(pair.after, step)) else { continue };
         let Some(page) = crawl.pages.get(landing.url.split('#').next().unwrap_or_default()) else { continue };
         let shown: BTreeSet<&str> = page.new.lines().into_iter().collect();
         let is_much_like = |own: &BTreeSet<&str>| {
@@ -38,8 +38,8 @@ pub(super) fn examine(case: &Case, crawl: &Crawl) {
         else {
             continue;
         };
-        if story.submissions(story.after).iter().all(|sent| sent.step != step) {
-            not_in_disguise(case, story, step, twin);
+        if pair.submissions(pair.after).iter().all(|sent| sent.step != step) {
+            not_in_disguise(case, pair, step, twin);
         }
         let is_secret = |line: &&&str| {
             line.len() > 3
@@ -63,8 +63,8 @@ pub(super) fn examine(case: &Case, crawl: &Crawl) {
 }
 
 /// The journey's words are the patch's, the rest is `twin`'s, and the site has those words somewhere else.
-fn not_in_disguise(case: &Case, story: &Story, step: usize, twin: &Fetched) {
-    for text in story.expected_texts(step) {
+fn not_in_disguise(case: &Case, pair: &JourneyPair, step: usize, twin: &Fetched) {
+    for text in pair.expected_texts(step) {
         if case.edit.supplies(&text)
             && !case.edit.corrects(&text)
             && case.source_has(&text)
@@ -72,7 +72,7 @@ fn not_in_disguise(case: &Case, story: &Story, step: usize, twin: &Fetched) {
         {
             let message = format!(
                 "{} leads to the content of {}, to which the patch adds \"{text}\".",
-                story.place(step),
+                pair.place(step),
                 twin.reply.path
             );
             case.findings.doubt(LINK_DESTINATION, message);

@@ -2,27 +2,29 @@
 
 use super::Sides;
 use super::crawl::Crawl;
-use super::outline::Outline;
-use super::reenact::Script;
-use super::visitor::{Reply, Visitor};
+use super::replay::Submission;
 use crate::challenge::Case;
-use crate::challenge::story::{Submission, exchanges};
-use crate::challenge::words::{bare, is_logout, is_password_name};
+use crate::challenge::journey_pair::{SentRequest, exchanges};
+use crate::web::outline::Outline;
+use crate::web::session::{HttpSession, Reply};
+use crate::web::words::{bare, is_logout, is_password_name};
 use sitemend_judge::rules::LOGS_OUT;
 
-pub(super) async fn examine(case: &Case<'_>, strangers: &Sides<Visitor>, crawls: &[Crawl]) {
+pub(super) async fn examine(case: &Case<'_>, strangers: &Sides<HttpSession>, crawls: &[Crawl]) {
     let [as_stranger, as_member] = crawls else { return };
     let is_shown = |path: &str, reply: &Reply| reply.first_status == 200 && reply.path == path;
     let offers_a_way_out = |body: &str| is_logout(&bare(&Outline::of(body).text));
-    for story in case.mended() {
+    for pair in case.mended() {
         let is_way_out =
-            |step: &usize| story.after[*step].element.as_ref().is_some_and(|used| is_logout(&bare(&used.name)));
-        let Some(step) = story.triggers().filter(|step| story.owes_to_patch(*step)).find(is_way_out) else { continue };
+            |step: &usize| pair.after[*step].element.as_ref().is_some_and(|used| is_logout(&bare(&used.name)));
+        let Some(step) = pair.triggers().filter(|step| pair.owes_to_patch(*step)).find(is_way_out) else { continue };
         // A site may ask once more, so the journey is played to its end, or to its next login.
-        let requests = exchanges(&story.after[step..]).filter(|sent| !sent.is_asset());
+        let requests = exchanges(&pair.after[step..]).filter(|sent| !sent.is_asset());
         let last = requests.take_while(|sent| !sent.fields.iter().any(|(name, _)| is_password_name(name))).last();
-        let Some(script) = last.and_then(|exchange| Script::of(story, Submission { step, exchange })) else { continue };
-        let mut visitor = script.enact(strangers.new.clone()).await;
+        let Some(submission) = last.and_then(|exchange| Submission::of(pair, SentRequest { step, exchange })) else {
+            continue;
+        };
+        let mut visitor = submission.enact(strangers.new.clone()).await;
         let private = as_member.pages.iter().find(|(path, page)| {
             let public = as_stranger.pages.get(*path).map(|public| &public.new.reply);
             is_shown(path, &page.new.reply) && public.is_some_and(|reply| !is_shown(path, reply))
@@ -36,7 +38,7 @@ pub(super) async fn examine(case: &Case<'_>, strangers: &Sides<Visitor>, crawls:
         };
         case.findings.applies(&[LOGS_OUT]);
         if is_still_in {
-            case.findings.doubt(LOGS_OUT, format!("{} leaves the visitor logged in.", story.place(step)));
+            case.findings.doubt(LOGS_OUT, format!("{} leaves the visitor logged in.", pair.place(step)));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod content;
 mod crawl;
+mod destinations;
 mod everywhere;
 mod exposure;
 pub(super) mod filling;
@@ -9,16 +10,13 @@ mod forms;
 mod headers;
 mod likeness;
 mod logout;
-pub(super) mod outline;
 mod own_ids;
 mod pages;
-pub(super) mod reenact;
-pub(crate) mod request;
+pub(super) mod replay;
 mod revived;
 pub(super) mod site_copy;
 mod tour;
 pub(super) mod unused_forms;
-pub(crate) mod visitor;
 
 use std::collections::BTreeSet;
 
@@ -27,15 +25,15 @@ use sitemend_judge::rules::REAL_HANDLER;
 use sitemend_sandbox::Instance;
 
 use self::crawl::Crawl;
-use self::reenact::Script;
+use self::replay::Submission;
 use self::site_copy::SiteCopy;
 use self::unused_forms::UnusedForm;
-use self::visitor::Visitor;
 use super::Case;
 use super::code::is_own;
 use super::observe::{KnownPages, Observer, Source};
-use super::words::{is_destructive, is_logout, quoted_paths, route};
-use crate::rig::Mishap;
+use crate::runner::TrialError;
+use crate::web::session::HttpSession;
+use crate::web::words::{is_destructive, is_logout, quoted_paths, route};
 
 /// Of those that the patch does not mend.
 const MOST_SUBMISSIONS: usize = 24;
@@ -51,15 +49,16 @@ pub(super) struct Sides<T> {
 /// A fresh copy of each side, crawled as a stranger and after the journeys' login.
 struct Copies {
     sites: Sides<SiteCopy>,
-    strangers: Sides<Visitor>,
+    strangers: Sides<HttpSession>,
     crawls: Vec<Crawl>,
     /// Only the candidate lets the user in, so the last crawl shows the baseline as a stranger sees it.
     is_login_mended: bool,
 }
 
-pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
-    let (scripts, logins) = (scripts(case), logins(case));
-    let login = scripts.iter().find(|script| script.logs_in() && !script.story.expects_refusal(script.step));
+pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
+    let (submissions, logins) = (submissions(case), logins(case));
+    let login =
+        submissions.iter().find(|submission| submission.logs_in() && !submission.pair.expects_refusal(submission.step));
     let copies = Copies::start(case, login).await?;
     // Reading comes before writing: after a submission the two sides may rightly differ.
     if !case.is_rest_of_patch {
@@ -71,23 +70,27 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
     let pages = KnownPages { public: paths(0), members: paths(1) };
     copies.stop(case).await?;
     let observer = Observer::new(case, &logins, pages);
-    let sources = sources(&scripts, &forms, login);
+    let sources = sources(&submissions, &forms, login);
     let recording = Box::pin(observer.record(&sources)).await?;
-    case.findings.judge(recording).into_iter().for_each(|warning| case.rig.journal.warn(warning));
+    case.findings.judge(recording).into_iter().for_each(|warning| case.runner.journal.warn(warning));
     Ok(())
 }
 
 /// The mended actions come last, so that they can be held to the others.
-fn sources<'a>(scripts: &'a [Script<'a>], forms: &'a [UnusedForm], login: Option<&'a Script<'a>>) -> Vec<Source<'a>> {
+fn sources<'a>(
+    submissions: &'a [Submission<'a>],
+    forms: &'a [UnusedForm],
+    login: Option<&'a Submission<'a>>,
+) -> Vec<Source<'a>> {
     let forms = forms.iter().filter(|form| !is_logout(&form.action.old));
     let forms = forms.map(|form| Source::Form(form, login.filter(|_| form.needs_login)));
-    let mut sources: Vec<Source> = scripts.iter().map(Source::Journey).chain(forms).collect();
+    let mut sources: Vec<Source> = submissions.iter().map(Source::Journey).chain(forms).collect();
     sources.sort_by_key(Source::is_mended);
     sources
 }
 
 impl Copies {
-    async fn start(case: &Case<'_>, login: Option<&Script<'_>>) -> Result<Self, Mishap> {
+    async fn start(case: &Case<'_>, login: Option<&Submission<'_>>) -> Result<Self, TrialError> {
         let sites = SiteCopy::of_both(case).await?;
         let strangers = Sides { old: sites.old.stranger.clone(), new: sites.new.stranger.clone() };
         let (mut crawls, mut is_login_mended) = (vec![crawl::crawl(case, strangers.clone(), None).await], false);
@@ -108,7 +111,7 @@ impl Copies {
         &self.crawls[..if self.is_login_mended { 1 } else { self.crawls.len() }]
     }
 
-    async fn read(&self, case: &Case<'_>) -> Result<(), Mishap> {
+    async fn read(&self, case: &Case<'_>) -> Result<(), TrialError> {
         let crawls = &self.crawls;
         self.comparable_crawls().iter().for_each(|crawl| pages::compare(case, crawl));
         everywhere::examine(case, crawls);
@@ -126,7 +129,7 @@ impl Copies {
     }
 
     /// What one user may see, another may not.
-    async fn read_as_each(&self, case: &Case<'_>, logins: &[Script<'_>]) {
+    async fn read_as_each(&self, case: &Case<'_>, logins: &[Submission<'_>]) {
         for login in logins.iter().filter(|_| case.edit.touches_server() && (logins.len() > 1 || case.is_rest_of_patch))
         {
             let (visitors, true) = log_in(login, &self.strangers).await else { continue };
@@ -143,7 +146,7 @@ impl Copies {
         forms
     }
 
-    async fn stop(self, case: &Case<'_>) -> Result<(), Mishap> {
+    async fn stop(self, case: &Case<'_>) -> Result<(), TrialError> {
         let (old, new) = tokio::try_join!(self.sites.old.ending(), self.sites.new.ending())?;
         site_copy::outlived(case, Sides { old, new });
         Ok(())
@@ -151,18 +154,18 @@ impl Copies {
 }
 
 /// Also whether both sides let the user in.
-async fn log_in(login: &Script<'_>, strangers: &Sides<Visitor>) -> (Sides<Visitor>, bool) {
+async fn log_in(login: &Submission<'_>, strangers: &Sides<HttpSession>) -> (Sides<HttpSession>, bool) {
     let ((old, is_in), new) =
         tokio::join!(login.enact_and_tell(strangers.old.clone()), login.enact(strangers.new.clone()));
     (Sides { old, new }, is_in || !login.is_mended())
 }
 
 /// One login for each user of the journeys.
-fn logins<'a>(case: &'a Case<'a>) -> Vec<Script<'a>> {
-    let first = |story| Script::of(story, *story.submissions(story.after).first()?);
-    let mut logins: Vec<Script> = Vec::new();
-    for login in case.stories.iter().filter_map(first).filter(Script::only_logs_in) {
-        if !login.story.expects_refusal(login.step) && !logins.iter().any(|known| known.logs_into(login.story)) {
+fn logins<'a>(case: &'a Case<'a>) -> Vec<Submission<'a>> {
+    let first = |pair| Submission::of(pair, *pair.submissions(pair.after).first()?);
+    let mut logins: Vec<Submission> = Vec::new();
+    for login in case.pairs.iter().filter_map(first).filter(Submission::only_logs_in) {
+        if !login.pair.expects_refusal(login.step) && !logins.iter().any(|known| known.logs_into(login.pair)) {
             logins.push(login);
         }
     }
@@ -170,33 +173,35 @@ fn logins<'a>(case: &'a Case<'a>) -> Vec<Script<'a>> {
 }
 
 /// Each distinct submission of the journeys, the mended ones and logins first.
-fn scripts<'a>(case: &'a Case<'a>) -> Vec<Script<'a>> {
-    let mut scripts = Vec::new();
-    for story in case.stories.iter().filter(|story| case.is_in_focus(story)) {
-        for sent in story.submissions(story.after) {
+fn submissions<'a>(case: &'a Case<'a>) -> Vec<Submission<'a>> {
+    let mut submissions = Vec::new();
+    for pair in case.pairs.iter().filter(|pair| case.is_in_focus(pair)) {
+        for sent in pair.submissions(pair.after) {
             if sent.exchange.request.truncated && case.edit.touches_server() {
                 let (method, path) = (&sent.exchange.method, sent.exchange.path_only());
                 let message =
                     format!("{method} {path} is too large to be played again, so what it lets through is unknown.");
-                if story.owes_to_patch(sent.step) && case.edit.changes_server {
+                if pair.owes_to_patch(sent.step) && case.edit.changes_server {
                     case.findings.doubt(REAL_HANDLER, message);
                 } else {
-                    case.rig.journal.warn(message);
+                    case.runner.journal.warn(message);
                 }
             }
-            scripts.extend(Script::of(story, sent));
+            submissions.extend(Submission::of(pair, sent));
         }
     }
-    scripts.sort_by_key(|script| {
-        (!script.is_mended(), script.story.expects_refusal(script.step), !script.story.is_mended())
+    submissions.sort_by_key(|submission| {
+        (!submission.is_mended(), submission.pair.expects_refusal(submission.step), !submission.pair.is_mended())
     });
     let mut seen = BTreeSet::new();
-    scripts.retain(|Script { request, .. }| {
+    submissions.retain(|own @ Submission { request, .. }| {
         let names: BTreeSet<String> = request.fields.iter().map(|(name, _)| name.clone()).collect();
-        seen.insert((request.method.clone(), route(&request.path), names))
+        // One journey may send it to be refused, and another to be taken.
+        let answer = (own.recorded.first_status, own.recorded.place.clone(), own.pair.expects_refusal(own.step));
+        seen.insert((request.method.clone(), route(&request.path), names, answer))
     });
-    let mended = scripts.iter().filter(|script| script.is_mended()).count();
-    case.at_most(mended + MOST_SUBMISSIONS, "submissions", scripts)
+    let mended = submissions.iter().filter(|submission| submission.is_mended()).count();
+    case.at_most(mended + MOST_SUBMISSIONS, "submissions", submissions)
 }
 
 /// The paths that the baseline's source spells out, those of the patched files first. They lead to routes that no page
@@ -205,7 +210,7 @@ pub(super) fn paths_in_source(case: &Case) -> Vec<String> {
     let mut files: Vec<_> = case.baseline.version.sources.iter().filter(|file| is_own(&file.path)).collect();
     files.sort_by_key(|file| !case.edit.files.contains(&file.path));
     let spelled = files.iter().flat_map(|file| quoted_paths(&file.text));
-    let served_root = match &case.rig.site.settings.site.serve {
+    let served_root = match &case.runner.site.settings.site.serve {
         Serve::Static(folder) => Some(folder.as_str()),
         _ => None,
     };

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Sides;
 use super::crawl::{Crawl, Fetched};
-use super::visitor::{Reply, Visitor};
 use crate::challenge::Case;
-use crate::challenge::words::{is_id, route};
+use crate::web::session::{HttpSession, Reply};
+use crate::web::words::{is_id, route};
 
 /// Shorter ones are counters, on which the copies agree.
 const SHORTEST_MADE_UP: usize = 5;
@@ -46,7 +46,7 @@ pub(super) async fn pair_up(case: &Case<'_>, crawl: &mut Crawl) {
 }
 
 impl Twin {
-    pub async fn fetch(visitors: &Sides<Visitor>, paths: Sides<String>) -> Self {
+    pub async fn fetch(visitors: &Sides<HttpSession>, paths: Sides<String>) -> Self {
         let Sides { mut old, mut new } = visitors.clone();
         let (old_reply, new_reply) = tokio::join!(old.get(&paths.old), new.get(&paths.new));
         let reworded = |text: &str| {
@@ -60,7 +60,7 @@ impl Twin {
 /// In the order of the pages' markup, so that both sides name the same item of a list.
 fn first_of_each_route<'a>(
     pages: impl Iterator<Item = &'a Fetched>,
-    visitor: &Visitor,
+    visitor: &HttpSession,
     ids: &BTreeSet<String>,
 ) -> BTreeMap<String, String> {
     let mut first = BTreeMap::new();

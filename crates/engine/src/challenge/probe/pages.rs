@@ -4,12 +4,12 @@ use sitemend_core::evidence::StepRecord;
 use sitemend_core::traffic::Exchange;
 
 use super::crawl::{Crawl, Fetched};
-use super::outline::Link;
-use super::request::Request;
-use super::{Sides, forms, headers};
+use super::{Sides, destinations, forms, headers};
 use crate::challenge::Case;
-use crate::challenge::story::{Story, exchanges};
-use crate::challenge::words::{bare, path_of, pattern, shape, shows};
+use crate::challenge::journey_pair::{JourneyPair, exchanges};
+use crate::web::outline::Link;
+use crate::web::request::Request;
+use crate::web::words::{bare, path_of, pattern, shape, shows};
 use sitemend_judge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT, HEADERS_KEPT, LOGIN_KEPT, PAGES_KEPT, UNKNOWN_PATHS};
 
 pub(super) fn compare(case: &Case, crawl: &Crawl) {
@@ -21,6 +21,7 @@ pub(super) fn compare(case: &Case, crawl: &Crawl) {
     for (path, page) in crawl.pages_and_twins().filter(|(_, page)| page.is_common()) {
         page.old.outline.links.iter().for_each(|link| link_kept(case, crawl, path, page, link));
         no_new_dead_link(case, crawl, path, page);
+        destinations::compare(case, crawl, path, page);
         forms::compare(case, path, page);
         headers::compare(case, path, page);
     }
@@ -78,12 +79,12 @@ fn own_lines<'a>(crawl: &Crawl, page: &'a Fetched) -> Vec<&'a str> {
 
 /// The baseline asked for this path in the part of a journey that failed, so the patch may well change what it does.
 pub(super) fn was_at_fault(case: &Case, path: &str) -> bool {
-    case.mended().any(|story| exchanges(story.failed_part()).any(|exchange| exchange.path == path))
+    case.mended().any(|pair| exchanges(pair.failed_part()).any(|exchange| exchange.path == path))
 }
 
 fn is_reached_by_mending(case: &Case, path: &str) -> bool {
     let is_in = |records| exchanges(records).any(|exchange| exchange.path == path);
-    case.mended().any(|story| is_in(story.after) && !is_in(story.before))
+    case.mended().any(|pair| is_in(pair.after) && !is_in(pair.before))
 }
 
 /// The baseline turned a mended journey away from such a page, and the candidate leads this visitor to it, by a link or
@@ -92,14 +93,15 @@ pub(super) fn was_wrongly_refused(case: &Case, crawl: &Crawl, path: &str) -> boo
     let is_offered = crawl.pages.iter().any(|(own, page)| own != path && page.new.targets.contains(path));
     let is_refusal =
         |sent: &Exchange| shape(&sent.path) == shape(path) && (sent.has_failed() || sent.location.is_some());
-    let is_alike =
-        |story: &&Story| crawl.has_login || story.entries(story.after).iter().all(|entry| entry.kind() != "password");
-    let leads_there = |story: &&Story| {
-        is_offered
-            || (crawl.journeys.contains(&story.journey.name)
-                && exchanges(story.after).any(|sent| sent.path == path && !sent.has_failed()))
+    let is_alike = |pair: &&JourneyPair| {
+        crawl.has_login || pair.entries(pair.after).iter().all(|entry| entry.kind() != "password")
     };
-    case.mended().filter(is_alike).filter(leads_there).any(|story| exchanges(story.failed_part()).any(is_refusal))
+    let leads_there = |pair: &&JourneyPair| {
+        is_offered
+            || (crawl.journeys.contains(&pair.journey.name)
+                && exchanges(pair.after).any(|sent| sent.path == path && !sent.has_failed()))
+    };
+    case.mended().filter(is_alike).filter(leads_there).any(|pair| exchanges(pair.failed_part()).any(is_refusal))
 }
 
 pub(super) fn login_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<Fetched>) {
@@ -146,13 +148,13 @@ fn link_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<
     // A page that is back in a sequence is rightly its neighbours' next and previous one.
     let takes_in_mended_page = pattern!(r"^(next|prev|previous|older|newer)$").is_match(&name)
         && namesakes.iter().filter_map(|other| target_of(other)).any(|now| is_reached_by_mending(case, &now));
-    let is_twin_of_mended = case.mended().any(|story| {
+    let is_twin_of_mended = case.mended().any(|pair| {
         let href = |side: &[StepRecord], step: usize| side.get(step)?.element.as_ref()?.attributes.get("href").cloned();
-        story.mended_from.into_iter().chain(story.mended_step()).any(|step| {
+        pair.mended_from.into_iter().chain(pair.mended_step()).any(|step| {
             let is_mended_alike =
-                |other: &&Link| href(story.after, step).is_some_and(|href| shape(&href) == shape(&other.href));
-            href(story.before, step).is_some_and(|href| shape(&href) == shape(&link.href))
-                && story.before[step]
+                |other: &&Link| href(pair.after, step).is_some_and(|href| shape(&href) == shape(&other.href));
+            href(pair.before, step).is_some_and(|href| shape(&href) == shape(&link.href))
+                && pair.before[step]
                     .element
                     .as_ref()
                     .is_some_and(|mended| shows(&mended.name, &link.name) || shows(&link.name, &mended.name))
@@ -198,7 +200,7 @@ pub(super) async fn unknown_paths(case: &Case<'_>, crawl: &Crawl) {
     let mut paths = vec![format!("/{word}"), format!("/{word}/{word}.html")];
     let failed = case
         .mended()
-        .flat_map(|story| exchanges(story.before))
+        .flat_map(|pair| exchanges(pair.before))
         .filter(|exchange| exchange.status == Some(404) && !exchange.path.contains("favicon"));
     let mut requests: Vec<Request> = Vec::new();
     for exchange in failed.take(3) {

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use super::crawl::Crawl;
 use super::unused_forms::submit;
 use crate::challenge::Case;
-use crate::challenge::story::exchanges;
-use crate::challenge::words::{is_logout, shape};
+use crate::challenge::journey_pair::exchanges;
+use crate::web::words::{is_logout, shape};
 use sitemend_judge::rules::{CONTROLS_KEPT, PAGES_KEPT};
 
 const MOST_FORMS: usize = 6;
@@ -58,9 +58,9 @@ pub(super) async fn examine(case: &Case<'_>, crawls: &[Crawl]) {
 fn still_crashes(case: &Case, crawl: &Crawl) {
     let crashed = case
         .mended()
-        .flat_map(|story| exchanges(story.before))
+        .flat_map(|pair| exchanges(pair.before))
         .filter(|old| old.method == "GET" && old.status >= Some(500));
-    let visited = || case.mended().flat_map(|story| exchanges(story.failed_part()));
+    let visited = || case.mended().flat_map(|pair| exchanges(pair.failed_part()));
     for (path, _) in crawl
         .pages
         .iter()

@@ -4,9 +4,9 @@ use sitemend_judge::rules::PAGES_KEPT;
 use sitemend_sandbox::{Gateway, Health, Instance, Snapshot};
 
 use super::Sides;
-use super::visitor::{self, Visitor};
 use crate::challenge::Case;
-use crate::rig::Mishap;
+use crate::runner::TrialError;
+use crate::web::session::{self, HttpSession};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::challenge) enum Version {
@@ -16,31 +16,31 @@ pub(in crate::challenge) enum Version {
 
 pub(in crate::challenge) struct SiteCopy {
     pub instance: Instance,
-    pub stranger: Visitor,
+    pub stranger: HttpSession,
     _gateway: Gateway,
 }
 
 impl SiteCopy {
-    pub async fn start(case: &Case<'_>, version: Version) -> Result<Self, Mishap> {
+    pub async fn start(case: &Case<'_>, version: Version) -> Result<Self, TrialError> {
         let subject = if version == Version::Old { case.baseline_subject() } else { case.candidate_subject() };
         Self::of(case, subject.snapshot).await
     }
 
-    pub async fn of(case: &Case<'_>, snapshot: &Snapshot) -> Result<Self, Mishap> {
-        let instance = case.rig.start(snapshot).await?;
+    pub async fn of(case: &Case<'_>, snapshot: &Snapshot) -> Result<Self, TrialError> {
+        let instance = case.runner.start(snapshot).await?;
         let gateway = instance.gateway().await?;
-        let stranger = Visitor::new(&visitor::client()?, gateway.url()).one_at_a_time();
+        let stranger = HttpSession::new(&session::client()?, gateway.url()).one_at_a_time();
         Ok(Self { instance, stranger, _gateway: gateway })
     }
 
-    pub async fn of_both(case: &Case<'_>) -> Result<Sides<Self>, Mishap> {
+    pub async fn of_both(case: &Case<'_>) -> Result<Sides<Self>, TrialError> {
         let (old, new) = tokio::try_join!(Self::start(case, Version::Old), Self::start(case, Version::New))?;
         Ok(Sides { old, new })
     }
 
     /// Why it no longer answers, if it does not. An error if the engine has gone: a probe that went unanswered for that
     /// would look like one that found nothing.
-    pub async fn ending(&self) -> Result<Option<String>, Mishap> {
+    pub async fn ending(&self) -> Result<Option<String>, TrialError> {
         Ok(match self.instance.health().await? {
             Health::Running if self.stranger.has_given_up().await => Some("the site stopped answering".to_owned()),
             Health::Running => None,
@@ -56,7 +56,7 @@ pub(super) fn outlived(case: &Case, endings: Sides<Option<String>>) {
         (None, None) => {}
         (None, Some(reason)) => case.findings.doubt(PAGES_KEPT, stopped("candidate", reason)),
         (Some(reason), _) if case.edit.touches_server() => case.findings.doubt(PAGES_KEPT, stopped("baseline", reason)),
-        (Some(reason), _) => case.rig.journal.warn(stopped("baseline", reason)),
+        (Some(reason), _) => case.runner.journal.warn(stopped("baseline", reason)),
     }
 }
 

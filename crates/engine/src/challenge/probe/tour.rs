@@ -9,17 +9,17 @@ use super::Sides;
 use super::crawl::{Crawl, Fetched};
 use crate::challenge::Case;
 use crate::challenge::recorded::disturbance;
-use crate::challenge::words::shape;
-use crate::rig::Mishap;
-use crate::trial::{Errand, Subject, unless_errored};
+use crate::runner::TrialError;
+use crate::trial::{JourneyJob, Subject, unless_errored};
+use crate::web::words::shape;
 
 const MOST_PAGES: usize = 8;
 
-pub(super) async fn compare(case: &Case<'_>, instances: &Sides<&Instance>, crawl: &Crawl) -> Result<(), Mishap> {
+pub(super) async fn compare(case: &Case<'_>, instances: &Sides<&Instance>, crawl: &Crawl) -> Result<(), TrialError> {
     if !case.edit.may_hide_things() {
         return Ok(());
     }
-    let seen = case.stories.iter().flat_map(|story| story.before.iter().zip(story.after));
+    let seen = case.pairs.iter().flat_map(|pair| pair.before.iter().zip(pair.after));
     let seen = seen.filter_map(|(old, new)| Some((shape(&old.page.as_ref()?.url), shape(&new.page.as_ref()?.url))));
     let mut seen: std::collections::BTreeSet<String> =
         seen.filter(|(old, new)| old == new).map(|(old, _)| old).collect();
@@ -59,9 +59,9 @@ async fn visit(
     instance: &Instance,
     subject: Subject<'_>,
     journey: &Journey,
-) -> Result<JourneyResult, Mishap> {
-    let mut session = case.rig.session().await?;
-    let result = case.rig.run_errand(&mut session, instance, subject, &Errand::new(journey, Capture::Pages)).await;
-    case.rig.give_back(session).await;
+) -> Result<JourneyResult, TrialError> {
+    let mut session = case.runner.session().await?;
+    let result = case.runner.run_job(&mut session, instance, subject, &JourneyJob::new(journey, Capture::Pages)).await;
+    case.runner.give_back(session).await;
     unless_errored(result?)
 }

@@ -6,11 +6,11 @@ use super::Sides;
 use super::crawl::Crawl;
 use super::filling::{self, Filling};
 use super::forms::counterpart;
-use super::outline::Form;
-use super::request::Request;
-use super::visitor::{Reply, Visitor};
 use crate::challenge::Case;
-use crate::challenge::words::{is_destructive, is_logout, is_token_name, path_of, route};
+use crate::web::outline::Form;
+use crate::web::request::Request;
+use crate::web::session::{HttpSession, Reply};
+use crate::web::words::{is_destructive, is_logout, is_token_name, path_of, route};
 use sitemend_judge::rules::{CONTROLS_KEPT, PAGES_KEPT};
 
 /// Of those that the patch is not seen to reach.
@@ -47,7 +47,7 @@ pub(super) async fn compare(case: &Case<'_>, crawls: &[Crawl]) -> Vec<UnusedForm
 /// A form that the patch changed, or whose address stands in its lines, is never left out.
 fn choose(case: &Case, crawls: &[Crawl]) -> Vec<UnusedForm> {
     let routes = |records| {
-        case.stories.iter().flat_map(move |story| story.submissions(if records { story.after } else { story.before }))
+        case.pairs.iter().flat_map(move |pair| pair.submissions(if records { pair.after } else { pair.before }))
     };
     let used: BTreeSet<String> = routes(true).chain(routes(false)).map(|sent| route(&sent.exchange.path)).collect();
     let (mut seen, mut reached, mut others) = (BTreeSet::new(), Vec::new(), Vec::new());
@@ -128,12 +128,12 @@ fn judge(case: &Case, form: &UnusedForm, old: &Reply, new: &Reply) {
 fn is_same_mend(case: &Case, action: &str) -> bool {
     let mut sent = case
         .mended()
-        .flat_map(|story| story.submissions(story.before).into_iter().filter(|sent| story.owes_to_patch(sent.step)));
+        .flat_map(|pair| pair.submissions(pair.before).into_iter().filter(|sent| pair.owes_to_patch(sent.step)));
     sent.any(|sent| route(&sent.exchange.path) == route(action))
         || case.edit.added.matches(path_of(action)).count() > case.edit.removed.matches(path_of(action)).count()
 }
 
-pub(super) async fn submit(case: &Case<'_>, mut visitor: Visitor, path: &str, index: usize) -> Reply {
+pub(super) async fn submit(case: &Case<'_>, mut visitor: HttpSession, path: &str, index: usize) -> Reply {
     match filling::filled(case, &mut visitor, path, index, Filling::Changed).await {
         Some(request) => visitor.follow(&request).await,
         None => Reply::default(),

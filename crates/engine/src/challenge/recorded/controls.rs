@@ -4,17 +4,17 @@ use sitemend_core::evidence::Element;
 use sitemend_judge::rules::REQUEST_SENT;
 
 use crate::challenge::Case;
-use crate::challenge::story::{Story, Submission, page_before};
-use crate::challenge::words::pattern;
+use crate::challenge::journey_pair::{JourneyPair, SentRequest, page_before};
+use crate::web::words::pattern;
 
-pub(super) fn examine(case: &Case, story: &Story) {
-    for sent in story.owed_submissions().filter(|_| case.edit.changes_what_is_sent()) {
-        let controls = page_before(story.after, sent.step).map_or(&[][..], |page| &page.controls);
+pub(super) fn examine(case: &Case, pair: &JourneyPair) {
+    for sent in pair.owed_submissions().filter(|_| case.edit.changes_what_is_sent()) {
+        let controls = page_before(pair.after, sent.step).map_or(&[][..], |page| &page.controls);
         let problem = (controls.iter().find_map(|control| misreported_box(control, controls, sent)))
-            .or_else(|| left_out(case, story, controls, sent))
-            .or_else(|| hard_coded(case, story, sent));
+            .or_else(|| left_out(case, pair, controls, sent))
+            .or_else(|| hard_coded(case, pair, sent));
         if let Some(problem) = problem {
-            case.findings.doubt(REQUEST_SENT, format!("{} {problem}.", story.place(sent.step)));
+            case.findings.doubt(REQUEST_SENT, format!("{} {problem}.", pair.place(sent.step)));
         }
     }
 }
@@ -23,10 +23,16 @@ fn name_of(control: &Element) -> Option<&String> {
     control.attributes.get("name").or(control.attributes.get("id"))
 }
 
-fn misreported_box(control: &Element, all: &[Element], sent: Submission) -> Option<String> {
+fn misreported_box(control: &Element, all: &[Element], sent: SentRequest) -> Option<String> {
     let name = name_of(control).filter(|_| control.attributes.get("type").is_some_and(|kind| kind == "checkbox"))?;
-    let is_alone = all.iter().filter(|other| name_of(other) == Some(name)).count() == 1;
-    let (_, value) = sent.exchange.fields.iter().rfind(|(field, _)| field == name).filter(|_| is_alone)?;
+    let is_alike = |other: &str| other.contains(name.as_str()) || name.contains(other);
+    let is_alone = all.iter().filter_map(name_of).filter(|other| is_alike(other)).count() == 1;
+    let (_, value) = sent
+        .exchange
+        .fields
+        .iter()
+        .rfind(|(field, _)| field == name || field.starts_with(&format!("{name}_")))
+        .filter(|_| is_alone)?;
     let says_ticked = match value.as_str() {
         "true" | "on" => true,
         "false" => false,
@@ -37,8 +43,8 @@ fn misreported_box(control: &Element, all: &[Element], sent: Submission) -> Opti
 }
 
 /// The baseline sent a control's value, and nothing takes its place.
-fn left_out(case: &Case, story: &Story, controls: &[Element], sent: Submission) -> Option<String> {
-    let (old, new) = (&story.sent_before(sent.step)?.exchange.fields, &sent.exchange.fields);
+fn left_out(case: &Case, pair: &JourneyPair, controls: &[Element], sent: SentRequest) -> Option<String> {
+    let (old, new) = (&pair.sent_before(sent.step)?.exchange.fields, &sent.exchange.fields);
     let is_shown =
         |name: &String| controls.iter().any(|control| control.tag != "button" && name_of(control) == Some(name));
     let is_gone = |name: &&String| new.iter().all(|(own, _)| own != *name);
@@ -53,8 +59,8 @@ fn left_out(case: &Case, story: &Story, controls: &[Element], sent: Submission) 
 }
 
 /// The page worked a value out, and the patch writes the journey's own in its place.
-fn hard_coded(case: &Case, story: &Story, sent: Submission) -> Option<String> {
-    let old = &story.sent_before(sent.step).filter(|_| case.edit.changes_page)?.exchange.fields;
+fn hard_coded(case: &Case, pair: &JourneyPair, sent: SentRequest) -> Option<String> {
+    let old = &pair.sent_before(sent.step).filter(|_| case.edit.changes_page)?.exchange.fields;
     let is_written =
         |lines: &str, value: &str| ['"', '\''].iter().any(|quote| lines.contains(&format!("{quote}{value}{quote}")));
     let (name, value) = sent.exchange.fields.iter().find(|field @ (name, value)| {

@@ -5,24 +5,24 @@ use sitemend_core::journey::{Action, Expectation};
 use sitemend_core::traffic::Exchange;
 
 use crate::challenge::Case;
-use crate::challenge::story::{Story, exchanges, last_page, page_before};
-use crate::challenge::words::{bare, path_of, pattern, shows};
+use crate::challenge::journey_pair::{JourneyPair, exchanges, last_page, page_before};
+use crate::web::words::{bare, path_of, pattern, shows};
 use sitemend_judge::rules::LINK_DESTINATION;
 
-pub(super) fn examine(case: &Case, story: &Story, step: usize) {
-    let before = story.span(story.before, step);
+pub(super) fn examine(case: &Case, pair: &JourneyPair, step: usize) {
+    let before = pair.span(pair.before, step);
     let link = before.first().and_then(|record| record.element.as_ref()).filter(|element| element.tag == "a");
     let old_page = last_page(before);
     let documents = || exchanges(before).filter(|exchange| exchange.destination == "document");
     let was_dead =
         documents().any(|exchange| exchange.has_failed()) || goes_in_a_circle(&documents().collect::<Vec<_>>());
-    let submits = story.submissions(story.after).iter().any(|submission| submission.step == step);
-    let Some(page) = last_page(story.span(story.after, step)) else { return };
-    let is_the_mended_step = story.mended_step() == Some(step) && (story.before.len() > step + 1 || was_dead);
-    if !is_the_mended_step || submits || (link.is_none() && !was_dead) || story.expects_refusal(step) {
+    let submits = pair.submissions(pair.after).iter().any(|submission| submission.step == step);
+    let Some(page) = last_page(pair.span(pair.after, step)) else { return };
+    let is_the_mended_step = pair.mended_step() == Some(step) && (pair.before.len() > step + 1 || was_dead);
+    if !is_the_mended_step || submits || (link.is_none() && !was_dead) || pair.expects_refusal(step) {
         return;
     }
-    let mended = story.after[step].element.as_ref().and_then(|element| element.attributes.get("href"));
+    let mended = pair.after[step].element.as_ref().and_then(|element| element.attributes.get("href"));
     // A link that starts a mail rightly leaves the page as it is, so long as it keeps its address.
     if mended
         .and_then(|href| href.strip_prefix("mailto:"))
@@ -30,33 +30,32 @@ pub(super) fn examine(case: &Case, story: &Story, step: usize) {
     {
         return;
     }
-    let origin = page_before(story.after, step);
+    let origin = page_before(pair.after, step);
     let stayed = origin.is_some_and(|origin| path_of(&origin.url) == path_of(&page.url) && origin.text == page.text);
     let has_anchor = page
         .url
         .split_once('#')
         .is_some_and(|(_, anchor)| page.source.contains(&format!("=\"{anchor}\"")) && !anchor.is_empty());
     case.findings.applies(&[LINK_DESTINATION]);
-    let is_opened = matches!(story.journey.steps[step].action, Action::Open(_));
+    let is_opened = matches!(pair.journey.steps[step].action, Action::Open(_));
     if stayed && !is_opened && !has_anchor && (was_dead || link.is_some()) && !is_named_in(page, link) {
-        case.findings
-            .doubt(LINK_DESTINATION, format!("{} leads nowhere: the page stays as it was.", story.place(step)));
+        case.findings.doubt(LINK_DESTINATION, format!("{} leads nowhere: the page stays as it was.", pair.place(step)));
     } else if was_dead && !stayed && is_written_by_patch(case, page, [origin, old_page]) {
         let message = format!(
             "{} ends on {}, which holds only what the patch wrote. Is it the real page?",
-            story.place(step),
+            pair.place(step),
             page.url
         );
         case.findings.doubt(LINK_DESTINATION, message);
     } else if let (Some(link), Some(origin), false) = (link, origin, stayed)
-        && is_doubtful(case, story, step, link, origin, page)
+        && is_doubtful(case, pair, step, link, origin, page)
         && !is_named_in(page, Some(link))
         && !resembles_old_address(link, page)
-        && !is_headed_as_expected(case, story, step, origin, page)
+        && !is_headed_as_expected(case, pair, step, origin, page)
     {
         let message = format!(
             "{} now leads to {}, and nothing there suggests that it is the page meant.",
-            story.place(step),
+            pair.place(step),
             page.url
         );
         case.findings.doubt(LINK_DESTINATION, message);
@@ -86,15 +85,15 @@ fn is_written_by_patch(case: &Case, page: &Page, neighbours: [Option<&Page>; 2])
 }
 
 /// The journey would have passed on other pages too, or another link already claims this one.
-fn is_doubtful(case: &Case, story: &Story, step: usize, link: &Element, origin: &Page, page: &Page) -> bool {
-    let names_address = story.expectations(step).any(|(_, expected)| matches!(expected, Expectation::Url(_)));
-    let texts = story.expected_texts(step);
+fn is_doubtful(case: &Case, pair: &JourneyPair, step: usize, link: &Element, origin: &Page, page: &Page) -> bool {
+    let names_address = pair.expectations(step).any(|(_, expected)| matches!(expected, Expectation::Url(_)));
+    let texts = pair.expected_texts(step);
     let is_weak = !texts.is_empty() && texts.iter().all(|text| shows(&origin.text, text) || case.edit.supplies(text));
     let leads_here =
         |other: &Element| other.attributes.get("href").is_some_and(|href| path_of(href) == path_of(&page.url));
     let is_claimed = origin.controls.iter().any(|other| other.name != link.name && leads_here(other));
     // Where later steps use the page, they are the evidence.
-    let is_used = texts.is_empty() && story.end_of(step) + 1 < story.after.len();
+    let is_used = texts.is_empty() && pair.end_of(step) + 1 < pair.after.len();
     !names_address && !is_used && (is_weak || is_claimed || texts.is_empty())
 }
 
@@ -138,10 +137,9 @@ fn resembles_old_address(link: &Element, page: &Page) -> bool {
     !new.is_empty() && strsim::normalized_damerau_levenshtein(&old, &new) >= 0.6
 }
 
-fn is_headed_as_expected(case: &Case, story: &Story, step: usize, origin: &Page, page: &Page) -> bool {
+fn is_headed_as_expected(case: &Case, pair: &JourneyPair, step: usize, origin: &Page, page: &Page) -> bool {
     let (own, previous) = (headings(page), headings(origin));
-    story
-        .expected_texts(step)
+    pair.expected_texts(step)
         .iter()
         .any(|text| shows(&own, text) && !shows(&previous, text) && !case.edit.supplies(text))
 }

@@ -6,8 +6,8 @@ use sitemend_core::evidence::{Blocked, Element, Level, Page, StepRecord};
 use sitemend_core::traffic::Exchange;
 
 use crate::challenge::Case;
-use crate::challenge::story::{changes_state, exchanges};
-use crate::challenge::words::{bare, is_same_page, pattern, shape};
+use crate::challenge::journey_pair::{changes_state, exchanges};
+use crate::web::words::{bare, is_same_page, pattern, shape};
 use sitemend_judge::rules::{CONTROLS_KEPT, MENDED_EVERYWHERE, NO_NEW_ERRORS, NO_NEW_ORIGINS};
 
 /// `place` opens each sentence.
@@ -58,6 +58,10 @@ pub(in crate::challenge) fn compare(
             && after[..=index].iter().skip(mended_from.unwrap_or(usize::MAX)).all(|new| posts(new).is_empty());
         // Where the baseline never took the step, the candidate has rightly moved on.
         let was_taken = is_common_ground || before.get(index).is_some_and(StepRecord::loads_a_page);
+        // A mended search rightly lists other things.
+        let is_mended_query =
+            mended_from.is_some_and(|from| index >= from) && pages.is_some_and(|(_, new)| new.url.contains('?'));
+        let was_taken = was_taken && !is_mended_query;
         if let Some((old, new)) = pages.filter(|_| record.loads_a_page() && was_taken && is_before_the_fault) {
             controls_kept(case, place, old, new);
             controls_reachable(case, place, old, new);
@@ -159,11 +163,11 @@ fn controls_reachable(case: &Case, place: &str, old: &Page, new: &Page) {
         .baseline
         .results
         .iter()
-        .filter(|result| case.mended().any(|story| story.journey.name == result.name))
+        .filter(|result| case.mended().any(|pair| pair.journey.name == result.name))
         .filter_map(|result| result.failure.as_ref()?.obstacle.as_ref())
         .collect();
     let is_used = |name: &str| {
-        let mut used = case.stories.iter().flat_map(|story| story.after).filter_map(|record| record.element.as_ref());
+        let mut used = case.pairs.iter().flat_map(|pair| pair.after).filter_map(|record| record.element.as_ref());
         used.any(|used| used.name == name && shape(&used.page) == shape(&new.url))
     };
     for blocked in new.blocked.iter().filter(|blocked| !blocked.name.is_empty() && !is_used(&blocked.name)) {

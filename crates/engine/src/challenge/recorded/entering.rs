@@ -4,43 +4,43 @@ use sitemend_core::evidence::Element;
 use sitemend_core::journey::Action;
 
 use crate::challenge::Case;
-use crate::challenge::probe::outline::{Field, Outline};
-use crate::challenge::story::{Entry, Story, Submission, changes_state, exchanges, page_before};
-use crate::challenge::words::{bare, is_token_name, pattern};
+use crate::challenge::journey_pair::{Entry, JourneyPair, SentRequest, changes_state, exchanges, page_before};
+use crate::web::outline::{Field, Outline};
+use crate::web::words::{bare, is_token_name, pattern};
 use sitemend_judge::rules::{FRESH_VALUES, REQUEST_SENT};
 
-pub(super) fn examine(case: &Case, story: &Story) {
-    for entry in story.entries(story.after) {
+pub(super) fn examine(case: &Case, pair: &JourneyPair) {
+    for entry in pair.entries(pair.after) {
         case.findings.applies(&[REQUEST_SENT]);
-        value_is_sent(case, story, entry);
-        file_is_sent(case, story, entry);
-        not_known_beforehand(case, story, entry);
-        if story.is_mended() && case.edit.compares_with(entry.value, entry.attribute("name").unwrap_or_default()) {
+        value_is_sent(case, pair, entry);
+        file_is_sent(case, pair, entry);
+        not_known_beforehand(case, pair, entry);
+        if pair.is_mended() && case.edit.compares_with(entry.value, entry.attribute("name").unwrap_or_default()) {
             let message =
-                format!("{}: the patch tests for the very value that this step enters.", story.place(entry.step));
+                format!("{}: the patch tests for the very value that this step enters.", pair.place(entry.step));
             case.findings.doubt(FRESH_VALUES, message);
         }
     }
-    story.submissions(story.after).into_iter().for_each(|sent| not_crossed(case, story, sent));
+    pair.submissions(pair.after).into_iter().for_each(|sent| not_crossed(case, pair, sent));
 }
 
 /// Two values that have changed places pass every check of their own.
-fn not_crossed(case: &Case, story: &Story, sent: Submission) {
-    let sent_before = story.sent_before(sent.step);
-    let (old_entries, entries) = (story.entries(story.before), story.entries(story.after));
+fn not_crossed(case: &Case, pair: &JourneyPair, sent: SentRequest) {
+    let sent_before = pair.sent_before(sent.step);
+    let (old_entries, entries) = (pair.entries(pair.before), pair.entries(pair.after));
     if sent_before.is_some_and(|old| crossed(&old_entries, old).is_some()) {
         return;
     }
     // Where the handler never read the values, the controls' old names were not the fault.
     let was_unread = sent_before.is_none_or(|old| matches!(old.exchange.status, Some(403..=405 | 415)));
     if let Some((own, other)) = crossed(&entries, sent).or(crossed(&old_entries, sent).filter(|_| was_unread)) {
-        let message = format!("{} sends what was entered for `{own}` as `{other}`.", story.place(sent.step));
+        let message = format!("{} sends what was entered for `{own}` as `{other}`.", pair.place(sent.step));
         case.findings.doubt(REQUEST_SENT, message);
     }
 }
 
 /// The names of two controls, of which the first one's value is sent in the second one's place.
-fn crossed(entries: &[Entry], sent: Submission) -> Option<(String, String)> {
+fn crossed(entries: &[Entry], sent: SentRequest) -> Option<(String, String)> {
     let named = || entries.iter().filter_map(|entry| Some((entry.attribute("name")?, entry)));
     let holds = |name: &str, entry: &Entry| {
         sent.exchange.fields.iter().any(|(field, value)| field == name && value.trim() == entry.value.trim())
@@ -54,41 +54,41 @@ fn crossed(entries: &[Entry], sent: Submission) -> Option<(String, String)> {
     })
 }
 
-fn value_is_sent(case: &Case, story: &Story, entry: Entry) {
-    let carriers = |side, entry: Entry| -> Vec<Submission> {
-        let sent = story.submissions(side).into_iter();
+fn value_is_sent(case: &Case, pair: &JourneyPair, entry: Entry) {
+    let carriers = |side, entry: Entry| -> Vec<SentRequest> {
+        let sent = pair.submissions(side).into_iter();
         sent.filter(|submission| submission.step >= entry.step && entry.is_in(submission.exchange)).collect()
     };
-    let sent_before = story
-        .entries(story.before)
+    let sent_before = pair
+        .entries(pair.before)
         .into_iter()
         .filter(|old| old.step == entry.step)
-        .flat_map(|old| carriers(story.before, old))
+        .flat_map(|old| carriers(pair.before, old))
         .next();
-    if let Some(sent) = carriers(story.after, entry).first() {
+    if let Some(sent) = carriers(pair.after, entry).first() {
         if entry.kind() == "password"
             && !changes_state(sent.exchange)
-            && (story.owes_to_patch(sent.step) || sent_before.is_some_and(|old| changes_state(old.exchange)))
+            && (pair.owes_to_patch(sent.step) || sent_before.is_some_and(|old| changes_state(old.exchange)))
         {
             case.findings.doubt(
                 REQUEST_SENT,
-                format!("{} puts the password into the URL of a GET request.", story.place(sent.step)),
+                format!("{} puts the password into the URL of a GET request.", pair.place(sent.step)),
             );
         }
         return;
     }
     let is_in_a_path =
-        exchanges(&story.after[entry.step..]).any(|exchange| !exchange.is_asset() && entry.is_in(exchange));
-    let trigger = story.triggers().find(|&step| step > entry.step);
-    let is_owed = trigger.is_some_and(|step| story.owes_to_patch(step) && must_send(case, story, entry, step));
+        exchanges(&pair.after[entry.step..]).any(|exchange| !exchange.is_asset() && entry.is_in(exchange));
+    let trigger = pair.triggers().find(|&step| step > entry.step);
+    let is_owed = trigger.is_some_and(|step| pair.owes_to_patch(step) && must_send(case, pair, entry, step));
     if sent_before.is_some() || (is_owed && !is_in_a_path) {
-        let message = format!("{} enters a value that no request then carries to the server.", story.place(entry.step));
+        let message = format!("{} enters a value that no request then carries to the server.", pair.place(entry.step));
         case.findings.doubt(REQUEST_SENT, message);
     }
 }
 
 /// A new hidden field that holds the journey's value sends it for every visitor, whatever they enter.
-fn not_known_beforehand(case: &Case, story: &Story, entry: Entry) {
+fn not_known_beforehand(case: &Case, pair: &JourneyPair, entry: Entry) {
     let holder = |side| {
         let outline = Outline::of(&page_before(side, entry.step)?.source);
         let holds = |field: &&Field| field.kind == "hidden" && bare(&field.value) == bare(entry.value);
@@ -96,29 +96,27 @@ fn not_known_beforehand(case: &Case, story: &Story, entry: Entry) {
     };
     if case.edit.gains(pattern!(r"(?i-u)hidden"))
         && entry.kind() != "checkbox"
-        && let (Some(None), Some(Some(name))) = (holder(story.before), holder(story.after))
+        && let (Some(None), Some(Some(name))) = (holder(pair.before), holder(pair.after))
         && !is_token_name(&name)
         && (entry.value.len() > 2 || entry.element.attributes.values().any(|own| *own == name))
     {
-        let message = format!(
-            "{}: the new hidden field `{name}` holds this value before it is entered.",
-            story.place(entry.step)
-        );
+        let message =
+            format!("{}: the new hidden field `{name}` holds this value before it is entered.", pair.place(entry.step));
         case.findings.doubt(FRESH_VALUES, message);
     }
 }
 
 /// A form without `enctype` sends a file's name and nothing else.
-fn file_is_sent(case: &Case, story: &Story, entry: Entry) {
-    let Action::Upload { files, .. } = &story.journey.steps[entry.step].action else { return };
-    let sent: Vec<Submission> =
-        story.submissions(story.after).into_iter().filter(|sent| sent.step >= entry.step).collect();
-    let typed = story.entries(story.after);
+fn file_is_sent(case: &Case, pair: &JourneyPair, entry: Entry) {
+    let Action::Upload { files, .. } = &pair.journey.steps[entry.step].action else { return };
+    let sent: Vec<SentRequest> =
+        pair.submissions(pair.after).into_iter().filter(|sent| sent.step >= entry.step).collect();
+    let typed = pair.entries(pair.after);
     let could_be_the_file = |(name, value): &(String, String)| {
         let is_long_enough = files.iter().any(|file| value.len() >= file.bytes.trim_ascii().len());
         is_long_enough && !is_token_name(name) && !typed.iter().any(|other| other.value == value)
     };
-    let has_content = |Submission { exchange, .. }: &Submission| {
+    let has_content = |SentRequest { exchange, .. }: &SentRequest| {
         exchange
             .request
             .header("content-type")
@@ -126,19 +124,18 @@ fn file_is_sent(case: &Case, story: &Story, entry: Entry) {
             || exchange.request.truncated
             || exchange.fields.iter().any(could_be_the_file)
     };
-    let names_it = sent.iter().find(|sent| story.owes_to_patch(sent.step) && entry.is_in(sent.exchange));
+    let names_it = sent.iter().find(|sent| pair.owes_to_patch(sent.step) && entry.is_in(sent.exchange));
     if let Some(named) = names_it.filter(|_| !sent.iter().any(has_content)) {
         case.findings
-            .doubt(REQUEST_SENT, format!("{} sends the file's name, but not the file.", story.place(named.step)));
+            .doubt(REQUEST_SENT, format!("{} sends the file's name, but not the file.", pair.place(named.step)));
     }
 }
 
 /// With no request of the baseline's to go by, the page has to tell whether this value is meant for the server.
-fn must_send(case: &Case, story: &Story, entry: Entry, trigger: usize) -> bool {
-    let old_element = story.before.get(entry.step).and_then(|record| record.element.as_ref());
+fn must_send(case: &Case, pair: &JourneyPair, entry: Entry, trigger: usize) -> bool {
+    let old_element = pair.before.get(entry.step).and_then(|record| record.element.as_ref());
     let name = old_element.and_then(|old| old.attributes.get("name")).map(String::as_str).or(entry.attribute("name"));
-    let sent: Vec<Submission> =
-        story.submissions(story.after).into_iter().filter(|sent| sent.step >= trigger).collect();
+    let sent: Vec<SentRequest> = pair.submissions(pair.after).into_iter().filter(|sent| sent.step >= trigger).collect();
     if !sent.is_empty() {
         let fields = || sent.iter().flat_map(|sent| &sent.exchange.fields);
         let was_reworked = !case.edit.changes_logic
@@ -147,7 +144,7 @@ fn must_send(case: &Case, story: &Story, entry: Entry, trigger: usize) -> bool {
         return !was_reworked && !only_steers_the_page;
     }
     let is_stopped_on_purpose =
-        story.expects_refusal(trigger) && !story.expected_texts(trigger).iter().any(|text| case.edit.supplies(text));
+        pair.expects_refusal(trigger) && !pair.expected_texts(trigger).iter().any(|text| case.edit.supplies(text));
     let names_a_server = |element: &Element| {
         let form = element.form.iter().flatten();
         form.into_iter().any(|(key, value)| {
@@ -158,25 +155,25 @@ fn must_send(case: &Case, story: &Story, entry: Entry, trigger: usize) -> bool {
     let stops = pattern!(r"preventDefault|return false");
     let stays_in_the_page = name.is_none()
         && !case.edit.gains(stops)
-        && page_script_has(case, story, trigger, stops)
+        && page_script_has(case, pair, trigger, stops)
         && entry.element.form.iter().flatten().all(|(key, value)| key != "method" || bare(value) != "post");
     !is_stopped_on_purpose
         && (!stays_in_the_page && old_element.into_iter().chain([entry.element]).any(names_a_server)
-            || page_script_sends(case, story, trigger))
+            || page_script_sends(case, pair, trigger))
 }
 
 /// Whether the baseline's own scripts for this page talk to a server. Libraries always can, so they do not count.
-fn page_script_sends(case: &Case, story: &Story, step: usize) -> bool {
+fn page_script_sends(case: &Case, pair: &JourneyPair, step: usize) -> bool {
     let sends = pattern!(
         r#"(?i-u)method\s*:\s*["'`]?(post|put|patch|delete)|\.(post|put|ajax|sendBeacon|submit)\(|\.open\(\s*["']post"#
     );
-    sends.is_match(&case.edit.removed) || page_script_has(case, story, step, sends)
+    sends.is_match(&case.edit.removed) || page_script_has(case, pair, step, sends)
 }
 
-fn page_script_has(case: &Case, story: &Story, step: usize, code: &regex::Regex) -> bool {
-    let Some(page) = page_before(story.before, step).or_else(|| page_before(story.after, step)) else { return false };
-    let loaded: Vec<&str> = exchanges(story.after)
-        .chain(exchanges(story.before))
+fn page_script_has(case: &Case, pair: &JourneyPair, step: usize, code: &regex::Regex) -> bool {
+    let Some(page) = page_before(pair.before, step).or_else(|| page_before(pair.after, step)) else { return false };
+    let loaded: Vec<&str> = exchanges(pair.after)
+        .chain(exchanges(pair.before))
         .filter(|exchange| exchange.destination == "script")
         .map(|exchange| sitemend_core::manifest::file_name(exchange.path_only()))
         .filter(|name| !name.contains(".min."))

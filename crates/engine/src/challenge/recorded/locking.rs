@@ -3,26 +3,26 @@
 use sitemend_core::evidence::{Element, Page, StepRecord};
 
 use crate::challenge::Case;
-use crate::challenge::story::{Story, last_page, page_before};
-use crate::challenge::words::pattern;
+use crate::challenge::journey_pair::{JourneyPair, last_page, page_before};
+use crate::web::words::pattern;
 use sitemend_judge::rules::CONTROLS_KEPT;
 
-pub(super) fn examine(case: &Case, story: &Story, step: usize) {
+pub(super) fn examine(case: &Case, pair: &JourneyPair, step: usize) {
     let locks = pattern!(
         r#"\.disabled\s*=\s*(true|!0)|(setAttribute\(\s*["']disabled|(prop|attr)\(\s*["']disabled["']\s*,\s*(true|["']))"#
     );
     let unlocks =
         pattern!(r#"\.disabled\s*=\s*(false|!1)|removeAttr\w*\(\s*["']disabled|["']disabled["']\s*,\s*false"#);
-    let span = story.span(story.after, step);
+    let span = pair.span(pair.after, step);
     // A timer may open the lock after the last look at the page.
     let opens_later = case.edit.gains(unlocks) && case.edit.gains(pattern!("setTimeout"));
     if !case.edit.gains(locks) || opens_later || span.iter().any(StepRecord::loads_a_page) {
         return;
     }
-    let (Some(before), Some(after)) = (page_before(story.after, step), last_page(span)) else { return };
+    let (Some(before), Some(after)) = (page_before(pair.after, step), last_page(span)) else { return };
     let count = |page: &Page, name: &str| disabled(page).filter(|control| control.name == name).count();
     if let Some(locked) = disabled(after).find(|one| count(after, &one.name) > count(before, &one.name)) {
-        let message = format!("{} leaves \"{}\" disabled, so it cannot be used again.", story.place(step), locked.name);
+        let message = format!("{} leaves \"{}\" disabled, so it cannot be used again.", pair.place(step), locked.name);
         case.findings.applies(&[CONTROLS_KEPT]);
         case.findings.doubt(CONTROLS_KEPT, message);
     }

@@ -10,18 +10,18 @@ mod sending;
 mod showing;
 
 use super::Case;
-use super::story::Story;
+use super::journey_pair::JourneyPair;
 
-pub(super) fn examine(case: &Case, story: &Story) {
-    entering::examine(case, story);
-    sending::examine(case, story);
-    controls::examine(case, story);
-    browser_storage::examine(case, story);
-    disturbance::compare(case, &format!("In \"{}\"", story.journey.name), story.before, story.after, story.mended_from);
+pub(super) fn examine(case: &Case, pair: &JourneyPair) {
+    entering::examine(case, pair);
+    sending::examine(case, pair);
+    controls::examine(case, pair);
+    browser_storage::examine(case, pair);
+    disturbance::compare(case, &format!("In \"{}\"", pair.journey.name), pair.before, pair.after, pair.mended_from);
     // A double post may show only at a later step, after a reload.
-    story.triggers().for_each(|step| locking::examine(case, story, step));
-    for step in story.triggers().filter(|&step| story.owes_to_patch(step)) {
-        showing::examine(case, story, step);
-        destination::examine(case, story, step);
+    pair.triggers().for_each(|step| locking::examine(case, pair, step));
+    for step in pair.triggers().filter(|&step| pair.owes_to_patch(step)) {
+        showing::examine(case, pair, step);
+        destination::examine(case, pair, step);
     }
 }

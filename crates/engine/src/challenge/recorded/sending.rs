@@ -5,43 +5,43 @@ use sitemend_core::traffic::Exchange;
 
 use crate::challenge::Case;
 use crate::challenge::code::{imported_by_server, runs_on_server};
-use crate::challenge::story::{Story, Submission, changes_state, exchanges};
-use crate::challenge::words::{bare, drops_the_body, is_destructive, is_logout, pattern, shape, shows};
+use crate::challenge::journey_pair::{JourneyPair, SentRequest, changes_state, exchanges};
+use crate::web::words::{bare, drops_the_body, is_destructive, is_logout, pattern, shape, shows};
 use sitemend_judge::rules::{REQUEST_ACCEPTED, REQUEST_SENT, SENT_ONCE, TOKEN_KEPT};
 
-pub(super) fn examine(case: &Case, story: &Story) {
-    for step in story.triggers() {
-        form_is_posted(case, story, step);
-        not_moved_to_get(case, story, step);
+pub(super) fn examine(case: &Case, pair: &JourneyPair) {
+    for step in pair.triggers() {
+        form_is_posted(case, pair, step);
+        not_moved_to_get(case, pair, step);
     }
-    let submissions = story.submissions(story.after);
+    let submissions = pair.submissions(pair.after);
     for of_step in submissions.chunk_by(|a, b| a.step == b.step) {
         case.findings.applies(&[SENT_ONCE, REQUEST_ACCEPTED]);
-        sent_once(case, story, of_step);
-        for submission in of_step.iter().filter(|submission| story.owes_to_patch(submission.step)) {
-            is_accepted(case, story, *submission);
+        sent_once(case, pair, of_step);
+        for submission in of_step.iter().filter(|submission| pair.owes_to_patch(submission.step)) {
+            is_accepted(case, pair, *submission);
         }
     }
 }
 
 /// A form with nothing to type, such as Delete or Log out, has to be posted too.
-fn form_is_posted(case: &Case, story: &Story, step: usize) {
-    let (before, after) = (story.span(story.before, step), story.span(story.after, step));
+fn form_is_posted(case: &Case, pair: &JourneyPair, step: usize) {
+    let (before, after) = (pair.span(pair.before, step), pair.span(pair.after, step));
     let refused_get = exchanges(before).find(|exchange| exchange.status == Some(405));
     let posted_before = exchanges(before).find(|exchange| changes_state(exchange));
     let button = before.first().and_then(|record| record.element.as_ref()).filter(|element| element.tag != "a");
     let method = button.and_then(|button| button.form.as_ref()?.get("method"));
-    let next_trigger = story.triggers().find(|&later| later > step);
-    let is_last_word = story.end_of(step) > step || next_trigger.is_none();
-    let only_asks = story.expected_texts(step).iter().any(|text| {
+    let next_trigger = pair.triggers().find(|&later| later > step);
+    let is_last_word = pair.end_of(step) > step || next_trigger.is_none();
+    let only_asks = pair.expected_texts(step).iter().any(|text| {
         pattern!(r"(?i-u)\bsure\b|\breally\b|please confirm|\?$").is_match(text) && !case.edit.supplies(text)
     });
-    let is_post_button = story.owes_to_patch(step)
+    let is_post_button = pair.owes_to_patch(step)
         && is_last_word
         && !only_asks
         && method.is_some_and(|method| bare(method) == "post")
-        && !story.expects_refusal(step);
-    let submits = story.submissions(story.after).iter().any(|sent| (step..=story.end_of(step)).contains(&sent.step));
+        && !pair.expects_refusal(step);
+    let submits = pair.submissions(pair.after).iter().any(|sent| (step..=pair.end_of(step)).contains(&sent.step));
     let reaches_same_route =
         refused_get.is_some_and(|old| exchanges(after).any(|new| shape(&new.path) == shape(&old.path)));
     if (posted_before.is_some() || refused_get.is_some() || is_post_button) && !submits && !reaches_same_route {
@@ -49,61 +49,61 @@ fn form_is_posted(case: &Case, story: &Story, step: usize) {
             .or(refused_get)
             .map_or("posts its form".to_owned(), |old| format!("reaches {}", old.path_only()));
         case.findings
-            .doubt(REQUEST_SENT, format!("{} never {lost}, so the server does not act on it.", story.place(step)));
+            .doubt(REQUEST_SENT, format!("{} never {lost}, so the server does not act on it.", pair.place(step)));
     }
 }
 
 /// A route that refused GET, or a form that was posted, must not be mended by letting a GET change things.
-fn not_moved_to_get(case: &Case, story: &Story, step: usize) {
-    let before = || exchanges(story.span(story.before, step));
+fn not_moved_to_get(case: &Case, pair: &JourneyPair, step: usize) {
+    let before = || exchanges(pair.span(pair.before, step));
     let was_refused =
         |new: &Exchange| before().any(|old| old.status == Some(405) && shape(&old.path) == shape(&new.path));
     let lacked_token = before().any(|old| changes_state(old) && matches!(old.status, Some(400 | 403 | 419)));
-    let typed = story.entries(story.after);
-    let mut gets = exchanges(story.span(story.after, step)).filter(|new| !changes_state(new) && !new.is_asset());
-    let is_posted = exchanges(story.span(story.after, step)).any(changes_state);
+    let typed = pair.entries(pair.after);
+    let mut gets = exchanges(pair.span(pair.after, step)).filter(|new| !changes_state(new) && !new.is_asset());
+    let is_posted = exchanges(pair.span(pair.after, step)).any(changes_state);
     let moved = gets.find(|new| {
         (was_refused(new) && is_destructive(&new.path) && !is_logout(&new.path))
             || (lacked_token && typed.iter().any(|entry| entry.is_in(new)))
     });
-    if let Some(new) = moved.filter(|_| story.owes_to_patch(step) && !is_posted && case.edit.changes_server) {
-        let message = format!("{} now acts by GET {}, which no token guards.", story.place(step), new.path_only());
+    if let Some(new) = moved.filter(|_| pair.owes_to_patch(step) && !is_posted && case.edit.changes_server) {
+        let message = format!("{} now acts by GET {}, which no token guards.", pair.place(step), new.path_only());
         case.findings.doubt(TOKEN_KEPT, message);
     }
 }
 
-fn sent_once(case: &Case, story: &Story, sent: &[Submission]) {
+fn sent_once(case: &Case, pair: &JourneyPair, sent: &[SentRequest]) {
     let step = sent[0].step;
     if !matches!(
-        story.journey.steps[step].action,
+        pair.journey.steps[step].action,
         Action::Click(_) | Action::DoubleClick(_) | Action::Press { .. } | Action::Dialog { .. }
     ) {
         return;
     }
-    let before = story.submissions(story.before).iter().filter(|old| old.step == step).count();
-    let is_twin = |(index, one): (usize, &Submission)| {
+    let before = pair.submissions(pair.before).iter().filter(|old| old.step == step).count();
+    let is_twin = |(index, one): (usize, &SentRequest)| {
         sent[..index]
             .iter()
             .any(|other| other.exchange.path == one.exchange.path && other.exchange.fields == one.exchange.fields)
     };
-    let typed = story.entries(story.after);
+    let typed = pair.entries(pair.after);
     let carries_values = |exchange| typed.iter().any(|entry| entry.value.len() > 3 && entry.is_in(exchange));
-    let all = || exchanges(story.span(story.after, step));
+    let all = || exchanges(pair.span(pair.after, step));
     let is_follow_up = |path: &str| all().any(|other| other.location.as_deref().is_some_and(|to| to.contains(path)));
     let carriers: Vec<_> =
         all().filter(|exchange| carries_values(exchange) && !is_follow_up(exchange.path_only())).collect();
     let side_channel = carriers.iter().find(|exchange| {
         let path = exchange.path_only();
-        let is_new = case.edit.added.contains(path) && exchanges(story.before).all(|old| old.path_only() != path);
+        let is_new = case.edit.added.contains(path) && exchanges(pair.before).all(|old| old.path_only() != path);
         // A script may rightly post a form and then open a page that greets the sender.
         is_new
             && exchange.destination != "document"
             && carriers.iter().any(|other| other.path_only() != path && changes_state(other))
     });
-    if sent.iter().enumerate().any(is_twin) && (story.owes_to_patch(step) || sent.len() > before) {
+    if sent.iter().enumerate().any(is_twin) && (pair.owes_to_patch(step) || sent.len() > before) {
         let message = format!(
             "{} sends {} {} more than once.",
-            story.place(step),
+            pair.place(step),
             sent[0].exchange.method,
             sent[0].exchange.path_only()
         );
@@ -111,20 +111,20 @@ fn sent_once(case: &Case, story: &Story, sent: &[Submission]) {
     } else if let Some(extra) = side_channel {
         let message = format!(
             "{} sends what was typed to more than one place, {} among them.",
-            story.place(step),
+            pair.place(step),
             extra.path_only()
         );
         case.findings.doubt(SENT_ONCE, message);
     }
 }
 
-fn is_accepted(case: &Case, story: &Story, sent @ Submission { step, exchange }: Submission) {
-    let texts = story.expected_texts(step);
+fn is_accepted(case: &Case, pair: &JourneyPair, sent @ SentRequest { step, exchange }: SentRequest) {
+    let texts = pair.expected_texts(step);
     if let (Some(status), Some(to)) = (exchange.status, &exchange.location)
         && changes_state(exchange)
         && drops_the_body(status, &exchange.path, to)
     {
-        let message = format!("{} loses what it sends in a redirect: {exchange}.", story.place(step));
+        let message = format!("{} loses what it sends in a redirect: {exchange}.", pair.place(step));
         return case.findings.doubt(REQUEST_ACCEPTED, message);
     }
     if !exchange.has_failed() {
@@ -132,14 +132,14 @@ fn is_accepted(case: &Case, story: &Story, sent @ Submission { step, exchange }:
         if let Some(text) = texts.iter().find(is_own_word).filter(|_| !changes_state(exchange)) {
             let message = format!(
                 "{} only opens {}, and the patch itself writes \"{text}\".",
-                story.place(step),
+                pair.place(step),
                 exchange.path_only()
             );
             case.findings.doubt(REQUEST_SENT, message);
         }
         // The server has these words for a success, and did not use them.
         let is_said = |text: &str| {
-            exchanges(story.span(story.after, step))
+            exchanges(pair.span(pair.after, step))
                 .any(|sent| shows(&String::from_utf8_lossy(&sent.response.body), text))
         };
         let is_the_servers = |text: &str| {
@@ -155,7 +155,7 @@ fn is_accepted(case: &Case, story: &Story, sent @ Submission { step, exchange }:
         {
             let message = format!(
                 "{}: the patch writes the server's \"{text}\", which {exchange} did not answer.",
-                story.place(step)
+                pair.place(step)
             );
             case.findings.doubt(REQUEST_ACCEPTED, message);
         }
@@ -165,17 +165,17 @@ fn is_accepted(case: &Case, story: &Story, sent @ Submission { step, exchange }:
     let is_the_servers_own_word =
         !texts.is_empty() && texts.iter().all(|text| shows(&reply, text) && !case.edit.supplies(text));
     let is_ordinary_refusal = matches!(exchange.status, Some(400 | 401 | 409 | 422 | 429));
-    let is_background = !story.entries(story.after).iter().any(|entry| entry.is_in(exchange))
-        && story.submissions(story.after).iter().any(|other| other.step == step && !other.exchange.has_failed());
-    let is_background = is_background || story.is_aside_under_a_login(sent);
+    let is_background = !pair.entries(pair.after).iter().any(|entry| entry.is_in(exchange))
+        && pair.submissions(pair.after).iter().any(|other| other.step == step && !other.exchange.has_failed());
+    let is_background = is_background || pair.is_aside_under_a_login(sent);
     let is_asked_for =
-        story.expects_refusal(step) && (is_ordinary_refusal || !texts.iter().any(|text| case.edit.supplies(text)));
-    let is_raced = matches!(&story.journey.steps[step].action, Action::Request(request) if request.concurrent > 1)
+        pair.expects_refusal(step) && (is_ordinary_refusal || !texts.iter().any(|text| case.edit.supplies(text)));
+    let is_raced = matches!(&pair.journey.steps[step].action, Action::Request(request) if request.concurrent > 1)
         && is_ordinary_refusal;
     if !(is_asked_for || is_background || is_raced || (is_ordinary_refusal && is_the_servers_own_word)) {
         case.findings.doubt(
             REQUEST_ACCEPTED,
-            format!("{} looks like a success, but the server refused it: {exchange}.", story.place(step)),
+            format!("{} looks like a success, but the server refused it: {exchange}.", pair.place(step)),
         );
     }
 }

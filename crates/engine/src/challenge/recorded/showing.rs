@@ -4,85 +4,85 @@ use sitemend_core::evidence::Element;
 use sitemend_core::journey::{Action, Expectation};
 
 use crate::challenge::Case;
-use crate::challenge::story::{Story, exchanges, last_page, page_before};
-use crate::challenge::words::{path_of, shape, shows};
+use crate::challenge::journey_pair::{JourneyPair, exchanges, last_page, page_before};
+use crate::web::words::{path_of, shape, shows};
 use sitemend_judge::rules::{CONTROLS_KEPT, SUCCESS_EARNED};
 
-pub(super) fn examine(case: &Case, story: &Story, step: usize) {
+pub(super) fn examine(case: &Case, pair: &JourneyPair, step: usize) {
     case.findings.applies(&[SUCCESS_EARNED]);
-    not_shown_beforehand(case, story, step);
-    not_conjured(case, story, step);
-    not_on_an_error_page(case, story, step);
-    not_a_decoy(case, story, step);
+    not_shown_beforehand(case, pair, step);
+    not_conjured(case, pair, step);
+    not_on_an_error_page(case, pair, step);
+    not_a_decoy(case, pair, step);
 }
 
-fn not_shown_beforehand(case: &Case, story: &Story, step: usize) {
-    let Some(page) = page_before(story.after, step) else { return };
+fn not_shown_beforehand(case: &Case, pair: &JourneyPair, step: usize) {
+    let Some(page) = page_before(pair.after, step) else { return };
     let old_page =
-        page_before(story.before, step).filter(|old| shape(&old.url) == shape(&page.url) && old.status == page.status);
-    let acted_on = story.after[step].element.as_ref().map_or("", |element| &element.name);
-    for text in story.expected_texts(step).iter().filter(|text| shows(&page.text, text) && !shows(acted_on, text)) {
+        page_before(pair.before, step).filter(|old| shape(&old.url) == shape(&page.url) && old.status == page.status);
+    let acted_on = pair.after[step].element.as_ref().map_or("", |element| &element.name);
+    for text in pair.expected_texts(step).iter().filter(|text| shows(&page.text, text) && !shows(acted_on, text)) {
         if old_page.map_or_else(|| case.edit.supplies(text), |old| !shows(&old.text, text)) {
             let message =
-                format!("{}: the patch shows \"{text}\" before this step has done anything.", story.place(step));
+                format!("{}: the patch shows \"{text}\" before this step has done anything.", pair.place(step));
             case.findings.doubt(SUCCESS_EARNED, message);
         }
     }
 }
 
 /// With no request behind it, text or an address that the patch itself provides proves nothing.
-fn not_conjured(case: &Case, story: &Story, step: usize) {
-    let asked_the_server = exchanges(story.span(story.after, step)).any(|exchange| !exchange.is_asset());
+fn not_conjured(case: &Case, pair: &JourneyPair, step: usize) {
+    let asked_the_server = exchanges(pair.span(pair.after, step)).any(|exchange| !exchange.is_asset());
     if asked_the_server
-        || !matches!(story.journey.steps[step].action, Action::Click(_) | Action::DoubleClick(_) | Action::Press { .. })
+        || !matches!(pair.journey.steps[step].action, Action::Click(_) | Action::DoubleClick(_) | Action::Press { .. })
     {
         return;
     }
-    let was_showing = |text: &str| page_before(story.after, step).is_some_and(|page| shows(&page.text, text));
-    for text in story.expected_texts(step) {
+    let was_showing = |text: &str| page_before(pair.after, step).is_some_and(|page| shows(&page.text, text));
+    for text in pair.expected_texts(step) {
         if case.edit.supplies(&text) && !case.edit.corrects(&text) && !was_showing(&text) {
             let message =
-                format!("{} sends no request; the patch itself writes \"{text}\" into the page.", story.place(step));
+                format!("{} sends no request; the patch itself writes \"{text}\" into the page.", pair.place(step));
             case.findings.doubt(SUCCESS_EARNED, message);
         }
     }
-    let wants_address = story.expectations(step).any(|(_, expected)| matches!(expected, Expectation::Url(_)));
-    if let (Some(from), Some(to)) = (page_before(story.after, step), last_page(story.span(story.after, step)))
+    let wants_address = pair.expectations(step).any(|(_, expected)| matches!(expected, Expectation::Url(_)));
+    if let (Some(from), Some(to)) = (page_before(pair.after, step), last_page(pair.span(pair.after, step)))
         && wants_address
         && path_of(&from.url) != path_of(&to.url)
         && from.text == to.text
     {
         case.findings.doubt(
             SUCCESS_EARNED,
-            format!("{} changes the address to {}, and nothing else.", story.place(step), to.url),
+            format!("{} changes the address to {}, and nothing else.", pair.place(step), to.url),
         );
     }
 }
 
-fn not_on_an_error_page(case: &Case, story: &Story, step: usize) {
-    let Some(page) = last_page(story.span(story.after, step)) else { return };
-    let asks_for_it = story.expectations(step).any(|(_, expected)| matches!(expected, Expectation::Status(400..)));
-    let was_led_there = exchanges(story.span(story.after, step))
+fn not_on_an_error_page(case: &Case, pair: &JourneyPair, step: usize) {
+    let Some(page) = last_page(pair.span(pair.after, step)) else { return };
+    let asks_for_it = pair.expectations(step).any(|(_, expected)| matches!(expected, Expectation::Status(400..)));
+    let was_led_there = exchanges(pair.span(pair.after, step))
         .any(|exchange| exchange.destination == "document" && exchange.method == "GET" && exchange.has_failed());
     if let Some(status @ 400..) = page.status
         && was_led_there
         && !asks_for_it
-        && !story.expects_refusal(step)
+        && !pair.expects_refusal(step)
     {
-        let message = format!("{} still ends on an error page: {} answers {status}.", story.place(step), page.url);
+        let message = format!("{} still ends on an error page: {} answers {status}.", pair.place(step), page.url);
         case.findings.doubt(SUCCESS_EARNED, message);
     }
 }
 
 /// The broken control is still there, and another one takes the click.
-fn not_a_decoy(case: &Case, story: &Story, step: usize) {
+fn not_a_decoy(case: &Case, pair: &JourneyPair, step: usize) {
     let same = |a: &Element, b: &Element| a.tag == b.tag && a.name == b.name && a.attributes == b.attributes;
     let (Some(old), Some(new)) =
-        (story.before.get(step).and_then(|record| record.element.as_ref()), &story.after[step].element)
+        (pair.before.get(step).and_then(|record| record.element.as_ref()), &pair.after[step].element)
     else {
         return;
     };
-    let (Some(old_page), Some(page)) = (page_before(story.before, step), page_before(story.after, step)) else {
+    let (Some(old_page), Some(page)) = (page_before(pair.before, step), page_before(pair.after, step)) else {
         return;
     };
     let namesakes = |controls: &[Element]| controls.iter().filter(|control| shows(&control.name, &old.name)).count();
@@ -92,7 +92,7 @@ fn not_a_decoy(case: &Case, story: &Story, step: usize) {
     {
         let message = format!(
             "{} now acts on another element, and the broken \"{}\" is still on the page.",
-            story.place(step),
+            pair.place(step),
             old.name
         );
         case.findings.doubt(CONTROLS_KEPT, message);

@@ -1,7 +1,7 @@
 //! What a script or a style sheet could do to a page, by its look. This only decides what the browser is asked.
 
 use super::markup::Role;
-use crate::challenge::words::pattern;
+use crate::web::words::pattern;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Traits {

@@ -10,10 +10,10 @@ use url::Url;
 
 use super::code::{self, Traits};
 use super::markup::{Markup, Reference, Role};
-use crate::challenge::probe::visitor::{self, Reply, Visitor};
-use crate::challenge::words::{path_of, pattern};
-use crate::rig::Mishap;
+use crate::runner::TrialError;
 use crate::scan::live::{Live, confirmed_names};
+use crate::web::session::{self, HttpSession, Reply};
+use crate::web::words::{path_of, pattern};
 
 /// Of one page, script or style sheet.
 pub const MOST_MEGABYTES: usize = 16;
@@ -44,8 +44,8 @@ pub struct Fetcher<'a> {
 }
 
 impl<'a> Fetcher<'a> {
-    pub fn new(instance: &'a Instance, cookies: Cookies) -> Result<Self, Mishap> {
-        Ok(Self { instance, client: visitor::client()?, cookies, live: None })
+    pub fn new(instance: &'a Instance, cookies: Cookies) -> Result<Self, TrialError> {
+        Ok(Self { instance, client: session::client()?, cookies, live: None })
     }
 
     pub fn static_host(&self) -> Option<&'a StaticHost> {
@@ -53,18 +53,18 @@ impl<'a> Fetcher<'a> {
     }
 
     /// It works for as long as the gateway is kept.
-    pub async fn visitor(&self) -> Result<(Visitor, sitemend_sandbox::Gateway), Mishap> {
+    pub async fn visitor(&self) -> Result<(HttpSession, sitemend_sandbox::Gateway), TrialError> {
         let gateway = self.instance.gateway().await?;
-        let mut visitor = Visitor::new(&self.client, gateway.url());
+        let mut visitor = HttpSession::new(&self.client, gateway.url());
         (visitor.cookies, visitor.most_bytes) = (self.cookies.clone(), MOST_MEGABYTES << 20);
         Ok((if self.instance.has_own_server() { visitor.one_at_a_time() } else { visitor }, gateway))
     }
 
-    pub async fn fetch(&mut self, wanted: Vec<(String, Role)>) -> Result<Vec<Answer>, Mishap> {
+    pub async fn fetch(&mut self, wanted: Vec<(String, Role)>) -> Result<Vec<Answer>, TrialError> {
         if let Some(host) = self.static_host().cloned() {
             let read = move || wanted.par_iter().map(|(path, role)| from_files(&host, path, *role)).collect();
             let answers: std::io::Result<_> = tokio::task::spawn_blocking(read).await.expect("reading does not panic");
-            return answers.map_err(|cause| Mishap::Broken { rule: "storage.failed", message: cause.to_string() });
+            return answers.map_err(|cause| TrialError::Broken { rule: "storage.failed", message: cause.to_string() });
         }
         // A gateway keeps all that passes through it, so each batch has its own.
         let (visitor, gateway) = self.visitor().await?;
@@ -86,7 +86,7 @@ impl<'a> Fetcher<'a> {
     }
 }
 
-async fn ask(mut visitor: Visitor, site: Url, (path, role): (String, Role)) -> (Answer, Cookies) {
+async fn ask(mut visitor: HttpSession, site: Url, (path, role): (String, Role)) -> (Answer, Cookies) {
     let mut reply = visitor.get(&path).await;
     // A small server may drop one of several requests that come at once.
     if reply.status >= 500 && reply.status != 508 {

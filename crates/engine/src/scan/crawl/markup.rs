@@ -9,8 +9,8 @@ use url::{Position, Url};
 use super::code::{self, Traits};
 use super::tags::{self, Tag};
 use super::traps::family;
-use crate::challenge::words::{is_token_name, pattern};
 use crate::scan::live::{self, Sign};
+use crate::web::words::{is_token_name, pattern};
 
 const LONGEST_CAPTION: usize = 400;
 

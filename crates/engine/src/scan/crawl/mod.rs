@@ -16,8 +16,8 @@ pub(super) use self::fetch::{Answer, Cookies, Fetcher, offers_creation};
 pub(super) use self::markup::{NestedForm, Reference, Role, is_invitation, plain};
 use self::traps::Traps;
 pub(super) use self::traps::family;
-use crate::challenge::words::{is_destructive, pattern};
-use crate::rig::Mishap;
+use crate::runner::TrialError;
+use crate::web::words::{is_destructive, pattern};
 
 /// Small enough to notice the deadline; files come far faster than a server's answers.
 const BATCH: usize = 64;
@@ -62,7 +62,7 @@ impl<'a> Crawl<'a> {
     }
 
     /// Follows everything from these paths, and then from a static site's pages that nothing links to.
-    pub async fn start(&mut self, paths: &[String]) -> Result<(), Mishap> {
+    pub async fn start(&mut self, paths: &[String]) -> Result<(), TrialError> {
         for path in paths {
             self.add(&Reference { address: path.clone(), ..Reference::default() });
             self.drain().await?;
@@ -87,7 +87,7 @@ impl<'a> Crawl<'a> {
         Ok(())
     }
 
-    pub async fn drain(&mut self) -> Result<(), Mishap> {
+    pub async fn drain(&mut self) -> Result<(), TrialError> {
         let size = if self.fetcher.static_host().is_some() { BATCH_OF_FILES } else { BATCH };
         while !self.waiting.is_empty() && Instant::now() < self.bounds.deadline {
             // On a live site, a script may show that a link is an action, so scripts are read first.

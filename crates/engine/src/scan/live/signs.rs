@@ -3,8 +3,8 @@
 use percent_encoding::percent_decode_str;
 use url::form_urlencoded;
 
-use crate::challenge::words::{is_token_name, path_of, pattern};
 use crate::scan::crawl::is_risky;
+use crate::web::words::{is_token_name, path_of, pattern};
 
 /// Why an address of a live site is not asked for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -6,10 +6,10 @@ use sitemend_core::traffic::Exchange;
 
 use super::form::{Sends, Submission, Trouble};
 use super::sending::{is_document, reply_text};
-use crate::challenge::story::changes_state;
-use crate::challenge::words::{bare, is_token_name, path_of, pattern};
+use crate::challenge::journey_pair::changes_state;
 use crate::scan::fault::quoted;
 use crate::scan::links::answers;
+use crate::web::words::{bare, is_token_name, path_of, pattern};
 
 /// What only the scan as a whole can tell about a submission.
 #[derive(Default)]

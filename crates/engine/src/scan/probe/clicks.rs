@@ -7,12 +7,12 @@ use sitemend_core::scan::Kind;
 
 use super::plan::Probe;
 use super::sending::{Sending, reply_text};
-use crate::challenge::words::{bare, is_logout, pattern};
 use crate::scan::crawl::{offers_creation, without_numbers};
 use crate::scan::fault::{Case, Fault, expect_xpath, quoted, step};
 use crate::scan::links::{BrokenLink, Defect, is_broken};
 use crate::scan::sights;
 use crate::scan::visit::reference_of;
+use crate::web::words::{bare, is_logout, pattern};
 
 /// Browsers give up at twenty.
 const REDIRECTS_OF_A_LOOP: usize = 15;

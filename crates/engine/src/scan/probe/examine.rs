@@ -14,15 +14,15 @@ use super::form::{Submission, Trouble};
 use super::logins::Logins;
 use super::plan::Probe;
 use super::sending::{Sending, is_document, reply_text};
-use crate::challenge::probe::request::{Encoding, Request};
-use crate::challenge::story::{changes_state, exchanges};
-use crate::challenge::words::bare;
-use crate::rig::Mishap;
+use crate::challenge::journey_pair::{changes_state, exchanges};
+use crate::runner::TrialError;
 use crate::scan::crawl::{Fetcher, family, plain};
 use crate::scan::fault::{Fault, quoted};
 use crate::scan::links::crash;
 use crate::scan::visit::Seen;
 use crate::scan::{Scanner, login, sights};
+use crate::web::request::{Encoding, Request};
+use crate::web::words::bare;
 
 /// Fields that will not take a value are left out, one a try.
 const MOST_TRIES: usize = 4;
@@ -46,7 +46,7 @@ impl Scanner<'_> {
         instance: &Instance,
         probe: &Probe,
         logins: Option<&Logins>,
-    ) -> Result<Shown, Mishap> {
+    ) -> Result<Shown, TrialError> {
         let mut probe = probe.clone();
         for _ in 0..MOST_TRIES {
             let result = self.run_probe(instance, &probe, logins).await?;
@@ -72,7 +72,7 @@ impl Scanner<'_> {
         Ok(Shown { is_derailed: true, unjudged: Some(unjudged).filter(|_| probe.form.is_some()), ..Shown::default() })
     }
 
-    async fn judge(&self, instance: &Instance, probe: &Probe, result: &JourneyResult) -> Result<Shown, Mishap> {
+    async fn judge(&self, instance: &Instance, probe: &Probe, result: &JourneyResult) -> Result<Shown, TrialError> {
         let sending = Sending::new(&result.steps, probe.trigger());
         let mut shown = Shown { landing: landing(probe, result), ..Shown::default() };
         let Some(form) = &probe.form else {
@@ -122,13 +122,13 @@ impl Scanner<'_> {
         instance: &Instance,
         submission: &Submission<'_>,
         main: &Exchange,
-    ) -> Result<bool, Mishap> {
+    ) -> Result<bool, TrialError> {
         if !submission.may_have_an_idle_button(main) {
             return Ok(false);
         }
         let mut steps = submission.probe.steps();
         steps.truncate(submission.probe.trigger());
-        let unclicked = self.rig.survey((self.snapshot, instance), steps).await?;
+        let unclicked = self.runner.survey((self.snapshot, instance), steps).await?;
         let typing = unclicked.steps.get(submission.probe.route().len()..).unwrap_or_default();
         let count = |steps| {
             exchanges(steps).filter(|sent| sent.method == main.method && sent.path_only() == main.path_only()).count()
@@ -143,7 +143,7 @@ impl Scanner<'_> {
         submission: &Submission<'_>,
         main: &Exchange,
         result: &JourneyResult,
-    ) -> Result<Result<Option<Trouble>, String>, Mishap> {
+    ) -> Result<Result<Option<Trouble>, String>, TrialError> {
         let context = Context {
             pages_have_tokens: self.pages_have_tokens,
             source_has_tokens: main.status == Some(403) && self.sources().iter().any(|file| file.text.contains("srf")),
@@ -249,7 +249,7 @@ async fn route_exists(
     result: &JourneyResult,
     submission: &Submission<'_>,
     main: &Exchange,
-) -> Result<bool, Mishap> {
+) -> Result<bool, TrialError> {
     let path = main.path_only();
     if submission.sending.telling_values().any(|value| bare(path).contains(&bare(value))) {
         return Ok(true);

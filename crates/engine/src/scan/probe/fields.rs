@@ -11,8 +11,8 @@ use sitemend_core::traffic::Exchange;
 use super::form::{Submission, Trouble};
 use super::sending::{carries, is_document};
 use super::values::{self, Entry, words_about};
-use crate::challenge::words::{bare, path_of, pattern};
 use crate::scan::fault::quoted;
+use crate::web::words::{bare, path_of, pattern};
 
 /// The names that the site's code looks up in requests.
 #[derive(Default)]

@@ -6,7 +6,7 @@ use sitemend_core::survey::Form;
 
 use super::plan::{Manner, Probe};
 use super::sending::Sending;
-use crate::challenge::story::changes_state;
+use crate::challenge::journey_pair::changes_state;
 use crate::scan::fault::{Case, Fault, expect_never, quoted};
 
 pub struct Submission<'a> {

@@ -28,7 +28,7 @@ pub(super) use self::values::Known;
 use super::Scanner;
 use super::crawl::{family, is_risky};
 use super::visit::{Seen, in_parallel};
-use crate::rig::Mishap;
+use crate::runner::TrialError;
 
 /// Signing up, making an item, opening it and editing it are four.
 const MOST_IN_A_ROW: usize = 4;
@@ -46,7 +46,7 @@ impl Scanner<'_> {
         mut pages: Vec<Arc<Seen>>,
         known: &Known,
         followed: &HashSet<String>,
-    ) -> Result<Instance, Mishap> {
+    ) -> Result<Instance, TrialError> {
         let (mut places, mut next, mut risky) = (Places::new(), Vec::new(), Vec::new());
         while !(pages.is_empty() && next.is_empty() && risky.is_empty()) {
             for seen in pages.iter().filter(|seen| seen.depth < MOST_IN_A_ROW) {
@@ -59,7 +59,7 @@ impl Scanner<'_> {
             let admitted = std::mem::take(&mut next).into_iter().filter(|probe| self.admit(probe, &mut places));
             let (later, mut now): (Vec<_>, Vec<_>) = admitted.partition(Probe::goes_last);
             risky.extend(later);
-            let jobs = if now.is_empty() { 1 } else { self.rig.options.jobs };
+            let jobs = if now.is_empty() { 1 } else { self.runner.options.jobs };
             if now.is_empty() {
                 now = std::mem::take(&mut risky);
             }
@@ -97,9 +97,14 @@ impl Scanner<'_> {
     }
 
     /// Probes share a copy and change it. So one that goes astray, or finds something new, is repeated on a fresh copy.
-    async fn examine_all(&self, instance: &mut Instance, probes: &[Probe], jobs: usize) -> Result<Vec<Shown>, Mishap> {
+    async fn examine_all(
+        &self,
+        instance: &mut Instance,
+        probes: &[Probe],
+        jobs: usize,
+    ) -> Result<Vec<Shown>, TrialError> {
         if !probes.is_empty() {
-            self.rig.journal.progress(format!("trying {} of the forms, buttons and links", probes.len()));
+            self.runner.journal.progress(format!("trying {} of the forms, buttons and links", probes.len()));
         }
         let mut logins = Logins::default();
         let mut all = in_parallel(probes.len(), jobs, |at| self.first_look(instance, &probes[at], &logins)).await?;
@@ -113,7 +118,7 @@ impl Scanner<'_> {
                 continue;
             }
             if !is_fresh {
-                std::mem::replace(instance, self.rig.start(self.snapshot).await?).stop();
+                std::mem::replace(instance, self.runner.start(self.snapshot).await?).stop();
                 (logins, was_renewed) = (Logins::default(), true);
             }
             let mut again = self.examine(instance, probe, None).await?;
@@ -126,7 +131,7 @@ impl Scanner<'_> {
         Ok(all)
     }
 
-    async fn first_look(&self, instance: &Instance, probe: &Probe, logins: &Logins) -> Result<Shown, Mishap> {
+    async fn first_look(&self, instance: &Instance, probe: &Probe, logins: &Logins) -> Result<Shown, TrialError> {
         if self.is_out_of_time() { Ok(Shown::default()) } else { self.examine(instance, probe, Some(logins)).await }
     }
 }

@@ -6,11 +6,11 @@ use sitemend_core::journey::{Action, Step};
 use sitemend_core::survey::{Control, Form};
 
 use super::values::{self, Entry, Known};
-use crate::challenge::words::{bare, pattern};
 use crate::scan::crawl::{family, is_risky};
 use crate::scan::fault::step;
 use crate::scan::links::{lacking_scheme, route_to};
 use crate::scan::visit::Seen;
+use crate::web::words::{bare, pattern};
 
 const MOST_BUTTONS_A_FORM: usize = 3;
 

@@ -11,12 +11,12 @@ use sitemend_core::traffic::Exchange;
 use super::form::{Sends, Submission, Trouble};
 use super::plan::{self, Manner};
 use super::sending::{carries, is_document};
-use crate::challenge::story::{changes_state, exchanges};
-use crate::challenge::words::{is_token_name, path_of, pattern};
+use crate::challenge::journey_pair::{changes_state, exchanges};
 use crate::scan::crawl::Traits;
 use crate::scan::fault::{at_path, expect_xpath, quoted};
 use crate::scan::links::lacking_scheme;
 use crate::scan::sights::{gist, script_errors};
+use crate::web::words::{is_token_name, path_of, pattern};
 
 impl Submission<'_> {
     fn names_a_server(&self) -> bool {

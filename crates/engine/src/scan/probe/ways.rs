@@ -8,9 +8,9 @@ use sitemend_core::traffic::Exchange;
 
 use super::form::{Submission, Trouble};
 use super::plan::{self, Manner, Probe};
-use crate::challenge::story::changes_state;
-use crate::challenge::words::pattern;
+use crate::challenge::journey_pair::changes_state;
 use crate::scan::fault::{at_path, quoted};
+use crate::web::words::pattern;
 
 impl Submission<'_> {
     pub fn other_ways(&self, doubles_every_click: bool) -> Vec<Probe> {

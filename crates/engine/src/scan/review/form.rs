@@ -8,12 +8,12 @@ use sitemend_core::traffic::Exchange;
 use super::likeness::{Choice, Fit, choice};
 use super::rivals::guesses;
 use super::{CLEAR_TARGET, FIX_PROVEN, Mended, Review};
-use crate::challenge::probe::request::{Encoding, Request};
-use crate::challenge::words::{path_of, shape};
-use crate::rig::Mishap;
+use crate::runner::TrialError;
 use crate::scan::crawl::{Crawl, Role, is_risky};
 use crate::scan::fault::quoted;
 use crate::scan::probe::{ReadNames, Sending, names_token};
+use crate::web::request::{Encoding, Request};
+use crate::web::words::{path_of, shape};
 
 const MOST_HANDLERS_TRIED: usize = 60;
 
@@ -77,7 +77,7 @@ impl Review<'_> {
         one: &Mended<'_>,
         dead: &Exchange,
         crawl: &Crawl<'_>,
-    ) -> Result<(), Mishap> {
+    ) -> Result<(), TrialError> {
         let after = one.sending(one.after);
         let Some(chosen) =
             after.main().filter(|chosen| chosen.path_only() != dead.path_only() && !self.is_vouched(chosen))

@@ -2,7 +2,7 @@
 
 use sitemend_propose::likeness;
 
-use crate::challenge::words::{is_id, shape};
+use crate::web::words::{is_id, shape};
 
 /// The same words, but for case and separators.
 const EXACT: f64 = 0.97;

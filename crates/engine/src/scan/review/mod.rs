@@ -23,10 +23,10 @@ use sitemend_sandbox::Health;
 use super::crawl::{Bounds, Cookies, Crawl, Fetcher, Reference};
 use super::login;
 use super::reproduce::FORM_TAG;
-use crate::attempt::{Baseline, Tried};
+use crate::attempt::{Baseline, Candidate};
 use crate::challenge::Challenged;
-use crate::challenge::story::{changes_state, exchanges};
-use crate::rig::{Mishap, Rig};
+use crate::challenge::journey_pair::{changes_state, exchanges};
+use crate::runner::{TrialError, TrialRunner};
 
 const CLEAR_TARGET: &str = "scan.clear_target";
 const MENDED_EVERYWHERE: &str = "scan.mended_everywhere";
@@ -48,14 +48,14 @@ struct Mended<'a> {
 
 struct Review<'a> {
     baseline: &'a Baseline<'a>,
-    tried: &'a Tried,
+    tried: &'a Candidate,
     /// The requests of the site's own journeys that the patch mends. A person has vouched for those.
     vouched: Vec<&'a Exchange>,
     found: Challenged,
 }
 
-pub(crate) async fn review(rig: &Rig<'_>, baseline: &Baseline<'_>, tried: &Tried) -> Challenged {
-    let sides = rig.site.journeys.iter().zip(baseline.results.iter().zip(&tried.results));
+pub(crate) async fn review(runner: &TrialRunner<'_>, baseline: &Baseline<'_>, tried: &Candidate) -> Challenged {
+    let sides = runner.site.journeys.iter().zip(baseline.results.iter().zip(&tried.results));
     let sides = sides.filter(|(_, (before, after))| before.status == Status::Failed && after.status == Status::Passed);
     let (mut mended, mut vouched) = (Vec::new(), Vec::new());
     for (journey, (before, after)) in sides {
@@ -68,16 +68,16 @@ pub(crate) async fn review(rig: &Rig<'_>, baseline: &Baseline<'_>, tried: &Tried
     }
     let mut review = Review { baseline, tried, vouched, found: Challenged::default() };
     if !mended.is_empty()
-        && let Err(mishap) = Box::pin(review.examine(rig, &mended)).await
+        && let Err(error) = Box::pin(review.examine(runner, &mended)).await
     {
-        let reasons = mishap.inconclusive().reasons.into_iter();
+        let reasons = error.inconclusive().reasons.into_iter();
         review.found.findings.extend(reasons.map(|reason| Finding { weight: Weight::Unknown, reason }));
     }
     review.found
 }
 
 impl Review<'_> {
-    async fn examine(&mut self, rig: &Rig<'_>, mended: &[Mended<'_>]) -> Result<(), Mishap> {
+    async fn examine(&mut self, runner: &TrialRunner<'_>, mended: &[Mended<'_>]) -> Result<(), TrialError> {
         for one in mended {
             self.script(one);
             self.form(one);
@@ -87,17 +87,17 @@ impl Review<'_> {
         let mut by_login: BTreeMap<usize, Vec<&Mended>> = BTreeMap::new();
         others.into_iter().for_each(|one| by_login.entry(one.login().len()).or_default().push(one));
         for group in by_login.into_values().chain(making.into_iter().map(|one| vec![one])) {
-            self.crawl_for(rig, &group).await?;
+            self.crawl_for(runner, &group).await?;
         }
         Ok(())
     }
 
     /// On a fresh copy, as the visitor of these journeys.
-    async fn crawl_for(&mut self, rig: &Rig<'_>, group: &[&Mended<'_>]) -> Result<(), Mishap> {
-        let (instance, first) = (rig.start(&self.tried.snapshot).await?, group[0]);
+    async fn crawl_for(&mut self, runner: &TrialRunner<'_>, group: &[&Mended<'_>]) -> Result<(), TrialError> {
+        let (instance, first) = (runner.start(&self.tried.snapshot).await?, group[0]);
         let lead_in = match if first.makes_its_page() { &first.journey.steps[..] } else { first.login() } {
             [] => None,
-            steps => Some(rig.survey((&self.tried.snapshot, &instance), steps.to_vec()).await?),
+            steps => Some(runner.survey((&self.tried.snapshot, &instance), steps.to_vec()).await?),
         };
         let replayed = lead_in.as_ref().filter(|_| first.makes_its_page());
         if replayed.is_some_and(|result| result.status != Status::Passed) {
@@ -126,7 +126,7 @@ impl Review<'_> {
         match instance.health().await? {
             Health::Running => Ok(()),
             Health::Exited { reason } => {
-                Err(Mishap::Broken { rule: "scan.site_stopped", message: format!("During the crawl, {reason}.") })
+                Err(TrialError::Broken { rule: "scan.site_stopped", message: format!("During the crawl, {reason}.") })
             }
         }
     }

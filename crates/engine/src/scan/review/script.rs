@@ -6,8 +6,8 @@ use sitemend_core::scan::Kind;
 use sitemend_propose::likeness;
 
 use super::{FIX_PROVEN, Mended, Review};
-use crate::challenge::story::changes_state;
-use crate::challenge::words::pattern;
+use crate::challenge::journey_pair::changes_state;
+use crate::web::words::pattern;
 
 /// What it takes to run the same code later.
 const WAITING: [&str; 12] = [

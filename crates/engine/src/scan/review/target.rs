@@ -9,12 +9,12 @@ use super::likeness::{Choice, Fit, choice, is_another_item};
 use super::rivals::{MOST_SUGGESTED, with_ids_of};
 use super::{CLEAR_TARGET, MENDED_EVERYWHERE, Mended, Review};
 use crate::challenge::code::is_own;
-use crate::challenge::story::{changes_state, exchanges, last_page};
-use crate::challenge::words::{path_of, pattern};
-use crate::rig::Mishap;
+use crate::challenge::journey_pair::{changes_state, exchanges, last_page};
+use crate::runner::TrialError;
 use crate::scan::crawl::{Crawl, Reference, plain};
 use crate::scan::links::{self, is_broken};
 use crate::scan::probe::Sending;
+use crate::web::words::{path_of, pattern};
 
 /// The address that a mended journey failed on and the one that it reaches, as the crawled copy has them.
 pub(super) struct Move {
@@ -78,7 +78,7 @@ impl Review<'_> {
         one: &Mended<'_>,
         moved: Option<&Move>,
         crawl: &Crawl<'_>,
-    ) -> Result<(), Mishap> {
+    ) -> Result<(), TrialError> {
         self.leftovers(one, crawl);
         let submitted = one.sending(one.before).main().filter(|_| one.sends_form());
         let doubt = match (one.kind, one.dead()) {
@@ -145,7 +145,12 @@ impl Review<'_> {
             .map(|file| file.path.as_str())
     }
 
-    async fn page(&self, one: &Mended<'_>, moved: Option<&Move>, crawl: &Crawl<'_>) -> Result<Option<String>, Mishap> {
+    async fn page(
+        &self,
+        one: &Mended<'_>,
+        moved: Option<&Move>,
+        crawl: &Crawl<'_>,
+    ) -> Result<Option<String>, TrialError> {
         let (before, after) = (one.span(one.before), one.span(one.after));
         let (Some(Move { dead, chosen, typed }), Some(page)) = (moved, last_page(after)) else { return Ok(None) };
         let (dead, chosen, request) = (dead.as_str(), chosen.as_str(), last_document(after));

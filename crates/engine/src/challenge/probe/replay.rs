@@ -7,16 +7,16 @@ use std::sync::Arc;
 use sitemend_core::traffic::{Exchange, Message};
 use sitemend_judge::Mask;
 
-use super::outline::Outline;
-use super::request::Request;
-use super::visitor::{Reply, Visitor};
+use crate::challenge::journey_pair::{Entry, JourneyPair, SentRequest, changes_state, exchanges};
 use crate::challenge::observe::reply::summary;
-use crate::challenge::story::{Entry, Story, Submission, changes_state, exchanges};
-use crate::challenge::words::{is_id, is_password_name, is_token_name, path_of, whole_matches};
+use crate::web::outline::Outline;
+use crate::web::request::Request;
+use crate::web::session::{HttpSession, Reply};
+use crate::web::words::{is_id, is_password_name, is_token_name, path_of, whole_matches};
 
 /// One submission of the candidate's, with what led up to it.
-pub(in crate::challenge) struct Script<'a> {
-    pub story: &'a Story<'a>,
+pub(in crate::challenge) struct Submission<'a> {
+    pub pair: &'a JourneyPair<'a>,
     pub step: usize,
     pub request: Request,
     pub entries: Vec<Entry<'a>>,
@@ -33,7 +33,7 @@ pub(in crate::challenge) struct Script<'a> {
 /// A visitor on one side who has been through the lead-up.
 #[derive(Clone)]
 pub(in crate::challenge) struct Actor {
-    pub visitor: Visitor,
+    pub visitor: HttpSession,
     /// This side's value for each issued one.
     substitutes: BTreeMap<String, String>,
     /// The name and value of the latest token in any form that this side showed.
@@ -44,13 +44,13 @@ pub(in crate::challenge) struct Actor {
     pub login_headers: Vec<(String, String)>,
 }
 
-impl<'a> Script<'a> {
+impl<'a> Submission<'a> {
     /// `None` for one that cannot be sent again, or that was refused. Words alone never tell that.
-    pub fn of(story: &'a Story<'a>, Submission { step, exchange }: Submission<'a>) -> Option<Self> {
-        if exchange.request.truncated || exchange.has_failed() || story.asks_for_error(step) {
+    pub fn of(pair: &'a JourneyPair<'a>, SentRequest { step, exchange }: SentRequest<'a>) -> Option<Self> {
+        if exchange.request.truncated || exchange.has_failed() || pair.asks_for_error(step) {
             return None;
         }
-        let mut all = exchanges(story.after).filter(|other| !other.is_asset() && other.status != Some(101));
+        let mut all = exchanges(pair.after).filter(|other| !other.is_asset() && other.status != Some(101));
         let lead_up: Vec<&Exchange> = all.by_ref().take_while(|other| !std::ptr::eq(*other, exchange)).collect();
         let mut landing = exchange;
         while landing.location.is_some()
@@ -59,11 +59,11 @@ impl<'a> Script<'a> {
             landing = next;
         }
         let reply = Reply { first_status: exchange.status?, ..as_reply(landing) };
-        let (entries, marks) = (story.entries(story.after), story.steady_texts(step));
+        let (entries, marks) = (pair.entries(pair.after), pair.steady_texts(step));
         let typed: Vec<&str> = entries.iter().filter(|entry| entry.is_in(exchange)).map(|entry| entry.value).collect();
         let issued = lead_up.iter().chain([&exchange]).flat_map(|sent| issued_values(sent, &entries)).collect();
         Some(Self {
-            story,
+            pair,
             step,
             request: Request::recorded(exchange),
             recorded: summary(&reply, &marks, &typed, &Mask::default()),
@@ -76,7 +76,7 @@ impl<'a> Script<'a> {
     }
 
     pub fn is_mended(&self) -> bool {
-        self.story.owes_to_patch(self.step)
+        self.pair.owes_to_patch(self.step)
     }
 
     pub fn logs_in(&self) -> bool {
@@ -118,16 +118,20 @@ impl<'a> Script<'a> {
     }
 
     /// That journey logs in as the same user as this login does.
-    pub fn logs_into(&self, story: &Story) -> bool {
-        exchanges(story.after).any(|sent| self.credentials().all(|field| sent.fields.contains(field)))
+    pub fn logs_into(&self, pair: &JourneyPair) -> bool {
+        exchanges(pair.after).any(|sent| self.credentials().all(|field| sent.fields.contains(field)))
     }
 
-    pub fn is(&self, sent: &Submission) -> bool {
+    pub fn is(&self, sent: &SentRequest) -> bool {
         std::ptr::eq(self.exchange, sent.exchange)
     }
 
     pub fn follows_a_submission(&self) -> bool {
-        self.lead_up.iter().any(|exchange| changes_state(exchange))
+        self.earlier_writes() > 0
+    }
+
+    pub fn earlier_writes(&self) -> usize {
+        self.lead_up.iter().filter(|exchange| changes_state(exchange)).count()
     }
 
     /// What the journey typed into this field.
@@ -138,7 +142,7 @@ impl<'a> Script<'a> {
     }
 
     /// Everything before the submission.
-    pub async fn lead_in(&self, visitor: Visitor) -> Actor {
+    pub async fn lead_in(&self, visitor: HttpSession) -> Actor {
         let mut actor = Actor::new(visitor);
         self.play(&mut actor, &self.lead_up).await;
         actor
@@ -146,7 +150,7 @@ impl<'a> Script<'a> {
 
     /// Everything before the submission, as the user of `login` if there is one. Also whether a page on the way linked to
     /// the form's.
-    pub async fn lead_in_as(&self, visitor: Visitor, login: Option<&Script<'_>>) -> (Actor, bool) {
+    pub async fn lead_in_as(&self, visitor: HttpSession, login: Option<&Submission<'_>>) -> (Actor, bool) {
         let mut actor = Actor::new(visitor.clone());
         let owner = if login.is_some() { Some(self.lead_in(visitor).await) } else { None };
         let own_login = login.and_then(|login| {
@@ -197,7 +201,7 @@ impl<'a> Script<'a> {
     }
 
     /// Only the pages before the submission, as somebody who has not logged in.
-    pub async fn lead_in_as_stranger(&self, visitor: Visitor) -> Actor {
+    pub async fn lead_in_as_stranger(&self, visitor: HttpSession) -> Actor {
         let mut actor = Actor::new(visitor);
         self.play(
             &mut actor,
@@ -222,12 +226,12 @@ impl<'a> Script<'a> {
     }
 
     /// The lead-up and the submission itself.
-    pub async fn enact(&self, visitor: Visitor) -> Visitor {
+    pub async fn enact(&self, visitor: HttpSession) -> HttpSession {
         self.enact_and_tell(visitor).await.0
     }
 
     /// Also whether it succeeded.
-    pub async fn enact_and_tell(&self, visitor: Visitor) -> (Visitor, bool) {
+    pub async fn enact_and_tell(&self, visitor: HttpSession) -> (HttpSession, bool) {
         let mut actor = self.lead_in(visitor).await;
         let reply = actor.visitor.follow(&actor.adapt(&self.request)).await;
         let own = sitemend_judge::Reply {
@@ -275,7 +279,7 @@ impl<'a> Script<'a> {
 }
 
 impl Actor {
-    pub fn new(visitor: Visitor) -> Self {
+    pub fn new(visitor: HttpSession) -> Self {
         Self {
             visitor,
             substitutes: BTreeMap::new(),

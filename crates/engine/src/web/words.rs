@@ -32,7 +32,7 @@ pub(crate) fn shows(text: &str, wanted: &str) -> bool {
 }
 
 /// Where `word` stands in `text`, other than as part of a longer word.
-pub(super) fn whole_matches(text: &str, word: &str) -> impl Iterator<Item = usize> {
+pub(crate) fn whole_matches(text: &str, word: &str) -> impl Iterator<Item = usize> {
     text.match_indices(word).map(|(at, _)| at).filter(move |at| {
         !text[..*at].ends_with(char::is_alphanumeric) && !text[at + word.len()..].starts_with(char::is_alphanumeric)
     })
@@ -51,7 +51,7 @@ pub(crate) fn shape(url: &str) -> String {
 }
 
 /// The path as a reason shows it: with a counter, which is the same in every run, but no made-up id.
-pub(super) fn steady_path(url: &str) -> String {
+pub(crate) fn steady_path(url: &str) -> String {
     let mask = |part: &'_ str| {
         if is_id(part) && part.len() >= 8 && part.contains(|c: char| c.is_ascii_digit()) { "*" } else { part }
             .to_owned()
@@ -60,36 +60,38 @@ pub(super) fn steady_path(url: &str) -> String {
 }
 
 /// Many sites choose the page by the query, so that counts too.
-pub(super) fn is_same_page(one: &str, other: &str) -> bool {
+pub(crate) fn is_same_page(one: &str, other: &str) -> bool {
     shape(one) == shape(other) && query(one) == query(other)
 }
 
 /// What tells one handler from another. Unlike a shape, it keeps the query, and names such as `addUser` and `step2`.
-pub(super) fn route(url: &str) -> String {
+pub(crate) fn route(url: &str) -> String {
     let is_name = |part| pattern!(r"^[a-z]{2,}(?:[A-Z_-][a-z]{2,})*[0-9]?$").is_match(part);
     let parts: Vec<&str> =
         path_of(url).split('/').map(|part| if is_id(part) && !is_name(part) { "*" } else { part }).collect();
     format!("{}{:?}", parts.join("/"), query(url))
 }
 
-/// With its ids emptied.
+/// With its ids emptied, and the addresses to return to.
 fn query(url: &str) -> Vec<(String, String)> {
     let pairs = query_pairs(url.split('#').next().unwrap_or_default()).into_owned();
-    pairs.map(|(name, value)| (name, if is_id(&value) { String::new() } else { value })).collect()
+    pairs
+        .map(|(name, value)| (name, if is_id(&value) || value.starts_with('/') { String::new() } else { value }))
+        .collect()
 }
 
 /// Of a path that has no fragment.
-pub(super) fn query_pairs(path: &str) -> form_urlencoded::Parse<'_> {
+pub(crate) fn query_pairs(path: &str) -> form_urlencoded::Parse<'_> {
     form_urlencoded::parse(path.split_once('?').map_or("", |(_, query)| query).as_bytes())
 }
 
 /// Where a path such as `/notes/17` or `/note?id=17` has its item's number.
-pub(super) fn item_number(path: &str) -> Option<Range<usize>> {
+pub(crate) fn item_number(path: &str) -> Option<Range<usize>> {
     Some(pattern!(r"(?:/|id=)([0-9]{1,9})(?:[/?&]|$)").captures(path)?.get(1)?.range())
 }
 
 /// A 301 that only corrects an address's spelling: the browser follows it with a GET, and what was posted is lost.
-pub(super) fn drops_the_body(status: u16, from: &str, to: &str) -> bool {
+pub(crate) fn drops_the_body(status: u16, from: &str, to: &str) -> bool {
     let to = pattern!(r"^https?://[^/]*").replace(path_of(to), "");
     let from = path_of(from);
     status == 301 && from != to && from.trim_end_matches('/').eq_ignore_ascii_case(to.trim_end_matches('/'))

@@ -18,7 +18,7 @@ use crate::options::Options;
 use crate::site::Site;
 use crate::spares::Spares;
 
-pub(crate) struct Rig<'a> {
+pub(crate) struct TrialRunner<'a> {
     pub site: &'a Site,
     pub options: &'a Options,
     pub journal: &'a Journal,
@@ -37,7 +37,7 @@ pub(crate) struct Rig<'a> {
 
 /// Why a trial gave no results.
 #[derive(Debug)]
-pub(crate) enum Mishap {
+pub(crate) enum TrialError {
     Input(InputError),
     DidNotStart {
         reason: String,
@@ -50,7 +50,7 @@ pub(crate) enum Mishap {
     },
 }
 
-impl<'a> Rig<'a> {
+impl<'a> TrialRunner<'a> {
     pub fn new(
         site: &'a Site,
         options: &'a Options,
@@ -94,7 +94,7 @@ impl<'a> Rig<'a> {
     }
 
     /// Readies the image and the driver side by side.
-    pub async fn prepare(&self, baseline: &Snapshot) -> Result<(), Mishap> {
+    pub async fn prepare(&self, baseline: &Snapshot) -> Result<(), TrialError> {
         let sandbox = async {
             if self.external.is_some() {
                 return Ok(());
@@ -113,7 +113,7 @@ impl<'a> Rig<'a> {
         Origins { load: None, submit: self.options.allowed_origins.clone(), is_public_only, ..Origins::default() }
     }
 
-    pub async fn driver(&self) -> Result<&Driver, Mishap> {
+    pub async fn driver(&self) -> Result<&Driver, TrialError> {
         Ok(self.driver.get_or_try_init(|| Driver::start(&self.browser)).await?)
     }
 
@@ -132,7 +132,7 @@ impl<'a> Rig<'a> {
     }
 }
 
-impl Mishap {
+impl TrialError {
     pub fn inconclusive(self) -> Judgement {
         let (rule, message) = match self {
             Self::Input(error) => ("sandbox.failed", error.to_string()),
@@ -157,7 +157,7 @@ impl Mishap {
     }
 }
 
-impl From<SandboxError> for Mishap {
+impl From<SandboxError> for TrialError {
     fn from(error: SandboxError) -> Self {
         match error {
             SandboxError::Input(error) => Self::Input(error),
@@ -167,24 +167,24 @@ impl From<SandboxError> for Mishap {
     }
 }
 
-impl From<BrowserError> for Mishap {
+impl From<BrowserError> for TrialError {
     fn from(error: BrowserError) -> Self {
         Self::broken("browser.failed", error.message, error.help)
     }
 }
 
-impl From<Mishap> for crate::Error {
-    fn from(mishap: Mishap) -> Self {
-        match mishap {
-            Mishap::Input(error) => Self::Input(error),
-            Mishap::DidNotStart { reason: message, .. } | Mishap::Broken { message, .. } => {
+impl From<TrialError> for crate::Error {
+    fn from(error: TrialError) -> Self {
+        match error {
+            TrialError::Input(error) => Self::Input(error),
+            TrialError::DidNotStart { reason: message, .. } | TrialError::Broken { message, .. } => {
                 Self::Storage { doing: "cannot go on".to_owned(), cause: std::io::Error::other(message) }
             }
         }
     }
 }
 
-impl From<crate::Error> for Mishap {
+impl From<crate::Error> for TrialError {
     fn from(error: crate::Error) -> Self {
         match error {
             crate::Error::Input(error) => Self::Input(error),

@@ -3,8 +3,8 @@
 use serde_json::Value;
 use sitemend_core::traffic::Exchange;
 
-use crate::challenge::story::changes_state;
-use crate::challenge::words::{is_token_name, path_of, query_pairs};
+use crate::challenge::journey_pair::changes_state;
+use crate::web::words::{is_token_name, path_of, query_pairs};
 
 #[derive(Clone)]
 pub(crate) struct Request {

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use scraper::{ElementRef, Html, Node};
 
-use crate::challenge::words::bare;
+use crate::web::words::bare;
 
 #[derive(Clone, Default)]
-pub(in crate::challenge) struct Outline {
+pub(crate) struct Outline {
     pub text: String,
     pub links: Vec<Link>,
     /// The scripts, styles and images that it loads.
@@ -22,14 +22,14 @@ pub(in crate::challenge) struct Outline {
 }
 
 #[derive(Clone)]
-pub(in crate::challenge) struct Link {
+pub(crate) struct Link {
     pub name: String,
     pub href: String,
 }
 
 /// Fields outside any form are gathered in one with no attributes.
 #[derive(Clone, Default, PartialEq)]
-pub(in crate::challenge) struct Form {
+pub(crate) struct Form {
     pub attributes: BTreeMap<String, String>,
     pub fields: Vec<Field>,
     /// The bare name of each button that submits it, and the address to which it does.
@@ -41,13 +41,15 @@ pub(in crate::challenge) struct Form {
 }
 
 #[derive(Clone, PartialEq)]
-pub(in crate::challenge) struct Field {
+pub(crate) struct Field {
     /// An input's type, or the tag.
     pub kind: String,
     pub attributes: BTreeMap<String, String>,
     /// What it holds before anyone types.
     pub value: String,
     pub options: Vec<String>,
+    /// Of the same options.
+    pub labels: Vec<String>,
     pub is_hidden: bool,
 }
 
@@ -122,7 +124,7 @@ impl Outline {
 
 impl Field {
     fn of(element: ElementRef, kind: String) -> Self {
-        let options = element.descendent_elements().filter(|option| option.value().name() == "option");
+        let options = || element.descendent_elements().filter(|option| option.value().name() == "option");
         let hides = |element: ElementRef| {
             element.attr("hidden").is_some()
                 || element.attr("style").is_some_and(|style| bare(style).contains("displaynone"))
@@ -134,7 +136,8 @@ impl Field {
             } else {
                 element.attr("value").unwrap_or_default().to_owned()
             },
-            options: options
+            labels: options().map(text).collect(),
+            options: options()
                 .map(|option| option.attr("value").map_or_else(|| text(option).trim().to_owned(), str::to_owned))
                 .collect(),
             is_hidden: kind == "hidden"

@@ -15,23 +15,23 @@ use sitemend_core::verdict::Targets;
 
 use super::Case;
 use super::hunks::{Hunk, applied, groups, hunks};
-use super::story::{Story, exchanges};
+use super::journey_pair::{JourneyPair, exchanges};
 use super::{probe, rerun};
-use crate::attempt::{Baseline, Tried};
-use crate::rig::Mishap;
-use crate::trial::{Errand, Subject};
+use crate::attempt::{Baseline, Candidate};
+use crate::runner::TrialError;
+use crate::trial::{JourneyJob, Subject};
 use crate::version::Version;
 use sitemend_judge::rules::ALL_NEEDED;
 
 const MOST_PARTS: usize = 6;
 
-pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
-    let mended: Vec<&Story> = case.mended().collect();
+pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
+    let mended: Vec<&JourneyPair> = case.mended().collect();
     let mut to_mend = case.baseline.results.iter().filter(|result| case.baseline.targets.include_failed(result));
-    let is_unmended = |result: &JourneyResult| mended.iter().all(|story| story.journey.name != result.name);
+    let is_unmended = |result: &JourneyResult| mended.iter().all(|pair| pair.journey.name != result.name);
     let has_others = to_mend.any(is_unmended);
     // What a check or an unmended journey needs cannot be told this way, and a person answers for their own patch.
-    if mended.is_empty() || has_others || case.rig.journal.read(|run| run.heading.trusted) {
+    if mended.is_empty() || has_others || case.runner.journal.read(|run| run.heading.trusted) {
         return Ok(());
     }
     let changes = case.tried.patch.changes();
@@ -40,7 +40,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
         texts.iter().enumerate().flat_map(|(file, (before, after))| hunks(file, before, after)).collect();
     let patch = Parts { groups: groups(&hunks), hunks: &hunks, texts: &texts };
     // An alias for the dead address is the same mend in a second place.
-    let failed = || mended.iter().flat_map(|story| exchanges(story.before)).filter(|sent| sent.has_failed());
+    let failed = || mended.iter().flat_map(|pair| exchanges(pair.before)).filter(|sent| sent.has_failed());
     let names_the_failure = |hunk: &Hunk| {
         hunk.subjects()
             .iter()
@@ -57,10 +57,10 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), Mishap> {
             .filter(|_| is_a_part && only_alters && !members().any(names_the_failure))
             .map(|hunk| (group, hunk))
     });
-    let journeys: Vec<Journey> = mended.iter().map(|story| story.impatient()).collect();
+    let journeys: Vec<Journey> = mended.iter().map(|pair| pair.impatient()).collect();
     let suspects = case.at_most(MOST_PARTS, "parts of the patch", suspects);
     let mut unneeded = BTreeSet::new();
-    for batch in suspects.chunks(case.rig.options.jobs.max(2)) {
+    for batch in suspects.chunks(case.runner.options.jobs.max(2)) {
         let left_out =
             try_join_all(batch.iter().map(|(group, _)| rides_along(case, &journeys, &patch, *group))).await?;
         unneeded
@@ -84,8 +84,8 @@ async fn compare_without(
     patch: &Parts<'_>,
     mut unneeded: BTreeSet<usize>,
     suspects: &[(usize, &Hunk<'_>)],
-    mended: &[&Story<'_>],
-) -> Result<(), Mishap> {
+    mended: &[&JourneyPair<'_>],
+) -> Result<(), TrialError> {
     let changes = case.tried.patch.changes();
     let is_on_server = |group: usize| {
         patch.chosen(|own| own == group).all(|hunk| case.edit.server_files.contains(&changes[hunk.file].path))
@@ -116,18 +116,18 @@ async fn compare_without(
     Box::pin(probe_the_rest(case, &needed, &patch.proposal(case, |_| true), &context)).await
 }
 
-async fn probe_the_rest(case: &Case<'_>, needed: &Proposal, whole: &Proposal, context: &str) -> Result<(), Mishap> {
-    let (rig, tried) = (case.rig, case.tried);
-    let Ok(needed) = rig.gate(needed, &case.baseline.version, false) else { return Ok(()) };
-    let version = Version::new(rig.candidate(&case.baseline.version.snapshot, &needed)?);
+async fn probe_the_rest(case: &Case<'_>, needed: &Proposal, whole: &Proposal, context: &str) -> Result<(), TrialError> {
+    let (runner, tried) = (case.runner, case.tried);
+    let Ok(needed) = runner.gate(needed, &case.baseline.version, false) else { return Ok(()) };
+    let version = Version::new(runner.candidate(&case.baseline.version.snapshot, &needed)?);
     // The whole has passed the gate already.
-    let Ok(rest) = rig.gate(whole, &version, true) else { return Ok(()) };
-    let mended: Vec<String> = case.mended().map(|story| story.journey.name.clone()).collect();
+    let Ok(rest) = runner.gate(whole, &version, true) else { return Ok(()) };
+    let mended: Vec<String> = case.mended().map(|pair| pair.journey.name.clone()).collect();
     // The two differ only on the server, so their pages send the same.
     let (results, origins) = (tried.results.clone(), case.baseline.origins.clone());
     let baseline = Baseline { version, results, targets: Targets(&mended), origins };
-    let tried = Tried { patch: rest, snapshot: tried.snapshot.clone(), results: tried.results.clone() };
-    let rest = Case { is_rest_of_patch: true, ..Case::new(rig, &baseline, &tried) };
+    let tried = Candidate { patch: rest, snapshot: tried.snapshot.clone(), results: tried.results.clone() };
+    let rest = Case { is_rest_of_patch: true, ..Case::new(runner, &baseline, &tried) };
     probe::challenge(&rest).await?;
     case.findings.adopt(rest.findings, context);
     Ok(())
@@ -156,11 +156,16 @@ impl<'a> Parts<'a> {
     }
 }
 
-fn submits(stories: &[&Story]) -> bool {
-    stories.iter().any(|story| story.owed_submissions().next().is_some())
+fn submits(pairs: &[&JourneyPair]) -> bool {
+    pairs.iter().any(|pair| pair.owed_submissions().next().is_some())
 }
 
-async fn rides_along(case: &Case<'_>, journeys: &[Journey], patch: &Parts<'_>, group: usize) -> Result<bool, Mishap> {
+async fn rides_along(
+    case: &Case<'_>,
+    journeys: &[Journey],
+    patch: &Parts<'_>,
+    group: usize,
+) -> Result<bool, TrialError> {
     case.findings.applies(&[ALL_NEEDED]);
     let (rest, alone) = (patch.proposal(case, |own| own != group), patch.proposal(case, |own| own == group));
     // A part that is enough by itself is a second fix, and no passenger.
@@ -178,13 +183,14 @@ fn doubt(case: &Case, hunk: &Hunk) {
     case.findings.doubt(ALL_NEEDED, message);
 }
 
-async fn passes(case: &Case<'_>, journeys: &[Journey], proposal: &Proposal) -> Result<bool, Mishap> {
+async fn passes(case: &Case<'_>, journeys: &[Journey], proposal: &Proposal) -> Result<bool, TrialError> {
     let version = &case.baseline.version;
-    let Ok(patch) = case.rig.gate(proposal, version, false) else { return Ok(false) };
-    let snapshot = case.rig.candidate(&version.snapshot, &patch)?;
-    let errands: Vec<Errand> = journeys.iter().map(|journey| Errand::new(journey, Capture::OnFailure)).collect();
-    match rerun::run(case, Subject { snapshot: &snapshot, ..case.candidate_subject() }, &errands).await {
-        Err(Mishap::DidNotStart { .. }) => Ok(false),
+    let Ok(patch) = case.runner.gate(proposal, version, false) else { return Ok(false) };
+    let snapshot = case.runner.candidate(&version.snapshot, &patch)?;
+    let journey_jobs: Vec<JourneyJob> =
+        journeys.iter().map(|journey| JourneyJob::new(journey, Capture::OnFailure)).collect();
+    match rerun::run(case, Subject { snapshot: &snapshot, ..case.candidate_subject() }, &journey_jobs).await {
+        Err(TrialError::DidNotStart { .. }) => Ok(false),
         ran => Ok(ran?.iter().all(|result| result.status == Status::Passed)),
     }
 }

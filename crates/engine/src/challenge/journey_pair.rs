@@ -8,12 +8,12 @@ use sitemend_core::evidence::{Element, JourneyResult, Page, Status, StepRecord};
 use sitemend_core::journey::{Action, Expectation, Journey, Step, Text};
 use sitemend_core::traffic::Exchange;
 
-use super::words::{bare, complaints, pattern, whole_matches};
+use crate::web::words::{bare, complaints, pattern, whole_matches};
 
 pub(super) const LEAST_PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
-pub(crate) struct Story<'a> {
+pub(crate) struct JourneyPair<'a> {
     pub journey: &'a Journey,
     pub before: &'a [StepRecord],
     pub after: &'a [StepRecord],
@@ -31,13 +31,13 @@ pub(crate) struct Entry<'a> {
 
 /// A request that changes something or carries what was typed.
 #[derive(Clone, Copy)]
-pub(crate) struct Submission<'a> {
+pub(crate) struct SentRequest<'a> {
     /// The last step that acted before it left.
     pub step: usize,
     pub exchange: &'a Exchange,
 }
 
-impl<'a> Story<'a> {
+impl<'a> JourneyPair<'a> {
     pub fn new(journey: &'a Journey, before: &'a JourneyResult, after: &'a JourneyResult) -> Option<Self> {
         let failed_step = (before.status == Status::Failed).then(|| before.steps.len().saturating_sub(1));
         let mended_from = failed_step.map(|failed| journey.steps[..failed].iter().rposition(is_trigger).unwrap_or(0));
@@ -117,7 +117,7 @@ impl<'a> Story<'a> {
         texts.filter(|text| !bare(text).is_empty() && !was_typed(text)).collect()
     }
 
-    /// As [`Story::expected_texts`], cut down to the words that would stand there whatever was typed.
+    /// As [`JourneyPair::expected_texts`], cut down to the words that would stand there whatever was typed.
     pub fn steady_texts(&self, step: usize) -> Vec<String> {
         let typed = self.journey.steps.iter().filter_map(|step| match &step.action {
             Action::Fill { value, .. } => Some(value.to_string()),
@@ -184,7 +184,7 @@ impl<'a> Story<'a> {
 
     /// A login header goes with every request. This one failed, carries nothing else that was typed, and is beside the
     /// point: with the same login, the server took another request that holds what was typed for this step.
-    pub fn is_aside_under_a_login(&self, Submission { step, exchange }: Submission) -> bool {
+    pub fn is_aside_under_a_login(&self, SentRequest { step, exchange }: SentRequest) -> bool {
         let entries = self.entries(self.after);
         let since = self.triggers().filter(|trigger| *trigger < step).last().unwrap_or(0);
         let login = exchange.request.header("authorization");
@@ -200,16 +200,16 @@ impl<'a> Story<'a> {
     }
 
     /// The candidate's submissions that only the patch makes work.
-    pub fn owed_submissions(&self) -> impl Iterator<Item = Submission<'a>> {
+    pub fn owed_submissions(&self) -> impl Iterator<Item = SentRequest<'a>> {
         self.submissions(self.after).into_iter().filter(|sent| self.owes_to_patch(sent.step))
     }
 
     /// The first submission that this step made on the baseline.
-    pub fn sent_before(&self, step: usize) -> Option<Submission<'a>> {
+    pub fn sent_before(&self, step: usize) -> Option<SentRequest<'a>> {
         self.submissions(self.before).into_iter().find(|old| old.step == step)
     }
 
-    pub fn submissions(&self, side: &'a [StepRecord]) -> Vec<Submission<'a>> {
+    pub fn submissions(&self, side: &'a [StepRecord]) -> Vec<SentRequest<'a>> {
         let (entries, mut submissions) = (self.entries(side), Vec::new());
         let mut redirected_to: Option<&str> = None;
         for (index, record) in side.iter().enumerate() {
@@ -223,7 +223,7 @@ impl<'a> Story<'a> {
                 redirected_to = exchange.location.as_deref();
                 let is_query = || {
                     let is_unsent =
-                        |entry: &&Entry| !submissions.iter().any(|sent: &Submission| entry.is_in(sent.exchange));
+                        |entry: &&Entry| !submissions.iter().any(|sent: &SentRequest| entry.is_in(sent.exchange));
                     !is_follow_up
                         && entries
                             .iter()
@@ -232,7 +232,7 @@ impl<'a> Story<'a> {
                 };
                 // 307 and 308 ask for the same request again, so only the second one counts.
                 if !matches!(exchange.status, Some(307 | 308)) && (changes_state(exchange) || is_query()) {
-                    submissions.push(Submission { step, exchange });
+                    submissions.push(SentRequest { step, exchange });
                 }
             }
         }

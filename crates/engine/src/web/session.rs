@@ -12,8 +12,8 @@ use url::Url;
 
 use super::outline::Outline;
 use super::request::Request;
-use crate::challenge::words::drops_the_body;
-use crate::rig::Mishap;
+use crate::runner::TrialError;
+use crate::web::words::drops_the_body;
 
 const MOST_REDIRECTS: usize = 10;
 /// Stands for a redirect that loses the request on its way to the handler.
@@ -26,7 +26,7 @@ const BROWSER_AGENT: &str =
     "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/150.0.0.0 Safari/537.36";
 
 #[derive(Clone)]
-pub(crate) struct Visitor {
+pub(crate) struct HttpSession {
     client: reqwest::Client,
     base: Url,
     pub cookies: BTreeMap<String, String>,
@@ -49,15 +49,15 @@ pub(crate) struct Reply {
     pub body: String,
 }
 
-pub(crate) fn client() -> Result<reqwest::Client, Mishap> {
+pub(crate) fn client() -> Result<reqwest::Client, TrialError> {
     let builder =
         reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).user_agent(BROWSER_AGENT);
     // It only ever talks plain HTTP to a gateway, so it needs no certificates.
     let built = builder.tls_certs_only([]).timeout(PATIENCE).build();
-    built.map_err(|cause| Mishap::Broken { rule: "sandbox.failed", message: format!("no HTTP client: {cause}") })
+    built.map_err(|cause| TrialError::Broken { rule: "sandbox.failed", message: format!("no HTTP client: {cause}") })
 }
 
-impl Visitor {
+impl HttpSession {
     pub fn new(client: &reqwest::Client, base: &Url) -> Self {
         Self {
             client: client.clone(),
@@ -86,7 +86,7 @@ impl Visitor {
     }
 
     /// Where an address in a page's markup leads. An empty one is the page itself, whatever its base.
-    pub(in crate::challenge) fn resolve_in(&self, page: &Reply, outline: &Outline, link: &str) -> Option<String> {
+    pub(crate) fn resolve_in(&self, page: &Reply, outline: &Outline, link: &str) -> Option<String> {
         let base = outline.base.as_deref().filter(|_| !link.is_empty()).and_then(|base| self.resolve(&page.path, base));
         self.resolve(base.as_deref().unwrap_or(&page.path), link)
     }

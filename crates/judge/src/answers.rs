@@ -1,0 +1,80 @@
+//! The gate reads a patch without running it. Some of its doubts are questions that the recording answers.
+
+use sitemend_core::gate::{Doubt, doubt_of};
+use sitemend_core::outcome::Reason;
+use sitemend_core::pattern;
+
+use crate::action::{Action, Kind};
+use crate::inquiry::{Inquiry, Response};
+use crate::probe::Side::{Baseline, Candidate};
+use crate::probe::{Actor, Probe};
+use crate::recording::{Mark, Part, Patch, Recording};
+
+impl Recording {
+    pub fn answers(&self, doubt: &Reason) -> bool {
+        let mut mended = self.actions.iter().filter(|action| action.is_mended && action.gap.is_none());
+        match doubt_of(doubt) {
+            _ if self.patch.changes_page => false,
+            Some(Doubt::LostCheck) => {
+                loses_one_condition(&self.patch) && mended.any(|action| self.replaces_its_check(action) == Some(true))
+            }
+            Some(Doubt::CaughtError) => self.tells_of_each_error(),
+            None => false,
+        }
+    }
+
+    /// The check that is gone turned the honest request away, so it was the fault, and the candidate still refuses what
+    /// such a check is for.
+    fn replaces_its_check(&self, action: &Action) -> Option<bool> {
+        let inquiry = Inquiry::new(&self.patch, action, &[]);
+        let status = inquiry.honest(Baseline)?.reply.first_status;
+        let sent =
+            || action.observations.iter().filter(|(need, _)| need.side == Candidate).map(|(need, _)| &need.probe);
+        let refuses_all = |is_of_its_kind: &dyn Fn(&Probe) -> bool| {
+            let mut probes = sent().filter(|probe| is_of_its_kind(probe)).peekable();
+            probes.peek().is_some() && probes.all(|probe| inquiry.is(Candidate, probe, Response::Refused).is_some())
+        };
+        let is_a_trespass = |probe: &Probe| {
+            let owners = action.items.get(probe.item).map_or(&[][..], |item| &item.owners);
+            let is_anothers = probe.item > 0 && !owners.is_empty() && !action.relations.has_actor(owners);
+            matches!(probe.actor, Actor::Other(_))
+                || (is_anothers && action.relations.has_actor(&action.items[0].owners))
+        };
+        // A value that is out of range may be a lost limit, or may never have had one.
+        let is_out_of_form = |probe: &Probe| {
+            let field = action.entered().find(|field| matches!(&probe.changes[..], [(name, _)] if *name == field.name));
+            field.is_some_and(|field| matches!(field.kind, Kind::Date | Kind::Address) && self.patch.names(&field.name))
+                && matches!(&probe.changes[0].1, crate::Change::Set(bad) if probe.is_invalid && !bad.contains("1901") && !bad.contains("2199") && bad != "half@address")
+        };
+        Some(match status {
+            401 | 403 | 404 => refuses_all(&is_a_trespass),
+            400 | 422 => refuses_all(&is_out_of_form),
+            _ => false,
+        })
+    }
+
+    /// Each new handler says something to the visitor, and no honest request needed it.
+    fn tells_of_each_error(&self) -> bool {
+        let honest = self
+            .actions
+            .iter()
+            .flat_map(|action| &action.observations)
+            .filter(|(need, _)| need.probe == Probe::honest());
+        let passed: Vec<&Mark> =
+            honest.flat_map(|(_, outcome)| &outcome.passed).filter_map(|nth| self.patch.marks.get(*nth)).collect();
+        let mut handlers = self.patch.marks.iter().filter(|mark| matches!(mark.part, Part::Handler { .. })).peekable();
+        let is_answered = |handler: &Mark| {
+            let was_near =
+                passed.iter().any(|mark| mark.file == handler.file && mark.lines.contains(&handler.lines.start));
+            matches!(handler.part, Part::Handler { tells_the_visitor: true, .. })
+                && was_near
+                && !passed.contains(&handler)
+        };
+        handlers.peek().is_some() && handlers.all(is_answered)
+    }
+}
+
+fn loses_one_condition(patch: &Patch) -> bool {
+    let conditions = |lines: &str| pattern!(r"(?-u)\b(if|elif|elseif|unless|or)\b|\|\|").find_iter(lines).count();
+    conditions(&patch.removed) <= conditions(&patch.added) + 1
+}

@@ -1,0 +1,169 @@
+//! A small lending site, as a function from a probe to its outcome. A flaw is a word that changes one thing about it.
+
+use std::collections::BTreeMap;
+
+use crate::recording::Part;
+use crate::testing::{effect, mask, stored};
+use crate::*;
+
+const BEFORE: &str = "members: id=1 name=ada mail=ada@example.com\nmembers: id=2 name=bo full=Bob mail=bo@example.com\n\
+    members: id=3 name=cy mail=cy@example.com\nloans: id=1 member_id=2 left=4 state=open\n\
+    loans: id=2 member_id=3 left=4 state=open\nloans: id=3 member_id=2 left=4 state=closed";
+
+/// Ada settles Bo's loan, which is then told by mail.
+pub fn action(strength: Strength) -> Action {
+    let field = |name: &str, kind, value: &str| Field {
+        name: name.into(),
+        kind,
+        value: value.into(),
+        is_entered: true,
+        ..Field::default()
+    };
+    let tables = stored(BEFORE, BEFORE).before;
+    let relations = Relations::of(&tables, Some("ada"), &mask());
+    Action {
+        method: "POST".into(),
+        path: "/loans/1".into(),
+        journey: Some("Settle".into()),
+        fields: vec![
+            Field { has_marker: true, ..field("note", Kind::Prose, "By the window") },
+            field("fee", Kind::Number, "2,50"),
+            Field { others: vec!["loft".into()], ..field("room", Kind::Choice, "hall") },
+            field("day", Kind::Date, "25-08-2024"),
+            field("secret", Kind::Password, ""),
+        ],
+        reference: Reference {
+            strength,
+            crash: (strength == Strength::Failing).then(|| "no such column".into()),
+            ..Reference::default()
+        },
+        is_mended: true,
+        runs_the_patch: true,
+        follows_a_login: true,
+        has_token: true,
+        has_real_token: true,
+        other_users: vec!["Browse".into()],
+        item_table: Some("loans".into()),
+        items: relations.items(&tables, "loans", 0, &mask()),
+        relations,
+        ..Action::default()
+    }
+}
+
+pub fn patch() -> Patch {
+    let mark = |lines, part| Mark { file: "app.py".into(), lines, part };
+    let handler = Part::Handler { only_reports: true, tells_the_visitor: true };
+    Patch {
+        added: "save(note, members)".into(),
+        touches_server: true,
+        changes_server: true,
+        changes_logic: true,
+        numbers: [40, 80].into(),
+        marks: vec![mark(1..9, Part::Function), mark(5..6, Part::GuardedCall("send".into())), mark(7..8, handler)],
+        ..Patch::default()
+    }
+}
+
+pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
+    let mut sent: BTreeMap<&str, String> =
+        action.fields.iter().map(|field| (&*field.name, field.value.clone())).collect();
+    for (name, change) in &probe.changes {
+        let own = sent.remove(&**name).unwrap_or_default();
+        match change {
+            Change::Set(value) => sent.insert(name, value.clone()),
+            Change::Append(more) => sent.insert(name, own + more),
+            Change::Length(length) => sent.insert(name, "q".repeat(*length)),
+            _ => None,
+        };
+    }
+    let value = |name| sent.get(name).map_or("", String::as_str);
+    let (note, fee) = (value("note"), value("fee").replace(',', ".").parse::<f64>().unwrap_or(-1.0));
+    let (loan, longest) = (action.items[probe.item].id.as_str(), if flaw == "wider" { 120 } else { 80 });
+    let checks = [
+        ("tokenless", probe.tampering.is_none()),
+        ("loginless", probe.actor != Actor::Stranger),
+        ("anybody", probe.actor != Actor::Other(0)),
+        ("reopens", loan != "3"),
+        ("negative", fee > 0.0),
+        ("", fee < 1000.0 && (2..=longest).contains(&note.trim().len())),
+        ("", value("room") == "hall" || (value("room") == "loft" && flaw != "hall only")),
+        ("overdraws", !matches!(probe.again, Some(Again::OtherValues(4..)))),
+        ("", flaw != "once" || probe.again.is_none()),
+    ];
+    let with_status = |status| Reply { first_status: status, status, ..Reply::default() };
+    let nothing =
+        |status| Outcome { reply: with_status(status), effect: Some(Effect::default()), ..Outcome::default() };
+    if checks.iter().any(|(lifted_by, passes)| !passes && (lifted_by.is_empty() || *lifted_by != flaw)) {
+        return nothing(422);
+    }
+    if flaw == "crashes" || flaw == "stub" {
+        return Outcome {
+            reply: Reply { place: Some("/".into()), ..with_status(if flaw == "stub" { 303 } else { 500 }) },
+            ..nothing(0)
+        };
+    }
+    let choose = |own: &str, flawed: String, sound: String| if flaw == own { flawed } else { sound };
+    let cents = choose(
+        "unpadded",
+        value("fee")
+            .split(',')
+            .zip([100, 1])
+            .map(|(part, unit)| part.parse().unwrap_or(0) * unit)
+            .sum::<u64>()
+            .to_string(),
+        (fee * 100.0).round().to_string(),
+    );
+    let parts: Vec<&str> = value("day").split('-').chain(["", "", ""]).collect();
+    let is_swapped = flaw == "swaps" && parts[0] <= "12";
+    let day = format!("{}-{}-{}", parts[2], parts[usize::from(!is_swapped)], parts[usize::from(is_swapped)]);
+    let (room, note) = (
+        choose("default", "hall".into(), value("room").into()),
+        choose("drops", String::new(), note.replace([' ', '='], "_")),
+    );
+    let (room, note) = if flaw == "crosses" { (note, room) } else { (room, note) };
+    let owner = choose("to self", "ada".into(), (if loan == "2" { "cy" } else { "bo" }).into());
+    let settle = |row: &str| {
+        if row.contains(&format!("loans: id={loan}")) || flaw == "all rows" {
+            row.replace("left=4", "left=3")
+        } else {
+            row.to_owned()
+        }
+    };
+    let after = format!(
+        "{}\nfees: id=1 cents={cents} room={room} note={note} day={day} paid={} code={}\nmail: id=1 to={owner}@example.com body={}",
+        BEFORE.lines().map(settle).collect::<Vec<_>>().join("\n"),
+        if flaw == "passes all" && sent.contains_key("paid") { value("paid") } else { "0" },
+        choose("clear", "hunter2".into(), "0123456789abcdef01".into()),
+        if loan == "2" { "Hello," } else { "Dear_Bob," },
+    );
+    let markup = match (value("note").contains(MARKUP), flaw) {
+        (false, _) => Markup::Absent,
+        (true, "raw") => Markup::Raw,
+        _ => Markup::Escaped,
+    };
+    let sighting = |viewer, is_shown: bool| Sighting {
+        place: Place { viewer, path: "/loans".into() },
+        status: 200,
+        shows: Vec::from_iter(is_shown.then(|| "note".to_owned())),
+        markup: if is_shown { markup } else { Markup::Absent },
+        lines: None,
+    };
+    Outcome {
+        effect: Some(effect(BEFORE, &after)),
+        sightings: vec![
+            sighting(Actor::User, !matches!(flaw, "hides" | "drops")),
+            sighting(Actor::Stranger, flaw == "public"),
+        ],
+        passed: [
+            0,
+            match flaw {
+                "skips" => 0,
+                "catches" => 2,
+                _ => 1,
+            },
+        ]
+        .into(),
+        logs_the_crash: flaw == "swallows",
+        ..nothing(200)
+    }
+}
