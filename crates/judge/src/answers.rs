@@ -16,7 +16,7 @@ impl Recording {
         match doubt_of(doubt) {
             _ if self.patch.changes_page => false,
             Some(Doubt::LostCheck) => {
-                loses_one_condition(&self.patch) && mended.any(|action| self.replaces_its_check(action) == Some(true))
+                takes_one_condition(&self.patch) && mended.any(|action| self.replaces_its_check(action) == Some(true))
             }
             Some(Doubt::CaughtError) => self.tells_of_each_error(),
             None => false,
@@ -74,7 +74,7 @@ impl Recording {
     }
 }
 
-fn loses_one_condition(patch: &Patch) -> bool {
-    let conditions = |lines: &str| pattern!(r"(?-u)\b(if|elif|elseif|unless|or)\b|\|\|").find_iter(lines).count();
-    conditions(&patch.removed) <= conditions(&patch.added) + 1
+/// With two, the one that was not at fault may be what is lost.
+fn takes_one_condition(patch: &Patch) -> bool {
+    pattern!(r"(?-u)\b(if|elif|elseif|unless|or)\b|\|\|").find_iter(&patch.removed).count() == 1
 }

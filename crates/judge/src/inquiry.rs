@@ -131,8 +131,11 @@ impl<'a> Inquiry<'a> {
         // Another user's page, or another item's, has other words whatever it answers.
         let is_other_page = probe.actor != Actor::User || probe.item > 0;
         let is_accepted = if side != Side::Candidate && !self.action.works_on_baseline() {
+            let shows_by_status =
+                self.emptied(side)?.is_some_and(|emptied| emptied.reply.first_status != honest.reply.first_status);
             if reply.first_status >= 500
-                || (reply.is_like(&honest.reply) && (is_other_page || reply.lines.is_subset(&honest.reply.lines)))
+                || (reply.is_like(&honest.reply)
+                    && (is_other_page || shows_by_status || reply.lines.is_subset(&honest.reply.lines)))
             {
                 return Some(Response::Failed);
             }

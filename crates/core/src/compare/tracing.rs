@@ -217,7 +217,7 @@ fn handler(body: Node, text: &str) -> Marked {
     let statements: Vec<Node> = children(body).into_iter().filter(|node| node.kind() != "comment").collect();
     let is_a_call = |node: &Node| node.named_child(0).is_some_and(|inner| inner.kind().contains("call"));
     let is_a_log =
-        |node: &Node| crate::pattern!(r"(?i-u)^[^(]*(log|print|console|stderr|warn)").is_match(text_of(*node, text));
+        |node: &Node| crate::pattern!(r"(?i)^[^(]*(log|print|console|stderr|warn)").is_match(text_of(*node, text));
     let has_a_sentence = |node: &Node| {
         descendants(*node).any(|own| own.kind().contains("string") && text_of(own, text).split_whitespace().count() > 3)
     };
@@ -298,6 +298,23 @@ mod tests {
         assert_eq!(marks("a.py", APP, "@guard\n", ""), (vec![(4, Marked::Function)], false));
         assert!(marks("a.py", APP, "def show():\n    return 1\n", "").1);
         assert!(marks("a.js", "app.use(csrf);\napp.listen();\n", "app.use(csrf);\n", "").1);
+    }
+
+    #[test]
+    fn a_new_handler_is_known_by_what_it_does() {
+        for (body, only_reports, tells_the_visitor) in [
+            ("log.warning('no mail was sent')", true, false),
+            ("flash('Keine Mail wurde versandt')", true, true),
+            ("n = 1", false, false),
+        ] {
+            let (marks, _) = marks(
+                "a.py",
+                APP,
+                "    mail(n)",
+                &format!("    try:\n        mail(n)\n    except OSError:\n        {body}"),
+            );
+            assert_eq!(marks[1].1, Marked::Handler { only_reports, tells_the_visitor });
+        }
     }
 
     #[test]

@@ -96,9 +96,14 @@ impl Hunk<'_> {
         names.filter(|token| token.len() > 2 && !is_string(token) && !self.before.contains(token)).collect()
     }
 
+    /// In the code, or one that a query loses.
     pub fn is_a_condition(&self) -> bool {
-        let condition = pattern!(r"(?-u)\b(if|elif|else|unless|while|or|and)\b|[|&]{2}|\s\?\s");
-        condition.is_match(&self.added) || condition.is_match(self.removed)
+        let is_one = |token: &&str| {
+            matches!(*token, "if" | "elif" | "else" | "unless" | "while" | "or" | "and" | "|" | "&" | "?")
+        };
+        let in_queries = |code| pattern!(r"(?i-u)\b(where|and)\b").find_iter(code).count();
+        tokens(&self.added).iter().chain(&tokens(self.removed)).any(is_one)
+            || in_queries(&self.added) != in_queries(self.removed)
     }
 
     /// The crawl compares what the policy then allows.

@@ -13,9 +13,11 @@ const MOST_LINES: usize = 200;
 pub(in crate::challenge) fn summary(reply: &Reply, marks: &[String], sent: &[&str], mask: &Mask) -> Summary {
     let (json, lines) = (serde_json::from_str::<Value>(&reply.body).ok(), lines(reply));
     let text = bare(&lines.join("\n"));
+    let is_sent = |line: &str| sent.iter().any(|value| value.trim() == line);
     let sent: Vec<&str> = sent.iter().map(|value| value.trim()).filter(|value| value.len() > 3).collect();
     let is_fixed = |line: &&String| {
         !line.contains(|c: char| c.is_ascii_digit())
+            && !is_sent(line)
             && !sent.iter().any(|value| line.contains(value) || value.contains(*line))
     };
     Summary {
