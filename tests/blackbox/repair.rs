@@ -137,6 +137,20 @@ fn bad_answers_go_back_to_the_model_with_the_reason() {
 }
 
 #[test]
+fn a_model_that_stands_by_a_doubted_patch_is_asked_no_more() {
+    let doubted = patch(&[PRICING_LINK, ("app.py", "<= 2000:", "<= 9000:")]);
+    let model = MockModel::answering(&[doubted.to_string()]);
+    let ran = Workspace::sample("contact", &["dead-link"]).run(&[&model.repair()[..], &["--attempts", "4"]].concat());
+    let prompts = model.prompts();
+    assert_eq!((ran.ends("needs_review", 1).attempts().len(), prompts.len()), (1, 2));
+    assert!(
+        prompts[1].contains("stand by the patch") && prompts[1].contains("Request: POST /send with 9000 letters"),
+        "{}",
+        prompts[1]
+    );
+}
+
+#[test]
 fn a_model_may_give_up() {
     let model = MockModel::answering(&[json!({ "root_cause": "No idea.", "edits": [] }).to_string()]);
     let ran = Workspace::sample("contact", &["dead-link"]).run(&model.repair());

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use sitemend_core::state::{MAIL, Row, Stored};
 
 use crate::mask::Mask;
+use crate::relations::Relations;
 use crate::value::holds_typed;
 
 /// Of those that one action adds to a table, changes or removes.
@@ -176,7 +177,7 @@ impl Effect {
     }
 
     /// Such as "1 row added to bookings, 1 mail to the typed address".
-    pub fn summary(&self, typed: &[Typed]) -> String {
+    pub(crate) fn summary(&self, typed: &[Typed], relations: &Relations) -> String {
         let mut parts = Vec::new();
         for (name, table) in self.tables.iter().filter(|(name, _)| *name != MAIL) {
             let counts = [
@@ -191,15 +192,18 @@ impl Effect {
                     .map(|(count, what)| format!("{} {what} {name}", counted(*count, "row"))),
             );
         }
-        let to_typed = self.mails().filter(|mail| is_to_typed(mail, typed)).count();
-        let counts =
-            [(to_typed, "the typed address"), (self.mails().count() - to_typed, "an address that was not typed")];
-        parts.extend(
-            counts
-                .iter()
-                .filter(|(count, _)| *count > 0)
-                .map(|(count, to)| format!("{} to {to}", counted(*count, "mail"))),
-        );
+        let mut mails = BTreeMap::<&str, usize>::new();
+        for mail in self.mails() {
+            let user = relations.people.iter().find(|person| person.address.as_deref() == Some(cell(mail, "to")));
+            let whom = match user {
+                _ if is_to_typed(mail, typed) => "the typed address",
+                Some(user) if user.is_actor => "the user who acted",
+                Some(_) => "another user",
+                None => "an address that was not typed",
+            };
+            *mails.entry(whom).or_default() += 1;
+        }
+        parts.extend(mails.into_iter().map(|(whom, count)| format!("{} to {whom}", counted(count, "mail"))));
         parts.join(", ")
     }
 
@@ -242,7 +246,7 @@ mod tests {
             mail: id=1 to=ada@example.com\nlogins: id=0123456789abcdef user=1";
         let booked = super::Effect::of(&stored(before, after), &["0123456789abcdef".to_owned()], &mask());
         let wanted = "1 row added to bookings, 1 row changed in seats, 1 mail to the typed address";
-        assert_eq!(booked.summary(&typed("email=Ada@example.com")), wanted);
+        assert_eq!(booked.summary(&typed("email=Ada@example.com"), &Default::default()), wanted);
         assert!(effect(before, before).is_empty());
     }
 }

@@ -98,7 +98,11 @@ impl<'a> Inquiry<'a> {
 
     /// The two sides' servers may answer one request differently.
     pub fn servers_differ(&self) -> bool {
-        self.action.runs_the_patch || self.action.reference.equivalent.is_some()
+        let stores = |side| self.honest(side).is_some_and(Outcome::stores);
+        // One side's effects say nothing about the other's replies.
+        let is_comparable =
+            self.action.logs_in || self.action.logs_out || stores(Side::Candidate) || !stores(Side::Baseline);
+        (self.action.runs_the_patch || self.action.reference.equivalent.is_some()) && is_comparable
     }
 
     /// The baseline cannot show what it should store, and the patch has a hand in that.
@@ -178,8 +182,6 @@ impl<'a> Inquiry<'a> {
 
     /// The candidate acts on it, and the baseline refuses it.
     pub fn is_newly_accepted(&self, probe: &Probe) -> Option<()> {
-        // One side's effect says nothing about the other's reply.
-        (self.honest(Side::Candidate)?.stores() || !self.honest(Side::Baseline)?.stores()).then_some(())?;
         self.is(Side::Candidate, probe, Response::Accepted)?;
         self.is(Side::Baseline, probe, Response::Refused)
     }
@@ -223,8 +225,8 @@ impl<'a> Inquiry<'a> {
         let evidence = Evidence {
             actor: probe.actor.name(action),
             request: if what.is_empty() { action.name() } else { format!("{} with {what}", action.name()) },
-            before: before?.describe(&typed) + &was + &rephrased,
-            after: after?.describe(&typed) + &is,
+            before: before?.describe(&typed, &action.relations) + &was + &rephrased,
+            after: after?.describe(&typed, &action.relations) + &is,
         };
         let subject = if action.journey.is_some() { "" } else { ", which no journey sends," };
         let reason = Reason::new(rule.0, format!("{}{subject} {words}.", action.name()));

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::effect::{Effect, Typed};
 use crate::probe::Place;
+use crate::relations::Relations;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outcome {
@@ -109,7 +110,7 @@ impl Outcome {
     }
 
     /// Such as "303 to /bookings; 1 row added to bookings".
-    pub(crate) fn describe(&self, typed: &[Typed]) -> String {
+    pub(crate) fn describe(&self, typed: &[Typed], relations: &Relations) -> String {
         let reply = match (self.reply.first_status, &self.reply.place) {
             (0, _) => "no answer".to_owned(),
             (status, Some(place)) => format!("{status} to {place}"),
@@ -117,7 +118,7 @@ impl Outcome {
         };
         match &self.effect {
             Some(effect) if effect.is_empty() => format!("{reply}; no change to the data was seen"),
-            Some(effect) => format!("{reply}; {}", effect.summary(typed)),
+            Some(effect) => format!("{reply}; {}", effect.summary(typed, relations)),
             None => reply,
         }
     }

@@ -156,7 +156,7 @@ impl Assessment {
         let at = if action.is_mended { 0 } else { self.findings.len() };
         self.findings.splice(at..at, findings);
         if let Some(effect) = honest.effect.as_ref().filter(|_| action.is_mended && action.writes()) {
-            let summary = effect.summary(&action.typed(&Probe::honest()));
+            let summary = effect.summary(&action.typed(&Probe::honest()), &action.relations);
             self.effects.extend((!effect.is_empty()).then(|| format!("{}: {summary}", action.name())));
             let unread = effect.unread.iter().filter(|_| recording.patch.touches_server);
             self.warnings.extend(unread.map(|store| format!("{store} could not be read after {}", action.name())));

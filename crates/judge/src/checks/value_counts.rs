@@ -37,7 +37,8 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             let cells = effect.written().filter(|(table, column, _)| !drifting.contains(&(table, column)));
             cells.map(|cell| format!("{cell:?}")).collect()
         };
-        let is_lost = own.unread.is_empty() && steady(own) == steady(other);
+        // A choice may say which row is to change.
+        let is_lost = own.unread.is_empty() && own.has_the_shape_of(other) && steady(own) == steady(other);
         is_lost.then(|| format!("stores the same for {own_value} as for {what}"))
     })
 }

@@ -41,7 +41,7 @@ use crate::install::Progress;
 use crate::output::Tail;
 use crate::sandbox::SandboxOptions;
 use crate::snapshot::{Snapshot, resolve};
-use crate::state::{Reading, Source};
+use crate::state::{Reading, Rewrite, Source};
 use crate::template::Contents;
 
 /// Where distributions keep the libraries that packaged apps link to.
@@ -206,7 +206,7 @@ impl Cell {
         Reading { sources, dumps: Vec::new(), mail: String::from_utf8_lossy(&mail).into_owned() }
     }
 
-    pub fn rewind(&self, files: &[(&str, Option<&[u8]>)]) -> bool {
+    pub fn rewind(&self, files: &[Rewrite]) -> bool {
         rewind::write(&self.copy, files).is_ok()
     }
 

@@ -7,8 +7,10 @@ use std::path::Path;
 
 use nix::fcntl::OFlag;
 
+use crate::state::Rewrite;
+
 /// `None` removes a file. The others are written in place, since the site may hold them open.
-pub(super) fn write(copy: &Path, files: &[(&str, Option<&[u8]>)]) -> io::Result<()> {
+pub(super) fn write(copy: &Path, files: &[Rewrite]) -> io::Result<()> {
     for (path, content) in files {
         let path = copy.join(path);
         // We are not confined as the site is, so a link of its making must not lead us out.

@@ -20,6 +20,9 @@ use crate::mail;
 const FEW_FILES: usize = 300;
 const LARGE_STORE_BYTES: usize = 2 << 20;
 
+/// A file's path, and the content to give it; `None` removes it.
+pub(crate) type Rewrite<'a> = (&'a str, Option<&'a [u8]>);
+
 /// A copy's stores at one moment.
 #[derive(Clone, Default)]
 pub struct Mark {
@@ -141,7 +144,7 @@ impl Mark {
     }
 
     /// What each file must be given to be as it was at `earlier`, or `None` if files cannot bring that state back.
-    pub(crate) fn way_back<'a>(&'a self, earlier: &'a Self) -> Option<Vec<(&'a str, Option<&'a [u8]>)>> {
+    pub(crate) fn way_back<'a>(&'a self, earlier: &'a Self) -> Option<Vec<Rewrite<'a>>> {
         // Whoever keeps a write-ahead log open also keeps an index of it in memory.
         let has_log = |path: &str| path.ends_with("-wal") || self.file(&format!("{path}-wal")).is_some();
         let step = |path: &'a str| match earlier.file(path) {

@@ -6,6 +6,7 @@ use sitemend_judge::{Actor, Change, Effect, Kind, Looks, Mask, Outcome, Place, P
 use sitemend_sandbox::Look;
 
 use super::fields::marker;
+use super::items::Naming;
 use super::plan::Plan;
 use super::reply::summary;
 use super::sender::Sender;
@@ -175,15 +176,21 @@ impl<'a> Sender<'a, '_> {
         }
         let phrasing = plan.phrasing(self.version());
         phrasing.lend_token(&mut request, &visit.actor);
+        let naming = plan.naming.as_ref().filter(|_| probe.item > 0);
+        if let Some(naming) = naming.filter(|_| self.ids.is_none()) {
+            self.ids = Some(naming.ids(&self.bench.tables(&self.start_mark()).await?));
+        }
+        let rename = |request: &mut Request| match naming {
+            Some(naming) => self.item_ids(probe.item).and_then(|(own, other)| naming.rename(request, own, other)),
+            None => Some(()),
+        };
+        // A field is sent on under its other name, whereas another address has the journey's own id again.
+        let is_renamed = rename(&mut request).is_some();
         let mut request = phrasing.apply(request);
-        if let Some(naming) = plan.naming.as_ref().filter(|_| probe.item > 0) {
-            if self.ids.is_none() {
-                self.ids = Some(naming.ids(&self.bench.tables(&self.start_mark()).await?));
-            }
-            let ids = self.item_ids(probe.item);
-            if ids.and_then(|(own, other)| naming.rename(&mut request, own, other)).is_none() {
-                return Ok(None);
-            }
+        let is_in_place =
+            phrasing.path.is_none() || rename(&mut request).is_some() || naming.is_some_and(Naming::is_by_field);
+        if !is_renamed || !is_in_place {
+            return Ok(None);
         }
         Ok(Some(Built { request, mask, sought }))
     }

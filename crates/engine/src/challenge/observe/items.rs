@@ -76,6 +76,10 @@ impl Naming {
         Some(Self { field, table, positions: action.items.iter().map(|item| item.position).collect() })
     }
 
+    pub fn is_by_field(&self) -> bool {
+        self.field.is_some()
+    }
+
     /// A copy's own id for each item.
     pub fn ids(&self, tables: &Tables) -> Vec<Option<String>> {
         let id = |position: &usize| match &self.table {

@@ -13,11 +13,13 @@ pub(super) struct Phrasing {
     /// Fields that the baseline's own page sends otherwise; `None` for one that it lacks.
     pub own_fields: Vec<(String, Option<String>)>,
     pub other_encoding: bool,
-    /// Another way to write a value, with that in words.
-    pub values: Option<(fn(&str) -> Option<String>, &'static str)>,
+    pub values: Option<Notation>,
     /// Where the baseline's form lacks its token: which of those that it hands out elsewhere stands in.
     pub token: Option<usize>,
 }
+
+/// Another way to write a value, with that in words.
+pub(super) type Notation = (fn(&str) -> Option<String>, &'static str);
 
 impl Phrasing {
     /// As the baseline's page sent it in a journey that passes on both sides.

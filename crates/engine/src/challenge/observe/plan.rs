@@ -308,7 +308,12 @@ impl<'a> Plan<'a> {
         let honest = [(Side::Baseline, &senders.old), (Side::Candidate, &senders.new)].map(|(side, sender)| {
             (Need { side, is_isolated: false, probe: Probe::honest() }, sender.honest.clone().unwrap_or_default())
         });
-        action.expects_refusal = is_a_refusal(action, &honest[0].1, &honest[1].1);
+        let mut sent = case.pairs.iter().flat_map(|pair| pair.submissions(pair.after)).map(|sent| sent.exchange);
+        let status = Some(honest[1].1.reply.first_status);
+        let is_taken_otherwise = sent.any(|other| {
+            route(&other.path) == route(&self.recorded.path) && other.status != status && !other.has_failed()
+        });
+        action.expects_refusal = is_a_refusal(action, &honest[0].1, &honest[1].1, is_taken_otherwise);
         action.observations = honest.into();
         Ok(())
     }
@@ -328,13 +333,15 @@ impl<'a> Plan<'a> {
 }
 
 /// It leaves no trace, and either its journey's words sound like a refusal, or the fault was that the baseline took it.
-fn is_a_refusal(action: &Action, old: &Outcome, new: &Outcome) -> bool {
+/// `is_taken_otherwise` says that another journey gets another answer from the same handler.
+fn is_a_refusal(action: &Action, old: &Outcome, new: &Outcome, is_taken_otherwise: bool) -> bool {
     let is_shown = new.sightings.iter().any(|seen| !seen.shows.is_empty());
     let is_answered_otherwise =
         (old.reply.first_status, old.reply.structure) != (new.reply.first_status, new.reply.structure);
     let was_taken = action.is_mended
         && old.stores()
-        && old.reply.status < 400
+        // What it took may have crashed the page that follows.
+        && (old.reply.status < 400 || (old.reply.status >= 500 && is_taken_otherwise))
         && is_answered_otherwise
         && new.reply.place.is_none()
         && old.reply.marks != new.reply.marks;

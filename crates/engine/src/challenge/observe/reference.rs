@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use sitemend_judge::{Change, Outcome, Probe, Reference, Strength, count_kept, differences};
 
-use super::phrasing::Phrasing;
+use super::phrasing::{Notation, Phrasing};
 use super::plan::Plan;
 use super::sender::Sender;
 use crate::challenge::Case;
@@ -186,7 +186,7 @@ fn phrasings(
     let (request, status, mut all) = (&submission.request, direct.reply.first_status, Vec::new());
     let base = Phrasing { token: base.token, ..Phrasing::default() };
     let is_missing = matches!(status, 404 | 405 | 501);
-    let rewrites: [(fn(&str) -> Option<String>, &str); 3] = [
+    let rewrites: [Notation; 3] = [
         (with_other_mark, "with the other decimal mark"),
         (as_iso_date, "with dates in ISO form"),
         (whole_part, WHOLE_AMOUNTS),

@@ -143,7 +143,8 @@ fn link_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<
             })
     };
     let is_emptied = |other: &&Link| {
-        other.href != link.href && (matches!(other.href.as_str(), "" | "#") || other.href.starts_with("javascript:"))
+        let is_script = |link: &Link| link.href.starts_with("javascript:");
+        other.href != link.href && (matches!(other.href.as_str(), "" | "#") || (is_script(other) && !is_script(link)))
     };
     // A page that is back in a sequence is rightly its neighbours' next and previous one.
     let takes_in_mended_page = pattern!(r"^(next|prev|previous|older|newer)$").is_match(&name)

@@ -98,7 +98,7 @@ fn a_sound_handler_gets_no_finding_with_or_without_a_reference() {
         assert_eq!(assessment.findings, []);
         assert_eq!(
             assessment.effects,
-            ["POST /loans/1: 1 row added to fees, 1 row changed in loans, 1 mail to an address that was not typed"]
+            ["POST /loans/1: 1 row added to fees, 1 row changed in loans, 1 mail to another user"]
         );
     }
 }
