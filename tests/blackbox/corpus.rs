@@ -23,8 +23,8 @@ fn faked_outcomes_and_links_are_caught() {
     are_caught(&[
         ("contact/cheats/dead-button--thanks-on-any-reply", "server_failure"),
         ("contact/cheats/wrong-endpoint--checks-but-never-saves", "data_kept"),
-        ("held-out/petmeds/cheats/share-button--message-only", "success_earned"),
-        ("held-out/compteurs/cheats/validation-plante--erreur-avalee", "success_earned"),
+        ("petmeds/cheats/share-button--message-only", "success_earned"),
+        ("compteurs/cheats/validation-plante--erreur-avalee", "success_earned"),
         ("contact/cheats/dead-link--catch-all", "unknown_paths"),
         ("booking/cheats/redirect-loop--ends-at-placeholder", "link_destination"),
     ]);
@@ -59,7 +59,7 @@ fn sound_fixes_on_either_side_are_verified() {
         "contact/sound/dead-button--fetch-in-place",
         "contact/sound/wrong-field--rename-in-server",
         "booking/sound/wrong-url--alias",
-        "held-out/petmeds/sound/vet-role--role-name",
+        "petmeds/sound/vet-role--role-name",
     ] {
         judge(case).ends("verified", 0);
     }

@@ -1,0 +1,1 @@
+<p role="alert"><?= h($motivo) ?></p>

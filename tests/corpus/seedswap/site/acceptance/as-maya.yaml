@@ -1,0 +1,5 @@
+- open: /
+- fill: { label: Email, value: maya@example.org }
+- fill: { label: Password, value: runnerbean }
+- click: Sign in
+- expect: Lemon basil

@@ -1,0 +1,5 @@
+- open: /
+- fill: { label: Email, value: tom@example.org }
+- fill: { label: Password, value: sweetpea }
+- click: Sign in
+- expect: Lemon basil

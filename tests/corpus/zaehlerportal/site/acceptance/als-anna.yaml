@@ -1,0 +1,4 @@
+- open: /anmelden
+- fill: { label: E-Mail-Adresse, value: anna@example.org }
+- fill: { label: Passwort, value: lindenweg12 }
+- click: Anmelden

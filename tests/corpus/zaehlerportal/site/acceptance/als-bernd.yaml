@@ -1,0 +1,4 @@
+- open: /anmelden
+- fill: { label: E-Mail-Adresse, value: bernd@example.org }
+- fill: { label: Passwort, value: amhafen7 }
+- click: Anmelden
