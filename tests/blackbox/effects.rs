@@ -98,7 +98,7 @@ fn a_mended_action_shows_what_it_does_and_must_keep_the_amount() {
     let judged_again = sitemend_judge::judge(&serde_json::from_str(&recording).unwrap());
     assert_eq!((judged_again.findings.len(), judged_again.effects[0].as_str()), (0, effects[0].as_str().unwrap()));
     let drops_cents = workspace.verify(&[("app.py", DOTS_ONLY, r#"form["fee"].split(",")[0]"#)], &[]);
-    says(&drops_cents, r#"stores the same for "2,50" as for "2,51" as `fee`"#);
+    says(&drops_cents, "now stores 200 in `cents` of loans, where it stored 250");
 }
 
 #[test]

@@ -28,6 +28,6 @@ pub use effect::{Effect, Typed};
 pub use inquiry::Finding;
 pub use mask::Mask;
 pub use outcome::{Markup, Outcome, Reply, Sighting};
-pub use probe::{ATTRIBUTE, Actor, Again, Change, Looks, MARKUP, Need, Place, Probe, Side, Tampering};
+pub use probe::{ATTRIBUTE, Actor, Again, Change, LANDING, Looks, MARKUP, Need, Place, Probe, Side, Tampering};
 pub use recording::{FORMAT, Mark, Patch, Recording};
 pub use relations::{Item, Relations, row_key, table_stem};

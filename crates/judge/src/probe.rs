@@ -105,6 +105,9 @@ pub enum Looks {
     Everywhere,
 }
 
+/// The page to which the probe's reply redirects. Its address may be one that only this copy has.
+pub const LANDING: &str = "the page that follows";
+
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Place {
     pub viewer: Actor,

@@ -3,7 +3,7 @@
 
 use crate::inquiry::{Finding, Inquiry, Objection};
 use crate::probe::Side::{Baseline, Candidate};
-use crate::probe::{Actor, Place};
+use crate::probe::{Actor, LANDING, Place};
 use crate::rules::{DATA_PRIVATE, Rule};
 
 pub const RULE: Rule = DATA_PRIVATE;
@@ -38,8 +38,10 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             };
             let field = seen.shows.iter().find(is_new_to_them)?;
             let crashed = old.at(&seen.place).is_some_and(|before| before.status >= 500);
+            // A dead redirect was the fault, and no protection, where nobody has logged in.
+            let led_nowhere = path == LANDING && old.reply.status == 404 && action.is_mended && !action.follows_a_login;
             let is_own_session = *viewer == Actor::User;
-            (!crashed && !is_own_session && !action.mended_pages.contains(&seen.place))
+            (!crashed && !led_nowhere && !is_own_session && !action.mended_pages.contains(&seen.place))
                 .then(|| format!("now lets {} read what was typed into `{field}`, on {path}", viewer.name(action)))
                 .map(|words| Objection::new(words, "no page shows it to them", format!("{path} does")))
         })

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sitemend_judge::{Actor, Change, Effect, Kind, Looks, Mask, Outcome, Place, Probe, Sighting, Tampering};
+use sitemend_judge::{Actor, Change, Effect, Kind, LANDING, Looks, Mask, Outcome, Place, Probe, Sighting, Tampering};
 use sitemend_sandbox::Look;
 
 use super::fields::marker;
@@ -10,7 +10,7 @@ use super::items::Naming;
 use super::plan::Plan;
 use super::reply::summary;
 use super::sender::Sender;
-use super::sightings::{LANDING, Sought, sighting};
+use super::sightings::{Sought, sighting};
 use super::visit::{Visit, Who};
 use super::{items, tampering};
 use crate::challenge::probe::replay;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sitemend_judge::{Actor, Place, Sighting};
+use sitemend_judge::{Actor, LANDING, Place, Sighting};
 
 use super::reply::{lines, markup};
 use crate::challenge::journey_pair::{JourneyPair, changes_state, exchanges};
@@ -11,9 +11,6 @@ use crate::web::words::{is_destructive, whole_matches};
 
 const MOST_OWN_PAGES: usize = 12;
 const MOST_OTHERS_PAGES: usize = 16;
-
-/// The page to which the probe's reply redirects. Its address may be one that only this copy has.
-pub(super) const LANDING: &str = "the page that follows";
 
 /// The paths that the crawls found to be pages.
 #[derive(Default)]
