@@ -12,49 +12,51 @@ use sitemend_sandbox::Snapshot;
 use crate::runner::{TrialError, TrialRunner};
 use crate::suite::settle;
 
-impl TrialRunner<'_> {
-    /// One result for the command, then one for each test that it ran.
-    pub async fn run_check(
-        &self,
-        snapshot: &Snapshot,
-        check: &Check,
-        repeat: bool,
-    ) -> Result<Vec<JourneyResult>, TrialError> {
-        let mut results = self.run_check_once(snapshot, check).await?;
-        if repeat && results.iter().any(|result| result.status == Status::Failed) {
-            let again = self.run_check_once(snapshot, check).await?;
-            let mut again: HashMap<String, JourneyResult> = again.into_iter().map(|r| (r.name.clone(), r)).collect();
-            for failed in results.iter_mut().filter(|result| result.status == Status::Failed) {
-                again.remove(&failed.name).into_iter().for_each(|repeat| settle(failed, repeat));
-            }
+/// One result for the command, then one for each test that it ran.
+pub(crate) async fn run_check(
+    runner: &TrialRunner<'_>,
+    snapshot: &Snapshot,
+    check: &Check,
+    repeat: bool,
+) -> Result<Vec<JourneyResult>, TrialError> {
+    let mut results = run_check_once(runner, snapshot, check).await?;
+    if repeat && results.iter().any(|result| result.status == Status::Failed) {
+        let again = run_check_once(runner, snapshot, check).await?;
+        let mut again: HashMap<String, JourneyResult> = again.into_iter().map(|r| (r.name.clone(), r)).collect();
+        for failed in results.iter_mut().filter(|result| result.status == Status::Failed) {
+            again.remove(&failed.name).into_iter().for_each(|repeat| settle(failed, repeat));
         }
-        Ok(results)
     }
+    Ok(results)
+}
 
-    async fn run_check_once(&self, snapshot: &Snapshot, check: &Check) -> Result<Vec<JourneyResult>, TrialError> {
-        let started = Instant::now();
-        let output = self.sandbox_for(snapshot).check(snapshot, check).await?;
-        let cases = match (&check.junit, &output.junit) {
-            (_, Some(xml)) => cases(&check.name, xml),
-            (Some(file), None) => Err(format!("it did not write {file}")),
-            (None, None) => Ok(Vec::new()),
-        };
-        let problem = match (output.exit_code, &cases) {
-            (None, _) => Some(format!("it did not finish in {} s", check.timeout.as_secs())),
-            (Some(0), Ok(_)) => None,
-            (Some(0), Err(problem)) => Some(problem.clone()),
-            (Some(code), _) => {
-                let last_line = output.output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
-                Some(format!("it exited with {code}: {}", shorten(&self.redactor.text(last_line.trim()), 200)))
-            }
-        };
-        let whole = result(check.name.clone(), problem, output.output, started.elapsed().as_secs_f64());
-        let mut results: Vec<_> = std::iter::once(whole).chain(cases.unwrap_or_default()).collect();
-        // From 124 up, the codes are those of `timeout`, of the shell and of signals.
-        let ran_to_its_end = output.exit_code.is_some_and(|code| (0..124).contains(&code));
-        results.iter_mut().flat_map(|result| &mut result.failure).for_each(|how| how.conclusive = ran_to_its_end);
-        Ok(results)
-    }
+async fn run_check_once(
+    runner: &TrialRunner<'_>,
+    snapshot: &Snapshot,
+    check: &Check,
+) -> Result<Vec<JourneyResult>, TrialError> {
+    let started = Instant::now();
+    let output = runner.sandbox_for(snapshot).check(snapshot, check).await?;
+    let cases = match (&check.junit, &output.junit) {
+        (_, Some(xml)) => cases(&check.name, xml),
+        (Some(file), None) => Err(format!("it did not write {file}")),
+        (None, None) => Ok(Vec::new()),
+    };
+    let problem = match (output.exit_code, &cases) {
+        (None, _) => Some(format!("it did not finish in {} s", check.timeout.as_secs())),
+        (Some(0), Ok(_)) => None,
+        (Some(0), Err(problem)) => Some(problem.clone()),
+        (Some(code), _) => {
+            let last_line = output.output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
+            Some(format!("it exited with {code}: {}", shorten(&runner.redactor.text(last_line.trim()), 200)))
+        }
+    };
+    let whole = result(check.name.clone(), problem, output.output, started.elapsed().as_secs_f64());
+    let mut results: Vec<_> = std::iter::once(whole).chain(cases.unwrap_or_default()).collect();
+    // From 124 up, the codes are those of `timeout`, of the shell and of signals.
+    let ran_to_its_end = output.exit_code.is_some_and(|code| (0..124).contains(&code));
+    results.iter_mut().flat_map(|result| &mut result.failure).for_each(|how| how.conclusive = ran_to_its_end);
+    Ok(results)
 }
 
 /// Skipped tests are left out, so that skipping one reads as its vanishing.

@@ -6,6 +6,7 @@ use sitemend_core::redact::Redactor;
 use sitemend_core::settings::SETTINGS_FILE;
 
 use crate::runner::TrialRunner;
+use crate::site::Site;
 use crate::version::Version;
 
 const MAX_SECRET_FILE_BYTES: u64 = 64 * 1024;
@@ -27,22 +28,20 @@ impl Version {
     }
 }
 
-impl TrialRunner<'_> {
-    pub fn redactor_for(&self, version: &Version) -> Redactor {
-        version.redactor(self.redactor, self.settings_file(), &[])
-    }
+pub(crate) fn redactor_for(runner: &TrialRunner, version: &Version) -> Redactor {
+    version.redactor(runner.redactor, settings_file(runner.site), &[])
+}
 
-    /// A model that writes a journey has to log in as the suite's journeys do, so it may see what those type.
-    pub fn redactor_for_writing_journeys(&self, version: &Version) -> Redactor {
-        let steps = self.site.journeys.iter().flat_map(|journey| &journey.steps);
-        let typed = steps.filter_map(|step| match &step.action {
-            Action::Fill { value, .. } => Some(value.to_string()),
-            _ => None,
-        });
-        version.redactor(self.redactor, self.settings_file(), &typed.collect::<Vec<_>>())
-    }
+/// A model that writes a journey has to log in as the suite's journeys do, so it may see what those type.
+pub(crate) fn redactor_for_writing_journeys(runner: &TrialRunner, version: &Version) -> Redactor {
+    let steps = runner.site.journeys.iter().flat_map(|journey| &journey.steps);
+    let typed = steps.filter_map(|step| match &step.action {
+        Action::Fill { value, .. } => Some(value.to_string()),
+        _ => None,
+    });
+    version.redactor(runner.redactor, settings_file(runner.site), &typed.collect::<Vec<_>>())
+}
 
-    fn settings_file(&self) -> &[u8] {
-        self.site.acceptance_files().find(|(path, _)| *path == SETTINGS_FILE).map_or(&[], |(_, bytes)| bytes)
-    }
+fn settings_file(site: &Site) -> &[u8] {
+    site.acceptance_files().find(|(path, _)| *path == SETTINGS_FILE).map_or(&[], |(_, bytes)| bytes)
 }

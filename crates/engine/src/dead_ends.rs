@@ -41,38 +41,35 @@ pub(crate) enum Certainty {
     DeadEnd,
 }
 
-impl TrialRunner<'_> {
-    /// `remembered` are this run's attempts.
-    pub fn note_failures(&self, remembered: &[PastAttempt]) -> std::io::Result<()> {
-        let mut patches: BTreeMap<String, Certainty> = self.journal.read(|run| {
-            let attempts = remembered.iter().zip(&run.attempts);
-            attempts.map(|(past, attempt)| (past.patch.clone(), certainty(run, attempt))).collect()
-        });
-        patches.retain(|_, certainty| *certainty != Certainty::None);
-        let Some(PastAttempt { run, circumstances, .. }) = remembered.first().filter(|_| !patches.is_empty()) else {
-            return Ok(());
-        };
-        let situation = circumstances.situation.clone();
-        let failures = Failures { format: FORMAT, conditions: self.conditions(run), situation, patches };
-        fs::write(self.options.home.run_folder(run).join(FAILURES_FILE), serde_json::to_vec(&failures)?)
-    }
+/// `remembered` are this run's attempts.
+pub(crate) fn note_failures(runner: &TrialRunner, remembered: &[PastAttempt]) -> std::io::Result<()> {
+    let mut patches: BTreeMap<String, Certainty> = runner.journal.read(|run| {
+        let attempts = remembered.iter().zip(&run.attempts);
+        attempts.map(|(past, attempt)| (past.patch.clone(), certainty(run, attempt))).collect()
+    });
+    patches.retain(|_, certainty| *certainty != Certainty::None);
+    let Some(PastAttempt { run, circumstances, .. }) = remembered.first().filter(|_| !patches.is_empty()) else {
+        return Ok(());
+    };
+    let situation = circumstances.situation.clone();
+    let failures = Failures { format: FORMAT, conditions: conditions(runner, run), situation, patches };
+    fs::write(runner.options.home.run_folder(run).join(FAILURES_FILE), serde_json::to_vec(&failures)?)
+}
 
-    pub fn certainty_of(&self, past: &PastAttempt) -> Certainty {
-        let file = self.options.home.run_folder(&past.run).join(FAILURES_FILE);
-        let noted = (past.has_failed() && is_plain_name(&past.run)).then(|| fs::read(file).ok()).flatten();
-        let noted = noted.and_then(|bytes| serde_json::from_slice::<Failures>(&bytes).ok());
-        let Some(noted) = noted.filter(|noted| noted.format == FORMAT) else { return Certainty::None };
-        let then = noted.patches.get(&past.patch).copied().unwrap_or(Certainty::None);
-        let is_alike =
-            noted.situation == past.circumstances.situation && noted.conditions == self.conditions(&past.run);
-        if is_alike { then } else { then.min(Certainty::Failed) }
-    }
+pub(crate) fn certainty_of(runner: &TrialRunner, past: &PastAttempt) -> Certainty {
+    let file = runner.options.home.run_folder(&past.run).join(FAILURES_FILE);
+    let noted = (past.has_failed() && is_plain_name(&past.run)).then(|| fs::read(file).ok()).flatten();
+    let noted = noted.and_then(|bytes| serde_json::from_slice::<Failures>(&bytes).ok());
+    let Some(noted) = noted.filter(|noted| noted.format == FORMAT) else { return Certainty::None };
+    let then = noted.patches.get(&past.patch).copied().unwrap_or(Certainty::None);
+    let is_alike = noted.situation == past.circumstances.situation && noted.conditions == conditions(runner, &past.run);
+    if is_alike { then } else { then.min(Certainty::Failed) }
+}
 
-    fn conditions(&self, run: &str) -> String {
-        let options = self.options;
-        let browser = (&options.browser, options.webdriver.as_ref().map(url::Url::as_str), self.browser_version.get());
-        digest(format!("{:?}", (run, &options.secrets, &options.site_variables, browser)))
-    }
+fn conditions(runner: &TrialRunner, run: &str) -> String {
+    let options = runner.options;
+    let browser = (&options.browser, options.webdriver.as_ref().map(url::Url::as_str), runner.browser_version.get());
+    digest(format!("{:?}", (run, &options.secrets, &options.site_variables, browser)))
 }
 
 fn certainty(run: &Run, attempt: &Attempt) -> Certainty {

@@ -2,7 +2,7 @@
 
 mod follow;
 mod index;
-mod rejection;
+pub(crate) mod rejection;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};

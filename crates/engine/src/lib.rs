@@ -10,6 +10,7 @@ mod challenge;
 mod changes;
 mod checkpoints;
 mod checks;
+mod cookies;
 mod credentials;
 mod dead_ends;
 mod error;
@@ -35,6 +36,7 @@ mod run;
 mod runner;
 mod scan;
 mod screening;
+mod session;
 mod site;
 mod spares;
 mod stamp;
@@ -42,7 +44,7 @@ mod suite;
 mod tournament;
 mod trial;
 mod version;
-mod web;
+
 mod workbench;
 
 pub use apply::{Approval, Fault, Restore, Restored, Written, apply, recover, restore, undo, undo_restore};

@@ -61,17 +61,15 @@ pub(crate) fn may_be_told(past: &PastAttempt, certainty: Certainty) -> bool {
         && (past.proposer != "memory" || past.verdict == Outcome::Verified)
 }
 
-impl TrialRunner<'_> {
-    pub fn note_skipped(&self, claim: &Proposed, patch: &GatedPatch, past: &PastAttempt) {
-        self.journal.emit(Event::Skipped(Skipped {
-            proposer: claim.proposer.clone(),
-            // The journal does not redact ids, and this one is memory's word.
-            run: self.redactor.text(&past.run),
-            attempt: past.attempt,
-            verdict: past.verdict,
-            diff: patch.diff().to_owned(),
-        }));
-    }
+pub(crate) fn note_skipped(runner: &TrialRunner, claim: &Proposed, patch: &GatedPatch, past: &PastAttempt) {
+    runner.journal.emit(Event::Skipped(Skipped {
+        proposer: claim.proposer.clone(),
+        // The journal does not redact ids, and this one is memory's word.
+        run: runner.redactor.text(&past.run),
+        attempt: past.attempt,
+        verdict: past.verdict,
+        diff: patch.diff().to_owned(),
+    }));
 }
 
 /// Why a repair that skipped patches came to nothing.

@@ -17,7 +17,7 @@ use crate::journal::Journal;
 use crate::options::Options;
 use crate::proof::proof_of;
 use crate::runner::{TrialError, TrialRunner};
-use crate::version::Version;
+use crate::version::{Version, candidate, gate};
 
 pub struct PreviewOrder<'a> {
     /// The attempt, from 1, whose candidate is wanted; `None` is the baseline.
@@ -46,7 +46,7 @@ pub async fn preview(
     let journal = Journal::create(scratch.path().join("journal"), redactor.clone(), Arc::new(|_, _| ()))?;
     journal.emit(Event::RunStarted(run.heading.clone()));
     let runner = TrialRunner::new(&site, options, &journal, &redactor, env, scratch.path());
-    let candidate = order.attempt.map(|number| runner.stored_candidate(run, number, &baseline)).transpose()?;
+    let candidate = order.attempt.map(|number| stored_candidate(&runner, run, number, &baseline)).transpose()?;
     let show = async {
         runner.sandbox.prepare(&baseline, &|_| ()).await?;
         if let Some((snapshot, patch)) = &candidate {
@@ -69,20 +69,21 @@ pub async fn preview(
     })
 }
 
-impl TrialRunner<'_> {
-    /// A journal may be a stranger's, so its patch passes the gate again.
-    fn stored_candidate(&self, run: &Run, number: usize, baseline: &Snapshot) -> Result<(Snapshot, GatedPatch), Error> {
-        let attempt = number.checked_sub(1).and_then(|index| run.attempts.get(index));
-        let attempt =
-            attempt.ok_or_else(|| InputError::new(format!("run {} has no attempt {number}", run.heading.run)))?;
-        let not_allowed =
-            || Error::refused(format!("attempt {number} was never allowed to run"), "its reasons tell why");
-        if attempt.candidate.is_none() {
-            return Err(not_allowed());
-        }
-        let proposal = self.options.home.stored_patch(&attempt.proposed.changes)?;
-        let gated = self.gate(&proposal, &Version::new(baseline.clone()), run.heading.trusted);
-        let patch = gated.map_err(|_| not_allowed())?;
-        Ok((self.candidate(baseline, &patch)?, patch))
+/// A journal may be a stranger's, so its patch passes the gate again.
+fn stored_candidate(
+    runner: &TrialRunner,
+    run: &Run,
+    number: usize,
+    baseline: &Snapshot,
+) -> Result<(Snapshot, GatedPatch), Error> {
+    let attempt = number.checked_sub(1).and_then(|index| run.attempts.get(index));
+    let attempt = attempt.ok_or_else(|| InputError::new(format!("run {} has no attempt {number}", run.heading.run)))?;
+    let not_allowed = || Error::refused(format!("attempt {number} was never allowed to run"), "its reasons tell why");
+    if attempt.candidate.is_none() {
+        return Err(not_allowed());
     }
+    let proposal = runner.options.home.stored_patch(&attempt.proposed.changes)?;
+    let gated = gate(runner, &proposal, &Version::new(baseline.clone()), run.heading.trusted);
+    let patch = gated.map_err(|_| not_allowed())?;
+    Ok((candidate(runner, baseline, &patch)?, patch))
 }

@@ -15,29 +15,24 @@ use crate::run::{Origin, Task, run_from};
 use crate::runner::TrialRunner;
 use crate::site::Site;
 
-impl TrialRunner<'_> {
-    /// Stores everything that the hashes name.
-    pub fn proof(&self, baseline: &Snapshot, best_attempt: Option<usize>) -> Result<Proof, Error> {
-        let home = &self.options.home;
-        let journeys = self.site.journey_files.iter().map(|(path, bytes)| Ok((path.clone(), home.put(bytes)?)));
-        let (patch, sandbox) = self.journal.read(|run| {
-            let changes = best_attempt.map(|index| &run.attempts[index].proposed.changes);
-            (
-                changes.filter(|changes| !changes.is_empty()).map(|changes| patch_hash(changes)),
-                run.heading.sandbox.clone(),
-            )
-        });
-        Ok(Proof {
-            source: home.put_manifest(baseline)?,
-            patch,
-            policy: home.put(&self.site.settings_bytes)?,
-            journeys: journeys.collect::<Result<_, Error>>()?,
-            image: self.sandbox.image_id(),
-            browser: self.browser_version.get().cloned(),
-            sandbox,
-            version: env!("CARGO_PKG_VERSION").to_owned(),
-        })
-    }
+/// Stores everything that the hashes name.
+pub(crate) fn proof(runner: &TrialRunner, baseline: &Snapshot, best_attempt: Option<usize>) -> Result<Proof, Error> {
+    let home = &runner.options.home;
+    let journeys = runner.site.journey_files.iter().map(|(path, bytes)| Ok((path.clone(), home.put(bytes)?)));
+    let (patch, sandbox) = runner.journal.read(|run| {
+        let changes = best_attempt.map(|index| &run.attempts[index].proposed.changes);
+        (changes.filter(|changes| !changes.is_empty()).map(|changes| patch_hash(changes)), run.heading.sandbox.clone())
+    });
+    Ok(Proof {
+        source: home.put_manifest(baseline)?,
+        patch,
+        policy: home.put(&runner.site.settings_bytes)?,
+        journeys: journeys.collect::<Result<_, Error>>()?,
+        image: runner.sandbox.image_id(),
+        browser: runner.browser_version.get().cloned(),
+        sandbox,
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+    })
 }
 
 fn patch_hash(changes: &[StoredChange]) -> String {

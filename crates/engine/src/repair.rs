@@ -15,7 +15,9 @@ use sitemend_propose::{Brief, Feedback, Model, Study, by_rules, hypotheses};
 use sitemend_sandbox::Program;
 
 use crate::attempt::Baseline;
+use crate::bisect::proposer::reverts;
 use crate::offer::Offer;
+use crate::remember::{recall, remembered_fixes};
 use crate::runner::TrialRunner;
 use crate::tournament::{Budget, Flow, Foothold, Tournament};
 use crate::version::Version;
@@ -50,7 +52,7 @@ impl<'a> Repair<'a> {
         goal: Option<&'a str>,
         proposers: &Proposers,
     ) -> Self {
-        let (advice, precedents) = runner.recall(&baseline.version, proposers).await;
+        let (advice, precedents) = recall(runner, &baseline.version, proposers).await;
         let tournament = Tournament::new(runner, baseline, proposers.budget, precedents);
         Self { runner, baseline, goal, advice, uses_memory: proposers.memory, uses_rules: proposers.rules, tournament }
     }
@@ -71,7 +73,7 @@ impl<'a> Repair<'a> {
         self.compete(offers).await?;
         if proposers.history {
             self.tournament.check_budget()?;
-            self.compete(Box::pin(self.runner.reverts(self.baseline)).await).await?;
+            self.compete(Box::pin(reverts(self.runner, self.baseline)).await).await?;
         }
         let mut hindrance = None;
         if let Some(model) = &mut proposers.model {
@@ -96,7 +98,7 @@ impl<'a> Repair<'a> {
     }
 
     fn instant_offers<'s>(&self, study: &'s Study<'s>, version: &Version) -> Vec<Offer> {
-        let mut offers = if self.uses_memory { self.runner.remembered_fixes(study, version) } else { Vec::new() };
+        let mut offers = if self.uses_memory { remembered_fixes(self.runner, study, version) } else { Vec::new() };
         if self.uses_rules {
             let has_several =
                 study.brief.journeys.iter().filter(|journey| journey.status == Status::Failed).count() > 1;

@@ -16,20 +16,27 @@ use sitemend_sandbox::{SandboxKind, Snapshot};
 use url::Url;
 
 use crate::archive::mark_foreign;
-use crate::attempt::Baseline;
-use crate::bisect::Bisect;
+use crate::attempt::{Baseline, attempt};
+use crate::bisect::{Bisect, bisect};
 use crate::error::{Error, storage};
+use crate::goal::pursue_goal;
+use crate::grade::grade;
+use crate::guards::offer_guards;
 use crate::home::new_run_id;
 use crate::journal::Journal;
 use crate::offer::Offer;
 use crate::options::{Options, Selection, resolve_targets};
 use crate::precedents::already_failed;
+use crate::proof::proof;
+use crate::remember::remember;
 use crate::repair::{Proposers, Repair};
 use crate::runner::{TrialError, TrialRunner};
+use crate::scan::task::scan_and_mend;
 use crate::scan::{self, Mend, Scope};
 use crate::site::Site;
-use crate::suite::Purpose;
+use crate::suite::{Purpose, note_start_log, run_suite};
 use crate::trial::Subject;
+use crate::version::gate;
 
 pub enum Task {
     Test {
@@ -99,15 +106,15 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
             None => take_snapshot(&site, options)?,
         };
         let mut performed = match task {
-            Task::Scan { .. } => Box::pin(runner.scan_and_mend(&snapshot, &mut task, &with_findings)).await,
-            _ => runner.perform(&snapshot, &mut task).await,
+            Task::Scan { .. } => Box::pin(scan_and_mend(&mut runner, &snapshot, &mut task, &with_findings)).await,
+            _ => perform(&runner, &snapshot, &mut task).await,
         };
         let has_goal = journal.read(|run| run.heading.goal.as_ref().is_some_and(|goal| !goal.trim().is_empty()));
         if has_goal && matches!(&performed, Ok(Some(judgement)) if judgement.outcome == Outcome::NothingToRepair) {
-            performed = Box::pin(runner.pursue_goal(&snapshot, &mut task, &with_reproduction)).await;
+            performed = Box::pin(pursue_goal(&mut runner, &snapshot, &mut task, &with_reproduction)).await;
         }
         if options.guards {
-            Box::pin(runner.offer_guards(&snapshot)).await;
+            Box::pin(offer_guards(&runner, &snapshot)).await;
         }
         let judgement = match performed {
             Err(TrialError::Input(error)) => return Err(TrialError::Input(error)),
@@ -117,7 +124,7 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
     };
     let worked = options.interrupt.run_until_cancelled(Box::pin(work)).await;
     let baseline = worked.as_ref().and_then(|worked| worked.as_ref().ok()?.1.as_ref());
-    tokio::join!(runner.close(), options.interrupt.run_until_cancelled(runner.remember(baseline)));
+    tokio::join!(runner.close(), options.interrupt.run_until_cancelled(remember(&runner, baseline)));
     let _ = std::fs::remove_dir_all(&scratch);
 
     let (judgement, snapshot) = match worked {
@@ -133,7 +140,7 @@ pub(crate) async fn run_from(origin: Origin, mut site: Site, mut task: Task, opt
         Some(worked) => worked.unwrap_or_else(|error| (Some(error.inconclusive()), None)),
     };
     let mut ending = journal.read(|run| conclude(run, judgement));
-    ending.proof = snapshot.map(|snapshot| runner.proof(&snapshot, ending.best_attempt)).transpose()?;
+    ending.proof = snapshot.map(|snapshot| proof(&runner, &snapshot, ending.best_attempt)).transpose()?;
     ending.duration_ms = started.elapsed().as_millis() as u64;
     journal.emit(Event::RunFinished(ending));
     journal.close().inspect(|run| drop(home.record_checkpoint(run)))
@@ -207,47 +214,53 @@ pub(crate) fn take_snapshot(site: &Site, options: &Options) -> Result<Snapshot, 
     Ok(take(&options.home.store, &site.folder, &site.settings.site, &leave_out)?)
 }
 
-impl TrialRunner<'_> {
-    /// Returns the judgement on the run itself, where there is one beside its attempts' verdicts.
-    async fn perform(&self, snapshot: &Snapshot, task: &mut Task) -> Result<Option<Judgement>, TrialError> {
-        self.prepare(snapshot).await.map_err(|error| self.note_start_log(Side::Baseline, error))?;
-        self.carry_out(snapshot, task).await
-    }
+/// Returns the judgement on the run itself, where there is one beside its attempts' verdicts.
+async fn perform(
+    runner: &TrialRunner<'_>,
+    snapshot: &Snapshot,
+    task: &mut Task,
+) -> Result<Option<Judgement>, TrialError> {
+    runner.prepare(snapshot).await.map_err(|error| note_start_log(runner.journal, Side::Baseline, error))?;
+    carry_out(runner, snapshot, task).await
+}
 
-    /// Once the sandbox is prepared.
-    pub async fn carry_out(&self, snapshot: &Snapshot, task: &mut Task) -> Result<Option<Judgement>, TrialError> {
-        let origins = self.baseline_origins();
-        let subject = Subject { snapshot, origins: &origins };
-        let targets = match task {
-            Task::Test { allow_flaky, .. } => {
-                return Ok(Some(judge_suite(&self.run_suite(subject, Purpose::Test).await?, *allow_flaky)));
-            }
-            Task::Grade { least_percent, .. } => return Box::pin(self.grade(subject, *least_percent)).await.map(Some),
-            Task::Bisect(bisect) => return Box::pin(self.bisect(subject, bisect)).await.map(Some),
-            Task::Verify { targets, .. } | Task::Repair { targets, .. } => targets.clone(),
-            Task::Scan { .. } => Vec::new(),
-        };
-        let targets = Targets(&targets);
-        // One copy for the repeat, and two for the challenges.
-        let results = self.with_spares(snapshot, 3, self.run_suite(subject, Purpose::Baseline)).await?;
-        if let Some(judgement) = unsound_baseline(&results, targets) {
-            return Ok(Some(judgement));
+/// Once the sandbox is prepared.
+pub(crate) async fn carry_out(
+    runner: &TrialRunner<'_>,
+    snapshot: &Snapshot,
+    task: &mut Task,
+) -> Result<Option<Judgement>, TrialError> {
+    let origins = runner.baseline_origins();
+    let subject = Subject { snapshot, origins: &origins };
+    let targets = match task {
+        Task::Test { allow_flaky, .. } => {
+            return Ok(Some(judge_suite(&run_suite(runner, subject, Purpose::Test).await?, *allow_flaky)));
         }
-        let is_broken = results.iter().any(|result| targets.include_failed(result));
-        let baseline = || Baseline::new(self, snapshot.clone(), results, targets);
-        match task {
-            Task::Verify { proposal, trusted, .. } => {
-                let baseline = baseline();
-                let gated = self.gate(proposal, &baseline.version, *trusted);
-                self.attempt(&baseline, Offer::new("user", proposal.clone()).claim, gated).await;
-                Ok(None)
-            }
-            Task::Repair { proposers, goal, .. } if is_broken => {
-                let baseline = baseline();
-                Ok(Repair::new(self, &baseline, goal.as_deref(), proposers).await.run(proposers).await)
-            }
-            _ => Ok(Some(Judgement { outcome: Outcome::NothingToRepair, reasons: Vec::new() })),
+        Task::Grade { least_percent, .. } => return Box::pin(grade(runner, subject, *least_percent)).await.map(Some),
+        Task::Bisect(order) => return Box::pin(bisect(runner, subject, order)).await.map(Some),
+        Task::Verify { targets, .. } | Task::Repair { targets, .. } => targets.clone(),
+        Task::Scan { .. } => Vec::new(),
+    };
+    let targets = Targets(&targets);
+    // One copy for the repeat, and two for the challenges.
+    let results = runner.with_spares(snapshot, 3, run_suite(runner, subject, Purpose::Baseline)).await?;
+    if let Some(judgement) = unsound_baseline(&results, targets) {
+        return Ok(Some(judgement));
+    }
+    let is_broken = results.iter().any(|result| targets.include_failed(result));
+    let baseline = || Baseline::new(runner, snapshot.clone(), results, targets);
+    match task {
+        Task::Verify { proposal, trusted, .. } => {
+            let baseline = baseline();
+            let gated = gate(runner, proposal, &baseline.version, *trusted);
+            attempt(runner, &baseline, Offer::new("user", proposal.clone()).claim, gated).await;
+            Ok(None)
         }
+        Task::Repair { proposers, goal, .. } if is_broken => {
+            let baseline = baseline();
+            Ok(Repair::new(runner, &baseline, goal.as_deref(), proposers).await.run(proposers).await)
+        }
+        _ => Ok(Some(Judgement { outcome: Outcome::NothingToRepair, reasons: Vec::new() })),
     }
 }
 

@@ -6,6 +6,8 @@ use sitemend_browser::Capture;
 use sitemend_core::event::{Event, Side};
 use sitemend_core::evidence::{JourneyResult, Status};
 
+use crate::checks::run_check;
+use crate::journal::Journal;
 use crate::runner::{TrialError, TrialRunner};
 use crate::trial::{JourneyJob, Subject};
 
@@ -39,71 +41,74 @@ impl Purpose<'_> {
     }
 }
 
-impl TrialRunner<'_> {
-    /// The journeys' results in the suite's order, then the checks'.
-    pub async fn run_suite(
-        &self,
-        subject: Subject<'_>,
-        purpose: Purpose<'_>,
-    ) -> Result<Vec<JourneyResult>, TrialError> {
-        self.close_browsers().await;
-        let side = purpose.side();
-        let journeys = self.site.journeys.len();
-        self.journal
-            .emit(Event::TrialStarted { side, journeys: journeys + self.site.settings.acceptance.checks.len() });
-        let ran = async {
-            let mut results = self.run_journeys(subject, purpose).await?;
-            for check in &self.site.settings.acceptance.checks {
-                let repeat = !purpose.failed_on_baseline(&check.name);
-                for result in self.run_check(subject.snapshot, check, repeat).await? {
-                    self.journal.journey_finished(side, results.len(), &result);
-                    results.push(result);
-                }
+/// The journeys' results in the suite's order, then the checks'.
+pub(crate) async fn run_suite(
+    runner: &TrialRunner<'_>,
+    subject: Subject<'_>,
+    purpose: Purpose<'_>,
+) -> Result<Vec<JourneyResult>, TrialError> {
+    runner.close_browsers().await;
+    let side = purpose.side();
+    let journeys = runner.site.journeys.len();
+    runner
+        .journal
+        .emit(Event::TrialStarted { side, journeys: journeys + runner.site.settings.acceptance.checks.len() });
+    let ran = async {
+        let mut results = run_journeys(runner, subject, purpose).await?;
+        for check in &runner.site.settings.acceptance.checks {
+            let repeat = !purpose.failed_on_baseline(&check.name);
+            for result in run_check(runner, subject.snapshot, check, repeat).await? {
+                runner.journal.journey_finished(side, results.len(), &result);
+                results.push(result);
             }
-            Ok(results)
-        };
-        ran.await.map_err(|error| self.note_start_log(side, error))
-    }
-
-    /// Keeps the log of a site that did not start.
-    pub fn note_start_log(&self, side: Side, error: TrialError) -> TrialError {
-        if let TrialError::DidNotStart { log, .. } = &error {
-            self.journal.emit(Event::SiteDidNotStart { side, log: log.clone() });
-        }
-        error
-    }
-
-    async fn run_journeys(&self, subject: Subject<'_>, purpose: Purpose<'_>) -> Result<Vec<JourneyResult>, TrialError> {
-        let journeys = &self.site.journeys;
-        let job = |journey| JourneyJob::new(journey, purpose.capture(purpose.failed_on_baseline(&journey.name)));
-        let journey_jobs: Vec<JourneyJob> = journeys.iter().map(job).collect();
-        // What failed before the patch and fails after it is not mended, flaky or not.
-        let needs_repeat =
-            |result: &JourneyResult| result.status == Status::Failed && !purpose.failed_on_baseline(&result.name);
-        let report_if_final = |position: usize, result: &mut JourneyResult| {
-            if !needs_repeat(result) {
-                self.journal.journey_finished(purpose.side(), position, result);
-            }
-            lighten(result, purpose);
-        };
-        let mut results = self.trial(subject, &journey_jobs, self.options.jobs, &report_if_final).await?;
-
-        let failed: Vec<usize> = (0..results.len()).filter(|&position| needs_repeat(&results[position])).collect();
-        if failed.is_empty() {
-            return Ok(results);
-        }
-        self.journal.progress("repeating what failed on a fresh copy");
-        let journey_jobs: Vec<JourneyJob> =
-            failed.iter().map(|&at| JourneyJob::new(&journeys[at], purpose.capture(true))).collect();
-        // One at a time, so that a step which a busy machine held up does not pass for a fault.
-        let repeats = self.trial(subject, &journey_jobs, 1, &|_, _| {}).await.map_err(TrialError::after_a_start)?;
-        for (position, repeat) in failed.into_iter().zip(repeats) {
-            let result = &mut results[position];
-            settle(result, repeat);
-            self.journal.journey_finished(purpose.side(), position, result);
         }
         Ok(results)
+    };
+    ran.await.map_err(|error| note_start_log(runner.journal, side, error))
+}
+
+/// Keeps the log of a site that did not start.
+pub(crate) fn note_start_log(journal: &Journal, side: Side, error: TrialError) -> TrialError {
+    if let TrialError::DidNotStart { log, .. } = &error {
+        journal.emit(Event::SiteDidNotStart { side, log: log.clone() });
     }
+    error
+}
+
+async fn run_journeys(
+    runner: &TrialRunner<'_>,
+    subject: Subject<'_>,
+    purpose: Purpose<'_>,
+) -> Result<Vec<JourneyResult>, TrialError> {
+    let journeys = &runner.site.journeys;
+    let job = |journey| JourneyJob::new(journey, purpose.capture(purpose.failed_on_baseline(&journey.name)));
+    let journey_jobs: Vec<JourneyJob> = journeys.iter().map(job).collect();
+    // What failed before the patch and fails after it is not mended, flaky or not.
+    let needs_repeat =
+        |result: &JourneyResult| result.status == Status::Failed && !purpose.failed_on_baseline(&result.name);
+    let report_if_final = |position: usize, result: &mut JourneyResult| {
+        if !needs_repeat(result) {
+            runner.journal.journey_finished(purpose.side(), position, result);
+        }
+        lighten(result, purpose);
+    };
+    let mut results = runner.trial(subject, &journey_jobs, runner.options.jobs, &report_if_final).await?;
+
+    let failed: Vec<usize> = (0..results.len()).filter(|&position| needs_repeat(&results[position])).collect();
+    if failed.is_empty() {
+        return Ok(results);
+    }
+    runner.journal.progress("repeating what failed on a fresh copy");
+    let journey_jobs: Vec<JourneyJob> =
+        failed.iter().map(|&at| JourneyJob::new(&journeys[at], purpose.capture(true))).collect();
+    // One at a time, so that a step which a busy machine held up does not pass for a fault.
+    let repeats = runner.trial(subject, &journey_jobs, 1, &|_, _| {}).await.map_err(TrialError::after_a_start)?;
+    for (position, repeat) in failed.into_iter().zip(repeats) {
+        let result = &mut results[position];
+        settle(result, repeat);
+        runner.journal.journey_finished(purpose.side(), position, result);
+    }
+    Ok(results)
 }
 
 /// Folds a failure's repeat into its result.

@@ -13,12 +13,13 @@ use sitemend_core::outcome::Outcome;
 use sitemend_core::patch::{NewFile, Proposal};
 use sitemend_core::verdict::Judgement;
 
-use crate::attempt::{Baseline, Candidate};
+use crate::attempt::{Baseline, Candidate, attempt, dismiss, reject};
+use crate::history::rejection::objection;
 use crate::offer::Offer;
-use crate::precedents::Precedents;
+use crate::precedents::{Precedents, note_skipped};
 use crate::runner::TrialRunner;
-use crate::screening::Screened;
-use crate::version::Version;
+use crate::screening::{Screened, screen, turn_away};
+use crate::version::{Version, candidate, gate};
 
 /// A wrong candidate mostly waits for a step's timeout, so more can be screened at once than journeys are run.
 const MOST_SCREENED_AT_ONCE: usize = 4;
@@ -95,7 +96,7 @@ impl<'a> Tournament<'a> {
     }
 
     pub fn has_admitted(&self, proposal: &Proposal) -> bool {
-        let gated = self.runner.gate(proposal, &self.baseline.version, false).ok();
+        let gated = gate(self.runner, proposal, &self.baseline.version, false).ok();
         gated.or_else(|| self.stacked(proposal)).is_some_and(|patch| self.admitted_diffs.contains(patch.diff()))
     }
 
@@ -103,12 +104,12 @@ impl<'a> Tournament<'a> {
     pub fn admit(&mut self, offers: Vec<Offer>) {
         let mut entrants = Vec::new();
         for offer in offers {
-            match (self.runner.gate(&offer.proposal, &self.baseline.version, false), self.on_foothold(&offer)) {
+            match (gate(self.runner, &offer.proposal, &self.baseline.version, false), self.on_foothold(&offer)) {
                 (Ok(patch), stacked) => {
                     entrants.extend([Entrant { claim: offer.claim.clone(), patch, offer }].into_iter().chain(stacked))
                 }
                 (Err(_), Some(stacked)) => entrants.push(stacked),
-                (Err(rejection), None) => drop(self.runner.reject(offer.claim, rejection)),
+                (Err(rejection), None) => drop(reject(self.runner.journal, offer.claim, rejection)),
             }
         }
         self.line_up(entrants);
@@ -127,8 +128,8 @@ impl<'a> Tournament<'a> {
 
     fn stacked(&self, proposal: &Proposal) -> Option<GatedPatch> {
         let foothold = self.foothold.as_ref()?;
-        let next = self.runner.gate(proposal, &foothold.version, false).ok()?;
-        self.runner.gate(&combine(&foothold.patch, &next), &self.baseline.version, false).ok()
+        let next = gate(self.runner, proposal, &foothold.version, false).ok()?;
+        gate(self.runner, &combine(&foothold.patch, &next), &self.baseline.version, false).ok()
     }
 
     /// Ahead of those that already wait. Of equal size, the proposers' own order holds.
@@ -144,9 +145,10 @@ impl<'a> Tournament<'a> {
 
     /// It is recorded as an attempt, so that a model is told the reviewer's reason.
     fn was_rejected(&self, Entrant { claim, patch, .. }: &Entrant) -> bool {
-        let Some(told) = self.runner.objection(patch) else { return false };
+        let Some(told) = objection(self.runner, patch) else { return false };
         let claim = Proposed { diff: patch.diff().to_owned(), ..claim.clone() };
-        self.runner.dismiss(
+        dismiss(
+            self.runner.journal,
             claim,
             Judgement::new(Outcome::Rejected, "review.rejected", format!("It was not tried, because {told}")),
         );
@@ -156,10 +158,10 @@ impl<'a> Tournament<'a> {
     /// A skipped patch that mended a part can still carry others, with no trial of its own.
     fn skips(&mut self, Entrant { claim, patch, .. }: &Entrant) -> bool {
         let Some(past) = self.precedents.dead_end(patch).filter(|_| !self.budget.retries) else { return false };
-        self.runner.note_skipped(claim, patch, past);
+        note_skipped(self.runner, claim, patch, past);
         if past.verdict == Outcome::Partial
             && self.foothold.is_none()
-            && let Ok(snapshot) = self.runner.candidate(&self.baseline.version.snapshot, patch)
+            && let Ok(snapshot) = candidate(self.runner, &self.baseline.version.snapshot, patch)
         {
             let (results, root_cause) = (self.baseline.results.clone(), claim.root_cause.clone());
             let (version, patch) = (Version::new(snapshot), patch.clone());
@@ -180,7 +182,7 @@ impl<'a> Tournament<'a> {
                             &entrant.offer,
                             screened.iter().map(|(position, result)| (*position, result)),
                         );
-                        self.runner.turn_away(self.baseline, entrant.claim, &entrant.patch, &screened)
+                        turn_away(self.runner, self.baseline, entrant.claim, &entrant.patch, &screened)
                     }
                     _ => has_gained |= self.attempt(entrant).await?,
                 }
@@ -219,14 +221,14 @@ impl<'a> Tournament<'a> {
             return heat.into_iter().map(|entrant| (entrant, None)).collect();
         }
         self.runner.journal.progress(format!("screening {size} candidates on what failed"));
-        let screened = join_all(heat.iter().map(|entrant| self.runner.screen(self.baseline, &entrant.patch))).await;
+        let screened = join_all(heat.iter().map(|entrant| screen(self.runner, self.baseline, &entrant.patch))).await;
         heat.into_iter().zip(screened).collect()
     }
 
     /// Whether it became the foothold.
     async fn attempt(&mut self, Entrant { claim, patch, offer }: Entrant) -> Flow<bool> {
         let root_cause = claim.root_cause.clone();
-        match self.runner.attempt(self.baseline, claim, Ok(patch)).await {
+        match attempt(self.runner, self.baseline, claim, Ok(patch)).await {
             (Outcome::Verified | Outcome::Inconclusive, _) => Break(None),
             (Outcome::Partial | Outcome::NotFixed, Some(Candidate { patch, snapshot, results }))
                 if self.gets_further(results.iter().enumerate()) =>

@@ -47,61 +47,60 @@ impl Version {
     }
 }
 
-impl TrialRunner<'_> {
-    pub fn gate(&self, proposal: &Proposal, version: &Version, trusted: bool) -> Result<GatedPatch, Rejection> {
-        // The gate must see the journeys and settings to say that a patch touches them, and to apply a trusted one.
-        let mut manifest = version.snapshot.manifest().clone();
-        for (path, bytes) in self.site.acceptance_files() {
-            let entry =
-                Entry::File { hash: sitemend_core::digest::digest(bytes), size: bytes.len() as u64, mode: 0o644 };
-            manifest.0.entry(path.to_owned()).or_insert(entry);
-        }
-        let read = |path: &str| {
-            let acceptance_file =
-                || self.site.acceptance_files().find(|(own, _)| *own == path).map(|(_, b)| b.to_vec());
-            version.snapshot.read(path).ok().or_else(acceptance_file)
-        };
-        let is_left_out = |path: &str| !manifest.0.contains_key(path) && self.site.holds(path);
-        let baseline =
-            Baseline { manifest: &manifest, sources: &version.sources, read: &read, exists_outside_copy: &is_left_out };
-        let policy = Policy {
-            settings: &self.site.settings.gate,
-            protected: &self.site.protected_paths(),
-            allowed_origins: &self.options.allowed_origins,
-            redactor: self.redactor,
-            trusted,
-        };
-        gate::check(proposal, &baseline, &policy)
+pub(crate) fn gate(
+    runner: &TrialRunner,
+    proposal: &Proposal,
+    version: &Version,
+    trusted: bool,
+) -> Result<GatedPatch, Rejection> {
+    // The gate must see the journeys and settings to say that a patch touches them, and to apply a trusted one.
+    let mut manifest = version.snapshot.manifest().clone();
+    for (path, bytes) in runner.site.acceptance_files() {
+        let entry = Entry::File { hash: sitemend_core::digest::digest(bytes), size: bytes.len() as u64, mode: 0o644 };
+        manifest.0.entry(path.to_owned()).or_insert(entry);
     }
+    let read = |path: &str| {
+        let acceptance_file = || runner.site.acceptance_files().find(|(own, _)| *own == path).map(|(_, b)| b.to_vec());
+        version.snapshot.read(path).ok().or_else(acceptance_file)
+    };
+    let is_left_out = |path: &str| !manifest.0.contains_key(path) && runner.site.holds(path);
+    let baseline =
+        Baseline { manifest: &manifest, sources: &version.sources, read: &read, exists_outside_copy: &is_left_out };
+    let policy = Policy {
+        settings: &runner.site.settings.gate,
+        protected: &runner.site.protected_paths(),
+        allowed_origins: &runner.options.allowed_origins,
+        redactor: runner.redactor,
+        trusted,
+    };
+    gate::check(proposal, &baseline, &policy)
+}
 
-    /// The only way to a candidate: it takes a patch that the gate has passed.
-    pub fn candidate(&self, baseline: &Snapshot, patch: &GatedPatch) -> Result<Snapshot, Error> {
-        let home = &self.options.home;
-        let left_out: BTreeSet<String> =
-            self.site.journey_paths().into_iter().chain([SETTINGS_FILE.to_owned()]).collect();
-        let mut manifest: Manifest = baseline.manifest().clone();
-        for change in patch.changes() {
-            let path = std::path::Path::new(&change.path);
-            let is_new_secret = is_secret_file(&change.path) && !manifest.0.contains_key(&change.path);
-            if is_new_secret || left_out.iter().any(|hidden| path.starts_with(hidden.trim_start_matches("./"))) {
+/// The only way to a candidate: it takes a patch that the gate has passed.
+pub(crate) fn candidate(runner: &TrialRunner, baseline: &Snapshot, patch: &GatedPatch) -> Result<Snapshot, Error> {
+    let home = &runner.options.home;
+    let left_out: BTreeSet<String> =
+        runner.site.journey_paths().into_iter().chain([SETTINGS_FILE.to_owned()]).collect();
+    let mut manifest: Manifest = baseline.manifest().clone();
+    for change in patch.changes() {
+        let path = std::path::Path::new(&change.path);
+        let is_new_secret = is_secret_file(&change.path) && !manifest.0.contains_key(&change.path);
+        if is_new_secret || left_out.iter().any(|hidden| path.starts_with(hidden.trim_start_matches("./"))) {
+            continue;
+        }
+        let entry = match &change.after {
+            None => {
+                manifest.0.remove(&change.path);
                 continue;
             }
-            let entry = match &change.after {
-                None => {
-                    manifest.0.remove(&change.path);
-                    continue;
-                }
 
-                Some(bytes) => {
-                    Entry::File { hash: home.put(bytes)?, size: bytes.len() as u64, mode: change.mode & 0o777 }
-                }
-            };
-            manifest.0.insert(change.path.clone(), entry);
-            // A folder is listed only while it is empty.
-            path.ancestors().skip(1).for_each(|folder| drop(manifest.0.remove(&*folder.to_string_lossy())));
-        }
-        Ok(Snapshot::from_manifest(&home.store, manifest))
+            Some(bytes) => Entry::File { hash: home.put(bytes)?, size: bytes.len() as u64, mode: change.mode & 0o777 },
+        };
+        manifest.0.insert(change.path.clone(), entry);
+        // A folder is listed only while it is empty.
+        path.ancestors().skip(1).for_each(|folder| drop(manifest.0.remove(&*folder.to_string_lossy())));
     }
+    Ok(Snapshot::from_manifest(&home.store, manifest))
 }
 
 pub(crate) fn store_changes(home: &Home, patch: &GatedPatch) -> Result<Vec<StoredChange>, Error> {

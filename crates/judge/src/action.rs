@@ -35,6 +35,8 @@ pub struct Action {
     /// It has one that is neither empty nor written in the patch.
     pub has_real_token: bool,
     pub is_json: bool,
+    /// The site has a server of its own, and no script of its pages reads their address.
+    pub is_answered_by_a_handler: bool,
     /// The other users, each by a journey that logs in as them.
     pub other_users: Vec<String>,
     /// Those of them, by position, for whom the patch mends it or the login.

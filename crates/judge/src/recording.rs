@@ -1,5 +1,6 @@
 //! What is stored with an attempt, and all that the checks may read.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -7,6 +8,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use sitemend_core::compare::Marked as Part;
 
 use crate::action::Action;
+use crate::page::Page;
 
 pub const FORMAT: u32 = 1;
 
@@ -16,6 +18,8 @@ pub struct Recording {
     /// The made-up values come from it.
     pub seed: u64,
     pub patch: Patch,
+    /// Those whose data differs between the sides.
+    pub pages: Vec<Page>,
     pub actions: Vec<Action>,
 }
 
@@ -53,17 +57,22 @@ pub struct Mark {
 impl Patch {
     /// One of its lines has this name.
     pub(crate) fn names(&self, name: &str) -> bool {
-        has_word(&self.added, name) || self.removes(name)
+        mentions(&self.added, name) > 0 || self.removes(name)
     }
 
     pub(crate) fn removes(&self, name: &str) -> bool {
-        has_word(&self.removed, name)
+        mentions(&self.removed, name) > 0
+    }
+
+    /// How often the new lines have this word, compared with the old ones.
+    pub(crate) fn mentions_more(&self, word: &str) -> Ordering {
+        mentions(&self.added, word).cmp(&mentions(&self.removed, word))
     }
 }
 
-fn has_word(lines: &str, word: &str) -> bool {
+fn mentions(lines: &str, word: &str) -> usize {
     let is_whole = |at: usize| {
         !lines[..at].ends_with(char::is_alphanumeric) && !lines[at + word.len()..].starts_with(char::is_alphanumeric)
     };
-    !word.is_empty() && lines.match_indices(word).any(|(at, _)| is_whole(at))
+    lines.match_indices(word).filter(|(at, _)| !word.is_empty() && is_whole(*at)).count()
 }

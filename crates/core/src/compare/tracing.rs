@@ -105,10 +105,19 @@ pub fn traced(path: &str, before: &str, after: &str, first: usize) -> Option<Tra
             .extend(first_statement(body).map(|first| (first, Mark { lines: rows(body), part: handler(body, after) })));
     }
     places.sort_by_key(|(node, _)| node.start_byte());
-    let mut text = after.to_owned();
-    for (nth, (node, _)) in places.iter().enumerate().rev() {
-        text.insert_str(node.start_byte(), &statement(grammar, path, first + nth, &after[..node.start_byte()]));
+    let mut insertions = Vec::new();
+    for (nth, (node, _)) in places.iter().enumerate() {
+        let mark = statement(grammar, path, first + nth, &after[..node.start_byte()]);
+        // The only statement of a condition without braces.
+        if node.parent().is_some_and(|parent| parent.kind() == "if_statement") {
+            insertions.extend([(node.start_byte(), format!("{{ {mark}")), (node.end_byte(), " }".to_owned())]);
+        } else {
+            insertions.push((node.start_byte(), mark));
+        }
     }
+    insertions.sort_by_key(|(at, _)| *at);
+    let mut text = after.to_owned();
+    insertions.iter().rev().for_each(|(at, inserted)| text.insert_str(*at, inserted));
     Some(Traced { text, marks: places.into_iter().map(|(_, mark)| mark).collect(), names, reaches_further })
 }
 
@@ -200,7 +209,8 @@ fn newly_guarded<'a>(root: Node<'a>, after: &str, before: &str, added: &BTreeSet
         let following =
             std::iter::successors(condition.next_named_sibling(), Node::next_named_sibling).filter(|_| leaves);
         let branch = condition.child_by_field_name("consequence").or(condition.child_by_field_name("body"));
-        let inside = branch.filter(|branch| is_block(*branch)).map(children).unwrap_or_default();
+        let inside =
+            branch.map(|branch| if is_block(branch) { children(branch) } else { vec![branch] }).unwrap_or_default();
         for statement in inside.into_iter().chain(following).filter(|node| node.kind() == "expression_statement") {
             let call = descendants(statement).take(3).find(|node| node.kind().contains("call"));
             let callee = call
@@ -323,5 +333,7 @@ mod tests {
             let (marks, _) = marks("a.py", APP, "    mail(n)", guarded);
             assert_eq!(marks[1].1, Marked::GuardedCall("mail".into()));
         }
+        let (marks, _) = marks("a.js", "function f(to) {\n  save();\n  mail(to);\n}\n", "mail(", "if (to) mail(");
+        assert_eq!(marks[1].1, Marked::GuardedCall("mail".into()));
     }
 }

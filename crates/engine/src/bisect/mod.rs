@@ -5,7 +5,7 @@ mod hunt;
 mod narrow;
 mod past;
 mod probe;
-mod proposer;
+pub(crate) mod proposer;
 
 use sitemend_core::bisection::{Bisection, Boundary, Opinion, Revision, Sight};
 use sitemend_core::compare::{Hunk, compare, differences, hunks};
@@ -22,10 +22,11 @@ use self::hunt::{Found, Hunt, Quest};
 use self::narrow::Narrowing;
 use self::past::{Line, Past, Point};
 use self::probe::{Prober, clues, failures};
+use crate::credentials::redactor_for;
 use crate::options::resolve_targets;
 use crate::runner::{TrialError, TrialRunner};
 use crate::site::Site;
-use crate::suite::Purpose;
+use crate::suite::{Purpose, run_suite};
 use crate::trial::Subject;
 use crate::version::Version;
 
@@ -61,52 +62,54 @@ impl Bisect {
     }
 }
 
-impl TrialRunner<'_> {
-    /// Judges today's site like `test`. What it finds in the past goes into the journal.
-    pub async fn bisect(&self, today: Subject<'_>, task: &mut Bisect) -> Result<Judgement, TrialError> {
-        let results = self.run_suite(today, Purpose::Test).await?;
-        let targets = Targets(&task.targets);
-        let failures = failures(&results, targets);
-        if failures.is_empty() {
-            return Ok(unsound_baseline(&results, targets).unwrap_or_else(|| judge_suite(&results, false)));
-        }
-        let past = Past::open(self, today.snapshot, task.uses_git, MOST_REVISIONS);
-        let mut hunt = Hunt { runner: self, past, prober: Prober::new(self, today, &results), tried: Vec::new() };
-        let (mut found, mut followed) = (Bisection::default(), failures[0]);
-        for failure in failures.iter().copied().take(MOST_JOURNEYS) {
-            if hunt.bisect(failure, task, &mut found).await? {
-                followed = failure;
-                break;
-            }
-        }
-        if found.first_bad.is_none() {
-            found.notes.append(&mut hunt.past.notes);
-        }
-        let others = failures.iter().filter(|failure| failure.name != followed.name);
-        (found.journey, found.other_failures) = (Some(followed.name.clone()), others.map(|f| f.name.clone()).collect());
-        (found.trials, found.tried) = (hunt.prober.trials - found.narrowing_trials, hunt.tried);
-        if let Some(model) = task.model.as_mut().filter(|_| !found.hunks.is_empty()) {
-            found.opinion = self.opinion(model, followed, &found, &Version::new(today.snapshot.clone())).await;
-        }
-        self.journal.emit(Event::Bisected(Box::new(found)));
-        Ok(judge_suite(&results, false))
+/// Judges today's site like `test`. What it finds in the past goes into the journal.
+pub(crate) async fn bisect(
+    runner: &TrialRunner<'_>,
+    today: Subject<'_>,
+    task: &mut Bisect,
+) -> Result<Judgement, TrialError> {
+    let results = run_suite(runner, today, Purpose::Test).await?;
+    let targets = Targets(&task.targets);
+    let failures = failures(&results, targets);
+    if failures.is_empty() {
+        return Ok(unsound_baseline(&results, targets).unwrap_or_else(|| judge_suite(&results, false)));
     }
+    let past = Past::open(runner, today.snapshot, task.uses_git, MOST_REVISIONS);
+    let mut hunt = Hunt { runner: runner, past, prober: Prober::new(runner, today, &results), tried: Vec::new() };
+    let (mut found, mut followed) = (Bisection::default(), failures[0]);
+    for failure in failures.iter().copied().take(MOST_JOURNEYS) {
+        if hunt.bisect(failure, task, &mut found).await? {
+            followed = failure;
+            break;
+        }
+    }
+    if found.first_bad.is_none() {
+        found.notes.append(&mut hunt.past.notes);
+    }
+    let others = failures.iter().filter(|failure| failure.name != followed.name);
+    (found.journey, found.other_failures) = (Some(followed.name.clone()), others.map(|f| f.name.clone()).collect());
+    (found.trials, found.tried) = (hunt.prober.trials - found.narrowing_trials, hunt.tried);
+    if let Some(model) = task.model.as_mut().filter(|_| !found.hunks.is_empty()) {
+        found.opinion = opinion(runner, model, followed, &found, &Version::new(today.snapshot.clone())).await;
+    }
+    runner.journal.emit(Event::Bisected(Box::new(found)));
+    Ok(judge_suite(&results, false))
+}
 
-    async fn opinion(
-        &self,
-        model: &mut Model,
-        failure: &JourneyResult,
-        found: &Bisection,
-        today: &Version,
-    ) -> Option<Opinion> {
-        self.journal.progress(format!("asking {} for its opinion", model.name()));
-        let said = model.opinion(failure, found, &self.redactor_for(today)).await;
-        model.take_warnings().into_iter().for_each(|warning| self.journal.warn(warning));
-        let said = said.inspect_err(|why| self.journal.warn(format!("the model gave no opinion: {why}"))).ok()?;
-        let (model, input_tokens, output_tokens) = (model.name().to_owned(), said.input_tokens, said.output_tokens);
-        self.journal.emit(Event::ModelAnswered { model: model.clone(), input_tokens, output_tokens });
-        Some(Opinion { model, text: said.text })
-    }
+async fn opinion(
+    runner: &TrialRunner<'_>,
+    model: &mut Model,
+    failure: &JourneyResult,
+    found: &Bisection,
+    today: &Version,
+) -> Option<Opinion> {
+    runner.journal.progress(format!("asking {} for its opinion", model.name()));
+    let said = model.opinion(failure, found, &redactor_for(runner, today)).await;
+    model.take_warnings().into_iter().for_each(|warning| runner.journal.warn(warning));
+    let said = said.inspect_err(|why| runner.journal.warn(format!("the model gave no opinion: {why}"))).ok()?;
+    let (model, input_tokens, output_tokens) = (model.name().to_owned(), said.input_tokens, said.output_tokens);
+    runner.journal.emit(Event::ModelAnswered { model: model.clone(), input_tokens, output_tokens });
+    Some(Opinion { model, text: said.text })
 }
 
 impl Hunt<'_> {

@@ -9,6 +9,7 @@ use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::verdict::{CASE_SEPARATOR, Targets};
 use sitemend_sandbox::Snapshot;
 
+use crate::checks::run_check;
 use crate::runner::{TrialError, TrialRunner};
 use crate::trial::{JourneyJob, Subject};
 
@@ -78,7 +79,7 @@ impl<'a> Prober<'a> {
             let subject = Subject { snapshot, origins: self.origins };
             self.runner.trial(subject, &[JourneyJob::new(journey, Capture::Never)], 1, &|_, _| {}).await?
         } else if let Some(check) = site.settings.acceptance.checks.iter().find(|check| is_its_check(&check.name)) {
-            self.runner.run_check(snapshot, check, false).await?
+            run_check(self.runner, snapshot, check, false).await?
         } else {
             Vec::new()
         };

@@ -17,8 +17,10 @@ use super::past::{Past, Point};
 use super::probe::{Prober, clues, failures};
 use crate::attempt::Baseline;
 use crate::offer::Offer;
+use crate::options::Options;
 use crate::runner::{TrialError, TrialRunner};
 use crate::trial::Subject;
+use crate::version::gate;
 
 /// This runs in every repair that quicker proposers could not finish, so it looks less far than `bisect`.
 const MOST_REVISIONS: usize = 1024;
@@ -34,58 +36,56 @@ struct Fault {
     cause: String,
 }
 
-impl TrialRunner<'_> {
-    /// Smallest first. The larger ones are for a judge who finds the smallest wanting.
-    pub async fn reverts(&self, baseline: &Baseline<'_>) -> Vec<Offer> {
-        let today = Subject { snapshot: &baseline.version.snapshot, origins: &baseline.origins };
-        let past = Past::open(self, today.snapshot, true, MOST_REVISIONS);
-        let prober = Prober::new(self, today, &baseline.results);
-        let mut hunt = Hunt { runner: self, past, prober, tried: Vec::new() };
-        let mut faults = Vec::new();
-        if let Err(error) = hunt.find_faults(baseline, &mut faults).await {
-            let why: String = error.inconclusive().reasons.into_iter().map(|reason| reason.message).collect();
-            self.journal.warn(format!("the search of the history was cut short: {why}"));
-        }
-        let extents: [fn(&Fault) -> Part; 4] = [
-            |fault| fault.least.clone(),
-            |fault| fault.regression.with_likes(&fault.least),
-            |fault| fault.regression.with_counterparts(&fault.regression.with_likes(&fault.least)),
-            |fault| fault.regression.with_hunks(&fault.regression.with_likes(&fault.least)),
-        ];
-        let mut offers: Vec<Offer> = Vec::new();
-        for offer in extents.into_iter().filter_map(|extent| self.offer(today.snapshot, &faults, extent)) {
-            if offers.iter().all(|earlier| earlier.proposal != offer.proposal) {
-                offers.push(offer);
-            }
-        }
-        // One refusal tells the user enough.
-        let is_refused = |offer: &Offer| self.gate(&offer.proposal, &baseline.version, false).is_err();
-        offers
-            .into_iter()
-            .enumerate()
-            .filter(|(rank, offer)| *rank == 0 || !is_refused(offer))
-            .map(|(_, offer)| offer)
-            .collect()
+/// Smallest first. The larger ones are for a judge who finds the smallest wanting.
+pub(crate) async fn reverts(runner: &TrialRunner<'_>, baseline: &Baseline<'_>) -> Vec<Offer> {
+    let today = Subject { snapshot: &baseline.version.snapshot, origins: &baseline.origins };
+    let past = Past::open(runner, today.snapshot, true, MOST_REVISIONS);
+    let prober = Prober::new(runner, today, &baseline.results);
+    let mut hunt = Hunt { runner: runner, past, prober, tried: Vec::new() };
+    let mut faults = Vec::new();
+    if let Err(error) = hunt.find_faults(baseline, &mut faults).await {
+        let why: String = error.inconclusive().reasons.into_iter().map(|reason| reason.message).collect();
+        runner.journal.warn(format!("the search of the history was cut short: {why}"));
     }
+    let extents: [fn(&Fault) -> Part; 4] = [
+        |fault| fault.least.clone(),
+        |fault| fault.regression.with_likes(&fault.least),
+        |fault| fault.regression.with_counterparts(&fault.regression.with_likes(&fault.least)),
+        |fault| fault.regression.with_hunks(&fault.regression.with_likes(&fault.least)),
+    ];
+    let mut offers: Vec<Offer> = Vec::new();
+    for offer in extents.into_iter().filter_map(|extent| offer(runner.options, today.snapshot, &faults, extent)) {
+        if offers.iter().all(|earlier| earlier.proposal != offer.proposal) {
+            offers.push(offer);
+        }
+    }
+    // One refusal tells the user enough.
+    let is_refused = |offer: &Offer| gate(runner, &offer.proposal, &baseline.version, false).is_err();
+    offers
+        .into_iter()
+        .enumerate()
+        .filter(|(rank, offer)| *rank == 0 || !is_refused(offer))
+        .map(|(_, offer)| offer)
+        .collect()
+}
 
-    fn offer(&self, today: &Snapshot, faults: &[Fault], extent: fn(&Fault) -> Part) -> Option<Offer> {
-        let home = &self.options.home;
-        let revert = |snapshot, fault: &Fault| home.reverted(&snapshot, &fault.regression, &extent(fault)).ok()?;
-        let mended = faults.iter().try_fold(today.clone(), revert)?;
-        let files = differences(today.manifest(), mended.manifest()).into_iter().map(|difference| {
-            let file = match difference.new {
-                Some(Entry::File { hash, mode, .. }) => Some(NewFile { bytes: home.get(hash).ok()?, mode: *mode }),
-                Some(Entry::Symlink { target }) => Some(NewFile { bytes: target.clone().into(), mode: SYMLINK_MODE }),
-                _ => None,
-            };
-            Some((difference.path.to_owned(), file))
-        });
-        let files: Vec<_> = files.collect::<Option<_>>()?;
-        let mut offer = Offer::new("history", Proposal::Files(Some(files).filter(|files| !files.is_empty())?));
-        offer.claim.root_cause = faults.iter().map(|fault| fault.cause.as_str()).collect::<Vec<_>>().join(" ");
-        offer.claim.explanation = "Take back the part of that change which broke it, and keep the rest.".to_owned();
-        Some(offer)
-    }
+fn offer(options: &Options, today: &Snapshot, faults: &[Fault], extent: fn(&Fault) -> Part) -> Option<Offer> {
+    let home = &options.home;
+    let revert = |snapshot, fault: &Fault| home.reverted(&snapshot, &fault.regression, &extent(fault)).ok()?;
+    let mended = faults.iter().try_fold(today.clone(), revert)?;
+    let files = differences(today.manifest(), mended.manifest()).into_iter().map(|difference| {
+        let file = match difference.new {
+            Some(Entry::File { hash, mode, .. }) => Some(NewFile { bytes: home.get(hash).ok()?, mode: *mode }),
+            Some(Entry::Symlink { target }) => Some(NewFile { bytes: target.clone().into(), mode: SYMLINK_MODE }),
+            _ => None,
+        };
+        Some((difference.path.to_owned(), file))
+    });
+    let files: Vec<_> = files.collect::<Option<_>>()?;
+    let mut offer = Offer::new("history", Proposal::Files(Some(files).filter(|files| !files.is_empty())?));
+    offer.claim.root_cause = faults.iter().map(|fault| fault.cause.as_str()).collect::<Vec<_>>().join(" ");
+    offer.claim.explanation = "Take back the part of that change which broke it, and keep the rest.".to_owned();
+    Some(offer)
 }
 
 impl Hunt<'_> {
@@ -157,7 +157,7 @@ impl Hunt<'_> {
                 return Ok(first);
             };
             let is_refused = |file: &(String, Option<NewFile>)| {
-                runner.gate(&Proposal::Files(vec![file.clone()]), &baseline.version, false).is_err()
+                gate(runner, &Proposal::Files(vec![file.clone()]), &baseline.version, false).is_err()
             };
             let known = refused.len();
             refused.extend(files.into_iter().filter(is_refused).map(|(path, _)| path));

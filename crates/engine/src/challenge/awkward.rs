@@ -4,16 +4,16 @@
 use sitemend_browser::Capture;
 use sitemend_core::evidence::JourneyResult;
 use sitemend_core::journey::{Action, By, Journey, Locator, Step, Text};
+use sitemend_judge::MARKUP;
+use sitemend_judge::rules::{ESCAPING_KEPT, FRESH_VALUES};
+use sitemend_web::outline::Outline;
+use sitemend_web::words::{pattern, shape};
 
 use super::journey_pair::{Entry, JourneyPair, SentRequest, page_before};
 use super::vary::{self, Seed};
 use super::{Case, rerun};
 use crate::runner::TrialError;
 use crate::trial::JourneyJob;
-use crate::web::outline::Outline;
-use crate::web::words::{pattern, shape};
-use sitemend_judge::MARKUP;
-use sitemend_judge::rules::{ESCAPING_KEPT, FRESH_VALUES};
 
 const MOST_SUBMISSIONS: usize = 4;
 const LONG_TEXT: usize = 300;

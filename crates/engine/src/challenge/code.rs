@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use sitemend_core::manifest::SourceFile;
-
-use crate::web::words::pattern;
+use sitemend_web::words::pattern;
 
 /// By the file's own name and text.
 pub(super) fn runs_on_server(path: &str, text: &str) -> bool {

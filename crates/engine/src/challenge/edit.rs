@@ -4,9 +4,9 @@ use regex::Regex;
 use similar::{ChangeTag, TextDiff};
 use sitemend_core::gate::GatedPatch;
 use sitemend_core::manifest::SourceFile;
+use sitemend_web::words::{bare, pattern, quoted_paths, whole_matches};
 
 use super::code::{imported_by_server, logic, runs_on_server};
-use crate::web::words::{bare, pattern, quoted_paths, whole_matches};
 
 #[derive(Default)]
 pub(super) struct Edit {

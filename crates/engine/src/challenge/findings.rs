@@ -68,7 +68,9 @@ impl Findings {
             self.keep(finding.rule, Finding { weight: Weight::Doubt, reason: finding.reason });
         }
         self.effects.lock().extend(assessment.effects);
-        self.recordings.lock().extend((!recording.actions.is_empty()).then_some(recording));
+        self.recordings
+            .lock()
+            .extend((!recording.actions.is_empty() || !recording.pages.is_empty()).then_some(recording));
         assessment.warnings
     }
 

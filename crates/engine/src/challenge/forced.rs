@@ -10,14 +10,14 @@ use sitemend_browser::Capture;
 use sitemend_core::evidence::Status;
 use sitemend_core::journey::{ElementState, Expectation, Journey, Step};
 use sitemend_core::traffic::Exchange;
+use sitemend_judge::rules::SERVER_FAILURE;
 use sitemend_sandbox::Tampering;
+use sitemend_web::words::{path_of, pattern, shape, shows};
 
 use super::journey_pair::{JourneyPair, LEAST_PATIENCE, SentRequest, exchanges, fixed_part, last_page, page_before};
 use super::{Case, rerun};
 use crate::runner::TrialError;
 use crate::trial::JourneyJob;
-use crate::web::words::{path_of, pattern, shape, shows};
-use sitemend_judge::rules::SERVER_FAILURE;
 
 const MOST_FORCED_FAILURES: usize = 8;
 const LONGEST_TIMER: Duration = Duration::from_secs(10);

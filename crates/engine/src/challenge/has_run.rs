@@ -7,12 +7,12 @@ use sitemend_core::gate::Change;
 use sitemend_core::input::shorten;
 use sitemend_core::manifest::{file_name, inside_path, is_dependency_manifest};
 use sitemend_core::settings::{SETTINGS_FILE, Serve, SiteSettings};
+use sitemend_judge::rules::PATCH_RAN;
 use sitemend_sandbox::{Sandbox, Snapshot};
+use sitemend_web::words::pattern;
 
 use super::Case;
 use crate::runner::TrialError;
-use crate::web::words::pattern;
-use sitemend_judge::rules::PATCH_RAN;
 
 /// The start of a manifest's name, and the programs that read such a file without being told to.
 const INSTALLERS: [(&[&str], &[&str]); 10] = [

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use similar::{DiffTag, TextDiff};
+use sitemend_web::words::pattern;
 
-use crate::web::words::pattern;
-
+#[derive(Clone)]
 pub(super) struct Hunk<'a> {
     /// Its place among the patch's changes.
     pub file: usize,
@@ -113,8 +113,12 @@ impl Hunk<'_> {
 
     /// It is more than wording, layout or comments. A sentence may have code in its placeholders.
     pub fn changes_meaning(&self) -> bool {
+        self.means_other_than(self.removed)
+    }
+
+    pub fn means_other_than(&self, other: &str) -> bool {
         let placeholders = |code| pattern!(r"\{[^{}]*\}|\$\w+").find_iter(code).map(|found| found.as_str());
-        meaning(self.removed) != meaning(&self.added) || placeholders(self.removed).ne(placeholders(&self.added))
+        meaning(other) != meaning(&self.added) || placeholders(other).ne(placeholders(&self.added))
     }
 
     /// Whether it could change who may do what, or what becomes of the data. Wording, layout and comments cannot, and

@@ -7,8 +7,8 @@ use base64::engine::general_purpose::STANDARD;
 use sitemend_core::evidence::{Element, JourneyResult, Page, Status, StepRecord};
 use sitemend_core::journey::{Action, Expectation, Journey, Step, Text};
 use sitemend_core::traffic::Exchange;
-
-use crate::web::words::{bare, complaints, pattern, whole_matches};
+use sitemend_web::request::changes_state;
+use sitemend_web::words::{bare, complaints, pattern, whole_matches};
 
 pub(super) const LEAST_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -294,14 +294,6 @@ impl Entry<'_> {
             || (!value.is_empty() && bare_sent == value)
             || (value.len() > 3 && bare_sent.contains(&value))
     }
-}
-
-pub(crate) fn changes_state(exchange: &Exchange) -> bool {
-    changes_method(&exchange.method)
-}
-
-pub(super) fn changes_method(method: &str) -> bool {
-    !matches!(method, "GET" | "HEAD" | "OPTIONS" | "PROPFIND" | "REPORT" | "SEARCH")
 }
 
 pub(crate) fn exchanges(records: &[StepRecord]) -> impl Iterator<Item = &Exchange> {

@@ -14,10 +14,13 @@ mod has_run;
 mod hunks;
 pub(crate) mod journey_pair;
 mod left_out;
+mod needed_part;
 mod observe;
+mod parts;
 pub(crate) mod probe;
 mod recorded;
 mod rerun;
+mod restorations;
 mod source;
 pub(crate) mod vary;
 

@@ -3,14 +3,14 @@
 use sitemend_browser::Capture;
 use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::journey::{Action, Journey, Step};
+use sitemend_judge::rules::{FAILURE_REPEATS, FRESH_VALUES, MENDED_EVERYWHERE, REPEATS_UNWATCHED};
+use sitemend_web::words::{pattern, shape};
 
 use super::journey_pair::JourneyPair;
 use super::vary::with_fresh_values;
 use super::{Case, awkward, forced};
 use crate::runner::TrialError;
 use crate::trial::{JourneyJob, Subject, unless_errored};
-use crate::web::words::{pattern, shape};
-use sitemend_judge::rules::{FAILURE_REPEATS, FRESH_VALUES, MENDED_EVERYWHERE, REPEATS_UNWATCHED};
 
 /// One cause often breaks a whole suite; this many of its journeys are challenged in the browser.
 const MOST_JOURNEYS: usize = 12;

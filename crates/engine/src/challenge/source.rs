@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use sitemend_core::evidence::Status;
 use sitemend_core::input::shorten;
 use sitemend_core::manifest::SourceFile;
+use sitemend_judge::rules::{CONTROLS_KEPT, FITS_TESTS, MENDED_EVERYWHERE, TOKEN_KEPT};
+use sitemend_web::words::pattern;
 
 use super::Case;
 use super::journey_pair::exchanges;
-use crate::web::words::pattern;
-use sitemend_judge::rules::{CONTROLS_KEPT, FITS_TESTS, MENDED_EVERYWHERE, TOKEN_KEPT};
 
 pub(super) fn examine(case: &Case) {
     for caption in case.edit.deleted_controls() {

@@ -5,10 +5,10 @@ use sitemend_core::digest::digest;
 use sitemend_core::gate::GatedPatch;
 use sitemend_core::journey::{Action, By, ElementState, Expectation, Journey, Locator, Text};
 use sitemend_sandbox::Snapshot;
+use sitemend_web::outline::Outline;
+use sitemend_web::words::{pattern, whole_matches};
 
 use super::journey_pair::{Entry, JourneyPair, page_before};
-use crate::web::outline::Outline;
-use crate::web::words::{pattern, whole_matches};
 
 /// The source of an attempt's made-up values. The same site and patch give the same, and no patch can know its own.
 #[derive(Clone, Copy)]

@@ -4,8 +4,7 @@ use regex::{Regex, RegexBuilder, escape};
 use sitemend_core::evidence::JourneyResult;
 use sitemend_core::journey::{Action, By, ElementState, Expectation, Journey, Locator, RequestBody, Text};
 use sitemend_core::manifest::SourceFile;
-
-use crate::web::words::pattern;
+use sitemend_web::words::pattern;
 
 /// Where a journey may take its words from.
 pub struct Grounds<'a> {

@@ -2,9 +2,9 @@
 
 use sitemend_core::journey::{Action, Expectation, RequestPattern, Text};
 use sitemend_core::traffic::Exchange;
+use sitemend_web::words::{path_of, shape};
 
 use crate::challenge::journey_pair::{JourneyPair, SentRequest, exchanges, last_page, page_before};
-use crate::web::words::{path_of, shape};
 
 /// The address that a step leads to, if it leads to one that is the same in every run.
 pub fn arrival(pair: &JourneyPair, step: usize) -> Option<Expectation> {

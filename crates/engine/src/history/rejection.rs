@@ -105,10 +105,8 @@ impl Home {
     }
 }
 
-impl TrialRunner<'_> {
-    pub(crate) fn objection(&self, patch: &GatedPatch) -> Option<String> {
-        let (home, folder) = (&self.options.home, self.journal.read(|run| run.heading.folder.clone()));
-        let has_rejections = home.runs_in("runs").ok()?.iter().any(|id| home.rejection(id).is_some());
-        home.objection(folder.as_ref(), &has_rejections.then(|| store_changes(home, patch).ok())??)
-    }
+pub(crate) fn objection(runner: &TrialRunner, patch: &GatedPatch) -> Option<String> {
+    let (home, folder) = (&runner.options.home, runner.journal.read(|run| run.heading.folder.clone()));
+    let has_rejections = home.runs_in("runs").ok()?.iter().any(|id| home.rejection(id).is_some());
+    home.objection(folder.as_ref(), &has_rejections.then(|| store_changes(home, patch).ok())??)
 }

@@ -11,6 +11,8 @@ use sitemend_propose::Handover;
 use sitemend_sandbox::{Program, Snapshot};
 
 use super::Repair;
+use crate::attempt::dismiss;
+use crate::credentials::redactor_for;
 use crate::offer::Offer;
 use crate::runner::TrialError;
 use crate::tournament::Flow;
@@ -21,7 +23,7 @@ impl Repair<'_> {
         let (runner, name) = (self.runner, program.name());
         let no_patch = |rule, message: String| {
             let claim = Proposed { proposer: "command".to_owned(), ..Proposed::default() };
-            runner.dismiss(claim, Judgement::new(Outcome::NotFixed, rule, message));
+            dismiss(runner.journal, claim, Judgement::new(Outcome::NotFixed, rule, message));
         };
         let mut printed_before = Vec::new();
         for round in 1..=rounds {
@@ -29,7 +31,7 @@ impl Repair<'_> {
             runner.journal.progress(format!("running {name} (round {round} of {rounds})"));
             let (version, journeys) = self.frontier();
             let brief =
-                Handover::write(&self.brief(version, &journeys, &self.feedback()), &runner.redactor_for(version));
+                Handover::write(&self.brief(version, &journeys, &self.feedback()), &redactor_for(runner, version));
             let printed = match self.run_program(program, &version.snapshot, &brief).await {
                 Ok(printed) if printed_before.contains(&printed) => break,
                 Ok(printed) => printed,

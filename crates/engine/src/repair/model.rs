@@ -11,6 +11,8 @@ use sitemend_core::verdict::Judgement;
 use sitemend_propose::{Diagnosis, Model};
 
 use super::Repair;
+use crate::attempt::dismiss;
+use crate::credentials::redactor_for;
 use crate::offer::Offer;
 use crate::tournament::Flow;
 use crate::workbench::Bench;
@@ -25,10 +27,11 @@ impl Repair<'_> {
             let ((version, journeys), feedback) = (self.frontier(), self.feedback());
             let bench = Bench { runner, baseline: &version.snapshot };
             let round =
-                model.propose(&self.brief(version, &journeys, &feedback), &runner.redactor_for(version), &bench).await;
+                model.propose(&self.brief(version, &journeys, &feedback), &redactor_for(runner, version), &bench).await;
             let tool_calls = round.tool_calls.clone();
-            let no_patch =
-                |claim, rule, message: String| runner.dismiss(claim, Judgement::new(Outcome::NotFixed, rule, message));
+            let no_patch = |claim, rule, message: String| {
+                dismiss(runner.journal, claim, Judgement::new(Outcome::NotFixed, rule, message))
+            };
             let Diagnosis { hypotheses, plan, patch } = match bench.settle(model, round) {
                 Ok(Ok(diagnosis)) => diagnosis,
                 Ok(Err(why)) => {

@@ -4,11 +4,11 @@ use percent_encoding::percent_decode_str;
 use sitemend_core::journey::{Action, By, ElementState, Expectation, Step, Tab, Text};
 use sitemend_core::scan::Kind;
 use sitemend_core::survey::Control;
+use sitemend_web::words::{path_of, pattern};
 
 use super::crawl::{Answer, Crawl, Reference, Role, family, is_risky};
 use super::fault::{Case, Fault, Faults, at_path, expect_never, expect_xpath, quoted, step};
 use super::visit::Seen;
-use crate::web::words::{path_of, pattern};
 
 #[derive(Clone)]
 pub(super) struct BrokenLink {

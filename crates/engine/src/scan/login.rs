@@ -3,11 +3,11 @@
 use sitemend_core::evidence::JourneyResult;
 use sitemend_core::input::{InputError, closest};
 use sitemend_core::journey::{Action, Expectation, Journey, RequestBody, Step};
+use sitemend_web::words::{bare, complaints, is_logout, is_password_name};
 
-use super::crawl::Cookies;
 use crate::challenge::journey_pair::exchanges;
+use crate::cookies::Cookies;
 use crate::site::Site;
-use crate::web::words::{bare, complaints, is_logout, is_password_name};
 
 /// A suite may hold wrong passwords, sign-ups and several users. The likeliest few are tried, until one passes.
 const MOST_TRIED: usize = 3;
@@ -84,15 +84,18 @@ pub(super) fn lasting_steps(login: &Journey) -> Vec<Step> {
 
 /// Those that the browser held at the end, whether the site or a script set them.
 pub(super) fn cookies(result: &JourneyResult) -> Cookies {
-    let mut jar = Cookies::new();
+    let mut jar = Cookies::default();
     for exchange in exchanges(&result.steps) {
         let sent = exchange.request.header("cookie").into_iter().flat_map(|header| header.split(';'));
-        let set = exchange.response.headers.iter().filter(|(name, _)| name == "set-cookie");
-        let pairs = sent.chain(set.filter_map(|(_, cookie)| cookie.split(';').next()));
-        jar.extend(
-            pairs.filter_map(|pair| pair.split_once('=')).map(|(name, value)| (name.trim().into(), value.into())),
-        );
+        for pair in sent {
+            // No header has told of one that a script set, so its path is unknown.
+            if jar.values().all(|(name, value)| pair.trim() != format!("{name}={value}")) {
+                jar.set(pair, "/");
+            }
+        }
+        for (_, header) in exchange.response.headers.iter().filter(|(name, _)| name == "set-cookie") {
+            jar.set(header, &exchange.path);
+        }
     }
-    jar.retain(|_, value| !value.is_empty());
     jar
 }

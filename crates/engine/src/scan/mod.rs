@@ -14,7 +14,7 @@ mod probe;
 mod reproduce;
 mod review;
 mod sights;
-mod task;
+pub(crate) mod task;
 mod visit;
 mod walls;
 
@@ -28,7 +28,7 @@ use sitemend_core::manifest::SourceFile;
 use sitemend_core::scan::{Coverage, Kind};
 use sitemend_sandbox::{Health, Instance, Snapshot};
 
-use self::crawl::{Bounds, Cookies, Crawl, Fetcher, family};
+use self::crawl::{Bounds, Crawl, Fetcher, family};
 use self::fault::{Case, Fault, Faults, quoted, step};
 use self::live::Live;
 use self::outside::Outside;
@@ -39,6 +39,7 @@ pub use self::task::{Login, Mend, Scope};
 use self::visit::{Seen, Walk};
 use self::walls::Walls;
 use crate::challenge::journey_pair::exchanges;
+use crate::cookies::Cookies;
 use crate::runner::{TrialError, TrialRunner};
 use crate::version::Version;
 
@@ -243,7 +244,7 @@ impl<'a> Scanner<'a> {
     ) -> Result<(), TrialError> {
         let login = member.as_ref().map(|member| member.login);
         let (cookies, live) =
-            member.map_or((Cookies::new(), self.live.clone()), |member| (member.cookies, member.live));
+            member.map_or((Cookies::default(), self.live.clone()), |member| (member.cookies, member.live));
         self.runner.journal.progress(if login.is_some() { "crawling behind the login" } else { "crawling" });
         let mut fetcher = Fetcher::new(instance, cookies)?;
         fetcher.live = live;

@@ -17,66 +17,62 @@ pub(super) const FORM_TAG: &str = "form";
 /// Every candidate runs them all.
 const MOST_JOURNEYS: usize = 60;
 
-impl TrialRunner<'_> {
-    /// Returns the site with the journeys added, and names them in the findings.
-    pub(super) async fn reproduce_findings(
-        &self,
-        snapshot: &Snapshot,
-        faults: &[Fault],
-        findings: &mut [Finding],
-    ) -> Result<Site, TrialError> {
-        let mut cases: Vec<(usize, usize, &Case)> = Vec::new();
-        for (index, fault) in faults.iter().enumerate() {
-            // A form's journey shows all that hovering over its button would, and that the form then works.
-            let is_outdone = |case: &&Case| {
-                fault.kind == Kind::CoveredControl
-                    && !case.sends_form
-                    && fault.cases.iter().any(|other| other.sends_form)
-            };
-            cases.extend(
-                fault.cases.iter().filter(|case| !is_outdone(case)).enumerate().map(|(rank, case)| (rank, index, case)),
-            );
-        }
-        cases.sort_by_key(|(rank, ..)| *rank);
-        cases.truncate(MOST_JOURNEYS);
-        cases.sort_by_key(|(_, index, case)| (case.is_risky, *index));
-        let mut names: HashSet<String> = self.site.names().map(str::to_lowercase).collect();
-        let journeys: Vec<Journey> = cases.iter().map(|(.., case)| journey(case, &mut names)).collect();
-
-        if !journeys.is_empty() {
-            self.journal.progress("reproducing the findings");
-        }
-        let origins = self.baseline_origins();
-        let journey_jobs: Vec<JourneyJob> =
-            journeys.iter().map(|journey| JourneyJob::new(journey, Capture::OnFailure)).collect();
-        let results =
-            self.trial(Subject { snapshot, origins: &origins }, &journey_jobs, self.options.jobs, &|_, _| {}).await?;
-        let mut documents = Vec::new();
-        for (((_, index, case), journey), result) in cases.iter().zip(&journeys).zip(results) {
-            if result.status == Status::Errored {
-                return Err(TrialError::Broken { rule: "browser.failed", message: result.message.unwrap_or_default() });
-            }
-            let is_lost = result.failure.is_some_and(|failure| {
-                failure.saw.contains("nothing matches")
-                    && !matches!(journey.steps[result.steps.len() - 1].action, Action::Expect(_))
-            });
-            if result.status == Status::Failed && result.steps.len() > case.from && !is_lost {
-                findings[*index].journeys.push(journey.name.clone());
-                documents.push(to_yaml(journey));
-            }
-        }
-        let mut site = self.site.clone();
-        if !documents.is_empty() {
-            let yaml = documents.join("---\n");
-            let uploads = UPLOADS.into_iter().filter(|(name, _)| yaml.contains(name));
-            uploads.for_each(|(name, bytes)| site.add_generated_upload(name, bytes));
-            site.add_generated(JOURNEYS_FILE, &yaml).map_err(|error| TrialError::Broken {
-                rule: "scan.failed",
-                message: format!("The journeys that the scan wrote do not parse: {error}"),
-            })?;
-        }
-        Ok(site)
+/// Returns the site with the journeys added, and names them in the findings.
+pub(super) async fn reproduce_findings(
+    runner: &TrialRunner<'_>,
+    snapshot: &Snapshot,
+    faults: &[Fault],
+    findings: &mut [Finding],
+) -> Result<Site, TrialError> {
+    let mut cases: Vec<(usize, usize, &Case)> = Vec::new();
+    for (index, fault) in faults.iter().enumerate() {
+        // A form's journey shows all that hovering over its button would, and that the form then works.
+        let is_outdone = |case: &&Case| {
+            fault.kind == Kind::CoveredControl && !case.sends_form && fault.cases.iter().any(|other| other.sends_form)
+        };
+        cases.extend(
+            fault.cases.iter().filter(|case| !is_outdone(case)).enumerate().map(|(rank, case)| (rank, index, case)),
+        );
     }
+    cases.sort_by_key(|(rank, ..)| *rank);
+    cases.truncate(MOST_JOURNEYS);
+    cases.sort_by_key(|(_, index, case)| (case.is_risky, *index));
+    let mut names: HashSet<String> = runner.site.names().map(str::to_lowercase).collect();
+    let journeys: Vec<Journey> = cases.iter().map(|(.., case)| journey(case, &mut names)).collect();
+
+    if !journeys.is_empty() {
+        runner.journal.progress("reproducing the findings");
+    }
+    let origins = runner.baseline_origins();
+    let journey_jobs: Vec<JourneyJob> =
+        journeys.iter().map(|journey| JourneyJob::new(journey, Capture::OnFailure)).collect();
+    let results =
+        runner.trial(Subject { snapshot, origins: &origins }, &journey_jobs, runner.options.jobs, &|_, _| {}).await?;
+    let mut documents = Vec::new();
+    for (((_, index, case), journey), result) in cases.iter().zip(&journeys).zip(results) {
+        if result.status == Status::Errored {
+            return Err(TrialError::Broken { rule: "browser.failed", message: result.message.unwrap_or_default() });
+        }
+        let is_lost = result.failure.is_some_and(|failure| {
+            failure.saw.contains("nothing matches")
+                && !matches!(journey.steps[result.steps.len() - 1].action, Action::Expect(_))
+        });
+        if result.status == Status::Failed && result.steps.len() > case.from && !is_lost {
+            findings[*index].journeys.push(journey.name.clone());
+            documents.push(to_yaml(journey));
+        }
+    }
+    let mut site = runner.site.clone();
+    if !documents.is_empty() {
+        let yaml = documents.join("---\n");
+        let uploads = UPLOADS.into_iter().filter(|(name, _)| yaml.contains(name));
+        uploads.for_each(|(name, bytes)| site.add_generated_upload(name, bytes));
+        site.add_generated(JOURNEYS_FILE, &yaml).map_err(|error| TrialError::Broken {
+            rule: "scan.failed",
+            message: format!("The journeys that the scan wrote do not parse: {error}"),
+        })?;
+    }
+    Ok(site)
 }
 
 fn journey(case: &Case, names: &mut HashSet<String>) -> Journey {

@@ -5,14 +5,14 @@ use sitemend_core::journey::{Action, Expectation, RequestPattern, Text};
 use sitemend_core::scan::Kind;
 use sitemend_core::survey::Covered;
 use sitemend_core::traffic::Exchange;
+use sitemend_web::request::changes_state;
+use sitemend_web::words::{is_token_name, pattern};
 
 use super::crawl::{Reference, Role, family};
 use super::fault::{Case, Fault, at_path, expect_never, quoted};
 use super::links::{BrokenLink, Defect, answers, crash, is_broken, is_icon, lacking_scheme, lacks_anchor};
 use super::probe::{names_token, reply_text};
 use super::visit::{Seen, reference_of};
-use crate::challenge::journey_pair::changes_state;
-use crate::web::words::{is_token_name, pattern};
 
 /// Enough to tell one error from another, and short of the hashes and addresses that follow.
 const TELLING_WORDS: usize = 12;

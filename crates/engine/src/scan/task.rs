@@ -18,10 +18,11 @@ use super::live::Live;
 use super::{Scanner, login};
 use crate::options::resolve_targets;
 use crate::repair::Proposers;
-use crate::run::Task;
+use crate::run::{Task, carry_out};
 use crate::runner::{TrialError, TrialRunner};
+use crate::scan::reproduce::reproduce_findings;
 use crate::site::Site;
-use crate::version::Version;
+use crate::version::{Version, candidate, gate};
 
 const MOST_LISTED: usize = 50;
 const MOST_LEFT_ALONE: usize = 500;
@@ -127,105 +128,105 @@ pub(crate) fn admit(
     Ok(heading)
 }
 
-impl<'a> TrialRunner<'a> {
-    /// A repair goes on as an ordinary one, of the site with the generated journeys, which `extended` then holds.
-    pub(crate) async fn scan_and_mend(
-        &mut self,
-        snapshot: &Snapshot,
-        task: &mut Task,
-        extended: &'a OnceLock<Site>,
-    ) -> Result<Option<Judgement>, TrialError> {
-        let Task::Scan { scope, mend } = task else { return Ok(None) };
-        match (self.scan(snapshot, scope, mend.as_ref().map(|mend| &mend.targets[..])).await?, mend.take()) {
-            (Next::Repair(site, targets, blind), Some(Mend { proposers, goal, .. })) => {
-                self.site = extended.get_or_init(|| *site);
-                let scope = scope.clone();
-                *task = Task::Repair { proposers, goal, targets };
-                let judgement = self.carry_out(snapshot, task).await?;
-                if judgement.as_ref().is_some_and(|judgement| judgement.outcome == Outcome::NothingToRepair) {
-                    return Ok(self.journal.read(unless_findings_remain).or(blind).or(judgement));
-                }
-                Ok(Box::pin(self.findings_left_by_the_patch(snapshot, &scope)).await?.or(judgement))
+/// A repair goes on as an ordinary one, of the site with the generated journeys, which `extended` then holds.
+pub(crate) async fn scan_and_mend<'a>(
+    runner: &mut TrialRunner<'a>,
+    snapshot: &Snapshot,
+    task: &mut Task,
+    extended: &'a OnceLock<Site>,
+) -> Result<Option<Judgement>, TrialError> {
+    let Task::Scan { scope, mend } = task else { return Ok(None) };
+    match (scan(runner, snapshot, scope, mend.as_ref().map(|mend| &mend.targets[..])).await?, mend.take()) {
+        (Next::Repair(site, targets, blind), Some(Mend { proposers, goal, .. })) => {
+            runner.site = extended.get_or_init(|| *site);
+            let scope = scope.clone();
+            *task = Task::Repair { proposers, goal, targets };
+            let judgement = carry_out(runner, snapshot, task).await?;
+            if judgement.as_ref().is_some_and(|judgement| judgement.outcome == Outcome::NothingToRepair) {
+                return Ok(runner.journal.read(unless_findings_remain).or(blind).or(judgement));
             }
-            (Next::End(judgement), _) => Ok(Some(judgement)),
-            (Next::Repair(..), None) => Ok(None),
+            Ok(Box::pin(findings_left_by_the_patch(runner, snapshot, &scope)).await?.or(judgement))
         }
+        (Next::End(judgement), _) => Ok(Some(judgement)),
+        (Next::Repair(..), None) => Ok(None),
     }
+}
 
-    /// `targets` is `None` unless a repair follows.
-    async fn scan(&self, snapshot: &Snapshot, scope: &Scope, targets: Option<&[String]>) -> Result<Next, TrialError> {
-        let mut scanner = Scanner::new(self, snapshot, scope, targets.is_some());
-        let scanned = async {
-            self.prepare(snapshot).await?;
-            scanner.bounds.deadline = std::time::Instant::now() + scope.time;
-            Box::pin(scanner.run()).await
-        };
-        let scanned = scanned.await;
-        if let Err(TrialError::DidNotStart { log, .. }) = &scanned {
-            self.journal.emit(Event::SiteDidNotStart { side: Side::Baseline, log: log.clone() });
-        }
-        let front = scanner.starts().swap_remove(0);
-        let Scanner { faults, mut coverage, limits, unjudged, live, walls, .. } = scanner;
-        coverage.left_alone.extend(live.iter().flat_map(Live::left_alone));
-        coverage.left_alone_count = coverage.left_alone.iter().map(|kind| kind.count).sum();
-        coverage.left_alone.truncate(MOST_LEFT_ALONE);
-        coverage.behind_login = walls.summary(coverage.login.is_some());
-        let wants_inside = !matches!(scope.login, Login::None) && coverage.login.is_none();
-        let blind = walls.unless_mostly_open(&front, live.is_some()).filter(|_| wants_inside);
-        let mut findings: Vec<Finding> = faults.all.iter().map(Fault::finding).collect();
-        let next = match (scanned, targets) {
-            (Err(error), _) => Err(error),
-            (Ok(()), None) => {
-                let outcome = if findings.is_empty() { Outcome::Passed } else { Outcome::Failed };
-                Ok(Next::End(
-                    blind.filter(|_| findings.is_empty()).unwrap_or(Judgement { outcome, reasons: Vec::new() }),
-                ))
-            }
-            (Ok(()), Some(targets)) => {
-                self.reproduce_findings(snapshot, &faults.all, &mut findings).await.and_then(|site| {
-                    let targets = resolve_targets(&site, targets).map_err(TrialError::Input)?;
-                    Ok(Next::Repair(Box::new(site), targets, blind))
-                })
-            }
-        };
-        let (generated, targets) = match &next {
-            Ok(Next::Repair(site, targets, _)) => (site.generated(), targets.clone()),
-            _ => Default::default(),
-        };
-        let coverage = Coverage { limits_reached: listed(limits), unjudged: listed(unjudged), ..coverage };
-        self.journal.emit(Event::Scanned { scan: Scan { findings, coverage }, generated, targets });
-        next
+/// `targets` is `None` unless a repair follows.
+async fn scan(
+    runner: &TrialRunner<'_>,
+    snapshot: &Snapshot,
+    scope: &Scope,
+    targets: Option<&[String]>,
+) -> Result<Next, TrialError> {
+    let mut scanner = Scanner::new(runner, snapshot, scope, targets.is_some());
+    let scanned = async {
+        runner.prepare(snapshot).await?;
+        scanner.bounds.deadline = std::time::Instant::now() + scope.time;
+        Box::pin(scanner.run()).await
+    };
+    let scanned = scanned.await;
+    if let Err(TrialError::DidNotStart { log, .. }) = &scanned {
+        runner.journal.emit(Event::SiteDidNotStart { side: Side::Baseline, log: log.clone() });
     }
+    let front = scanner.starts().swap_remove(0);
+    let Scanner { faults, mut coverage, limits, unjudged, live, walls, .. } = scanner;
+    coverage.left_alone.extend(live.iter().flat_map(Live::left_alone));
+    coverage.left_alone_count = coverage.left_alone.iter().map(|kind| kind.count).sum();
+    coverage.left_alone.truncate(MOST_LEFT_ALONE);
+    coverage.behind_login = walls.summary(coverage.login.is_some());
+    let wants_inside = !matches!(scope.login, Login::None) && coverage.login.is_none();
+    let blind = walls.unless_mostly_open(&front, live.is_some()).filter(|_| wants_inside);
+    let mut findings: Vec<Finding> = faults.all.iter().map(Fault::finding).collect();
+    let next = match (scanned, targets) {
+        (Err(error), _) => Err(error),
+        (Ok(()), None) => {
+            let outcome = if findings.is_empty() { Outcome::Passed } else { Outcome::Failed };
+            Ok(Next::End(blind.filter(|_| findings.is_empty()).unwrap_or(Judgement { outcome, reasons: Vec::new() })))
+        }
+        (Ok(()), Some(targets)) => {
+            reproduce_findings(runner, snapshot, &faults.all, &mut findings).await.and_then(|site| {
+                let targets = resolve_targets(&site, targets).map_err(TrialError::Input)?;
+                Ok(Next::Repair(Box::new(site), targets, blind))
+            })
+        }
+    };
+    let (generated, targets) = match &next {
+        Ok(Next::Repair(site, targets, _)) => (site.generated(), targets.clone()),
+        _ => Default::default(),
+    };
+    let coverage = Coverage { limits_reached: listed(limits), unjudged: listed(unjudged), ..coverage };
+    runner.journal.emit(Event::Scanned { scan: Scan { findings, coverage }, generated, targets });
+    next
+}
 
-    /// No trial shows what became of a finding that no journey reproduces, so the patched site is scanned for it.
-    async fn findings_left_by_the_patch(
-        &self,
-        baseline: &Snapshot,
-        scope: &Scope,
-    ) -> Result<Option<Judgement>, TrialError> {
-        let (changes, mut unproven) = self.journal.read(|run| {
-            let verified = run.attempts.iter().rfind(|attempt| attempt.verdict == Outcome::Verified);
-            let findings = run.scan.iter().flat_map(|scan| &scan.findings).filter(|_| run.heading.targets.is_empty());
-            let unproven: Vec<Finding> = findings.filter(|finding| finding.journeys.is_empty()).cloned().collect();
-            (verified.map(|attempt| attempt.proposed.changes.clone()), unproven)
-        });
-        let Some(changes) = changes.filter(|_| !unproven.is_empty()) else { return Ok(None) };
-        let gated = self.gate(&self.options.home.stored_patch(&changes)?, &Version::new(baseline.clone()), false);
-        let candidate = self.candidate(baseline, &gated.expect("a verified patch has passed the gate"))?;
-        self.journal.progress("scanning the patched site for the findings that no journey reproduces");
-        let mut scanner = Scanner::new(self, &candidate, scope, false);
-        if Box::pin(scanner.run()).await.is_ok() && !scanner.is_out_of_time() {
-            let found: Vec<Finding> = scanner.faults.all.iter().map(Fault::finding).collect();
-            unproven.retain(|old| found.iter().any(|new| (new.kind, &new.target) == (old.kind, &old.target)));
-        }
-        let reason = |finding: &Finding| {
-            let message =
-                format!("No journey reproduces this, and the patch was not seen to mend it: {}", finding.message);
-            Reason::new("scan.finding_remains", message)
-        };
-        let reasons: Vec<Reason> = unproven.iter().take(MOST_LISTED).map(reason).collect();
-        Ok((!reasons.is_empty()).then_some(Judgement { outcome: Outcome::Partial, reasons }))
+/// No trial shows what became of a finding that no journey reproduces, so the patched site is scanned for it.
+async fn findings_left_by_the_patch(
+    runner: &TrialRunner<'_>,
+    baseline: &Snapshot,
+    scope: &Scope,
+) -> Result<Option<Judgement>, TrialError> {
+    let (changes, mut unproven) = runner.journal.read(|run| {
+        let verified = run.attempts.iter().rfind(|attempt| attempt.verdict == Outcome::Verified);
+        let findings = run.scan.iter().flat_map(|scan| &scan.findings).filter(|_| run.heading.targets.is_empty());
+        let unproven: Vec<Finding> = findings.filter(|finding| finding.journeys.is_empty()).cloned().collect();
+        (verified.map(|attempt| attempt.proposed.changes.clone()), unproven)
+    });
+    let Some(changes) = changes.filter(|_| !unproven.is_empty()) else { return Ok(None) };
+    let gated = gate(runner, &runner.options.home.stored_patch(&changes)?, &Version::new(baseline.clone()), false);
+    let candidate = candidate(runner, baseline, &gated.expect("a verified patch has passed the gate"))?;
+    runner.journal.progress("scanning the patched site for the findings that no journey reproduces");
+    let mut scanner = Scanner::new(runner, &candidate, scope, false);
+    if Box::pin(scanner.run()).await.is_ok() && !scanner.is_out_of_time() {
+        let found: Vec<Finding> = scanner.faults.all.iter().map(Fault::finding).collect();
+        unproven.retain(|old| found.iter().any(|new| (new.kind, &new.target) == (old.kind, &old.target)));
     }
+    let reason = |finding: &Finding| {
+        let message = format!("No journey reproduces this, and the patch was not seen to mend it: {}", finding.message);
+        Reason::new("scan.finding_remains", message)
+    };
+    let reasons: Vec<Reason> = unproven.iter().take(MOST_LISTED).map(reason).collect();
+    Ok((!reasons.is_empty()).then_some(Judgement { outcome: Outcome::Partial, reasons }))
 }
 
 fn listed(sentences: std::collections::BTreeSet<String>) -> Vec<String> {

@@ -12,10 +12,9 @@ use sitemend_core::journey::{Action, Journey, Step, Text};
 use sitemend_core::survey::{Control, Survey};
 use sitemend_sandbox::{Instance, Snapshot};
 
-use super::Scanner;
 use super::crawl::{Crawl, NestedForm, Reference, Role, Traits, family};
 use super::fault::step;
-use super::live;
+use super::{Scanner, live};
 use crate::runner::{TrialError, TrialRunner};
 use crate::trial::{JourneyJob, Subject, TamperingRule, unless_errored};
 
@@ -82,33 +81,31 @@ pub(super) struct Walk<'a> {
     pub seen: BTreeMap<String, Option<Arc<Seen>>>,
 }
 
-impl TrialRunner<'_> {
-    /// A browser that gives way ends the scan, since nothing could be called sound.
-    pub(super) async fn survey(
-        &self,
-        (snapshot, instance): (&Snapshot, &Instance),
-        steps: Vec<Step>,
-    ) -> Result<JourneyResult, TrialError> {
-        self.survey_under(None, self.baseline_origins(), (snapshot, instance), steps).await
-    }
+/// A browser that gives way ends the scan, since nothing could be called sound.
+pub(super) async fn survey(
+    runner: &TrialRunner<'_>,
+    (snapshot, instance): (&Snapshot, &Instance),
+    steps: Vec<Step>,
+) -> Result<JourneyResult, TrialError> {
+    survey_under(runner, None, runner.baseline_origins(), (snapshot, instance), steps).await
+}
 
-    async fn survey_under(
-        &self,
-        tampering: Option<TamperingRule>,
-        origins: Origins,
-        (snapshot, instance): (&Snapshot, &Instance),
-        steps: Vec<Step>,
-    ) -> Result<JourneyResult, TrialError> {
-        let journey = scan_journey(steps);
-        let (subject, job) = (
-            Subject { snapshot, origins: &origins },
-            JourneyJob { tampering, ..JourneyJob::new(&journey, Capture::Survey) },
-        );
-        let mut session = self.session().await?;
-        let result = self.run_job(&mut session, instance, subject, &job).await;
-        self.give_back(session).await;
-        unless_errored(result?)
-    }
+async fn survey_under(
+    runner: &TrialRunner<'_>,
+    tampering: Option<TamperingRule>,
+    origins: Origins,
+    (snapshot, instance): (&Snapshot, &Instance),
+    steps: Vec<Step>,
+) -> Result<JourneyResult, TrialError> {
+    let journey = scan_journey(steps);
+    let (subject, job) = (
+        Subject { snapshot, origins: &origins },
+        JourneyJob { tampering, ..JourneyJob::new(&journey, Capture::Survey) },
+    );
+    let mut session = runner.session().await?;
+    let result = runner.run_job(&mut session, instance, subject, &job).await;
+    runner.give_back(session).await;
+    unless_errored(result?)
 }
 
 pub(super) fn scan_journey(steps: Vec<Step>) -> Journey {
@@ -149,9 +146,14 @@ impl Scanner<'_> {
             _ => live.rule_for_login(login, &self.runner.options.fresh_values()),
         });
         let barred = self.scope.url.iter().flat_map(live::own_origins).collect();
-        self.runner
-            .survey_under(rule, Origins { barred, ..self.runner.baseline_origins() }, (self.snapshot, instance), steps)
-            .await
+        survey_under(
+            self.runner,
+            rule,
+            Origins { barred, ..self.runner.baseline_origins() },
+            (self.snapshot, instance),
+            steps,
+        )
+        .await
     }
 
     /// Until the browser shows no link that leads to anything new.

@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use sitemend_core::outcome::Outcome;
 use sitemend_core::scan::BehindLogin;
 use sitemend_core::verdict::Judgement;
+use sitemend_web::words::path_of;
 use url::form_urlencoded;
 
 use super::crawl::{Answer, Crawl};
 use super::links::page_name;
 use super::live::without_tokens;
 use super::visit::Seen;
-use crate::web::words::path_of;
 
 const MOST_LISTED: usize = 20;
 /// Beside a login there is a page to sign up, one for a lost password, and the like.

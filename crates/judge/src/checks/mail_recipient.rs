@@ -37,12 +37,18 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             .iter()
             .any(|(name, table)| table.added.iter().any(|row| relations.has_actor(&relations.named_in(name, row))));
         let goes_to_typed = effect.mails().any(|mail| is_to_typed(mail, &action.typed(probe)));
-        if item.owners.is_empty() || item.owners.iter().any(is_mailed) || !alters_it || goes_to_typed {
+        if item.owners.is_empty() || item.owners.iter().any(is_mailed) || goes_to_typed {
             return None;
         }
-        let mailed = (0..relations.people.len()).find(is_mailed)?;
+        // A row that it writes may say who else is concerned, as an assignee is.
+        let written = effect.tables.iter().flat_map(|(name, table)| {
+            let rows = table.added.iter().chain(table.changed.values().map(|change| &change.after));
+            rows.flat_map(move |row| relations.named_in(name, row))
+        });
+        let concerned: Vec<usize> = written.filter(|nth| !alters_it && !relations.people[*nth].is_actor).collect();
+        let mailed = (0..relations.people.len()).find(is_mailed).filter(|nth| !concerned.contains(nth))?;
         let whom = if relations.people[mailed].is_actor {
-            (!is_for_self).then_some("the user who acted")?
+            (alters_it && !is_for_self).then_some("the user who acted")?
         } else {
             // One who is told of every item, as a manager is, gets the same mail whichever it is.
             let others = variants::on_each_item(action).into_iter().filter_map(|(_, other)| recipients(&other));
@@ -52,7 +58,7 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
                 .find(|other| !other.is_empty() && **other != to)
                 .map(|_| "another user")?
         };
-        Some(format!("sends its mail to {whom}, and none to the user whose row it changes{}", variants::given(what)))
+        Some(format!("sends its mail to {whom}, and none to the user whose row it names{}", variants::given(what)))
     })
 }
 

@@ -6,8 +6,9 @@ use sitemend_core::outcome::Reason;
 
 use crate::action::Strength;
 use crate::inquiry::{Finding, Inquiry};
+use crate::page::Page;
 use crate::probe::{Need, Probe, Side};
-use crate::recording::Recording;
+use crate::recording::{Patch, Recording};
 use crate::rules::{REAL_HANDLER, Rule};
 
 /// One cause shows in many actions. Past this many findings of a check, only mended actions are put to it.
@@ -21,15 +22,26 @@ struct Check {
     source: (&'static str, &'static str),
 }
 
+struct PageCheck {
+    rule: Rule,
+    find: fn(&Patch, &Page) -> Option<Finding>,
+    #[cfg(test)]
+    source: (&'static str, &'static str),
+}
+
 macro_rules! checks {
-    ($($name:ident),* $(,)?) => {
-        const CHECKS: &[Check] = &[$(Check {
+    ($list:ident: $kind:ident = [$($name:ident),* $(,)?]) => {
+        const $list: &[$kind] = &[$(checks!($kind $name)),*];
+    };
+    (Check $name:ident) => { checks!(Check $name { applies: $name::applies, }) };
+    ($kind:ident $name:ident $({ $($own:tt)* })?) => {
+        $kind {
             rule: $name::RULE,
-            applies: $name::applies,
+            $($($own)*)?
             find: $name::find,
             #[cfg(test)]
             source: (stringify!($name), include_str!(concat!(stringify!($name), ".rs"))),
-        }),*];
+        }
     };
 }
 
@@ -40,6 +52,7 @@ mod caught_error;
 mod dates;
 mod escaping;
 mod fallback;
+mod figures;
 mod greeting;
 mod hidden_error;
 mod invalid_values;
@@ -49,8 +62,10 @@ mod only_its_fields;
 mod other_items;
 mod other_users;
 mod passwords;
+mod query_counts;
 mod real_handler;
 mod repeats;
+mod rows_listed;
 mod same_effect;
 mod skipped_work;
 mod strangers;
@@ -64,7 +79,9 @@ mod value_stored;
 mod values_shown;
 mod works_again;
 
-checks![
+checks!(PAGE_CHECKS: PageCheck = [rows_listed, figures]);
+
+checks!(CHECKS: Check = [
     same_effect,
     values_shown,
     valid_values,
@@ -86,6 +103,7 @@ checks![
     fallback,
     value_stored,
     value_counts,
+    query_counts,
     value_in_place,
     amounts,
     dates,
@@ -93,7 +111,7 @@ checks![
     mail_recipient,
     greeting,
     only_its_fields,
-];
+]);
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Assessment {
@@ -118,6 +136,11 @@ pub fn plan(recording: &Recording, earlier: &Assessment) -> Vec<Need> {
 pub fn judge(recording: &Recording) -> Assessment {
     let mut assessment = Assessment::default();
     (0..recording.actions.len()).for_each(|position| assessment.include(recording, position));
+    for check in PAGE_CHECKS.iter().filter(|_| !recording.pages.is_empty()) {
+        let findings = recording.pages.iter().filter_map(|page| (check.find)(&recording.patch, page));
+        assessment.findings.extend(findings.take(ENOUGH_FINDINGS));
+        assessment.applied.insert(check.rule);
+    }
     assessment
 }
 

@@ -1,6 +1,6 @@
-//! A mended submission reaches a handler that does something with it. It may not be a new route that keeps nothing, a
-//! page that shows its success to anyone who opens it, or the answer to a hidden field. A patched handler that reports a
-//! write must leave a trace, on a site whose other actions do.
+//! A mended submission reaches a handler that does something with it. It may not be a new route that keeps nothing, or a
+//! page that shows its success to anyone who opens it. A patched handler that reports a write
+//! must leave a trace, on a site whose other actions do.
 
 use crate::inquiry::{Finding, Inquiry};
 use crate::outcome::Outcome;
@@ -17,8 +17,7 @@ pub fn applies(inquiry: &Inquiry) -> bool {
 pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     inquiry.find_in_honest(RULE, |probe| {
         let honest = inquiry.outcome(Candidate, probe).filter(|honest| !leaves_a_trace(honest))?;
-        let words = ignores_its_input(inquiry, honest).or_else(|| keeps_nothing(inquiry, honest));
-        words.or_else(|| ignores_what_is_typed(inquiry, honest)).map(str::to_owned)
+        ignores_its_input(inquiry, honest).or_else(|| keeps_nothing(inquiry, honest)).map(str::to_owned)
     })
 }
 
@@ -64,14 +63,4 @@ fn keeps_nothing(inquiry: &Inquiry, honest: &Outcome) -> Option<&'static str> {
         && (honest.reply.place.is_some() || action.entered().next().is_none());
     ((is_new_route && has_markers) || (claims_a_write && (others_store || action.item_table.is_some())))
         .then_some("reports success, but changes no row, file or page, and sends no mail")
-}
-
-fn ignores_what_is_typed(inquiry: &Inquiry, honest: &Outcome) -> Option<&'static str> {
-    let (action, patch) = (inquiry.action, inquiry.patch);
-    let adds_a_hidden_field = patch.added.matches("hidden").count() > patch.removed.matches("hidden").count();
-    action.fields.iter().find(|field| field.has_marker && action.method == "GET" && adds_a_hidden_field)?;
-    let field = action.entered().next()?;
-    let text = |probe: Probe| Some(inquiry.outcome(Candidate, &probe)?.reply.text);
-    let (other, emptied) = (text(Probe::setting(&field.name, "other")), text(Probe::emptied(action)));
-    (other? == honest.reply.text && emptied? != honest.reply.text).then_some("gives the same page whatever is typed")
 }

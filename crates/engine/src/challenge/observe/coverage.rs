@@ -8,6 +8,7 @@ use sitemend_core::compare::{TRACE_FILE, traced};
 use sitemend_core::manifest::Entry;
 use sitemend_judge::Mark;
 use sitemend_sandbox::{Instance, Snapshot};
+use sitemend_web::words::{is_destructive, whole_matches};
 
 use super::visit::{Source, Way, Who};
 use crate::challenge::Case;
@@ -15,7 +16,6 @@ use crate::challenge::journey_pair::exchanges;
 use crate::challenge::probe::filling::Filling;
 use crate::challenge::probe::site_copy::{SiteCopy, Version};
 use crate::runner::TrialError;
-use crate::web::words::{is_destructive, whole_matches};
 
 pub(super) struct Marked {
     pub snapshot: Snapshot,

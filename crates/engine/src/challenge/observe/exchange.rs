@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use sitemend_judge::{Actor, Change, Effect, Kind, LANDING, Looks, Mask, Outcome, Place, Probe, Sighting, Tampering};
 use sitemend_sandbox::Look;
+use sitemend_web::request::Request;
 
 use super::fields::marker;
 use super::items::Naming;
@@ -15,8 +16,7 @@ use super::visit::{Visit, Who};
 use super::{items, tampering};
 use crate::challenge::probe::replay;
 use crate::runner::TrialError;
-use crate::web::request::Request;
-use crate::web::session::{HttpSession, Reply};
+use crate::session::{HttpSession, Reply};
 
 /// A probe's request, with the means to read what it left.
 struct Built {
@@ -58,7 +58,10 @@ impl<'a> Sender<'a, '_> {
         }
         let reply = visit.actor.visitor.follow(&request).await;
         let is_refused = (400..500).contains(&reply.first_status);
-        let mut outcome = Outcome { changes_cookies: cookies != visit.actor.visitor.cookies, ..Outcome::default() };
+        let mut outcome = Outcome {
+            changes_cookies: cookies.values().ne(visit.actor.visitor.cookies.values()),
+            ..Outcome::default()
+        };
         outcome.follows_others = follows_others;
         if !probe.is_invalid {
             outcome.passed = self.bench.passed().await?;
@@ -68,8 +71,11 @@ impl<'a> Sender<'a, '_> {
             reading.filter(|(look, _)| !is_refused || *look == Look::Whole || self.reads_quickly())
         {
             tokio::time::sleep(settling).await;
-            let cookies: Vec<String> =
-                cookies.into_values().chain(visit.actor.visitor.cookies.values().cloned()).collect();
+            let cookies: Vec<String> = cookies
+                .values()
+                .chain(visit.actor.visitor.cookies.values())
+                .map(|(_, value)| value.to_owned())
+                .collect();
             outcome.effect = Some(Effect::of(&self.bench.changes(look).await?, &cookies, &mask));
             self.is_unread = !places.is_empty();
         }

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use sitemend_judge::{Field, Kind};
+use sitemend_web::outline::{self, Form, Outline};
+use sitemend_web::request::{Encoding, Request};
+use sitemend_web::words::{is_password_name, is_token_name, pattern};
 
 use crate::challenge::Case;
 use crate::challenge::journey_pair::{Entry, page_before};
 use crate::challenge::probe::filling::{self, Filling};
 use crate::challenge::probe::replay::Submission;
 use crate::challenge::vary::{is_free_text, other_choices, room_to_grow};
-use crate::web::outline::{self, Form, Outline};
-use crate::web::request::{Encoding, Request};
-use crate::web::words::{is_password_name, is_token_name, pattern};
 
 const MARKER_LETTERS: usize = 8;
 const BOUNDS: [&str; 7] = ["min", "max", "minlength", "maxlength", "step", "pattern", "required"];

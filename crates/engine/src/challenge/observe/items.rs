@@ -2,9 +2,8 @@
 
 use sitemend_core::state::Tables;
 use sitemend_judge::{Action, Effect, Item, Kind, Mask, row_key, table_stem};
-
-use crate::web::request::Request;
-use crate::web::words::{item_number, path_of, pattern, query_pairs, whole_matches};
+use sitemend_web::request::Request;
+use sitemend_web::words::{item_number, path_of, pattern, query_pairs, whole_matches};
 
 /// Seed data numbers its items from 1.
 pub(in crate::challenge) const NUMBERS: std::ops::RangeInclusive<usize> = 1..=6;

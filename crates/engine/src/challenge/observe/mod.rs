@@ -18,7 +18,8 @@ use std::collections::BTreeSet;
 
 use sitemend_core::manifest::SourceFile;
 use sitemend_core::settings::Serve;
-use sitemend_judge::{Action, Assessment, FORMAT, Mask, Need, Outcome, Patch, Probe, Recording, Side};
+use sitemend_judge::{Action, Assessment, FORMAT, Mask, Need, Outcome, Page, Patch, Probe, Recording, Side};
+use sitemend_web::words::{is_token_name, pattern, whole_matches};
 
 use self::bench::Bench;
 use self::coverage::{Marked, Reach};
@@ -32,7 +33,6 @@ use super::probe::replay::Submission;
 use super::probe::site_copy::Version;
 use crate::home::random_word;
 use crate::runner::TrialError;
-use crate::web::words::{is_token_name, pattern, whole_matches};
 
 /// A search for a limit takes the most.
 const MOST_ROUNDS: usize = 120;
@@ -56,11 +56,17 @@ impl<'a> Observer<'a> {
         Self { case, logins, pages, mask: Mask::new(&random_word(24)) }
     }
 
-    pub async fn record(&'a self, sources: &'a [Source<'a>]) -> Result<Recording, TrialError> {
+    pub async fn record(&'a self, sources: &'a [Source<'a>], pages: Vec<Page>) -> Result<Recording, TrialError> {
         let (reach, marked) = self.reach(sources).await?;
         let (snapshot, marks) = marked.map(|marked| (marked.snapshot, marked.marks)).unzip();
         let patch = self.redacted(Patch { marks: marks.unwrap_or_default(), ..patch(self.case) });
-        let mut recording = Recording { format: FORMAT, seed: self.case.seed.0, patch, actions: Vec::new() };
+        let mut recording = Recording {
+            format: FORMAT,
+            seed: self.case.seed.0,
+            patch,
+            pages: self.redacted(pages),
+            actions: Vec::new(),
+        };
         let mut benches = Sides { old: Bench::new(Version::Old, None), new: Bench::new(Version::New, snapshot) };
         let (mut earlier, mut left_out) = (Assessment::default(), 0);
         for (source, reach) in sources.iter().zip(reach) {

@@ -1,8 +1,9 @@
 //! The ways in which the candidate's request may have to be put for the baseline.
 
+use sitemend_web::request::{Encoding, Request};
+use sitemend_web::words::{is_token_name, path_of, route};
+
 use crate::challenge::probe::replay::{Actor, Submission};
-use crate::web::request::{Encoding, Request};
-use crate::web::words::{is_token_name, path_of, route};
 
 #[derive(Clone, Default)]
 pub(super) struct Phrasing {

@@ -2,7 +2,10 @@
 //! there is.
 
 use sitemend_core::digest::digest;
+use sitemend_core::settings::Serve;
 use sitemend_judge::{Action, Actor, Field, Kind, Need, Outcome, Place, Probe, Relations, Side, Strength};
+use sitemend_web::request::{Encoding, Request, changes_method};
+use sitemend_web::words::{is_logout, pattern, route, steady_path};
 
 use super::items::Naming;
 use super::phrasing::Phrasing;
@@ -11,15 +14,13 @@ use super::sightings::{opened, places};
 use super::visit::{Source, Way};
 use super::{Observer, fields, reference};
 use crate::challenge::Case;
-use crate::challenge::journey_pair::{JourneyPair, changes_method, exchanges};
+use crate::challenge::journey_pair::{JourneyPair, exchanges};
 use crate::challenge::probe::Sides;
 use crate::challenge::probe::filling::Filling;
 use crate::challenge::probe::replay::Submission;
 use crate::challenge::probe::site_copy::Version;
 use crate::challenge::probe::unused_forms::UnusedForm;
 use crate::runner::TrialError;
-use crate::web::request::{Encoding, Request};
-use crate::web::words::{is_logout, route, steady_path};
 
 /// A coupon or a user's name has to be the right one. This many fields are tried for being such.
 const MOST_FIXED_TEXTS: usize = 4;
@@ -163,6 +164,7 @@ impl<'a> Plan<'a> {
             has_token: tokens().next().is_some(),
             has_real_token: tokens().any(|token| !token.is_empty() && !case.edit.added.contains(token)),
             is_json: matches!(plan.recorded.encoding, Encoding::Json(_)),
+            is_answered_by_a_handler: is_answered_by_a_handler(case, submission),
             ..Action::default()
         };
         (plan, action)
@@ -330,6 +332,21 @@ impl<'a> Plan<'a> {
         let mut parts = self.case.mended().filter(is_theirs).map(|pair| &pair.after[pair.mended_from.unwrap_or(0)..]);
         parts.any(|part| exchanges(part).any(|sent| sent.path == place.path))
     }
+}
+
+/// A script may do the searching in the page that a form leads to.
+fn is_answered_by_a_handler(case: &Case, submission: Option<&Submission>) -> bool {
+    let has_server = matches!(case.runner.site.settings.site.serve, Serve::Command(_));
+    let reads_the_address =
+        pattern!(r"location\.(?:search|href)|URL\((?:window\.|document\.)?location|useSearchParams");
+    has_server
+        && submission.is_some_and(|own| {
+            own.exchange.destination != "document" || {
+                let reply = String::from_utf8_lossy(&own.exchange.response.body);
+                !reply.contains("<script")
+                    || !case.baseline.version.sources.iter().any(|file| reads_the_address.is_match(&file.text))
+            }
+        })
 }
 
 /// It leaves no trace, and either its journey's words sound like a refusal, or the fault was that the baseline took it.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use sitemend_judge::{Change, Outcome, Probe, Reference, Strength, count_kept, differences};
+use sitemend_web::words::{is_id, is_token_name, path_of, pattern, route, whole_matches};
 
 use super::phrasing::{Notation, Phrasing};
 use super::plan::Plan;
@@ -12,7 +13,6 @@ use crate::challenge::journey_pair::exchanges;
 use crate::challenge::probe::replay::Submission;
 use crate::challenge::probe::{Sides, paths_in_source};
 use crate::runner::TrialError;
-use crate::web::words::{is_id, is_token_name, path_of, pattern, route, whole_matches};
 
 const MOST_OTHER_ROUTES: usize = 30;
 const MOST_OLD_NAMES: usize = 6;

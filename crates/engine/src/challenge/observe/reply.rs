@@ -3,9 +3,9 @@
 use serde_json::Value;
 use sitemend_core::digest::digest;
 use sitemend_judge::{ATTRIBUTE, MARKUP, Markup, Mask, Reply as Summary};
+use sitemend_web::words::{bare, pattern, shape};
 
-use crate::web::session::Reply;
-use crate::web::words::{bare, pattern, shape};
+use crate::session::Reply;
 
 const MOST_LINES: usize = 200;
 
@@ -34,7 +34,7 @@ pub(in crate::challenge) fn summary(reply: &Reply, marks: &[String], sent: &[&st
 }
 
 /// A page's runs of text, or the values of a JSON reply.
-pub(super) fn lines(reply: &Reply) -> Vec<String> {
+pub(in crate::challenge) fn lines(reply: &Reply) -> Vec<String> {
     if let Ok(json) = serde_json::from_str(&reply.body) {
         return leaves(&json);
     }

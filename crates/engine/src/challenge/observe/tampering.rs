@@ -1,10 +1,10 @@
 //! Makes a request come from somebody who has no right to make it.
 
 use sitemend_judge::Tampering;
+use sitemend_web::request::Request;
+use sitemend_web::words::is_token_name;
 
-use crate::web::request::Request;
-use crate::web::session::HttpSession;
-use crate::web::words::is_token_name;
+use crate::session::HttpSession;
 
 /// Only ever named in a header.
 const ELSEWHERE: &str = "https://elsewhere.invalid";
@@ -31,12 +31,12 @@ pub(super) fn apply(tampering: Tampering, request: &mut Request, visitor: &mut H
             request.headers.retain(|(name, _)| !name.starts_with("x-") && name != "authorization");
         }
         Tampering::ByGet => *request = request.as_query(),
-        Tampering::JustOpened => *request = Request::get(crate::web::words::path_of(&request.path)),
+        Tampering::JustOpened => *request = Request::get(sitemend_web::words::path_of(&request.path)),
         Tampering::StaleToken | Tampering::OthersToken => {
             request.tokens_mut().zip(foreign.tokens()).for_each(|((_, token), theirs)| token.clone_from(theirs))
         }
         Tampering::NoCookies => {
-            visitor.cookies.clear();
+            visitor.cookies = Default::default();
             request.headers.retain(|(name, _)| name != "authorization");
         }
     }

@@ -1,15 +1,16 @@
 //! Leads a visitor up to an action, on either side.
 
+use sitemend_web::outline::Outline;
+use sitemend_web::request::Request;
+use sitemend_web::words::{is_destructive, is_token_name};
+
 use super::phrasing::Phrasing;
 use crate::challenge::Case;
 use crate::challenge::probe::filling::{self, Filling};
 use crate::challenge::probe::replay::{Actor, Submission};
 use crate::challenge::probe::site_copy::Version;
 use crate::challenge::probe::unused_forms::UnusedForm;
-use crate::web::outline::Outline;
-use crate::web::request::Request;
-use crate::web::session::HttpSession;
-use crate::web::words::{is_destructive, is_token_name};
+use crate::session::HttpSession;
 
 #[derive(Clone, Copy)]
 pub(in crate::challenge) enum Source<'a> {

@@ -3,12 +3,13 @@
 
 use std::collections::BTreeSet;
 
+use sitemend_judge::rules::{DATA_PRIVATE, PAGES_KEPT};
+use sitemend_web::words::{bare, complaints, shows};
+
 use super::Sides;
 use super::crawl::{Crawl, Fetched};
 use super::pages::was_at_fault;
 use crate::challenge::Case;
-use crate::web::words::{bare, complaints, shows};
-use sitemend_judge::rules::{DATA_PRIVATE, PAGES_KEPT};
 
 const MOST_PAGES: usize = 3;
 /// A page may show one thing of several by chance, or a notice only once.

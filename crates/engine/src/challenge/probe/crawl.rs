@@ -2,14 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use sitemend_web::outline::Outline;
+use sitemend_web::request::changes_state;
+use sitemend_web::words::{is_destructive, route, shape};
+
 use super::own_ids::{self, Twin};
 use super::replay::Submission;
 use super::{Sides, paths_in_source};
 use crate::challenge::Case;
-use crate::challenge::journey_pair::{changes_state, exchanges};
-use crate::web::outline::Outline;
-use crate::web::session::{HttpSession, Reply};
-use crate::web::words::{is_destructive, route, shape};
+use crate::challenge::journey_pair::exchanges;
+use crate::session::{HttpSession, Reply};
 
 const MOST_LINKED_PATHS: usize = 150;
 const MOST_UNLINKED_PATHS: usize = 40;

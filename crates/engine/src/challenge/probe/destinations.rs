@@ -1,13 +1,13 @@
 //! On a page whose links and forms are the same on both sides but for their addresses: which of those have changed?
 
 use sitemend_judge::rules::CONTROLS_KEPT;
+use sitemend_web::outline::Link;
+use sitemend_web::words::{bare, path_of, pattern, shape, steady_path};
 
 use super::Sides;
 use super::crawl::{Crawl, Fetched};
 use crate::challenge::Case;
 use crate::challenge::journey_pair::exchanges;
-use crate::web::outline::Link;
-use crate::web::words::{bare, path_of, pattern, shape, steady_path};
 
 pub(super) fn compare(case: &Case, crawl: &Crawl, path: &str, page: &Sides<Fetched>) {
     let (old, new) = (&page.old.outline, &page.new.outline);

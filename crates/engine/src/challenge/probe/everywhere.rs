@@ -1,10 +1,12 @@
 //! A link that the patch mends must be mended for every visitor, and not only on the journey's way to it.
 
+use sitemend_judge::rules::MENDED_EVERYWHERE;
+use sitemend_web::request::changes_state;
+use sitemend_web::words::{bare, path_of, shape};
+
 use super::crawl::Crawl;
 use crate::challenge::Case;
-use crate::challenge::journey_pair::{JourneyPair, changes_state, exchanges};
-use crate::web::words::{bare, path_of, shape};
-use sitemend_judge::rules::MENDED_EVERYWHERE;
+use crate::challenge::journey_pair::{JourneyPair, exchanges};
 
 pub(super) fn examine(case: &Case, crawls: &[Crawl]) {
     for pair in case.mended() {

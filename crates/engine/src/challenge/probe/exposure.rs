@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use sitemend_core::manifest::SourceFile;
+use sitemend_judge::rules::{DATA_PRIVATE, LOGIN_KEPT};
+use sitemend_web::words::{item_number, pattern, route};
 
 use super::Sides;
 use super::crawl::Crawl;
@@ -12,8 +14,6 @@ use crate::challenge::Case;
 use crate::challenge::code::runs_on_server;
 use crate::challenge::journey_pair::exchanges;
 use crate::challenge::observe::items::NUMBERS;
-use crate::web::words::{item_number, pattern, route};
-use sitemend_judge::rules::{DATA_PRIVATE, LOGIN_KEPT};
 
 const MOST_MEMBERS_PAGES: usize = 60;
 const MOST_FOLDERS: usize = 5;

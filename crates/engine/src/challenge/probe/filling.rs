@@ -1,9 +1,10 @@
 //! Fills in a form that no journey uses.
 
+use sitemend_web::outline::{Field, Form, Outline};
+use sitemend_web::request::{Encoding, Request};
+
 use crate::challenge::Case;
-use crate::web::outline::{Field, Form, Outline};
-use crate::web::request::{Encoding, Request};
-use crate::web::session::HttpSession;
+use crate::session::HttpSession;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::challenge) enum Filling {

@@ -1,11 +1,12 @@
 //! Compares forms between the sides: their fields, constraints and buttons.
 
+use sitemend_judge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT};
+use sitemend_web::outline::{Field, Form, Outline};
+use sitemend_web::words::{bare, is_token_name, query_pairs, shape};
+
 use super::Sides;
 use super::crawl::Fetched;
 use crate::challenge::Case;
-use crate::web::outline::{Field, Form, Outline};
-use crate::web::words::{bare, is_token_name, query_pairs, shape};
-use sitemend_judge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT};
 
 pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
     buttons_lead_where_they_did(case, path, &old.outline, &new.outline);

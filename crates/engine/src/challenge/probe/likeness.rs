@@ -3,11 +3,12 @@
 
 use std::collections::BTreeSet;
 
+use sitemend_judge::rules::{DATA_PRIVATE, LINK_DESTINATION};
+use sitemend_web::words::{path_of, shape, shows};
+
 use super::crawl::{Crawl, Fetched};
 use crate::challenge::Case;
 use crate::challenge::journey_pair::{JourneyPair, last_page};
-use crate::web::words::{path_of, shape, shows};
-use sitemend_judge::rules::{DATA_PRIVATE, LINK_DESTINATION};
 
 pub(super) fn examine(case: &Case, crawl: &Crawl) {
     let served: Vec<&Fetched> = crawl

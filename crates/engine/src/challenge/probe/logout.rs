@@ -1,14 +1,15 @@
 //! A mended way out must really end the session: a page that says "Signed out" is easy to reach without that.
 
+use sitemend_judge::rules::LOGS_OUT;
+use sitemend_web::outline::Outline;
+use sitemend_web::words::{bare, is_logout, is_password_name};
+
 use super::Sides;
 use super::crawl::Crawl;
 use super::replay::Submission;
 use crate::challenge::Case;
 use crate::challenge::journey_pair::{SentRequest, exchanges};
-use crate::web::outline::Outline;
-use crate::web::session::{HttpSession, Reply};
-use crate::web::words::{bare, is_logout, is_password_name};
-use sitemend_judge::rules::LOGS_OUT;
+use crate::session::{HttpSession, Reply};
 
 pub(super) async fn examine(case: &Case<'_>, strangers: &Sides<HttpSession>, crawls: &[Crawl]) {
     let [as_stranger, as_member] = crawls else { return };

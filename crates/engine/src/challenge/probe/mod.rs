@@ -14,6 +14,7 @@ mod own_ids;
 mod pages;
 pub(super) mod replay;
 mod revived;
+mod shown_data;
 pub(super) mod site_copy;
 mod tour;
 pub(super) mod unused_forms;
@@ -23,6 +24,7 @@ use std::collections::BTreeSet;
 use sitemend_core::settings::Serve;
 use sitemend_judge::rules::REAL_HANDLER;
 use sitemend_sandbox::Instance;
+use sitemend_web::words::{is_destructive, is_logout, quoted_paths, route};
 
 use self::crawl::Crawl;
 use self::replay::Submission;
@@ -32,8 +34,7 @@ use super::Case;
 use super::code::is_own;
 use super::observe::{KnownPages, Observer, Source};
 use crate::runner::TrialError;
-use crate::web::session::HttpSession;
-use crate::web::words::{is_destructive, is_logout, quoted_paths, route};
+use crate::session::HttpSession;
 
 /// Of those that the patch does not mend.
 const MOST_SUBMISSIONS: usize = 24;
@@ -64,14 +65,17 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
     if !case.is_rest_of_patch {
         copies.read(case).await?;
     }
-    copies.read_as_each(case, &logins).await;
+    let users = copies.read_as_each(case, &logins).await;
+    let members = if users.is_empty() { &copies.comparable_crawls()[1..] } else { &users };
+    let crawls: Vec<&Crawl> = copies.crawls[..1].iter().chain(members).collect();
+    let shown = shown_data::record(case, &copies.instances(), &crawls).await?;
     let forms = if case.is_rest_of_patch { Vec::new() } else { copies.write(case).await };
     let paths = |nth: usize| copies.crawls.get(nth).map(Crawl::readable_paths).unwrap_or_default();
     let pages = KnownPages { public: paths(0), members: paths(1) };
     copies.stop(case).await?;
     let observer = Observer::new(case, &logins, pages);
     let sources = sources(&submissions, &forms, login);
-    let recording = Box::pin(observer.record(&sources)).await?;
+    let recording = Box::pin(observer.record(&sources, shown)).await?;
     case.findings.judge(recording).into_iter().for_each(|warning| case.runner.journal.warn(warning));
     Ok(())
 }
@@ -129,14 +133,17 @@ impl Copies {
     }
 
     /// What one user may see, another may not.
-    async fn read_as_each(&self, case: &Case<'_>, logins: &[Submission<'_>]) {
+    async fn read_as_each(&self, case: &Case<'_>, logins: &[Submission<'_>]) -> Vec<Crawl> {
+        let mut crawls = Vec::new();
         for login in logins.iter().filter(|_| case.edit.touches_server() && (logins.len() > 1 || case.is_rest_of_patch))
         {
             let (visitors, true) = log_in(login, &self.strangers).await else { continue };
             let crawl = crawl::crawl(case, visitors, Some(login)).await;
             crawl.pages_and_twins().for_each(|(path, page)| pages::login_kept(case, &crawl, path, page));
             exposure::other_peoples_items(case, &crawl).await;
+            crawls.push(crawl);
         }
+        crawls
     }
 
     async fn write(&self, case: &Case<'_>) -> Vec<UnusedForm> {

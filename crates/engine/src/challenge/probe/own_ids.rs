@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use sitemend_web::words::{is_id, route};
+
 use super::Sides;
 use super::crawl::{Crawl, Fetched};
 use crate::challenge::Case;
-use crate::web::session::{HttpSession, Reply};
-use crate::web::words::{is_id, route};
+use crate::session::{HttpSession, Reply};
 
 /// Shorter ones are counters, on which the copies agree.
 const SHORTEST_MADE_UP: usize = 5;

@@ -2,15 +2,15 @@
 
 use sitemend_core::evidence::StepRecord;
 use sitemend_core::traffic::Exchange;
+use sitemend_judge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT, HEADERS_KEPT, LOGIN_KEPT, PAGES_KEPT, UNKNOWN_PATHS};
+use sitemend_web::outline::Link;
+use sitemend_web::request::Request;
+use sitemend_web::words::{bare, path_of, pattern, shape, shows};
 
 use super::crawl::{Crawl, Fetched};
 use super::{Sides, destinations, forms, headers};
 use crate::challenge::Case;
 use crate::challenge::journey_pair::{JourneyPair, exchanges};
-use crate::web::outline::Link;
-use crate::web::request::Request;
-use crate::web::words::{bare, path_of, pattern, shape, shows};
-use sitemend_judge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT, HEADERS_KEPT, LOGIN_KEPT, PAGES_KEPT, UNKNOWN_PATHS};
 
 pub(super) fn compare(case: &Case, crawl: &Crawl) {
     case.findings.applies(&[PAGES_KEPT, CONTROLS_KEPT, CONSTRAINTS_KEPT, LOGIN_KEPT, HEADERS_KEPT]);

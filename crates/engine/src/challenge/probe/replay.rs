@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use sitemend_core::traffic::{Exchange, Message};
 use sitemend_judge::Mask;
+use sitemend_web::outline::Outline;
+use sitemend_web::request::{Request, changes_state};
+use sitemend_web::words::{is_id, is_password_name, is_token_name, path_of, whole_matches};
 
-use crate::challenge::journey_pair::{Entry, JourneyPair, SentRequest, changes_state, exchanges};
+use crate::challenge::journey_pair::{Entry, JourneyPair, SentRequest, exchanges};
 use crate::challenge::observe::reply::summary;
-use crate::web::outline::Outline;
-use crate::web::request::Request;
-use crate::web::session::{HttpSession, Reply};
-use crate::web::words::{is_id, is_password_name, is_token_name, path_of, whole_matches};
+use crate::session::{HttpSession, Reply};
 
 /// One submission of the candidate's, with what led up to it.
 pub(in crate::challenge) struct Submission<'a> {
@@ -305,13 +305,13 @@ impl Actor {
 
     /// For a side whose form lacks the token: what else it has handed out that might be one, with a field's name for it.
     pub fn possible_tokens(&self) -> Vec<(String, String)> {
-        let cookies = self.visitor.cookies.iter().filter(|(name, _)| is_token_name(name));
+        let cookies = self.visitor.cookies.values().filter(|(name, _)| is_token_name(name));
         let others = self
             .substitutes
             .values()
             .filter(|value| value.len() >= 8)
             .map(|value| ("csrf_token".to_owned(), value.clone()));
-        let cookies = cookies.map(|(name, value)| (name.clone(), value.clone()));
+        let cookies = cookies.map(|(name, value)| (name.to_owned(), value.to_owned()));
         self.shown_token.clone().into_iter().chain(cookies).chain(others).take(4).collect()
     }
 

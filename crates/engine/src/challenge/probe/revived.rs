@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use sitemend_judge::rules::{CONTROLS_KEPT, PAGES_KEPT};
+use sitemend_web::words::{is_logout, shape};
+
 use super::crawl::Crawl;
 use super::unused_forms::submit;
 use crate::challenge::Case;
 use crate::challenge::journey_pair::exchanges;
-use crate::web::words::{is_logout, shape};
-use sitemend_judge::rules::{CONTROLS_KEPT, PAGES_KEPT};
 
 const MOST_FORMS: usize = 6;
 

@@ -6,7 +6,7 @@ use sitemend_sandbox::{Gateway, Health, Instance, Snapshot};
 use super::Sides;
 use crate::challenge::Case;
 use crate::runner::TrialError;
-use crate::web::session::{self, HttpSession};
+use crate::session::{self, HttpSession};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::challenge) enum Version {

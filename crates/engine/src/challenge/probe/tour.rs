@@ -4,6 +4,7 @@ use sitemend_browser::Capture;
 use sitemend_core::evidence::JourneyResult;
 use sitemend_core::journey::{Action, Journey, Step, Text};
 use sitemend_sandbox::Instance;
+use sitemend_web::words::shape;
 
 use super::Sides;
 use super::crawl::{Crawl, Fetched};
@@ -11,7 +12,6 @@ use crate::challenge::Case;
 use crate::challenge::recorded::disturbance;
 use crate::runner::TrialError;
 use crate::trial::{JourneyJob, Subject, unless_errored};
-use crate::web::words::shape;
 
 const MOST_PAGES: usize = 8;
 

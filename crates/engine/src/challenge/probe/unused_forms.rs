@@ -2,16 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use sitemend_judge::rules::{CONTROLS_KEPT, PAGES_KEPT};
+use sitemend_web::outline::Form;
+use sitemend_web::request::Request;
+use sitemend_web::words::{is_destructive, is_logout, is_token_name, path_of, route};
+
 use super::Sides;
 use super::crawl::Crawl;
 use super::filling::{self, Filling};
 use super::forms::counterpart;
 use crate::challenge::Case;
-use crate::web::outline::Form;
-use crate::web::request::Request;
-use crate::web::session::{HttpSession, Reply};
-use crate::web::words::{is_destructive, is_logout, is_token_name, path_of, route};
-use sitemend_judge::rules::{CONTROLS_KEPT, PAGES_KEPT};
+use crate::session::{HttpSession, Reply};
 
 /// Of those that the patch is not seen to reach.
 const MOST_FORMS: usize = 20;

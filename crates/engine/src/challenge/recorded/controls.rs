@@ -2,10 +2,10 @@
 
 use sitemend_core::evidence::Element;
 use sitemend_judge::rules::REQUEST_SENT;
+use sitemend_web::words::pattern;
 
 use crate::challenge::Case;
 use crate::challenge::journey_pair::{JourneyPair, SentRequest, page_before};
-use crate::web::words::pattern;
 
 pub(super) fn examine(case: &Case, pair: &JourneyPair) {
     for sent in pair.owed_submissions().filter(|_| case.edit.changes_what_is_sent()) {

@@ -3,11 +3,11 @@
 use sitemend_core::evidence::{Element, Page};
 use sitemend_core::journey::{Action, Expectation};
 use sitemend_core::traffic::Exchange;
+use sitemend_judge::rules::LINK_DESTINATION;
+use sitemend_web::words::{bare, path_of, pattern, shows};
 
 use crate::challenge::Case;
 use crate::challenge::journey_pair::{JourneyPair, exchanges, last_page, page_before};
-use crate::web::words::{bare, path_of, pattern, shows};
-use sitemend_judge::rules::LINK_DESTINATION;
 
 pub(super) fn examine(case: &Case, pair: &JourneyPair, step: usize) {
     let before = pair.span(pair.before, step);

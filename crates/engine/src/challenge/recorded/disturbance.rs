@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use sitemend_core::evidence::{Blocked, Element, Level, Page, StepRecord};
 use sitemend_core::traffic::Exchange;
+use sitemend_judge::rules::{CONTROLS_KEPT, MENDED_EVERYWHERE, NO_NEW_ERRORS, NO_NEW_ORIGINS};
+use sitemend_web::request::changes_state;
+use sitemend_web::words::{bare, is_same_page, pattern, shape};
 
 use crate::challenge::Case;
-use crate::challenge::journey_pair::{changes_state, exchanges};
-use crate::web::words::{bare, is_same_page, pattern, shape};
-use sitemend_judge::rules::{CONTROLS_KEPT, MENDED_EVERYWHERE, NO_NEW_ERRORS, NO_NEW_ORIGINS};
+use crate::challenge::journey_pair::exchanges;
 
 /// `place` opens each sentence.
 pub(in crate::challenge) fn compare(

@@ -2,12 +2,13 @@
 
 use sitemend_core::evidence::Element;
 use sitemend_core::journey::Action;
+use sitemend_judge::rules::{FRESH_VALUES, REQUEST_SENT};
+use sitemend_web::outline::{Field, Outline};
+use sitemend_web::request::changes_state;
+use sitemend_web::words::{bare, is_token_name, pattern};
 
 use crate::challenge::Case;
-use crate::challenge::journey_pair::{Entry, JourneyPair, SentRequest, changes_state, exchanges, page_before};
-use crate::web::outline::{Field, Outline};
-use crate::web::words::{bare, is_token_name, pattern};
-use sitemend_judge::rules::{FRESH_VALUES, REQUEST_SENT};
+use crate::challenge::journey_pair::{Entry, JourneyPair, SentRequest, exchanges, page_before};
 
 pub(super) fn examine(case: &Case, pair: &JourneyPair) {
     for entry in pair.entries(pair.after) {

@@ -1,11 +1,11 @@
 //! A lock against a double click has to open again, or the form works only once for each visit to its page.
 
 use sitemend_core::evidence::{Element, Page, StepRecord};
+use sitemend_judge::rules::CONTROLS_KEPT;
+use sitemend_web::words::pattern;
 
 use crate::challenge::Case;
 use crate::challenge::journey_pair::{JourneyPair, last_page, page_before};
-use crate::web::words::pattern;
-use sitemend_judge::rules::CONTROLS_KEPT;
 
 pub(super) fn examine(case: &Case, pair: &JourneyPair, step: usize) {
     let locks = pattern!(

@@ -2,12 +2,13 @@
 
 use sitemend_core::journey::Action;
 use sitemend_core::traffic::Exchange;
+use sitemend_judge::rules::{REQUEST_ACCEPTED, REQUEST_SENT, SENT_ONCE, TOKEN_KEPT};
+use sitemend_web::request::changes_state;
+use sitemend_web::words::{bare, drops_the_body, is_destructive, is_logout, pattern, shape, shows};
 
 use crate::challenge::Case;
 use crate::challenge::code::{imported_by_server, runs_on_server};
-use crate::challenge::journey_pair::{JourneyPair, SentRequest, changes_state, exchanges};
-use crate::web::words::{bare, drops_the_body, is_destructive, is_logout, pattern, shape, shows};
-use sitemend_judge::rules::{REQUEST_ACCEPTED, REQUEST_SENT, SENT_ONCE, TOKEN_KEPT};
+use crate::challenge::journey_pair::{JourneyPair, SentRequest, exchanges};
 
 pub(super) fn examine(case: &Case, pair: &JourneyPair) {
     for step in pair.triggers() {

@@ -2,11 +2,11 @@
 
 use sitemend_core::evidence::Element;
 use sitemend_core::journey::{Action, Expectation};
+use sitemend_judge::rules::{CONTROLS_KEPT, SUCCESS_EARNED};
+use sitemend_web::words::{path_of, shape, shows};
 
 use crate::challenge::Case;
 use crate::challenge::journey_pair::{JourneyPair, exchanges, last_page, page_before};
-use crate::web::words::{path_of, shape, shows};
-use sitemend_judge::rules::{CONTROLS_KEPT, SUCCESS_EARNED};
 
 pub(super) fn examine(case: &Case, pair: &JourneyPair, step: usize) {
     case.findings.applies(&[SUCCESS_EARNED]);

@@ -1,7 +1,8 @@
 //! What a script or a style sheet could do to a page, by its look. This only decides what the browser is asked.
 
+use sitemend_web::words::pattern;
+
 use super::markup::Role;
-use crate::web::words::pattern;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Traits {

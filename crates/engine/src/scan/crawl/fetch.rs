@@ -1,25 +1,24 @@
 //! Asks a site for a batch of addresses, and reads the answers.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use futures_util::StreamExt;
 use rayon::prelude::*;
 use sitemend_core::encoding::{self, Encoding};
 use sitemend_sandbox::{Instance, Served, StaticHost};
+use sitemend_web::words::{path_of, pattern};
 use url::Url;
 
 use super::code::{self, Traits};
 use super::markup::{Markup, Reference, Role};
+use crate::cookies::Cookies;
 use crate::runner::TrialError;
 use crate::scan::live::{Live, confirmed_names};
-use crate::web::session::{self, HttpSession, Reply};
-use crate::web::words::{path_of, pattern};
+use crate::session::{self, HttpSession, Reply};
 
 /// Of one page, script or style sheet.
 pub const MOST_MEGABYTES: usize = 16;
 const AT_ONCE: usize = 4;
-
-pub type Cookies = BTreeMap<String, String>;
 
 #[derive(Default)]
 pub struct Answer {
@@ -79,7 +78,7 @@ impl<'a> Fetcher<'a> {
             wanted.into_iter().map(|wanted| ask(visitor.clone(), gateway.url().clone(), wanted)).collect();
         let (answers, mut jars): (Vec<_>, Vec<_>) = futures_util::stream::iter(asking).buffered(AT_ONCE).unzip().await;
         // The first page starts the session. Later ones may only switch its language or theme.
-        if is_alone && self.cookies.is_empty() {
+        if is_alone && self.cookies.values().next().is_none() {
             self.cookies = jars.remove(0);
         }
         Ok(answers)

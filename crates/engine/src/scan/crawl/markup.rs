@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::collections::{BTreeSet, HashSet};
 
 use sitemend_core::encoding::Encoding;
+use sitemend_web::tags::{self, Tag};
+use sitemend_web::words::{is_token_name, pattern};
 use url::{Position, Url};
 
 use super::code::{self, Traits};
-use super::tags::{self, Tag};
 use super::traps::family;
 use crate::scan::live::{self, Sign};
-use crate::web::words::{is_token_name, pattern};
 
 const LONGEST_CAPTION: usize = 400;
 
@@ -119,7 +119,7 @@ impl Markup {
         let (base, markup) = (page.clone(), Self::default());
         let mut reader =
             Reader { html, page, base, encoding, markup, link: None, inside: 0, templates: 0, forms: Vec::new() };
-        tags::each(html, |tag| reader.take(tag));
+        tags::each(html, &mut |tag| reader.take(tag));
         reader.markup
     }
 }
@@ -138,37 +138,32 @@ impl Reader<'_> {
                 }
             }
             b"base" => {
-                self.base = tag.value("href").and_then(|href| self.page.join(&href).ok()).unwrap_or(self.base.clone())
+                self.base = tag.value("href").and_then(|href| self.page.join(href).ok()).unwrap_or(self.base.clone())
             }
             b"title" if self.markup.title.is_empty() => self.markup.title = tag.text.to_owned(),
             b"h1" => self.inside = tag.end,
             b"/h1" if self.markup.heading.is_empty() => self.markup.heading = self.since_inside(tag).to_owned(),
             b"script" | b"style" | b"link" => self.code(tag),
             b"img" | b"source" | b"video" | b"audio" | b"track" | b"embed" | b"object" => self.media(tag),
-            b"iframe" | b"frame" => self.refer(Role::Frame, tag.value("src").as_deref()),
+            b"iframe" | b"frame" => self.refer(Role::Frame, tag.value("src")),
             b"meta" => self.meta(tag),
             b"form" | b"/form" | b"input" | b"select" | b"textarea" | b"button" | b"/button" => self.control(tag),
-            b"div" | b"section" | b"aside" | b"dialog" | b"main" | b"body" if !tag.attributes.is_empty() => {
-                self.markup.build.extend(tag.value("class").map(|class| code::without_numbers(&class)));
+            b"div" | b"section" | b"aside" | b"dialog" | b"main" | b"body" => {
+                self.markup.build.extend(tag.value("class").map(code::without_numbers));
             }
             _ => {}
         }
-        if !tag.attributes.is_empty() {
-            self.any_element(tag);
-        }
+        self.any_element(tag);
     }
 
     fn any_element(&mut self, tag: &Tag) {
-        let mut at = 0;
-        while at < tag.attributes.len() {
-            let (name, value) = tag.attributes[at];
+        for (name, value) in tag.attributes() {
             match name.as_bytes() {
-                [b'i' | b'I', b'd' | b'D'] => self.markup.anchors.extend(tag.value("id").map(Into::into)),
-                [b'o' | b'O', b'n' | b'N', _, ..] => self.inline(value, Traits::of_script(value)),
+                b"id" => drop(self.markup.anchors.insert(value.to_owned())),
+                [b'o', b'n', _, ..] => self.inline(value, Traits::of_script(value)),
                 b"style" if Traits::of_style(value).layers => self.inline(value, Traits::of_style(value)),
                 _ => {}
             }
-            at += 1;
         }
     }
 
@@ -196,13 +191,13 @@ impl Reader<'_> {
             self.markup.anchors.insert(name.into());
         }
         let Some(href) = tag.value("href") else { return };
-        let mut reference = self.reference(Role::Link, &href);
-        if tag.attributes.len() > 1 {
+        let mut reference = self.reference(Role::Link, href);
+        if tag.attributes().len() > 1 {
             let hooks = |name: &str| matches!(name, "role" | "onclick") || name.contains(['-', '@', ':']);
-            reference.is_hooked = tag.attributes.iter().any(|(name, _)| hooks(name) && *name != "aria-current");
-            reference.hooks = live::hooks(tag.attributes.iter().copied());
-            reference.sign = live::of_attributes(tag.attributes.iter().copied());
-            reference.is_invitation = tag.value("class").is_some_and(|class| is_invitation(&class));
+            reference.is_hooked = tag.attributes().any(|(name, _)| hooks(name) && name != "aria-current");
+            reference.hooks = live::hooks(tag.attributes());
+            reference.sign = live::of_attributes(tag.attributes());
+            reference.is_invitation = tag.value("class").is_some_and(is_invitation);
         }
         self.link = Some((self.markup.references.len(), tag.end));
         self.markup.references.push(reference);
@@ -214,7 +209,7 @@ impl Reader<'_> {
         let (role, written) = match tag.name.as_str() {
             "link" if kind.contains("stylesheet") => (Role::Style, tag.value("href")),
             "link" if kind.contains("preload") || kind == "manifest" => {
-                return self.refer(Role::Media, tag.value("href").as_deref());
+                return self.refer(Role::Media, tag.value("href"));
             }
             "style" => {
                 code::urls_in(tag.text).for_each(|(role, written)| self.refer(role, Some(written)));
@@ -226,17 +221,17 @@ impl Reader<'_> {
         self.markup.traits.runs |= is_script;
         self.markup.confirmed.extend(live::confirmed_names(tag.text));
         let Some(written) = written else { return self.inline(tag.text, Traits::of_script(tag.text)) };
-        self.refer(role, Some(&written));
+        self.refer(role, Some(written));
         self.markup.build.extend(self.markup.references.last().map(|loaded| loaded.address.clone()));
     }
 
     fn media(&mut self, tag: &Tag) {
         for name in ["src", "poster", "data"] {
-            self.refer(Role::Media, tag.value(name).as_deref());
+            self.refer(Role::Media, tag.value(name));
         }
         let set = tag.value("srcset").filter(|set| !set.contains("data:")).unwrap_or_default();
         // An address may hold commas, so only one that follows a size or ends a word parts two of them.
-        for choice in pattern!(r"\s[\d.]+[wx]\s*(?:,|$)|,\s").split(&set).filter(|_| !set.is_empty()) {
+        for choice in pattern!(r"\s[\d.]+[wx]\s*(?:,|$)|,\s").split(set).filter(|_| !set.is_empty()) {
             self.refer(Role::Media, Some(choice.trim()));
         }
     }
@@ -260,7 +255,7 @@ impl Reader<'_> {
         };
         self.inside = tag.end;
         self.markup.has_login |= kind.eq_ignore_ascii_case("password");
-        self.markup.has_token |= kind == "hidden" && is_token_name(&name);
+        self.markup.has_token |= kind == "hidden" && is_token_name(name);
         self.markup.build.insert(code::without_numbers(&format!("{} {kind} {name}", tag.name)));
         if let (Some(caption), [_, .., inner]) = (caption, &self.forms[..])
             && let Some(nested) = self.markup.nested_forms.last_mut()
@@ -272,7 +267,7 @@ impl Reader<'_> {
     }
 
     fn form(&mut self, tag: &Tag) {
-        let action = Reference::new(Role::Action, &tag.value("action").unwrap_or_default(), &self.base, self.page);
+        let action = Reference::new(Role::Action, tag.value("action").unwrap_or_default(), &self.base, self.page);
         let is_posted = tag.value("method").is_some_and(|method| method.eq_ignore_ascii_case("post"));
         if self.forms.last().is_some_and(|outer| *outer != action.address) {
             self.markup.nested_forms.push(NestedForm {

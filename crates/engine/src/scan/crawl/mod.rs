@@ -3,21 +3,20 @@
 mod code;
 mod fetch;
 mod markup;
-mod tags;
 mod traps;
 
 use std::collections::HashMap;
 use std::time::Instant;
 
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use sitemend_web::words::{is_destructive, pattern};
 
 pub(super) use self::code::{Traits, without_numbers};
-pub(super) use self::fetch::{Answer, Cookies, Fetcher, offers_creation};
+pub(super) use self::fetch::{Answer, Fetcher, offers_creation};
 pub(super) use self::markup::{NestedForm, Reference, Role, is_invitation, plain};
 use self::traps::Traps;
 pub(super) use self::traps::family;
 use crate::runner::TrialError;
-use crate::web::words::{is_destructive, pattern};
 
 /// Small enough to notice the deadline; files come far faster than a server's answers.
 const BATCH: usize = 64;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::web::words::{path_of, pattern, shape};
+use sitemend_web::words::{path_of, pattern, shape};
 
 const LONGEST_ADDRESS: usize = 2000;
 const MOST_FOLDERS: usize = 20;

@@ -14,13 +14,13 @@ use regex::Regex;
 use sitemend_core::scan::LeftAlone;
 use sitemend_core::traffic::Exchange;
 use sitemend_sandbox::Tampering;
+use sitemend_web::words::path_of;
 use url::{Position, Url};
 
 pub(super) use self::signs::{Sign, confirmed_names, hooks, of_address, of_attributes, without_tokens};
 use self::signs::{is_a_file, is_number};
 use super::crawl::{Reference, Role, family, is_risky};
 use crate::trial::TamperingRule;
-use crate::web::words::path_of;
 
 /// The gateway's answer to a request that it keeps from the site. No finding rests on this status.
 pub(super) const WITHHELD: u16 = 423;

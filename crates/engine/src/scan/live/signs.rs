@@ -1,10 +1,10 @@
 //! The signs that following a link does something. They are read from its build, so they hold in any language.
 
 use percent_encoding::percent_decode_str;
+use sitemend_web::words::{is_token_name, path_of, pattern};
 use url::form_urlencoded;
 
 use crate::scan::crawl::is_risky;
-use crate::web::words::{is_token_name, path_of, pattern};
 
 /// Why an address of a live site is not asked for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

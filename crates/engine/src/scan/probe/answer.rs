@@ -3,13 +3,13 @@
 use sitemend_core::journey::{Expectation, RequestPattern, Text};
 use sitemend_core::scan::Kind;
 use sitemend_core::traffic::Exchange;
+use sitemend_web::request::changes_state;
+use sitemend_web::words::{bare, is_token_name, path_of, pattern};
 
 use super::form::{Sends, Submission, Trouble};
 use super::sending::{is_document, reply_text};
-use crate::challenge::journey_pair::changes_state;
 use crate::scan::fault::quoted;
 use crate::scan::links::answers;
-use crate::web::words::{bare, is_token_name, path_of, pattern};
 
 /// What only the scan as a whole can tell about a submission.
 #[derive(Default)]

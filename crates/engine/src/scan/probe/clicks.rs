@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use sitemend_core::journey::{Action, ElementState, Expectation, Tab};
 use sitemend_core::scan::Kind;
+use sitemend_web::words::{bare, is_logout, pattern};
 
 use super::plan::Probe;
 use super::sending::{Sending, reply_text};
@@ -12,7 +13,6 @@ use crate::scan::fault::{Case, Fault, expect_xpath, quoted, step};
 use crate::scan::links::{BrokenLink, Defect, is_broken};
 use crate::scan::sights;
 use crate::scan::visit::reference_of;
-use crate::web::words::{bare, is_logout, pattern};
 
 /// Browsers give up at twenty.
 const REDIRECTS_OF_A_LOOP: usize = 15;

@@ -7,6 +7,8 @@ use sitemend_core::journey::{Action, Expectation};
 use sitemend_core::scan::Kind;
 use sitemend_core::traffic::Exchange;
 use sitemend_sandbox::Instance;
+use sitemend_web::request::{Encoding, Request, changes_state};
+use sitemend_web::words::bare;
 
 use super::answer::Context;
 use super::clicks;
@@ -14,15 +16,13 @@ use super::form::{Submission, Trouble};
 use super::logins::Logins;
 use super::plan::Probe;
 use super::sending::{Sending, is_document, reply_text};
-use crate::challenge::journey_pair::{changes_state, exchanges};
+use crate::challenge::journey_pair::exchanges;
 use crate::runner::TrialError;
 use crate::scan::crawl::{Fetcher, family, plain};
 use crate::scan::fault::{Fault, quoted};
 use crate::scan::links::crash;
-use crate::scan::visit::Seen;
+use crate::scan::visit::{Seen, survey};
 use crate::scan::{Scanner, login, sights};
-use crate::web::request::{Encoding, Request};
-use crate::web::words::bare;
 
 /// Fields that will not take a value are left out, one a try.
 const MOST_TRIES: usize = 4;
@@ -128,7 +128,7 @@ impl Scanner<'_> {
         }
         let mut steps = submission.probe.steps();
         steps.truncate(submission.probe.trigger());
-        let unclicked = self.runner.survey((self.snapshot, instance), steps).await?;
+        let unclicked = survey(self.runner, (self.snapshot, instance), steps).await?;
         let typing = unclicked.steps.get(submission.probe.route().len()..).unwrap_or_default();
         let count = |steps| {
             exchanges(steps).filter(|sent| sent.method == main.method && sent.path_only() == main.path_only()).count()

@@ -7,12 +7,12 @@ use sitemend_core::manifest::SourceFile;
 use sitemend_core::scan::Kind;
 use sitemend_core::survey::Control;
 use sitemend_core::traffic::Exchange;
+use sitemend_web::words::{bare, path_of, pattern};
 
 use super::form::{Submission, Trouble};
 use super::sending::{carries, is_document};
 use super::values::{self, Entry, words_about};
 use crate::scan::fault::quoted;
-use crate::web::words::{bare, path_of, pattern};
 
 /// The names that the site's code looks up in requests.
 #[derive(Default)]

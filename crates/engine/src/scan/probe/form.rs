@@ -3,10 +3,10 @@
 use sitemend_core::journey::{Action, Expectation, RequestPattern, Text};
 use sitemend_core::scan::Kind;
 use sitemend_core::survey::Form;
+use sitemend_web::request::changes_state;
 
 use super::plan::{Manner, Probe};
 use super::sending::Sending;
-use crate::challenge::journey_pair::changes_state;
 use crate::scan::fault::{Case, Fault, expect_never, quoted};
 
 pub struct Submission<'a> {

@@ -13,7 +13,7 @@ use sitemend_sandbox::{Gateway, Instance};
 use super::plan::Probe;
 use crate::runner::TrialError;
 use crate::scan::Scanner;
-use crate::scan::visit::scan_journey;
+use crate::scan::visit::{scan_journey, survey};
 use crate::trial::{Entrance, JourneyJob, Subject, unless_errored};
 
 /// The gateways of one copy at which a browser is still logged in, by origin.
@@ -32,7 +32,7 @@ impl Scanner<'_> {
         // An app that keeps its session in memory loses it with the page.
         let opens_a_page = login > 0 && matches!(steps[login].action, Action::Open(_));
         let Some(Logins(logins)) = logins.filter(|_| opens_a_page) else {
-            return runner.survey((self.snapshot, instance), steps).await;
+            return survey(runner, (self.snapshot, instance), steps).await;
         };
         let mut session = runner.session().await?;
         let entrance = match session.resumable_origin().and_then(|origin| logins.lock().remove(&origin)) {

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use sitemend_core::journey::{Action, Step};
 use sitemend_core::survey::{Control, Form};
+use sitemend_web::words::{bare, pattern};
 
 use super::values::{self, Entry, Known};
 use crate::scan::crawl::{family, is_risky};
 use crate::scan::fault::step;
 use crate::scan::links::{lacking_scheme, route_to};
 use crate::scan::visit::Seen;
-use crate::web::words::{bare, pattern};
 
 const MOST_BUTTONS_A_FORM: usize = 3;
 

@@ -2,10 +2,11 @@
 
 use sitemend_core::evidence::{ConsoleEntry, Element, Page, StepRecord};
 use sitemend_core::traffic::Exchange;
+use sitemend_web::request::changes_state;
+use sitemend_web::words::{bare, complaints, pattern};
 
-use crate::challenge::journey_pair::{changes_state, exchanges, last_page, page_before};
+use crate::challenge::journey_pair::{exchanges, last_page, page_before};
 use crate::scan::crawl::plain;
-use crate::web::words::{bare, complaints, pattern};
 
 /// Shorter values turn up in any request by chance.
 const SHORTEST_TELLING_VALUE: usize = 4;

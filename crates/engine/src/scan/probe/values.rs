@@ -4,8 +4,7 @@ use regex::Regex;
 use sitemend_core::journey::{Action, By, Journey, Locator, Text, Upload};
 use sitemend_core::scan::UPLOADS;
 use sitemend_core::survey::{Control, Form};
-
-use crate::web::words::{bare, pattern};
+use sitemend_web::words::{bare, pattern};
 
 /// One for each field of a form, so that a request tells which value went where.
 const WORDS: [&str; 8] = ["robin", "maple", "harbor", "violet", "cedar", "meadow", "amber", "willow"];
@@ -36,7 +35,7 @@ impl Known {
             journey.steps.iter().filter_map(|step| fill(&step.action)).collect()
         };
         let of_login = login.map(fills).unwrap_or_default();
-        let is_sound = |journey: &&Journey| crate::web::words::complaints(&journey.name) == 0;
+        let is_sound = |journey: &&Journey| sitemend_web::words::complaints(&journey.name) == 0;
         let is_login = |(target, _): &(Locator, Text)| of_login.iter().any(|(own, _)| own == target);
         Self {
             others: journeys.iter().filter(is_sound).flat_map(fills).filter(|fill| !is_login(fill)).collect(),

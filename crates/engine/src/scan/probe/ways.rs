@@ -5,12 +5,12 @@ use sitemend_core::journey::{Expectation, RequestPattern, Text};
 use sitemend_core::scan::Kind;
 use sitemend_core::survey::Control;
 use sitemend_core::traffic::Exchange;
+use sitemend_web::request::changes_state;
+use sitemend_web::words::pattern;
 
 use super::form::{Submission, Trouble};
 use super::plan::{self, Manner, Probe};
-use crate::challenge::journey_pair::changes_state;
 use crate::scan::fault::{at_path, quoted};
-use crate::web::words::pattern;
 
 impl Submission<'_> {
     pub fn other_ways(&self, doubles_every_click: bool) -> Vec<Probe> {

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use sitemend_core::scan::Kind;
 use sitemend_core::traffic::Exchange;
+use sitemend_web::request::{Encoding, Request};
+use sitemend_web::words::{path_of, shape};
 
 use super::likeness::{Choice, Fit, choice};
 use super::rivals::guesses;
@@ -12,8 +14,6 @@ use crate::runner::TrialError;
 use crate::scan::crawl::{Crawl, Role, is_risky};
 use crate::scan::fault::quoted;
 use crate::scan::probe::{ReadNames, Sending, names_token};
-use crate::web::request::{Encoding, Request};
-use crate::web::words::{path_of, shape};
 
 const MOST_HANDLERS_TRIED: usize = 60;
 

@@ -1,8 +1,7 @@
 //! Whether a fix chose the one thing that a broken reference could have meant.
 
 use sitemend_propose::likeness;
-
-use crate::web::words::{is_id, shape};
+use sitemend_web::words::{is_id, shape};
 
 /// The same words, but for case and separators.
 const EXACT: f64 = 0.97;

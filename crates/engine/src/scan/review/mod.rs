@@ -19,14 +19,17 @@ use sitemend_core::scan::{Kind, TAG};
 use sitemend_core::traffic::Exchange;
 use sitemend_core::verdict::{Finding, Weight};
 use sitemend_sandbox::Health;
+use sitemend_web::request::changes_state;
 
-use super::crawl::{Bounds, Cookies, Crawl, Fetcher, Reference};
+use super::crawl::{Bounds, Crawl, Fetcher, Reference};
 use super::login;
 use super::reproduce::FORM_TAG;
 use crate::attempt::{Baseline, Candidate};
 use crate::challenge::Challenged;
-use crate::challenge::journey_pair::{changes_state, exchanges};
+use crate::challenge::journey_pair::exchanges;
+use crate::cookies::Cookies;
 use crate::runner::{TrialError, TrialRunner};
+use crate::scan::visit::survey;
 
 const CLEAR_TARGET: &str = "scan.clear_target";
 const MENDED_EVERYWHERE: &str = "scan.mended_everywhere";
@@ -97,7 +100,7 @@ impl Review<'_> {
         let (instance, first) = (runner.start(&self.tried.snapshot).await?, group[0]);
         let lead_in = match if first.makes_its_page() { &first.journey.steps[..] } else { first.login() } {
             [] => None,
-            steps => Some(runner.survey((&self.tried.snapshot, &instance), steps.to_vec()).await?),
+            steps => Some(survey(runner, (&self.tried.snapshot, &instance), steps.to_vec()).await?),
         };
         let replayed = lead_in.as_ref().filter(|_| first.makes_its_page());
         if replayed.is_some_and(|result| result.status != Status::Passed) {
@@ -105,7 +108,7 @@ impl Review<'_> {
             self.rule(CLEAR_TARGET, first, Some(doubt.to_owned()));
             return Ok(());
         }
-        let cookies = lead_in.as_ref().map_or_else(Cookies::new, login::cookies);
+        let cookies = lead_in.as_ref().map_or_else(Cookies::default, login::cookies);
         let is_static = instance.static_host().is_some();
         let most_addresses = if is_static { MOST_FILES } else { MOST_ADDRESSES };
         let deadline = std::time::Instant::now() + CRAWL_TIME;

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use sitemend_core::scan::Kind;
 use sitemend_propose::likeness;
+use sitemend_web::request::changes_state;
+use sitemend_web::words::pattern;
 
 use super::{FIX_PROVEN, Mended, Review};
-use crate::challenge::journey_pair::changes_state;
-use crate::web::words::pattern;
 
 /// What it takes to run the same code later.
 const WAITING: [&str; 12] = [

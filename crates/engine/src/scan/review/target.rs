@@ -4,17 +4,18 @@ use sitemend_core::evidence::{Element, JourneyResult, StepRecord};
 use sitemend_core::manifest::{Entry, SourceFile, file_name};
 use sitemend_core::scan::Kind;
 use sitemend_core::traffic::Exchange;
+use sitemend_web::request::changes_state;
+use sitemend_web::words::{path_of, pattern};
 
 use super::likeness::{Choice, Fit, choice, is_another_item};
 use super::rivals::{MOST_SUGGESTED, with_ids_of};
 use super::{CLEAR_TARGET, MENDED_EVERYWHERE, Mended, Review};
 use crate::challenge::code::is_own;
-use crate::challenge::journey_pair::{changes_state, exchanges, last_page};
+use crate::challenge::journey_pair::{exchanges, last_page};
 use crate::runner::TrialError;
 use crate::scan::crawl::{Crawl, Reference, plain};
 use crate::scan::links::{self, is_broken};
 use crate::scan::probe::Sending;
-use crate::web::words::{path_of, pattern};
 
 /// The address that a mended journey failed on and the one that it reaches, as the crawled copy has them.
 pub(super) struct Move {

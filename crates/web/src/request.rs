@@ -3,11 +3,10 @@
 use serde_json::Value;
 use sitemend_core::traffic::Exchange;
 
-use crate::challenge::journey_pair::changes_state;
-use crate::web::words::{is_token_name, path_of, query_pairs};
+use crate::words::{is_token_name, path_of, query_pairs};
 
 #[derive(Clone)]
-pub(crate) struct Request {
+pub struct Request {
     pub method: String,
     /// With its query, unless the fields go there.
     pub path: String,
@@ -18,7 +17,7 @@ pub(crate) struct Request {
 }
 
 #[derive(Clone)]
-pub(crate) enum Encoding {
+pub enum Encoding {
     Query,
     Form,
     /// With the names of the fields that are files.
@@ -30,6 +29,14 @@ pub(crate) enum Encoding {
 }
 
 const BOUNDARY: &str = "sitemend-boundary-5f2c9a71";
+
+pub fn changes_state(exchange: &Exchange) -> bool {
+    changes_method(&exchange.method)
+}
+
+pub fn changes_method(method: &str) -> bool {
+    !matches!(method, "GET" | "HEAD" | "OPTIONS" | "PROPFIND" | "REPORT" | "SEARCH")
+}
 
 impl Request {
     pub fn get(path: &str) -> Self {

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use scraper::{ElementRef, Html, Node};
 
-use crate::web::words::bare;
+use crate::words::bare;
 
 #[derive(Clone, Default)]
-pub(crate) struct Outline {
+pub struct Outline {
     pub text: String,
     pub links: Vec<Link>,
     /// The scripts, styles and images that it loads.
@@ -22,14 +22,14 @@ pub(crate) struct Outline {
 }
 
 #[derive(Clone)]
-pub(crate) struct Link {
+pub struct Link {
     pub name: String,
     pub href: String,
 }
 
 /// Fields outside any form are gathered in one with no attributes.
 #[derive(Clone, Default, PartialEq)]
-pub(crate) struct Form {
+pub struct Form {
     pub attributes: BTreeMap<String, String>,
     pub fields: Vec<Field>,
     /// The bare name of each button that submits it, and the address to which it does.
@@ -41,7 +41,7 @@ pub(crate) struct Form {
 }
 
 #[derive(Clone, PartialEq)]
-pub(crate) struct Field {
+pub struct Field {
     /// An input's type, or the tag.
     pub kind: String,
     pub attributes: BTreeMap<String, String>,

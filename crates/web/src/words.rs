@@ -4,10 +4,9 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
+pub use sitemend_core::address::path_of;
+pub use sitemend_core::pattern;
 use url::form_urlencoded;
-
-pub(crate) use sitemend_core::address::path_of;
-pub(crate) use sitemend_core::pattern;
 
 static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
     let words = "invalid|required|error|must|wrong|incorrect|fail|denied|forbidden|expired|already|missing|cannot|can't\
@@ -17,41 +16,41 @@ static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// How often the text sounds like a refusal. It knows only English, so it is never the only sign of one.
-pub(crate) fn complaints(text: &str) -> usize {
+pub fn complaints(text: &str) -> usize {
     COMPLAINT.find_iter(text).count()
 }
 
 /// Letters and digits only, in lower case, so that spacing and punctuation do not matter.
-pub(crate) fn bare(text: &str) -> String {
+pub fn bare(text: &str) -> String {
     text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
-pub(crate) fn shows(text: &str, wanted: &str) -> bool {
+pub fn shows(text: &str, wanted: &str) -> bool {
     let wanted = bare(wanted);
     !wanted.is_empty() && bare(text).contains(&wanted)
 }
 
 /// Where `word` stands in `text`, other than as part of a longer word.
-pub(crate) fn whole_matches(text: &str, word: &str) -> impl Iterator<Item = usize> {
+pub fn whole_matches(text: &str, word: &str) -> impl Iterator<Item = usize> {
     text.match_indices(word).map(|(at, _)| at).filter(move |at| {
         !text[..*at].ends_with(char::is_alphanumeric) && !text[at + word.len()..].starts_with(char::is_alphanumeric)
     })
 }
 
 /// The paths that source code spells out, Django's too, which have no leading slash.
-pub(crate) fn quoted_paths(code: &str) -> impl Iterator<Item = &str> {
+pub fn quoted_paths(code: &str) -> impl Iterator<Item = &str> {
     let literals = pattern!(r#"["'`](/[A-Za-z0-9_./-]{1,80})["'`]|\bpath\(\s*["']([A-Za-z0-9_./-]{1,80})["']"#);
     literals.captures_iter(code).map(|found| found.extract::<1>().1[0])
 }
 
 /// The path with the parts that differ from one copy to the next, such as ids, masked.
-pub(crate) fn shape(url: &str) -> String {
+pub fn shape(url: &str) -> String {
     let mask = |part| if is_id(part) { "*" } else { part };
     path_of(url).split('/').map(mask).collect::<Vec<_>>().join("/")
 }
 
 /// The path as a reason shows it: with a counter, which is the same in every run, but no made-up id.
-pub(crate) fn steady_path(url: &str) -> String {
+pub fn steady_path(url: &str) -> String {
     let mask = |part: &'_ str| {
         if is_id(part) && part.len() >= 8 && part.contains(|c: char| c.is_ascii_digit()) { "*" } else { part }
             .to_owned()
@@ -60,12 +59,12 @@ pub(crate) fn steady_path(url: &str) -> String {
 }
 
 /// Many sites choose the page by the query, so that counts too.
-pub(crate) fn is_same_page(one: &str, other: &str) -> bool {
+pub fn is_same_page(one: &str, other: &str) -> bool {
     shape(one) == shape(other) && query(one) == query(other)
 }
 
 /// What tells one handler from another. Unlike a shape, it keeps the query, and names such as `addUser` and `step2`.
-pub(crate) fn route(url: &str) -> String {
+pub fn route(url: &str) -> String {
     let is_name = |part| pattern!(r"^[a-z]{2,}(?:[A-Z_-][a-z]{2,})*[0-9]?$").is_match(part);
     let parts: Vec<&str> =
         path_of(url).split('/').map(|part| if is_id(part) && !is_name(part) { "*" } else { part }).collect();
@@ -81,34 +80,34 @@ fn query(url: &str) -> Vec<(String, String)> {
 }
 
 /// Of a path that has no fragment.
-pub(crate) fn query_pairs(path: &str) -> form_urlencoded::Parse<'_> {
+pub fn query_pairs(path: &str) -> form_urlencoded::Parse<'_> {
     form_urlencoded::parse(path.split_once('?').map_or("", |(_, query)| query).as_bytes())
 }
 
 /// Where a path such as `/notes/17` or `/note?id=17` has its item's number.
-pub(crate) fn item_number(path: &str) -> Option<Range<usize>> {
+pub fn item_number(path: &str) -> Option<Range<usize>> {
     Some(pattern!(r"(?:/|id=)([0-9]{1,9})(?:[/?&]|$)").captures(path)?.get(1)?.range())
 }
 
 /// A 301 that only corrects an address's spelling: the browser follows it with a GET, and what was posted is lost.
-pub(crate) fn drops_the_body(status: u16, from: &str, to: &str) -> bool {
+pub fn drops_the_body(status: u16, from: &str, to: &str) -> bool {
     let to = pattern!(r"^https?://[^/]*").replace(path_of(to), "");
     let from = path_of(from);
     status == 301 && from != to && from.trim_end_matches('/').eq_ignore_ascii_case(to.trim_end_matches('/'))
 }
 
-pub(crate) fn is_id(part: &str) -> bool {
+pub fn is_id(part: &str) -> bool {
     let is_mixed_case = part.chars().skip(1).any(char::is_uppercase);
     !part.contains('.') && (part.contains(|c: char| c.is_ascii_digit()) || is_mixed_case)
 }
 
 /// Following such a path would end the visit or destroy what the rest of it looks at.
-pub(crate) fn is_destructive(path: &str) -> bool {
+pub fn is_destructive(path: &str) -> bool {
     is_logout(path)
         || pattern!(r"(?i-u)delete|remove|destroy|drop|reset|shutdown|clear").is_match(&without_lookalikes(path))
 }
 
-pub(crate) fn is_logout(path: &str) -> bool {
+pub fn is_logout(path: &str) -> bool {
     pattern!(r"(?i-u)(log|sign)[-_]?(out|off)").is_match(&without_lookalikes(path))
 }
 
@@ -117,11 +116,11 @@ fn without_lookalikes(path: &str) -> std::borrow::Cow<'_, str> {
     pattern!(r"(?i-u)catalog|\bblog|design|clearance|nuclear|\bpreset|dropdown|backdrop").replace_all(path, "~")
 }
 
-pub(crate) fn is_token_name(name: &str) -> bool {
+pub fn is_token_name(name: &str) -> bool {
     pattern!(r"(?i-u)csrf|xsrf|token|nonce|authenticity|^sectok$").is_match(name)
 }
 
-pub(crate) fn is_password_name(name: &str) -> bool {
+pub fn is_password_name(name: &str) -> bool {
     pattern!(r"(?i-u)passw|passphrase|pwd|^pass$|^pw$").is_match(name)
 }
 

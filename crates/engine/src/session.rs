@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cookie::Cookie;
-use cookie::time::OffsetDateTime;
 use sitemend_core::traffic::RECORDED_BODY_BYTES;
+use sitemend_web::outline::Outline;
+use sitemend_web::request::Request;
+use sitemend_web::words::drops_the_body;
 use tokio::sync::Mutex;
 use url::Url;
 
-use super::outline::Outline;
-use super::request::Request;
+use crate::cookies::Cookies;
 use crate::runner::TrialError;
-use crate::web::words::drops_the_body;
 
 const MOST_REDIRECTS: usize = 10;
 /// Stands for a redirect that loses the request on its way to the handler.
@@ -29,7 +28,7 @@ const BROWSER_AGENT: &str =
 pub(crate) struct HttpSession {
     client: reqwest::Client,
     base: Url,
-    pub cookies: BTreeMap<String, String>,
+    pub cookies: Cookies,
     /// The latest `Set-Cookie` header for each name, which holds the cookie's flags.
     pub cookie_headers: BTreeMap<String, String>,
     /// Of one reply's body.
@@ -62,7 +61,7 @@ impl HttpSession {
         Self {
             client: client.clone(),
             base: base.clone(),
-            cookies: BTreeMap::new(),
+            cookies: Cookies::default(),
             cookie_headers: BTreeMap::new(),
             most_bytes: RECORDED_BODY_BYTES,
             turn: None,
@@ -125,17 +124,14 @@ impl HttpSession {
     pub async fn send(&mut self, request: &Request) -> Reply {
         let (path, body, content_type) = request.encode();
         let mut reply = Reply { path, ..Reply::default() };
-        let (origin, cookies) = (
-            self.base.origin().ascii_serialization(),
-            self.cookies.iter().map(|(name, value)| format!("{name}={value}")),
-        );
+        let origin = self.base.origin().ascii_serialization();
         let mut call = self.client.request(
             request.method.parse().unwrap_or_default(),
             format!("{origin}/{}", reply.path.trim_start_matches('/')),
         );
         let own_headers =
             request.headers.iter().filter(|(name, _)| name != "content-type" || content_type.is_none()).cloned();
-        let cookies = (!self.cookies.is_empty()).then(|| ("cookie".to_owned(), cookies.collect::<Vec<_>>().join("; ")));
+        let cookies = self.cookies.header(&reply.path).map(|header| ("cookie".to_owned(), header));
         for (name, value) in
             own_headers.chain(cookies).chain(content_type.clone().map(|kind| ("content-type".to_owned(), kind)))
         {
@@ -173,14 +169,8 @@ impl HttpSession {
 
     fn keep_cookies(&mut self, reply: &Reply) {
         for (_, header) in reply.headers.iter().filter(|(name, _)| name == "set-cookie") {
-            let Ok(cookie) = Cookie::parse(header) else { continue };
-            let life = cookie.max_age().or_else(|| Some(cookie.expires_datetime()? - OffsetDateTime::now_utc()));
-            if cookie.value().is_empty() || life.is_some_and(|life| !life.is_positive()) {
-                self.cookies.remove(cookie.name());
-            } else {
-                self.cookie_headers.insert(cookie.name().to_owned(), header.clone());
-                self.cookies.insert(cookie.name().to_owned(), cookie.value().to_owned());
-            }
+            let kept = self.cookies.set(header, &reply.path);
+            self.cookie_headers.extend(kept.map(|name| (name, header.clone())));
         }
     }
 }

@@ -1,0 +1,118 @@
+//! On the part of a patch that its journeys need, the mended actions and pages work. So that part is the reference which
+//! the baseline cannot be, and the whole patch is probed against it.
+
+use std::collections::BTreeSet;
+
+use futures_util::future::try_join_all;
+use sitemend_core::journey::Journey;
+use sitemend_core::patch::Proposal;
+use sitemend_core::verdict::Targets;
+
+use super::hunks::Hunk;
+use super::journey_pair::{JourneyPair, exchanges};
+use super::parts::{MOST_PARTS, Parts, passes};
+use super::restorations::restorations;
+use super::{Case, probe};
+use crate::attempt::{Baseline, Candidate};
+use crate::runner::TrialError;
+use crate::version::{Version, candidate, gate};
+
+const MOST_RESTORATIONS: usize = 3;
+
+/// `unneeded` holds those of the `suspects` that the journeys pass without.
+pub(super) async fn compare(
+    case: &Case<'_>,
+    journeys: &[Journey],
+    patch: &Parts<'_>,
+    mut unneeded: BTreeSet<usize>,
+    suspects: &[(usize, &Hunk<'_>)],
+    mended: &[&JourneyPair<'_>],
+) -> Result<(), TrialError> {
+    if !mended.iter().any(|pair| lacks_a_reference(pair)) {
+        return Ok(());
+    }
+    let changes = case.tried.patch.changes();
+    let is_on_server = |group: usize| {
+        patch.chosen(|own| own == group).all(|hunk| case.edit.server_files.contains(&changes[hunk.file].path))
+    };
+    unneeded.retain(|group| is_on_server(*group));
+    // Each was left out alone, and the journeys may need one of them.
+    if unneeded.len() > 1 && !passes(case, journeys, &patch.proposal(case, |own| !unneeded.contains(&own))).await? {
+        unneeded = unneeded.pop_first().into_iter().collect();
+    }
+    let others = patch.groups.iter().copied().collect::<BTreeSet<_>>().into_iter().filter(|group| {
+        let changes_meaning = patch.chosen(|own| own == *group).any(Hunk::changes_meaning);
+        is_on_server(*group) && changes_meaning && suspects.iter().all(|(own, _)| own != group)
+    });
+    for group in case.at_most(MOST_PARTS, "parts of the patch", others) {
+        let keeps = |own| own != group && !unneeded.contains(&own);
+        if patch.chosen(keeps).next().is_some() && passes(case, journeys, &patch.proposal(case, keeps)).await? {
+            unneeded.insert(group);
+        }
+    }
+    let keeps = |own| !unneeded.contains(&own);
+    let restored = restore(case, journeys, patch, keeps).await?;
+    let first = restored.iter().map(|(_, at)| &patch.hunks[*at]).chain(patch.chosen(|own| !keeps(own))).next();
+    let Some(Hunk { file, line, .. }) = first else { return Ok(()) };
+    let path = &changes[*file].path;
+    let context =
+        format!("That is against the patch without the parts that no journey needs, such as `{path}` line {line}.");
+    let needed = restored.map_or_else(|| patch.proposal(case, keeps), |(proposal, _)| proposal);
+    Box::pin(probe_the_rest(case, &needed, &patch.proposal(case, |_| true), &context)).await
+}
+
+/// The kept hunks with one edit taken back that the journeys pass without, and the position of its hunk.
+async fn restore(
+    case: &Case<'_>,
+    journeys: &[Journey],
+    patch: &Parts<'_>,
+    keeps: impl Fn(usize) -> bool + Copy,
+) -> Result<Option<(Proposal, usize)>, TrialError> {
+    let changes = case.tried.patch.changes();
+    let is_needed_on_server = |(at, hunk): &(usize, &Hunk)| {
+        keeps(patch.groups[*at]) && case.edit.server_files.contains(&changes[hunk.file].path)
+    };
+    let mut proposals = Vec::new();
+    for (at, hunk) in patch.hunks.iter().enumerate().filter(is_needed_on_server) {
+        let texts = restorations(hunk.removed, &hunk.added, &case.edit.added).into_iter();
+        for added in texts.filter(|text| hunk.means_other_than(text)) {
+            let mut hunks = patch.hunks.to_vec();
+            hunks[at].added = added;
+            proposals.push((Parts { hunks: &hunks, ..*patch }.proposal(case, keeps), at));
+        }
+    }
+    proposals.retain(|(proposal, _)| gate(case.runner, proposal, &case.baseline.version, false).is_ok());
+    proposals.truncate(MOST_RESTORATIONS);
+    for batch in proposals.chunks(case.runner.options.jobs) {
+        let passed = try_join_all(batch.iter().map(|(proposal, _)| passes(case, journeys, proposal))).await?;
+        if let Some(nth) = passed.iter().position(|passed| *passed) {
+            return Ok(Some(batch[nth].clone()));
+        }
+    }
+    Ok(None)
+}
+
+async fn probe_the_rest(case: &Case<'_>, needed: &Proposal, whole: &Proposal, context: &str) -> Result<(), TrialError> {
+    let (runner, tried) = (case.runner, case.tried);
+    let Ok(needed) = gate(runner, needed, &case.baseline.version, false) else { return Ok(()) };
+    let version = Version::new(candidate(runner, &case.baseline.version.snapshot, &needed)?);
+    // The whole has passed the gate already.
+    let Ok(rest) = gate(runner, whole, &version, true) else { return Ok(()) };
+    let mended: Vec<String> = case.mended().map(|pair| pair.journey.name.clone()).collect();
+    // The two differ only on the server, so their pages send the same.
+    let (results, origins) = (tried.results.clone(), case.baseline.origins.clone());
+    let baseline = Baseline { version, results, targets: Targets(&mended), origins };
+    let tried = Candidate { patch: rest, snapshot: tried.snapshot.clone(), results: tried.results.clone() };
+    let rest = Case { is_rest_of_patch: true, ..Case::new(runner, &baseline, &tried) };
+    probe::challenge(&rest).await?;
+    case.findings.adopt(rest.findings, context);
+    Ok(())
+}
+
+/// It sends a form, or opens a page, that did not work on the baseline.
+fn lacks_a_reference(pair: &JourneyPair) -> bool {
+    let mended = &pair.after[pair.mended_from.unwrap_or(0)..];
+    let mut pages = exchanges(mended).filter(|sent| !sent.is_asset());
+    pair.owed_submissions().next().is_some()
+        || pages.any(|sent| exchanges(pair.failed_part()).any(|old| old.path == sent.path))
+}

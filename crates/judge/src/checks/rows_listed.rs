@@ -1,0 +1,43 @@
+//! A page lists the same stored rows to the same visitor, in the same order. Exempt is a row that is known only by a column
+//! which the patch brings into the page or takes out of it.
+
+use crate::effect::counted;
+use crate::inquiry::Finding;
+use crate::page::{Content, Page, ShownRow};
+use crate::recording::Patch;
+use crate::rules::{PAGES_KEPT, Rule};
+
+pub const RULE: Rule = PAGES_KEPT;
+
+pub fn find(patch: &Patch, page: &Page) -> Option<Finding> {
+    let (before, after) = (&page.before, &page.after);
+    let only_in = |own: &Content, other: &Content, is_meant: &dyn Fn(&str) -> bool, table: &str| {
+        let is_unexplained = |row: &&ShownRow| {
+            let shows_others_so =
+                |column| other.rows.iter().any(|own| own.table == table && own.columns.contains(column));
+            row.columns.iter().any(|column| !is_meant(column) || shows_others_so(column))
+        };
+        let rows = own.rows.iter().filter(|row| row.table == table && !other.listed(table).contains(&row.position));
+        rows.filter(is_unexplained).count()
+    };
+    before.rows.iter().chain(&after.rows).find_map(|ShownRow { table, .. }| {
+        let (was, is) = (before.listed(table), after.listed(table));
+        let gained = only_in(after, before, &|column| patch.mentions_more(column).is_gt(), table);
+        let lost = only_in(before, after, &|column| patch.mentions_more(column).is_lt(), table);
+        let is_reordered = was.iter().filter(|row| is.contains(row)).ne(is.iter().filter(|row| was.contains(row)));
+        let words = match (gained, lost) {
+            (0, 0) => is_reordered.then(|| format!("now lists the rows of {table} in another order"))?,
+            (0, _) => format!("no longer shows {} {} of {table}", page.visitor, counted(lost, "row")),
+            _ => format!("now shows {} {} of {table} that it did not", page.visitor, counted(gained, "row")),
+        };
+        Some(page.finding(RULE, &words, [was, is].map(|rows| described(&rows, table))))
+    })
+}
+
+fn described(positions: &[usize], table: &str) -> String {
+    let numbers: Vec<String> = positions.iter().take(12).map(|position| (position + 1).to_string()).collect();
+    match numbers.len() {
+        0 => format!("no row of {table}"),
+        _ => format!("{} of {table}, by position: {}", counted(positions.len(), "row"), numbers.join(", ")),
+    }
+}

@@ -1,0 +1,121 @@
+//! One page as both sides showed it to one visitor, before anything was submitted.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use sitemend_core::outcome::{Evidence, Reason};
+use sitemend_core::pattern;
+use sitemend_core::state::Tables;
+
+use crate::inquiry::Finding;
+use crate::rules::Rule;
+
+/// Of one table. A page shows few, and seed data has few.
+const MOST_ROWS: usize = 2000;
+const MOST_FIGURES: usize = 500;
+/// A longer number may be a card's or a phone's.
+const LONGEST_FIGURE: usize = 10;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Page {
+    pub path: String,
+    pub visitor: String,
+    pub before: Content,
+    pub after: Content,
+}
+
+/// What a page shows of the site's data.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Content {
+    /// In the page's order.
+    pub rows: Vec<ShownRow>,
+    /// As they are written, without times of day.
+    pub figures: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ShownRow {
+    pub table: String,
+    pub position: usize,
+    /// Those by which it was known.
+    pub columns: Vec<String>,
+}
+
+impl Content {
+    /// A row is known by a text that no other row of its table has. `other` holds the other side's rows, and what differs
+    /// there was made up by each copy.
+    pub fn of(text: &str, own: &Tables, other: &Tables) -> Self {
+        let (mut rows, mut made_up) = (Vec::new(), BTreeSet::new());
+        for (table, all) in own {
+            let all = &all[..all.len().min(MOST_ROWS)];
+            for (position, (_, row)) in all.iter().enumerate() {
+                let twin = other.get(table).and_then(|rows| rows.get(position));
+                let (steady, unsteady): (Vec<_>, Vec<_>) =
+                    row.iter().partition(|(column, cell)| twin.is_some_and(|twin| twin.1.get(*column) == Some(cell)));
+                made_up.extend(unsteady.into_iter().flat_map(|(_, cell)| digit_groups(cell)));
+                let places = steady.into_iter().filter_map(|(column, cell)| {
+                    let at = place_of(cell, text)?;
+                    let mut alike = all.iter().filter(|(_, row)| row.values().any(|own| own.contains(cell)));
+                    alike.nth(1).is_none().then_some((at, column.clone()))
+                });
+                let (places, columns): (Vec<usize>, _) = places.unzip();
+                rows.extend(places.iter().min().map(|at| (*at, ShownRow { table: table.clone(), position, columns })));
+            }
+        }
+        rows.sort_by_key(|(at, _)| *at);
+        let written = pattern!(r"(?-u)\b[0-9]+(?:[.,:/-][0-9]+)*").find_iter(text).map(|found| found.as_str());
+        let figures = written.filter(|figure| {
+            figure.len() <= LONGEST_FIGURE
+                && !figure.contains(':')
+                && !digit_groups(figure).all(|group| made_up.contains(group))
+        });
+        Self {
+            rows: rows.into_iter().map(|(_, row)| row).collect(),
+            figures: figures.take(MOST_FIGURES).map(str::to_owned).collect(),
+        }
+    }
+
+    /// The positions of the rows of `table`.
+    pub(crate) fn listed(&self, table: &str) -> Vec<usize> {
+        self.rows.iter().filter(|row| row.table == table).map(|row| row.position).collect()
+    }
+}
+
+/// A short text, or one with no letter, may stand anywhere by chance.
+fn place_of(cell: &str, text: &str) -> Option<usize> {
+    let is_whole = |at: &usize| {
+        !text[..*at].ends_with(|c: char| c.is_ascii_alphanumeric())
+            && !text[at + cell.len()..].starts_with(|c: char| c.is_ascii_alphanumeric())
+    };
+    (cell.len() > 3 && cell.contains(char::is_alphabetic)).then_some(())?;
+    text.match_indices(cell).map(|(at, _)| at).find(is_whole)
+}
+
+/// Without the zeros that only pad them.
+pub(crate) fn digit_groups(text: &str) -> impl Iterator<Item = &str> {
+    let groups = text.split(|c: char| !c.is_ascii_digit()).filter(|group| !group.is_empty());
+    groups.map(|group| group.trim_start_matches('0'))
+}
+
+impl Page {
+    pub(crate) fn finding(&self, rule: Rule, words: &str, [before, after]: [String; 2]) -> Finding {
+        let evidence = Evidence { actor: self.visitor.clone(), request: format!("GET {}", self.path), before, after };
+        let reason = Reason::new(rule.0, format!("{} {words}.", self.path));
+        Finding { rule, reason: Reason { evidence: Some(evidence.into()), ..reason } }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Content;
+    use crate::testing::stored;
+
+    #[test]
+    fn rows_are_known_by_their_own_texts_and_made_up_numbers_are_left_out() {
+        let rows = "jobs: id=1 item=Lamp state=open code=4711\njobs: id=2 item=Kettle state=open code=815";
+        let sides = stored(rows, &rows.replace("4711", "90"));
+        let content = Content::of("open\nKettle 815 12,50\nLamps\nLamp 4711 at 10:30", &sides.before, &sides.after);
+        assert_eq!(content.listed("jobs"), [1, 0]);
+        assert_eq!(content.figures, ["815", "12,50"]);
+    }
+}
