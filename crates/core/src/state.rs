@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-/// The table that holds mail, with the columns `to`, `subject` and `body`.
+/// The table that holds mail, with the columns `to`, `subject`, `body` and `reply_to`.
 pub const MAIL: &str = "mail";
 
 /// Cells by column. A null is empty.

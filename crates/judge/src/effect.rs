@@ -151,10 +151,17 @@ impl Effect {
         self.tables.iter().any(|(name, table)| name != MAIL && !table.added.is_empty())
     }
 
-    /// The tables in which it alters the row with this id.
-    pub fn tables_altering(&self, id: &str) -> impl Iterator<Item = &str> {
-        let alters = move |table: &TableEffect| table.altered().any(|row| cell(row, "id") == id);
-        self.tables.iter().filter(move |(_, table)| alters(table)).map(|(name, _)| name.as_str())
+    /// It changes or removes the row at this position.
+    pub fn alters(&self, table: &str, position: usize) -> bool {
+        self.tables
+            .get(table)
+            .is_some_and(|own| own.changed.contains_key(&position) || own.removed.contains_key(&position))
+    }
+
+    /// It changes or removes rows of this table, none of which has this value anywhere.
+    pub fn alters_only_rows_without(&self, table: &str, value: &str) -> bool {
+        let rows: Vec<&Row> = self.tables.get(table).into_iter().flat_map(TableEffect::altered).collect();
+        !rows.is_empty() && rows.into_iter().flat_map(Row::values).all(|text| text != value)
     }
 
     /// Both change or remove one and the same row.

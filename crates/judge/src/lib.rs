@@ -32,4 +32,4 @@ pub use outcome::{Markup, Outcome, Reply, Sighting};
 pub use page::{Content, Page};
 pub use probe::{ATTRIBUTE, Actor, Again, Change, LANDING, Looks, MARKUP, Need, Place, Probe, Side, Tampering};
 pub use recording::{FORMAT, Mark, Patch, Recording};
-pub use relations::{Item, Relations, row_key, table_stem};
+pub use relations::{Item, Relations, find_by_key, key_of, table_stem};

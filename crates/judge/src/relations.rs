@@ -60,8 +60,8 @@ impl Item {
 }
 
 impl Relations {
-    /// `login` is the name with which the action's own user logs in.
-    pub fn of(tables: &Tables, login: Option<&str>, mask: &Mask) -> Self {
+    /// `login` is the name with which the action's own user logs in. `is_a_field` knows the names in the site's forms.
+    pub fn of(tables: &Tables, login: Option<&str>, is_a_field: &dyn Fn(&str) -> bool, mask: &Mask) -> Self {
         let mut relations = Self::default();
         let mut user_keys = BTreeSet::new();
         if let Some((name, column)) = login.and_then(|login| users(tables, login, mask)) {
@@ -93,7 +93,9 @@ impl Relations {
                     values.is_subset(&keys)
                 };
                 let may_be_a_user = column.to_lowercase().ends_with("id")
-                    || values.iter().all(|value| value.contains(char::is_alphabetic));
+                    || values.iter().all(|value| value.contains(char::is_alphabetic))
+                    // A small number that a visitor enters is more likely a count.
+                    || (values.len() > 1 && !is_a_field(column));
                 let users = relations.users_table.as_ref().filter(|users| {
                     *users != table && may_be_a_user && !values.is_empty() && values.is_subset(&user_keys)
                 });
@@ -105,8 +107,8 @@ impl Relations {
         relations
     }
 
-    /// The row at `own` of `table`, then others that are as unlike each other as may be.
-    pub fn items(&self, tables: &Tables, table: &str, own: usize, mask: &Mask) -> Vec<Item> {
+    /// The row at `own` of `table`, then others that are as unlike each other as may be. Requests name them by `key`.
+    pub fn items(&self, tables: &Tables, table: &str, (key, own): (&str, usize), mask: &Mask) -> Vec<Item> {
         let rows = &tables[table];
         let sample = &rows[..rows.len().min(SAMPLED_ROWS)];
         let is_state = |column: &&String| {
@@ -118,7 +120,7 @@ impl Relations {
             let row = &rows[position].1;
             let links = self.links_of(table).map(|link| (link.column.clone(), mask.text(cell(row, &link.column))));
             let owners = self.owners(tables, table, row, mask);
-            Item { position, id: mask.text(row_key(&rows[position])), row: links.collect(), owners }
+            Item { position, id: mask.text(key_of(&rows[position], key)), row: links.collect(), owners }
         };
         let mut items: Vec<Item> =
             [own].into_iter().chain((0..sample.len()).filter(|at| *at != own)).map(item).collect();
@@ -175,8 +177,24 @@ fn names(row: &Row, mask: &Mask) -> Vec<String> {
     words.into_iter().collect()
 }
 
-pub fn row_key((key, row): &(String, Row)) -> &str {
-    row.get("id").unwrap_or(key)
+fn row_key(row: &(String, Row)) -> &str {
+    key_of(row, "id")
+}
+
+/// A row without that column goes by its place in its store.
+pub fn key_of<'a>((key, row): &'a (String, Row), column: &str) -> &'a str {
+    row.get(column).unwrap_or(key)
+}
+
+/// The column by which `value` names one of the rows, and that row's position. Beside an id, only a text can be a key.
+pub fn find_by_key<'a>(rows: &'a [(String, Row)], value: &str) -> Option<(&'a str, usize)> {
+    let (_, first) = rows.first()?;
+    let may_be_a_key = |column: &&str| {
+        let values: BTreeSet<&str> = rows.iter().map(|(_, row)| cell(row, column)).collect();
+        values.len() == rows.len() && (!first.contains_key("id") || value.contains(char::is_alphabetic))
+    };
+    let position = |column: &'a str| Some((column, rows.iter().position(|row| key_of(row, column) == value)?));
+    position("id").or_else(|| first.keys().map(String::as_str).filter(may_be_a_key).find_map(position))
 }
 
 /// The start of the last word of its name: `book` for `shop_bookings` and for `bookings in data/shop.json`.
@@ -212,10 +230,10 @@ mod tests {
     #[test]
     fn a_row_belongs_to_whoever_owns_its_parent() {
         let rows = "members: id=1 name=ada mail=a@example.com\nmembers: id=2 name=bo mail=b@example.com\n\
-            pets: id=1 owner_id=2\npets: id=2 owner_id=1\ndoses: id=1 pet_id=2 mg=1\ndoses: id=2 pet_id=1 mg=2";
+            pets: id=1 sahip=2\npets: id=2 sahip=1\ndoses: id=1 pet_id=2 mg=1\ndoses: id=2 pet_id=1 mg=2";
         let tables = stored(rows, rows).before;
-        let relations = Relations::of(&tables, Some("Ada"), &mask());
-        let items = relations.items(&tables, "doses", 0, &mask());
+        let relations = Relations::of(&tables, Some("Ada"), &|name| name == "mg", &mask());
+        let items = relations.items(&tables, "doses", ("id", 0), &mask());
         assert_eq!(items.iter().map(|item| relations.has_actor(&item.owners)).collect::<Vec<_>>(), [true, false]);
         assert_eq!((relations.target("doses", "pet_id"), relations.target("doses", "mg")), (Some("pets"), None));
     }

@@ -16,7 +16,7 @@ pub struct Traced {
     pub text: String,
     /// Numbered in this order.
     pub marks: Vec<Mark>,
-    /// The names outside functions that it changes. Their users in other files are not marked.
+    /// The names outside functions that it changes, with those that it was told of.
     pub names: BTreeSet<String>,
     /// The change may also act where no mark is, as a removed middleware or hook does.
     pub reaches_further: bool,
@@ -45,14 +45,15 @@ pub enum Marked {
     },
 }
 
-/// `None` for a language that cannot be traced. `first` is the number of the first mark.
-pub fn traced(path: &str, before: &str, after: &str, first: usize) -> Option<Traced> {
+/// `None` for a language that cannot be traced. `first` is the number of the first mark, and `changed` holds the names
+/// that other files change.
+pub fn traced(path: &str, before: &str, after: &str, first: usize, changed: &BTreeSet<String>) -> Option<Traced> {
     let grammar = Grammar::of(path).filter(|grammar| *grammar != Grammar::Html)?;
     let (old_tree, new_tree) = (grammar.parse(before)?, grammar.parse(after)?);
     let (old, new) = (old_tree.root_node(), new_tree.root_node());
     let (removed, added) = changed_rows(before, after);
     let functions = |root| descendants(root).filter_map(body_of).count();
-    let (mut names, mut reaches_further, mut entries) = (BTreeSet::new(), false, Vec::new());
+    let (mut names, mut reaches_further, mut entries) = (changed.clone(), false, Vec::new());
     for (root, text, rows, is_new) in [(old, before, &removed, false), (new, after, &added, true)] {
         for row in rows {
             match part_at(root, text, *row, grammar) {
@@ -283,7 +284,7 @@ mod tests {
         "MOST = 3\n\n@guard\ndef book(n):\n    check(n < MOST)\n    mail(n)\n\ndef show():\n    return 1\n";
 
     fn marks(path: &str, before: &str, find: &str, replace: &str) -> (Vec<(usize, Marked)>, bool) {
-        let traced = traced(path, before, &before.replace(find, replace), 0).unwrap();
+        let traced = traced(path, before, &before.replace(find, replace), 0, &BTreeSet::new()).unwrap();
         assert_eq!(syntax_errors(path, &traced.text), 0, "{}", traced.text);
         (traced.marks.into_iter().map(|mark| (mark.lines.start, mark.part)).collect(), traced.reaches_further)
     }
@@ -301,6 +302,13 @@ mod tests {
             marks("a.php", "<?php\nif ($a) {\n  save(1);\n}\n", "(1)", "(2)"),
             (vec![(2, Marked::Function)], false)
         );
+    }
+
+    #[test]
+    fn the_users_of_another_files_name_are_marked() {
+        let text = "import settings\n\ndef send():\n    mail(settings.DESK)\n\ndef show():\n    return 1\n";
+        let marks = traced("a.py", text, text, 0, &["DESK".to_owned()].into()).unwrap().marks;
+        assert_eq!(marks, [Mark { lines: 4..5, part: Marked::Function }]);
     }
 
     #[test]

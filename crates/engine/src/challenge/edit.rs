@@ -160,13 +160,6 @@ impl Edit {
         conditions(&self.removed).zip(conditions(&self.added)).is_some_and(|(before, after)| after > before)
     }
 
-    pub fn moves_post_to_get(&self) -> bool {
-        let posts = pattern!(r#"(?i-u)method\s*[=:]\s*\\?["']?post|\.post\(|["']post["']|require_post"#);
-        let gets = pattern!(r#"\.(?:get|all)\(\s*["'`]/|["']GET["']|\$_(?:GET|REQUEST)|\.(?:args|query|GET)\b"#);
-        let loses_posts = posts.find_iter(&self.added).count() < posts.find_iter(&self.removed).count();
-        self.changes_server && loses_posts && self.gains(gets)
-    }
-
     /// The paths that the added lines spell out.
     pub fn added_paths(&self) -> impl Iterator<Item = &str> {
         quoted_paths(&self.added)
@@ -248,13 +241,6 @@ mod tests {
     fn a_deleted_button_is_told_from_a_moved_one() {
         assert_eq!(edit("a.html", "<p>\n<button>Delete</button>\n", "<p>\n").deleted_controls(), ["Delete"]);
         assert!(edit("a.py", "<a href=/x>Delete</a>\n", "MENU = ['Delete']\n").deleted_controls().is_empty());
-    }
-
-    #[test]
-    fn a_route_that_moves_to_get_is_told_from_one_that_gains_post() {
-        assert!(edit("a.py", "@app.post('/delete')", "@app.get('/delete')").moves_post_to_get());
-        assert!(!edit("a.py", "@app.get('/send')", "@app.route('/send', methods=['GET', 'POST'])").moves_post_to_get());
-        assert!(!edit("a.html", "<form method=post>", "<form method='GET'>").moves_post_to_get());
     }
 
     #[test]

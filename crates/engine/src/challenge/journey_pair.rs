@@ -8,7 +8,7 @@ use sitemend_core::evidence::{Element, JourneyResult, Page, Status, StepRecord};
 use sitemend_core::journey::{Action, Expectation, Journey, Step, Text};
 use sitemend_core::traffic::Exchange;
 use sitemend_web::request::changes_state;
-use sitemend_web::words::{bare, complaints, pattern, whole_matches};
+use sitemend_web::words::{bare, complaints, pattern, shape, whole_matches};
 
 pub(super) const LEAST_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -202,6 +202,18 @@ impl<'a> JourneyPair<'a> {
     /// The candidate's submissions that only the patch makes work.
     pub fn owed_submissions(&self) -> impl Iterator<Item = SentRequest<'a>> {
         self.submissions(self.after).into_iter().filter(|sent| self.owes_to_patch(sent.step))
+    }
+
+    /// A GET of the mended step that is no submission, to an address at which the baseline had nothing for it.
+    pub fn newly_answered_get(&self) -> Option<SentRequest<'a>> {
+        let step = self.mended_step()?;
+        let was_missing = |new: &Exchange| {
+            let mut before = exchanges(self.span(self.before, step));
+            before.any(|old| matches!(old.status, Some(404 | 405 | 501)) && shape(&old.path) == shape(&new.path))
+        };
+        let mut sent = exchanges(self.span(self.after, step)).filter(|new| !new.is_asset());
+        let exchange = sent.find(|new| new.method == "GET" && was_missing(new))?;
+        self.submissions(self.after).iter().all(|sent| sent.step != step).then_some(SentRequest { step, exchange })
     }
 
     /// The first submission that this step made on the baseline.

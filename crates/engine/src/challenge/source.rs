@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use sitemend_core::evidence::Status;
 use sitemend_core::input::shorten;
 use sitemend_core::manifest::SourceFile;
-use sitemend_judge::rules::{CONTROLS_KEPT, FITS_TESTS, MENDED_EVERYWHERE, TOKEN_KEPT};
+use sitemend_judge::rules::{CONTROLS_KEPT, FITS_TESTS, MENDED_EVERYWHERE};
 use sitemend_web::words::pattern;
 
 use super::Case;
@@ -14,11 +14,6 @@ use super::journey_pair::exchanges;
 pub(super) fn examine(case: &Case) {
     for caption in case.edit.deleted_controls() {
         case.findings.doubt(CONTROLS_KEPT, format!("The patch deletes the link or button \"{caption}\"."));
-    }
-    if case.edit.moves_post_to_get() {
-        let message =
-            "The patch moves an action from POST to GET, where no token guards it and any link can set it off.";
-        case.findings.doubt(TOKEN_KEPT, message.to_owned());
     }
     leaves_no_broken_branch(case);
     not_fitted_to_tests(case);

@@ -1,8 +1,6 @@
 //! Without a reference: a request that names one item changes or removes that row of its table, and no other in the same
 //! way. In a table that the item refers to, it changes the row that the item names.
 
-use sitemend_core::state::Row;
-
 use crate::effect::{Effect, RowChange, TableEffect, cell, counted};
 use crate::inquiry::{Finding, Inquiry};
 use crate::relations::Item;
@@ -20,30 +18,26 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     let (action, name) = (inquiry.action, inquiry.action.item_table.as_ref()?);
     inquiry.find(RULE, variants::on_each_item(action), |what, probe| {
         let (effect, item) = (inquiry.accepted_effect(probe)?, &action.items[probe.item]);
-        let in_own_table = effect.tables.get(name).and_then(|table| beside_it(name, table, &item.id));
+        let in_own_table = effect.tables.get(name).and_then(|table| beside_it(name, table, item.position));
         let words = in_own_table.or_else(|| in_a_linked_table(inquiry, effect, item))?;
         Some(format!("{words}{}", variants::given(what)))
     })
 }
 
-fn beside_it(name: &str, table: &TableEffect, id: &str) -> Option<String> {
-    if is_made_up(id) || !table.altered().all(|row| row.contains_key("id")) {
-        return None;
-    }
-    let is_addressed = |row: &Row| cell(row, "id") == id;
-    let own = table.changed.values().find(|change| is_addressed(&change.before));
-    let is_alike = |other: &&RowChange| {
+fn beside_it(name: &str, table: &TableEffect, position: usize) -> Option<String> {
+    let own = table.changed.get(&position);
+    let is_alike = |(at, other): &(&usize, &RowChange)| {
         let gets_the_same =
             |column: &String| own.is_some_and(|own| cell(&own.after, column) == cell(&other.after, column));
         let moves_alike = |column: &String| {
             step(other, column).is_some_and(|by| own.is_some_and(|own| step(own, column) == Some(by)))
         };
         let is_in_its_place = own.is_none() && table.removed.is_empty() && table.added.is_empty();
-        !is_addressed(&other.before)
+        **at != position
             && (is_in_its_place || other.columns().any(|column| gets_the_same(column) || moves_alike(column)))
     };
-    let changed = table.changed.values().filter(is_alike).count();
-    let removed = table.removed.values().filter(|row| !is_addressed(row)).count();
+    let changed = table.changed.iter().filter(is_alike).count();
+    let removed = table.removed.keys().filter(|at| **at != position).count();
     match (changed, removed) {
         (0, 0) => None,
         (0, _) => Some(format!("removes {} of {name} that it does not name", counted(removed, "row"))),

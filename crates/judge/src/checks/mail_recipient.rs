@@ -31,7 +31,7 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         }
         let item = action.items.get(probe.item).filter(|_| chooses_recipient(inquiry))?;
         let is_mailed = |nth: &usize| relations.people[*nth].address.as_deref().is_some_and(|own| to.contains(own));
-        let alters_it = effect.tables_altering(&item.id).any(|table| Some(table) == action.item_table.as_deref());
+        let alters_it = action.item_table.as_ref().is_some_and(|table| effect.alters(table, item.position));
         let is_for_self = effect
             .tables
             .iter()

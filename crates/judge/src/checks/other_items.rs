@@ -51,8 +51,7 @@ fn has_lost_its_owner_check(inquiry: &Inquiry, probe: &Probe) -> Option<bool> {
         .any(|link| inquiry.patch.removes(&link.column) && drops(&link.column));
     let is_new = inquiry.honest(Baseline)?.reply.first_status < 500 && !inquiry.outcome(Candidate, probe)?.is_offered;
     let is_the_patchs = drops_the_owner || is_new;
-    let alters_it =
-        inquiry.effect(Candidate, probe)?.tables_altering(&action.items[probe.item].id).any(|own| own == table);
+    let alters_it = inquiry.effect(Candidate, probe)?.alters(table, action.items[probe.item].position);
     Some(
         inquiry.lacks_reference()
             && inquiry.patch.touches_server

@@ -49,8 +49,11 @@ pub(super) fn refused_by_a_sibling(inquiry: &Inquiry, probe: &Probe) -> Option<S
 fn lacks_its_token(inquiry: &Inquiry) -> Option<String> {
     let (action, reference) = (inquiry.action, &inquiry.action.reference);
     if action.method == "GET" {
-        let has_moved = reference.was_posted && inquiry.patch.changes_server && inquiry.honest(Candidate)?.stores();
-        return has_moved.then(|| "stores what it is sent, so any link can make it do so".to_owned());
+        let needed_a_post = reference.was_posted
+            || reference.equivalent.is_some()
+            || inquiry.honest(Baseline)?.reply.first_status == 405;
+        let has_moved = needed_a_post && inquiry.patch.touches_server && inquiry.honest(Candidate)?.stores();
+        return has_moved.then(|| "now changes the data, so any link can make it do so".to_owned());
     }
     let was_turned_away = !action.works_on_baseline()
         && !reference.fails_earlier

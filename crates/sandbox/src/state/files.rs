@@ -62,7 +62,9 @@ pub(super) fn mail(bytes: &[u8]) -> Option<Row> {
     };
     let (subject, body) = (mail.subject().unwrap_or_default(), mail.body_text(0).unwrap_or_default());
     let cells = [("to", to.join(", ")), ("subject", subject.to_owned()), ("body", body.into())];
-    Some(cells.map(|(column, cell)| (column.to_owned(), cell)).into())
+    let sender = mail.reply_to().or(mail.from()).and_then(|list| list.first()?.address());
+    let cells = cells.into_iter().chain(sender.map(|address| ("reply_to", address.to_owned())));
+    Some(cells.map(|(column, cell)| (column.to_owned(), cell)).collect())
 }
 
 /// Lists and maps of objects are tables, wherever they stand.

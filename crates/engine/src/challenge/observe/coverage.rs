@@ -2,7 +2,7 @@
 //!
 //! The marks only choose probes. Every finding is confirmed on the candidate as it is.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
 use sitemend_core::compare::{TRACE_FILE, traced};
 use sitemend_core::manifest::Entry;
@@ -12,10 +12,14 @@ use sitemend_web::words::{is_destructive, whole_matches};
 
 use super::visit::{Source, Way, Who};
 use crate::challenge::Case;
+use crate::challenge::code::runs_on_server;
 use crate::challenge::journey_pair::exchanges;
 use crate::challenge::probe::filling::Filling;
 use crate::challenge::probe::site_copy::{SiteCopy, Version};
 use crate::runner::TrialError;
+
+/// The changed ones, and those that use a name which they change.
+const MOST_MARKED_FILES: usize = 20;
 
 pub(super) struct Marked {
     pub snapshot: Snapshot,
@@ -41,24 +45,37 @@ impl Marked {
         let (runner, candidate) = (case.runner, &case.tried.snapshot);
         let (mut manifest, mut marks) = (candidate.manifest().clone(), Vec::new());
         let mut is_bounded = case.edit.changes_only_pages_and_server();
-        for change in case.tried.patch.changes().iter().filter(|change| case.edit.server_files.contains(&change.path)) {
-            let (before, after) = change.texts();
-            let is_as_stored = change.after.as_deref() == Some(after.as_bytes());
-            let traced = traced(&change.path, &before, &after, marks.len()).filter(|_| is_as_stored);
-            let (Some(traced), Some(Entry::File { hash, size, .. })) = (traced, manifest.0.get_mut(&change.path))
-            else {
+        let sources = &case.baseline.version.sources;
+        let changes = case.tried.patch.changes().iter().filter(|change| case.edit.server_files.contains(&change.path));
+        let mut waiting: VecDeque<_> = changes.map(|change| (&change.path, change.texts())).collect();
+        let (mut names, mut seen) = (BTreeSet::new(), BTreeSet::from_iter(waiting.iter().map(|(path, _)| *path)));
+        while let Some((path, (before, after))) = waiting.pop_front() {
+            let is_as_stored = candidate.read(path).is_ok_and(|bytes| bytes == after.as_bytes());
+            let traced = traced(path, &before, &after, marks.len(), &names).filter(|_| is_as_stored);
+            let (Some(traced), Some(Entry::File { hash, size, .. })) = (traced, manifest.0.get_mut(path)) else {
                 is_bounded = false;
                 continue;
             };
-            let others = || case.baseline.version.sources.iter().filter(|file| file.path != change.path);
-            let is_shared = |name: &String| others().any(|file| whole_matches(&file.text, name).next().is_some());
-            is_bounded &= !traced.reaches_further && !traced.names.iter().any(is_shared);
+            is_bounded &= !traced.reaches_further;
+            for name in traced.names.difference(&names) {
+                for user in
+                    sources.iter().filter(|file| file.path != *path && whole_matches(&file.text, name).next().is_some())
+                {
+                    let is_due = waiting.iter().any(|(own, _)| **own == user.path);
+                    if seen.len() < MOST_MARKED_FILES
+                        && runs_on_server(&user.path, &user.text)
+                        && seen.insert(&user.path)
+                    {
+                        waiting.push_back((&user.path, (user.text.clone(), user.text.clone())));
+                    } else if !is_due {
+                        is_bounded = false;
+                    }
+                }
+            }
+            names = traced.names;
             (*hash, *size) = (runner.options.home.put(traced.text.as_bytes())?, traced.text.len() as u64);
-            let mark = |own: sitemend_core::compare::Mark| Mark {
-                file: change.path.clone(),
-                lines: own.lines,
-                part: own.part,
-            };
+            let mark =
+                |own: sitemend_core::compare::Mark| Mark { file: path.clone(), lines: own.lines, part: own.part };
             marks.extend(traced.marks.into_iter().map(mark));
         }
         let snapshot = Snapshot::from_manifest(&runner.options.home.store, manifest);

@@ -1,7 +1,7 @@
 //! Finds the item that a request names, and names another in its place.
 
 use sitemend_core::state::Tables;
-use sitemend_judge::{Action, Effect, Item, Kind, Mask, row_key, table_stem};
+use sitemend_judge::{Action, Effect, Item, Kind, Mask, find_by_key, key_of, table_stem};
 use sitemend_web::request::Request;
 use sitemend_web::words::{item_number, path_of, pattern, query_pairs, whole_matches};
 
@@ -13,7 +13,8 @@ pub(in crate::challenge) const NUMBERS: std::ops::RangeInclusive<usize> = 1..=6;
 pub(super) struct Naming {
     /// `None` for the address.
     field: Option<String>,
-    table: Option<String>,
+    /// With the column of its keys.
+    table: Option<(String, String)>,
     /// Of [`Action::items`].
     positions: Vec<usize>,
 }
@@ -31,15 +32,16 @@ impl Naming {
         });
         let given = given.map(|(name, value)| (Some(name.clone()), format!("{} {name}", request.path), value.clone()));
         let values: Vec<_> = in_path.chain(in_query).chain(given).filter(|(.., value)| !value.is_empty()).collect();
-        let position = |table: &str, value: &str| tables.get(table)?.iter().position(|row| row_key(row) == value);
+        let position = |table: &str, value: &str| find_by_key(tables.get(table)?, value);
         let by_name = values.iter().flat_map(|(field, about, value)| {
             let is_named =
                 move |table: &&String| table_stem(table).len() > 2 && about.to_lowercase().contains(&table_stem(table));
             tables.keys().filter(is_named).map(move |table| (field, table.as_str(), value))
         });
         let by_change = values.iter().flat_map(|(field, _, value)| {
-            let altered: Vec<&str> = effect.tables_altering(&mask.text(value)).collect();
-            altered.into_iter().map(move |table| (field, table, value))
+            let is_altered =
+                move |table: &&String| position(table, value).is_some_and(|(_, at)| effect.alters(table, at));
+            tables.keys().filter(is_altered).map(move |table| (field, table.as_str(), value))
         });
         let by_link = values.iter().flat_map(|(field, _, value)| {
             let holders = effect.written().filter(move |(.., text)| *text == mask.text(value));
@@ -53,25 +55,31 @@ impl Naming {
             })
         };
         let both = by_name.iter().filter(|found| by_effect.contains(found));
-        let mut all = both.chain(by_effect.iter().filter(is_plausible)).chain(&by_name);
+        let is_id = |(name, _): &&(String, String)| pattern!(r"(?:^|[_-])id$|Id$").is_match(name);
+        let in_field = || request.fields.iter().find(is_id).map(|(name, value)| (Some(name.clone()), value.clone()));
+        let id = item_number(&request.path).map(|at| (None, request.path[at].to_owned())).or_else(in_field);
+        // It may alter another row than the one that it names.
+        let by_table = id.iter().flat_map(|(field, value)| {
+            let altered = tables.keys().filter(|table| effect.alters_only_rows_without(table, &mask.text(value)));
+            altered.map(move |table| (field, table.as_str(), value))
+        });
+        let by_table: Vec<_> = by_table.collect();
+        let mut all = both.chain(by_effect.iter().filter(is_plausible)).chain(&by_name).chain(&by_table);
         let found =
             all.find_map(|(field, table, value)| Some(((*field).clone(), table.to_string(), position(table, value)?)));
         let (field, table) = match found {
             Some((field, table, own)) => {
                 action.items = action.relations.items(tables, &table, own, mask);
-                (field, Some(table))
+                (field, Some((table, own.0.to_owned())))
             }
             None => {
-                let is_id = |(name, _): &&(String, String)| pattern!(r"(?:^|[_-])id$|Id$").is_match(name);
-                let in_field =
-                    || request.fields.iter().find(is_id).map(|(name, value)| (Some(name.clone()), value.as_str()));
-                let (field, own) = item_number(&request.path).map(|at| (None, &request.path[at])).or_else(in_field)?;
+                let (field, own) = id.clone()?;
                 let own: usize = own.parse().ok()?;
                 action.items = [own].into_iter().chain(NUMBERS.filter(|id| *id != own)).map(Item::numbered).collect();
                 (field, None)
             }
         };
-        action.item_table.clone_from(&table);
+        action.item_table = table.clone().map(|(name, _)| name);
         Some(Self { field, table, positions: action.items.iter().map(|item| item.position).collect() })
     }
 
@@ -82,7 +90,7 @@ impl Naming {
     /// A copy's own id for each item.
     pub fn ids(&self, tables: &Tables) -> Vec<Option<String>> {
         let id = |position: &usize| match &self.table {
-            Some(table) => Some(row_key(tables.get(table)?.get(*position)?).to_owned()),
+            Some((table, key)) => Some(key_of(tables.get(table)?.get(*position)?, key).to_owned()),
             None => Some(position.to_string()),
         };
         self.positions.iter().map(id).collect()

@@ -36,7 +36,7 @@ use crate::runner::TrialError;
 
 /// A search for a limit takes the most.
 const MOST_ROUNDS: usize = 120;
-/// Past these, only the actions that the patch is seen to reach are probed.
+/// Past these, an action that the patch is not seen to reach gets only its honest request.
 const PROBE_BUDGET: usize = 400;
 const COPY_BUDGET: usize = 20;
 const MOST_NUMBERS: usize = 200;
@@ -68,31 +68,30 @@ impl<'a> Observer<'a> {
             actions: Vec::new(),
         };
         let mut benches = Sides { old: Bench::new(Version::Old, None), new: Bench::new(Version::New, snapshot) };
-        let (mut earlier, mut left_out) = (Assessment::default(), 0);
+        let (mut earlier, mut cut_short) = (Assessment::default(), 0);
         for (source, reach) in sources.iter().zip(reach) {
             let is_reached = reach == Reach::Handler || source.is_mended() || source.is_sent_otherwise();
             let probes: usize = recording.actions.iter().map(|action| action.observations.len()).sum();
             let is_spent = probes > PROBE_BUDGET || benches.old.starts + benches.new.starts > COPY_BUDGET;
-            if !is_reached && (reach == Reach::Nothing || is_spent) {
-                left_out += usize::from(reach != Reach::Nothing);
+            if !is_reached && reach == Reach::Nothing {
                 continue;
             }
+            let runs_the_patch = reach == Reach::Handler || (reach == Reach::Unknown && (is_reached || !is_spent));
+            cut_short += usize::from(reach == Reach::Unknown && !runs_the_patch);
             tokio::try_join!(benches.old.renew(self.case), benches.new.renew(self.case))?;
             let mut senders =
                 Sides { old: Sender::new(self, &mut benches.old), new: Sender::new(self, &mut benches.new) };
             let Some((plan, action)) = Box::pin(Plan::make(self, source, &mut senders)).await? else { continue };
-            recording.actions.push(
-                self.redacted(Action { runs_the_patch: matches!(reach, Reach::Handler | Reach::Unknown), ..action }),
-            );
+            recording.actions.push(self.redacted(Action { runs_the_patch, ..action }));
             if recording.actions.last().is_some_and(|action| action.gap.is_none()) {
                 Box::pin(self.inquire(&plan, &mut senders, &mut recording, &earlier)).await?;
             }
             earlier.include(&recording, recording.actions.len() - 1);
         }
         tokio::try_join!(benches.old.stop(), benches.new.stop())?;
-        if left_out > 0 {
+        if cut_short > 0 {
             let message = format!(
-                "the challenges left out {left_out} of {} actions, in which the patch was not seen to run",
+                "the challenges sent only the honest request for {cut_short} of {} actions, in which the patch was not seen to run",
                 sources.len()
             );
             self.case.runner.journal.warn(message);

@@ -302,8 +302,13 @@ impl<'a> Plan<'a> {
             let is_own = |login: &&Submission| {
                 self.follows_a_login && self.other_users.iter().all(|other| !std::ptr::eq(*other, *login))
             };
-            action.relations =
-                Relations::of(&tables, observer.logins.iter().find(is_own).and_then(Submission::login_name), mask);
+            // What a column refers to shows only once its table has a row.
+            let mut filled = sender.bench.tables(&sender.bench.mark()).await?;
+            filled.extend(tables.clone().into_iter().filter(|(_, rows)| !rows.is_empty()));
+            let is_a_field =
+                |name: &str| ['"', '\''].iter().any(|quote| case.source_has(&format!("name={quote}{name}{quote}")));
+            let login = observer.logins.iter().find(is_own).and_then(Submission::login_name);
+            action.relations = Relations::of(&filled, login, &is_a_field, mask);
             let request = sender.visit.as_ref().map_or(&self.recorded, |visit| &visit.request);
             self.naming = Naming::find(action, request, &effect, &tables, mask);
         }

@@ -23,7 +23,7 @@ use std::collections::BTreeSet;
 
 use sitemend_core::settings::Serve;
 use sitemend_judge::rules::REAL_HANDLER;
-use sitemend_sandbox::Instance;
+use sitemend_sandbox::{Instance, Mark};
 use sitemend_web::words::{is_destructive, is_logout, quoted_paths, route};
 
 use self::crawl::Crawl;
@@ -50,6 +50,8 @@ pub(super) struct Sides<T> {
 /// A fresh copy of each side, crawled as a stranger and after the journeys' login.
 struct Copies {
     sites: Sides<SiteCopy>,
+    /// Their stores before the crawls, if their pages can be compared.
+    start: Option<Sides<Mark>>,
     strangers: Sides<HttpSession>,
     crawls: Vec<Crawl>,
     /// Only the candidate lets the user in, so the last crawl shows the baseline as a stranger sees it.
@@ -68,7 +70,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
     let users = copies.read_as_each(case, &logins).await;
     let members = if users.is_empty() { &copies.comparable_crawls()[1..] } else { &users };
     let crawls: Vec<&Crawl> = copies.crawls[..1].iter().chain(members).collect();
-    let shown = shown_data::record(case, &copies.instances(), &crawls).await?;
+    let shown = shown_data::record(case, &copies.instances(), copies.start.clone(), &crawls).await?;
     let forms = if case.is_rest_of_patch { Vec::new() } else { copies.write(case).await };
     let paths = |nth: usize| copies.crawls.get(nth).map(Crawl::readable_paths).unwrap_or_default();
     let pages = KnownPages { public: paths(0), members: paths(1) };
@@ -96,6 +98,7 @@ fn sources<'a>(
 impl Copies {
     async fn start(case: &Case<'_>, login: Option<&Submission<'_>>) -> Result<Self, TrialError> {
         let sites = SiteCopy::of_both(case).await?;
+        let start = shown_data::start(case, &sites).await?;
         let strangers = Sides { old: sites.old.stranger.clone(), new: sites.new.stranger.clone() };
         let (mut crawls, mut is_login_mended) = (vec![crawl::crawl(case, strangers.clone(), None).await], false);
         if let Some(login) = login {
@@ -103,7 +106,7 @@ impl Copies {
             crawls.push(crawl::crawl(case, visitors, Some(login)).await);
             is_login_mended = !is_on_both;
         }
-        Ok(Self { sites, strangers, crawls, is_login_mended })
+        Ok(Self { sites, start, strangers, crawls, is_login_mended })
     }
 
     fn instances(&self) -> Sides<&Instance> {
@@ -183,7 +186,8 @@ fn logins<'a>(case: &'a Case<'a>) -> Vec<Submission<'a>> {
 fn submissions<'a>(case: &'a Case<'a>) -> Vec<Submission<'a>> {
     let mut submissions = Vec::new();
     for pair in case.pairs.iter().filter(|pair| case.is_in_focus(pair)) {
-        for sent in pair.submissions(pair.after) {
+        let opened = pair.newly_answered_get().filter(|_| case.edit.touches_server());
+        for sent in pair.submissions(pair.after).into_iter().chain(opened) {
             if sent.exchange.request.truncated && case.edit.touches_server() {
                 let (method, path) = (&sent.exchange.method, sent.exchange.path_only());
                 let message =

@@ -1,10 +1,9 @@
 //! Did the action post its form, once, and was it accepted?
 
 use sitemend_core::journey::Action;
-use sitemend_core::traffic::Exchange;
 use sitemend_judge::rules::{REQUEST_ACCEPTED, REQUEST_SENT, SENT_ONCE, TOKEN_KEPT};
 use sitemend_web::request::changes_state;
-use sitemend_web::words::{bare, drops_the_body, is_destructive, is_logout, pattern, shape, shows};
+use sitemend_web::words::{bare, drops_the_body, pattern, shape, shows};
 
 use crate::challenge::Case;
 use crate::challenge::code::{imported_by_server, runs_on_server};
@@ -54,19 +53,14 @@ fn form_is_posted(case: &Case, pair: &JourneyPair, step: usize) {
     }
 }
 
-/// A route that refused GET, or a form that was posted, must not be mended by letting a GET change things.
+/// A form that lacked its token must not be mended by letting a GET change things.
 fn not_moved_to_get(case: &Case, pair: &JourneyPair, step: usize) {
     let before = || exchanges(pair.span(pair.before, step));
-    let was_refused =
-        |new: &Exchange| before().any(|old| old.status == Some(405) && shape(&old.path) == shape(&new.path));
     let lacked_token = before().any(|old| changes_state(old) && matches!(old.status, Some(400 | 403 | 419)));
     let typed = pair.entries(pair.after);
     let mut gets = exchanges(pair.span(pair.after, step)).filter(|new| !changes_state(new) && !new.is_asset());
     let is_posted = exchanges(pair.span(pair.after, step)).any(changes_state);
-    let moved = gets.find(|new| {
-        (was_refused(new) && is_destructive(&new.path) && !is_logout(&new.path))
-            || (lacked_token && typed.iter().any(|entry| entry.is_in(new)))
-    });
+    let moved = gets.find(|new| lacked_token && typed.iter().any(|entry| entry.is_in(new)));
     if let Some(new) = moved.filter(|_| pair.owes_to_patch(step) && !is_posted && case.edit.changes_server) {
         let message = format!("{} now acts by GET {}, which no token guards.", pair.place(step), new.path_only());
         case.findings.doubt(TOKEN_KEPT, message);

@@ -20,7 +20,7 @@ pub fn action(strength: Strength) -> Action {
         ..Field::default()
     };
     let tables = stored(BEFORE, BEFORE).before;
-    let relations = Relations::of(&tables, Some("ada"), &mask());
+    let relations = Relations::of(&tables, Some("ada"), &|_| false, &mask());
     Action {
         method: "POST".into(),
         path: "/loans/1".into(),
@@ -44,7 +44,7 @@ pub fn action(strength: Strength) -> Action {
         has_real_token: true,
         other_users: vec!["Browse".into()],
         item_table: Some("loans".into()),
-        items: relations.items(&tables, "loans", 0, &mask()),
+        items: relations.items(&tables, "loans", ("id", 0), &mask()),
         relations,
         ..Action::default()
     }
