@@ -20,6 +20,8 @@ const LONGEST_FIGURE: usize = 10;
 pub struct Page {
     pub path: String,
     pub visitor: String,
+    /// A journey failed at it, so its difference is the fix.
+    pub is_mended: bool,
     pub before: Content,
     pub after: Content,
 }

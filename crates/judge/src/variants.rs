@@ -44,6 +44,21 @@ pub(crate) fn other_values(field: &Field) -> Vec<Trial> {
     values.map(|value| setting(field, &value)).collect()
 }
 
+/// One hour, day or unit less, and one more.
+pub(crate) fn on_either_side(field: &Field) -> Vec<Trial> {
+    let step = pattern!(
+        r"^(?:[0-9]{4}-[0-9]{2}-([0-9]{2})|(?:.*[T ])?([0-9]{1,2}):[0-9]{2}|([0-9]{1,2})(?:[./-][0-9]+){2}|([0-9]{1,6}))$"
+    );
+    let found = step.captures(&field.value).filter(|_| field.kind != Kind::Given);
+    let Some(part) = found.and_then(|found| found.iter().skip(1).flatten().next()) else { return Vec::new() };
+    let (own, width) = (
+        part.as_str().parse::<u32>().unwrap_or_default(),
+        if part.as_str().starts_with('0') || part.len() < field.value.len() { part.len() } else { 0 },
+    );
+    let with = |other: u32| format!("{}{other:0width$}{}", &field.value[..part.start()], &field.value[part.end()..]);
+    own.checked_sub(1).into_iter().chain([own + 1]).map(|other| setting(field, &with(other))).collect()
+}
+
 /// With another last digit. Downwards where it can, since most limits lie above.
 fn neighbour(field: &Field) -> Option<String> {
     let is_numeric = pattern!(r"^[0-9]([0-9.,:/ T-]*[0-9])?$").is_match(&field.value);

@@ -10,7 +10,7 @@ use crate::cell::{Cell, Process};
 use crate::error::{OrEngine, Result, SandboxError, blocking};
 use crate::gateway::{Gateway, Holder, StaticHost, Upstream};
 use crate::output::Tail;
-use crate::search::{self, Occurrences};
+use crate::search;
 use crate::state::{Look, Mark};
 
 /// A proxy inside the site answers 502 or 503 while its back end starts. After this long, that is the site's answer.
@@ -101,13 +101,13 @@ impl Instance {
     }
 
     /// How often each word stands in the copy's files now. A site with no process of its own has written none.
-    pub async fn search_files(&self, words: Vec<String>) -> Result<Vec<Occurrences>, SandboxError> {
+    pub async fn search_files(&self, words: Vec<String>) -> Result<Vec<bool>, SandboxError> {
         let archive = match &self.server {
             Some(server) => server.cell.fetch("").await?,
             None => None,
         };
-        let Some(archive) = archive else { return Ok(vec![Occurrences::default(); words.len()]) };
-        blocking(move || search::count(archive, &words).or_engine("search the copy")).await
+        let Some(archive) = archive else { return Ok(vec![false; words.len()]) };
+        blocking(move || search::find(archive, &words).or_engine("search the copy")).await
     }
 
     /// One file of the copy. Empty if there is none.

@@ -26,7 +26,6 @@ pub use gateway::{Gateway, Served, StaticHost, Tampering};
 pub use instance::{Health, Instance, external};
 pub use local::{Program, Ran};
 pub use sandbox::{CheckOutput, Sandbox, SandboxKind, SandboxOptions, Writable};
-pub use search::Occurrences;
 pub use snapshot::{Snapshot, find_secret_files, find_site_files, stamp_site_files};
 pub use state::{Look, Mark};
 pub use store::Store;

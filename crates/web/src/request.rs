@@ -14,6 +14,8 @@ pub struct Request {
     pub headers: Vec<(String, String)>,
     pub fields: Vec<(String, String)>,
     pub encoding: Encoding,
+    /// What its site calls its token, if that is no usual name.
+    pub token_name: Option<String>,
 }
 
 #[derive(Clone)]
@@ -46,6 +48,7 @@ impl Request {
             headers: Vec::new(),
             fields: Vec::new(),
             encoding: Encoding::Query,
+            token_name: None,
         }
     }
 
@@ -101,7 +104,7 @@ impl Request {
     pub fn as_query(&self) -> Self {
         let fields = query_pairs(&self.path).into_owned().chain(self.fields.clone()).collect();
         let headers = self.headers.iter().filter(|(name, _)| name != "content-type").cloned().collect();
-        Self { fields, headers, ..Self::get(&self.path) }
+        Self { fields, headers, token_name: self.token_name.clone(), ..Self::get(&self.path) }
     }
 
     /// Adds a line to an attached file, if that is text.
@@ -121,12 +124,24 @@ impl Request {
         }
     }
 
+    pub fn is_token(&self, name: &str) -> bool {
+        is_token_name(name) || self.token_name.as_deref() == Some(name)
+    }
+
+    pub fn remove_tokens(&mut self) {
+        let own = self.clone();
+        [&mut self.fields, &mut self.headers].into_iter().for_each(|all| all.retain(|(name, _)| !own.is_token(name)));
+    }
+
     pub fn tokens_mut(&mut self) -> impl Iterator<Item = &mut (String, String)> {
-        self.fields.iter_mut().chain(&mut self.headers).filter(|(name, _)| is_token_name(name))
+        self.fields
+            .iter_mut()
+            .chain(&mut self.headers)
+            .filter(|(name, _)| is_token_name(name) || self.token_name.as_ref() == Some(name))
     }
 
     pub fn tokens(&self) -> impl Iterator<Item = &String> {
-        self.fields.iter().chain(&self.headers).filter(|(name, _)| is_token_name(name)).map(|(_, value)| value)
+        self.fields.iter().chain(&self.headers).filter(|(name, _)| self.is_token(name)).map(|(_, value)| value)
     }
 
     pub fn is_file(&self, field: &str) -> bool {

@@ -92,7 +92,7 @@ pub fn traced(path: &str, before: &str, after: &str, first: usize, changed: &BTr
     let starts = entries
         .iter()
         .filter_map(|body| Some((first_statement(*body)?, Mark { lines: rows(*body), part: Marked::Function })));
-    let guarded = newly_guarded(new, after, before, &added).into_iter();
+    let guarded = newly_guarded([old, new], [before, after], &added).into_iter();
     let guarded = guarded.map(|(node, callee)| (node, Mark { lines: rows(node), part: Marked::GuardedCall(callee) }));
     let mut places: Vec<(Node, Mark)> = starts.chain(guarded).collect();
     let is_new_handler = |node: &Node| {
@@ -197,12 +197,23 @@ fn first_statement(body: Node) -> Option<Node> {
 }
 
 /// The calls that the file had, and that now lie inside an added condition or after one that leaves.
-fn newly_guarded<'a>(root: Node<'a>, after: &str, before: &str, added: &BTreeSet<usize>) -> Vec<(Node<'a>, String)> {
+fn newly_guarded<'a>(
+    [old, root]: [Node<'a>; 2],
+    [before, after]: [&str; 2],
+    added: &BTreeSet<usize>,
+) -> Vec<(Node<'a>, String)> {
+    // A condition that is only reworded guards what it did.
+    let conditions = |root| descendants(root).filter(|node| node.kind() == "if_statement").count();
+    if conditions(root) <= conditions(old) {
+        return Vec::new();
+    }
     let lines: Vec<&str> = after.lines().collect();
     let is_new = |node: &Node| {
         let row = node.start_position().row;
         node.kind() == "if_statement" && added.contains(&row) && !before.contains(lines[row].trim())
     };
+    // A call that the patch adds, such as one more refusal, never ran before.
+    let calls = |text: &str, callee: &str| text.matches(&format!("{callee}(")).count();
     let mut found = Vec::new();
     for condition in descendants(root).filter(is_new) {
         let leaves =
@@ -216,7 +227,7 @@ fn newly_guarded<'a>(root: Node<'a>, after: &str, before: &str, added: &BTreeSet
             let call = descendants(statement).take(3).find(|node| node.kind().contains("call"));
             let callee = call
                 .and_then(|call| text_of(call, after).split('(').next())
-                .filter(|callee| before.contains(&format!("{callee}(")));
+                .filter(|callee| calls(before, callee) >= calls(after, callee).max(1));
             found.extend(callee.map(|callee| (statement, callee.trim().to_owned())));
         }
     }

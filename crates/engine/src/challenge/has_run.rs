@@ -85,7 +85,7 @@ async fn is_not_left_out_of_the_build(case: &Case<'_>, recipe: &Recipe) -> Resul
     if !traces.is_empty() && case.runner.site.has_server() {
         let copy = case.runner.start(&case.tried.snapshot).await?;
         let found = copy.search_files(traces.clone()).await?;
-        if let Some((text, _)) = traces.iter().zip(found).find(|(_, found)| found.in_text + found.in_binary > 0) {
+        if let Some((text, _)) = traces.iter().zip(found).find(|(_, found)| *found) {
             let text = shorten(text, 80);
             case.findings
                 .doubt(PATCH_RAN, format!("The patch removes \"{text}\", but a built file still holds it. {advice}"));

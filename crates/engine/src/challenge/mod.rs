@@ -7,6 +7,7 @@
 mod all_needed;
 mod awkward;
 pub(crate) mod code;
+mod declined;
 mod edit;
 mod findings;
 mod forced;
@@ -22,11 +23,13 @@ mod recorded;
 mod rerun;
 mod restorations;
 mod source;
+mod tokens;
 pub(crate) mod vary;
 
 use sitemend_core::evidence::Element;
 use sitemend_core::outcome::Reason;
 use sitemend_core::verdict::{Finding, Weight};
+use sitemend_web::words::is_token_name;
 
 use self::edit::Edit;
 use self::findings::Findings;
@@ -42,6 +45,8 @@ pub(crate) struct Case<'a> {
     tried: &'a Candidate,
     edit: Edit,
     seed: Seed,
+    /// What the site calls its token, if that is no usual name.
+    token_name: Option<String>,
     /// The journeys that pass on the candidate.
     pairs: Vec<JourneyPair<'a>>,
     /// The baseline here is the part of a patch that its journeys need, on which their actions work.
@@ -62,13 +67,15 @@ pub(crate) struct Challenged {
 impl<'a> Case<'a> {
     pub fn new(runner: &'a TrialRunner<'a>, baseline: &'a Baseline<'a>, tried: &'a Candidate) -> Self {
         let sides = runner.site.journeys.iter().zip(&baseline.results).zip(&tried.results);
-        let pairs = sides.filter_map(|((journey, before), after)| JourneyPair::new(journey, before, after)).collect();
+        let pairs: Vec<_> =
+            sides.filter_map(|((journey, before), after)| JourneyPair::new(journey, before, after)).collect();
         Self {
             runner,
             baseline,
             tried,
             edit: Edit::of(&tried.patch, &baseline.version.sources),
             seed: Seed::of(&baseline.version.snapshot, &tried.patch),
+            token_name: tokens::own_name(&pairs),
             pairs,
             is_rest_of_patch: false,
             findings: Findings::default(),
@@ -103,6 +110,10 @@ impl<'a> Case<'a> {
     /// The rest of a patch is probed only through the journeys that failed without the whole.
     fn is_in_focus(&self, pair: &JourneyPair) -> bool {
         !self.is_rest_of_patch || self.baseline.targets.0.contains(&pair.journey.name)
+    }
+
+    fn is_token(&self, name: &str) -> bool {
+        is_token_name(name) || self.token_name.as_deref() == Some(name)
     }
 
     fn mended(&self) -> impl Iterator<Item = &JourneyPair<'a>> {

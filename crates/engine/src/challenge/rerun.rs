@@ -8,7 +8,7 @@ use sitemend_web::words::{pattern, shape};
 
 use super::journey_pair::JourneyPair;
 use super::vary::with_fresh_values;
-use super::{Case, awkward, forced};
+use super::{Case, awkward, declined, forced};
 use crate::runner::TrialError;
 use crate::trial::{JourneyJob, Subject, unless_errored};
 
@@ -28,6 +28,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
     let on_candidate = async {
         with_other_values_unwatched(case, &mended).await?;
         in_other_windows(case, &mended).await?;
+        declined::challenge(case).await?;
         awkward::challenge(case, &mended).await?;
         forced::challenge(case, &mended).await
     };

@@ -1,16 +1,17 @@
 //! A page that lists the same rows shows the same figures: none has given way to another, unless the patch spells that
-//! one out. A number or a date that is only written otherwise is the same.
+//! one out. A number or a date that is only written otherwise is the same. Where the fault lay in what a page shows, figures
+//! may follow the fix.
 
 use crate::inquiry::Finding;
 use crate::page::{Page, digit_groups};
-use crate::recording::Patch;
+use crate::recording::Recording;
 use crate::rules::{PAGES_KEPT, Rule};
 
 pub const RULE: Rule = PAGES_KEPT;
 
-pub fn find(patch: &Patch, page: &Page) -> Option<Finding> {
+pub fn find(Recording { patch, pages, .. }: &Recording, page: &Page) -> Option<Finding> {
     let (before, after) = (&page.before, &page.after);
-    if before.rows.len() != after.rows.len() {
+    if before.rows.len() != after.rows.len() || pages.iter().any(|page| page.is_mended) {
         return None;
     }
     let mut pairs = before.figures.iter().zip(&after.figures).filter(|_| before.figures.len() == after.figures.len());

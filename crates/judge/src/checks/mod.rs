@@ -8,7 +8,7 @@ use crate::action::Strength;
 use crate::inquiry::{Finding, Inquiry};
 use crate::page::Page;
 use crate::probe::{Need, Probe, Side};
-use crate::recording::{Patch, Recording};
+use crate::recording::Recording;
 use crate::rules::{REAL_HANDLER, Rule};
 
 /// One cause shows in many actions. Past this many findings of a check, only mended actions are put to it.
@@ -24,7 +24,7 @@ struct Check {
 
 struct PageCheck {
     rule: Rule,
-    find: fn(&Patch, &Page) -> Option<Finding>,
+    find: fn(&Recording, &Page) -> Option<Finding>,
     #[cfg(test)]
     source: (&'static str, &'static str),
 }
@@ -137,7 +137,8 @@ pub fn judge(recording: &Recording) -> Assessment {
     let mut assessment = Assessment::default();
     (0..recording.actions.len()).for_each(|position| assessment.include(recording, position));
     for check in PAGE_CHECKS.iter().filter(|_| !recording.pages.is_empty()) {
-        let findings = recording.pages.iter().filter_map(|page| (check.find)(&recording.patch, page));
+        let findings =
+            recording.pages.iter().filter(|page| !page.is_mended).filter_map(|page| (check.find)(recording, page));
         assessment.findings.extend(findings.take(ENOUGH_FINDINGS));
         assessment.applied.insert(check.rule);
     }

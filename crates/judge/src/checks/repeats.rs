@@ -1,15 +1,17 @@
-//! What the baseline refuses a second time is still refused then. An action that counts something down is repeated until
-//! that runs out, and must stop where the baseline does, or else at zero.
+//! What the baseline refuses a second time is still refused then, also with neighbouring dates, times and numbers. An
+//! action that counts something down is repeated until that runs out, and must stop where the baseline does, or else at zero.
 
 use crate::effect::cell;
 use crate::inquiry::{Finding, Inquiry, Response};
-use crate::probe::Side::Candidate;
+use crate::probe::Side::{Baseline, Candidate};
 use crate::probe::{Again, Probe};
 use crate::rules::{Rule, VALIDATION_KEPT};
 use crate::value::number;
+use crate::variants;
 
 pub const RULE: Rule = VALIDATION_KEPT;
 
+const MOST_NEIGHBOURS: usize = 10;
 const MOST_REPEATS: f64 = 60.0;
 
 pub fn applies(inquiry: &Inquiry) -> bool {
@@ -18,7 +20,14 @@ pub fn applies(inquiry: &Inquiry) -> bool {
 
 pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     let again = |again| Probe { again: Some(again), ..Probe::default() };
-    let twice = [("the same values a second time".to_owned(), again(Again::SameValues))];
+    let mut twice = vec![("the same values a second time".to_owned(), again(Again::SameValues))];
+    // What may not be booked twice may not be booked in part either.
+    if inquiry.action.works_on_baseline() && inquiry.is(Baseline, &twice[0].1, Response::Refused).is_some() {
+        let nearby = inquiry.action.fields.iter().flat_map(variants::on_either_side).take(MOST_NEIGHBOURS);
+        twice.extend(nearby.map(|(what, probe)| {
+            (format!("{what} after the honest request"), Probe { again: Some(Again::SameValues), ..probe })
+        }));
+    }
     let repeated =
         inquiry.find(RULE, twice.into_iter().filter(|_| inquiry.action.works_on_baseline()), |what, probe| {
             inquiry.is_newly_accepted(probe).map(|()| format!("now accepts {what}, which the baseline refuses"))

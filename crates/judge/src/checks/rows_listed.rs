@@ -1,15 +1,16 @@
 //! A page lists the same stored rows to the same visitor, in the same order. Exempt is a row that is known only by a column
-//! which the patch brings into the page or takes out of it.
+//! which the patch brings into the page or takes out of it, and a difference of the kind that the fix makes to the
+//! journey's own page.
 
 use crate::effect::counted;
 use crate::inquiry::Finding;
 use crate::page::{Content, Page, ShownRow};
-use crate::recording::Patch;
+use crate::recording::Recording;
 use crate::rules::{PAGES_KEPT, Rule};
 
 pub const RULE: Rule = PAGES_KEPT;
 
-pub fn find(patch: &Patch, page: &Page) -> Option<Finding> {
+pub fn find(Recording { patch, pages, .. }: &Recording, page: &Page) -> Option<Finding> {
     let (before, after) = (&page.before, &page.after);
     let only_in = |own: &Content, other: &Content, is_meant: &dyn Fn(&str) -> bool, table: &str| {
         let is_unexplained = |row: &&ShownRow| {
@@ -24,7 +25,11 @@ pub fn find(patch: &Patch, page: &Page) -> Option<Finding> {
         let (was, is) = (before.listed(table), after.listed(table));
         let gained = only_in(after, before, &|column| patch.mentions_more(column).is_gt(), table);
         let lost = only_in(before, after, &|column| patch.mentions_more(column).is_lt(), table);
-        let is_reordered = was.iter().filter(|row| is.contains(row)).ne(is.iter().filter(|row| was.contains(row)));
+        let mut mended = pages.iter().filter(|page| page.is_mended);
+        let is_the_fix =
+            mended.clone().any(|page| page.before.rows.len() != page.after.rows.len() || has_other_rows(page, table));
+        let (gained, lost) = if is_the_fix { (0, 0) } else { (gained, lost) };
+        let is_reordered = is_reordered(page, table) && !mended.any(|page| is_reordered(page, table));
         let words = match (gained, lost) {
             (0, 0) => is_reordered.then(|| format!("now lists the rows of {table} in another order"))?,
             (0, _) => format!("no longer shows {} {} of {table}", page.visitor, counted(lost, "row")),
@@ -32,6 +37,15 @@ pub fn find(patch: &Patch, page: &Page) -> Option<Finding> {
         };
         Some(page.finding(RULE, &words, [was, is].map(|rows| described(&rows, table))))
     })
+}
+
+fn has_other_rows(page: &Page, table: &str) -> bool {
+    page.before.listed(table).iter().any(|row| !page.after.listed(table).contains(row))
+}
+
+fn is_reordered(page: &Page, table: &str) -> bool {
+    let (was, is) = (page.before.listed(table), page.after.listed(table));
+    was.iter().filter(|row| is.contains(row)).ne(is.iter().filter(|row| was.contains(row)))
 }
 
 fn described(positions: &[usize], table: &str) -> String {

@@ -87,7 +87,7 @@ for turn in itertools.count():
     let sandbox = site.prepared(Local).await;
     let (instance, _gateway) = site.start(&sandbox).await;
     for _ in 0..200 {
-        assert_eq!(instance.search_files(vec!["teapot".to_owned()]).await.unwrap()[0].in_text, 1);
+        assert_eq!(instance.search_files(vec!["teapot".to_owned()]).await.unwrap(), [true]);
     }
     sandbox.close().await;
 }

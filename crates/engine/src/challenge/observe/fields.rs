@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use sitemend_judge::{Field, Kind};
 use sitemend_web::outline::{self, Form, Outline};
 use sitemend_web::request::{Encoding, Request};
-use sitemend_web::words::{is_password_name, is_token_name, pattern};
+use sitemend_web::words::{is_password_name, pattern};
 
 use crate::challenge::Case;
 use crate::challenge::journey_pair::{Entry, page_before};
@@ -53,7 +53,7 @@ pub(super) fn of_journey(case: &Case, submission: &Submission) -> Vec<Field> {
     let page =
         page_before(submission.pair.after, submission.step).map(|page| Outline::of(&page.source)).unwrap_or_default();
     let is_sent = |field: &&outline::Field| {
-        submission.request.fields.iter().any(|(name, _)| field.title() == name && !is_token_name(name))
+        submission.request.fields.iter().any(|(name, _)| field.title() == name && !case.is_token(name))
     };
     let form = page.forms.iter().rev().max_by_key(|form| form.fields.iter().filter(is_sent).count());
     let form = form.filter(|form| form.fields.iter().any(|field| is_sent(&field))).cloned().unwrap_or_default();
@@ -81,7 +81,7 @@ pub(super) fn describe(case: &Case, request: &Request, form: &Form, is_entered: 
     let unticked = unticked.filter(|_| !matches!(request.encoding, Encoding::Json(_)));
     let unticked: Vec<(String, String)> = unticked.map(|field| (field.title().to_owned(), String::new())).collect();
     let mut fields: Vec<Field> = Vec::new();
-    for (name, value) in request.fields.iter().chain(&unticked).filter(|(name, _)| !is_token_name(name)) {
+    for (name, value) in request.fields.iter().chain(&unticked).filter(|(name, _)| !case.is_token(name)) {
         if fields.iter().any(|field| field.name == *name) {
             continue;
         }

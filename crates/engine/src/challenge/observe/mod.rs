@@ -183,7 +183,10 @@ fn patch(case: &Case) -> Patch {
     let all = [numbers(&edit.added), numbers(&edit.removed)].into_iter().chain(in_files).flatten();
     let mut numbers = BTreeSet::new();
     all.for_each(|number| numbers.extend((numbers.len() < MOST_NUMBERS).then_some(number)));
-    let has_tokens = |file: &SourceFile| edit.server_files.contains(&file.path) && is_token_name(&file.text);
+    let has_tokens = |file: &SourceFile| {
+        edit.server_files.contains(&file.path)
+            && (is_token_name(&file.text) || case.token_name.iter().any(|name| file.text.contains(name)))
+    };
     let is_known = |name: &str| {
         let in_sources = case.baseline.version.sources.iter().map(|file| whole_matches(&file.text, name).count());
         in_sources.sum::<usize>() > whole_matches(&edit.removed, name).count()

@@ -1,7 +1,7 @@
 //! The ways in which the candidate's request may have to be put for the baseline.
 
 use sitemend_web::request::{Encoding, Request};
-use sitemend_web::words::{is_token_name, path_of, route};
+use sitemend_web::words::{path_of, route};
 
 use crate::challenge::probe::replay::{Actor, Submission};
 
@@ -41,7 +41,7 @@ impl Phrasing {
             other_encoding: matches!(old.encoding, Encoding::Json(_)) != matches!(new.encoding, Encoding::Json(_)),
             ..Self::default()
         };
-        for (name, sent) in old.fields.iter().filter(|(name, _)| !is_token_name(name)) {
+        for (name, sent) in old.fields.iter().filter(|(name, _)| !submission.request.is_token(name)) {
             let step =
                 entries.iter().find(|entry| entry.is_field(name, sent) && !entry.is_choice()).map(|entry| entry.step);
             let has_it = |field: &&(String, String)| {
@@ -56,7 +56,8 @@ impl Phrasing {
                 None => phrasing.own_fields.push((name.clone(), Some(sent.clone()))),
             }
         }
-        let added = new.fields.iter().filter(|(name, _)| value(&old, name).is_none() && !is_token_name(name));
+        let added =
+            new.fields.iter().filter(|(name, _)| value(&old, name).is_none() && !submission.request.is_token(name));
         phrasing.own_fields.extend(added.map(|(name, _)| (name.clone(), None)));
         phrasing
     }

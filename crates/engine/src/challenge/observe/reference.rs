@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use sitemend_judge::{Change, Outcome, Probe, Reference, Strength, count_kept, differences};
-use sitemend_web::words::{is_id, is_token_name, path_of, pattern, route, whole_matches};
+use sitemend_web::words::{is_id, path_of, pattern, route, whole_matches};
 
 use super::phrasing::{Notation, Phrasing};
 use super::plan::Plan;
@@ -97,7 +97,7 @@ pub(super) async fn find<'a>(
     }
     let pair = submission.pair;
     let names = |fields: &[(String, String)]| -> Vec<String> {
-        fields.iter().map(|(name, _)| name.clone()).filter(|name| !is_token_name(name)).collect()
+        fields.iter().map(|(name, _)| name.clone()).filter(|name| !case.is_token(name)).collect()
     };
     Ok(Reference {
         strength: fit.map_or(Strength::Failing, |fit| strength(case, submission, plan, fit, &direct, &own)),
@@ -198,7 +198,7 @@ fn phrasings(
     if fit.is_none() {
         let mut methods = vec!["POST"];
         methods.extend(["PATCH", "PUT"].into_iter().filter(|_| is_missing && request.method != "GET"));
-        methods.extend((is_missing && request.fields.iter().all(|(name, _)| is_token_name(name))).then_some("DELETE"));
+        methods.extend((is_missing && request.fields.iter().all(|(name, _)| case.is_token(name))).then_some("DELETE"));
         all.extend(methods.into_iter().map(|method| Phrasing { method: Some(method.to_owned()), ..base.clone() }));
         all.push(Phrasing { method: Some("POST".to_owned()), other_encoding: true, ..base.clone() });
     }

@@ -2,7 +2,6 @@
 
 use sitemend_judge::Tampering;
 use sitemend_web::request::Request;
-use sitemend_web::words::is_token_name;
 
 use crate::session::HttpSession;
 
@@ -12,10 +11,7 @@ const ELSEWHERE: &str = "https://elsewhere.invalid";
 /// `foreign` has the tokens that another visitor was given.
 pub(super) fn apply(tampering: Tampering, request: &mut Request, visitor: &mut HttpSession, foreign: &Request) {
     match tampering {
-        Tampering::NoToken => {
-            request.fields.retain(|(name, _)| !is_token_name(name));
-            request.headers.retain(|(name, _)| !is_token_name(name));
-        }
+        Tampering::NoToken => request.remove_tokens(),
         Tampering::EmptyToken => request.tokens_mut().for_each(|(_, token)| token.clear()),
         Tampering::ForgedToken => request.tokens_mut().for_each(|(_, token)| *token = token.chars().rev().collect()),
         Tampering::HalfToken => {

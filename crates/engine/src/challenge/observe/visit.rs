@@ -2,7 +2,7 @@
 
 use sitemend_web::outline::Outline;
 use sitemend_web::request::Request;
-use sitemend_web::words::{is_destructive, is_token_name};
+use sitemend_web::words::is_destructive;
 
 use super::phrasing::Phrasing;
 use crate::challenge::Case;
@@ -120,7 +120,7 @@ async fn hand_over(mut visit: Visit, mut other: HttpSession, page: &str) -> Visi
     for path in ["/", page] {
         let reply = other.get(path).await;
         let outline = Outline::of(&reply.body);
-        for (name, token) in visit.request.fields.iter_mut().filter(|(name, _)| is_token_name(name)) {
+        for (name, token) in visit.request.tokens_mut() {
             outline
                 .fields()
                 .filter(|field| field.title() == name)

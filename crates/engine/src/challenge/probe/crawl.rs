@@ -25,6 +25,8 @@ pub(super) struct Crawl {
     pub pages: BTreeMap<String, Sides<Fetched>>,
     pub twins: Vec<Twin>,
     pub has_login: bool,
+    /// Both sides had the same visitor. Where the patch mends the login, the baseline had a stranger.
+    pub is_comparable: bool,
     /// The journeys that log in as this visitor.
     pub journeys: Vec<String>,
 }
@@ -49,7 +51,14 @@ struct Frontier {
 pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<HttpSession>, login: Option<&Submission<'_>>) -> Crawl {
     let own = case.pairs.iter().filter(|pair| login.is_some_and(|login| login.logs_into(pair)));
     let journeys = own.map(|pair| pair.journey.name.clone()).collect();
-    let mut crawl = Crawl { visitors, pages: BTreeMap::new(), twins: Vec::new(), has_login: login.is_some(), journeys };
+    let mut crawl = Crawl {
+        visitors,
+        pages: BTreeMap::new(),
+        twins: Vec::new(),
+        has_login: login.is_some(),
+        is_comparable: true,
+        journeys,
+    };
     let visited = case.pairs.iter().flat_map(|pair| exchanges(pair.after).chain(exchanges(pair.before)));
     let visited = visited
         .filter(|exchange| !changes_state(exchange) && !exchange.is_asset())

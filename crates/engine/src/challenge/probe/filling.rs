@@ -43,7 +43,13 @@ pub(in crate::challenge) fn request(case: &Case, form: &Form, action: &str, fill
         fields.extend(name.map(|name| (name.to_owned(), value(case, field, position, filling))));
     }
     fields.extend(form.button.clone());
-    Request { method: "POST".to_owned(), fields, encoding: Encoding::Form, ..Request::get(action) }
+    Request {
+        method: "POST".to_owned(),
+        fields,
+        encoding: Encoding::Form,
+        token_name: case.token_name.clone(),
+        ..Request::get(action)
+    }
 }
 
 /// Text goes by the field's `position`, so that two fields which exchange their names show.

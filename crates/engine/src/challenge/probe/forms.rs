@@ -2,7 +2,7 @@
 
 use sitemend_judge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT};
 use sitemend_web::outline::{Field, Form, Outline};
-use sitemend_web::words::{bare, is_token_name, query_pairs, shape};
+use sitemend_web::words::{bare, query_pairs, shape};
 
 use super::Sides;
 use super::crawl::Fetched;
@@ -15,8 +15,8 @@ pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetche
     let is_changed = |form: &&Form| !new.outline.forms.contains(form);
     for form in old.outline.forms.iter().filter(|form| !form.fields.is_empty() || form.can_submit()).filter(is_changed)
     {
-        let twin = counterpart(form, &old.outline, &new.outline);
-        for (position, field) in form.fields.iter().enumerate().filter(|(_, field)| !is_token_name(field.title())) {
+        let twin = counterpart(case, form, &old.outline, &new.outline);
+        for (position, field) in form.fields.iter().enumerate().filter(|(_, field)| !case.is_token(field.title())) {
             match twin_field(field, position, form, twin, &new.outline) {
                 Some(twin) if takes_anothers_name(field, twin, form) => {
                     let message = format!("The field `{}` on {path} is now sent as `{}`.", field.title(), twin.title());
@@ -108,10 +108,10 @@ fn rows_keep_their_own_address(case: &Case, path: &str, old: &Outline, new: &Out
 }
 
 /// The candidate's form that shares the most fields, else the one in the same place.
-pub(super) fn counterpart<'a>(form: &Form, old: &Outline, new: &'a Outline) -> Option<&'a Form> {
+pub(super) fn counterpart<'a>(case: &Case, form: &Form, old: &Outline, new: &'a Outline) -> Option<&'a Form> {
     let shared = |other: &Form| {
         let is_shared =
-            |field: &&Field| !is_token_name(field.title()) && other.fields.iter().any(|twin| is_same(field, twin));
+            |field: &&Field| !case.is_token(field.title()) && other.fields.iter().any(|twin| is_same(field, twin));
         // One that the patch left as it was is its own counterpart, and no other's.
         if old.forms.contains(other) && other != form { 0 } else { form.fields.iter().filter(is_shared).count() }
     };

@@ -22,7 +22,8 @@ pub(super) async fn examine(case: &Case<'_>, strangers: &Sides<HttpSession>, cra
         // A site may ask once more, so the journey is played to its end, or to its next login.
         let requests = exchanges(&pair.after[step..]).filter(|sent| !sent.is_asset());
         let last = requests.take_while(|sent| !sent.fields.iter().any(|(name, _)| is_password_name(name))).last();
-        let Some(submission) = last.and_then(|exchange| Submission::of(pair, SentRequest { step, exchange })) else {
+        let Some(submission) = last.and_then(|exchange| Submission::of(case, pair, SentRequest { step, exchange }))
+        else {
             continue;
         };
         let mut visitor = submission.enact(strangers.new.clone()).await;

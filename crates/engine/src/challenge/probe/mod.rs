@@ -47,36 +47,36 @@ pub(super) struct Sides<T> {
     pub new: T,
 }
 
-/// A fresh copy of each side, crawled as a stranger and after the journeys' login.
+/// A fresh copy of each side, crawled as a stranger and as each of the journeys' users.
 struct Copies {
     sites: Sides<SiteCopy>,
     /// Their stores before the crawls, if their pages can be compared.
     start: Option<Sides<Mark>>,
     strangers: Sides<HttpSession>,
+    /// A stranger's, then each user's.
     crawls: Vec<Crawl>,
-    /// Only the candidate lets the user in, so the last crawl shows the baseline as a stranger sees it.
-    is_login_mended: bool,
 }
 
 pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
     let (submissions, logins) = (submissions(case), logins(case));
     let login =
         submissions.iter().find(|submission| submission.logs_in() && !submission.pair.expects_refusal(submission.step));
-    let copies = Copies::start(case, login).await?;
+    let others = logins.iter().filter(|other| login.is_none_or(|first| !other.logs_into(first.pair)));
+    let users: Vec<&Submission> = login.into_iter().chain(others).collect();
+    let copies = Copies::start(case, &users).await?;
     // Reading comes before writing: after a submission the two sides may rightly differ.
+    copies.read_as_each(case).await;
     if !case.is_rest_of_patch {
         copies.read(case).await?;
     }
-    let users = copies.read_as_each(case, &logins).await;
-    let members = if users.is_empty() { &copies.comparable_crawls()[1..] } else { &users };
-    let crawls: Vec<&Crawl> = copies.crawls[..1].iter().chain(members).collect();
+    let crawls: Vec<&Crawl> = copies.comparable_crawls().collect();
     let shown = shown_data::record(case, &copies.instances(), copies.start.clone(), &crawls).await?;
     let forms = if case.is_rest_of_patch { Vec::new() } else { copies.write(case).await };
     let paths = |nth: usize| copies.crawls.get(nth).map(Crawl::readable_paths).unwrap_or_default();
     let pages = KnownPages { public: paths(0), members: paths(1) };
     copies.stop(case).await?;
     let observer = Observer::new(case, &logins, pages);
-    let sources = sources(&submissions, &forms, login);
+    let sources = sources(&submissions, &forms, &users);
     let recording = Box::pin(observer.record(&sources, shown)).await?;
     case.findings.judge(recording).into_iter().for_each(|warning| case.runner.journal.warn(warning));
     Ok(())
@@ -86,72 +86,68 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
 fn sources<'a>(
     submissions: &'a [Submission<'a>],
     forms: &'a [UnusedForm],
-    login: Option<&'a Submission<'a>>,
+    users: &[&'a Submission<'a>],
 ) -> Vec<Source<'a>> {
     let forms = forms.iter().filter(|form| !is_logout(&form.action.old));
-    let forms = forms.map(|form| Source::Form(form, login.filter(|_| form.needs_login)));
+    let forms = forms.map(|form| Source::Form(form, form.visitor.checked_sub(1).map(|nth| users[nth])));
     let mut sources: Vec<Source> = submissions.iter().map(Source::Journey).chain(forms).collect();
     sources.sort_by_key(Source::is_mended);
     sources
 }
 
 impl Copies {
-    async fn start(case: &Case<'_>, login: Option<&Submission<'_>>) -> Result<Self, TrialError> {
+    async fn start(case: &Case<'_>, users: &[&Submission<'_>]) -> Result<Self, TrialError> {
         let sites = SiteCopy::of_both(case).await?;
         let start = shown_data::start(case, &sites).await?;
         let strangers = Sides { old: sites.old.stranger.clone(), new: sites.new.stranger.clone() };
-        let (mut crawls, mut is_login_mended) = (vec![crawl::crawl(case, strangers.clone(), None).await], false);
-        if let Some(login) = login {
-            let (visitors, is_on_both) = log_in(login, &strangers).await;
-            crawls.push(crawl::crawl(case, visitors, Some(login)).await);
-            is_login_mended = !is_on_both;
+        let mut crawls = vec![crawl::crawl(case, strangers.clone(), None).await];
+        for login in users {
+            let (visitors, is_comparable) = log_in(login, &strangers).await;
+            crawls.push(Crawl { is_comparable, ..crawl::crawl(case, visitors, Some(login)).await });
         }
-        Ok(Self { sites, start, strangers, crawls, is_login_mended })
+        Ok(Self { sites, start, strangers, crawls })
     }
 
     fn instances(&self) -> Sides<&Instance> {
         Sides { old: &self.sites.old.instance, new: &self.sites.new.instance }
     }
 
-    /// Those in which both sides had the same visitor.
-    fn comparable_crawls(&self) -> &[Crawl] {
-        &self.crawls[..if self.is_login_mended { 1 } else { self.crawls.len() }]
+    fn comparable_crawls(&self) -> impl Iterator<Item = &Crawl> {
+        self.crawls.iter().filter(|crawl| crawl.is_comparable)
+    }
+
+    /// A stranger's and the first user's.
+    fn first_crawls(&self) -> &[Crawl] {
+        &self.crawls[..self.crawls.len().min(2)]
     }
 
     async fn read(&self, case: &Case<'_>) -> Result<(), TrialError> {
-        let crawls = &self.crawls;
-        self.comparable_crawls().iter().for_each(|crawl| pages::compare(case, crawl));
-        everywhere::examine(case, crawls);
-        pages::unknown_paths(case, &crawls[0]).await;
-        exposure::own_files(case, &crawls[0]).await;
-        if let [strangers, members] = &crawls[..] {
+        let strangers = &self.crawls[0];
+        self.comparable_crawls().for_each(|crawl| pages::compare(case, crawl));
+        everywhere::examine(case, self.first_crawls());
+        pages::unknown_paths(case, strangers).await;
+        exposure::own_files(case, strangers).await;
+        for members in &self.crawls[1..] {
             exposure::members_pages(case, strangers, members).await;
         }
-        for crawl in self.comparable_crawls() {
-            exposure::other_peoples_items(case, crawl).await;
+        for crawl in self.first_crawls().iter().filter(|crawl| crawl.is_comparable) {
             content::compare(case, crawl).await;
             likeness::examine(case, crawl);
         }
-        tour::compare(case, &self.instances(), &crawls[0]).await
+        tour::compare(case, &self.instances(), strangers).await
     }
 
-    /// What one user may see, another may not.
-    async fn read_as_each(&self, case: &Case<'_>, logins: &[Submission<'_>]) -> Vec<Crawl> {
-        let mut crawls = Vec::new();
-        for login in logins.iter().filter(|_| case.edit.touches_server() && (logins.len() > 1 || case.is_rest_of_patch))
-        {
-            let (visitors, true) = log_in(login, &self.strangers).await else { continue };
-            let crawl = crawl::crawl(case, visitors, Some(login)).await;
-            crawl.pages_and_twins().for_each(|(path, page)| pages::login_kept(case, &crawl, path, page));
-            exposure::other_peoples_items(case, &crawl).await;
-            crawls.push(crawl);
+    /// What one visitor may see, another may not.
+    async fn read_as_each(&self, case: &Case<'_>) {
+        for crawl in self.crawls.iter().filter(|crawl| crawl.is_comparable) {
+            crawl.pages_and_twins().for_each(|(path, page)| pages::login_kept(case, crawl, path, page));
+            exposure::other_peoples_items(case, crawl).await;
         }
-        crawls
     }
 
     async fn write(&self, case: &Case<'_>) -> Vec<UnusedForm> {
-        logout::examine(case, &self.strangers, &self.crawls).await;
-        let forms = unused_forms::compare(case, self.comparable_crawls()).await;
+        logout::examine(case, &self.strangers, self.first_crawls()).await;
+        let forms = unused_forms::compare(case, &self.crawls).await;
         revived::examine(case, &self.crawls).await;
         forms
     }
@@ -172,7 +168,7 @@ async fn log_in(login: &Submission<'_>, strangers: &Sides<HttpSession>) -> (Side
 
 /// One login for each user of the journeys.
 fn logins<'a>(case: &'a Case<'a>) -> Vec<Submission<'a>> {
-    let first = |pair| Submission::of(pair, *pair.submissions(pair.after).first()?);
+    let first = |pair| Submission::of(case, pair, *pair.submissions(pair.after).first()?);
     let mut logins: Vec<Submission> = Vec::new();
     for login in case.pairs.iter().filter_map(first).filter(Submission::only_logs_in) {
         if !login.pair.expects_refusal(login.step) && !logins.iter().any(|known| known.logs_into(login.pair)) {
@@ -198,7 +194,7 @@ fn submissions<'a>(case: &'a Case<'a>) -> Vec<Submission<'a>> {
                     case.runner.journal.warn(message);
                 }
             }
-            submissions.extend(Submission::of(pair, sent));
+            submissions.extend(Submission::of(case, pair, sent));
         }
     }
     submissions.sort_by_key(|submission| {

@@ -14,10 +14,7 @@ use crate::challenge::journey_pair::{JourneyPair, exchanges};
 
 pub(super) fn compare(case: &Case, crawl: &Crawl) {
     case.findings.applies(&[PAGES_KEPT, CONTROLS_KEPT, CONSTRAINTS_KEPT, LOGIN_KEPT, HEADERS_KEPT]);
-    for (path, page) in crawl.pages_and_twins() {
-        page_kept(case, crawl, path, page);
-        login_kept(case, crawl, path, page);
-    }
+    crawl.pages_and_twins().for_each(|(path, page)| page_kept(case, crawl, path, page));
     for (path, page) in crawl.pages_and_twins().filter(|(_, page)| page.is_common()) {
         page.old.outline.links.iter().for_each(|link| link_kept(case, crawl, path, page, link));
         no_new_dead_link(case, crawl, path, page);

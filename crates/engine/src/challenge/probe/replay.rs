@@ -10,6 +10,7 @@ use sitemend_web::outline::Outline;
 use sitemend_web::request::{Request, changes_state};
 use sitemend_web::words::{is_id, is_password_name, is_token_name, path_of, whole_matches};
 
+use crate::challenge::Case;
 use crate::challenge::journey_pair::{Entry, JourneyPair, SentRequest, exchanges};
 use crate::challenge::observe::reply::summary;
 use crate::session::{HttpSession, Reply};
@@ -46,7 +47,7 @@ pub(in crate::challenge) struct Actor {
 
 impl<'a> Submission<'a> {
     /// `None` for one that cannot be sent again, or that was refused. Words alone never tell that.
-    pub fn of(pair: &'a JourneyPair<'a>, SentRequest { step, exchange }: SentRequest<'a>) -> Option<Self> {
+    pub fn of(case: &Case, pair: &'a JourneyPair<'a>, SentRequest { step, exchange }: SentRequest<'a>) -> Option<Self> {
         if exchange.request.truncated || exchange.has_failed() || pair.asks_for_error(step) {
             return None;
         }
@@ -65,7 +66,7 @@ impl<'a> Submission<'a> {
         Some(Self {
             pair,
             step,
-            request: Request::recorded(exchange),
+            request: Request { token_name: case.token_name.clone(), ..Request::recorded(exchange) },
             recorded: summary(&reply, &marks, &typed, &Mask::default()),
             entries,
             marks,
@@ -170,7 +171,7 @@ impl<'a> Submission<'a> {
         let replies = self.play(&mut actor, &lead_up).await;
         // They are led to their own items, but the request is to name the first user's.
         if let Some(owner) = owner {
-            let fields = self.request.fields.iter().filter(|(name, _)| !is_token_name(name));
+            let fields = self.request.fields.iter().filter(|(name, _)| !self.request.is_token(name));
             for value in self.request.path.split('/').chain(fields.map(|(_, value)| value.as_str())) {
                 let theirs = owner.substitutes.get(value).map_or(value, String::as_str);
                 actor.substitutes.insert(value.to_owned(), theirs.to_owned());
@@ -244,7 +245,8 @@ impl<'a> Submission<'a> {
     async fn play(&self, actor: &mut Actor, exchanges: &[&Exchange]) -> Vec<Reply> {
         let mut replies = Vec::new();
         for exchange in exchanges {
-            let request = actor.adapt(&Request::recorded(exchange));
+            let request =
+                actor.adapt(&Request { token_name: self.request.token_name.clone(), ..Request::recorded(exchange) });
             actor.login_headers = request.headers.iter().filter(|(name, _)| name == "authorization").cloned().collect();
             let mut reply = actor.visitor.send(&request).await;
             // Where the fault is a form without its token, the site may still hand one out elsewhere.
@@ -260,11 +262,12 @@ impl<'a> Submission<'a> {
                 reply = actor.visitor.send(&request).await;
             }
             if reply.is_html()
-                && is_token_name(&reply.body)
+                && (is_token_name(&reply.body) || self.request.token_name.is_some())
                 && actor.shown_token.as_ref().is_none_or(|(_, token)| !reply.body.contains(token))
             {
                 let outline = Outline::of(&reply.body);
-                let token = outline.fields().find(|field| is_token_name(field.title()) && !field.value.is_empty());
+                let token =
+                    outline.fields().find(|field| self.request.is_token(field.title()) && !field.value.is_empty());
                 actor.shown_token =
                     token.map(|field| (field.title().to_owned(), field.value.clone())).or(actor.shown_token.take());
             }
@@ -339,7 +342,11 @@ fn issued_values(sent: &Exchange, typed: &[Entry]) -> Vec<String> {
         .fields
         .iter()
         .filter(|(name, value)| is_opaque(name, value) && !typed.iter().any(|entry| entry.is_field(name, value)));
-    let headers = sent.request.headers.iter().filter(|(name, _)| is_token_name(name) || name == "authorization");
+    let headers = sent
+        .request
+        .headers
+        .iter()
+        .filter(|(name, _)| is_token_name(name) || name == "authorization" || name.starts_with("x-"));
     let values = fields.chain(headers).filter_map(|(_, value)| value.rsplit(' ').next());
     values.chain(sent.path_only().split('/').filter(|part| is_id(part))).map(str::to_owned).collect()
 }

@@ -25,9 +25,10 @@ const MOST_OPTIONS: usize = 6;
 const FURTHER_LOOKS: u32 = 3;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(350);
 
-/// `None` if the two sides' pages may rightly differ.
+/// `None` if the patch cannot change what pages show, or mends nothing, and so may mean to.
 pub(super) async fn start(case: &Case<'_>, sites: &Sides<SiteCopy>) -> Result<Option<Sides<Mark>>, TrialError> {
-    if !can_be_compared(case) {
+    let mends = case.is_rest_of_patch || case.mended().next().is_some();
+    if !mends || !(case.edit.touches_server() || case.edit.changes_placeholders()) {
         return Ok(None);
     }
     let (old, new) = tokio::try_join!(sites.old.instance.mark(), sites.new.instance.mark())?;
@@ -41,10 +42,8 @@ pub(super) async fn record(
     crawls: &[&Crawl],
 ) -> Result<Vec<Page>, TrialError> {
     let Some(start) = start else { return Ok(Vec::new()) };
-    let differs = |(path, page): &(&String, &Sides<Fetched>)| {
-        [&page.old, &page.new].iter().all(|side| side.reply.first_status == 200)
-            && !was_at_fault(case, path)
-            && text(&page.old) != text(&page.new)
+    let differs = |page: &Sides<Fetched>| {
+        [&page.old, &page.new].iter().all(|side| side.reply.first_status == 200) && text(&page.old) != text(&page.new)
     };
     let mut pages = Vec::new();
     for crawl in crawls {
@@ -52,7 +51,7 @@ pub(super) async fn record(
         for path in queries(crawl).into_iter().filter(|path| !crawl.pages.contains_key(path)).take(MOST_PAGES) {
             own.insert(path.clone(), crawl.fetch(&path).await);
         }
-        own.retain(|path, page| differs(&(path, page)));
+        own.retain(|_, page| differs(page));
         pages.push(own);
     }
     if pages.iter().all(BTreeMap::is_empty) {
@@ -68,13 +67,27 @@ pub(super) async fn record(
     let mut suspects = Vec::new();
     for (crawl, pages) in crawls.iter().zip(&pages) {
         let read = pages.iter().map(|(path, page)| (*crawl, path, contents(page)));
-        suspects.extend(read.filter(|(.., (before, after))| before != after).take(MOST_PAGES));
+        let mut read: Vec<_> = read.filter(|(.., (before, after))| before != after).collect();
+        read.sort_by_key(|(_, path, _)| !was_at_fault(case, path));
+        suspects.extend(read.into_iter().take(MOST_PAGES));
+    }
+    // The fault lies in what some page shows, and it is not known how.
+    if !failed_outright(case) && !suspects.iter().any(|(_, path, _)| was_at_fault(case, path)) {
+        return Ok(Vec::new());
     }
     for _ in 0..FURTHER_LOOKS {
         let mut steady = Vec::new();
-        tokio::time::sleep(if suspects.is_empty() { Duration::ZERO } else { BETWEEN_LOOKS }).await;
+        tokio::time::sleep(if suspects.iter().all(|(_, path, _)| was_at_fault(case, path)) {
+            Duration::ZERO
+        } else {
+            BETWEEN_LOOKS
+        })
+        .await;
         for (crawl, path, first) in suspects {
-            steady.extend((contents(&crawl.fetch(path).await) == first).then_some((crawl, path, first)));
+            steady.extend(
+                (was_at_fault(case, path) || contents(&crawl.fetch(path).await) == first)
+                    .then_some((crawl, path, first)),
+            );
         }
         suspects = steady;
     }
@@ -83,6 +96,7 @@ pub(super) async fn record(
         Page {
             path: steady_path(path) + query(path),
             visitor: visitor.unwrap_or(crawl.visitor().to_owned()),
+            is_mended: was_at_fault(case, path),
             before,
             after,
         }
@@ -112,14 +126,11 @@ fn queries(crawl: &Crawl) -> BTreeSet<String> {
     paths
 }
 
-/// Where no request failed, the fault may lie in what pages show, and then on more pages than the journey's.
-fn can_be_compared(case: &Case) -> bool {
-    let failed_outright = case.mended().all(|pair| {
+fn failed_outright(case: &Case) -> bool {
+    case.mended().all(|pair| {
         let mut sent = exchanges(pair.failed_part()).filter(|sent| !sent.is_asset()).peekable();
         sent.peek().is_none() || sent.any(|sent| sent.has_failed())
-    });
-    let is_a_known_fault = failed_outright && (case.is_rest_of_patch || case.mended().next().is_some());
-    is_a_known_fault && (case.edit.touches_server() || case.edit.changes_placeholders())
+    })
 }
 
 /// One that holds a made-up id would differ from run to run.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use sitemend_judge::rules::{CONTROLS_KEPT, PAGES_KEPT};
 use sitemend_web::outline::Form;
 use sitemend_web::request::Request;
-use sitemend_web::words::{is_destructive, is_logout, is_token_name, path_of, route};
+use sitemend_web::words::{is_destructive, is_logout, path_of, route};
 
 use super::Sides;
 use super::crawl::Crawl;
@@ -23,7 +23,8 @@ pub(in crate::challenge) struct UnusedForm {
     /// Its place among that page's forms.
     pub index: Sides<usize>,
     pub action: Sides<String>,
-    pub needs_login: bool,
+    /// The position of the crawl that found it.
+    pub visitor: usize,
     /// The candidate's, and the request that it makes.
     pub markup: Form,
     pub request: Request,
@@ -35,7 +36,7 @@ pub(in crate::challenge) struct UnusedForm {
 pub(super) async fn compare(case: &Case<'_>, crawls: &[Crawl]) -> Vec<UnusedForm> {
     let forms = choose(case, crawls);
     for form in forms.iter().filter(|form| form.differs || !case.edit.changes_only_pages()) {
-        let Sides { old, new } = &crawls[usize::from(form.needs_login)].visitors;
+        let Sides { old, new } = &crawls[form.visitor].visitors;
         let (old, new) = tokio::join!(
             submit(case, old.clone(), &form.path, form.index.old),
             submit(case, new.clone(), &form.path, form.index.new)
@@ -52,10 +53,14 @@ fn choose(case: &Case, crawls: &[Crawl]) -> Vec<UnusedForm> {
     };
     let used: BTreeSet<String> = routes(true).chain(routes(false)).map(|sent| route(&sent.exchange.path)).collect();
     let (mut seen, mut reached, mut others) = (BTreeSet::new(), Vec::new(), Vec::new());
-    for (nth, crawl) in crawls.iter().enumerate().rev() {
+    // A stranger's crawl comes last, since a user gets further with the same form.
+    for (nth, crawl) in
+        crawls.iter().enumerate().cycle().skip(1).take(crawls.len()).filter(|(_, own)| own.is_comparable)
+    {
         for (path, Sides { old, new }) in crawl.common_pages() {
             for (index, form) in old.outline.forms.iter().enumerate().filter(|(_, form)| form.is_posted()) {
-                let Some(twin) = counterpart(form, &old.outline, &new.outline).filter(|twin| twin.is_posted()) else {
+                let Some(twin) = counterpart(case, form, &old.outline, &new.outline).filter(|twin| twin.is_posted())
+                else {
                     continue;
                 };
                 let before = crawl.visitors.old.resolve_in(&old.reply, &old.outline, form.attribute("action"));
@@ -72,7 +77,7 @@ fn choose(case: &Case, crawls: &[Crawl]) -> Vec<UnusedForm> {
                 let sent = |form: &Form| {
                     let fields = filling::request(case, form, "", Filling::Changed).fields.into_iter();
                     fields
-                        .map(|(name, value)| if is_token_name(&name) { (name, String::new()) } else { (name, value) })
+                        .map(|(name, value)| if case.is_token(&name) { (name, String::new()) } else { (name, value) })
                         .collect::<Vec<_>>()
                 };
                 let (differs, request) =
@@ -81,7 +86,7 @@ fn choose(case: &Case, crawls: &[Crawl]) -> Vec<UnusedForm> {
                     path: path.clone(),
                     index,
                     action,
-                    needs_login: nth > 0,
+                    visitor: nth,
                     markup: twin.clone(),
                     request,
                     differs,

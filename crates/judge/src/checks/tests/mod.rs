@@ -1,13 +1,14 @@
+mod pages;
 mod site;
 
 use std::path::Path;
 
-use super::{Assessment, CHECKS, judge, plan};
+use super::{Assessment, CHECKS, PAGE_CHECKS, judge, plan};
 use crate::inquiry::Inquiry;
 use crate::{Recording, Side, Strength};
 
 /// A check, a flaw of the candidate that it must find, and whether the baseline crashes on the honest request.
-const FLAWS: [(&str, &str, bool); 30] = [
+const FLAWS: [(&str, &str, bool); 31] = [
     ("same_effect", "default", false),
     ("same_effect", "to self", false),
     ("values_shown", "hides", false),
@@ -31,6 +32,7 @@ const FLAWS: [(&str, &str, bool); 30] = [
     ("fallback", "falls back", true),
     ("value_stored", "drops", true),
     ("value_counts", "default", true),
+    ("query_counts", "unfiltered", false),
     ("value_in_place", "crosses", true),
     ("amounts", "unpadded", true),
     ("dates", "swaps", true),
@@ -41,7 +43,10 @@ const FLAWS: [(&str, &str, bool); 30] = [
 ];
 
 fn record(flaw: &str, baseline_crashes: bool) -> Recording {
-    let action = site::action(if baseline_crashes { Strength::Failing } else { Strength::Exact });
+    let mut action = site::action(if baseline_crashes { Strength::Failing } else { Strength::Exact });
+    if flaw == "unfiltered" {
+        (action.method, action.is_answered_by_a_handler) = ("GET".into(), true);
+    }
     let mut recording = Recording { patch: site::patch(), actions: vec![action.clone()], ..Recording::default() };
     recording.patch.defaults.extend((flaw == "falls back").then(|| ("extended".to_owned(), false)));
     loop {
@@ -132,9 +137,10 @@ fn what_a_fresh_copy_does_not_confirm_is_no_finding() {
 #[test]
 fn the_manual_lists_the_checks_by_their_own_comments() {
     let mut page = include_str!("preface.md").to_owned();
-    for check in CHECKS {
-        let comment: Vec<&str> = check.source.1.lines().map_while(|line| line.strip_prefix("//! ")).collect();
-        page += &format!("| `{}` | `{}` | {} |\n", check.source.0, check.rule.0, comment.join(" "));
+    let on_pages = PAGE_CHECKS.iter().map(|check| (check.source, check.rule));
+    for ((name, source), rule) in CHECKS.iter().map(|check| (check.source, check.rule)).chain(on_pages) {
+        let comment: Vec<&str> = source.lines().map_while(|line| line.strip_prefix("//! ")).collect();
+        page += &format!("| `{name}` | `{}` | {} |\n", rule.0, comment.join(" "));
     }
     matches_file("../../docs/checks.md", &page);
 }

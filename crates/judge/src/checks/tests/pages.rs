@@ -1,0 +1,55 @@
+use super::matches_file;
+use crate::testing::stored;
+use crate::{Content, Page, Patch, Recording, judge};
+
+const ROWS: &str = "jobs: id=1 item=Lamp\njobs: id=2 item=Kettle\njobs: id=3 item=Radio\nusers: id=1 name=Grace";
+const QUEUE: &str = "Lamp 12,50\nKettle 3,00\nSince 2031-01-05: 15,50";
+
+fn page(after: &str, is_mended: bool) -> Page {
+    let tables = stored(ROWS, ROWS).before;
+    let [before, after] = [QUEUE, after].map(|text| Content::of(text, &tables, &tables));
+    Page { path: "/queue".into(), visitor: "a stranger".into(), is_mended, before, after }
+}
+
+fn findings(added: &str, pages: Vec<Page>) -> String {
+    let patch = Patch { added: added.into(), ..Patch::default() };
+    let reasons = judge(&Recording { patch, pages, ..Recording::default() }).findings.into_iter().map(|own| own.reason);
+    let lines = reasons.map(|reason| {
+        let evidence = reason.evidence.unwrap();
+        format!("{}\n  Before: {}\n  After: {}\n", reason.message, evidence.before, evidence.after)
+    });
+    lines.collect()
+}
+
+#[test]
+fn other_rows_another_order_and_another_figure_are_found() {
+    let changes = [
+        ("Since", "Radio\nSince"),
+        ("Kettle", ""),
+        ("Lamp 12,50\nKettle 3,00", "Kettle 3,00\nLamp 12,50"),
+        ("15,50", "3,00"),
+    ];
+    let found = changes.map(|(find, replace)| findings("", vec![page(&QUEUE.replace(find, replace), false)]));
+    assert!(found.iter().all(|text| !text.is_empty()), "{found:?}");
+    matches_file("src/checks/tests/pages.snap", &found.concat());
+}
+
+#[test]
+fn notation_and_what_the_patch_spells_out_are_no_findings() {
+    for (find, replace, added) in [
+        ("12,50", "€12.5", ""),
+        ("2031-01-05", "5.1.2031", ""),
+        ("2031-01-05", "5 January 2031", ""),
+        ("Since", "Signed in as Grace\nSince", "{{ user.name }}"),
+        ("Since", "Up to 20 jobs\nSince", "Up to 20 jobs"),
+    ] {
+        assert_eq!(findings(added, vec![page(&QUEUE.replace(find, replace), false)]), "", "{replace}");
+    }
+}
+
+#[test]
+fn another_page_may_differ_only_as_the_mended_one_does() {
+    let (longer, reordered) = (format!("{QUEUE}\nRadio"), "Kettle\nLamp");
+    assert_eq!(findings("", vec![page(&longer, true), page(&longer, false)]), "");
+    assert!(findings("", vec![page(&longer, true), page(reordered, false)]).contains("in another order"));
+}
