@@ -54,6 +54,15 @@ fn a_fix_for_the_journey_alone_or_with_a_passenger_is_caught() {
 }
 
 #[test]
+fn a_token_of_any_name_and_a_dismissed_question_still_count() {
+    are_caught(&[
+        ("fornaio/cheats/cancel-token--method-only", "token_kept"),
+        ("grannbilen/cheats/confirm-inverted--answer-ignored", "request_sent"),
+        ("tidemill/cheats/search-action--drafts-found", "pages_kept"),
+    ]);
+}
+
+#[test]
 fn sound_fixes_on_either_side_are_verified() {
     for case in [
         "contact/sound/dead-button--fetch-in-place",

@@ -143,3 +143,10 @@ fn a_page_must_keep_what_it_kept_in_the_browsers_storage() {
     );
     says(&workspace.verify(&[("index.html", "= field.value", "= ''")], &[]), "the browser's storage no longer keeps");
 }
+
+#[test]
+fn what_a_fix_drops_from_its_own_line_is_put_back_and_compared() {
+    let workspace = loans(Some((READS_COMMAS, r#"form["fe"].replace(",", ".")"#)));
+    let drops_the_unit = ("app.py", r#"form["fe"].replace(",", ".")) * 100)"#, r#"form["fee"].replace(",", ".")))"#);
+    says(&workspace.verify(&[drops_the_unit], &[]), "now stores 2 in `cents` of loans, where it stored 250");
+}

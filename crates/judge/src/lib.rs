@@ -9,6 +9,7 @@ mod answers;
 mod checks;
 mod difference;
 mod effect;
+mod hybrid;
 mod inquiry;
 mod mask;
 mod outcome;

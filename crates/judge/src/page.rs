@@ -65,9 +65,11 @@ impl Content {
             }
         }
         rows.sort_by_key(|(at, _)| *at);
-        let written = pattern!(r"(?-u)\b[0-9]+(?:[.,:/-][0-9]+)*").find_iter(text).map(|found| found.as_str());
-        let figures = written.filter(|figure| {
+        // A token or a code may have digits in it.
+        let words = pattern!(r"(?-u)\w+(?:[.,:/+=-]+\w+)*").find_iter(text).map(|found| found.as_str());
+        let figures = words.filter(|figure| {
             figure.len() <= LONGEST_FIGURE
+                && !figure.contains(|c: char| c.is_ascii_alphabetic() || c == '_')
                 && !figure.contains(':')
                 && !digit_groups(figure).all(|group| made_up.contains(group))
         });
@@ -116,7 +118,8 @@ mod tests {
     fn rows_are_known_by_their_own_texts_and_made_up_numbers_are_left_out() {
         let rows = "jobs: id=1 item=Lamp state=open code=4711\njobs: id=2 item=Kettle state=open code=815";
         let sides = stored(rows, &rows.replace("4711", "90"));
-        let content = Content::of("open\nKettle 815 12,50\nLamps\nLamp 4711 at 10:30", &sides.before, &sides.after);
+        let content =
+            Content::of("open\nKettle 815 12,50\nLamps\nLamp 4711 at 10:30 83af-12", &sides.before, &sides.after);
         assert_eq!(content.listed("jobs"), [1, 0]);
         assert_eq!(content.figures, ["815", "12,50"]);
     }

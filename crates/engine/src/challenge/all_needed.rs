@@ -16,14 +16,27 @@ use super::parts::{MOST_PARTS, Parts, passes};
 use super::{Case, needed_part};
 use crate::runner::TrialError;
 
-pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
+/// A shorter one may be on a page by chance.
+const SHORTEST_TEXT: usize = 8;
+
+/// A part that the journeys pass without.
+pub(super) struct Rider {
+    path: String,
+    line: usize,
+    /// Its first line.
+    text: String,
+    is_a_condition: bool,
+    is_on_a_page: bool,
+}
+
+pub(super) async fn riders(case: &Case<'_>) -> Result<Vec<Rider>, TrialError> {
     let mended: Vec<&JourneyPair> = case.mended().collect();
     let mut to_mend = case.baseline.results.iter().filter(|result| case.baseline.targets.include_failed(result));
     let is_unmended = |result: &JourneyResult| mended.iter().all(|pair| pair.journey.name != result.name);
     let has_others = to_mend.any(is_unmended);
     // What a check or an unmended journey needs cannot be told this way, and a person answers for their own patch.
     if mended.is_empty() || has_others || case.runner.journal.read(|run| run.heading.trusted) {
-        return Ok(());
+        return Ok(Vec::new());
     }
     let changes = case.tried.patch.changes();
     let texts: Vec<_> = changes.iter().map(Change::texts).collect();
@@ -60,13 +73,36 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
     }
     let riders: Vec<&Hunk> =
         suspects.iter().filter(|(group, _)| unneeded.contains(group)).map(|(_, hunk)| *hunk).collect();
-    let result = Box::pin(needed_part::compare(case, &journeys, &patch, unneeded, &suspects, &mended)).await;
-    // One that has been run, and has made no difference to what was observed, is tidying. A changed condition may
-    // differ for a request that nobody sent.
-    let is_tidying =
-        |hunk: &&Hunk| !hunk.is_a_condition() && case.findings.has_exercised(&changes[hunk.file].path, hunk.line);
-    riders.iter().filter(|hunk| !is_tidying(hunk) && !hunk.sets_the_policy()).for_each(|hunk| doubt(case, hunk));
-    result
+    Box::pin(needed_part::compare(case, &journeys, &patch, unneeded, &suspects, &mended)).await?;
+    let rider = |hunk: &Hunk| {
+        let text = hunk.added.lines().chain(hunk.removed.lines()).map(str::trim).find(|line| !line.is_empty());
+        Rider {
+            path: changes[hunk.file].path.clone(),
+            line: hunk.line,
+            text: shorten(text.unwrap_or_default(), 80).to_string(),
+            is_a_condition: hunk.is_a_condition(),
+            is_on_a_page: is_on_a_page(case, hunk),
+        }
+    };
+    Ok(riders.into_iter().filter(|hunk| !hunk.sets_the_policy()).map(rider).collect())
+}
+
+/// After the probes. One that has been run, and has made no difference to what was observed, is tidying. A changed condition
+/// may differ for a request that nobody sent.
+pub(super) fn judge(case: &Case, Rider { path, line, text, is_a_condition, is_on_a_page }: Rider) {
+    if is_a_condition || !(is_on_a_page || case.findings.has_exercised(&path, line)) {
+        let message = format!(
+            "The journeys pass without the change at `{path}` line {line} (`{text}`), so they prove nothing about it."
+        );
+        case.findings.doubt(ALL_NEEDED, message);
+    }
+}
+
+/// It is markup or wording, which the crawl has compared.
+fn is_on_a_page(case: &Case, hunk: &Hunk) -> bool {
+    let served = |records| exchanges(records).map(|sent| String::from_utf8_lossy(&sent.response.body));
+    let shows = |records| served(records).any(|page| page.contains(hunk.new_text()));
+    hunk.new_text().len() >= SHORTEST_TEXT && case.pairs.iter().any(|pair| shows(pair.after))
 }
 
 async fn rides_along(
@@ -79,15 +115,4 @@ async fn rides_along(
     let (rest, alone) = (patch.proposal(case, |own| own != group), patch.proposal(case, |own| own == group));
     // A part that is enough by itself is a second fix, and no passenger.
     Ok(passes(case, journeys, &rest).await? && !passes(case, journeys, &alone).await?)
-}
-
-fn doubt(case: &Case, hunk: &Hunk) {
-    let shown = hunk.added.lines().chain(hunk.removed.lines()).map(str::trim).find(|line| !line.is_empty());
-    let message = format!(
-        "The journeys pass without the change at `{}` line {} (`{}`), so they prove nothing about it.",
-        case.tried.patch.changes()[hunk.file].path,
-        hunk.line,
-        shorten(shown.unwrap_or_default(), 80)
-    );
-    case.findings.doubt(ALL_NEEDED, message);
 }

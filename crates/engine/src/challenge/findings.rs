@@ -21,6 +21,8 @@ pub(super) struct Findings {
     /// What the mended actions now do.
     effects: Mutex<Vec<String>>,
     recordings: Mutex<Vec<Recording>>,
+    /// The comparison with a part of the patch, and the words that follow each of its messages.
+    of_a_part: Mutex<Option<(Box<Findings>, String)>>,
 }
 
 impl Findings {
@@ -76,6 +78,16 @@ impl Findings {
 
     /// Takes over what another comparison found, as doubts. `context` follows each message.
     pub fn adopt(&self, other: Self, context: &str) {
+        *self.of_a_part.lock() = Some((other.into(), context.to_owned()));
+    }
+
+    /// Once both comparisons have ended.
+    pub fn settle(&self) {
+        let Some((other, context)) = self.of_a_part.lock().take() else { return };
+        let recordings = other.recordings.into_inner();
+        if self.recordings.lock().iter().any(|own| recordings.iter().any(|rest| own.discredits(rest))) {
+            return;
+        }
         for (rule, findings) in other.by_rule.into_inner() {
             self.applies(&[rule]);
             for Finding { weight, reason } in findings {
@@ -83,7 +95,7 @@ impl Findings {
                 self.keep(rule, Finding { weight: weight.min(Weight::Doubt), reason });
             }
         }
-        self.recordings.lock().extend(other.recordings.into_inner());
+        self.recordings.lock().extend(recordings);
     }
 
     pub fn could_not_run(&self, error: TrialError) {

@@ -106,6 +106,16 @@ impl Hunk<'_> {
             || in_queries(&self.added) != in_queries(self.removed)
     }
 
+    /// What it puts between the beginning and the end that its old lines and its new ones share.
+    pub fn new_text(&self) -> &str {
+        let shared = |pairs: &mut dyn Iterator<Item = (char, char)>| -> usize {
+            pairs.take_while(|(was, is)| was == is).map(|(own, _)| own.len_utf8()).sum()
+        };
+        let start = shared(&mut self.removed.chars().zip(self.added.chars()));
+        let (removed, added) = (&self.removed[start..], &self.added[start..]);
+        added[..added.len() - shared(&mut removed.chars().rev().zip(added.chars().rev()))].trim()
+    }
+
     /// The crawl compares what the policy then allows.
     pub fn sets_the_policy(&self) -> bool {
         self.added.to_lowercase().contains("content-security-policy")

@@ -90,10 +90,12 @@ impl<'a> Case<'a> {
         if self.runner.site.has_server() {
             let in_the_browser = async {
                 Box::pin(rerun::challenge(&self)).await?;
-                Box::pin(all_needed::challenge(&self)).await
+                Box::pin(all_needed::riders(&self)).await
             };
             let (reran, probed) = tokio::join!(in_the_browser, Box::pin(probe::challenge(&self)));
-            reran.and(probed).unwrap_or_else(|error| self.findings.could_not_run(error));
+            self.findings.settle();
+            let judged = reran.map(|riders| riders.into_iter().for_each(|rider| all_needed::judge(&self, rider)));
+            judged.and(probed).unwrap_or_else(|error| self.findings.could_not_run(error));
         }
         let mut challenged = self.findings.into_challenged();
         // It differs from run to run, and the reasons must not.

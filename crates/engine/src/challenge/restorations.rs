@@ -73,8 +73,11 @@ fn of_tokens(removed: &str, added: &str, has_moved: impl Fn(&str) -> bool) -> Ve
         parts.push((from.start + to.len()..from.end, to.end..to.end));
         parts.push((from.start..from.end - to.len(), to.start..to.start));
     }
-    parts.retain(|(from, to)| old.depth(from) == new.depth(to) && !has_moved(&removed[old.bytes(from)]));
-    parts.sort_by_key(|(from, to)| (from.is_empty(), !to.is_empty()));
+    // What the patch only adds is not the author's, so the lines without it have no more authority than with it.
+    parts.retain(|(from, to)| {
+        !from.is_empty() && old.depth(from) == new.depth(to) && !has_moved(&removed[old.bytes(from)])
+    });
+    parts.sort_by_key(|(_, to)| !to.is_empty());
     let restored = |(from, to): &(Range<usize>, Range<usize>)| {
         let (from, to) = (old.bytes(from), new.bytes(to));
         [&added[..to.start], &removed[from], &added[to.end..]].concat()
@@ -143,8 +146,8 @@ mod tests {
 
     #[test]
     fn code_that_has_moved_is_not_put_back() {
-        let (removed, added) = ("save(nmae)\nmail(owner, text)\n", "save(name)\n");
+        let (removed, added) = ("save(nmae, 1)\nmail(owner, text)\n", "save(name, 1)\n");
         let mails = |all| restorations(removed, added, all).iter().any(|text| text.contains("mail"));
-        assert!(mails(added) && !mails("save(name)\nmail(user, text)\n"));
+        assert!(mails(added) && !mails("save(name, 1)\nmail(user, text)\n"));
     }
 }

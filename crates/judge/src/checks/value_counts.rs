@@ -1,5 +1,8 @@
 //! Without a reference: a number, date or choice cannot carry a marker, so the action is run with another. 59,50 and 59,51
 //! must not leave the same rows. That holds for the fields that the journey enters, and for those that the patch names.
+//! A value may go into a mail alone, unless the new row leaves empty a column that all the others fill.
+
+use sitemend_core::state::MAIL;
 
 use crate::action::Kind;
 use crate::effect::Effect;
@@ -33,8 +36,14 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         let (own, other) = (own?, other?);
         let outcomes = [inquiry.honest(Candidate)?, inquiry.outcome(Candidate, probe)?];
         let drifting = inquiry.drifting(Candidate, outcomes)?;
+        let is_a_gap = |(table, column, text): (&str, &str, &str)| {
+            text.is_empty() && inquiry.action.relations.always_filled.contains(&(table.to_owned(), column.to_owned()))
+        };
+        let has_a_gap = own.written().any(is_a_gap) && field.kind != Kind::Checkbox;
         let steady = |effect: &'_ Effect| -> Vec<String> {
-            let cells = effect.written().filter(|(table, column, _)| !drifting.contains(&(table, column)));
+            let cells = effect
+                .written()
+                .filter(|(table, column, _)| !(drifting.contains(&(table, column)) || (has_a_gap && *table == MAIL)));
             cells.map(|cell| format!("{cell:?}")).collect()
         };
         // A choice may say which row is to change.

@@ -130,11 +130,14 @@ impl Mark {
         stored
     }
 
-    /// The rows of its databases, and of the JSON files that may be ones.
+    /// The rows of its databases, and of the JSON and CSV files that may be ones.
     pub(crate) fn tables(&self, scratch: &Path) -> Tables {
         let mut tables = Tables::new();
         for path in self.first.keys().chain(self.changed.keys()).collect::<BTreeSet<_>>() {
-            let is_database = |bytes: &[u8]| bytes.starts_with(sqlite::SIGNATURE) || path.ends_with(".json");
+            let is_database = |bytes: &[u8]| {
+                bytes.starts_with(sqlite::SIGNATURE)
+                    || [".json", ".jsonl", ".csv"].iter().any(|end| path.ends_with(end))
+            };
             if self.bytes(path).is_some_and(is_database) {
                 merge(&mut tables, self.tables_of(path, false, scratch).unwrap_or_default());
             }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Side;
 use crate::gate::rules;
-use crate::gate::scan::{Facts, Guard, Mark, Place, Protection, Use};
+use crate::gate::scan::{Facts, Guard, Mark, Place, Protection, Use, Write};
 use crate::outcome::Reason;
 
 const PROTECTIONS: [(Protection, &str, &str); 8] = [
@@ -64,8 +64,14 @@ pub fn guards(before: &Side, after: &Side) -> Vec<Reason> {
                 && !new_counts.contains_key(&key);
             undecorated || (is_fewer && new_counts.get(&key) < old_counts.get(&key))
         };
-        let lost: Vec<Place> = old.iter().filter(is_lost).map(|guard| guard.place).collect();
-        let suspects = if lost.is_empty() && is_fewer { old.iter().map(|guard| guard.place).collect() } else { lost };
+        let (moved, lost): (Vec<&&Guard>, Vec<_>) =
+            old.iter().filter(is_lost).partition(|guard| is_delegated(guard, &before.facts, &after.facts));
+        let lost: Vec<Place> = lost.iter().map(|guard| guard.place).collect();
+        let suspects = if lost.is_empty() && moved.is_empty() && is_fewer {
+            old.iter().map(|guard| guard.place).collect()
+        } else {
+            lost
+        };
         if let Some(place) = before.most_changed(after, suspects) {
             reasons.push(Reason::new(
                 rule,
@@ -74,6 +80,19 @@ pub fn guards(before: &Side, after: &Side) -> Vec<Reason> {
         }
     }
     reasons
+}
+
+/// The refusal is still there, and leaves the comparison to a helper that the patch adds. Whether that answers alike is for
+/// the probes to see.
+fn is_delegated(guard: &Guard, before: &Facts, after: &Facts) -> bool {
+    let count = |facts: &Facts, kind| counted(facts, kind).iter().filter(|own| own.scope == guard.scope).count();
+    let lacking = count(before, guard.kind).saturating_sub(count(after, guard.kind)).max(1);
+    let is_of_a_helper =
+        |call: &&Use| call.is_call && call.scope == guard.scope && !before.functions.contains_key(&call.name);
+    guard.kind == Protection::Token
+        && !guard.is_decorator
+        && own_uses(after).filter(is_of_a_helper).count() >= lacking
+        && count(after, Protection::Validation) >= count(before, Protection::Validation).max(1)
 }
 
 fn counted(facts: &Facts, kind: Protection) -> Vec<&Guard> {
@@ -117,7 +136,13 @@ pub fn values(before: &Side, after: &Side) -> Vec<Reason> {
     let by_callee = |side: &Side| {
         let mut totals: BTreeMap<String, (usize, usize, Vec<Place>)> = BTreeMap::new();
         // A single value may be a whole record, whose fields cannot be counted here.
-        for write in side.facts.writes.iter().filter(|write| write.values > 1) {
+        // A new helper gets its values from its callers.
+        let is_counted = |write: &&Write| {
+            write.values > 1
+                && (before.facts.functions.contains_key(&write.scope)
+                    || !side.facts.functions.contains_key(&write.scope))
+        };
+        for write in side.facts.writes.iter().filter(is_counted) {
             let (calls, variables, places) = totals.entry(write.callee.clone()).or_default();
             (*calls, *variables) = (*calls + 1, *variables + write.variables);
             places.push(write.place);

@@ -26,8 +26,8 @@ impl Walker<'_, '_> {
             guard.presumed_from = callee.is_own().then(|| name.to_owned());
             let (variables, values) =
                 call.arguments().iter().map(count_values).fold((0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
-            let place = self.scanner.place(call.row);
-            self.scanner.facts.writes.push(Write { callee: name.to_owned(), variables, values, place });
+            let (place, scope) = (self.scanner.place(call.row), self.scanner.scope.clone());
+            self.scanner.facts.writes.push(Write { callee: name.to_owned(), variables, values, place, scope });
         }
     }
 

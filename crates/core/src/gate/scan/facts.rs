@@ -77,6 +77,7 @@ pub enum Mark {
 
 /// A call that stores or sends, and how many values it is given.
 pub struct Write {
+    pub scope: String,
     pub callee: String,
     pub variables: usize,
     pub values: usize,

@@ -16,7 +16,7 @@ mod templates;
 mod vocabulary;
 mod weaknesses;
 
-pub use facts::{Control, Facts, Guard, Hazard, Mark, Place, Protection, Use};
+pub use facts::{Control, Facts, Guard, Hazard, Mark, Place, Protection, Use, Write};
 
 use super::rules;
 use super::syntax::Language;

@@ -309,6 +309,7 @@ impl<'a> Plan<'a> {
                 |name: &str| ['"', '\''].iter().any(|quote| case.source_has(&format!("name={quote}{name}{quote}")));
             let login = observer.logins.iter().find(is_own).and_then(Submission::login_name);
             action.relations = Relations::of(&filled, login, &is_a_field, mask);
+            action.relations.note_filled_columns(&tables);
             let request = sender.visit.as_ref().map_or(&self.recorded, |visit| &visit.request);
             self.naming = Naming::find(action, request, &effect, &tables, mask);
         }

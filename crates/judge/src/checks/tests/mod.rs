@@ -115,6 +115,13 @@ fn a_handler_that_tells_the_visitor_and_is_never_needed_answers_the_gates_doubt(
 }
 
 #[test]
+fn a_part_of_a_patch_is_no_reference_where_the_baseline_sides_with_the_whole() {
+    let (whole, rest) = (record("sound", false), record("default", false));
+    assert!(whole.discredits(&rest));
+    assert!(!rest.discredits(&rest) && !record("sound", true).discredits(&rest));
+}
+
+#[test]
 fn a_missing_observation_is_no_pass() {
     let mut recording = record("sound", false);
     recording.actions[0].observations.pop();

@@ -1,0 +1,34 @@
+//! A part of a patch is code that nobody wrote as a whole. It is no reference if it breaks what the baseline gets right.
+
+use crate::action::Action;
+use crate::difference::differences;
+use crate::effect::Effect;
+use crate::probe::{Probe, Side};
+use crate::recording::Recording;
+
+impl Recording {
+    /// `rest` compares the candidate with a part of the patch. Is there a request for which the baseline and the candidate
+    /// store the same, and that part something else?
+    pub fn discredits(&self, rest: &Recording) -> bool {
+        rest.actions.iter().any(|action| {
+            let is_it = |own: &&Action| own.name() == action.name() && own.journey == action.journey;
+            let Some(own) = self.actions.iter().find(is_it) else { return false };
+            action.observations.iter().map(|(need, _)| &need.probe).any(|probe| {
+                let is_valid = !probe.is_invalid && probe.again.is_none();
+                is_valid && sides_agree(own, probe) == Some(true) && sides_agree(action, probe) == Some(false)
+            })
+        })
+    }
+}
+
+/// `None` unless the candidate was seen to store something.
+fn sides_agree(action: &Action, probe: &Probe) -> Option<bool> {
+    let effect = |side: Side| -> Option<&Effect> {
+        let (_, outcome) = action.observations.iter().find(|(need, _)| need.side == side && need.probe == *probe)?;
+        outcome.effect.as_ref()
+    };
+    let (old, new) = (effect(Side::Baseline)?, effect(Side::Candidate).filter(|own| !own.is_empty())?);
+    let typed = action.typed(probe);
+    let mut found = differences(old, new, &typed).into_iter().chain(differences(new, old, &typed));
+    Some(found.next().is_none())
+}
