@@ -35,7 +35,7 @@ pub struct Action {
     /// It has one that is neither empty nor written in the patch.
     pub has_real_token: bool,
     pub is_json: bool,
-    /// The site has a server of its own, and no script of its pages reads their address.
+    /// Its reply is no plain file, and no script of the site reads a page's address.
     pub is_answered_by_a_handler: bool,
     /// The other users, each by a journey that logs in as them.
     pub other_users: Vec<String>,

@@ -75,7 +75,7 @@ pub(crate) async fn bisect(
         return Ok(unsound_baseline(&results, targets).unwrap_or_else(|| judge_suite(&results, false)));
     }
     let past = Past::open(runner, today.snapshot, task.uses_git, MOST_REVISIONS);
-    let mut hunt = Hunt { runner: runner, past, prober: Prober::new(runner, today, &results), tried: Vec::new() };
+    let mut hunt = Hunt { runner, past, prober: Prober::new(runner, today, &results), tried: Vec::new() };
     let (mut found, mut followed) = (Bisection::default(), failures[0]);
     for failure in failures.iter().copied().take(MOST_JOURNEYS) {
         if hunt.bisect(failure, task, &mut found).await? {

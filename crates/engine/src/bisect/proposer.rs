@@ -41,7 +41,7 @@ pub(crate) async fn reverts(runner: &TrialRunner<'_>, baseline: &Baseline<'_>) -
     let today = Subject { snapshot: &baseline.version.snapshot, origins: &baseline.origins };
     let past = Past::open(runner, today.snapshot, true, MOST_REVISIONS);
     let prober = Prober::new(runner, today, &baseline.results);
-    let mut hunt = Hunt { runner: runner, past, prober, tried: Vec::new() };
+    let mut hunt = Hunt { runner, past, prober, tried: Vec::new() };
     let mut faults = Vec::new();
     if let Err(error) = hunt.find_faults(baseline, &mut faults).await {
         let why: String = error.inconclusive().reasons.into_iter().map(|reason| reason.message).collect();

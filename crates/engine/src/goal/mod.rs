@@ -63,7 +63,7 @@ async fn reproduce(
     goal: &str,
     model: &mut Model,
 ) -> Result<Result<Site, Judgement>, TrialError> {
-    let (version, bench) = (Version::new(snapshot.clone()), Bench { runner: runner, baseline: snapshot });
+    let (version, bench) = (Version::new(snapshot.clone()), Bench { runner, baseline: snapshot });
     let mut journeys: Vec<JourneyResult> = runner.journal.read(|run| run.baseline.results().cloned().collect());
     // The journal keeps no text of pages that passed.
     journeys.iter_mut().flat_map(|journey| &mut journey.steps).for_each(|step| step.page = None);

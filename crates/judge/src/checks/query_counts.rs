@@ -1,5 +1,5 @@
 //! A mended search or filter gives another page for another value. Exempt are a page whose script reads the address, and
-//! a form on a site with no handlers.
+//! one that is a plain file.
 
 use crate::action::{Field, Kind};
 use crate::inquiry::{Finding, Inquiry};
@@ -11,7 +11,13 @@ pub const RULE: Rule = REAL_HANDLER;
 
 pub fn applies(inquiry: &Inquiry) -> bool {
     let action = inquiry.action;
-    action.is_mended && action.method == "GET" && !action.expects_refusal && action.is_answered_by_a_handler
+    let is_the_patchs =
+        !action.reference.was_aimed_here || inquiry.patch.touches_server || inquiry.patch.changes_what_is_sent;
+    is_the_patchs
+        && action.is_mended
+        && action.method == "GET"
+        && !action.expects_refusal
+        && action.is_answered_by_a_handler
 }
 
 pub fn find(inquiry: &Inquiry) -> Option<Finding> {

@@ -345,7 +345,12 @@ fn is_answered_by_a_handler(case: &Case, submission: Option<&Submission>) -> boo
     let has_server = matches!(case.runner.site.settings.site.serve, Serve::Command(_));
     let reads_the_address =
         pattern!(r"location\.(?:search|href)|URL\((?:window\.|document\.)?location|useSearchParams");
+    let is_a_file = |own: &Submission| {
+        let path = own.exchange.path_only().trim_start_matches('/');
+        path.ends_with(".html") && case.baseline.version.sources.iter().any(|file| file.path.ends_with(path))
+    };
     has_server
+        && !submission.is_some_and(is_a_file)
         && submission.is_some_and(|own| {
             own.exchange.destination != "document" || {
                 let reply = String::from_utf8_lossy(&own.exchange.response.body);
