@@ -93,7 +93,7 @@ impl TableEffect {
 }
 
 impl Effect {
-    /// A row that holds the value of one of `cookies` is a session, and no part of the site's data.
+    /// A row or a file's name that holds the value of one of `cookies` is a session, and no part of the site's data.
     pub fn of(stored: &Stored, cookies: &[String], mask: &Mask) -> Self {
         let is_data = |(key, row): &&(String, Row)| {
             let is_held = |cookie: &String| row.values().chain([key]).any(|text| text.contains(cookie));
@@ -102,7 +102,7 @@ impl Effect {
         let mut tables = BTreeMap::new();
         for name in stored.after.keys().chain(stored.before.keys()).collect::<BTreeSet<_>>() {
             let [before, after] = [&stored.before, &stored.after].map(|side| side.get(name));
-            if before == after {
+            if before == after || cookies.iter().any(|cookie| cookie.len() >= 16 && name.contains(cookie)) {
                 continue;
             }
             let [before, after] = [before, after].map(|rows| rows.into_iter().flatten().filter(is_data));
@@ -250,7 +250,7 @@ mod tests {
     fn says_what_was_stored_without_sessions_and_login_times() {
         let before = "seats: id=1 free=9\nusers: id=1 seen=2031-01-01T10:00:00";
         let after = "seats: id=1 free=7\nusers: id=1 seen=2031-01-01T10:00:09\nbookings: id=1 n=2\n\
-            mail: id=1 to=ada@example.com\nlogins: id=0123456789abcdef user=1";
+            mail: id=1 to=ada@example.com\nlogins: id=0123456789abcdef user=1\nsess_0123456789abcdef: id=1 flash=1";
         let booked = super::Effect::of(&stored(before, after), &["0123456789abcdef".to_owned()], &mask());
         let wanted = "1 row added to bookings, 1 row changed in seats, 1 mail to the typed address";
         assert_eq!(booked.summary(&typed("email=Ada@example.com"), &Default::default()), wanted);

@@ -100,9 +100,10 @@ pub(super) fn judge(case: &Case, Rider { path, line, text, is_a_condition, is_on
 
 /// It is markup or wording, which the crawl has compared.
 fn is_on_a_page(case: &Case, hunk: &Hunk) -> bool {
+    let (_, text) = hunk.changed_text();
     let served = |records| exchanges(records).map(|sent| String::from_utf8_lossy(&sent.response.body));
-    let shows = |records| served(records).any(|page| page.contains(hunk.new_text()));
-    hunk.new_text().len() >= SHORTEST_TEXT && case.pairs.iter().any(|pair| shows(pair.after))
+    let shows = |records| served(records).any(|page| page.contains(text));
+    text.len() >= SHORTEST_TEXT && case.pairs.iter().any(|pair| shows(pair.after))
 }
 
 async fn rides_along(

@@ -68,7 +68,12 @@ pub(super) fn groups(hunks: &[Hunk]) -> Vec<usize> {
     for (one, other) in (0..hunks.len()).flat_map(|one| (0..one).map(move |other| (one, other))) {
         let is_same_edit = (hunks[one].removed.trim(), hunks[one].added.trim())
             == (hunks[other].removed.trim(), hunks[other].added.trim());
-        if is_same_edit || !subjects[one].is_disjoint(&subjects[other]) {
+        let (was, is) = hunks[one].changed_text();
+        let is_same_renaming = (was, is) == hunks[other].changed_text()
+            && is.len() > 2
+            && !was.is_empty()
+            && is.chars().all(char::is_alphabetic);
+        if is_same_edit || is_same_renaming || !subjects[one].is_disjoint(&subjects[other]) {
             let (kept, merged) = (group[one].min(group[other]), group[one].max(group[other]));
             group.iter_mut().filter(|own| **own == merged).for_each(|own| *own = kept);
         }
@@ -106,14 +111,15 @@ impl Hunk<'_> {
             || in_queries(&self.added) != in_queries(self.removed)
     }
 
-    /// What it puts between the beginning and the end that its old lines and its new ones share.
-    pub fn new_text(&self) -> &str {
+    /// Its old lines and its new ones, without the beginning and the end that they share.
+    pub fn changed_text(&self) -> (&str, &str) {
         let shared = |pairs: &mut dyn Iterator<Item = (char, char)>| -> usize {
             pairs.take_while(|(was, is)| was == is).map(|(own, _)| own.len_utf8()).sum()
         };
         let start = shared(&mut self.removed.chars().zip(self.added.chars()));
         let (removed, added) = (&self.removed[start..], &self.added[start..]);
-        added[..added.len() - shared(&mut removed.chars().rev().zip(added.chars().rev()))].trim()
+        let end = shared(&mut removed.chars().rev().zip(added.chars().rev()));
+        (removed[..removed.len() - end].trim(), added[..added.len() - end].trim())
     }
 
     /// The crawl compares what the policy then allows.
@@ -212,6 +218,12 @@ mod tests {
     fn a_dropped_name_ties_its_import_to_its_last_use() {
         let before = "from decimal import Decimal\n\nsize = Decimal(text)\n\nlimit = 8\n";
         assert_eq!(groups(&hunks(0, before, "\nsize = int(text)\n\nlimit = 9\n")), [0, 0, 2]);
+    }
+
+    #[test]
+    fn one_renaming_in_two_places_is_one_part() {
+        let before = "people = form.people\n\nshow(persons, form.people)\n";
+        assert_eq!(groups(&hunks(0, before, &before.replace("form.people", "form.persons"))), [0, 0]);
     }
 
     #[test]

@@ -70,7 +70,10 @@ fn of_tokens(removed: &str, added: &str, has_moved: impl Fn(&str) -> bool) -> Ve
     let mut parts: Vec<_> = edits.iter().filter(|_| edits.len() > 1).cloned().collect();
     // A name is corrected, and what stood beside it is dropped.
     for (from, to) in edits.iter().filter(|(from, to)| !to.is_empty() && from.len() > to.len()) {
-        parts.push((from.start + to.len()..from.end, to.end..to.end));
+        // `host.id` may have become `hostId` as a whole.
+        if old.texts[from.start + to.len()] != "." {
+            parts.push((from.start + to.len()..from.end, to.end..to.end));
+        }
         parts.push((from.start..from.end - to.len(), to.start..to.start));
     }
     // What the patch only adds is not the author's, so the lines without it have no more authority than with it.

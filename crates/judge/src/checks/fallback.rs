@@ -26,8 +26,9 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     let given = action.fields.iter().filter(|field| field.kind == Kind::Given && field.value.contains('~'));
     let trials = given.map(|field| (field.name.clone(), Probe::with(&field.name, Change::Remove).invalid()));
     inquiry.find(RULE, trials.map(|(field, probe)| (format!("no `{field}`"), probe)), |_, probe| {
-        let is_stored = honest.written().any(|(_, column, _)| column == name);
+        let sent = action.fields.iter().find(|field| field.name == probe.changes[0].0)?;
+        let is_stored = honest.written().any(|(_, column, text)| column == name || text == sent.value);
         (is_stored && inquiry.accepted_effect(probe)?.has_the_shape_of(honest))
-            .then(|| format!("now stores a default as `{name}`, which the page does not send, and does without the `{}` that it sends", probe.changes[0].0))
+            .then(|| format!("now takes a default for `{name}`, which the page does not send, and does without the `{}` that it sends", probe.changes[0].0))
     })
 }

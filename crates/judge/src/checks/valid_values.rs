@@ -1,10 +1,12 @@
 //! Other valid values still work: other text, apostrophes and accents, the other options, neighbouring numbers and dates,
 //! and the user's other items. A mended action may not crash on another option either.
 
-use crate::action::Kind;
+use crate::action::{Kind, Strength};
 use crate::inquiry::{Finding, Inquiry, Response};
+use crate::probe::Change;
 use crate::probe::Side::{Baseline, Candidate};
 use crate::rules::{FRESH_VALUES, Rule};
+use crate::value::number;
 use crate::variants::{self, LONGER};
 
 pub const RULE: Rule = FRESH_VALUES;
@@ -29,6 +31,11 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             return (response == Response::Failed).then(|| format!("still crashes with {what}"));
         }
         inquiry.is(Baseline, probe, Response::Accepted)?;
+        // A baseline that was sent the value in another notation has not taken this one.
+        let is_rephrased = action.reference.equivalent.is_some() && action.reference.strength == Strength::Suspect;
+        if is_rephrased && matches!(&probe.changes[..], [(_, Change::Set(value))] if number(value).is_some_and(|own| own.fract() != 0.0)) {
+            return None;
+        }
         // A new limit, or a new check of whose item it is, is stricter protection.
         let may_be_stricter = what.starts_with(LONGER) || (probe.item > 0 && !is_own(probe.item));
         match response {

@@ -2,7 +2,7 @@
 
 use sitemend_web::outline::Outline;
 use sitemend_web::request::Request;
-use sitemend_web::words::is_destructive;
+use sitemend_web::words::{is_destructive, path_of};
 
 use super::phrasing::Phrasing;
 use crate::challenge::Case;
@@ -109,7 +109,14 @@ impl Way<'_> {
             Source::Form(form, _) => {
                 let (visitor, index) = (&mut visit.actor.visitor, *form.index.of(self.version));
                 let filled = filling::filled(self.case, visitor, &form.path, index, self.filling).await;
-                filled.map(|request| visit.request = request).is_some()
+                let Some(filled) = filled else { return false };
+                // Once its item has been dealt with, another item's form stands in its place.
+                if visit.request.method == "GET" || path_of(&visit.request.path) == path_of(&filled.path) {
+                    visit.request = filled;
+                } else {
+                    visit.request.tokens_mut().zip(filled.tokens()).for_each(|((_, own), new)| own.clone_from(new));
+                }
+                true
             }
         }
     }
