@@ -2,6 +2,8 @@
 //! which the patch brings into the page or takes out of it, and a difference of the kind that the fix makes to the
 //! journey's own page.
 
+use std::collections::BTreeSet;
+
 use crate::effect::counted;
 use crate::inquiry::Finding;
 use crate::page::{Content, Page, ShownRow};
@@ -21,7 +23,9 @@ pub fn find(Recording { patch, pages, .. }: &Recording, page: &Page) -> Option<F
         let rows = own.rows.iter().filter(|row| row.table == table && !other.listed(table).contains(&row.position));
         rows.filter(is_unexplained).count()
     };
-    before.rows.iter().chain(&after.rows).find_map(|ShownRow { table, .. }| {
+    let mut seen = BTreeSet::new();
+    let tables = before.rows.iter().chain(&after.rows).map(|row| &row.table);
+    tables.filter(|table| seen.insert(*table)).find_map(|table| {
         let (was, is) = (before.listed(table), after.listed(table));
         let gained = only_in(after, before, &|column| patch.mentions_more(column).is_gt(), table);
         let lost = only_in(before, after, &|column| patch.mentions_more(column).is_lt(), table);
