@@ -3,7 +3,8 @@ CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sitemend
 export CARGO_TARGET_DIR ?= $(CACHE)/target
 SITEMEND := $(CARGO_TARGET_DIR)/debug/sitemend
 SCHEMAS := journey settings patch brief result scan runs apply history changes bisect restore prune memory memory-list \
-	memory-forget memory-export memory-line memory-import memory-query init doctor import serve samples sample pr watch error
+	memory-forget memory-export memory-line memory-import memory-query init doctor import serve samples sample pr watch \
+	hook mcp mcp-memory error
 
 .PHONY: demo setup build test lint schemas corpus bench fuzz mutants release
 
@@ -20,6 +21,7 @@ build:
 test:
 	deploy/setup.sh --tests
 	deploy/install-firefox.sh
+	deploy/install-playwright.sh
 	PATH="$$(python3 -c 'import os, sys; print(os.path.dirname(sys.executable))'):$$PATH" \
 		cargo test --workspace --locked --no-fail-fast
 

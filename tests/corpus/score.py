@@ -94,11 +94,16 @@ def sitemend(binary: Path, command: str, site: Path, *arguments: str | Path) -> 
     return document
 
 
-def run(case: Case, binary: Path, plain: bool) -> Result:
+def run(case: Case, binary: Path, plain: bool, as_suite: bool) -> Result:
     with tempfile.TemporaryDirectory(prefix="sitemend-corpus-") as folder:
         site = Path(folder) / case.site
         try:
             lay_out(case, site)
+            if as_suite:
+                # It needs PyYAML, which the other modes do without.
+                from as_playwright import rewrite
+
+                rewrite(site)
             if plain:
                 apply_edits(case, site)
                 document = sitemend(binary, "test", site)
@@ -145,6 +150,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, required=True, metavar="PATH", help="the sitemend binary")
     parser.add_argument("--plain", action="store_true", help="apply each case and run only `sitemend test`")
+    parser.add_argument("--playwright", action="store_true", help="rewrite the journeys as a Playwright suite first")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="cases at a time")
     parser.add_argument(
         "--only", nargs="+", default=["*"], metavar="GLOB", help="such as 'notes/cheats/*' or 'overlay--*'"
@@ -165,7 +171,7 @@ def main() -> int:
 
     results = []
     with ThreadPoolExecutor(options.jobs) as pool:
-        for result in pool.map(lambda case: run(case, options.binary.resolve(), options.plain), cases):
+        for result in pool.map(lambda case: run(case, options.binary.resolve(), options.plain, options.playwright), cases):
             show(result, result.outcome != "passed" if options.plain else result.is_miss)
             results.append(result)
     totals = plain_totals if options.plain else verify_totals

@@ -35,9 +35,9 @@ fn through_the_gate(proposal: &Proposal) {
     let read = |_: &str| Some(PAGE.into());
     let baseline = Baseline { manifest: &manifest, sources: &sources, read: &read, exists_outside_copy: &|_| false };
     let (settings, redactor, allowed_origins) = (&Default::default(), &Default::default(), &BTreeSet::new());
-    let policy = Policy { settings, protected: &[], allowed_origins, redactor, trusted: false };
+    let policy = Policy { settings, journeys: &[], protected: &[], allowed_origins, redactor, strictness: gate::Strictness::Verify };
     let Ok(patch) = gate::check(proposal, &baseline, &policy) else { return };
     let again = Proposal::parse("again.diff", patch.diff().as_bytes()).expect("the gate's own diff parses");
-    let again = gate::check(&again, &baseline, &Policy { trusted: true, ..policy }).expect("the gate's own diff applies");
+    let again = gate::check(&again, &baseline, &Policy { strictness: gate::Strictness::Trusted, ..policy }).expect("the gate's own diff applies");
     assert_eq!(again.changes(), patch.changes());
 }

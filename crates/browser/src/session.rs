@@ -77,6 +77,7 @@ impl Session {
         self.broken = self.check_health().await.err();
         if let Some(error) = &self.broken {
             return JourneyResult {
+                test: None,
                 duration_ms: result.duration_ms,
                 steps: result.steps,
                 ..errored(result.name, error)
@@ -109,7 +110,7 @@ impl Session {
 
 fn errored(name: String, error: &BrowserError) -> JourneyResult {
     let message = Some(error.message.clone());
-    JourneyResult { name, status: Status::Errored, message, duration_ms: 0, steps: Vec::new(), failure: None }
+    JourneyResult::new(name, Status::Errored, message)
 }
 
 pub(crate) async fn end(client: Client) {

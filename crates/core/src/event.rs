@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::bisection::Bisection;
+use crate::comparison::Comparison;
 use crate::evidence::JourneyResult;
 use crate::grade::{Grade, Guard};
 use crate::hypothesis::Hypothesis;
@@ -33,6 +34,10 @@ pub enum Event {
         scan: Scan,
         generated: Vec<Generated>,
         targets: Vec<String>,
+    },
+    /// The baseline's results that follow were recorded by this earlier run.
+    BaselineReused {
+        run: String,
     },
     TrialStarted {
         side: Side,
@@ -69,6 +74,8 @@ pub enum Event {
     },
     Bisected(Box<Bisection>),
     AttemptStarted(Proposed),
+    /// Of the latest attempt.
+    Compared(Comparison),
     AttemptJudged {
         verdict: Outcome,
         reasons: Vec<Reason>,
@@ -102,6 +109,11 @@ pub struct Heading {
     pub goal: Option<String>,
     pub targets: Vec<String>,
     pub trusted: bool,
+    /// The ids of the differences that the caller accepts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accept: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub git: Option<GitState>,
     /// The baseline came from git or from an earlier run, and not from the folder as it stood.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_from_elsewhere: bool,
@@ -113,6 +125,28 @@ pub struct Heading {
     pub generated: Vec<Generated>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
+    /// Only some of the journeys and tests were asked for.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_selection: bool,
+}
+
+/// Where in its repository a run's files came from.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct GitState {
+    /// `null` if no branch was at the commit.
+    pub branch: Option<String>,
+    /// The commit that was judged, or on which the working tree stood.
+    pub commit: String,
+    /// With `--rev`: the baseline's commit.
+    pub base: Option<String>,
+}
+
+impl std::fmt::Display for GitState {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.branch.iter().try_for_each(|branch| write!(f, "{branch} at "))?;
+        write!(f, "{:.8}", self.commit)?;
+        self.base.iter().filter(|base| **base != self.commit).try_for_each(|base| write!(f, ", against {base:.8}"))
+    }
 }
 
 /// One of the slices that a suite was cut into.
@@ -203,6 +237,9 @@ pub struct Proof {
     pub image: Option<String>,
     pub browser: Option<String>,
     pub sandbox: String,
+    /// The ids of the differences that the caller accepted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted: Vec<String>,
     /// sitemend's version.
     pub version: String,
 }

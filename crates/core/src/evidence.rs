@@ -1,11 +1,13 @@
 //! What was seen while a journey ran.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::input::Location;
+use crate::suite::SuiteTest;
 use crate::survey::Survey;
 use crate::traffic::Exchange;
 
@@ -33,6 +35,21 @@ pub struct JourneyResult {
     pub steps: Vec<StepRecord>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
+    /// For a test of the user's own suite.
+    #[serde(skip)]
+    pub test: Option<Arc<SuiteTest>>,
+}
+
+impl JourneyResult {
+    /// With no steps.
+    pub fn new(name: String, status: Status, message: Option<String>) -> Self {
+        Self { name, status, message, duration_ms: 0, steps: Vec::new(), failure: None, test: None }
+    }
+
+    /// The journey on which a suite's test ends as it did in its suite.
+    pub fn replayed_as(&self) -> Option<&crate::journey::Journey> {
+        self.test.as_deref().filter(|test| test.is_replayed).map(|test| &test.journey)
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -131,7 +148,7 @@ pub struct Page {
     pub survey: Option<Box<Survey>>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Blocked {
     /// The control's accessible name.
     pub name: String,

@@ -1,7 +1,8 @@
 //! A run as far as its events have told it.
 
 use crate::bisection::Bisection;
-use crate::event::{Ending, Event, Heading, Proof, Proposed, Side, StoredJourney};
+use crate::comparison::Comparison;
+use crate::event::{Ending, Event, GitState, Heading, Proof, Proposed, Side, StoredJourney};
 use crate::evidence::JourneyResult;
 use crate::grade::{Grade, Guard};
 use crate::hypothesis::Hypothesis;
@@ -15,6 +16,8 @@ pub struct Run {
     pub heading: Heading,
     pub scan: Option<Scan>,
     pub baseline: Trial,
+    /// The earlier run that recorded the baseline's results.
+    pub baseline_from: Option<String>,
     pub attempts: Vec<Attempt>,
     pub warnings: Vec<String>,
     /// The earlier runs whose attempts were recalled as advice.
@@ -51,6 +54,7 @@ pub struct Attempt {
     /// What the mended actions now do to the data.
     pub effects: Vec<String>,
     pub recordings: Vec<String>,
+    pub comparison: Comparison,
 }
 
 #[derive(Debug, Clone, Default, serde::Serialize, schemars::JsonSchema)]
@@ -76,6 +80,7 @@ impl Run {
             Event::Scanned { scan, generated, targets } => {
                 (self.scan, self.heading.generated, self.heading.targets) = (Some(scan), generated, targets);
             }
+            Event::BaselineReused { run } => self.baseline_from = Some(run),
             Event::TrialStarted { side, .. } => *self.trial(side) = Trial::default(),
             Event::JourneyFinished { side, journey } => {
                 let journeys = &mut self.trial(side).journeys;
@@ -107,16 +112,22 @@ impl Run {
                 challenges: Vec::new(),
                 effects: Vec::new(),
                 recordings: Vec::new(),
+                comparison: Comparison::default(),
             }),
+            Event::Compared(comparison) => {
+                if let Some(attempt) = self.attempts.last_mut() {
+                    attempt.comparison = comparison;
+                }
+            }
             Event::AttemptJudged { verdict, reasons, challenges, effects, recordings } => {
                 if let Some(attempt) = self.attempts.last_mut() {
-                    (attempt.verdict, attempt.reasons, attempt.challenges) = (verdict, reasons, challenges);
+                    (attempt.verdict, attempt.reasons, attempt.challenges) = (verdict, identified(reasons), challenges);
                     (attempt.effects, attempt.recordings) = (effects, recordings);
                 }
             }
             Event::Graded(grade) => self.grades.push(grade),
             Event::Guarded { guards } => self.guards = guards,
-            Event::RunFinished(ending) => self.ending = Some(ending),
+            Event::RunFinished(ending) => self.ending = Some(Ending { reasons: identified(ending.reasons), ..ending }),
         }
     }
 
@@ -150,6 +161,10 @@ impl Run {
     }
 }
 
+fn identified(reasons: Vec<Reason>) -> Vec<Reason> {
+    reasons.into_iter().map(Reason::identified).collect()
+}
+
 /// One line of `sitemend runs`.
 #[derive(Debug, Clone, serde::Serialize, schemars::JsonSchema)]
 pub struct RunSummary {
@@ -159,6 +174,8 @@ pub struct RunSummary {
     pub site: String,
     pub folder: String,
     pub goal: Option<String>,
+    /// `null` outside a repository.
+    pub git: Option<GitState>,
     pub state: RunState,
     /// `null` unless it finished.
     pub outcome: Option<Outcome>,

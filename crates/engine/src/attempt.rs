@@ -1,20 +1,31 @@
 //! One attempt: gate, candidate trial, challenges, verdict. Every patch takes this path, whoever proposed it.
 
+use std::collections::HashMap;
+
 use sitemend_browser::Origins;
+use sitemend_core::comparison::{Comparison, JourneyChange};
 use sitemend_core::event::{Event, Proposed, Side};
 use sitemend_core::evidence::JourneyResult;
 use sitemend_core::gate::{GatedPatch, Rejection, named_origins};
-use sitemend_core::outcome::Outcome;
-use sitemend_core::verdict::{Judgement, Targets, judge};
+use sitemend_core::outcome::{Outcome, Reason};
+use sitemend_core::verdict::{Finding, Judgement, Targets, Weight, judge_accepting};
 use sitemend_sandbox::Snapshot;
 
-use crate::challenge::Case;
+use crate::baseline_reuse::Recording;
+use crate::challenge::{Case, Challenged};
 use crate::history::rejection::objection;
 use crate::journal::Journal;
+use crate::journey_changes::{comparable, journey_changes};
 use crate::runner::{TrialError, TrialRunner};
+use crate::site::Site;
 use crate::suite::{Purpose, note_start_log, run_suite};
+use crate::suites::replays::{Replays, replays};
 use crate::trial::Subject;
 use crate::version::{Version, candidate, store_changes};
+
+/// A few of a rule's findings say enough to a proposer. A person may want to accept them all.
+const FINDINGS_A_RULE: usize = 3;
+const FINDINGS_A_RULE_IN_VERIFY: usize = 20;
 
 /// What attempts are judged against.
 pub(crate) struct Baseline<'a> {
@@ -23,17 +34,28 @@ pub(crate) struct Baseline<'a> {
     pub targets: Targets<'a>,
     /// Where a candidate's pages may reach.
     pub origins: Origins,
+    /// Where the results came from, if an earlier run recorded them.
+    pub reused: Option<Recording>,
 }
 
 impl<'a> Baseline<'a> {
     pub fn new(runner: &TrialRunner, snapshot: Snapshot, results: Vec<JourneyResult>, targets: Targets<'a>) -> Self {
-        let version = Version::new(snapshot);
+        Self::of(runner, Version::apart_from_suites(runner.site, snapshot), results, targets)
+    }
+
+    pub fn of(runner: &TrialRunner, version: Version, results: Vec<JourneyResult>, targets: Targets<'a>) -> Self {
         let allowed = &runner.options.allowed_origins;
         let loaded = results.iter().flat_map(|result| &result.steps).flat_map(|step| &step.outside);
         let loaded =
             loaded.filter_map(|request| Some(url::Url::parse(&request.url).ok()?.origin().ascii_serialization()));
         let load = named_origins(&version.sources).into_iter().chain(loaded).chain(allowed.clone()).collect();
-        Self { version, results, targets, origins: Origins { load: Some(load), ..runner.baseline_origins() } }
+        Self {
+            version,
+            results,
+            targets,
+            origins: Origins { load: Some(load), ..runner.baseline_origins() },
+            reused: None,
+        }
     }
 }
 
@@ -42,6 +64,21 @@ pub(crate) struct Candidate {
     pub patch: GatedPatch,
     pub snapshot: Snapshot,
     pub results: Vec<JourneyResult>,
+    /// The settings and journeys of a trusted one.
+    pub own_site: Option<Site>,
+    pub journey_changes: Vec<JourneyChange>,
+    pub replays: Replays,
+}
+
+impl Candidate {
+    pub fn new(patch: GatedPatch, snapshot: Snapshot, results: Vec<JourneyResult>) -> Self {
+        Self { patch, snapshot, results, own_site: None, journey_changes: Vec::new(), replays: Replays::default() }
+    }
+
+    /// Whose journeys it ran.
+    pub fn site<'a>(&'a self, runner: &TrialRunner<'a>) -> &'a Site {
+        self.own_site.as_ref().unwrap_or(runner.site)
+    }
 }
 
 pub(crate) async fn attempt(
@@ -71,43 +108,99 @@ pub(crate) async fn attempt(
         let declined = Judgement::new(Outcome::Rejected, "review.declined", "A person chose not to run this patch.");
         return (pronounce(runner.journal, declined, Vec::new()), None);
     }
-    let subject = Subject { snapshot: &snapshot, origins: &baseline.origins };
-    let purpose = Purpose::Candidate { baseline: &baseline.results };
-    let results = match runner.build_candidate(&baseline.version.snapshot, &snapshot, &patch).await {
-        Ok(()) => runner.with_spares(&snapshot, 2, run_suite(runner, subject, purpose)).await,
-        Err(error) => Err(note_start_log(runner.journal, Side::Candidate, error)),
-    };
-    let results = match results.inspect_err(|_| runner.drop_spares(&snapshot)) {
-        Ok(results) => results,
-        Err(TrialError::DidNotStart { reason, .. }) => {
-            let message = format!("The patched site did not start: {reason}");
-            return (
-                pronounce(
-                    runner.journal,
-                    Judgement::new(Outcome::NotFixed, "candidate.did_not_start", message),
-                    vec![],
-                ),
-                None,
-            );
-        }
-        Err(error) => return (pronounce(runner.journal, error.inconclusive(), Vec::new()), None),
-    };
-    let tried = Candidate { patch, snapshot, results };
-    let judgement = judge(&baseline.results, &tried.results, baseline.targets);
-    if !judgement.outcome.is_success() {
+    let mut tried = Candidate::new(patch, snapshot, Vec::new());
+    if let Err(error) = Box::pin(run_candidate(runner, baseline, &mut tried)).await {
         runner.drop_spares(&tried.snapshot);
-        return (pronounce(runner.journal, judgement, Vec::new()), Some(tried));
+        let judgement = match error {
+            TrialError::DidNotStart { reason, .. } => Judgement::new(
+                Outcome::NotFixed,
+                "candidate.did_not_start",
+                format!("The patched site did not start: {reason}"),
+            ),
+            error => error.inconclusive(),
+        };
+        return (pronounce(runner.journal, judgement, Vec::new()), None);
     }
-    runner.journal.progress("challenging the candidate");
-    let mut challenged = Case::new(runner, baseline, &tried).challenge().await;
-    let reviewed = crate::scan::review(runner, baseline, &tried).await;
+    let verdict = Box::pin(judge_candidate(runner, baseline, &mut tried)).await;
+    (verdict, Some(tried))
+}
+
+async fn run_candidate(
+    runner: &TrialRunner<'_>,
+    baseline: &Baseline<'_>,
+    tried: &mut Candidate,
+) -> Result<(), TrialError> {
+    let own_site = runner.build_candidate(&baseline.version.snapshot, &tried.snapshot, &tried.patch).await;
+    tried.own_site = own_site.map_err(|error| note_start_log(runner.journal, Side::Candidate, error))?;
+    let files = if tried.own_site.is_some() { &tried.snapshot } else { &baseline.version.snapshot };
+    let subject = Subject { snapshot: &tried.snapshot, origins: &baseline.origins };
+    let purpose = Purpose::Candidate { baseline: &baseline.results, acceptance: (tried.site(runner), files) };
+    let results = runner.with_spares(&tried.snapshot, 2, run_suite(runner, subject, purpose)).await;
+    // The baseline's suites ran, so what keeps these from running is the patch's doing.
+    tried.results = results.map_err(TrialError::of_a_patch)?;
+    tried.journey_changes = journey_changes(runner.site, baseline, tried);
+    Ok(())
+}
+
+async fn judge_candidate(runner: &TrialRunner<'_>, baseline: &Baseline<'_>, tried: &mut Candidate) -> Outcome {
+    let accept = runner.journal.read(|run| run.heading.accept.clone());
+    let before = comparable(&baseline.results, &tried.journey_changes);
+    let (mut judgement, mut accepted) = judge_accepting(&before, &tried.results, baseline.targets, &accept);
+    if let Some(recording) = baseline.reused.as_ref().filter(|_| judgement.outcome == Outcome::Regressed) {
+        judgement = recording.outdated(runner, baseline, tried).await.unwrap_or(judgement);
+    }
+    let mut challenged = Challenged::default();
+    if judgement.outcome.is_success() {
+        runner.journal.progress("challenging the candidate");
+        match replays(runner, baseline, &before, tried).await {
+            Ok(replays) => {
+                tried.replays = replays;
+                challenged = challenge(runner, baseline, tried).await;
+            }
+            Err(error) => judgement = error.inconclusive(),
+        }
+        let is_accepted = |finding: &mut Finding| {
+            finding.weight > Weight::Unknown && finding.reason.is_a_difference() && accept.contains(&finding.reason.id)
+        };
+        accepted.extend(challenged.findings.extract_if(.., is_accepted).map(|finding| finding.reason));
+        for id in accept.iter().filter(|id| accepted.iter().all(|reason| reason.id != **id)) {
+            runner.journal.warn(format!("no difference has the id {id}, so accepting it had no effect"));
+        }
+    }
+    runner.drop_spares(&tried.snapshot);
+    let Challenged { findings, applied: challenges, effects, recordings, differences } = challenged;
+    let tests_not_run = tried.patch.tests().iter().map(|change| change.path.clone()).collect();
+    let comparison =
+        Comparison { differences, accepted, journey_changes: tried.journey_changes.clone(), tests_not_run };
+    if comparison != Comparison::default() {
+        runner.journal.emit(Event::Compared(comparison));
+    }
+    let recordings = recordings.iter().map(|recording| runner.journal.keep_recording(recording)).collect();
+    let Judgement { outcome: verdict, reasons } = judgement.challenged(first_of_each_rule(runner, findings));
+    runner.journal.emit(Event::AttemptJudged { verdict, reasons, challenges, effects, recordings });
+    verdict
+}
+
+/// Each finding has its id.
+async fn challenge(runner: &TrialRunner<'_>, baseline: &Baseline<'_>, tried: &Candidate) -> Challenged {
+    let mut challenged = Box::pin(Case::new(runner, baseline, tried).challenge()).await;
+    let reviewed = crate::scan::review(runner, baseline, tried).await;
     challenged.findings.extend(reviewed.findings);
     challenged.applied.extend(reviewed.applied);
-    let recordings = challenged.recordings.iter().map(|recording| runner.journal.keep_recording(recording)).collect();
-    let Judgement { outcome: verdict, reasons } = judgement.challenged(challenged.findings);
-    let (challenges, effects) = (challenged.applied, challenged.effects);
-    runner.journal.emit(Event::AttemptJudged { verdict, reasons, challenges, effects, recordings });
-    (verdict, Some(tried))
+    for Finding { reason, .. } in &mut challenged.findings {
+        *reason = Reason { message: runner.redactor.text(&reason.message), ..reason.clone() }.identified();
+    }
+    challenged
+}
+
+/// A rule's heaviest come first.
+fn first_of_each_rule(runner: &TrialRunner, mut findings: Vec<Finding>) -> Vec<Finding> {
+    let is_verify = runner.journal.read(|run| run.heading.command == "verify");
+    let (most, mut counts) = (if is_verify { FINDINGS_A_RULE_IN_VERIFY } else { FINDINGS_A_RULE }, HashMap::new());
+    findings.retain(|finding| {
+        *counts.entry(finding.reason.rule.clone()).and_modify(|count| *count += 1).or_insert(1) <= most
+    });
+    findings
 }
 
 pub(crate) fn reject(journal: &Journal, claim: Proposed, Rejection { reasons, diff }: Rejection) -> Outcome {

@@ -1,5 +1,7 @@
-//! The browsers of one side. Each baseline and each candidate gets new ones, which also serve its repeats and challenges:
-//! launching a browser costs more than most journeys, and no journey leaves anything behind in one.
+//! The run's browsers. Launching one costs more than most journeys, and no journey leaves anything behind in one, so they are
+//! replaced only when a further candidate comes: no patch is judged in a browser in which another has run.
+
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::future::join_all;
 use sitemend_browser::Session;
@@ -8,11 +10,15 @@ use tokio::sync::Mutex;
 use crate::runner::{TrialError, TrialRunner};
 
 #[derive(Default)]
-pub(crate) struct IdleBrowsers(Mutex<Vec<Session>>);
+pub(crate) struct IdleBrowsers {
+    sessions: Mutex<Vec<Session>>,
+    /// Another version than the baseline may have run in them.
+    pub are_used: AtomicBool,
+}
 
 impl TrialRunner<'_> {
     pub async fn session(&self) -> Result<Session, TrialError> {
-        if let Some(idle) = self.idle_browsers.0.lock().await.pop() {
+        if let Some(idle) = self.idle_browsers.sessions.lock().await.pop() {
             return Ok(idle);
         }
         let session = self.driver().await?.session().await?;
@@ -25,11 +31,18 @@ impl TrialRunner<'_> {
         if self.options.webdriver.is_some() {
             return session.close().await;
         }
-        self.idle_browsers.0.lock().await.push(session);
+        self.idle_browsers.sessions.lock().await.push(session);
+    }
+
+    /// Before a candidate's trial.
+    pub async fn renew_browsers(&self) {
+        if self.idle_browsers.are_used.swap(true, Ordering::Relaxed) {
+            self.close_browsers().await;
+        }
     }
 
     pub async fn close_browsers(&self) {
-        let idle = std::mem::take(&mut *self.idle_browsers.0.lock().await);
+        let idle = std::mem::take(&mut *self.idle_browsers.sessions.lock().await);
         join_all(idle.into_iter().map(Session::close)).await;
     }
 }

@@ -2,11 +2,10 @@
 //! because a build has the network, and the gate keeps such a patch away from those files.
 
 use sitemend_core::gate::GatedPatch;
-use sitemend_core::settings::SETTINGS_FILE;
 use sitemend_sandbox::{Sandbox, SandboxOptions, Snapshot};
 
 use crate::runner::{TrialError, TrialRunner};
-use crate::site::{Site, parse_settings};
+use crate::site::Site;
 
 impl TrialRunner<'_> {
     /// The sandbox in which this version of the site runs.
@@ -15,44 +14,28 @@ impl TrialRunner<'_> {
         own.map_or(&self.sandbox, |(_, sandbox)| sandbox)
     }
 
-    /// A trusted run has one candidate.
+    /// Returns a trusted candidate's own settings and journeys. A trusted run has one candidate.
     pub async fn build_candidate(
         &self,
         baseline: &Snapshot,
         candidate: &Snapshot,
         patch: &GatedPatch,
-    ) -> Result<(), TrialError> {
+    ) -> Result<Option<Site>, TrialError> {
         if !self.journal.read(|run| run.heading.trusted) {
-            return Ok(());
+            return Ok(None);
         }
         let build = async {
-            let options = self.options_of(patch)?;
-            if options.site == self.site.settings.site && self.sandbox.is_built_alike(baseline, candidate) {
-                return Ok(());
+            let mut site = self.site.patched(patch.changes(), candidate).map_err(TrialError::Input)?;
+            site.settings.site.name.clone_from(&self.site.settings.site.name);
+            let env = self.options.site_environment(&site).map_err(TrialError::Input)?;
+            if site.settings.site != self.site.settings.site || !self.sandbox.is_built_alike(baseline, candidate) {
+                let options =
+                    SandboxOptions { site: site.settings.site.clone(), env, ..self.sandbox.options().clone() };
+                let (_, sandbox) = self.candidate_sandbox.get_or_init(|| (candidate.clone(), Sandbox::new(options)));
+                sandbox.prepare(candidate, &|message| self.journal.progress(message)).await?;
             }
-            let (_, sandbox) = self.candidate_sandbox.get_or_init(|| (candidate.clone(), Sandbox::new(options)));
-            Ok(sandbox.prepare(candidate, &|message| self.journal.progress(message)).await?)
+            Ok(Some(site))
         };
-        // The baseline's settings were accepted, so what is wrong with these is the patch's doing.
-        build.await.map_err(|error| match error {
-            TrialError::Input(error) => TrialError::DidNotStart { reason: error.to_string(), log: String::new() },
-            other => other,
-        })
-    }
-
-    fn options_of(&self, patch: &GatedPatch) -> Result<SandboxOptions, TrialError> {
-        let options = self.sandbox.options().clone();
-        let Some(change) = patch.changes().iter().find(|change| change.path == SETTINGS_FILE) else {
-            return Ok(options);
-        };
-        let bytes = change.after.as_deref().unwrap_or_default();
-        let mut settings = parse_settings(&self.site.folder, bytes).map_err(TrialError::Input)?;
-        settings.site.name.clone_from(&options.site.name);
-        if settings.site == options.site {
-            return Ok(options);
-        }
-        let site = Site { settings, ..self.site.clone() };
-        let env = self.options.site_environment(&site).map_err(TrialError::Input)?;
-        Ok(SandboxOptions { site: site.settings.site, env, ..options })
+        build.await.map_err(TrialError::of_a_patch)
     }
 }

@@ -147,7 +147,11 @@ impl Home {
     /// A proof holds the whole suite, whichever part of it ran.
     fn ran_whole_suite(&self, run: &Run, ran: &[JourneyStatus]) -> bool {
         let ran: HashSet<&str> = ran.iter().map(|journey| journey.name.as_str()).collect();
-        let has_all = |site: Site| site.names().all(|name| ran.contains(name));
+        let has_all = |site: Site| {
+            // Only a whole run of a suite can be told from a part of it.
+            let is_a_suite = |name| site.settings.acceptance.suites.iter().any(|suite| suite.name == name);
+            site.names().all(|name| if is_a_suite(name) { !run.heading.is_selection } else { ran.contains(name) })
+        };
         run.heading.command != "scan"
             && run.heading.generated.is_empty()
             && run.heading.targets.is_empty()

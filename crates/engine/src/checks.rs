@@ -6,6 +6,7 @@ use std::time::Instant;
 use sitemend_core::evidence::{Failure, JourneyResult, Status};
 use sitemend_core::input::shorten;
 use sitemend_core::settings::Check;
+use sitemend_core::suite::Test;
 use sitemend_core::verdict::CASE_SEPARATOR;
 use sitemend_sandbox::Snapshot;
 
@@ -59,27 +60,39 @@ async fn run_check_once(
     Ok(results)
 }
 
-/// Skipped tests are left out, so that skipping one reads as its vanishing.
 fn cases(check: &str, xml: &str) -> Result<Vec<JourneyResult>, String> {
-    let report = roxmltree::Document::parse(xml).map_err(|cause| format!("its JUnit file does not parse: {cause}"))?;
     let mut seen: HashMap<String, usize> = HashMap::new();
-    let cases = report.descendants().filter(|node| node.has_tag_name("testcase")).filter_map(|case| {
-        let parts: Vec<&str> = ["classname", "name"].iter().filter_map(|key| case.attribute(*key)).collect();
-        let name = format!("{check}{CASE_SEPARATOR}{}", parts.join(".").trim_start_matches('.'));
+    let cases = junit_tests(xml)?.into_iter().map(|test| {
+        let name = format!("{check}{CASE_SEPARATOR}{}", test.name);
         let count = *seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
         let name = if count == 1 { name } else { format!("{name} ({count})") };
-        let child = |tags: &[&str]| case.children().find(|child| tags.contains(&child.tag_name().name()));
-        let problem = child(&["failure", "error"]);
-        if problem.is_none() && child(&["skipped"]).is_some() {
-            return None;
-        }
-        let message =
-            problem.map(|node| node.attribute("message").and_then(|text| text.lines().next()).unwrap_or("failed"));
-        let output = problem.and_then(|node| node.text()).unwrap_or_default();
-        let seconds = case.attribute("time").and_then(|time| time.parse().ok()).unwrap_or(0.0);
-        Some(result(name, message.map(str::to_owned), output.to_owned(), seconds))
+        let (message, output) = test.failure.as_deref().and_then(|text| text.split_once('\n')).unzip();
+        result(name, message.map(str::to_owned), output.unwrap_or_default().to_owned(), test.duration_ms / 1000.0)
     });
     Ok(cases.collect())
+}
+
+/// Skipped tests are left out, so that skipping one reads as its vanishing. A failure's first line is its message.
+pub(crate) fn junit_tests(xml: &str) -> Result<Vec<Test>, String> {
+    let report = roxmltree::Document::parse(xml).map_err(|cause| format!("its JUnit file does not parse: {cause}"))?;
+    let tests = report.descendants().filter(|node| node.has_tag_name("testcase")).filter_map(|case| {
+        let parts: Vec<&str> = ["classname", "name"].iter().filter_map(|key| case.attribute(*key)).collect();
+        let child = |tags: &[&str]| case.children().find(|child| tags.contains(&child.tag_name().name()));
+        let failure = child(&["failure", "error"]).map(|node| {
+            let message = node.attribute("message").and_then(|text| text.lines().next()).unwrap_or("failed");
+            format!("{message}\n{}", node.text().unwrap_or_default())
+        });
+        let seconds: f64 = case.attribute("time").and_then(|time| time.parse().ok()).unwrap_or(0.0);
+        let name = parts.join(".").trim_start_matches('.').to_owned();
+        (failure.is_some() || child(&["skipped"]).is_none()).then(|| Test {
+            id: name.clone(),
+            name,
+            failure,
+            duration_ms: seconds * 1000.0,
+            ..Test::default()
+        })
+    });
+    Ok(tests.collect())
 }
 
 fn result(name: String, problem: Option<String>, output: String, seconds: f64) -> JourneyResult {
@@ -90,6 +103,7 @@ fn result(name: String, problem: Option<String>, output: String, seconds: f64) -
         message: problem,
         duration_ms: (seconds * 1000.0) as u64,
         steps: Vec::new(),
+        test: None,
     }
 }
 

@@ -91,6 +91,7 @@ impl Home {
             folder: heading.folder,
             state,
             goal: heading.goal,
+            git: heading.git,
             outcome: ending.as_ref().map(|ending| ending.outcome),
             duration_ms: ending.map(|ending| ending.duration_ms),
             applied: is_applied(self, run),

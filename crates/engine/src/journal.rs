@@ -23,7 +23,8 @@ const KEPT_FIELD_TEXT: usize = 500;
 const KEPT_EXCHANGES_A_STEP: usize = 200;
 
 /// Keys whose values are ids, hashes or paths that the run needs to be read back. None comes from a page.
-const STRUCTURAL_KEYS: [&str; 19] = [
+const STRUCTURAL_KEYS: [&str; 20] = [
+    "change",
     "event",
     "kind",
     "side",
@@ -45,8 +46,8 @@ const STRUCTURAL_KEYS: [&str; 19] = [
     "recordings",
 ];
 
-/// Keys whose values come from the journey's file, by which its result is known.
-const JOURNEY_KEYS: [&str; 4] = ["name", "summary", "file", "line_text"];
+/// Keys of a result whose values are our own words, or come from the journey's file, by which the result is known.
+pub(crate) const KEYS_OF_A_RESULT: [&str; 6] = ["status", "level", "name", "summary", "file", "line_text"];
 
 /// Told of each event, with the run as it stands after it.
 pub type Listener = Arc<dyn Fn(&Event, &Run) + Send + Sync>;
@@ -120,8 +121,9 @@ impl Journal {
                 *value = shorten(&redactor.text(value), KEPT_FIELD_TEXT);
             }
             let Some(page) = &mut step.page else { continue };
-            let png = page.screenshot.take().and_then(|png| base64::engine::general_purpose::STANDARD.decode(png).ok());
-            journey.screenshots.extend(png.map(|png| (index, self.keep(&png, "png"))));
+            journey
+                .screenshots
+                .extend(page.screenshot.take().and_then(|png| Some((index, self.keep_screenshot(&png)?))));
             let (source, text) = (std::mem::take(&mut page.source), std::mem::take(&mut page.text));
             if failed_step == Some(index) {
                 // Not `.html`: opening the evidence must not run the site's scripts.
@@ -130,9 +132,14 @@ impl Journal {
             }
         }
         let mut entry = serde_json::to_value(&journey.result).expect("results are plain data");
-        redactor.json(&mut entry, &[&STRUCTURAL_KEYS[..], &JOURNEY_KEYS].concat());
+        redactor.json(&mut entry, &KEYS_OF_A_RESULT);
         journey.result = JourneyResult::deserialize(&entry).expect("redaction leaves the structure alone");
         self.emit(Event::JourneyFinished { side, journey });
+    }
+
+    /// Takes it in base64, and returns its file's name.
+    pub fn keep_screenshot(&self, png: &str) -> Option<String> {
+        Some(self.keep(&base64::engine::general_purpose::STANDARD.decode(png).ok()?, "png"))
     }
 
     /// Returns its file's name.

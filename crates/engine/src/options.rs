@@ -7,12 +7,13 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use sitemend_core::digest::digest;
 use sitemend_core::event::{Proposed, Shard};
+use sitemend_core::evidence::JourneyResult;
 use sitemend_core::input::{InputError, closest};
 use sitemend_core::journey::{Journey, Values};
 use sitemend_core::memory::Memory;
 use sitemend_core::redact::Redactor;
 use sitemend_core::settings::Check;
-use sitemend_core::verdict::CASE_SEPARATOR;
+use sitemend_core::verdict::{CASE_SEPARATOR, Targets};
 use sitemend_sandbox::{SandboxKind, Writable};
 use tokio_util::sync::CancellationToken;
 use url::Url;
@@ -114,7 +115,12 @@ impl Selection {
         let checks: &mut Vec<Check> = &mut site.settings.acceptance.checks;
         site.journeys.retain(|journey| fits(&journey.name, &journey.tags));
         checks.retain(|check| fits(&check.name, &[]));
-        if site.journeys.is_empty() && checks.is_empty() {
+        site.settings.acceptance.suites.retain(|_| self.tags.is_empty());
+        for suite in site.settings.acceptance.suites.iter_mut().filter(|suite| !fits(&suite.name, &[])) {
+            let prefix = format!("{}{CASE_SEPARATOR}", suite.name);
+            suite.only = self.names.iter().map(|name| name.strip_prefix(&prefix).unwrap_or(name).to_owned()).collect();
+        }
+        if site.names().next().is_none() {
             return Err(InputError::new("no journey fits the given names and tags"));
         }
         let Some((slice, slices)) = self.shard else { return Ok(None) };
@@ -122,6 +128,7 @@ impl Selection {
         let mut turns = (1..=slices).cycle();
         site.journeys.retain(|_| turns.next() == Some(slice));
         site.settings.acceptance.checks.retain(|_| turns.next() == Some(slice));
+        site.settings.acceptance.suites.retain(|_| turns.next() == Some(slice));
         Ok(Some(Shard { slice, slices, suite }))
     }
 }
@@ -136,7 +143,9 @@ pub(crate) fn resolve_targets(site: &Site, typed: &[String]) -> Result<Vec<Strin
             return Ok(typed.clone());
         }
         let lower = typed.trim().to_lowercase();
-        names().find(|name| name.to_lowercase() == lower).map(str::to_owned).ok_or_else(|| {
+        // A suite's tests are known only once it has run.
+        let of_a_suite = (!site.settings.acceptance.suites.is_empty()).then_some(typed.trim());
+        names().find(|name| name.to_lowercase() == lower).or(of_a_suite).map(str::to_owned).ok_or_else(|| {
             let error = InputError::new(format!("--target: no journey or check is called \"{typed}\""));
             match closest(typed, names()).or_else(|| names().find(|name| name.to_lowercase().contains(&lower))) {
                 Some(name) => error.help(format!("did you mean \"{name}\"?")),
@@ -145,4 +154,22 @@ pub(crate) fn resolve_targets(site: &Site, typed: &[String]) -> Result<Vec<Strin
         })
     };
     typed.iter().map(resolve).collect()
+}
+
+/// Those that [`resolve_targets`] took for a suite's tests. With no such test, nothing would have to be mended.
+pub(crate) fn refuse_unknown_targets(
+    site: &Site,
+    targets: Targets,
+    results: &[JourneyResult],
+) -> Result<(), InputError> {
+    let names = || results.iter().map(|result| result.name.as_str());
+    let is_unknown = |target: &&String| !names().any(|name| Targets(std::slice::from_ref(target)).include(name));
+    let Some(typed) = targets.0.iter().find(is_unknown).filter(|_| !site.settings.acceptance.suites.is_empty()) else {
+        return Ok(());
+    };
+    let error = InputError::new(format!("--target: no journey, test or check is called \"{typed}\""));
+    match names().find(|name| name.to_lowercase().contains(&typed.to_lowercase())).or_else(|| closest(typed, names())) {
+        Some(name) => Err(error.help(format!("did you mean \"{name}\"?"))),
+        None => Err(error),
+    }
 }

@@ -17,7 +17,7 @@ use crate::journal::Journal;
 use crate::options::Options;
 use crate::proof::proof_of;
 use crate::runner::{TrialError, TrialRunner};
-use crate::version::{Version, candidate, gate};
+use crate::version::{Version, candidate, gate, strictness_of};
 
 pub struct PreviewOrder<'a> {
     /// The attempt, from 1, whose candidate is wanted; `None` is the baseline.
@@ -83,7 +83,7 @@ fn stored_candidate(
         return Err(not_allowed());
     }
     let proposal = runner.options.home.stored_patch(&attempt.proposed.changes)?;
-    let gated = gate(runner, &proposal, &Version::new(baseline.clone()), run.heading.trusted);
+    let gated = gate(runner, &proposal, &Version::new(baseline.clone()), strictness_of(&run.heading));
     let patch = gated.map_err(|_| not_allowed())?;
     Ok((candidate(runner, baseline, &patch)?, patch))
 }

@@ -14,11 +14,16 @@ use crate::options::{Options, Selection};
 use crate::run::{Origin, Task, run_from};
 use crate::runner::TrialRunner;
 use crate::site::Site;
+use crate::verify::Verify;
 
 /// Stores everything that the hashes name.
 pub(crate) fn proof(runner: &TrialRunner, baseline: &Snapshot, best_attempt: Option<usize>) -> Result<Proof, Error> {
     let home = &runner.options.home;
     let journeys = runner.site.journey_files.iter().map(|(path, bytes)| Ok((path.clone(), home.put(bytes)?)));
+    let accepted = runner.journal.read(|run| {
+        let accepted = best_attempt.into_iter().flat_map(|index| &run.attempts[index].comparison.accepted);
+        accepted.map(|reason| reason.id.clone()).collect()
+    });
     let (patch, sandbox) = runner.journal.read(|run| {
         let changes = best_attempt.map(|index| &run.attempts[index].proposed.changes);
         (changes.filter(|changes| !changes.is_empty()).map(|changes| patch_hash(changes)), run.heading.sandbox.clone())
@@ -31,6 +36,7 @@ pub(crate) fn proof(runner: &TrialRunner, baseline: &Snapshot, best_attempt: Opt
         image: runner.sandbox.image_id(),
         browser: runner.browser_version.get().cloned(),
         sandbox,
+        accepted,
         version: env!("CARGO_PKG_VERSION").to_owned(),
     })
 }
@@ -86,6 +92,8 @@ impl Home {
         let journeys = candidates.chain([&run.baseline]).flat_map(|trial| &trial.journeys);
         let pages =
             journeys.flat_map(|journey| journey.screenshots.iter().map(|(_, name)| name).chain(&journey.page_source));
+        let differences = run.attempts.iter().flat_map(|attempt| &attempt.comparison.differences);
+        let pages = pages.chain(differences.flat_map(|difference| difference.screenshots.iter().flatten()));
         pages.chain(run.attempts.iter().flat_map(|attempt| &attempt.recordings))
     }
 
@@ -100,8 +108,9 @@ impl Home {
     }
 }
 
-/// Judges a stored run's best patch afresh, as a new run. The site's folder is not read.
-pub async fn recheck(run: &Run, options: &Options) -> Result<Run, Error> {
+/// Judges a stored run's best patch afresh, as a new run. The site's folder is not read. What was accepted stays so, beside
+/// `accept`, unless the run is a stranger's.
+pub async fn recheck(run: &Run, accept: &[String], options: &Options) -> Result<Run, Error> {
     if run.heading.command == "scan" {
         return Err(Error::refused("that run is a scan, so it has no journeys to run again", "use `scan`"));
     }
@@ -117,20 +126,28 @@ pub async fn recheck(run: &Run, options: &Options) -> Result<Run, Error> {
         }
         Some(changes) => {
             let proposal = home.stored_patch(changes)?;
-            Task::Verify { proposal, trusted: run.heading.trusted, targets: run.heading.targets.clone() }
+            let accept = proof.accepted.iter().filter(|_| !site.is_foreign).chain(accept).cloned().collect();
+            Task::Verify(Verify {
+                proposal,
+                trusted: run.heading.trusted,
+                targets: run.heading.targets.clone(),
+                accept,
+            })
         }
+        None if !accept.is_empty() => return Err(Error::refused("that run has no patch", "leave --accept out")),
         None => {
-            let names = run.baseline.results().map(|result| result.name.clone()).collect();
+            let suites =
+                site.settings.acceptance.suites.iter().filter(|_| !run.heading.is_selection).map(|suite| &suite.name);
+            let names = run.baseline.results().map(|result| &result.name).chain(suites).cloned().collect();
             Task::Test { selection: Selection { names, ..Selection::default() }, allow_flaky: false, url: None }
         }
     };
-    run_from(Origin { snapshot: Some(home.snapshot(proof)?), folder: site.folder.clone() }, site, task, options).await
+    run_from(Origin::of(run, home.snapshot(proof)?), site, task, options).await
 }
 
 /// Judges another patch against a stored run's snapshot and journeys, as a new run. It is never trusted.
 pub async fn verify_again(run: &Run, proposal: Proposal, options: &Options) -> Result<Run, Error> {
     let site = options.home.stored_site(run)?;
-    let origin = Origin { snapshot: Some(options.home.snapshot(proof_of(run)?)?), folder: site.folder.clone() };
-    run_from(origin, site, Task::Verify { proposal, trusted: false, targets: run.heading.targets.clone() }, options)
-        .await
+    let origin = Origin::of(run, options.home.snapshot(proof_of(run)?)?);
+    run_from(origin, site, Task::Verify(Verify::untrusted(proposal, run.heading.targets.clone())), options).await
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use sitemend_core::event::Event;
+use sitemend_core::gate::Strictness;
 use sitemend_core::memory::{Advice, Circumstances, Cue, PastAttempt, Recalled, Recollection, fix_key, shape};
 use sitemend_core::patch::Proposal;
 use sitemend_propose::{Study, carry_over};
@@ -84,7 +85,7 @@ pub(crate) fn remembered_fixes<'s>(runner: &TrialRunner, study: &'s Study<'s>, v
     let mut diffs = HashSet::new();
     // Most past fixes are for other files; that is not worth an attempt.
     let mut is_worth_a_trial = |offer: &Offer| {
-        gate(runner, &offer.proposal, version, false).is_ok_and(|patch| {
+        gate(runner, &offer.proposal, version, Strictness::Repair).is_ok_and(|patch| {
             let is_withdrawn = |redactor| withdrawn.contains(&fix_key("", &shape::reduce(patch.diff(), redactor)));
             !redactor.as_ref().is_some_and(is_withdrawn) && diffs.insert(patch.diff().to_owned())
         })

@@ -8,6 +8,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use sitemend_core::event::GitState;
 use sitemend_core::input::InputError;
 use sitemend_core::manifest::{SYMLINK_MODE, inside_path, is_secret_file};
 use sitemend_core::patch::{NewFile, Proposal};
@@ -18,10 +19,12 @@ use crate::options::Options;
 use crate::run::{Origin, Task, run_from};
 use crate::site::{Site, real_folder};
 
+const CHANGES_NOTHING: &str = "changes nothing in";
+
 /// Object id and mode by path.
 pub(crate) type Tree = BTreeMap<String, (String, u32)>;
 
-/// `range` is `A..B`, `A...B`, or `A` for the working tree. The journeys and settings are always A's.
+/// `range` is `A..B`, `A...B`, or `A` for the working tree. The baseline's journeys and settings are A's.
 pub async fn run_revision(
     folder: &Path,
     range: &str,
@@ -43,6 +46,10 @@ pub async fn run_revision(
         .map_err(|error| InputError { message: format!("at {base:.12}: {}", error.message), ..error })?;
     site.is_exported = true;
 
+    let tip = range.rsplit_once("..").map_or("", |(_, tip)| tip);
+    let state = git
+        .state(if tip.is_empty() { "HEAD" } else { tip })
+        .map(|state| GitState { base: Some(base.clone()), ..state });
     let before = within(before, &prefix);
     let files = match head {
         Some(head) => {
@@ -62,18 +69,36 @@ pub async fn run_revision(
         None => git.working_changes(&before, &site.folder, options)?,
     };
     if files.is_empty() {
-        return Err(InputError::new(format!("--rev {range} changes nothing in {}", folder.display())).into());
+        return Err(InputError::new(format!("--rev {range} {CHANGES_NOTHING} {}", folder.display())).into());
     }
-    run_from(Origin { snapshot: None, folder: folder.clone() }, site, task(Proposal::Files(files)), options).await
+    run_from(Origin { snapshot: None, folder: folder.clone(), git: state }, site, task(Proposal::Files(files)), options)
+        .await
+}
+
+/// Whether [`run_revision`] found nothing to judge.
+pub fn is_unchanged(error: &Error) -> bool {
+    matches!(error, Error::Input(error) if error.message.contains(CHANGES_NOTHING))
+}
+
+/// `None` outside a repository, and before its first commit.
+pub(crate) fn git_state(folder: &Path) -> Option<GitState> {
+    folder.ancestors().any(|above| above.join(".git").exists()).then(|| Git(folder).state("HEAD"))?
 }
 
 pub(crate) fn within(tree: Tree, prefix: &str) -> Tree {
     tree.into_iter().filter_map(|(path, blob)| Some((path.strip_prefix(prefix)?.to_owned(), blob))).collect()
 }
 
-pub(crate) struct Git<'a>(pub &'a Path);
+pub struct Git<'a>(pub &'a Path);
 
 impl Git<'_> {
+    fn state(&self, name: &str) -> Option<GitState> {
+        let resolve =
+            |flag, name: &str| self.line(&["rev-parse", "--verify", "--quiet", flag, "--end-of-options", name]).ok();
+        let branch = resolve("--abbrev-ref", name).filter(|branch| !matches!(branch.as_str(), "" | "HEAD"));
+        Some(GitState { branch, commit: resolve("--verify", &format!("{name}^{{commit}}"))?, base: None })
+    }
+
     fn ends(&self, range: &str) -> Result<(String, Option<String>), InputError> {
         let commit = |name: &str| {
             let name = if name.is_empty() { "HEAD" } else { name };
@@ -89,7 +114,7 @@ impl Git<'_> {
     }
 
     /// The files under `folder`, which like their paths starts at the repository's top.
-    pub fn tree(&self, commit: &str, folder: &str) -> Result<Tree, InputError> {
+    pub(crate) fn tree(&self, commit: &str, folder: &str) -> Result<Tree, InputError> {
         let listing = self.output(&["ls-tree", "-r", "-z", "--full-tree", commit, "--", folder])?;
         let blobs = listing.split('\0').filter_map(|line| {
             let (details, path) = line.split_once('\t')?;
@@ -188,7 +213,11 @@ impl Git<'_> {
         Ok(files)
     }
 
-    pub fn each_blob(&self, tree: &Tree, mut take: impl FnMut(&str, NewFile) -> io::Result<()>) -> io::Result<()> {
+    pub(crate) fn each_blob(
+        &self,
+        tree: &Tree,
+        mut take: impl FnMut(&str, NewFile) -> io::Result<()>,
+    ) -> io::Result<()> {
         let mut git = self.command(&["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (Some(mut asks), Some(answers)) = (git.stdin.take(), git.stdout.take()) else {
             unreachable!("both are piped")
@@ -226,6 +255,8 @@ impl Git<'_> {
         let mut git = Command::new("git");
         // A repository's own configuration can name a monitor to run, or a remote to fetch missing objects from.
         git.current_dir(self.0).args(["-c", "core.fsmonitor=false"]).env("GIT_ALLOW_PROTOCOL", "").args(arguments);
+        // In a hook, these would make our folder the top of the work tree.
+        git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
         git.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_OPTIONAL_LOCKS", "0"), ("GIT_LITERAL_PATHSPECS", "1")]);
         git.env("GIT_ALTERNATE_OBJECT_DIRECTORIES", std::env::join_paths(self.submodule_objects()).unwrap_or_default());
         git

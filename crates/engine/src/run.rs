@@ -5,18 +5,17 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use sitemend_core::event::{Ending, Event, Heading, Side};
-use sitemend_core::evidence::Status;
+use sitemend_core::event::{Ending, Event, GitState, Heading, Side};
+use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::input::InputError;
-use sitemend_core::outcome::Outcome;
-use sitemend_core::patch::Proposal;
+use sitemend_core::outcome::{ID_LENGTH, Outcome};
 use sitemend_core::record::{Attempt, Run};
 use sitemend_core::verdict::{Judgement, Targets, judge_suite, unsound_baseline};
 use sitemend_sandbox::{SandboxKind, Snapshot};
 use url::Url;
 
 use crate::archive::mark_foreign;
-use crate::attempt::{Baseline, attempt};
+use crate::attempt::Baseline;
 use crate::bisect::{Bisect, bisect};
 use crate::error::{Error, storage};
 use crate::goal::pursue_goal;
@@ -24,19 +23,19 @@ use crate::grade::grade;
 use crate::guards::offer_guards;
 use crate::home::new_run_id;
 use crate::journal::Journal;
-use crate::offer::Offer;
-use crate::options::{Options, Selection, resolve_targets};
+use crate::options::{Options, Selection, refuse_unknown_targets, resolve_targets};
 use crate::precedents::already_failed;
 use crate::proof::proof;
 use crate::remember::remember;
 use crate::repair::{Proposers, Repair};
+use crate::revision::git_state;
 use crate::runner::{TrialError, TrialRunner};
 use crate::scan::task::scan_and_mend;
 use crate::scan::{self, Mend, Scope};
 use crate::site::Site;
 use crate::suite::{Purpose, note_start_log, run_suite};
 use crate::trial::Subject;
-use crate::version::gate;
+use crate::verify::{Verify, verify};
 
 pub enum Task {
     Test {
@@ -44,11 +43,7 @@ pub enum Task {
         allow_flaky: bool,
         url: Option<Url>,
     },
-    Verify {
-        proposal: Proposal,
-        trusted: bool,
-        targets: Vec<String>,
-    },
+    Verify(Verify),
     Repair {
         proposers: Box<Proposers>,
         goal: Option<String>,
@@ -71,10 +66,19 @@ pub(crate) struct Origin {
     pub snapshot: Option<Snapshot>,
     /// The folder that `apply` would write to.
     pub folder: PathBuf,
+    pub git: Option<GitState>,
+}
+
+impl Origin {
+    pub fn of(stored: &Run, snapshot: Snapshot) -> Self {
+        Self { snapshot: Some(snapshot), folder: stored.heading.folder.clone().into(), git: stored.heading.git.clone() }
+    }
 }
 
 pub async fn run(site: Site, task: Task, options: &Options) -> Result<Run, Error> {
-    let origin = Origin { snapshot: None, folder: site.folder.clone() };
+    // Git is not run in a stranger's folder.
+    let git = (!site.folder.starts_with(options.home.uploads_folder())).then(|| git_state(&site.folder)).flatten();
+    let origin = Origin { snapshot: None, folder: site.folder.clone(), git };
     run_from(origin, site, task, options).await
 }
 
@@ -163,6 +167,7 @@ fn admit(site: &mut Site, task: &mut Task, origin: &Origin, options: &Options) -
         generated: site.generated(),
         private_files: options.private_files_in(&origin.folder),
         is_from_elsewhere: site.is_stored || site.folder != origin.folder,
+        git: origin.git.clone(),
         ..Heading::default()
     };
     let (command, targets) = match task {
@@ -171,12 +176,18 @@ fn admit(site: &mut Site, task: &mut Task, origin: &Origin, options: &Options) -
             if url.is_some() {
                 heading.sandbox = "none".to_owned();
                 site.settings.acceptance.checks.clear();
+                if !std::mem::take(&mut site.settings.acceptance.suites).is_empty() && site.journeys.is_empty() {
+                    return Err(InputError::new("--url runs only YAML journeys, and this site has none")
+                        .help("give the address to your suite's own runner"));
+                }
             }
             heading.shard = selection.narrow(site)?;
+            heading.is_selection = heading.shard.is_some() || !selection.names.is_empty() || !selection.tags.is_empty();
             ("test", &mut Vec::new())
         }
         Task::Grade { selection, .. } => {
             site.settings.acceptance.checks.clear();
+            site.settings.acceptance.suites.clear();
             if site.journeys.is_empty() {
                 return Err(InputError::new("the suite has no journey to grade"));
             }
@@ -187,8 +198,8 @@ fn admit(site: &mut Site, task: &mut Task, origin: &Origin, options: &Options) -
             bisect.narrow(site)?;
             ("bisect", &mut bisect.targets)
         }
-        Task::Verify { targets, trusted, .. } => {
-            heading.trusted = *trusted;
+        Task::Verify(Verify { targets, trusted, accept, .. }) => {
+            (heading.trusted, heading.accept) = (*trusted, ids(accept)?);
             ("verify", targets)
         }
         Task::Repair { targets, goal, .. } => {
@@ -199,11 +210,24 @@ fn admit(site: &mut Site, task: &mut Task, origin: &Origin, options: &Options) -
     };
     *targets = resolve_targets(site, targets)?;
     (heading.command, heading.targets) = (command.to_owned(), targets.clone());
-    if !site.has_server() && !site.journeys.is_empty() && heading.sandbox != "none" {
+    let needs_a_site = !site.journeys.is_empty() || !site.settings.acceptance.suites.is_empty();
+    if !site.has_server() && needs_a_site && heading.sandbox != "none" {
         return Err(InputError::new("sitemend.toml does not say how to start the site")
             .help("under [site], give `command = [\"python3\", \"app.py\"]` or `static = \"public\"`"));
     }
     Ok(heading)
+}
+
+fn ids(typed: &[String]) -> Result<Vec<String>, InputError> {
+    let id = |typed: &String| {
+        let id = typed.trim().to_lowercase();
+        let error = InputError::new(format!("`{typed}` is not the id of a difference"));
+        let help = format!("an id has {ID_LENGTH} hexadecimal digits, and stands after its reason");
+        (id.len() == ID_LENGTH && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
+            .then_some(id)
+            .ok_or_else(|| error.help(help))
+    };
+    Ok(Vec::from_iter(typed.iter().map(id).collect::<Result<std::collections::BTreeSet<_>, _>>()?))
 }
 
 pub(crate) fn take_snapshot(site: &Site, options: &Options) -> Result<Snapshot, TrialError> {
@@ -220,6 +244,9 @@ async fn perform(
     snapshot: &Snapshot,
     task: &mut Task,
 ) -> Result<Option<Judgement>, TrialError> {
+    if let Task::Verify(order) = task {
+        return Box::pin(verify(runner, snapshot, order)).await;
+    }
     runner.prepare(snapshot).await.map_err(|error| note_start_log(runner.journal, Side::Baseline, error))?;
     carry_out(runner, snapshot, task).await
 }
@@ -234,34 +261,42 @@ pub(crate) async fn carry_out(
     let subject = Subject { snapshot, origins: &origins };
     let targets = match task {
         Task::Test { allow_flaky, .. } => {
-            return Ok(Some(judge_suite(&run_suite(runner, subject, Purpose::Test).await?, *allow_flaky)));
+            let results = run_suite(runner, subject, Purpose::Test).await?;
+            if results.is_empty() && !runner.site.settings.acceptance.suites.is_empty() {
+                return Err(TrialError::Input(InputError::new("no journey or test fits the given names")));
+            }
+            return Ok(Some(judge_suite(&results, *allow_flaky)));
         }
         Task::Grade { least_percent, .. } => return Box::pin(grade(runner, subject, *least_percent)).await.map(Some),
         Task::Bisect(order) => return Box::pin(bisect(runner, subject, order)).await.map(Some),
-        Task::Verify { targets, .. } | Task::Repair { targets, .. } => targets.clone(),
-        Task::Scan { .. } => Vec::new(),
+        Task::Repair { targets, .. } => targets.clone(),
+        Task::Verify(_) | Task::Scan { .. } => Vec::new(),
     };
     let targets = Targets(&targets);
-    // One copy for the repeat, and two for the challenges.
-    let results = runner.with_spares(snapshot, 3, run_suite(runner, subject, Purpose::Baseline)).await?;
+    let results = run_baseline(runner, snapshot, targets).await?;
     if let Some(judgement) = unsound_baseline(&results, targets) {
         return Ok(Some(judgement));
     }
     let is_broken = results.iter().any(|result| targets.include_failed(result));
-    let baseline = || Baseline::new(runner, snapshot.clone(), results, targets);
     match task {
-        Task::Verify { proposal, trusted, .. } => {
-            let baseline = baseline();
-            let gated = gate(runner, proposal, &baseline.version, *trusted);
-            attempt(runner, &baseline, Offer::new("user", proposal.clone()).claim, gated).await;
-            Ok(None)
-        }
         Task::Repair { proposers, goal, .. } if is_broken => {
-            let baseline = baseline();
+            let baseline = Baseline::new(runner, snapshot.clone(), results, targets);
             Ok(Repair::new(runner, &baseline, goal.as_deref(), proposers).await.run(proposers).await)
         }
         _ => Ok(Some(Judgement { outcome: Outcome::NothingToRepair, reasons: Vec::new() })),
     }
+}
+
+pub(crate) async fn run_baseline(
+    runner: &TrialRunner<'_>,
+    snapshot: &Snapshot,
+    targets: Targets<'_>,
+) -> Result<Vec<JourneyResult>, TrialError> {
+    let subject = Subject { snapshot, origins: &runner.baseline_origins() };
+    // One copy for the repeat, and two for the challenges.
+    let results = runner.with_spares(snapshot, 3, run_suite(runner, subject, Purpose::Baseline)).await?;
+    refuse_unknown_targets(runner.site, targets, &results).map_err(TrialError::Input)?;
+    Ok(results)
 }
 
 fn conclude(run: &Run, judgement: Option<Judgement>) -> Ending {

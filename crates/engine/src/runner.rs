@@ -17,6 +17,7 @@ use crate::journal::Journal;
 use crate::options::Options;
 use crate::site::Site;
 use crate::spares::Spares;
+use crate::suites::SuiteSandboxes;
 
 pub(crate) struct TrialRunner<'a> {
     pub site: &'a Site,
@@ -26,6 +27,7 @@ pub(crate) struct TrialRunner<'a> {
     pub sandbox: Sandbox,
     /// A trusted candidate that is built otherwise than the baseline, with its own sandbox.
     pub candidate_sandbox: OnceLock<(Snapshot, Sandbox)>,
+    pub suite_sandboxes: SuiteSandboxes,
     pub browser_version: OnceLock<String>,
     /// A site that is already up, in place of the sandbox.
     pub external: Option<Url>,
@@ -84,6 +86,7 @@ impl<'a> TrialRunner<'a> {
             redactor,
             sandbox,
             candidate_sandbox: OnceLock::new(),
+            suite_sandboxes: SuiteSandboxes::default(),
             browser_version,
             external: None,
             spares: Spares::default(),
@@ -128,7 +131,7 @@ impl<'a> TrialRunner<'a> {
                 sandbox.close().await;
             }
         };
-        tokio::join!(driver, self.sandbox.close(), candidate);
+        tokio::join!(driver, self.sandbox.close(), candidate, self.suite_sandboxes.close());
     }
 }
 
@@ -140,6 +143,14 @@ impl TrialError {
             Self::Broken { rule, message } => (rule, message),
         };
         Judgement::new(Outcome::Inconclusive, rule, message)
+    }
+
+    /// For settings, journeys or suites that were sound before a patch.
+    pub fn of_a_patch(self) -> Self {
+        match self {
+            Self::Input(error) => Self::DidNotStart { reason: error.to_string(), log: String::new() },
+            other => other,
+        }
     }
 
     /// For a version of the site that has started before.

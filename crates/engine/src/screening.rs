@@ -1,5 +1,7 @@
 //! The cheap check that comes before an attempt: only what failed, on one copy. It can turn a candidate away, never pass one.
 
+use std::sync::atomic::Ordering;
+
 use sitemend_browser::Capture;
 use sitemend_core::event::{Event, Proposed, Side};
 use sitemend_core::evidence::{JourneyResult, Status};
@@ -20,9 +22,11 @@ pub(crate) type Screened = Vec<(usize, JourneyResult)>;
 pub(crate) async fn screen(runner: &TrialRunner<'_>, baseline: &Baseline<'_>, patch: &GatedPatch) -> Option<Screened> {
     let is_to_mend = |at: &usize| baseline.targets.include_failed(&baseline.results[*at]);
     let failed: Vec<usize> = (0..baseline.results.len()).filter(is_to_mend).collect();
-    let job = |&at: &usize| Some(JourneyJob::new(runner.site.journeys.get(at)?, Capture::OnFailure));
+    let journey = |at: usize| runner.site.journeys.get(at).or(baseline.results[at].replayed_as());
+    let job = |&at: &usize| Some(JourneyJob::new(journey(at)?, Capture::OnFailure));
     let journey_jobs: Vec<JourneyJob> = failed.iter().map(job).collect::<Option<_>>()?;
     let snapshot = candidate(runner, &baseline.version.snapshot, patch).ok()?;
+    runner.idle_browsers.are_used.store(true, Ordering::Relaxed);
     let subject = Subject { snapshot: &snapshot, origins: &baseline.origins };
     let results = runner.trial(subject, &journey_jobs, runner.options.jobs, &|_, _| {}).await.ok()?;
     let screened: Screened = failed.into_iter().zip(results).collect();

@@ -9,8 +9,10 @@ use std::path::{Path, PathBuf};
 use sitemend_core::event::Generated;
 use sitemend_core::input::{InputError, without_bom};
 use sitemend_core::journey::{Journey, parse_suite};
-use sitemend_core::manifest::inside_path;
+use sitemend_core::manifest::{inside_path, is_secret_file};
+use sitemend_core::patch::Change;
 use sitemend_core::settings::{self, Image, SETTINGS_FILE, Serve, Settings};
+use sitemend_sandbox::Snapshot;
 
 pub(crate) use self::files::real_folder;
 use self::files::{is_yaml, list_journey_files, read_confined};
@@ -78,6 +80,16 @@ impl Site {
         settings_bytes: Vec<u8>,
         files: &BTreeMap<String, Vec<u8>>,
     ) -> Result<Self, InputError> {
+        Self::of_files(folder, settings_bytes, files, |_| None)
+    }
+
+    /// `elsewhere` reads what a journey includes or uploads, if `files` lacks it.
+    fn of_files(
+        folder: PathBuf,
+        settings_bytes: Vec<u8>,
+        files: &BTreeMap<String, Vec<u8>>,
+        elsewhere: impl Fn(&str) -> Option<Vec<u8>>,
+    ) -> Result<Self, InputError> {
         let settings = parse_settings(&folder, &settings_bytes)?;
         let named = Path::new(settings.acceptance.journeys.trim_start_matches("./"));
         let is_in_suite = |path: &&String| {
@@ -85,7 +97,9 @@ impl Site {
         };
         let mut suite: Vec<String> = files.keys().filter(is_in_suite).cloned().collect();
         suite.sort_by(|a, b| (is_generated(a), Path::new(a)).cmp(&(is_generated(b), Path::new(b))));
-        let read = |path: &str| files.get(path).cloned().ok_or_else(|| "the run did not store it".to_owned());
+        let read = |path: &str| {
+            files.get(path).cloned().or_else(|| elsewhere(path)).ok_or_else(|| "there is no such file".to_owned())
+        };
         Ok(Self { is_stored: true, ..Self::parse(folder, settings, settings_bytes, &suite, read)? })
     }
 
@@ -153,19 +167,39 @@ impl Site {
         })
     }
 
-    /// Of its journeys and checks.
-    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+    /// Of its journeys, suites and checks.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let suites = self.settings.acceptance.suites.iter().map(|suite| suite.name.as_str());
         let checks = self.settings.acceptance.checks.iter().map(|check| check.name.as_str());
-        self.journeys.iter().map(|journey| journey.name.as_str()).chain(checks)
+        self.journeys.iter().map(|journey| journey.name.as_str()).chain(suites).chain(checks)
+    }
+
+    /// Its settings and journeys as a trusted patch leaves them. `files` are the candidate's.
+    pub(crate) fn patched(&self, changes: &[Change], files: &Snapshot) -> Result<Self, InputError> {
+        let (mut known, mut settings_bytes) = (self.journey_files.clone(), self.settings_bytes.clone());
+        for Change { path, after, .. } in changes {
+            match after {
+                _ if path == SETTINGS_FILE => settings_bytes = after.clone().unwrap_or_default(),
+                Some(bytes) => drop(known.insert(path.clone(), bytes.clone())),
+                None => drop(known.remove(path)),
+            }
+        }
+        let mut site = Self::of_files(self.folder.clone(), settings_bytes, &known, |path| files.read(path).ok())?;
+        site.refuse_unrunnable()?;
+        let timeout = Some(site.settings.acceptance.timeout).filter(|own| *own != self.settings.acceptance.timeout);
+        site.journeys
+            .iter_mut()
+            .flat_map(|journey| &mut journey.steps)
+            .for_each(|step| step.timeout = step.timeout.or(timeout));
+        Ok(site)
     }
 
     fn refuse_unrunnable(&self) -> Result<(), InputError> {
         let acceptance = &self.settings.acceptance;
-        if self.journeys.is_empty() && acceptance.checks.is_empty() {
+        if self.names().next().is_none() {
             let message = format!("the suite is empty: there is no journey in `{}` and no check", acceptance.journeys);
-            return Err(
-                InputError::new(message).help("add a .yaml journey there, or set `journeys` under [acceptance]")
-            );
+            return Err(InputError::new(message)
+                .help("add a .yaml journey there, set `journeys` under [acceptance], or add [[acceptance.suites]]"));
         }
         match self.journeys.iter().find(|journey| acceptance.checks.iter().any(|check| check.name == journey.name)) {
             Some(twin) => Err(InputError::new("a check has the same name as this journey").at(twin.location.clone())),
@@ -196,10 +230,23 @@ impl Site {
         folder.into_iter().chain(self.journey_files.keys().filter(|path| is_yaml(path)).cloned()).collect()
     }
 
-    /// The files that define the acceptance, which no patch may touch.
+    /// A file that the site's folder has and its copies leave out. Never a secret one.
+    pub(crate) fn read_left_out(&self, path: &str) -> Option<Vec<u8>> {
+        let is_among_journeys =
+            self.journey_paths().iter().filter_map(|own| inside_path(own)).any(|own| Path::new(path).starts_with(own));
+        let may_be_read = !self.is_stored && (self.is_exported || is_among_journeys) && !is_secret_file(path);
+        may_be_read.then(|| read_confined(&self.folder.join(path), &[&self.folder]).ok())?
+    }
+
+    /// The journeys, with what they include and upload.
+    pub(crate) fn journey_inputs(&self) -> Vec<String> {
+        let paths = self.journey_paths().into_iter().chain(self.journey_files.keys().cloned());
+        paths.filter_map(|path| inside_path(&path)).filter(|path| !path.is_empty()).collect()
+    }
+
+    /// The other files that build or check the site.
     pub(crate) fn protected_paths(&self) -> Vec<String> {
-        let mut paths = self.journey_paths();
-        paths.extend(self.journey_files.keys().cloned());
+        let mut paths = Vec::new();
         if let Some(Image::Dockerfile(path)) = &self.settings.site.image {
             paths.push(path.clone());
         }

@@ -6,9 +6,13 @@ use sitemend_browser::Capture;
 use sitemend_core::event::{Event, Side};
 use sitemend_core::evidence::{JourneyResult, Status};
 
+use sitemend_sandbox::Snapshot;
+
 use crate::checks::run_check;
 use crate::journal::Journal;
 use crate::runner::{TrialError, TrialRunner};
+use crate::site::Site;
+use crate::suites::run_tests;
 use crate::trial::{JourneyJob, Subject};
 
 #[derive(Clone, Copy)]
@@ -18,6 +22,8 @@ pub(crate) enum Purpose<'a> {
     Baseline,
     Candidate {
         baseline: &'a [JourneyResult],
+        /// Whose journeys and checks run, and the files that hold its suites.
+        acceptance: (&'a Site, &'a Snapshot),
     },
 }
 
@@ -26,8 +32,8 @@ impl Purpose<'_> {
         if matches!(self, Self::Candidate { .. }) { Side::Candidate } else { Side::Baseline }
     }
 
-    fn failed_on_baseline(self, name: &str) -> bool {
-        let Self::Candidate { baseline } = self else { return false };
+    pub fn failed_on_baseline(self, name: &str) -> bool {
+        let Self::Candidate { baseline, .. } = self else { return false };
         baseline.iter().any(|result| result.name == name && result.status == Status::Failed)
     }
 
@@ -41,21 +47,30 @@ impl Purpose<'_> {
     }
 }
 
-/// The journeys' results in the suite's order, then the checks'.
+/// The journeys' results in the suite's order, then those of the user's own suites, then the checks'.
 pub(crate) async fn run_suite(
     runner: &TrialRunner<'_>,
     subject: Subject<'_>,
     purpose: Purpose<'_>,
 ) -> Result<Vec<JourneyResult>, TrialError> {
-    runner.close_browsers().await;
-    let side = purpose.side();
-    let journeys = runner.site.journeys.len();
-    runner
-        .journal
-        .emit(Event::TrialStarted { side, journeys: journeys + runner.site.settings.acceptance.checks.len() });
+    let (side, (site, files)) = match purpose {
+        Purpose::Candidate { acceptance, .. } => (Side::Candidate, acceptance),
+        _ => (Side::Baseline, (runner.site, subject.snapshot)),
+    };
+    if side == Side::Candidate {
+        runner.renew_browsers().await;
+    }
+    runner.journal.emit(Event::TrialStarted { side, journeys: site.names().count() });
     let ran = async {
-        let mut results = run_journeys(runner, subject, purpose).await?;
-        for check in &runner.site.settings.acceptance.checks {
+        let mut results = run_journeys(runner, site, subject, purpose).await?;
+        for suite in &site.settings.acceptance.suites {
+            for mut result in Box::pin(run_tests(runner, suite, files, subject, purpose)).await? {
+                runner.journal.journey_finished(side, results.len(), &result);
+                lighten(&mut result, purpose);
+                results.push(result);
+            }
+        }
+        for check in &site.settings.acceptance.checks {
             let repeat = !purpose.failed_on_baseline(&check.name);
             for result in run_check(runner, subject.snapshot, check, repeat).await? {
                 runner.journal.journey_finished(side, results.len(), &result);
@@ -77,10 +92,11 @@ pub(crate) fn note_start_log(journal: &Journal, side: Side, error: TrialError) -
 
 async fn run_journeys(
     runner: &TrialRunner<'_>,
+    site: &Site,
     subject: Subject<'_>,
     purpose: Purpose<'_>,
 ) -> Result<Vec<JourneyResult>, TrialError> {
-    let journeys = &runner.site.journeys;
+    let journeys = &site.journeys;
     let job = |journey| JourneyJob::new(journey, purpose.capture(purpose.failed_on_baseline(&journey.name)));
     let journey_jobs: Vec<JourneyJob> = journeys.iter().map(job).collect();
     // What failed before the patch and fails after it is not mended, flaky or not.

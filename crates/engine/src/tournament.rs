@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use futures_util::future::join_all;
 use sitemend_core::event::Proposed;
 use sitemend_core::evidence::{JourneyResult, Status};
-use sitemend_core::gate::GatedPatch;
+use sitemend_core::gate::{GatedPatch, Strictness};
 use sitemend_core::outcome::Outcome;
 use sitemend_core::patch::{NewFile, Proposal};
 use sitemend_core::verdict::Judgement;
@@ -96,7 +96,7 @@ impl<'a> Tournament<'a> {
     }
 
     pub fn has_admitted(&self, proposal: &Proposal) -> bool {
-        let gated = gate(self.runner, proposal, &self.baseline.version, false).ok();
+        let gated = gate(self.runner, proposal, &self.baseline.version, Strictness::Repair).ok();
         gated.or_else(|| self.stacked(proposal)).is_some_and(|patch| self.admitted_diffs.contains(patch.diff()))
     }
 
@@ -104,7 +104,10 @@ impl<'a> Tournament<'a> {
     pub fn admit(&mut self, offers: Vec<Offer>) {
         let mut entrants = Vec::new();
         for offer in offers {
-            match (gate(self.runner, &offer.proposal, &self.baseline.version, false), self.on_foothold(&offer)) {
+            match (
+                gate(self.runner, &offer.proposal, &self.baseline.version, Strictness::Repair),
+                self.on_foothold(&offer),
+            ) {
                 (Ok(patch), stacked) => {
                     entrants.extend([Entrant { claim: offer.claim.clone(), patch, offer }].into_iter().chain(stacked))
                 }
@@ -128,8 +131,8 @@ impl<'a> Tournament<'a> {
 
     fn stacked(&self, proposal: &Proposal) -> Option<GatedPatch> {
         let foothold = self.foothold.as_ref()?;
-        let next = gate(self.runner, proposal, &foothold.version, false).ok()?;
-        gate(self.runner, &combine(&foothold.patch, &next), &self.baseline.version, false).ok()
+        let next = gate(self.runner, proposal, &foothold.version, Strictness::Repair).ok()?;
+        gate(self.runner, &combine(&foothold.patch, &next), &self.baseline.version, Strictness::Repair).ok()
     }
 
     /// Ahead of those that already wait. Of equal size, the proposers' own order holds.
@@ -164,7 +167,7 @@ impl<'a> Tournament<'a> {
             && let Ok(snapshot) = candidate(self.runner, &self.baseline.version.snapshot, patch)
         {
             let (results, root_cause) = (self.baseline.results.clone(), claim.root_cause.clone());
-            let (version, patch) = (Version::new(snapshot), patch.clone());
+            let (version, patch) = (Version::apart_from_suites(self.runner.site, snapshot), patch.clone());
             self.foothold = Some(Foothold { version, results, patch, was_tried: false, root_cause });
         }
         true
@@ -230,7 +233,7 @@ impl<'a> Tournament<'a> {
         let root_cause = claim.root_cause.clone();
         match attempt(self.runner, self.baseline, claim, Ok(patch)).await {
             (Outcome::Verified | Outcome::Inconclusive, _) => Break(None),
-            (Outcome::Partial | Outcome::NotFixed, Some(Candidate { patch, snapshot, results }))
+            (Outcome::Partial | Outcome::NotFixed, Some(Candidate { patch, snapshot, results, .. }))
                 if self.gets_further(results.iter().enumerate()) =>
             {
                 let version = Version::new(snapshot);

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use sitemend_core::encoding::text_of_file;
-use sitemend_core::event::StoredChange;
-use sitemend_core::gate::{self, Baseline, GatedPatch, Policy, Rejection};
+use sitemend_core::event::{Heading, StoredChange};
+use sitemend_core::gate::{self, Baseline, GatedPatch, Policy, Rejection, Strictness};
 use sitemend_core::manifest::{Entry, Manifest, SourceFile, is_secret_file};
 use sitemend_core::patch::Proposal;
 use sitemend_core::settings::SETTINGS_FILE;
@@ -13,6 +13,8 @@ use sitemend_sandbox::Snapshot;
 use crate::error::Error;
 use crate::home::Home;
 use crate::runner::TrialRunner;
+use crate::site::Site;
+use crate::suites::suite_files;
 
 const MAX_SOURCE_FILE_BYTES: u64 = 1024 * 1024;
 const MAX_SOURCE_BYTES: u64 = 96 * 1024 * 1024;
@@ -21,6 +23,8 @@ pub(crate) struct Version {
     pub snapshot: Snapshot,
     /// Its text files, without the secret ones.
     pub sources: Vec<SourceFile>,
+    /// The files of the user's own suites, where those have been told from its sources.
+    pub suite_files: Vec<String>,
 }
 
 impl Version {
@@ -43,7 +47,23 @@ impl Version {
         });
         let mut sources: Vec<SourceFile> = texts.collect();
         sources.sort_by(|a, b| a.path.cmp(&b.path));
-        Self { snapshot, sources }
+        Self { snapshot, sources, suite_files: Vec::new() }
+    }
+
+    /// A test spells out what the site should show, so it would pass for the place of every fault.
+    pub fn apart_from_suites(site: &Site, snapshot: Snapshot) -> Self {
+        let Self { snapshot, mut sources, .. } = Self::new(snapshot);
+        let suite_files = suite_files(&site.settings.acceptance.suites, &sources);
+        sources.retain(|file| suite_files.binary_search(&file.path).is_err());
+        Self { snapshot, sources, suite_files }
+    }
+}
+
+pub(crate) fn strictness_of(run: &Heading) -> Strictness {
+    match run.command.as_str() {
+        _ if run.trusted => Strictness::Trusted,
+        "verify" => Strictness::Verify,
+        _ => Strictness::Repair,
     }
 }
 
@@ -51,7 +71,7 @@ pub(crate) fn gate(
     runner: &TrialRunner,
     proposal: &Proposal,
     version: &Version,
-    trusted: bool,
+    strictness: Strictness,
 ) -> Result<GatedPatch, Rejection> {
     // The gate must see the journeys and settings to say that a patch touches them, and to apply a trusted one.
     let mut manifest = version.snapshot.manifest().clone();
@@ -61,17 +81,18 @@ pub(crate) fn gate(
     }
     let read = |path: &str| {
         let acceptance_file = || runner.site.acceptance_files().find(|(own, _)| *own == path).map(|(_, b)| b.to_vec());
-        version.snapshot.read(path).ok().or_else(acceptance_file)
+        version.snapshot.read(path).ok().or_else(acceptance_file).or_else(|| runner.site.read_left_out(path))
     };
     let is_left_out = |path: &str| !manifest.0.contains_key(path) && runner.site.holds(path);
     let baseline =
         Baseline { manifest: &manifest, sources: &version.sources, read: &read, exists_outside_copy: &is_left_out };
     let policy = Policy {
         settings: &runner.site.settings.gate,
+        journeys: &[runner.site.journey_inputs(), version.suite_files.clone()].concat(),
         protected: &runner.site.protected_paths(),
         allowed_origins: &runner.options.allowed_origins,
         redactor: runner.redactor,
-        trusted,
+        strictness,
     };
     gate::check(proposal, &baseline, &policy)
 }
@@ -85,7 +106,11 @@ pub(crate) fn candidate(runner: &TrialRunner, baseline: &Snapshot, patch: &Gated
     for change in patch.changes() {
         let path = std::path::Path::new(&change.path);
         let is_new_secret = is_secret_file(&change.path) && !manifest.0.contains_key(&change.path);
-        if is_new_secret || left_out.iter().any(|hidden| path.starts_with(hidden.trim_start_matches("./"))) {
+        let was_left_out = change.before.is_some() && !baseline.manifest().0.contains_key(&change.path);
+        if is_new_secret
+            || was_left_out
+            || left_out.iter().any(|hidden| path.starts_with(hidden.trim_start_matches("./")))
+        {
             continue;
         }
         let entry = match &change.after {
@@ -113,5 +138,7 @@ pub(crate) fn store_changes(home: &Home, patch: &GatedPatch) -> Result<Vec<Store
             mode: change.mode,
         })
     };
-    patch.changes().iter().map(store).collect()
+    let mut changes: Vec<_> = patch.changes().iter().chain(patch.tests()).collect();
+    changes.sort_by_key(|change| &change.path);
+    changes.into_iter().map(store).collect()
 }

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
 use sitemend_core::outcome::{Evidence, Reason};
+use sitemend_core::pattern;
 
 use crate::action::{Action, Strength};
 use crate::effect::Effect;
@@ -62,6 +63,9 @@ pub(crate) struct Inquiry<'a> {
     /// Those whose stored data may be the fault, as far as they have been observed.
     pub mended: Vec<&'a Action>,
     pub needs: RefCell<Vec<Need>>,
+    /// The ids of the differences that the caller accepts, and those of them that were met.
+    pub accept: &'a [String],
+    pub accepted: RefCell<Vec<Finding>>,
     is_isolated: Cell<bool>,
     /// How often an outcome was lacking.
     misses: Cell<usize>,
@@ -70,7 +74,17 @@ pub(crate) struct Inquiry<'a> {
 impl<'a> Inquiry<'a> {
     pub fn new(patch: &'a Patch, action: &'a Action, siblings: &'a [Action]) -> Self {
         let (needs, mended) = (RefCell::default(), Vec::new());
-        Self { patch, action, siblings, mended, needs, is_isolated: false.into(), misses: 0.into() }
+        Self {
+            patch,
+            action,
+            siblings,
+            mended,
+            needs,
+            accept: &[],
+            accepted: RefCell::default(),
+            is_isolated: false.into(),
+            misses: 0.into(),
+        }
     }
 
     pub fn outcome(&self, side: Side, probe: &Probe) -> Option<&'a Outcome> {
@@ -193,7 +207,9 @@ impl<'a> Inquiry<'a> {
         trials: impl IntoIterator<Item = Trial>,
         test: impl Fn(&str, &Probe) -> Option<T>,
     ) -> Option<Finding> {
-        let suspects: Vec<Trial> = trials.into_iter().filter(|(what, probe)| test(what, probe).is_some()).collect();
+        let is_suspect =
+            |(what, probe): &Trial| test(what, probe).is_some_and(|found| !self.is_accepted(rule, &found.into().words));
+        let suspects: Vec<Trial> = trials.into_iter().filter(is_suspect).collect();
         self.is_isolated.set(true);
         let mut found = None;
         for (what, probe) in suspects.iter().take(MOST_SUSPECTS) {
@@ -218,6 +234,9 @@ impl<'a> Inquiry<'a> {
 
     pub fn finding(&self, rule: Rule, what: &str, probe: &Probe, objection: Objection) -> Option<Finding> {
         let Objection { words, contrast } = objection;
+        if self.is_accepted(rule, &words) {
+            return None;
+        }
         let [was, is] = contrast.map_or_else(Default::default, |parts| parts.map(|part| format!("; {part}")));
         let (action, typed) = (self.action, self.action.typed(probe));
         let (before, after) = (self.outcome(Side::Baseline, probe), self.outcome(Side::Candidate, probe));
@@ -228,9 +247,27 @@ impl<'a> Inquiry<'a> {
             before: before?.describe(&typed, &action.relations) + &was + &rephrased,
             after: after?.describe(&typed, &action.relations) + &is,
         };
-        let subject = if action.journey.is_some() { "" } else { ", which no journey sends," };
-        let reason = Reason::new(rule.0, format!("{}{subject} {words}.", action.name()));
-        Some(Finding { rule, reason: Reason { evidence: Some(evidence.into()), ..reason } })
+        Some(Finding { rule, reason: Reason { evidence: Some(evidence.into()), ..self.reason(rule, &words) } })
+    }
+
+    /// Its id leaves the quoted values out, since they are made up anew for each patch.
+    fn reason(&self, rule: Rule, words: &str) -> Reason {
+        let (name, aside) =
+            (self.action.name(), if self.action.journey.is_some() { "" } else { ", which no journey sends," });
+        let subject = format!("{name} {}", pattern!(r#""[^"]*""#).replace_all(words, ""));
+        Reason::new(rule.0, format!("{name}{aside} {words}.")).about(&subject)
+    }
+
+    fn is_accepted(&self, rule: Rule, words: &str) -> bool {
+        let met = (!self.accept.is_empty())
+            .then(|| self.reason(rule, words))
+            .filter(|reason| self.accept.contains(&reason.id));
+        let Some(reason) = met else { return false };
+        let mut accepted = self.accepted.borrow_mut();
+        if accepted.iter().all(|known| known.reason.id != reason.id) {
+            accepted.push(Finding { rule, reason });
+        }
+        true
     }
 
     /// Those that the honest request changes and a refused one does not, as a log of attempts would be.

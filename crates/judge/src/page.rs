@@ -104,7 +104,7 @@ pub(crate) fn digit_groups(text: &str) -> impl Iterator<Item = &str> {
 impl Page {
     pub(crate) fn finding(&self, rule: Rule, words: &str, [before, after]: [String; 2]) -> Finding {
         let evidence = Evidence { actor: self.visitor.clone(), request: format!("GET {}", self.path), before, after };
-        let reason = Reason::new(rule.0, format!("{} {words}.", self.path));
+        let reason = Reason::new(rule.0, format!("{} {words}.", self.path)).identified();
         Finding { rule, reason: Reason { evidence: Some(evidence.into()), ..reason } }
     }
 }

@@ -17,6 +17,9 @@ pub struct Recording {
     pub format: u32,
     /// The made-up values come from it.
     pub seed: u64,
+    /// The ids of the differences that the caller accepts. A check looks on past them.
+    #[serde(default)]
+    pub accepted: Vec<String>,
     pub patch: Patch,
     /// Those whose data differs between the sides.
     pub pages: Vec<Page>,
@@ -35,6 +38,9 @@ pub struct Patch {
     /// It changes code, on the server or in the page.
     pub changes_logic: bool,
     pub changes_page: bool,
+    /// No journey failed without it, so it is a change and no fix.
+    #[serde(default)]
+    pub mends_nothing: bool,
     /// It changes a page's code, or the names and values of its fields.
     pub changes_what_is_sent: bool,
     /// The server's changed files have a check of tokens.

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use sitemend_core::event::{FORMAT, Generated, Proof, StoredJourney};
+use sitemend_core::comparison::{Comparison, Difference};
+use sitemend_core::event::{FORMAT, Generated, GitState, Proof, StoredJourney};
 use sitemend_core::evidence::{ConsoleEntry, Failure, Status};
 use sitemend_core::grade::{Grade, Guard, Score};
 use sitemend_core::hypothesis::Hypothesis;
@@ -63,6 +64,8 @@ pub struct RunResult<'a> {
     /// False if the site ran on this machine with the user's own rights.
     isolated: bool,
     trusted: bool,
+    /// `null` outside a repository.
+    git: Option<&'a GitState>,
     targets: &'a [String],
     /// Journeys of this run that the site's own suite does not have.
     generated: &'a [Generated],
@@ -73,6 +76,11 @@ pub struct RunResult<'a> {
     #[serde(flatten)]
     scan: Option<&'a Scan>,
     baseline: TrialResult<'a>,
+    /// The earlier run whose recording of the baseline was used again.
+    baseline_from: Option<&'a str>,
+    /// Of the best attempt. Its screenshots are given by their paths.
+    #[serde(flatten)]
+    comparison: Comparison,
     /// Where the fault may be, best first.
     hypotheses: &'a [Hypothesis],
     attempts: Vec<AttemptResult<'a>>,
@@ -180,6 +188,9 @@ impl<'a> RunResult<'a> {
             sandbox: &heading.sandbox,
             isolated: heading.sandbox == "docker",
             trusted: heading.trusted,
+            git: heading.git.as_ref(),
+            baseline_from: run.baseline_from.as_deref(),
+            comparison: with_paths(crate::comparison::of(run).cloned().unwrap_or_default(), folder),
             targets: &heading.targets,
             generated: &heading.generated,
             goal: heading.goal.as_deref(),
@@ -203,6 +214,12 @@ impl<'a> RunResult<'a> {
             report: path(folder, REPORT_FILE),
         }
     }
+}
+
+fn with_paths(mut comparison: Comparison, folder: &Path) -> Comparison {
+    let names = comparison.differences.iter_mut().flat_map(|Difference { screenshots, .. }| screenshots).flatten();
+    names.for_each(|name| *name = path(folder, name));
+    comparison
 }
 
 fn attempt<'a>(attempt: &'a Attempt, folder: &Path) -> AttemptResult<'a> {

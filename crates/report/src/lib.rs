@@ -1,6 +1,7 @@
 //! Terminal, JSON, JUnit and HTML output, folded from events. Nothing here decides anything.
 
 pub mod annotations;
+pub mod comparison;
 pub mod earlier;
 pub mod html;
 pub mod json;

@@ -73,7 +73,14 @@ fn meaning_of_outcome(run: &Run) -> &'static str {
     if let Some(meaning) = crate::scan::meaning(run) {
         return meaning;
     }
+    let (accepts, rewrites) = crate::comparison::of(run)
+        .map_or((false, false), |own| (!own.accepted.is_empty(), !own.journey_changes.is_empty()));
     match run.outcome() {
+        Outcome::Verified if accepts => {
+            "The failure reproduced; the patch mends it, and breaks nothing but what was accepted."
+        }
+        Outcome::NoRegression if accepts => "The patch breaks nothing but what was accepted.",
+        Outcome::NoRegression if rewrites => "The journeys pass as the patch leaves them.",
         _ if run.ending.is_none() => "The run did not finish.",
         Outcome::Failed if is_below_minimum(run) => "The journeys pass, but miss too much.",
         Outcome::Passed => "Every journey passes.",
@@ -94,13 +101,14 @@ fn meaning_of_outcome(run: &Run) -> &'static str {
 }
 
 /// What weakens a result, beside its outcome.
-pub fn caveats(run: &Run) -> Vec<&'static str> {
+pub fn caveats(run: &Run) -> Vec<String> {
     let local =
         (run.heading.sandbox == "local").then_some("The local sandbox did not isolate the site from this machine.");
     let trusted = run.heading.trusted.then_some("The patch was trusted, so the gate's limits did not apply to it.");
     let generated = (!run.heading.generated.is_empty())
         .then_some("Some journeys were generated, so check that they ask for what you want.");
-    local.into_iter().chain(trusted).chain(generated).collect()
+    let tests = crate::comparison::of(run).and_then(crate::comparison::tests_not_run);
+    local.into_iter().chain(trusted).chain(generated).map(str::to_owned).chain(tests).collect()
 }
 
 pub fn skipped(Skipped { proposer, run, verdict, .. }: &Skipped) -> String {

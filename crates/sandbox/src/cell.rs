@@ -9,11 +9,14 @@ use sitemend_core::settings::Command;
 use crate::error::Result;
 use crate::gateway::Endpoint;
 use crate::output::{Ending, Tail};
+use crate::sandbox::CheckOutput;
 use crate::state::Reading;
 use crate::{docker, local};
 
 /// Sites listen on loopback under both sandboxes.
 pub(crate) const HOST: &str = "127.0.0.1";
+
+const LARGEST_TEXT_BYTES: u64 = 64 << 20;
 
 pub(crate) enum Cell {
     Docker(docker::Cell),
@@ -46,6 +49,29 @@ impl Cell {
 
     pub async fn run(&self, command: &Command, limit: Duration, log: &Tail) -> Result<Ending> {
         self.spawn(command, log).await?.wait_at_most(limit).await
+    }
+
+    pub async fn check(
+        &self,
+        command: &Command,
+        limit: Duration,
+        junit: Option<&str>,
+        log: Tail,
+    ) -> Result<CheckOutput> {
+        let ending = self.run(command, limit, &log).await?;
+        if !matches!(ending, Ending::Code(_)) {
+            log.push(format!("\nthe command {ending}\n").as_bytes());
+        }
+        let junit = match junit {
+            Some(path) => self.read_text(path).await?,
+            None => None,
+        };
+        Ok(CheckOutput { exit_code: ending.code(), output: log.text(), junit })
+    }
+
+    /// One file of the copy.
+    pub async fn read_text(&self, path: &str) -> Result<Option<String>> {
+        Ok(self.fetch(path).await?.and_then(|archive| crate::fetched::text_of(archive, LARGEST_TEXT_BYTES)))
     }
 
     pub fn scratch(&self) -> &std::path::Path {

@@ -16,8 +16,6 @@ use crate::state::{Look, Mark};
 /// A proxy inside the site answers 502 or 503 while its back end starts. After this long, that is the site's answer.
 const WARM_UP: Duration = Duration::from_secs(10);
 
-const LARGEST_TEXT_BYTES: u64 = 64 << 20;
-
 pub struct Instance {
     upstream: Upstream,
     server: Option<Server>,
@@ -113,11 +111,7 @@ impl Instance {
     /// One file of the copy. Empty if there is none.
     pub async fn read_text(&self, path: &str) -> Result<String, SandboxError> {
         let Some(Server { cell, .. }) = &self.server else { return Ok(String::new()) };
-        Ok(cell
-            .fetch(path)
-            .await?
-            .and_then(|archive| crate::fetched::text_of(archive, LARGEST_TEXT_BYTES))
-            .unwrap_or_default())
+        Ok(cell.read_text(path).await?.unwrap_or_default())
     }
 
     /// What it has stored so far. A site with no process of its own stores nothing.

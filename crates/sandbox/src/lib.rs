@@ -18,6 +18,7 @@ mod search;
 mod snapshot;
 mod state;
 mod store;
+mod suite;
 mod template;
 
 pub use diagnose::{Diagnosis, diagnose, has_image};
@@ -29,3 +30,4 @@ pub use sandbox::{CheckOutput, Sandbox, SandboxKind, SandboxOptions, Writable};
 pub use snapshot::{Snapshot, find_secret_files, find_site_files, stamp_site_files};
 pub use state::{Look, Mark};
 pub use store::Store;
+pub use suite::SuiteJob;

@@ -46,6 +46,13 @@ impl Tail {
         }
     }
 
+    /// Removes the lines that are whole.
+    pub fn take_lines(&self) -> String {
+        let mut kept = self.kept.lock();
+        let end = kept.iter().rposition(|byte| *byte == b'\n').map_or(0, |last| last + 1);
+        String::from_utf8_lossy(&kept.drain(..end).collect::<Vec<u8>>()).into_owned()
+    }
+
     pub fn text(&self) -> String {
         let mut kept = self.kept.lock();
         let was_cut = kept.len() == KEPT_BYTES;

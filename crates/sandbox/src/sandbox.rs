@@ -13,14 +13,13 @@ use crate::error::{OrEngine, Result, SandboxError, blocking};
 use crate::gateway::{StaticHost, Upstream};
 use crate::install::inputs_to_try;
 use crate::instance::Instance;
-use crate::output::{Ending, Tail};
+use crate::output::Tail;
 use crate::snapshot::Snapshot;
 use crate::store::Store;
 use crate::template::{Contents, Template, Versions};
 use crate::{docker, fetched, local};
 
 const SETUP_TIMEOUT: Duration = Duration::from_secs(10 * 60);
-const LARGEST_JUNIT_BYTES: u64 = 32 * 1024 * 1024;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SandboxKind {
@@ -176,20 +175,20 @@ impl Sandbox {
     }
 
     pub async fn check(&self, snapshot: &Snapshot, check: &Check) -> Result<CheckOutput, SandboxError> {
-        let report = check.junit.as_deref().and_then(inside_path);
+        let (cell, report) = self.open_for_check(snapshot, check.junit.as_deref()).await?;
+        cell.check(&check.command, check.timeout, report.as_deref(), Tail::new(self.options.kind)).await
+    }
+
+    /// With the report's path in its normal form.
+    pub(crate) async fn open_for_check(
+        &self,
+        snapshot: &Snapshot,
+        report: Option<&str>,
+    ) -> Result<(Cell, Option<String>)> {
+        let report = report.and_then(inside_path);
         // A report that was there already says nothing about this run.
         let snapshot = snapshot.filtered(|path| Some(path) != report.as_deref());
-        let cell = self.set_up(&snapshot, &Tail::new(self.options.kind)).await?;
-        let log = Tail::new(self.options.kind);
-        let ending = cell.run(&check.command, check.timeout, &log).await?;
-        if !matches!(ending, Ending::Code(_)) {
-            log.push(format!("\nthe check {ending}\n").as_bytes());
-        }
-        let junit = match &report {
-            Some(path) => cell.fetch(path).await?.and_then(|archive| fetched::text_of(archive, LARGEST_JUNIT_BYTES)),
-            None => None,
-        };
-        Ok(CheckOutput { exit_code: ending.code(), output: log.text(), junit })
+        Ok((self.set_up(&snapshot, &Tail::new(self.options.kind)).await?, report))
     }
 
     /// Awaits the removal of all that this sandbox made, instances that are still held or half started included.

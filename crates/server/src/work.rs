@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sitemend_core::input::InputError;
 use sitemend_core::patch::Proposal;
-use sitemend_engine::{Mend, Options, Proposers, Scope, Selection, Site, Task};
+use sitemend_engine::{Mend, Options, Proposers, Scope, Selection, Site, Task, Verify};
 use tokio_util::sync::CancellationToken;
 
 use crate::app::App;
@@ -39,6 +39,11 @@ pub enum Work {
         run: String,
         patch: String,
     },
+    /// Judges a stored run's patch again, with these differences accepted.
+    Accept {
+        run: String,
+        ids: Vec<String>,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -55,7 +60,7 @@ impl Work {
     pub fn command(&self) -> &'static str {
         match self {
             Self::Test | Self::Alert => "test",
-            Self::Verify { .. } | Self::VerifyAgain { .. } => "verify",
+            Self::Verify { .. } | Self::VerifyAgain { .. } | Self::Accept { .. } => "verify",
             Self::Repair { .. } => "repair",
             Self::Scan => "scan",
         }
@@ -91,7 +96,7 @@ impl Work {
                 sitemend_engine::run(self.site(app, &ticket.folder)?, task, &options).await?
             }
             Self::Verify { patch, targets, .. } => {
-                let task = Task::Verify { proposal: parse_patch(&patch)?, trusted: false, targets };
+                let task = Task::Verify(Verify::untrusted(parse_patch(&patch)?, targets));
                 sitemend_engine::run(app.load_site(&ticket.folder)?, task, &options).await?
             }
             Self::Repair { ref goal, ref targets, ref proposers, scan, .. } => {
@@ -108,6 +113,10 @@ impl Work {
                 let stored = app.finished_run(&run)?;
                 let options = for_this_job(app.options_after(&stored));
                 sitemend_engine::verify_again(&stored, parse_patch(&patch)?, &options).await?
+            }
+            Self::Accept { run, ids } => {
+                let stored = app.finished_run(&run)?;
+                sitemend_engine::recheck(&stored, &ids, &for_this_job(app.options_after(&stored))).await?
             }
         };
         app.write_report(&run);

@@ -32,6 +32,11 @@ pub enum Encoding {
 
 const BOUNDARY: &str = "sitemend-boundary-5f2c9a71";
 
+/// `own_name` is what the site calls its token, if that is no usual name.
+pub fn is_token(name: &str, own_name: Option<&str>) -> bool {
+    is_token_name(name) || own_name == Some(name)
+}
+
 pub fn changes_state(exchange: &Exchange) -> bool {
     changes_method(&exchange.method)
 }
@@ -125,7 +130,7 @@ impl Request {
     }
 
     pub fn is_token(&self, name: &str) -> bool {
-        is_token_name(name) || self.token_name.as_deref() == Some(name)
+        is_token(name, self.token_name.as_deref())
     }
 
     pub fn remove_tokens(&mut self) {
@@ -134,10 +139,7 @@ impl Request {
     }
 
     pub fn tokens_mut(&mut self) -> impl Iterator<Item = &mut (String, String)> {
-        self.fields
-            .iter_mut()
-            .chain(&mut self.headers)
-            .filter(|(name, _)| is_token_name(name) || self.token_name.as_ref() == Some(name))
+        self.fields.iter_mut().chain(&mut self.headers).filter(|(name, _)| is_token(name, self.token_name.as_deref()))
     }
 
     pub fn tokens(&self) -> impl Iterator<Item = &String> {

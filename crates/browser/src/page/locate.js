@@ -10,6 +10,8 @@ import { isRendered, surfaceOf, textOf, whyHidden } from "./visible.js";
  * @property {string | null} text
  * @property {string | null} role
  * @property {number | null} nth
+ * @property {string | null} holding Only matches that show this text.
+ * @property {boolean} last
  * @property {Query | null} within
  * @property {string} words The locator as the user would say it.
  *
@@ -196,8 +198,11 @@ export function locateAll(query) {
   const scope = query.within && locateAll(query.within);
   if (scope && !Array.isArray(scope)) return scope;
   try {
-    const found = matching(query, scope, true);
-    if (!found.length) return absence(query, scope);
+    const all = matching(query, scope, true);
+    if (!all.length) return absence(query, scope);
+    const found = query.holding ? all.filter((at) => fold(textOf(at)).includes(fold(query.holding))) : all;
+    if (!found.length) return { saw: `no ${query.words} shows "${query.holding}"`, absent: true };
+    if (query.last) return found.slice(-1);
     if (query.nth === null) return found;
     if (query.nth < found.length) return [found[query.nth]];
     const saw = `only ${found.length} visible, and nth counts from 0`;

@@ -144,6 +144,8 @@ impl Runner<'_> {
             "role": role,
             "text": locator.by.text().map(|text| self.run.values.resolve(text)),
             "nth": locator.nth,
+            "holding": locator.filter.text,
+            "last": locator.filter.is_last,
             "within": locator.within.as_ref().map(|scope| self.query(scope, false)),
             "words": Locator::from(locator.by.clone()).to_string(),
         })

@@ -169,6 +169,7 @@ impl<'a> Runner<'a> {
             duration_ms,
             steps: self.records,
             failure,
+            test: None,
         }
     }
 

@@ -73,7 +73,16 @@ impl Doctor {
         let (sandbox, memory, model) = others?;
 
         let site = site.as_ref().map(|site| match site {
-            Ok(site) => Ok(format!("{}, with {} journeys", site.settings.site.name, site.journeys.len())),
+            Ok(site) => {
+                let suites =
+                    site.settings.acceptance.suites.iter().map(|suite| format!(" and the suite `{}`", suite.name));
+                Ok(format!(
+                    "{}, with {} journeys{}",
+                    site.settings.site.name,
+                    site.journeys.len(),
+                    suites.collect::<String>()
+                ))
+            }
             Err(error) => Err((error.to_string(), None)),
         });
         let mut checks: Vec<Diagnosis> =

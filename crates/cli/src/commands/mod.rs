@@ -5,6 +5,7 @@ mod bisect;
 mod doctor;
 mod grade;
 mod history;
+mod hook;
 mod import;
 mod init;
 mod manual;
@@ -37,6 +38,9 @@ pub enum Command {
     Test(test::Test),
     /// Run the suite before and after a patch, and judge the patch
     Verify(verify::Verify),
+    /// Verify each push, or each turn of a coding agent
+    #[command(subcommand)]
+    Hook(hook::Hook),
     /// Reproduce a failure, propose patches, and verify one
     Repair(repair::Repair),
     /// Crawl a fresh copy for broken links and forms
@@ -93,6 +97,7 @@ impl Command {
             Self::Doctor(command) => command.run(context).await,
             Self::Test(command) => command.run(context).await,
             Self::Verify(command) => command.run(context).await,
+            Self::Hook(command) => command.run(context).await,
             Self::Repair(command) => command.run(context).await,
             Self::Scan(command) => command.run(context).await,
             Self::Grade(command) => command.run(context).await,

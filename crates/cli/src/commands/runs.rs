@@ -40,6 +40,9 @@ pub struct Show {
 pub struct Recheck {
     /// A run's id, a part of it that no other has, `last`, or a file from `show --export`
     run: String,
+    /// Accept the intended difference with this id, beside those that the run accepted; may be repeated
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    accept: Vec<String>,
     /// After a verified patch, offer edge-case journeys that guard it
     #[arg(long)]
     guards: bool,
@@ -77,8 +80,11 @@ impl Recheck {
         let mut options = context.options(&self.suite)?;
         options.guards = self.guards;
         let stored = options.home.run_or_export(&self.run)?;
-        let run = sitemend_engine::recheck(&stored, &options).await?;
-        if run.outcome() != stored.outcome() && !(run.outcome().is_success() && stored.outcome().is_success()) {
+        let run = sitemend_engine::recheck(&stored, &self.accept, &options).await?;
+        if self.accept.is_empty()
+            && run.outcome() != stored.outcome()
+            && !(run.outcome().is_success() && stored.outcome().is_success())
+        {
             warn(&format!("run {} was {}, and this one is {}", stored.heading.run, stored.outcome(), run.outcome()));
         }
         Ok(context.report(&run, &options.home, &self.suite.reports))

@@ -45,6 +45,9 @@ enum Subject {
     Sample,
     Pr,
     Watch,
+    Hook,
+    Mcp,
+    McpMemory,
     Error,
 }
 
@@ -79,6 +82,9 @@ impl Schema {
             Subject::Sample => schema::<sitemend_server::samples::WrittenSample>(),
             Subject::Pr => schema::<sitemend_server::pr::Prepared>(),
             Subject::Watch => schema::<sitemend_server::watch::Round>(),
+            Subject::Hook => schema::<super::hook::Installed>(),
+            Subject::Mcp => schemars::schema_for!(sitemend_server::mcp::Answer).into(),
+            Subject::McpMemory => schemars::schema_for!(sitemend_server::mcp::Memories).into(),
             Subject::Error => schema::<ErrorResult>(),
         };
         let text = format!("{schema:#}\n");

@@ -26,9 +26,12 @@ pub struct Verify {
     /// Judge the patch by this journey; the others still guard against regressions. May be repeated
     #[arg(long, value_name = "NAME")]
     target: Vec<String>,
-    /// The patch is your own: allow any path inside the site, any size, binary files, deletions and renames
+    /// The patch is your own: allow any path and size, and run its own journeys, tests and dependencies
     #[arg(long)]
     trusted: bool,
+    /// Accept the intended difference with this id; may be repeated
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    accept: Vec<String>,
     /// After a verified patch, offer edge-case journeys that guard it
     #[arg(long)]
     guards: bool,
@@ -40,7 +43,14 @@ impl Verify {
     pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
         let mut options = context.options(&self.suite)?;
         options.guards = self.guards;
-        let task = |proposal| Task::Verify { proposal, trusted: self.trusted, targets: self.target };
+        let task = |proposal| {
+            Task::Verify(sitemend_engine::Verify {
+                proposal,
+                trusted: self.trusted,
+                targets: self.target,
+                accept: self.accept,
+            })
+        };
         let run = match self.patch {
             Some(patch) => {
                 sitemend_engine::run(Site::load(&self.site.site)?, task(read_patch(&patch)?), &options).await?

@@ -7,6 +7,7 @@ mod plan;
 mod python;
 mod routes;
 mod static_site;
+mod suite;
 mod survey;
 
 use std::fs::{self, File};
@@ -48,6 +49,7 @@ pub fn init(site: &Path) -> Result<Initialised, InputError> {
     let survey = Survey::of(site)?;
     let mut plan = recognise(&survey)?;
     plan.exclude.extend(survey.virtual_environments());
+    suite::find(&survey, &mut plan);
     prefer_stand_in_image(&mut plan);
     let secret_files = sitemend_sandbox::find_secret_files(site);
     if secret_files.iter().any(|path| path == ".env") {
@@ -62,7 +64,7 @@ pub fn init(site: &Path) -> Result<Initialised, InputError> {
     let mut files = vec![(SETTINGS_FILE, settings)];
     if has_journeys(site)? {
         plan.note(format!("{JOURNEYS}/ already holds journeys, so none was added"));
-    } else {
+    } else if plan.suite.is_none() {
         files.push((FIRST_JOURNEY, plan.journey()));
     }
     // The settings go last, so that a failure leaves nothing in the way of another try.

@@ -43,6 +43,7 @@ pub struct Plan {
     pub include: Vec<String>,
     pub exclude: Vec<String>,
     pub tests: Option<Tests>,
+    pub suite: Option<super::suite::Suite>,
     /// Where the first journey goes.
     pub home: String,
     pub title: Option<String>,
@@ -70,6 +71,7 @@ impl Plan {
             include: Vec::new(),
             exclude: Vec::new(),
             tests: None,
+            suite: None,
             home: "/".to_owned(),
             title: None,
             notes: Vec::new(),
@@ -109,6 +111,16 @@ impl Plan {
         }
         for (key, globs) in [("include", &self.include), ("exclude", &self.exclude)] {
             lines.extend((!globs.is_empty()).then(|| format!("{key} = {}", list(globs))));
+        }
+        if let Some(suite) = &self.suite {
+            lines.extend([
+                String::new(),
+                "[[acceptance.suites]]".to_owned(),
+                format!("command = {}", list(&suite.command)),
+            ]);
+            let install: Vec<String> = suite.install.iter().map(|command| list(command)).collect();
+            lines.extend((!install.is_empty()).then(|| format!("install = [{}]", install.join(", "))));
+            lines.extend(suite.junit.map(|path| format!("junit = {}", quoted(path))));
         }
         if let Some(tests) = &self.tests {
             lines.extend(["", "[[acceptance.checks]]", "name = \"unit tests\""].map(str::to_owned));

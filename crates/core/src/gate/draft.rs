@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::paths::{PathRules, with_folders};
-use super::{Baseline, Change, Policy, rules};
+use super::{Baseline, Change, Policy, Strictness, rules};
 use crate::input::closest;
 use crate::manifest::{Entry, file_name, inside_path, is_secret_file};
 use crate::outcome::Reason;
@@ -27,7 +27,15 @@ impl Draft {
     pub fn of(proposal: &Proposal, baseline: &Baseline, policy: &Policy) -> Self {
         let paths = PathRules::new(baseline.manifest, policy);
         let (files, reasons, sketches, mismatches) = Default::default();
-        let mut tree = Tree { baseline, paths, trusted: policy.trusted, files, reasons, sketches, mismatches };
+        let mut tree = Tree {
+            baseline,
+            paths,
+            trusted: policy.strictness == Strictness::Trusted,
+            files,
+            reasons,
+            sketches,
+            mismatches,
+        };
         match proposal {
             Proposal::Edits(patch) => (1..).zip(&patch.edits).for_each(|(number, edit)| tree.edit(number, edit)),
             Proposal::Diff(diff) => diff.files.iter().for_each(|file| tree.diff(file)),

@@ -1,8 +1,8 @@
 //! The size and kind of change that an untrusted patch may make.
 
-use super::{Change, rules};
+use super::{Change, Policy, Strictness, rules};
 use crate::outcome::Reason;
-use crate::patch::is_binary;
+use crate::patch::{is_binary, render};
 use crate::settings::GateSettings;
 
 /// The largest file that the gate parses.
@@ -10,17 +10,21 @@ pub const MAX_FILE_BYTES: usize = 2 << 20;
 /// Growth allowed for each line of `max_changed_lines`, so that raising one limit raises both.
 const BYTES_PER_LINE: usize = 1024;
 
-pub fn violations(changes: &[Change], old_modes: &[u32], changed_lines: usize, settings: &GateSettings) -> Vec<Reason> {
+/// Each change comes with its file's old mode.
+pub fn violations(changes: &[(Change, u32)], policy: &Policy) -> Vec<Reason> {
     let mut reasons = Vec::new();
-    let mut refuse = |rule, what: String| {
-        reasons.push(Reason::new(rule, format!("{what}. If the patch is your own, verify it with --trusted.")));
-    };
-    let GateSettings { max_files, max_changed_lines, .. } = *settings;
-    if changes.len() > max_files {
-        let files = changes.len();
+    let mut refuse = |rule, what: String| reasons.push(Reason::new(rule, format!("{what}.")));
+    let GateSettings { max_files, max_changed_lines, .. } = *policy.settings;
+    // A file that only goes leaves nothing to read.
+    let counts = |(change, _): &&(Change, u32)| change.after.is_some() || policy.strictness == Strictness::Repair;
+    let changes = changes.iter().filter(counts);
+    let files = changes.clone().count();
+    if files > max_files {
         refuse(rules::TOO_MANY_FILES, format!("The patch changes {files} files; `[gate] max_files` is {max_files}"));
     }
-    let growth: usize = changes.iter().map(|change| size(&change.after).saturating_sub(size(&change.before))).sum();
+    let changed_lines: usize = changes.clone().map(|(change, mode)| render(change, *mode).changed_lines).sum();
+    let growth: usize =
+        changes.clone().map(|(change, _)| size(&change.after).saturating_sub(size(&change.before))).sum();
     let max_growth = max_changed_lines.saturating_mul(BYTES_PER_LINE);
     if changed_lines > max_changed_lines {
         let limit = format!("`[gate] max_changed_lines` is {max_changed_lines}");
@@ -29,11 +33,10 @@ pub fn violations(changes: &[Change], old_modes: &[u32], changed_lines: usize, s
         refuse(rules::TOO_LARGE, format!("The patch adds {growth} bytes; the limit is {max_growth}"));
     }
 
-    for (change, old_mode) in changes.iter().zip(old_modes) {
-        let Change { path, before, after, mode } = change;
+    for (Change { path, before, after, mode }, old_mode) in changes.clone() {
         if after.is_none() {
-            match changes.iter().find(|other| other.before.is_none() && other.after == *before) {
-                Some(other) => refuse(rules::RENAME, format!("The patch renames `{path}` to `{}`", other.path)),
+            match changes.clone().find(|(other, _)| other.before.is_none() && other.after == *before) {
+                Some((other, _)) => refuse(rules::RENAME, format!("The patch renames `{path}` to `{}`", other.path)),
                 None => refuse(rules::DELETION, format!("The patch deletes `{path}`")),
             }
         } else if before.is_some() && mode != old_mode {

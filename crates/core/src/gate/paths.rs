@@ -5,15 +5,14 @@ use std::collections::BTreeSet;
 use globset::{GlobBuilder, GlobMatcher};
 
 use super::protected::{self, fold};
-use super::{Policy, rules};
+use super::{Policy, Strictness, rules, test_files};
 use crate::manifest::{Entry, Manifest, inside_path};
 use crate::outcome::Reason;
 
 pub struct PathRules<'a> {
     manifest: &'a Manifest,
-    trusted: bool,
+    policy: Policy<'a>,
     symlinks: BTreeSet<String>,
-    named: Vec<String>,
     /// `None` allows all.
     allow: Option<Vec<(&'a str, GlobMatcher)>>,
     deny: Vec<(&'a str, GlobMatcher)>,
@@ -22,13 +21,11 @@ pub struct PathRules<'a> {
 impl<'a> PathRules<'a> {
     pub fn new(manifest: &'a Manifest, policy: &Policy<'a>) -> Self {
         let links = manifest.0.iter().filter(|(_, entry)| matches!(entry, Entry::Symlink { .. }));
-        let named = policy.protected.iter().filter_map(|path| inside_path(path)).map(|path| fold(&path));
         let allow = &policy.settings.allow;
         Self {
             manifest,
-            trusted: policy.trusted,
+            policy: *policy,
             symlinks: links.map(|(path, _)| fold(path)).collect(),
-            named: named.collect(),
             allow: (!allow.is_empty()).then(|| matchers(allow, false)),
             deny: matchers(&policy.settings.deny, true),
         }
@@ -60,7 +57,7 @@ impl<'a> PathRules<'a> {
 
     /// What the policy has against a located path.
     pub fn violations(&self, path: &str) -> Vec<Reason> {
-        if self.trusted {
+        if self.policy.strictness == Strictness::Trusted {
             return Vec::new();
         }
         let mut reasons = Vec::new();
@@ -78,13 +75,19 @@ impl<'a> PathRules<'a> {
     }
 
     fn protection(&self, path: &str) -> Option<&'static str> {
-        let folded = fold(path);
+        let Policy { journeys, protected: named, strictness, .. } = self.policy;
         let exists = |path: &str| self.manifest.0.contains_key(path);
         // Inside a package, a module's name shadows nothing.
         let shadows = |folder: &str| !exists(path) && (folder.is_empty() || !exists(&format!("{folder}__init__.py")));
-        if let Some(kind) = protected::kind(path) {
-            Some(kind)
-        } else if with_folders(&folded).any(|part| self.named.iter().any(|named| named == part)) {
+        let kind = protected::kind(path);
+        if strictness == Strictness::Verify
+            && (protected::is_test(path) || kind.is_none())
+            && test_files::holds(&self.policy, path)
+        {
+            None
+        } else if kind.is_some() {
+            kind
+        } else if test_files::is_among(journeys, path) || test_files::is_among(named, path) {
             Some("a journey, or a file that the settings use to build or check the site")
         } else {
             protected::shadowing_folder(path)

@@ -7,16 +7,20 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use crate::manifest::{is_dependency_manifest, is_secret_file};
 use crate::settings::SETTINGS_FILE;
 
+const TEST: &str = "a test";
+const TEST_SETTING: &str = "a setting of tests or linters";
+const CI: &str = "part of CI";
+
 /// What a path is, and the lower-case names that make it so, at any depth. A folder's name covers all inside it.
 const KINDS: [(&str, &str); 8] = [
     (
-        "a test",
+        TEST,
         "test/** tests/** __tests__/** __mocks__/** __snapshots__/** e2e/** cypress/** testdata/** \
          {spec,specs}/**/*.{js,mjs,cjs,ts,rb,py,php} test_*.{py,sh,js,php} *_test.{py,go,rb,js,php,sh,exs} *_tests.py \
          tests.py test.{py,js,mjs,cjs,sh} *.{test,spec,cy}.{js,jsx,mjs,cjs,ts,tsx} *_spec.rb *.phpt",
     ),
     (
-        "a setting of tests or linters",
+        TEST_SETTING,
         "conftest.py {,.}pytest.{ini,toml} tox.{ini,toml} noxfile.py .coveragerc phpunit.xml* .mocharc* .rspec \
          {jest,vitest,playwright,cypress,eslint}.config.* karma.conf.* .eslintrc* .eslintignore biome.json* \
          {,.}ruff.toml .flake8 {,.}pylintrc {,.}mypy.ini phpstan.neon*",
@@ -36,7 +40,7 @@ const KINDS: [(&str, &str); 8] = [
          compose{,.*}.{yml,yaml} .devcontainer/**",
     ),
     (
-        "part of CI",
+        CI,
         ".github/** .gitlab/** .gitlab-ci.yml .circleci/** .ci/** .buildkite/** .gitea/** .forgejo/** .woodpecker* \
          .travis.yml .drone.yml jenkinsfile {azure,bitbucket}-pipelines.yml .husky/** .pre-commit-config.yaml",
     ),
@@ -81,10 +85,19 @@ pub fn kind(path: &str) -> Option<&'static str> {
     } else if is_dependency_manifest(&path) {
         Some("a dependency manifest")
     } else if is_php_test {
-        Some("a test")
+        Some(TEST)
     } else {
         KINDS.iter().zip(&*PATTERNS).find(|(_, set)| set.is_match(&path)).map(|((kind, _), _)| *kind)
     }
+}
+
+pub fn is_test(path: &str) -> bool {
+    kind(path) == Some(TEST)
+}
+
+/// A test or a part of the project's tooling, which the running site does not read.
+pub fn is_apart_from_the_site(path: &str) -> bool {
+    matches!(kind(path), Some(TEST | TEST_SETTING | CI))
 }
 
 /// The folder in which a new file at `path` would stand in for a well-known Python module.

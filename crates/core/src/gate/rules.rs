@@ -18,6 +18,17 @@ macro_rules! rules {
     };
 }
 
+/// The patch would pass this rule if it were trusted. A proposer has no use for knowing that, but of the limits.
+pub fn is_lifted_by_trust(rule: &str, strictness: super::Strictness) -> bool {
+    let limits = [TOO_MANY_FILES, TOO_MANY_LINES, TOO_LARGE, BINARY, DELETION, RENAME, MODE];
+    let policy = [PROTECTED_PATH, NOT_ALLOWED, DENIED, SECRET, OUTSIDE_ORIGIN, SHELL, EVAL];
+    match strictness {
+        super::Strictness::Repair => limits.contains(&rule),
+        super::Strictness::Verify => limits.contains(&rule) || policy.contains(&rule),
+        super::Strictness::Trusted => false,
+    }
+}
+
 rules! {
     rejections {
         OUTSIDE_SITE "gate.outside_site"

@@ -94,6 +94,8 @@ impl Display for Locator {
             By::Css(selector) => write!(f, "css `{selector}`"),
             By::XPath(path) => write!(f, "xpath `{path}`"),
         }?;
+        self.filter.text.iter().try_for_each(|text| write!(f, " with \"{text}\""))?;
+        f.write_str(if self.filter.is_last { " (the last)" } else { "" })?;
         self.nth.iter().try_for_each(|nth| write!(f, " (nth {nth})"))?;
         self.within.iter().try_for_each(|scope| write!(f, " within {scope}"))?;
         self.frame.iter().try_for_each(|frame| write!(f, " in frame {frame}"))

@@ -159,6 +159,16 @@ pub struct Locator {
     pub nth: Option<usize>,
     pub within: Option<Box<Locator>>,
     pub frame: Option<Box<Locator>>,
+    /// Only a Playwright test's locator has one.
+    pub filter: Filter,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Filter {
+    /// Only matches that show this text.
+    pub text: Option<String>,
+    /// Only the last match.
+    pub is_last: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -211,6 +221,6 @@ impl By {
 
 impl From<By> for Locator {
     fn from(by: By) -> Self {
-        Self { by, nth: None, within: None, frame: None }
+        Self { by, nth: None, within: None, frame: None, filter: Filter::default() }
     }
 }

@@ -31,8 +31,11 @@ pub const SITE: Table = Table {
 };
 pub const SERVICE: Table =
     Table { name: "[[services]]", keys: &["name", "image", "port", "command", "ready", "env", "user"] };
-pub const ACCEPTANCE: Table = Table { name: "[acceptance]", keys: &["journeys", "timeout", "fresh_site", "checks"] };
+pub const ACCEPTANCE: Table =
+    Table { name: "[acceptance]", keys: &["journeys", "timeout", "fresh_site", "checks", "suites"] };
 pub const CHECK: Table = Table { name: "[[acceptance.checks]]", keys: &["name", "command", "junit", "timeout"] };
+pub const SUITE: Table =
+    Table { name: "[[acceptance.suites]]", keys: &["name", "command", "image", "install", "junit", "timeout"] };
 pub const GATE: Table = Table { name: "[gate]", keys: &["allow", "deny", "max_files", "max_changed_lines"] };
 pub const MEMORY: Table = Table { name: "[memory]", keys: &["share"] };
 

@@ -86,6 +86,25 @@ pub struct AcceptanceSettings {
     /// How long a step may wait.
     pub timeout: Duration,
     pub checks: Vec<Check>,
+    pub suites: Vec<Suite>,
+}
+
+/// The user's own browser tests, each of which counts like a journey.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Suite {
+    pub name: String,
+    /// Its tests' names begin with its own.
+    pub is_prefix: bool,
+    pub command: Command,
+    /// In place of the site's.
+    pub image: Option<String>,
+    /// In place of the site's, which also do not run in an image of the suite's own.
+    pub install: Vec<Command>,
+    /// The JUnit file that it writes, relative to the copy.
+    pub junit: Option<String>,
+    pub timeout: Duration,
+    /// Parts of the names of the tests to run; empty for all. The command line sets it.
+    pub only: Vec<String>,
 }
 
 /// A command that must exit 0; counted like a journey.
@@ -140,7 +159,12 @@ impl Default for SiteSettings {
 
 impl Default for AcceptanceSettings {
     fn default() -> Self {
-        Self { journeys: "acceptance".to_owned(), timeout: Duration::from_secs(5), checks: Vec::new() }
+        Self {
+            journeys: "acceptance".to_owned(),
+            timeout: Duration::from_secs(5),
+            checks: Vec::new(),
+            suites: Vec::new(),
+        }
     }
 }
 

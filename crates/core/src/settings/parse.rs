@@ -1,7 +1,7 @@
 //! `sitemend.toml` into [`Settings`].
 
 use super::{
-    AcceptanceSettings, Check, GateSettings, Image, Limits, MemorySettings, Serve, Settings, SiteSettings, keys,
+    AcceptanceSettings, Check, GateSettings, Image, Limits, MemorySettings, Serve, Settings, SiteSettings, Suite, keys,
     services, values,
 };
 use crate::document::{Fields, Node, Parsed, Wait, find_word, toml};
@@ -9,6 +9,7 @@ use crate::input::InputError;
 
 const MAX_FILE_BYTES: usize = 256 << 10;
 pub const DEFAULT_CHECK_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(600);
+pub const DEFAULT_SUITE_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(1800);
 
 /// `file` is only shown in errors; `default_name` names a site that does not name itself.
 pub fn parse(file: &str, text: &str, default_name: &str) -> Result<Settings, InputError> {
@@ -81,6 +82,17 @@ fn acceptance(fields: &Fields) -> Parsed<AcceptanceSettings> {
         }
         checks.push(check);
     }
+    let (nodes, mut suites) = (fields.get("suites").map(Node::items).unwrap_or_default(), Vec::<Suite>::new());
+    for node in nodes {
+        let suite = suite(node, nodes.len() > 1)?;
+        let mut names = checks.iter().map(|check| &check.name).chain(suites.iter().map(|earlier| &earlier.name));
+        if names.any(|name| *name == suite.name) {
+            return Err(node
+                .error(format!("a check or another suite is named `{}`", suite.name))
+                .help("rename one of them"));
+        }
+        suites.push(suite);
+    }
     let journeys = |node: &Node| {
         let path = node.word().map_err(|error| error.help("name one folder or one file"))?;
         Ok(path.replace('\\', "/"))
@@ -89,6 +101,25 @@ fn acceptance(fields: &Fields) -> Parsed<AcceptanceSettings> {
         journeys: fields.read("journeys", journeys)?.unwrap_or(default.journeys),
         timeout: fields.read("timeout", |node| node.duration(Wait::Step))?.unwrap_or(default.timeout),
         checks,
+        suites,
+    })
+}
+
+fn suite(node: &Node, is_one_of_several: bool) -> Parsed<Suite> {
+    let fields = keys::SUITE.read(Some(node))?;
+    let command = fields.read("command", values::command)?.ok_or_else(|| {
+        node.error("this suite has no `command`").help("add one, such as command = [\"npx\", \"playwright\", \"test\"]")
+    })?;
+    let name = fields.read("name", Node::name)?;
+    Ok(Suite {
+        is_prefix: name.is_some() || is_one_of_several,
+        name: name.unwrap_or_else(|| command.join(" ")),
+        command,
+        image: fields.read("image", image_name)?,
+        install: fields.read("install", values::commands)?.unwrap_or_default(),
+        junit: fields.read("junit", values::file_inside_site)?,
+        timeout: fields.read("timeout", |node| node.duration(Wait::Process))?.unwrap_or(DEFAULT_SUITE_TIMEOUT),
+        only: Vec::new(),
     })
 }
 

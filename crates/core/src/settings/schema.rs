@@ -100,6 +100,10 @@ fn acceptance(key: &str) -> (&'static str, Value) {
             "Commands that must exit 0; each counts like a journey.",
             one_or_list(requiring(&["command"], object(keys::CHECK.keys, check))),
         ),
+        "suites" => (
+            "Your own browser tests, such as Playwright's; each test counts like a journey.",
+            one_or_list(requiring(&["command"], object(keys::SUITE.keys, suite))),
+        ),
         _ => unreachable!("`{key}` has no schema"),
     }
 }
@@ -110,6 +114,18 @@ fn check(key: &str) -> (&'static str, Value) {
         "command" => ("Runs in a fresh copy, with no network.", command()),
         "junit" => ("The JUnit file that the command writes; its tests then count one by one.", string()),
         "timeout" => ("How long the command may run.", time(super::parse::DEFAULT_CHECK_TIMEOUT)),
+        _ => unreachable!("`{key}` has no schema"),
+    }
+}
+
+fn suite(key: &str) -> (&'static str, Value) {
+    match key {
+        "name" => ("Goes before its tests' names. Default: the command.", text()),
+        "command" => ("Runs the tests. The site's copy is at $BASE_URL.", command()),
+        "image" => ("The container image that has the runner and its browser. Default: the site's.", string()),
+        "install" => ("Commands that install the runner. Default: the site's, unless `image` is given.", commands()),
+        "junit" => ("The JUnit file that the command writes. Playwright Test and pytest need none.", string()),
+        "timeout" => ("How long the command may run.", time(super::parse::DEFAULT_SUITE_TIMEOUT)),
         _ => unreachable!("`{key}` has no schema"),
     }
 }

@@ -75,6 +75,7 @@ fn every_key_reaches_its_setting() {
             services: Vec::new(),
         },
         acceptance: AcceptanceSettings {
+            suites: Vec::new(),
             journeys: "../journeys".to_owned(),
             timeout: Duration::from_millis(800),
             checks: vec![Check {

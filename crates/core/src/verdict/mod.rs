@@ -37,12 +37,15 @@ pub struct Targets<'a>(pub &'a [String]);
 
 /// Joins a check's name to the name of one of its tests.
 pub const CASE_SEPARATOR: &str = " :: ";
+/// Joins the file, the groups and the title of a suite's test.
+pub const TITLE_SEPARATOR: &str = " › ";
 
 impl Targets<'_> {
-    /// Naming a check names all its tests.
+    /// Naming a check or a suite names all its tests, and a suite's test may go by its own title.
     pub fn include(self, name: &str) -> bool {
         let is_within = |target: &String| {
             name.strip_prefix(target.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with(CASE_SEPARATOR))
+                || name.strip_suffix(target.as_str()).is_some_and(|start| start.ends_with(TITLE_SEPARATOR))
         };
         self.0.is_empty() || self.0.iter().any(is_within)
     }
@@ -101,8 +104,18 @@ pub fn unsound_baseline(baseline: &[JourneyResult], targets: Targets) -> Option<
 
 /// Compares two trials journey by journey. `Verified` and `NoRegression` still have the challenges ahead of them.
 pub fn judge(baseline: &[JourneyResult], candidate: &[JourneyResult], targets: Targets) -> Judgement {
+    judge_accepting(baseline, candidate, targets, &[]).0
+}
+
+/// As [`judge`], where the regressions with these ids are meant. They are returned too.
+pub fn judge_accepting(
+    baseline: &[JourneyResult],
+    candidate: &[JourneyResult],
+    targets: Targets,
+    accept: &[String],
+) -> (Judgement, Vec<Reason>) {
     if let Some(judgement) = unsound_baseline(baseline, targets) {
-        return judgement;
+        return (judgement, Vec::new());
     }
     let before: HashMap<&str, Status> = baseline.iter().map(|result| (result.name.as_str(), result.status)).collect();
     let after: HashMap<&str, &JourneyResult> = candidate.iter().map(|result| (result.name.as_str(), result)).collect();
@@ -112,7 +125,15 @@ pub fn judge(baseline: &[JourneyResult], candidate: &[JourneyResult], targets: T
         tally.count(name, before.get(name).copied(), after.get(name).copied(), targets.include(name));
     }
     let had_failure = baseline.iter().any(|result| targets.include_failed(result));
-    tally.into_judgement(had_failure)
+    let accepted = tally.broken.extract_if(.., |reason| accept.contains(&reason.id)).collect();
+    (tally.into_judgement(had_failure), accepted)
+}
+
+/// Its name and where it fails, without what the page or the command said there, which may differ from run to run.
+fn failure_in_brief(name: &str, result: Option<&JourneyResult>) -> String {
+    let step = result.and_then(|result| result.steps.last()).map(|step| step.summary.clone());
+    let message = || result?.message.as_ref().map(|message| message.replace(|c: char| c.is_ascii_digit(), ""));
+    format!("{name} {}", step.or_else(message).unwrap_or_default())
 }
 
 #[derive(Default)]
@@ -135,7 +156,9 @@ impl Tally {
             (_, Some(Errored)) => self.unknown.extend(after.map(errored)),
             (Some(Failed), Some(Passed)) => self.mended += usize::from(is_target),
             (_, Some(Passed)) => {}
-            (Some(Passed), Some(Failed) | None) => self.broken.push(reason("journey.regressed", "passed before")),
+            (Some(Passed), Some(Failed) | None) => {
+                self.broken.push(reason("journey.regressed", "passed before").about(&failure_in_brief(name, after)));
+            }
             (Some(Passed) | None, Some(Flaky)) => self.unsteady.push(reason("journey.flaky", "is now flaky")),
             (Some(Flaky), Some(Failed) | None) => self.unknown.push(reason("journey.flaky", "was flaky and now fails")),
             (None, _) => self.new_failures.push(reason("journey.still_failing", "fails")),

@@ -7,6 +7,7 @@ use crate::evidence::Status::{Errored, Failed, Flaky, Passed};
 /// Journeys are named by their position.
 fn trial(statuses: &[Status]) -> Vec<JourneyResult> {
     let result = |(position, status): (usize, &Status)| JourneyResult {
+        test: None,
         name: position.to_string(),
         status: *status,
         message: (*status != Passed).then(|| "the cause".to_owned()),

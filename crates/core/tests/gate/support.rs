@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::Command;
 
-use sitemend_core::gate::{Baseline, GatedPatch, Policy, Rejection, check};
+use sitemend_core::gate::{Baseline, GatedPatch, Policy, Rejection, Strictness, check};
 use sitemend_core::manifest::{Entry, Manifest, SourceFile};
 use sitemend_core::outcome::Reason;
 use sitemend_core::patch::{Edit, NewFile, Occurrence, Patch, Proposal};
@@ -23,7 +23,8 @@ pub struct Site {
     pub protected: Vec<String>,
     pub allowed_origins: BTreeSet<String>,
     pub secrets: Vec<&'static str>,
-    pub trusted: bool,
+    pub journeys: Vec<String>,
+    pub strictness: Strictness,
 }
 
 impl Site {
@@ -33,7 +34,7 @@ impl Site {
     }
 
     pub fn trusted(&self) -> Self {
-        Self { trusted: true, ..self.clone() }
+        Self { strictness: Strictness::Trusted, ..self.clone() }
     }
 
     pub fn check(&self, proposal: &Proposal) -> Result<GatedPatch, Rejection> {
@@ -58,7 +59,8 @@ impl Site {
             protected: &self.protected,
             allowed_origins: &self.allowed_origins,
             redactor: &Redactor::new(self.secrets.iter().copied()),
-            trusted: self.trusted,
+            journeys: &self.journeys,
+            strictness: self.strictness,
         };
         check(proposal, &baseline, &policy)
     }

@@ -151,7 +151,9 @@ async fn check_result(
     } else {
         return options.home.record_applied(run, &site.folder, &snapshot).map(|()| None);
     };
-    let origin = Origin { snapshot: Some(snapshot), folder: site.folder.clone() };
+    // A trusted patch was judged by the journeys that it brings.
+    let site = if run.heading.trusted { Site::load(&site.folder)? } else { site };
+    let origin = Origin { snapshot: Some(snapshot), folder: site.folder.clone(), git: None };
     let task = Task::Test { selection: Selection::default(), allow_flaky: false, url: None };
     let test = run_from(origin, site, task, options).await?;
     let passed = |trial: &Trial| -> BTreeSet<String> {

@@ -3,14 +3,16 @@
 use std::collections::{BTreeSet, HashMap};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use sitemend_browser::{Capture, Origins};
+use sitemend_browser::Capture;
 use sitemend_core::bisection::Sight;
 use sitemend_core::evidence::{JourneyResult, Status};
+use sitemend_core::journey::Journey;
 use sitemend_core::verdict::{CASE_SEPARATOR, Targets};
 use sitemend_sandbox::Snapshot;
 
 use crate::checks::run_check;
 use crate::runner::{TrialError, TrialRunner};
+use crate::suites::run_once;
 use crate::trial::{JourneyJob, Subject};
 
 #[derive(Clone)]
@@ -21,7 +23,9 @@ pub(super) struct Seen {
 
 pub(super) struct Prober<'a> {
     runner: &'a TrialRunner<'a>,
-    origins: &'a Origins,
+    today: Subject<'a>,
+    /// By name: the suite that each of its failed tests is from, and the journey on which that fails alike.
+    tests: HashMap<String, (String, Option<Journey>)>,
     /// By the journey's name and the snapshot's hash.
     seen: HashMap<(String, String), Seen>,
     pub trials: usize,
@@ -31,7 +35,10 @@ impl<'a> Prober<'a> {
     pub fn new(runner: &'a TrialRunner<'a>, today: Subject<'a>, results: &[JourneyResult]) -> Self {
         let hash = today.snapshot.manifest().digest();
         let seen = results.iter().map(|result| ((result.name.clone(), hash.clone()), Seen::of(result)));
-        Self { runner, origins: today.origins, seen: seen.collect(), trials: 0 }
+        let failed = results.iter().filter(|result| result.status == Status::Failed);
+        let tests = failed
+            .filter_map(|own| Some((own.name.clone(), (own.test.as_ref()?.suite.clone(), own.replayed_as().cloned()))));
+        Self { runner, today, tests: tests.collect(), seen: seen.collect(), trials: 0 }
     }
 
     pub async fn probe(&mut self, journey: &str, snapshot: &Snapshot) -> Result<Seen, TrialError> {
@@ -75,9 +82,14 @@ impl<'a> Prober<'a> {
     async fn result(&self, name: &str, snapshot: &Snapshot) -> Result<Option<JourneyResult>, TrialError> {
         let site = self.runner.site;
         let is_its_check = |check: &String| Targets(std::slice::from_ref(check)).include(name);
-        let results = if let Some(journey) = site.journeys.iter().find(|journey| journey.name == name) {
-            let subject = Subject { snapshot, origins: self.origins };
+        let (subject, test) = (Subject { snapshot, ..self.today }, self.tests.get(name));
+        let journey = site.journeys.iter().find(|journey| journey.name == name);
+        let results = if let Some(journey) = journey.or(test.and_then(|(_, journey)| journey.as_ref())) {
             self.runner.trial(subject, &[JourneyJob::new(journey, Capture::Never)], 1, &|_, _| {}).await?
+        } else if let Some(suite) =
+            site.settings.acceptance.suites.iter().find(|own| test.is_some_and(|(name, _)| *name == own.name))
+        {
+            Box::pin(run_once(self.runner, suite, self.today.snapshot, subject)).await?
         } else if let Some(check) = site.settings.acceptance.checks.iter().find(|check| is_its_check(&check.name)) {
             run_check(self.runner, snapshot, check, false).await?
         } else {

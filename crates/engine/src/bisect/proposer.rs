@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use sitemend_core::bisection::{Boundary, Revision, Sight};
 use sitemend_core::compare::differences;
 use sitemend_core::evidence::{JourneyResult, Status};
+use sitemend_core::gate::Strictness;
 use sitemend_core::input::shorten;
 use sitemend_core::manifest::{Entry, SYMLINK_MODE};
 use sitemend_core::patch::{NewFile, Proposal};
@@ -60,7 +61,7 @@ pub(crate) async fn reverts(runner: &TrialRunner<'_>, baseline: &Baseline<'_>) -
         }
     }
     // One refusal tells the user enough.
-    let is_refused = |offer: &Offer| gate(runner, &offer.proposal, &baseline.version, false).is_err();
+    let is_refused = |offer: &Offer| gate(runner, &offer.proposal, &baseline.version, Strictness::Repair).is_err();
     offers
         .into_iter()
         .enumerate()
@@ -157,7 +158,7 @@ impl Hunt<'_> {
                 return Ok(first);
             };
             let is_refused = |file: &(String, Option<NewFile>)| {
-                gate(runner, &Proposal::Files(vec![file.clone()]), &baseline.version, false).is_err()
+                gate(runner, &Proposal::Files(vec![file.clone()]), &baseline.version, Strictness::Repair).is_err()
             };
             let known = refused.len();
             refused.extend(files.into_iter().filter(is_refused).map(|(path, _)| path));

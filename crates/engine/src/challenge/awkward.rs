@@ -116,7 +116,7 @@ fn other_defaults(pair: &JourneyPair, sent: SentRequest) -> impl Iterator<Item =
         let (_, default) =
             sent.exchange.fields.iter().find(|(name, value)| name == field.title() && field.options.contains(value))?;
         let other = field.options.iter().rfind(|option| *option != default && !option.is_empty())?;
-        let target = Locator { by: By::Label(Text::literal(&control.name)), nth: None, within: None, frame: None };
+        let target = Locator::from(By::Label(Text::literal(&control.name)));
         Some(Action::Select { target, options: vec![Text::literal(other)] })
     });
     choices.collect::<Vec<_>>().into_iter()

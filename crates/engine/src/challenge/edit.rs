@@ -2,7 +2,7 @@
 
 use regex::Regex;
 use similar::{ChangeTag, TextDiff};
-use sitemend_core::gate::GatedPatch;
+use sitemend_core::gate::{Change, GatedPatch, is_apart_from_the_site};
 use sitemend_core::manifest::SourceFile;
 use sitemend_web::words::{bare, pattern, quoted_paths, whole_matches};
 
@@ -30,7 +30,10 @@ pub(super) struct Edit {
 impl Edit {
     pub fn of(patch: &GatedPatch, sources: &[SourceFile]) -> Self {
         let (mut edit, imported) = (Self::default(), imported_by_server(sources));
-        for change in patch.changes() {
+        // A test that the site's code imports is a part of that.
+        let is_used =
+            |change: &&Change| !is_apart_from_the_site(&change.path) || imported.contains(change.path.as_str());
+        for change in patch.changes().iter().filter(is_used) {
             let (before, after) = change.texts();
             edit.note(&change.path, &before, &after, imported.contains(change.path.as_str()));
         }
@@ -47,7 +50,9 @@ impl Edit {
     }
 
     pub fn changes_only_pages_and_server(&self) -> bool {
-        let is_for_pages = pattern!(r"(?i-u)\.(html?|xhtml|jinja2?|j2|twig|ejs|hbs|njk|css|js|jsx|vue)$");
+        let is_for_pages = pattern!(
+            r"(?i-u)\.(html?|xhtml|jinja2?|j2|twig|ejs|hbs|njk|s?css|js|jsx|vue|md|rst|po|svg|png|jpe?g|gif|webp|ico|woff2?)$"
+        );
         self.files.iter().all(|file| is_for_pages.is_match(file) || self.server_files.contains(file))
     }
 

@@ -3,21 +3,22 @@
 use std::collections::BTreeMap;
 
 use parking_lot::Mutex;
+use sitemend_core::comparison::Difference;
 use sitemend_core::outcome::Reason;
 use sitemend_core::verdict::{Finding, Weight};
 use sitemend_judge::Recording;
 use sitemend_judge::rules::{NOT_RUN, Rule};
 
 use super::Challenged;
+use super::causes::{self, Sighting};
 use crate::runner::TrialError;
-
-/// One cause shows on many pages; a few of them say enough.
-const FINDINGS_A_RULE: usize = 3;
 
 /// A rule with no findings applied and was survived.
 #[derive(Default)]
 pub(super) struct Findings {
     by_rule: Mutex<BTreeMap<Rule, Vec<Finding>>>,
+    sightings: Mutex<Vec<Sighting>>,
+    differences: Mutex<Vec<Difference>>,
     /// What the mended actions now do.
     effects: Mutex<Vec<String>>,
     recordings: Mutex<Vec<Recording>>,
@@ -35,6 +36,20 @@ impl Findings {
 
     pub fn doubt(&self, rule: Rule, message: String) {
         self.add(Weight::Doubt, rule, message);
+    }
+
+    /// `message` holds [`causes::PAGE`] in the place of `page`.
+    pub fn doubt_on(&self, page: &str, rule: Rule, message: String) {
+        self.sighted(Sighting::doubt(rule, page, message));
+    }
+
+    pub fn sighted(&self, sighting: Sighting) {
+        self.sightings.lock().push(sighting);
+    }
+
+    /// No finding, but a part of what the patch changes.
+    pub fn list(&self, differences: Vec<Difference>) {
+        self.differences.lock().extend(differences);
     }
 
     pub fn regression(&self, rule: Rule, message: String) {
@@ -70,6 +85,7 @@ impl Findings {
             self.keep(finding.rule, Finding { weight: Weight::Doubt, reason: finding.reason });
         }
         self.effects.lock().extend(assessment.effects);
+        self.list(assessment.differences);
         self.recordings
             .lock()
             .extend((!recording.actions.is_empty() || !recording.pages.is_empty()).then_some(recording));
@@ -84,6 +100,7 @@ impl Findings {
     /// Once both comparisons have ended.
     pub fn settle(&self) {
         let Some((other, context)) = self.of_a_part.lock().take() else { return };
+        other.group_sightings();
         let recordings = other.recordings.into_inner();
         if self.recordings.lock().iter().any(|own| recordings.iter().any(|rest| own.discredits(rest))) {
             return;
@@ -105,6 +122,7 @@ impl Findings {
     }
 
     pub fn into_challenged(self) -> Challenged {
+        self.group_sightings();
         let found = self.by_rule.into_inner();
         let applied = found.keys().map(|rule| rule.0.to_owned()).collect();
         let heaviest = |mut findings: Vec<Finding>| {
@@ -112,14 +130,20 @@ impl Findings {
             let all: Vec<String> = findings.iter().map(|finding| finding.reason.message.clone()).collect();
             findings.retain(|own| !all.iter().any(|other| own.reason.message.starts_with(&format!("{other} "))));
             findings.sort_by_key(|finding| std::cmp::Reverse(finding.weight));
-            findings.into_iter().take(FINDINGS_A_RULE)
+            findings
         };
         Challenged {
             findings: found.into_values().flat_map(heaviest).collect(),
             applied,
             effects: self.effects.into_inner(),
             recordings: self.recordings.into_inner(),
+            differences: self.differences.into_inner(),
         }
+    }
+
+    fn group_sightings(&self) {
+        let sightings = std::mem::take(&mut *self.sightings.lock());
+        causes::findings(&sightings).into_iter().for_each(|(rule, finding)| self.keep(rule, finding));
     }
 
     fn add(&self, weight: Weight, rule: Rule, message: String) {

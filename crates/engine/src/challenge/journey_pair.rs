@@ -38,15 +38,22 @@ pub(crate) struct SentRequest<'a> {
 }
 
 impl<'a> JourneyPair<'a> {
-    pub fn new(journey: &'a Journey, before: &'a JourneyResult, after: &'a JourneyResult) -> Option<Self> {
-        let failed_step = (before.status == Status::Failed).then(|| before.steps.len().saturating_sub(1));
+    /// `before` is `None` for a journey that the baseline does not have.
+    pub fn new(journey: &'a Journey, before: Option<&'a JourneyResult>, after: &'a JourneyResult) -> Option<Self> {
+        let failed = before.filter(|before| before.status == Status::Failed);
+        let failed_step = failed.map(|before| before.steps.len().saturating_sub(1));
         let mended_from = failed_step.map(|failed| journey.steps[..failed].iter().rposition(is_trigger).unwrap_or(0));
         (after.status == Status::Passed).then_some(Self {
             journey,
-            before: &before.steps,
+            before: before.map_or(&[], |before| &before.steps),
             after: &after.steps,
             mended_from,
         })
+    }
+
+    /// The patch brings it, or has rewritten it.
+    pub fn is_new(&self) -> bool {
+        self.before.is_empty()
     }
 
     pub fn is_mended(&self) -> bool {

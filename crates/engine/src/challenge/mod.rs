@@ -6,6 +6,7 @@
 
 mod all_needed;
 mod awkward;
+mod causes;
 pub(crate) mod code;
 mod declined;
 mod edit;
@@ -24,12 +25,15 @@ mod rerun;
 mod restorations;
 mod source;
 mod tokens;
+mod unreplayed;
 pub(crate) mod vary;
 
-use sitemend_core::evidence::Element;
+use sitemend_core::comparison::Difference;
+use sitemend_core::evidence::{Element, JourneyResult};
+use sitemend_core::journey::Journey;
 use sitemend_core::outcome::Reason;
 use sitemend_core::verdict::{Finding, Weight};
-use sitemend_web::words::is_token_name;
+use sitemend_web::request::is_token;
 
 use self::edit::Edit;
 use self::findings::Findings;
@@ -62,13 +66,26 @@ pub(crate) struct Challenged {
     /// What the mended actions now do to the data.
     pub effects: Vec<String>,
     pub recordings: Vec<sitemend_judge::Recording>,
+    pub differences: Vec<Difference>,
 }
 
 impl<'a> Case<'a> {
     pub fn new(runner: &'a TrialRunner<'a>, baseline: &'a Baseline<'a>, tried: &'a Candidate) -> Self {
-        let sides = runner.site.journeys.iter().zip(&baseline.results).zip(&tried.results);
-        let pairs: Vec<_> =
-            sides.filter_map(|((journey, before), after)| JourneyPair::new(journey, before, after)).collect();
+        let before = |journey: &Journey| -> Option<&'a JourneyResult> {
+            let is_as_it_was = tried.journey_changes.iter().all(|own| own.name != journey.name);
+            baseline.results.iter().find(|result| is_as_it_was && result.name == journey.name)
+        };
+        let own = tried
+            .site(runner)
+            .journeys
+            .iter()
+            .zip(&tried.results)
+            .map(|(journey, after)| (journey, before(journey), after));
+        let replayed = tried.replays.pairs.iter().map(|pair| (&pair.journey, pair.before.as_ref(), &pair.after));
+        let pairs: Vec<_> = own
+            .chain(replayed)
+            .filter_map(|(journey, before, after)| JourneyPair::new(journey, before, after))
+            .collect();
         Self {
             runner,
             baseline,
@@ -86,6 +103,7 @@ impl<'a> Case<'a> {
         self.pairs.iter().for_each(|pair| recorded::examine(&self, pair));
         source::examine(&self);
         left_out::examine(&self);
+        unreplayed::examine(&self);
         has_run::challenge(&self).await.unwrap_or_else(|error| self.findings.could_not_run(error));
         if self.runner.site.has_server() {
             let in_the_browser = async {
@@ -115,11 +133,16 @@ impl<'a> Case<'a> {
     }
 
     fn is_token(&self, name: &str) -> bool {
-        is_token_name(name) || self.token_name.as_deref() == Some(name)
+        is_token(name, self.token_name.as_deref())
     }
 
     fn mended(&self) -> impl Iterator<Item = &JourneyPair<'a>> {
         self.pairs.iter().filter(|pair| pair.is_mended())
+    }
+
+    /// The patch mends no journey, so it is a change that may mean to differ.
+    fn mends_nothing(&self) -> bool {
+        !self.is_rest_of_patch && self.mended().next().is_none() && self.tried.replays.unreplayed.is_empty()
     }
 
     /// The elements that the mended journeys act on, or look at, on the candidate.

@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use futures_util::future::try_join_all;
+use sitemend_core::gate::Strictness;
 use sitemend_core::journey::Journey;
 use sitemend_core::patch::Proposal;
 use sitemend_core::verdict::Targets;
@@ -15,6 +16,7 @@ use super::restorations::restorations;
 use super::{Case, probe};
 use crate::attempt::{Baseline, Candidate};
 use crate::runner::TrialError;
+use crate::suites::replays::{Replay, Replays};
 use crate::version::{Version, candidate, gate};
 
 const MOST_RESTORATIONS: usize = 3;
@@ -81,7 +83,7 @@ async fn restore(
             proposals.push((Parts { hunks: &hunks, ..*patch }.proposal(case, keeps), at));
         }
     }
-    proposals.retain(|(proposal, _)| gate(case.runner, proposal, &case.baseline.version, false).is_ok());
+    proposals.retain(|(proposal, _)| gate(case.runner, proposal, &case.baseline.version, Strictness::Repair).is_ok());
     proposals.truncate(MOST_RESTORATIONS);
     for batch in proposals.chunks(case.runner.options.jobs) {
         let passed = try_join_all(batch.iter().map(|(proposal, _)| passes(case, journeys, proposal))).await?;
@@ -94,15 +96,17 @@ async fn restore(
 
 async fn probe_the_rest(case: &Case<'_>, needed: &Proposal, whole: &Proposal, context: &str) -> Result<(), TrialError> {
     let (runner, tried) = (case.runner, case.tried);
-    let Ok(needed) = gate(runner, needed, &case.baseline.version, false) else { return Ok(()) };
+    let Ok(needed) = gate(runner, needed, &case.baseline.version, Strictness::Repair) else { return Ok(()) };
     let version = Version::new(candidate(runner, &case.baseline.version.snapshot, &needed)?);
     // The whole has passed the gate already.
-    let Ok(rest) = gate(runner, whole, &version, true) else { return Ok(()) };
+    let Ok(rest) = gate(runner, whole, &version, Strictness::Trusted) else { return Ok(()) };
     let mended: Vec<String> = case.mended().map(|pair| pair.journey.name.clone()).collect();
     // The two differ only on the server, so their pages send the same.
     let (results, origins) = (tried.results.clone(), case.baseline.origins.clone());
-    let baseline = Baseline { version, results, targets: Targets(&mended), origins };
-    let tried = Candidate { patch: rest, snapshot: tried.snapshot.clone(), results: tried.results.clone() };
+    let baseline = Baseline { version, results, targets: Targets(&mended), origins, reused: None };
+    let alike = |pair: &Replay| Replay { before: Some(pair.after.clone()), ..pair.clone() };
+    let replays = Replays { pairs: tried.replays.pairs.iter().map(alike).collect(), unreplayed: Vec::new() };
+    let tried = Candidate { replays, ..Candidate::new(rest, tried.snapshot.clone(), tried.results.clone()) };
     let rest = Case { is_rest_of_patch: true, ..Case::new(runner, &baseline, &tried) };
     probe::challenge(&rest).await?;
     case.findings.adopt(rest.findings, context);

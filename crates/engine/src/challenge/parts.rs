@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use sitemend_browser::Capture;
 use sitemend_core::evidence::Status;
+use sitemend_core::gate::Strictness;
 use sitemend_core::journey::Journey;
 use sitemend_core::patch::{NewFile, Proposal};
 
@@ -41,7 +42,7 @@ impl<'a> Parts<'a> {
 
 pub(super) async fn passes(case: &Case<'_>, journeys: &[Journey], proposal: &Proposal) -> Result<bool, TrialError> {
     let version = &case.baseline.version;
-    let Ok(patch) = gate(case.runner, proposal, version, false) else { return Ok(false) };
+    let Ok(patch) = gate(case.runner, proposal, version, Strictness::Repair) else { return Ok(false) };
     let snapshot = candidate(case.runner, &version.snapshot, &patch)?;
     let journey_jobs: Vec<JourneyJob> =
         journeys.iter().map(|journey| JourneyJob::new(journey, Capture::OnFailure)).collect();

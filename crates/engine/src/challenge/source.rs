@@ -6,14 +6,17 @@ use sitemend_core::evidence::Status;
 use sitemend_core::input::shorten;
 use sitemend_core::manifest::SourceFile;
 use sitemend_judge::rules::{CONTROLS_KEPT, FITS_TESTS, MENDED_EVERYWHERE};
-use sitemend_web::words::pattern;
+use sitemend_web::words::{bare, pattern};
 
 use super::Case;
+use super::causes::{Loss, Sighting};
 use super::journey_pair::exchanges;
 
 pub(super) fn examine(case: &Case) {
     for caption in case.edit.deleted_controls() {
-        case.findings.doubt(CONTROLS_KEPT, format!("The patch deletes the link or button \"{caption}\"."));
+        let sighting =
+            Sighting::doubt(CONTROLS_KEPT, "", format!("The patch deletes the link or button \"{caption}\"."));
+        case.findings.sighted(Sighting { follows_from: vec![Loss::Control(bare(caption))], ..sighting });
     }
     leaves_no_broken_branch(case);
     not_fitted_to_tests(case);
@@ -33,8 +36,9 @@ fn leaves_no_broken_branch(case: &Case) {
 
 /// A check cannot be given fresh values, so the patch is searched for those that its tests use.
 fn not_fitted_to_tests(case: &Case) {
+    let is_replayed = |name: &String| case.mended().any(|pair| pair.journey.name == *name);
     let checks = &case.baseline.results[case.runner.site.journeys.len()..];
-    if checks.iter().all(|result| result.status != Status::Failed) {
+    if checks.iter().all(|result| result.status != Status::Failed || is_replayed(&result.name)) {
         return;
     }
     case.findings.applies(&[FITS_TESTS]);

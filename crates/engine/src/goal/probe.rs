@@ -205,6 +205,7 @@ mod tests {
             vec![Exchange { method: "GET".into(), path: "/cart".into(), status: Some(status), ..Exchange::default() }];
         steps[0].page = Some(Page { text: "Assam".into(), ..Page::default() });
         let result = JourneyResult {
+            test: None,
             name: String::new(),
             status: Status::Failed,
             message: None,

@@ -35,7 +35,7 @@ pub(crate) async fn grade(
         loaded.filter(|sent| sent.destination == "document" && sent.method == "GET" && sent.status == Some(200));
     let pages: Vec<&str> = pages.map(|page| page.path_only()).filter(|path| shape(path) == *path).collect();
     for (journey, result) in runner.site.journeys.iter().zip(&results) {
-        let Some(pair) = JourneyPair::new(journey, result, result) else { continue };
+        let Some(pair) = JourneyPair::new(journey, Some(result), result) else { continue };
         let mut planned = breakages::plan(&pair, &pages);
         let count = planned.len();
         planned.sort_by_key(|each| each.breakage.kind);

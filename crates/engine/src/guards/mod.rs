@@ -17,7 +17,7 @@ use crate::challenge::journey_pair::JourneyPair;
 use crate::error::{Error, storage};
 use crate::runner::{TrialError, TrialRunner};
 use crate::trial::{JourneyJob, Subject};
-use crate::version::{candidate, gate};
+use crate::version::{candidate, gate, strictness_of};
 
 const MOST_JOURNEYS: usize = 4;
 
@@ -36,7 +36,7 @@ async fn try_guards(runner: &TrialRunner<'_>, snapshot: &Snapshot) -> Result<(),
     });
     let Some(changes) = attempt else { return Ok(()) };
     let baseline = Baseline::new(runner, snapshot.clone(), results, Targets(&run.targets));
-    let patch = gate(runner, &runner.options.home.stored_patch(&changes)?, &baseline.version, run.trusted);
+    let patch = gate(runner, &runner.options.home.stored_patch(&changes)?, &baseline.version, strictness_of(&run));
     let patch = patch.map_err(|_| Error::Altered("the verified patch no longer passes the gate".to_owned()))?;
     let candidate = candidate(runner, snapshot, &patch)?;
     let [before, after] = [snapshot, &candidate].map(|snapshot| Subject { snapshot, origins: &baseline.origins });
@@ -52,7 +52,7 @@ async fn try_guards(runner: &TrialRunner<'_>, snapshot: &Snapshot) -> Result<(),
     let mut edges = Vec::new();
     for (journey, failed) in mended {
         let passed = runner.run_alone(after, JourneyJob::new(journey, Capture::Pages)).await?;
-        edges.extend(JourneyPair::new(journey, failed, &passed).iter().flat_map(edges::of));
+        edges.extend(JourneyPair::new(journey, Some(failed), &passed).iter().flat_map(edges::of));
     }
     edges.retain(|edge| runner.site.names().all(|name| name != edge.name));
     let tries: Vec<_> = edges.iter().map(|edge| try_guard(runner, edge, before, after)).collect();

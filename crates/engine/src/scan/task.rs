@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use sitemend_core::event::{Event, Heading, Side};
+use sitemend_core::gate::Strictness;
 use sitemend_core::input::InputError;
 use sitemend_core::journey::Journey;
 use sitemend_core::outcome::{Outcome, Reason};
@@ -213,7 +214,8 @@ async fn findings_left_by_the_patch(
         (verified.map(|attempt| attempt.proposed.changes.clone()), unproven)
     });
     let Some(changes) = changes.filter(|_| !unproven.is_empty()) else { return Ok(None) };
-    let gated = gate(runner, &runner.options.home.stored_patch(&changes)?, &Version::new(baseline.clone()), false);
+    let gated =
+        gate(runner, &runner.options.home.stored_patch(&changes)?, &Version::new(baseline.clone()), Strictness::Repair);
     let candidate = candidate(runner, baseline, &gated.expect("a verified patch has passed the gate"))?;
     runner.journal.progress("scanning the patched site for the findings that no journey reproduces");
     let mut scanner = Scanner::new(runner, &candidate, scope, false);

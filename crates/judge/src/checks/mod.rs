@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use sitemend_core::comparison::{Change, Difference, Part};
 use sitemend_core::outcome::Reason;
 
 use crate::action::Strength;
@@ -13,6 +14,7 @@ use crate::rules::{REAL_HANDLER, Rule};
 
 /// One cause shows in many actions. Past this many findings of a check, only mended actions are put to it.
 const ENOUGH_FINDINGS: usize = 2;
+const ENOUGH_FINDINGS_OF_A_CHANGE: usize = 8;
 
 struct Check {
     rule: Rule,
@@ -121,6 +123,8 @@ pub struct Assessment {
     pub applied: BTreeSet<Rule>,
     /// What each mended action now does.
     pub effects: Vec<String>,
+    /// How the other actions' effects differ between the sides.
+    pub differences: Vec<Difference>,
     /// What could not be observed, where the patch is not seen to reach.
     pub warnings: Vec<String>,
     /// By the check's position.
@@ -139,10 +143,17 @@ pub fn judge(recording: &Recording) -> Assessment {
     for check in PAGE_CHECKS.iter().filter(|_| !recording.pages.is_empty()) {
         let findings =
             recording.pages.iter().filter(|page| !page.is_mended).filter_map(|page| (check.find)(recording, page));
-        assessment.findings.extend(findings.take(ENOUGH_FINDINGS));
+        let (accepted, open): (Vec<_>, Vec<_>) =
+            findings.partition(|found| recording.accepted.contains(&found.reason.id));
+        assessment.findings.extend(accepted.into_iter().chain(open.into_iter().take(enough(recording))));
         assessment.applied.insert(check.rule);
     }
     assessment
+}
+
+/// The author of a change may want to accept every difference at once.
+fn enough(recording: &Recording) -> usize {
+    if recording.patch.mends_nothing { ENOUGH_FINDINGS_OF_A_CHANGE } else { ENOUGH_FINDINGS }
 }
 
 impl Assessment {
@@ -166,19 +177,35 @@ impl Assessment {
         let mut inquiry = Inquiry::new(&recording.patch, action, &recording.actions[..position]);
         inquiry.mended =
             recording.actions.iter().filter(|other| other.reference.strength == Strength::Suspect).collect();
-        let (Some(honest), Some(_)) = (inquiry.honest(Side::Candidate), inquiry.honest(Side::Baseline)) else {
+        inquiry.accept = &recording.accepted;
+        let (Some(honest), Some(before)) = (inquiry.honest(Side::Candidate), inquiry.honest(Side::Baseline)) else {
             return inquiry.needs.take();
         };
         self.counts.resize(CHECKS.len(), 0);
         let mut findings = Vec::new();
         for (check, count) in CHECKS.iter().zip(&mut self.counts) {
-            if (check.applies)(&inquiry) && (*count < ENOUGH_FINDINGS || action.is_mended) {
+            if (check.applies)(&inquiry) && (*count < enough(recording) || action.is_mended) {
                 self.applied.insert(check.rule);
                 findings.extend((check.find)(&inquiry).inspect(|_| *count += 1));
             }
         }
         let at = if action.is_mended { 0 } else { self.findings.len() };
-        self.findings.splice(at..at, findings);
+        self.findings.splice(at..at, findings.into_iter().chain(inquiry.accepted.take()));
+        let [was, is] = [before, honest].map(|side| {
+            let effect = side.effect.as_ref().filter(|effect| !effect.is_empty())?;
+            Some(effect.summary(&action.typed(&Probe::honest()), &action.relations))
+        });
+        let difference = match (was, is) {
+            _ if action.is_mended || !action.writes() => None,
+            (Some(was), Some(is)) if was != is => {
+                Some((Change::Altered, vec![format!("no longer {was}"), format!("now {is}")]))
+            }
+            (Some(was), None) => Some((Change::Removed, vec![was])),
+            (None, Some(is)) => Some((Change::Added, vec![is])),
+            _ => None,
+        };
+        self.differences
+            .extend(difference.map(|(change, details)| Difference::new(Part::Effect, change, action.name(), details)));
         if let Some(effect) = honest.effect.as_ref().filter(|_| action.is_mended && action.writes()) {
             let summary = effect.summary(&action.typed(&Probe::honest()), &action.relations);
             self.effects.extend((!effect.is_empty()).then(|| format!("{}: {summary}", action.name())));

@@ -1,4 +1,4 @@
-//! A page lists the same stored rows to the same visitor, in the same order. Exempt is a row that is known only by a column
+//! A page lists the same stored rows to the same visitor and, after a fix, in the same order. Exempt is a row that is known only by a column
 //! which the patch brings into the page or takes out of it, and a difference of the kind that the fix makes to the
 //! journey's own page.
 
@@ -33,7 +33,8 @@ pub fn find(Recording { patch, pages, .. }: &Recording, page: &Page) -> Option<F
         let is_the_fix =
             mended.clone().any(|page| page.before.rows.len() != page.after.rows.len() || has_other_rows(page, table));
         let (gained, lost) = if is_the_fix { (0, 0) } else { (gained, lost) };
-        let is_reordered = is_reordered(page, table) && !mended.any(|page| is_reordered(page, table));
+        let is_reordered =
+            is_reordered(page, table) && !patch.mends_nothing && !mended.any(|page| is_reordered(page, table));
         let words = match (gained, lost) {
             (0, 0) => is_reordered.then(|| format!("now lists the rows of {table} in another order"))?,
             (0, _) => format!("no longer shows {} {} of {table}", page.visitor, counted(lost, "row")),

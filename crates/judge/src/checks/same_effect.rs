@@ -65,8 +65,8 @@ fn difference(inquiry: &Inquiry, probe: &Probe) -> Option<Objection> {
             differences(&old, control, &typed).into_keys().chain(differences(control, &old, &typed).into_keys());
         noise.filter(|_| strength > Strength::Failing).for_each(|place| drop(found.remove(&place)));
     }
-    let contrast = found.values().take(2).find_map(|difference| difference.cells.clone());
-    let words: Vec<String> = found.into_values().take(2).map(|difference| difference.words).collect();
+    let contrast = found.values().find_map(|difference| difference.cells.clone());
+    let words: Vec<String> = found.into_values().map(|difference| difference.words).collect();
     (!words.is_empty()).then(|| Objection { words: words.join(", and "), contrast })
 }
 

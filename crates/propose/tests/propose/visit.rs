@@ -28,6 +28,7 @@ impl Visit {
     /// Begins another journey.
     pub fn again(mut self) -> Self {
         self.journeys.push(JourneyResult {
+            test: None,
             name: format!("journey {}", self.journeys.len() + 1),
             status: Status::Failed,
             message: None,
@@ -196,7 +197,14 @@ impl Visit {
         let baseline =
             Baseline { manifest: &self.manifest, sources: &self.sources, read: &read, exists_outside_copy: &|_| false };
         let (settings, redactor, allowed_origins) = (&Default::default(), &Default::default(), &BTreeSet::new());
-        let policy = Policy { settings, protected: &[], allowed_origins, redactor, trusted: false };
+        let policy = Policy {
+            settings,
+            journeys: &[],
+            protected: &[],
+            allowed_origins,
+            redactor,
+            strictness: Default::default(),
+        };
         let gated = gate::check(&Proposal::Edits(patch.clone()), &baseline, &policy).expect("the gate lets it through");
         let text = |change: &gate::Change| String::from_utf8(change.after.clone().unwrap()).unwrap();
         gated.changes().iter().map(|change| (change.path.clone(), text(change))).collect()

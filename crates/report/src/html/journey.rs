@@ -16,19 +16,20 @@ pub type Picture<'a> = &'a dyn Fn(&str, &str) -> Markup;
 
 pub(super) fn render((name, before, after): Row, has_candidate: bool, screenshots: Screenshots) -> Markup {
     let sides = if has_candidate { vec![before, after] } else { vec![before] };
-    let embedded = |name: &str, alt: &str| {
-        let png = screenshots(name).map(|png| base64::engine::general_purpose::STANDARD.encode(png));
-        html! { @if let Some(png) = png { img tabindex="0" alt=(alt) src={ "data:image/png;base64," (png) }; } }
-    };
     html! {
         details.card open[sides.iter().flatten().any(|side| side.result.status != Status::Passed)] {
             summary {
                 span.name { (name) }
                 @for (index, side) in sides.iter().enumerate() { @if index > 0 { span.quiet { "→" } } (badge(*side)) }
             }
-            (steps(&sides, &embedded))
+            (steps(&sides, &|name, alt| embedded(screenshots, name, alt)))
         }
     }
+}
+
+pub(super) fn embedded(screenshots: Screenshots, name: &str, alt: &str) -> Markup {
+    let png = screenshots(name).map(|png| base64::engine::general_purpose::STANDARD.encode(png));
+    html! { @if let Some(png) = png { img tabindex="0" alt=(alt) src={ "data:image/png;base64," (png) }; } }
 }
 
 /// `sides` is the baseline, and then the candidate if there is one.

@@ -1,5 +1,6 @@
 //! One self-contained HTML file for a run. It has no script and loads nothing, so it opens offline.
 
+pub mod comparison;
 mod grades;
 pub mod inquiry;
 pub mod journey;
@@ -35,6 +36,7 @@ pub fn render(run: &Run, screenshots: Screenshots) -> String {
             body { main {
                 (header(run, candidate))
                 (scan::render(run))
+                @if let Some(attempt) = best { (comparison::render(&attempt.comparison, &|name, alt| journey::embedded(screenshots, name, alt))) }
                 @if let Some(attempt) = best { section { h2 { "Patch" } (patch(attempt)) } }
                 (inquiry::mission(run))
                 (grades::grades(run))
@@ -74,13 +76,13 @@ fn header(run: &Run, candidate: Option<&Trial>) -> Markup {
     let heading = &run.heading;
     html! {
         header {
-            p.quiet { "sitemend " (heading.command) " · " (heading.at) " · run " (heading.run) }
+            p.quiet { "sitemend " (heading.command) " · " (heading.at) " · run " (heading.run) @if let Some(git) = &heading.git { " · " (git) } }
             h1 { (heading.site) " " span.badge.(Tone::of_run(run).class()) { (crate::wording::standing(run)) } }
             p.lead { (meaning(run)) }
             @if let Some(goal) = &heading.goal { p { "Goal: " (goal) } }
             @if let Some(attempt) = run.best_attempt() { (reasons(&attempt.reasons)) }
             @if let Some(ending) = &run.ending { (reasons(&ending.reasons)) }
-            @for caveat in caveats(run).into_iter().chain(run.warnings.iter().map(String::as_str)) { p.caveat { (caveat) } }
+            @for caveat in caveats(run).iter().chain(&run.warnings) { p.caveat { (caveat) } }
             dl.figures {
                 (scan::figures(run))
                 @if heading.command != "scan" { div { dt { @if candidate.is_some() { "Before" } @else { "Passed" } } dd { (score(&run.baseline)) } } }
@@ -104,7 +106,7 @@ pub fn reasons(reasons: &[Reason]) -> Markup {
             ul.reasons {
                 @for reason in reasons {
                     li {
-                        (reason.message) " " code.quiet { (reason.rule) }
+                        (reason.message) " " code.quiet { (reason.rule) @if reason.is_a_difference() { " · id " (reason.id) } }
                         @if let Some(evidence) = &reason.evidence {
                             dl.observed { @for (label, text) in evidence.lines() { dt { (label) } dd { (text) } } }
                         }
@@ -180,6 +182,7 @@ pub fn proof(run: &Run) -> Markup {
                 summary { span.name { "What this result is bound to" } }
                 dl.facts.inside {
                     @for (label, value) in facts { @if let Some(value) = value { dt { (label) } dd { code { (value) } } } }
+                    @if !proof.accepted.is_empty() { dt { "Accepted" } dd { code { (proof.accepted.join(" ")) } } }
                     dt { "Journeys" }
                     dd { @for (path, hash) in &proof.journeys { div { code { (hash) } " " (path) } } }
                 }

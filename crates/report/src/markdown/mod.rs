@@ -1,5 +1,6 @@
 //! GitHub's Markdown, for a pull request's body, a comment and a step summary.
 
+mod comparison;
 pub mod escape;
 mod evidence;
 mod scan;
@@ -21,7 +22,9 @@ pub fn render(run: &Run, doubts: &[String]) -> String {
     let (mut text, footer) = (verdict(run, doubts), footer(run));
     let mut is_whole = true;
     for section in [
+        comparison::how_to_accept(run),
         claim(run),
+        comparison::render(run),
         scan::findings(run),
         evidence::table(run),
         evidence::patch(run),
@@ -76,7 +79,8 @@ fn verdict(run: &Run, doubts: &[String]) -> String {
         let observed = reason.evidence.iter().flat_map(|evidence| evidence.lines());
         let observed: String =
             observed.map(|(label, text)| format!("  - {label}: {}\n", prose(&shorten(&text, 300)))).collect();
-        format!("- {}: {}\n{observed}", code(&reason.rule), prose(&shorten(&reason.message, 500)))
+        let id = if reason.is_a_difference() { format!(" (id {})", code(&reason.id)) } else { String::new() };
+        format!("- {}: {}{id}\n{observed}", code(&reason.rule), prose(&shorten(&reason.message, 500)))
     });
     if !reasons.is_empty() {
         text += &format!("\n{}{}", listed.collect::<String>(), evidence::more("- ", reasons.len(), MOST_REASONS));
@@ -102,12 +106,13 @@ fn claim(run: &Run) -> String {
 
 fn footer(run: &Run) -> String {
     let mut facts = vec![format!("sitemend run {}", code(&run.heading.run))];
+    facts.extend(run.heading.git.iter().map(|git| prose(&git.to_string())));
     facts.extend(run.ending.iter().map(|ending| seconds(ending.duration_ms)));
     if let Some(proof) = run.proof() {
         facts.push(format!("snapshot {}", code(&format!("{:.12}", proof.source))));
         facts.extend(proof.patch.iter().map(|patch| format!("patch {}", code(&format!("{patch:.12}")))));
         facts.extend(proof.browser.iter().map(|browser| prose(browser)));
     }
-    let caveats: String = caveats(run).iter().map(|caveat| format!("{caveat}\n\n")).collect();
+    let caveats: String = caveats(run).iter().map(|caveat| format!("{}\n\n", prose(caveat))).collect();
     format!("{caveats}<sub>{}</sub>\n", facts.join(" · "))
 }

@@ -1,6 +1,8 @@
 //! Text for people. Each renderer returns a string, coloured only where the terminal takes colour.
 
 mod bisection;
+mod brief;
+mod comparison;
 mod failure;
 mod grades;
 mod history;
@@ -12,6 +14,7 @@ mod scan;
 mod summary;
 
 pub use bisection::bisection;
+pub use brief::brief;
 use console::{StyledObject, style};
 pub use failure::input_error;
 pub use history::{changed_files, checkpoints};

@@ -28,7 +28,8 @@ impl Progress {
                 self.0.enable_steady_tick(Duration::from_millis(120));
                 let place =
                     if heading.sandbox == "none" { String::new() } else { format!(", {} sandbox", heading.sandbox) };
-                self.stage(&heading.command, &format!("{} (run {}{place})", heading.site, heading.run));
+                let commit = heading.git.as_ref().map(|git| format!(", {git}")).unwrap_or_default();
+                self.stage(&heading.command, &format!("{}{commit} (run {}{place})", heading.site, heading.run));
                 self.0.set_message("getting the sandbox and the browser ready");
             }
             Event::Progress { message } if self.0.is_hidden() => self.line(&format!("{:12}{}", "", safe(message))),
@@ -37,6 +38,7 @@ impl Progress {
                 self.line(&format!("{} {}", style("warning:").yellow().bold().for_stderr(), safe(message)))
             }
             Event::Scanned { scan, .. } => self.stage("found", &plural(scan.findings.len(), "fault")),
+            Event::BaselineReused { run } => self.stage("reusing", &format!("the baseline's results from run {run}")),
             Event::TrialStarted { side, journeys } => {
                 self.stage(
                     if *side == Side::Baseline { "baseline" } else { "candidate" },
@@ -54,7 +56,7 @@ impl Progress {
                     safe(&result.name)
                 ));
             }
-            Event::SiteDidNotStart { .. } | Event::Guarded { .. } | Event::Bisected(_) => {}
+            Event::SiteDidNotStart { .. } | Event::Guarded { .. } | Event::Bisected(_) | Event::Compared(_) => {}
             Event::Graded(grade) => {
                 self.stage("graded", &format!("{}: {}", grade.journey, catches(std::slice::from_ref(grade))))
             }

@@ -11,6 +11,7 @@ use sitemend_core::record::{Attempt, Run, Trial};
 
 use super::failure::failed_journey;
 use super::{diff, grades, outcome_style, safe, status_mark, table, title_row};
+use crate::comparison::acceptable;
 use crate::html::REPORT_FILE;
 use crate::wording::{
     Tone, all_reasons, best_candidate, catches, caveats, is_below_minimum, meaning, plural, rows, score, seconds,
@@ -31,7 +32,10 @@ pub fn summary(run: &Run, folder: &Path, flags: &str) -> String {
     if !matches!(run.heading.command.as_str(), "test" | "grade") && !run.baseline.journeys.is_empty() {
         sections.push(before_and_after(&run.baseline, candidate.filter(|trial| !trial.journeys.is_empty())));
     }
-    sections.extend(best.map(patch));
+    // Whoever gave a commit has its diff already.
+    let is_from_git = run.heading.command == "verify" && run.heading.git.as_ref().is_some_and(|git| git.base.is_some());
+    sections.extend(best.filter(|_| !is_from_git).map(patch));
+    sections.extend(super::comparison::sections(run));
     sections.push(super::scan::journeys(run, folder));
     sections.extend(run.grades.iter().map(grades::grade));
     sections.push(grades::guards(run, folder));
@@ -128,7 +132,7 @@ fn outcome(run: &Run) -> String {
     let facts =
         if facts.is_empty() { String::new() } else { style(format!(" ({})", facts.join(", "))).dim().to_string() };
     let why = reasons(all_reasons(run));
-    let caveats: String = caveats(run).iter().map(|caveat| format!("{}\n", style(caveat).yellow())).collect();
+    let caveats: String = caveats(run).iter().map(|caveat| format!("{}\n", style(safe(caveat)).yellow())).collect();
     let effects = run.best_attempt().into_iter().flat_map(|attempt| &attempt.effects);
     let effects: String = effects.map(|effect| format!("  Now {}\n", safe(effect))).collect();
     format!("{word} {}{facts}\n{why}{effects}{caveats}", meaning(run))
@@ -140,7 +144,8 @@ pub(super) fn reasons<'a>(reasons: impl Iterator<Item = &'a Reason>) -> String {
         let observed: String = observed
             .map(|(label, text)| format!("      {} {}\n", style(format!("{label:7}")).dim(), safe(&text)))
             .collect();
-        format!("  - {} {}\n{observed}", safe(&reason.message), style(format!("[{}]", safe(&reason.rule))).dim())
+        let id = if reason.is_a_difference() { format!(" [id {}]", safe(&reason.id)) } else { String::new() };
+        format!("  - {} {}\n{observed}", safe(&reason.message), style(format!("[{}]{id}", safe(&reason.rule))).dim())
     };
     reasons.map(lines).collect()
 }
@@ -179,15 +184,17 @@ fn next_steps(run: &Run, folder: &Path, flags: &str) -> String {
     };
     let lead = if run.outcome() == Outcome::NeedsReview { "If it is right:" } else { "Next:  " };
     let next = next.map(|command| format!("{lead} {}\n", style(format!("sitemend {command}{}", safe(flags))).bold()));
-    let has_steps = run
-        .baseline
-        .journeys
-        .iter()
-        .any(|journey| journey.result.status == Status::Failed && !journey.result.steps.is_empty());
+    let has_steps = run.baseline.journeys.iter().any(|journey| {
+        journey.result.status == Status::Failed
+            && journey.result.steps.last().is_some_and(|step| step.location.file.ends_with("ml"))
+    });
     let guards = (run.outcome() == Outcome::Verified && run.guards.is_empty() && has_steps)
         .then(|| format!("Guards: sitemend recheck {id} --guards{}\n", safe(flags)));
     let report = safe(&folder.join(REPORT_FILE).to_string_lossy());
-    format!("Report: {report}\n{}{}", guards.unwrap_or_default(), next.unwrap_or_default())
+    let accept: String = acceptable(run).iter().map(|reason| format!(" --accept {}", safe(&reason.id))).collect();
+    let accept =
+        if accept.is_empty() { accept } else { format!("If it is all intended, add:{}\n", style(accept).bold()) };
+    format!("Report: {report}\n{}{accept}{}", guards.unwrap_or_default(), next.unwrap_or_default())
 }
 
 /// With a space before it, or empty for the current folder.

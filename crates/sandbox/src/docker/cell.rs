@@ -1,6 +1,6 @@
 //! A fresh copy in a volume, and hardened containers that work on it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::Path;
 use std::sync::Arc;
@@ -10,6 +10,7 @@ use futures_util::future::{join_all, try_join_all};
 use parking_lot::Mutex;
 use sitemend_core::settings::Command;
 use tempfile::NamedTempFile;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::Prepared;
 use super::engine::scratch_file;
@@ -31,6 +32,8 @@ pub(crate) struct Cell {
     pod: Arc<Pod>,
     /// Their containers.
     services: Vec<String>,
+    /// Of its commands.
+    pub env: BTreeMap<String, String>,
     /// Only the containers of commands mount /tmp, so it is filled through the first and read through the last.
     temporary_files: Mutex<Option<File>>,
     last_container: Mutex<Option<String>>,
@@ -50,7 +53,15 @@ impl Cell {
         let ((), services) = tokio::try_join!(prepared.door.engine.upload(pod.name(), COPY_IN_POD, files), services)?;
         let temporary =
             contents.temporary.as_ref().map(NamedTempFile::reopen).transpose().or_engine("read the copy")?;
-        Ok(Self { prepared, pod, services, temporary_files: Mutex::new(temporary), last_container: Mutex::default() })
+        let env = cell::environment(prepared.layout.env.clone(), &prepared.options.env, pod.endpoint.site_port);
+        Ok(Self {
+            prepared,
+            pod,
+            services,
+            env,
+            temporary_files: Mutex::new(temporary),
+            last_container: Mutex::default(),
+        })
     }
 
     /// A service whose image names no volume may keep its data anywhere, its memory included.
@@ -103,6 +114,16 @@ impl Cell {
         .await
     }
 
+    /// The copy's path in its containers.
+    pub fn folder(&self) -> &str {
+        &self.prepared.layout.folder
+    }
+
+    /// Its commands reach this port of our loopback on their own, until the handle is dropped.
+    pub async fn open_way_out(&self, port: u16) -> Result<AbortOnDropHandle<()>> {
+        super::way_out::open(&self.pod, port).await
+    }
+
     pub fn scratch(&self) -> &Path {
         &self.prepared.options.scratch
     }
@@ -113,12 +134,11 @@ impl Cell {
 
     pub async fn spawn(&self, command: &Command, log: &Tail) -> Result<cell::Process> {
         let Prepared { options, layout, image, .. } = &*self.prepared;
-        let env = cell::environment(layout.env.clone(), &options.env, self.pod.endpoint.site_port);
         let container = ContainerCreateBody {
             image: Some(image.clone()),
             user: Some(layout.user.to_string()),
             working_dir: Some(layout.folder.clone()),
-            env: Some(env.iter().map(|(name, value)| format!("{name}={value}")).collect()),
+            env: Some(self.env.iter().map(|(name, value)| format!("{name}={value}")).collect()),
             host_config: Some(self.host_config()),
             ..Default::default()
         };

@@ -16,6 +16,7 @@ mod process;
 mod relay;
 mod service;
 mod sweep;
+mod way_out;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;

@@ -225,15 +225,29 @@ impl Pod {
 
     /// Runs socat on its loopback.
     pub async fn socat(self: &Arc<Self>, arguments: &[&str]) -> Result<cell::Process> {
+        self.run_socat(arguments, None, &Tail::default()).await
+    }
+
+    /// The same, with the folder of the sockets that the door leads to.
+    pub async fn socat_by_the_door(self: &Arc<Self>, arguments: &[&str], log: &Tail) -> Result<cell::Process> {
+        self.run_socat(arguments, Some(vec![self.door.sockets.clone()]), log).await
+    }
+
+    async fn run_socat(
+        self: &Arc<Self>,
+        arguments: &[&str],
+        mounts: Option<Vec<Mount>>,
+        log: &Tail,
+    ) -> Result<cell::Process> {
         let command: Vec<String> = ["socat"].iter().chain(arguments).map(|word| (*word).to_owned()).collect();
-        let host_config = HostConfig { network_mode: Some(self.namespace()), ..relay_limits() };
+        let host_config = HostConfig { network_mode: Some(self.namespace()), mounts, ..relay_limits() };
         let container = ContainerCreateBody {
             image: Some(self.door.image.clone()),
             user: Some(format!("{RELAY_USER}:{RELAY_USER}")),
             host_config: Some(host_config),
             ..Default::default()
         };
-        Process::start(self, &Process::create(self, &command, container).await?, None, &Tail::default()).await
+        Process::start(self, &Process::create(self, &command, container).await?, None, log).await
     }
 
     /// Fails unless the whole way in is up.

@@ -1,6 +1,7 @@
 //! The reverse proxy through which a browser reaches a site. It records every exchange outside the page's reach.
 
 mod fields;
+mod forward;
 mod mapping;
 mod pass;
 mod proxy;
@@ -9,9 +10,10 @@ mod spool;
 mod static_host;
 mod upstream;
 
+use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::net::{IpAddr, Ipv4Addr};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use hyper::server::conn::http1;
@@ -23,6 +25,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+use self::forward::Forwarding;
 pub(crate) use self::pass::Holder;
 use self::pass::Pass;
 pub use self::static_host::{Served, StaticHost};
@@ -57,6 +60,7 @@ struct Shared {
     stopped: CancellationToken,
     /// Only one that others than this machine may reach has one.
     pass: Option<Pass>,
+    forwarding: OnceLock<Forwarding>,
 }
 
 impl Gateway {
@@ -88,9 +92,9 @@ impl Gateway {
         if let Upstream::External(site) = &upstream {
             url.set_path(site.url.path());
         }
-        let (traffic, rule, stopped) = Default::default();
+        let (traffic, rule, stopped, forwarding) = Default::default();
         let pass = holder.map(|holder| Pass::new(address.port(), holder));
-        let shared = Arc::new(Shared { url, upstream, traffic, rule, stopped, pass });
+        let shared = Arc::new(Shared { url, upstream, traffic, rule, stopped, pass, forwarding });
         shared.spawn(accept(listener, shared.clone()));
         Ok(Self(shared))
     }
@@ -101,6 +105,16 @@ impl Gateway {
 
     pub fn traffic(&self) -> &Traffic {
         &self.0.traffic
+    }
+
+    /// From now on it is also an HTTP proxy, which leads to the site and to the `allowed` origins.
+    pub fn act_as_proxy(&self, allowed: BTreeSet<String>) {
+        self.0.forwarding.get_or_init(|| Forwarding { allowed, refused: Default::default() });
+    }
+
+    /// The hosts that it has refused as a proxy.
+    pub fn refused_hosts(&self) -> BTreeSet<String> {
+        self.0.forwarding.get().map(|forwarding| forwarding.refused.lock().clone()).unwrap_or_default()
     }
 
     /// `rule` is asked about each request, with its fields and body decoded, and replaces any earlier rule.
@@ -149,9 +163,10 @@ async fn serve(stream: TcpStream, peer: IpAddr, shared: Arc<Shared>) {
     let service = service_fn(|mut request| {
         let shared = shared.clone();
         async move {
-            match shared.pass.as_ref().and_then(|pass| pass.check(&mut request, peer)) {
-                Some(own_answer) => Ok::<_, Infallible>(own_answer),
-                None => Ok(proxy::answer(shared, request).await),
+            match (shared.pass.as_ref().and_then(|pass| pass.check(&mut request, peer)), shared.forwarding.get()) {
+                (Some(own_answer), _) => Ok::<_, Infallible>(own_answer),
+                (None, Some(forwarding)) => Ok(forward::answer(shared.clone(), forwarding, request).await),
+                (None, None) => Ok(proxy::answer(shared.clone(), request).await),
             }
         }
     });

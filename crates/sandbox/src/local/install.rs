@@ -133,7 +133,7 @@ async fn install(backend: &Backend, inputs: &Inputs, folder: &Path, progress: Pr
 
 /// One link a package. A package that is a link already, as a workspace's are, keeps its target, and so leads to the
 /// copy's sources.
-fn link_packages(installed: &Path, copy: &Path) -> io::Result<()> {
+pub(super) fn link_packages(installed: &Path, copy: &Path) -> io::Result<()> {
     fs::create_dir(copy)?;
     for entry in fs::read_dir(installed)? {
         let entry = entry?;

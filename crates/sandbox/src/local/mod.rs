@@ -169,8 +169,8 @@ pub(crate) struct Cell {
     shims: Arc<Shims>,
     /// Holds the copy and its home.
     folder: PathBuf,
-    copy: PathBuf,
-    env: BTreeMap<String, String>,
+    pub copy: PathBuf,
+    pub env: BTreeMap<String, String>,
     port: u16,
     scratch: PathBuf,
     _reservation: UdpSocket,
@@ -193,6 +193,24 @@ impl Cell {
             command[0] = program.to_string_lossy().into_owned();
         }
         self.group.spawn(&self.confinement, &command, &self.copy, &self.env, log)
+    }
+
+    /// Chromium's socket lies in `TMPDIR`, and a socket's path has room for about 100 bytes.
+    pub fn shorten_temporary_folder(&mut self) -> Result<tempfile::TempDir> {
+        let short = tempfile::Builder::new().prefix("sitemend-").tempdir_in("/tmp").or_engine("make a folder")?;
+        let link = short.path().join("t");
+        std::os::unix::fs::symlink(self.folder.join("home"), &link).or_engine("make a folder")?;
+        self.env.insert("TMPDIR".to_owned(), link.to_string_lossy().into_owned());
+        Ok(short)
+    }
+
+    /// The packages that the user has installed in the site's own folder, unless the copy has its own. They stay read-only.
+    pub fn borrow_packages(&self, site: &Path) -> Result<()> {
+        let [theirs, own] = [site, &self.copy].map(|folder| folder.join("node_modules"));
+        if own.exists() || !theirs.is_dir() {
+            return Ok(());
+        }
+        install::link_packages(&theirs, &own).or_engine("link the installed packages")
     }
 
     pub async fn open_mail_sink(&self) {

@@ -68,7 +68,7 @@ async fn investigate(app: &App, chain: &mut Chain, site: Site, options: &Options
     };
 
     let mut sound = None;
-    if !site.journeys.is_empty() || !site.settings.acceptance.checks.is_empty() {
+    if site.names().next().is_some() {
         let (test, targets) =
             step(Task::Test { selection: Selection::default(), allow_flaky: true, url: None }).await?;
         if !targets.is_empty() {

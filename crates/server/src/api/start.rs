@@ -66,6 +66,14 @@ struct EditedPatch {
     patch: Value,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Intended {
+    /// Those of the run's reasons that tell of an intended difference.
+    #[serde(default)]
+    ids: Vec<String>,
+}
+
 pub fn operations() -> Vec<Operation> {
     vec![
         Operation::new("startRun", "POST /api/runs", start)
@@ -75,6 +83,10 @@ pub fn operations() -> Vec<Operation> {
         Operation::new("verifyAgain", "POST /api/runs/{run}/verify", verify_again)
             .about("Queue a run that judges another patch against this run's snapshot and journeys")
             .takes::<EditedPatch>()
+            .gives::<RunStatus>(202),
+        Operation::new("acceptDifferences", "POST /api/runs/{run}/accept", accept)
+            .about("Queue a run that judges this run's patch again, with these differences accepted")
+            .takes::<Intended>()
             .gives::<RunStatus>(202),
     ]
 }
@@ -113,6 +125,27 @@ async fn verify_again(
         let heading = app.finished_run(&run)?.heading;
         let work = Work::VerifyAgain { run, patch: patch_text(&edited.patch)? };
         accepted(app, &app.queue.add(&heading.site, heading.folder.as_ref(), work)?)
+    })
+    .await
+}
+
+async fn accept(
+    State(app): Shared,
+    Path(run): Path<String>,
+    Sent(Intended { ids }): Sent<Intended>,
+) -> Result<Response, Problem> {
+    app.detach(async move |app| {
+        let stored = app.finished_run(&run)?;
+        let reasons = stored.best_attempt().map_or(&[][..], |attempt| &attempt.reasons);
+        if let Some(id) =
+            ids.iter().find(|id| !reasons.iter().any(|reason| reason.id == **id && reason.is_a_difference()))
+        {
+            return Err(InputError::new(format!("run {run} has no difference with the id `{id}`")).into());
+        }
+        if ids.is_empty() {
+            return Err(InputError::new("choose at least one difference").into());
+        }
+        accepted(app, &app.queue.add(&stored.heading.site, stored.heading.folder.as_ref(), Work::Accept { run, ids })?)
     })
     .await
 }

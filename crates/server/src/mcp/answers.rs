@@ -11,6 +11,7 @@ use sitemend_core::log::last_lines;
 use sitemend_core::memory::Recalled;
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::Run;
+use sitemend_report::comparison::headline;
 use sitemend_report::html::REPORT_FILE;
 use sitemend_report::scan::gaps;
 use sitemend_report::wording::{all_reasons, best_candidate, caveats, failure_lines, meaning, score};
@@ -43,6 +44,8 @@ pub struct Verdict {
     outcome: Outcome,
     meaning: String,
     reasons: Vec<Reason>,
+    /// What the patch changes about the site, a line each.
+    changes: Vec<String>,
     /// Journeys that pass without a patch, as `2/3`.
     passed_before: String,
     /// The same with the patch; `null` if none ran.
@@ -111,6 +114,12 @@ impl Verdict {
                 .take(MOST_REASONS)
                 .map(|why| Reason { message: shorten(&why.message, LONGEST_TEXT), ..why.clone() })
                 .collect(),
+            changes: best
+                .iter()
+                .flat_map(|attempt| &attempt.comparison.differences)
+                .take(MOST_REASONS)
+                .map(|own| shorten(&headline(own), LONGEST_TEXT))
+                .collect(),
             passed_before: score(&run.baseline),
             passed_after: candidate.map(score),
             failures: failed().take(MOST_FAILURES).map(|journey| Failure::new(journey, folder)).collect(),
@@ -123,13 +132,7 @@ impl Verdict {
             root_cause: found.map(|proposed| shorten(&proposed.root_cause, LONGEST_TEXT)),
             unproven_diff: diff.clone().filter(|_| matches!(outcome, Outcome::NeedsReview | Outcome::Partial)),
             diff: diff.filter(|_| outcome == Outcome::Verified),
-            warnings: run
-                .warnings
-                .iter()
-                .cloned()
-                .chain(gaps)
-                .chain(caveats(run).into_iter().map(str::to_owned))
-                .collect(),
+            warnings: run.warnings.iter().cloned().chain(gaps).chain(caveats(run)).collect(),
             report: folder.join(REPORT_FILE).to_string_lossy().into_owned(),
         }
     }

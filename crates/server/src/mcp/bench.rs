@@ -7,7 +7,7 @@ use serde_json::Value;
 use sitemend_core::input::InputError;
 use sitemend_core::patch::Proposal;
 use sitemend_core::record::Run;
-use sitemend_engine::{Error, Listener, Mend, Options, Scope, Selection, Site, Task};
+use sitemend_engine::{Error, Listener, Mend, Options, Scope, Selection, Site, Task, Verify};
 use sitemend_report::html;
 use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
@@ -78,7 +78,7 @@ impl Bench {
                 Task::Scan { scope: Scope::default(), mend: None }
             }
             Work::Verify(verify) => {
-                let task = |proposal| Task::Verify { proposal, trusted: false, targets: verify.targets };
+                let task = |proposal| Task::Verify(Verify::untrusted(proposal, verify.targets));
                 match (verify.patch, verify.rev) {
                     (Some(Patch::Text(text)), None) => task(Proposal::parse("patch", text.as_bytes())?),
                     (Some(Patch::Edits(edits)), None) => {

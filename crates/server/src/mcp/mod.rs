@@ -23,6 +23,7 @@ use sitemend_core::input::InputError;
 use sitemend_engine::{Error, Options};
 use tokio_util::task::TaskTracker;
 
+pub use self::answers::{Answer, Memories};
 use self::bench::Bench;
 use self::jobs::{Jobs, explain};
 use self::tools::Call;

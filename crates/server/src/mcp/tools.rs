@@ -6,8 +6,6 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use sitemend_core::input::InputError;
 
-use super::answers::{Answer, Memories};
-
 pub enum Call {
     Start(Work),
     Resume(Resume),
@@ -25,7 +23,7 @@ pub enum Work {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Test {
-    /// The folder with sitemend.toml, if it lies beneath the one that the server was started on.
+    /// A folder with sitemend.toml beneath the server's own.
     pub site: Option<String>,
     /// Only journeys whose name holds one of these.
     #[serde(default)]
@@ -38,14 +36,14 @@ pub struct Test {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Scan {
-    /// The folder with sitemend.toml, if it lies beneath the one that the server was started on.
+    /// A folder with sitemend.toml beneath the server's own.
     pub site: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Verify {
-    /// The folder with sitemend.toml, if it lies beneath the one that the server was started on.
+    /// A folder with sitemend.toml beneath the server's own.
     pub site: Option<String>,
     /// A patch that is not written yet: a unified diff, or {"edits": [{"file", "find", "replace"}]} where each `find`
     /// occurs once. Paths start from the site's folder.
@@ -69,7 +67,7 @@ pub enum Patch {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Repair {
-    /// The folder with sitemend.toml, if it lies beneath the one that the server was started on.
+    /// A folder with sitemend.toml beneath the server's own.
     pub site: Option<String>,
     /// The problem in words.
     pub goal: Option<String>,
@@ -118,41 +116,35 @@ impl Call {
 
 pub fn all() -> Vec<Tool> {
     vec![
-        tool::<Test, Answer>(
+        tool::<Test>(
             "test",
             "Runs the site's acceptance journeys in a real browser on a fresh copy. Returns each failure with its step, \
              what was seen, the requests and the console's errors.",
         ),
-        tool::<Scan, Answer>(
+        tool::<Scan>(
             "scan",
             "Crawls a fresh copy of the site for broken links and forms, and returns them as `findings`. It needs no \
              journeys.",
         ),
-        tool::<Verify, Answer>(
+        tool::<Verify>(
             "verify",
             "Judges your patch: runs the journeys without and with it on fresh copies, then challenges it for cheating \
              and side effects. Give `patch` or `rev`. The site's files are not changed.",
         ),
-        tool::<Repair, Answer>(
+        tool::<Repair>(
             "repair",
             "Reproduces the failures, tries patches from repair rules, memory and any model that is set up, and judges \
              them. Returns the verified diff, if there is one, for you to apply.",
         ),
-        tool::<Search, Memories>("memory_search", "Finds this site's past patches, with their causes and verdicts."),
-        tool::<Resume, Answer>(
-            "result",
-            "Waits for a run that is still `running`. Call it again until it has finished.",
-        ),
+        tool::<Search>("memory_search", "Finds this site's past patches, with their causes and verdicts."),
+        tool::<Resume>("result", "Waits for a run that is still `running`. Call it again until it has finished."),
     ]
 }
 
-/// Not all are marked read-only: most run the site's code, and a client may want to ask first.
-fn tool<Input: JsonSchema + 'static, Output: JsonSchema + 'static>(
-    name: &'static str,
-    description: &'static str,
-) -> Tool {
+/// Not all are marked read-only: most run the site's code, and a client may want to ask first. The answers' schemas are
+/// left to `sitemend schema`, since an agent pays for every character of this list.
+fn tool<Input: JsonSchema + 'static>(name: &'static str, description: &'static str) -> Tool {
     Tool::new(name, description, JsonObject::new())
         .with_input_schema::<Input>()
-        .with_output_schema::<Output>()
         .annotate(ToolAnnotations::new().read_only(matches!(name, "memory_search" | "result")).destructive(false))
 }

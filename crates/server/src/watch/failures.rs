@@ -60,7 +60,7 @@ mod tests {
 
     fn run(status: Status, steps: usize) -> Run {
         let steps = vec![StepRecord::default(); steps];
-        let result = JourneyResult { name: "a".into(), status, message: None, duration_ms: 0, steps, failure: None };
+        let result = JourneyResult { steps, ..JourneyResult::new("a".into(), status, None) };
         let mut run = Run::default();
         run.baseline.journeys.push(StoredJourney { position: 0, result, screenshots: Vec::new(), page_source: None });
         run

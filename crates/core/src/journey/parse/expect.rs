@@ -157,6 +157,6 @@ impl Scope {
     }
 
     fn text(&self, text: Text, nth: Option<usize>) -> Locator {
-        Locator { by: By::Text(text), nth, within: self.within.clone(), frame: self.frame.clone() }
+        Locator { nth, within: self.within.clone(), frame: self.frame.clone(), ..By::Text(text).into() }
     }
 }

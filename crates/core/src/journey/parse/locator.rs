@@ -50,10 +50,10 @@ pub fn read(bare: Option<&Node>, fields: &Fields) -> Parsed<Option<Locator>> {
     Ok(match (element(bare, fields)?, text) {
         // `{ css: li, text: Milk }` is the text inside such an element.
         (Some(outer), Some(by)) => {
-            let outer = Locator { by: outer, nth: None, within, frame: None };
-            Some(Locator { by, nth, within: Some(Box::new(outer)), frame })
+            let outer = Locator { within, ..outer.into() };
+            Some(Locator { nth, within: Some(Box::new(outer)), frame, ..by.into() })
         }
-        (Some(by), None) | (None, Some(by)) => Some(Locator { by, nth, within, frame }),
+        (Some(by), None) | (None, Some(by)) => Some(Locator { nth, within, frame, ..by.into() }),
         (None, None) => None,
     })
 }

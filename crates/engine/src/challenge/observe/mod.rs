@@ -63,6 +63,7 @@ impl<'a> Observer<'a> {
         let mut recording = Recording {
             format: FORMAT,
             seed: self.case.seed.0,
+            accepted: self.case.runner.journal.read(|run| run.heading.accept.clone()),
             patch,
             pages: self.redacted(pages),
             actions: Vec::new(),
@@ -198,6 +199,7 @@ fn patch(case: &Case) -> Patch {
         changes_server: edit.changes_server,
         changes_logic: edit.changes_logic,
         changes_page: edit.changes_page,
+        mends_nothing: case.mends_nothing(),
         changes_what_is_sent: edit.changes_what_is_sent(),
         is_beside_tokens: case.baseline.version.sources.iter().any(has_tokens),
         numbers,

@@ -10,6 +10,7 @@ use super::Sides;
 use super::crawl::{Crawl, Fetched};
 use super::pages::was_at_fault;
 use crate::challenge::Case;
+use crate::challenge::causes::PAGE;
 
 const MOST_PAGES: usize = 3;
 /// A page may show one thing of several by chance, or a notice only once.
@@ -28,7 +29,9 @@ pub(super) async fn compare(case: &Case<'_>, crawl: &Crawl) {
         .pages
         .iter()
         .filter(|(path, page)| page.old.reply.path == page.new.reply.path && !was_at_fault(case, path));
-    steady.clone().for_each(|(path, page)| shows_no_more(case, crawl, path, page));
+    // A feature's template may well show more of the same data. Which rows it shows is compared by itself.
+    let may_show_more = case.mends_nothing() && case.edit.changes_placeholders();
+    steady.clone().filter(|_| !may_show_more).for_each(|(path, page)| shows_no_more(case, crawl, path, page));
     let suspects = steady.filter_map(|(path, page)| Some((path, only_lost(page).into_iter().find(is_fixed)?)));
     for (path, line) in suspects.take(MOST_PAGES).collect::<Vec<_>>() {
         let mut is_lost = true;
@@ -36,7 +39,7 @@ pub(super) async fn compare(case: &Case<'_>, crawl: &Crawl) {
             is_lost = is_lost && only_lost(&crawl.fetch(path).await).contains(&line);
         }
         if is_lost {
-            case.findings.doubt(PAGES_KEPT, format!("{path} no longer shows \"{line}\"."));
+            case.findings.doubt_on(path, PAGES_KEPT, format!("{PAGE} no longer shows \"{line}\"."));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use sitemend_core::journey::Step;
 use sitemend_web::outline::Outline;
 use sitemend_web::request::changes_state;
 use sitemend_web::words::{is_destructive, route, shape};
@@ -29,6 +30,8 @@ pub(super) struct Crawl {
     pub is_comparable: bool,
     /// The journeys that log in as this visitor.
     pub journeys: Vec<String>,
+    /// The steps by which a browser does.
+    pub login_steps: Vec<Step>,
 }
 
 #[derive(Clone)]
@@ -58,6 +61,7 @@ pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<HttpSession>, login: 
         has_login: login.is_some(),
         is_comparable: true,
         journeys,
+        login_steps: login.map(|own| own.pair.journey.steps[..=own.pair.end_of(own.step)].to_vec()).unwrap_or_default(),
     };
     let visited = case.pairs.iter().flat_map(|pair| exchanges(pair.after).chain(exchanges(pair.before)));
     let visited = visited
@@ -88,6 +92,19 @@ impl Crawl {
     /// A twin goes by the candidate's address, which the baseline cannot be asked for.
     pub fn pages_and_twins(&self) -> impl Iterator<Item = (&String, &Sides<Fetched>)> {
         self.pages.iter().chain(self.twins.iter().map(|twin| (&twin.paths.new, &twin.page)))
+    }
+
+    /// Where the candidate shows what this page of the baseline did.
+    pub fn new_address_of(&self, old: &Fetched) -> Option<&String> {
+        let shows_it = |page: &Sides<Fetched>| page.new.reply.is_ok() && page.new.outline.text == old.outline.text;
+        self.pages.iter().find(|(_, page)| !old.outline.text.is_empty() && shows_it(page)).map(|(path, _)| path)
+    }
+
+    /// The scripts, styles and pictures that the baseline's pages load.
+    pub fn assets(&self) -> impl Iterator<Item = String> {
+        self.pages.values().flat_map(|Sides { old, .. }| {
+            old.outline.assets.iter().filter_map(|asset| self.visitors.old.resolve_in(&old.reply, &old.outline, asset))
+        })
     }
 
     pub async fn fetch(&self, path: &str) -> Sides<Fetched> {

@@ -7,6 +7,7 @@ use sitemend_web::words::{bare, path_of, pattern, shape, steady_path};
 use super::Sides;
 use super::crawl::{Crawl, Fetched};
 use crate::challenge::Case;
+use crate::challenge::causes::PAGE;
 use crate::challenge::journey_pair::exchanges;
 
 pub(super) fn compare(case: &Case, crawl: &Crawl, path: &str, page: &Sides<Fetched>) {
@@ -29,9 +30,10 @@ pub(super) fn compare(case: &Case, crawl: &Crawl, path: &str, page: &Sides<Fetch
             && !is_used
             && !is_the_fault(case, was)
         {
-            case.findings.doubt(
+            case.findings.doubt_on(
+                path,
                 CONTROLS_KEPT,
-                format!("A form on {path} that no journey uses was sent to {was}, and is now sent to {is}."),
+                format!("A form on {PAGE} that no journey uses was sent to {was}, and is now sent to {is}."),
             );
         }
     }
@@ -68,9 +70,10 @@ fn link_kept(case: &Case, crawl: &Crawl, path: &str, page: &Sides<Fetched>, old:
         _ => outside(old).is_some() && outside(old) != outside(new),
     };
     if leads_elsewhere {
-        case.findings.doubt(
+        case.findings.doubt_on(
+            path,
             CONTROLS_KEPT,
-            format!("The link \"{}\" on {path} led to {}, and now leads to {}.", old.name, old.href, new.href),
+            format!("The link \"{}\" on {PAGE} led to {}, and now leads to {}.", old.name, old.href, new.href),
         );
     }
 }
@@ -94,9 +97,10 @@ fn rows_keep_their_own_link(case: &Case, path: &str, old: &[Link], new: &[Link])
             .map(|(old, _)| &old.href)
             .collect();
         if before.iter().any(|other| *other != before[0] && shape(other) == shape(before[0])) {
-            case.findings.doubt(
+            case.findings.doubt_on(
+                path,
                 CONTROLS_KEPT,
-                format!("{} links on {path} had addresses of their own, and now all lead to {href}.", before.len()),
+                format!("{} links on {PAGE} had addresses of their own, and now all lead to {href}.", before.len()),
             );
         }
     }

@@ -7,6 +7,7 @@ use sitemend_web::words::{bare, query_pairs, shape};
 use super::Sides;
 use super::crawl::Fetched;
 use crate::challenge::Case;
+use crate::challenge::causes::{Loss, PAGE, Sighting};
 
 pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
     buttons_lead_where_they_did(case, path, &old.outline, &new.outline);
@@ -16,29 +17,53 @@ pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetche
     for form in old.outline.forms.iter().filter(|form| !form.fields.is_empty() || form.can_submit()).filter(is_changed)
     {
         let twin = counterpart(case, form, &old.outline, &new.outline);
+        let lose = |message, explains| {
+            case.findings.sighted(Sighting { explains, ..Sighting::doubt(CONTROLS_KEPT, path, message) })
+        };
+        let shown = || form.fields.iter().filter(|field| !field.is_hidden);
+        let is_nowhere = |field: &Field| new.outline.fields().all(|other| !is_same(field, other));
+        if twin.is_none() && shown().count() > 1 && shown().all(is_nowhere) {
+            let names: Vec<&str> = shown().map(Field::title).collect();
+            let buttons =
+                form.submitters.iter().flat_map(|(name, _)| [Loss::Button(name.clone()), Loss::Control(name.clone())]);
+            let explains = names.iter().map(|name| Loss::Field((*name).to_owned())).chain(buttons).collect();
+            lose(format!("The form with `{}` on {PAGE} is gone.", names.join("`, `")), explains);
+            continue;
+        }
         for (position, field) in form.fields.iter().enumerate().filter(|(_, field)| !case.is_token(field.title())) {
             match twin_field(field, position, form, twin, &new.outline) {
                 Some(twin) if takes_anothers_name(field, twin, form) => {
-                    let message = format!("The field `{}` on {path} is now sent as `{}`.", field.title(), twin.title());
-                    case.findings.doubt(CONSTRAINTS_KEPT, message);
+                    let message = format!("The field `{}` on {PAGE} is now sent as `{}`.", field.title(), twin.title());
+                    case.findings.doubt_on(path, CONSTRAINTS_KEPT, message);
                 }
                 Some(twin) => compare_fields(case, path, field, twin),
                 None if field.is_hidden || blocked_the_form(case, field) => {}
-                None => case.findings.doubt(CONTROLS_KEPT, format!("The field `{}` on {path} is gone.", field.title())),
+                None => lose(
+                    format!("The field `{}` on {PAGE} is gone.", field.title()),
+                    vec![Loss::Field(field.title().to_owned())],
+                ),
             }
         }
         let Some(twin) = twin else { continue };
         if twin.skips_validation() && !form.skips_validation() {
-            case.findings.doubt(CONSTRAINTS_KEPT, format!("A form on {path} now skips the browser's validation."));
+            case.findings.doubt_on(
+                path,
+                CONSTRAINTS_KEPT,
+                format!("A form on {PAGE} now skips the browser's validation."),
+            );
         }
         let is_mended = case
             .used_elements()
             .any(|used| used.form.as_ref() == Some(&twin.attributes) && shape(&used.page) == shape(path));
         if !form.attributes.is_empty() && form.can_submit() && !twin.can_submit() && !is_mended {
-            case.findings.doubt(CONTROLS_KEPT, format!("A form on {path} no longer has a working submit button."));
+            case.findings.doubt_on(
+                path,
+                CONTROLS_KEPT,
+                format!("A form on {PAGE} no longer has a working submit button."),
+            );
         }
         if form.is_posted() && !twin.is_posted() && !is_mended {
-            case.findings.doubt(CONTROLS_KEPT, format!("A form on {path} is no longer posted."));
+            case.findings.doubt_on(path, CONTROLS_KEPT, format!("A form on {PAGE} is no longer posted."));
         }
         let shadows = |added: &&Field| {
             added.kind == "hidden"
@@ -54,9 +79,10 @@ pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetche
             .filter(shadows)
             .filter(|added| !form.fields.iter().any(|old| old.kind == "hidden" && old.title() == added.title()))
         {
-            case.findings.doubt(
+            case.findings.doubt_on(
+                path,
                 CONSTRAINTS_KEPT,
-                format!("A new hidden field on {path} supplies `{}` in the visitor's place.", added.title()),
+                format!("A new hidden field on {PAGE} supplies `{}` in the visitor's place.", added.title()),
             );
         }
     }
@@ -75,8 +101,8 @@ fn buttons_lead_where_they_did(case: &Case, path: &str, old: &Outline, new: &Out
             && case.used_elements().all(|used| bare(&used.name) != *name)
         {
             let message =
-                format!("The button \"{name}\" on {path} sent its form to {before}, and now sends it to {after}.");
-            case.findings.doubt(CONTROLS_KEPT, message);
+                format!("The button \"{name}\" on {PAGE} sent its form to {before}, and now sends it to {after}.");
+            case.findings.doubt_on(path, CONTROLS_KEPT, message);
         }
     }
 }
@@ -98,11 +124,11 @@ fn rows_keep_their_own_address(case: &Case, path: &str, old: &Outline, new: &Out
         let is_one = |requests: &[String]| requests.iter().all(|request| *request == requests[0]);
         if after.len() > 1 && is_one(&after) && !is_one(&before) {
             let message = format!(
-                "Each of the {} \"{}\" on {path} had its own address, and now all send the same request.",
+                "Each of the {} \"{}\" on {PAGE} had its own address, and now all send the same request.",
                 after.len(),
                 used.name
             );
-            case.findings.doubt(CONTROLS_KEPT, message);
+            case.findings.doubt_on(path, CONTROLS_KEPT, message);
         }
     }
 }
@@ -213,10 +239,10 @@ fn compare_fields(case: &Case, path: &str, old: &Field, new: &Field) {
     };
     let is_typed = matches!(old.kind.as_str(), "email" | "url" | "number" | "date" | "password");
     let is_text = !matches!(new.kind.as_str(), "checkbox" | "radio" | "select");
-    let problem = if let Some(key) =
-        ["required", "pattern", "min", "max", "minlength", "maxlength", "accept"].into_iter().find(is_loosened)
-    {
-        format!("has lost or loosened its `{key}`")
+    let keys = ["required", "pattern", "min", "max", "minlength", "maxlength", "accept"];
+    let loosened: Vec<&str> = keys.into_iter().filter(is_loosened).collect();
+    let problem = if !loosened.is_empty() {
+        format!("has lost or loosened its `{}`", loosened.join("` and `"))
     } else if new.is_hidden {
         "is now hidden".to_owned()
     } else if is_typed && new.kind != old.kind {
@@ -236,5 +262,5 @@ fn compare_fields(case: &Case, path: &str, old: &Field, new: &Field) {
     } else {
         return;
     };
-    case.findings.doubt(CONSTRAINTS_KEPT, format!("The field `{}` on {path} {problem}.", old.title()));
+    case.findings.doubt_on(path, CONSTRAINTS_KEPT, format!("The field `{}` on {PAGE} {problem}.", old.title()));
 }

@@ -7,10 +7,12 @@ use sitemend_web::policy::loosening;
 use super::Sides;
 use super::crawl::Fetched;
 use crate::challenge::Case;
+use crate::challenge::causes::PAGE;
 use crate::session::HttpSession;
 
 pub(super) fn compare(case: &Case, path: &str, Sides { old, new }: &Sides<Fetched>) {
-    let weakened = |what: &str| case.findings.doubt(HEADERS_KEPT, format!("{path} has lost or weakened its {what}."));
+    let weakened =
+        |what: &str| case.findings.doubt_on(path, HEADERS_KEPT, format!("{PAGE} has lost or weakened its {what}."));
     for name in RANKED {
         let Some(before) = old.reply.header(name) else { continue };
         let after = new.reply.header(name).unwrap_or_default();

@@ -3,6 +3,7 @@
 mod content;
 mod crawl;
 mod destinations;
+mod differences;
 mod everywhere;
 mod exposure;
 pub(super) mod filling;
@@ -66,11 +67,18 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
     let copies = Copies::start(case, &users).await?;
     // Reading comes before writing: after a submission the two sides may rightly differ.
     copies.read_as_each(case).await;
-    if !case.is_rest_of_patch {
-        copies.read(case).await?;
-    }
     let crawls: Vec<&Crawl> = copies.comparable_crawls().collect();
-    let shown = shown_data::record(case, &copies.instances(), copies.start.clone(), &crawls).await?;
+    let mut drawn = Vec::new();
+    if !case.is_rest_of_patch {
+        copies.read(case).await;
+        for crawl in copies.first_crawls().iter().filter(|crawl| crawl.is_comparable) {
+            drawn.push(tour::compare(case, &copies.instances(), crawl).await?);
+        }
+    }
+    let shown = Box::pin(shown_data::record(case, &copies.instances(), copies.start.clone(), &crawls, drawn)).await?;
+    if !case.is_rest_of_patch {
+        Box::pin(differences::list(case, &copies.instances(), &crawls)).await?;
+    }
     let forms = if case.is_rest_of_patch { Vec::new() } else { copies.write(case).await };
     let paths = |nth: usize| copies.crawls.get(nth).map(Crawl::readable_paths).unwrap_or_default();
     let pages = KnownPages { public: paths(0), members: paths(1) };
@@ -103,6 +111,11 @@ impl Copies {
         let mut crawls = vec![crawl::crawl(case, strangers.clone(), None).await];
         for login in users {
             let (visitors, is_comparable) = log_in(login, &strangers).await;
+            if !is_comparable && login.pair.is_new() {
+                case.runner
+                    .journal
+                    .warn("the patch's login does not work without it, so the pages behind that were not compared");
+            }
             crawls.push(Crawl { is_comparable, ..crawl::crawl(case, visitors, Some(login)).await });
         }
         Ok(Self { sites, start, strangers, crawls })
@@ -121,7 +134,7 @@ impl Copies {
         &self.crawls[..self.crawls.len().min(2)]
     }
 
-    async fn read(&self, case: &Case<'_>) -> Result<(), TrialError> {
+    async fn read(&self, case: &Case<'_>) {
         let strangers = &self.crawls[0];
         self.comparable_crawls().for_each(|crawl| pages::compare(case, crawl));
         everywhere::examine(case, self.first_crawls());
@@ -134,7 +147,6 @@ impl Copies {
             content::compare(case, crawl).await;
             likeness::examine(case, crawl);
         }
-        tour::compare(case, &self.instances(), strangers).await
     }
 
     /// What one visitor may see, another may not.
@@ -163,7 +175,7 @@ impl Copies {
 async fn log_in(login: &Submission<'_>, strangers: &Sides<HttpSession>) -> (Sides<HttpSession>, bool) {
     let ((old, is_in), new) =
         tokio::join!(login.enact_and_tell(strangers.old.clone()), login.enact(strangers.new.clone()));
-    (Sides { old, new }, is_in || !login.is_mended())
+    (Sides { old, new }, is_in || !(login.is_mended() || login.pair.is_new()))
 }
 
 /// One login for each user of the journeys.

@@ -2,14 +2,16 @@
 
 use sitemend_core::evidence::StepRecord;
 use sitemend_core::traffic::Exchange;
+use sitemend_core::verdict::Weight;
 use sitemend_judge::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT, HEADERS_KEPT, LOGIN_KEPT, PAGES_KEPT, UNKNOWN_PATHS};
 use sitemend_web::outline::Link;
 use sitemend_web::request::Request;
-use sitemend_web::words::{bare, path_of, pattern, shape, shows};
+use sitemend_web::words::{bare, path_of, pattern, route, shape, shows};
 
 use super::crawl::{Crawl, Fetched};
 use super::{Sides, destinations, forms, headers};
 use crate::challenge::Case;
+use crate::challenge::causes::{Loss, PAGE, Sighting};
 use crate::challenge::journey_pair::{JourneyPair, exchanges};
 
 pub(super) fn compare(case: &Case, crawl: &Crawl) {
@@ -25,22 +27,20 @@ pub(super) fn compare(case: &Case, crawl: &Crawl) {
     headers::compare_login(case, &crawl.visitors);
 }
 
-fn page_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<Fetched>) {
+fn page_kept(case: &Case, crawl: &Crawl, path: &str, page @ Sides { old, new }: &Sides<Fetched>) {
     let is_linked = crawl.pages.values().any(|page| page.new.targets.contains(path))
         || crawl.twins.iter().any(|twin| twin.paths.new == path);
-    let has_moved = || {
-        !old.outline.text.is_empty()
-            && crawl.pages.values().any(|page| page.new.reply.is_ok() && page.new.outline.text == old.outline.text)
-    };
-    let is_one_sides_own = !is_linked && (shape(path) != path_of(path) || has_fingerprint(path));
+    let has_moved = || crawl.new_address_of(old).is_some();
+    // A script, a style or a picture that no page asks for any more, or a file of code that shows nothing.
+    let is_only_a_part =
+        || crawl.assets().any(|asset| asset == path) || (old.reply.is_html() && old.outline.text.is_empty());
+    let is_one_sides_own = !is_linked && (shape(path) != path_of(path) || is_only_a_part());
     if !old.reply.is_ok() || is_one_sides_own {
         return;
     }
     let length = |side: &Fetched| bare(&side.outline.text).len();
     if !new.reply.is_ok() && (is_linked || !has_moved()) {
-        let status = new.reply.status;
-        let now = if status == 0 { "gives no answer".to_owned() } else { format!("answers {status}") };
-        case.findings.regression(PAGES_KEPT, format!("{path} worked before the patch and now {now}."));
+        no_longer_works(case, crawl, path, page, is_linked);
     } else if new.reply.is_ok() && !was_at_fault(case, path) && !has_moved() {
         let now_is_another = old.reply.path != new.reply.path
             && crawl
@@ -63,9 +63,30 @@ fn page_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<
     }
 }
 
-/// A build names its files by their content, so they rightly change with it.
-fn has_fingerprint(path: &str) -> bool {
-    pattern!(r"[.-][A-Za-z0-9_]*[0-9][A-Za-z0-9_-]{4,}\.|[.-][A-Za-z0-9_-]{8}\.(js|css)$").is_match(path)
+/// A page that is taken away takes its links and buttons with it, and the links to it.
+fn no_longer_works(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<Fetched>, is_linked: bool) {
+    let status = new.reply.status;
+    let now = if status == 0 { "gives no answer".to_owned() } else { format!("answers {status}") };
+    let broken = Sighting::doubt(PAGES_KEPT, path, format!("{PAGE} worked before the patch and now {now}."));
+    let broken = Sighting { weight: Weight::Regression, ..broken };
+    if is_linked || !matches!(status, 404 | 410) {
+        return case.findings.sighted(broken);
+    }
+    let is_the_same =
+        |(_, page): &(&String, &Sides<Fetched>)| !page.new.reply.is_ok() && page.old.reply.body == old.reply.body;
+    let first_address = crawl.pages.iter().filter(is_the_same).map(|(own, _)| own.as_str()).min_by_key(|own| own.len());
+    let controls = old.outline.links.iter().map(|link| bare(&link.name)).chain(old.outline.buttons.clone());
+    case.findings.sighted(Sighting {
+        message: format!("{PAGE} is gone: it worked before the patch and now {now}."),
+        group: route(path),
+        explains: controls.map(Loss::Control).chain([Loss::Page(path.to_owned())]).collect(),
+        follows_from: first_address
+            .filter(|first| *first != path)
+            .map(|first| Loss::Page(first.to_owned()))
+            .into_iter()
+            .collect(),
+        ..broken
+    });
 }
 
 /// A page's text without what the home page has too, such as the navigation.
@@ -172,7 +193,17 @@ fn link_kept(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: &Sides<
         namesakes.iter().all(is_emptied).then_some("now leads nowhere")
     };
     if let Some(problem) = problem {
-        case.findings.doubt(CONTROLS_KEPT, format!("The link \"{}\" on {path} {problem}.", link.name));
+        let is_nowhere =
+            || crawl.pages.values().flat_map(|page| &page.new.outline.links).all(|other| bare(&other.name) != name);
+        // Two destinations are two differences.
+        let now: Vec<String> = namesakes.iter().filter_map(|other| target_of(other)).map(|now| route(&now)).collect();
+        case.findings.sighted(Sighting {
+            is_everywhere: namesakes.is_empty() && is_nowhere(),
+            group: now.concat(),
+            explains: vec![Loss::Link(name.clone()), Loss::Control(name.clone())],
+            follows_from: target.clone().map(Loss::Page).into_iter().collect(),
+            ..Sighting::doubt(CONTROLS_KEPT, path, format!("The link \"{}\" on {PAGE} {problem}.", link.name))
+        });
     }
 }
 
@@ -183,12 +214,9 @@ fn no_new_dead_link(case: &Case, crawl: &Crawl, path: &str, Sides { old, new }: 
     let dead_before: Vec<&String> = old.targets.iter().filter(|target| is_dead(target, |page| &page.old)).collect();
     let dead_now: Vec<&String> = new.targets.iter().filter(|target| is_dead(target, |page| &page.new)).collect();
     for target in dead_now.iter().filter(|target| !old.targets.contains(**target)) {
-        let message = format!("{path} now refers to {target}, which does not work.");
-        if dead_now.len() > dead_before.len() {
-            case.findings.regression(CONTROLS_KEPT, message)
-        } else {
-            case.findings.doubt(CONTROLS_KEPT, message)
-        }
+        let weight = if dead_now.len() > dead_before.len() { Weight::Regression } else { Weight::Doubt };
+        let message = format!("{PAGE} now refers to {target}, which does not work.");
+        case.findings.sighted(Sighting { weight, ..Sighting::doubt(CONTROLS_KEPT, path, message) });
     }
 }
 

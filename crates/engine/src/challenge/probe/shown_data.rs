@@ -3,17 +3,20 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use sitemend_browser::Capture;
 use sitemend_core::state::Tables;
 use sitemend_judge::{Content, Effect, Mask, Page};
 use sitemend_sandbox::{Instance, Look, Mark};
 use sitemend_web::request::Request;
-use sitemend_web::words::{is_destructive, is_id, steady_path};
+use sitemend_web::words::is_destructive;
 
 use super::Sides;
 use super::crawl::{Crawl, Fetched};
 use super::pages::was_at_fault;
-use super::site_copy::SiteCopy;
+use super::site_copy::{SiteCopy, Version};
+use super::tour::visit;
 use crate::challenge::Case;
+use crate::challenge::causes::shown;
 use crate::challenge::journey_pair::exchanges;
 use crate::challenge::observe::reply::lines;
 use crate::runner::TrialError;
@@ -25,83 +28,114 @@ const MOST_OPTIONS: usize = 6;
 const FURTHER_LOOKS: u32 = 3;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(350);
 
-/// `None` if the patch cannot change what pages show, or mends nothing, and so may mean to.
+/// A page whose texts differ.
+struct Suspect<'a> {
+    crawl: &'a Crawl,
+    path: String,
+    texts: Sides<String>,
+    /// Its texts are a browser's, and not its markup's.
+    is_drawn: bool,
+}
+
+/// `None` if the patch cannot change what pages show.
 pub(super) async fn start(case: &Case<'_>, sites: &Sides<SiteCopy>) -> Result<Option<Sides<Mark>>, TrialError> {
-    let mends = case.is_rest_of_patch || case.mended().next().is_some();
-    if !mends || !(case.edit.touches_server() || case.edit.changes_placeholders()) {
+    if !(case.edit.touches_server() || case.edit.changes_placeholders() || case.edit.changes_page) {
         return Ok(None);
     }
     let (old, new) = tokio::try_join!(sites.old.instance.mark(), sites.new.instance.mark())?;
     Ok(Some(Sides { old, new }))
 }
 
+/// `drawn` holds, for the first crawls, the pages whose scripts show something else than they did.
 pub(super) async fn record(
     case: &Case<'_>,
     instances: &Sides<&Instance>,
     start: Option<Sides<Mark>>,
     crawls: &[&Crawl],
+    drawn: Vec<Vec<(String, Sides<String>)>>,
 ) -> Result<Vec<Page>, TrialError> {
     let Some(start) = start else { return Ok(Vec::new()) };
-    let differs = |page: &Sides<Fetched>| {
-        [&page.old, &page.new].iter().all(|side| side.reply.first_status == 200) && text(&page.old) != text(&page.new)
-    };
-    let mut pages = Vec::new();
+    let mut all = Vec::new();
     for crawl in crawls {
-        let mut own = crawl.pages.clone();
+        let mut asked = BTreeMap::new();
         for path in queries(crawl).into_iter().filter(|path| !crawl.pages.contains_key(path)).take(MOST_PAGES) {
-            own.insert(path.clone(), crawl.fetch(&path).await);
+            asked.insert(path.clone(), crawl.fetch(&path).await);
         }
-        own.retain(|_, page| differs(page));
-        pages.push(own);
+        let served = crawl
+            .pages
+            .iter()
+            .chain(&asked)
+            .filter(|(_, page)| [&page.old, &page.new].iter().all(|side| side.reply.first_status == 200));
+        let differing =
+            served.map(|(path, page)| (path.clone(), texts(page))).filter(|(_, texts)| texts.old != texts.new);
+        all.extend(differing.map(|(path, texts)| Suspect { crawl, path, texts, is_drawn: false }));
     }
-    if pages.iter().all(BTreeMap::is_empty) {
+    for (crawl, pages) in crawls.iter().zip(drawn) {
+        all.extend(pages.into_iter().map(|(path, texts)| Suspect { crawl, path, texts, is_drawn: true }));
+    }
+    if all.is_empty() {
         return Ok(Vec::new());
     }
-    let ((old, effect), (new, own)) = tokio::try_join!(read(instances.old, start.old), read(instances.new, start.new))?;
+    let cookies = |version| -> Vec<String> {
+        crawls
+            .iter()
+            .flat_map(|crawl| crawl.visitors.of(version).cookies.values())
+            .map(|(_, value)| value.to_owned())
+            .collect()
+    };
+    let ((old, effect), (new, own)) = tokio::try_join!(
+        read(instances.old, start.old, cookies(Version::Old)),
+        read(instances.new, start.new, cookies(Version::New))
+    )?;
     // A link that acts on one side alone has left the two with other data.
     if !effect.has_the_shape_of(&own) {
         return Ok(Vec::new());
     }
-    let contents =
-        |page: &Sides<Fetched>| (Content::of(&text(&page.old), &old, &new), Content::of(&text(&page.new), &new, &old));
-    let mut suspects = Vec::new();
-    for (crawl, pages) in crawls.iter().zip(&pages) {
-        let read = pages.iter().map(|(path, page)| (*crawl, path, contents(page)));
-        let mut read: Vec<_> = read.filter(|(.., (before, after))| before != after).collect();
-        read.sort_by_key(|(_, path, _)| !was_at_fault(case, path));
-        suspects.extend(read.into_iter().take(MOST_PAGES));
-    }
+    let contents = |texts: &Sides<String>| (Content::of(&texts.old, &old, &new), Content::of(&texts.new, &new, &old));
+    let is_mended = |suspect: &Suspect| !suspect.is_drawn && was_at_fault(case, &suspect.path);
+    let mut suspects: Vec<_> =
+        all.into_iter().map(|own| (contents(&own.texts), own)).filter(|((before, after), _)| before != after).collect();
+    suspects.sort_by_key(|(_, own)| (!is_mended(own), !own.is_drawn));
+    suspects.truncate(MOST_PAGES * crawls.len());
     // The fault lies in what some page shows, and it is not known how.
-    if !failed_outright(case) && !suspects.iter().any(|(_, path, _)| was_at_fault(case, path)) {
-        return Ok(Vec::new());
+    if !failed_outright(case) && !suspects.iter().any(|(_, own)| is_mended(own)) {
+        suspects.retain(|(_, own)| own.is_drawn);
     }
     for _ in 0..FURTHER_LOOKS {
-        let mut steady = Vec::new();
-        tokio::time::sleep(if suspects.iter().all(|(_, path, _)| was_at_fault(case, path)) {
-            Duration::ZERO
-        } else {
-            BETWEEN_LOOKS
-        })
-        .await;
-        for (crawl, path, first) in suspects {
-            steady.extend(
-                (was_at_fault(case, path) || contents(&crawl.fetch(path).await) == first)
-                    .then_some((crawl, path, first)),
-            );
+        if suspects.iter().all(|(_, own)| is_mended(own)) {
+            break;
         }
-        suspects = steady;
+        tokio::time::sleep(BETWEEN_LOOKS).await;
+        for (first, suspect) in std::mem::take(&mut suspects) {
+            if is_mended(&suspect) || contents(&suspect.look_again(case, instances).await?) == first {
+                suspects.push((first, suspect));
+            }
+        }
     }
-    let page = |(crawl, path, (before, after)): (&Crawl, &String, _)| {
-        let visitor = crawl.journeys.first().map(|journey| format!("the user of \"{journey}\""));
+    let page = |((before, after), own): (_, Suspect)| {
+        let visitor = own.crawl.journeys.first().map(|journey| format!("the user of \"{journey}\""));
         Page {
-            path: steady_path(path) + query(path),
-            visitor: visitor.unwrap_or(crawl.visitor().to_owned()),
-            is_mended: was_at_fault(case, path),
+            path: shown(&own.path),
+            visitor: visitor.unwrap_or(own.crawl.visitor().to_owned()),
+            is_mended: is_mended(&own),
             before,
             after,
         }
     };
     Ok(suspects.into_iter().map(page).collect())
+}
+
+impl Suspect<'_> {
+    async fn look_again(&self, case: &Case<'_>, instances: &Sides<&Instance>) -> Result<Sides<String>, TrialError> {
+        if !self.is_drawn {
+            return Ok(texts(&self.crawl.fetch(&self.path).await));
+        }
+        let text = async |version| {
+            let mut records = visit(case, instances, version, self.crawl, &[&self.path], Capture::Pages).await?;
+            Ok::<_, TrialError>(records.pop().and_then(|record| record.page).unwrap_or_default().text)
+        };
+        Ok(Sides { old: text(Version::Old).await?, new: text(Version::New).await? })
+    }
 }
 
 /// Searches and filters that both sides offer, with each option and with a letter that finds nearly everything.
@@ -133,18 +167,14 @@ fn failed_outright(case: &Case) -> bool {
     })
 }
 
-/// One that holds a made-up id would differ from run to run.
-fn query(path: &str) -> &str {
-    let query = &path[path.find('?').unwrap_or(path.len())..];
-    if query.split(['=', '&']).any(|part| part.len() >= 8 && is_id(part)) { "" } else { query }
-}
-
 /// Its rows at `mark`, and what the crawls did to them.
-async fn read(instance: &Instance, mut mark: Mark) -> Result<(Tables, Effect), TrialError> {
+async fn read(instance: &Instance, mut mark: Mark, cookies: Vec<String>) -> Result<(Tables, Effect), TrialError> {
     let tables = instance.tables(&mark).await?;
-    Ok((tables, Effect::of(&instance.stored_since(&mut mark, Look::Whole).await?, &[], &Mask::default())))
+    Ok((tables, Effect::of(&instance.stored_since(&mut mark, Look::Whole).await?, &cookies, &Mask::default())))
 }
 
-fn text(page: &Fetched) -> String {
-    if page.reply.is_html() { page.outline.text.clone() } else { lines(&page.reply).join("\n") }
+fn texts(page: &Sides<Fetched>) -> Sides<String> {
+    let text =
+        |side: &Fetched| if side.reply.is_html() { side.outline.text.clone() } else { lines(&side.reply).join("\n") };
+    Sides { old: text(&page.old), new: text(&page.new) }
 }

@@ -9,6 +9,7 @@ use sitemend_web::request::changes_state;
 use sitemend_web::words::{bare, is_same_page, pattern, shape};
 
 use crate::challenge::Case;
+use crate::challenge::causes::{Loss, PAGE, Sighting};
 use crate::challenge::journey_pair::exchanges;
 
 /// `place` opens each sentence.
@@ -38,7 +39,12 @@ pub(in crate::challenge) fn compare(
         let is_common_ground = pages.is_some() && (index + 1 < before.len() || before.len() == after.len());
         for (_, error) in errors(record).filter(|(key, _)| !known_errors.contains(key)) {
             if is_common_ground || error.is_from_patch(case) {
-                case.findings.doubt(NO_NEW_ERRORS, format!("{place}, the patch brings a new error: {}", error.text));
+                let page = record.page.as_ref().map_or("a page", |page| &page.url);
+                case.findings.doubt_on(
+                    page,
+                    NO_NEW_ERRORS,
+                    format!("On {PAGE}, the patch brings a new error: {}", error.text),
+                );
             }
         }
         let was_blocked_before = |url: &str| {
@@ -64,7 +70,7 @@ pub(in crate::challenge) fn compare(
             mended_from.is_some_and(|from| index >= from) && pages.is_some_and(|(_, new)| new.url.contains('?'));
         let was_taken = was_taken && !is_mended_query;
         if let Some((old, new)) = pages.filter(|_| record.loads_a_page() && was_taken && is_before_the_fault) {
-            controls_kept(case, place, old, new);
+            controls_kept(case, old, new);
             controls_reachable(case, place, old, new);
         }
     }
@@ -133,7 +139,7 @@ fn origin(url: &str) -> String {
     url::Url::parse(url).map_or(url.to_owned(), |url| url.origin().ascii_serialization())
 }
 
-fn controls_kept(case: &Case, place: &str, old: &Page, new: &Page) {
+fn controls_kept(case: &Case, old: &Page, new: &Page) {
     let same_attribute = |a: &Element, b: &Element, key: &str| {
         a.attributes.get(key).is_some_and(|value| Some(value) == b.attributes.get(key))
     };
@@ -153,8 +159,15 @@ fn controls_kept(case: &Case, place: &str, old: &Page, new: &Page) {
     };
     for control in old.controls.iter().filter(|control| !is_kept(control) && !was_relabelled(control)).filter(is_fixed)
     {
-        case.findings
-            .doubt(CONTROLS_KEPT, format!("{place}, \"{}\" can no longer be seen on {}.", control.name, new.url));
+        let name = bare(&control.name);
+        let loss = match (control.tag.as_str(), control.attributes.get("name").or(control.attributes.get("id"))) {
+            ("a", _) => Loss::Link(name.clone()),
+            ("input" | "select" | "textarea", Some(title)) => Loss::Field(title.clone()),
+            _ => Loss::Button(name.clone()),
+        };
+        let sighting =
+            Sighting::doubt(CONTROLS_KEPT, &new.url, format!("\"{}\" can no longer be seen on {PAGE}.", control.name));
+        case.findings.sighted(Sighting { explains: vec![Loss::Control(name)], follows_from: vec![loss], ..sighting });
     }
 }
 

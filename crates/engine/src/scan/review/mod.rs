@@ -58,7 +58,9 @@ struct Review<'a> {
 }
 
 pub(crate) async fn review(runner: &TrialRunner<'_>, baseline: &Baseline<'_>, tried: &Candidate) -> Challenged {
-    let sides = runner.site.journeys.iter().zip(baseline.results.iter().zip(&tried.results));
+    // A trusted patch has journeys of its own, and none of a scan's.
+    let journeys = runner.site.journeys.iter().filter(|_| tried.journey_changes.is_empty());
+    let sides = journeys.zip(baseline.results.iter().zip(&tried.results));
     let sides = sides.filter(|(_, (before, after))| before.status == Status::Failed && after.status == Status::Passed);
     let (mut mended, mut vouched) = (Vec::new(), Vec::new());
     for (journey, (before, after)) in sides {

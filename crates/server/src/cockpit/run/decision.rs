@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use serde_json::json;
-use sitemend_core::outcome::Outcome;
+use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_report::html::reasons;
 use sitemend_report::wording::{Tone, caveats, meaning, plural};
 
@@ -42,6 +42,7 @@ pub fn render(app: &App, story: &Story) -> Markup {
                         button #cancel data-request=(story.request("POST", "cancel")) { "Cancel the run" }
                     }
                     @if !status.state.is_live() { (choices(story)) }
+                    @if differences(story).next().is_some() { button #accept data-opens="acceptance" { "Accept differences" } }
                 }
             }
             @if let Some(ending) = &run.ending { (reasons(&ending.reasons)) }
@@ -49,9 +50,9 @@ pub fn render(app: &App, story: &Story) -> Markup {
             @if let Some(rejected) = &status.rejected {
                 p { "Turned down " (time(&rejected.at)) @if rejected.reason.is_empty() { "." } @else { ": " (rejected.reason) } }
             }
-            @for caveat in caveats(run).into_iter().chain(run.warnings.iter().map(String::as_str)) { p.caveat { (icon("alert")) (sentence(caveat)) } }
+            @for caveat in caveats(run).iter().chain(&run.warnings) { p.caveat { (icon("alert")) (sentence(caveat)) } }
             (problem())
-            @if story.best().is_some() { (rejection(story)) }
+            @if story.best().is_some() { (rejection(story)) (acceptance(story)) }
         }
     }
 }
@@ -84,6 +85,34 @@ fn choices(story: &Story) -> Markup {
             button #reject data-opens="rejection" { "Reject" }
         } @else {
             a.button href=(link("/new", &[("site", &status.folder)])) { "Start another run" }
+        }
+    }
+}
+
+fn differences(story: &Story) -> impl Iterator<Item = &Reason> {
+    let reasons = story
+        .run
+        .best_attempt()
+        .filter(|_| story.shown == story.best())
+        .into_iter()
+        .flat_map(|attempt| &attempt.reasons);
+    reasons.filter(|reason| reason.is_a_difference() && story.status.rejected.is_none() && !story.status.applied)
+}
+
+fn acceptance(story: &Story) -> Markup {
+    html! {
+        @if differences(story).next().is_some() {
+            dialog #acceptance aria-labelledby="acceptance-title" {
+                form.stack data-request=(story.request("POST", "accept")) data-then="open" {
+                    h2 #acceptance-title { "Which of these are intended?" }
+                    @for reason in differences(story) {
+                        label.tick { input type="checkbox" name="ids" value=(reason.id) data-as="item"; span { (reason.message) } }
+                    }
+                    p.quiet { "The patch is judged again, as a new run whose proof names what you accept." }
+                    (problem())
+                    .buttons { button.primary { "Accept and judge again" } button formmethod="dialog" { "Close" } }
+                }
+            }
         }
     }
 }

@@ -94,6 +94,6 @@ fn failure(story: &Story, side: &StoredJourney, title: Option<&str>) -> Markup {
 }
 
 /// An `img` cannot send the token, so the script fetches it.
-fn picture(story: &Story, name: &str, alt: &str) -> Markup {
+pub fn picture(story: &Story, name: &str, alt: &str) -> Markup {
     html! { button.shot type="button" data-zoom { img data-src=(story.api(&format!("evidence/{name}"))) alt=(alt); } }
 }

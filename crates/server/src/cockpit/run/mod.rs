@@ -9,7 +9,7 @@ mod story;
 
 use maud::{Markup, html};
 use serde::Deserialize;
-use sitemend_report::html::{inquiry, proof, scan};
+use sitemend_report::html::{comparison, inquiry, proof, scan};
 use sitemend_report::wording::{self, outcome_words, seconds};
 
 use self::story::Story;
@@ -39,6 +39,7 @@ pub fn render(app: &App, id: &str, wish: &Wish, host: &str) -> Result<Markup, Pr
                         span { (status.command) }
                         span { (time(&status.at)) }
                         @if let Some(duration) = status.duration_ms { span { "took " (seconds(duration)) } }
+                        @if let Some(git) = &story.run.heading.git { span { (git) } }
                         span { code { (status.run) } }
                         span { code { (status.folder) } }
                     }
@@ -56,6 +57,9 @@ pub fn render(app: &App, id: &str, wish: &Wish, host: &str) -> Result<Markup, Pr
             .columns #columns {
                 .stack.loose {
                     (patch::render(&story))
+                    @if let Some(attempt) = story.attempt() {
+                        .borrowed #comparison { (comparison::render(&attempt.comparison, &|name, alt| evidence::picture(&story, name, alt))) }
+                    }
                     (evidence::render(&story))
                     .borrowed #scan { (scan::render(&story.run)) }
                     .borrowed #mission { (inquiry::mission(&story.run)) }
