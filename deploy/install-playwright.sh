@@ -6,10 +6,10 @@ set -eu
 prefix="${XDG_CACHE_HOME:-$HOME/.cache}/sitemend/suites"
 
 if [ ! -x "$prefix/node/bin/playwright" ]; then
-    micromamba create --yes --quiet --prefix "$prefix/node" --channel conda-forge playwright >&2
+    micromamba create --yes --quiet --prefix "$prefix/node" --channel conda-forge playwright=1.60 >&2
 fi
 if [ ! -x "$prefix/python/bin/pytest" ]; then
     python3 -m venv "$prefix/python"
-    "$prefix/python/bin/pip" install --quiet pyyaml pytest-playwright >&2
+    "$prefix/python/bin/pip" install --quiet pyyaml 'playwright==1.66.*' 'pytest-playwright==0.10.*' >&2
 fi
 echo "$prefix/node/bin:$prefix/python/bin"

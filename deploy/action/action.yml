@@ -12,7 +12,7 @@ inputs:
     description: What `verify` judges, as for --rev. Defaults to the pull request or the push.
     default: ""
   trusted:
-    description: With `verify`, lift the gate's limits on paths and size, as --trusted does.
+    description: With `verify`, run the change's own journeys, tests and dependencies, as --trusted does.
     default: "false"
   publish:
     description: Where a verified repair goes. `pull-request` opens one, `comment` posts on this one, `none` does neither.
@@ -21,7 +21,7 @@ inputs:
     description: More flags for the command, split as a shell would but never run by one.
     default: ""
   github-token:
-    description: Used only to publish. With the job's own, the pull request's workflows wait for a person's approval.
+    description: Used only to read acceptances and to publish. With the job's own, the pull request's workflows wait for a person's approval.
     default: ${{ github.token }}
   artifact:
     description: The name under which the reports and the patch are uploaded. Empty uploads nothing.
@@ -70,6 +70,14 @@ runs:
         path: ${{ runner.temp }}/sitemend-bin
         key: ${{ steps.cache.outputs.cache-primary-key }}
 
+    # Only this step and `publish` see the token. No code of the site runs in them.
+    - id: accepted
+      if: inputs.command == 'verify' && github.event.pull_request.number
+      shell: bash
+      run: python3 "$GITHUB_ACTION_PATH/run.py" accepted
+      env:
+        GITHUB_TOKEN: ${{ inputs.github-token }}
+
     - id: judge
       shell: bash
       run: python3 "$GITHUB_ACTION_PATH/run.py" judge
@@ -81,8 +89,8 @@ runs:
         INPUT_PUBLISH: ${{ inputs.publish }}
         INPUT_ARGUMENTS: ${{ inputs.arguments }}
         INPUT_BINARY: ${{ inputs.binary }}
+        ACCEPTED: ${{ steps.accepted.outputs.ids }}
 
-    # The only step that sees the token. No code of the site runs in it.
     - id: publish
       if: inputs.command == 'repair' && inputs.publish != 'none' && steps.judge.outputs.outcome == 'verified'
       shell: bash

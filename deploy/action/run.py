@@ -1,6 +1,6 @@
 """The steps of action.yml. Inputs arrive as variables, so that none is ever read by a shell.
 
-Usage: run.py source | build | judge | publish
+Usage: run.py source | build | accepted | judge | publish
 """
 
 import hashlib
@@ -15,6 +15,8 @@ import tempfile
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
+
+import acceptances
 
 SOURCE = Path(__file__).resolve().parents[2]
 TEMP = Path(os.environ.get("RUNNER_TEMP", tempfile.gettempdir()))
@@ -110,6 +112,19 @@ def way_to_secrets(flags: list[str]) -> str | None:
     return ways[0] if ways else None
 
 
+def accepted() -> int:
+    """Never fails the job: without GitHub's answer, nothing is accepted."""
+    try:
+        ids = acceptances.accepted(event()["pull_request"]["number"])
+    except (OSError, ValueError) as cause:
+        annotate("warning", f"nothing is accepted, as the comments cannot be read ({cause}); give the job `pull-requests: read`")
+        return 0
+    for difference, login in ids.items():
+        annotate("notice", f"{login} accepted {difference}")
+    output(ids=" ".join(ids))
+    return 0
+
+
 def judge() -> int:
     command, site = given("command"), given("site") or "."
     if command not in ("verify", "test", "scan", "repair"):
@@ -131,6 +146,7 @@ def judge() -> int:
             output(outcome="unchanged")
             return 0
         flags += [f"--rev={rev}", *(["--trusted"] if given("trusted").lower() == "true" else [])]
+        flags += [f"--accept={difference}" for difference in os.environ.get("ACCEPTED", "").split()]
 
     reports = Path(tempfile.mkdtemp(prefix="sitemend-", dir=TEMP))
     flags += [f"{flag}={reports / name}" for flag, name in REPORTS.items()]
@@ -190,5 +206,5 @@ def build() -> int:
 
 
 if __name__ == "__main__":
-    steps = {"source": source, "build": build, "judge": judge, "publish": publish}
+    steps = {"source": source, "build": build, "accepted": accepted, "judge": judge, "publish": publish}
     sys.exit(steps[sys.argv[1]]() if sys.argv[1:] and sys.argv[1] in steps else __doc__)

@@ -84,6 +84,11 @@ impl HttpSession {
         Some(url[url::Position::BeforePath..url::Position::AfterQuery].to_owned())
     }
 
+    /// Each copy has an origin of its own, which is no difference between them.
+    pub fn without_own_origin(&self, text: &str) -> String {
+        text.replace(self.base.as_str(), "/")
+    }
+
     /// Where an address in a page's markup leads. An empty one is the page itself, whatever its base.
     pub(crate) fn resolve_in(&self, page: &Reply, outline: &Outline, link: &str) -> Option<String> {
         let base = outline.base.as_deref().filter(|_| !link.is_empty()).and_then(|base| self.resolve(&page.path, base));

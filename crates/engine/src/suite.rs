@@ -60,7 +60,8 @@ pub(crate) async fn run_suite(
     if side == Side::Candidate {
         runner.renew_browsers().await;
     }
-    runner.journal.emit(Event::TrialStarted { side, journeys: site.names().count() });
+    let journeys = if site.settings.acceptance.suites.is_empty() { site.names().count() } else { 0 };
+    runner.journal.emit(Event::TrialStarted { side, journeys });
     let ran = async {
         let mut results = run_journeys(runner, site, subject, purpose).await?;
         for suite in &site.settings.acceptance.suites {

@@ -156,6 +156,11 @@ pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// How many tests the user's own suite has is known only once it has run.
+pub fn journeys_to_run(count: usize) -> String {
+    if count == 0 { "the suite".to_owned() } else { plural(count, "journey") }
+}
+
 /// A journey's name with its result on each side.
 pub type Row<'a> = (&'a str, Option<&'a StoredJourney>, Option<&'a StoredJourney>);
 

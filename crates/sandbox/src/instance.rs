@@ -11,6 +11,7 @@ use crate::error::{OrEngine, Result, SandboxError, blocking};
 use crate::gateway::{Gateway, Holder, StaticHost, Upstream};
 use crate::output::Tail;
 use crate::search;
+use crate::snapshot::Snapshot;
 use crate::state::{Look, Mark};
 
 /// A proxy inside the site answers 502 or 503 while its back end starts. After this long, that is the site's answer.
@@ -25,6 +26,7 @@ pub struct Instance {
 struct Server {
     process: Process,
     cell: Cell,
+    original: Snapshot,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -49,6 +51,7 @@ impl Instance {
     /// Waits until `ready` answers. Any status will do: a broken page is what we are here for.
     pub(crate) async fn when_ready(
         cell: Cell,
+        original: Snapshot,
         process: Process,
         log: Tail,
         ready: &str,
@@ -60,7 +63,7 @@ impl Instance {
                 Ok(result) => {
                     result?;
                     cell.open_mail_sink().await;
-                    return Ok(Self { upstream, server: Some(Server { process, cell }), log });
+                    return Ok(Self { upstream, server: Some(Server { process, cell, original }), log });
                 }
                 Err(_) => process.ending().await?,
             },
@@ -116,9 +119,9 @@ impl Instance {
 
     /// What it has stored so far. A site with no process of its own stores nothing.
     pub async fn mark(&self) -> Result<Mark, SandboxError> {
-        let Some(Server { cell, .. }) = &self.server else { return Ok(Mark::default()) };
-        let reading = cell.read_state([String::new()].into()).await?;
-        blocking(move || Mark::first(reading).or_engine("read the copy")).await
+        let Some(Server { cell, original, .. }) = &self.server else { return Ok(Mark::default()) };
+        let (reading, original) = (cell.read_state([String::new()].into()).await?, original.clone());
+        blocking(move || Mark::first(reading, original).or_engine("read the copy")).await
     }
 
     /// The stores that have changed since `mark`, which moves on to now.
@@ -172,7 +175,7 @@ impl Instance {
 
     /// Returns once a local site has let go of its ports and locks. A container's are its own.
     pub async fn stop_and_wait(self) {
-        if let Some(Server { process, cell: cell @ Cell::Local(_) }) = self.server {
+        if let Some(Server { process, cell: cell @ Cell::Local(_), .. }) = self.server {
             drop(cell);
             process.wait().await.ok();
         }

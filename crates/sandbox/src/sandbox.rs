@@ -151,7 +151,7 @@ impl Sandbox {
             Serve::Command(command) => {
                 let cell = self.set_up(snapshot, &log).await?;
                 let process = cell.spawn(command, &log).await?;
-                Instance::when_ready(cell, process, log, &site.ready, site.ready_timeout).await
+                Instance::when_ready(cell, snapshot.clone(), process, log, &site.ready, site.ready_timeout).await
             }
             Serve::Static(folder) => {
                 let host = if is_built(site) {

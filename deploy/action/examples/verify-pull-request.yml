@@ -5,6 +5,8 @@ on: pull_request
 
 permissions:
   contents: read
+  # For `/sitemend accept` comments.
+  pull-requests: read
 
 concurrency:
   group: sitemend-${{ github.event.pull_request.number }}

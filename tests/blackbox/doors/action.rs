@@ -131,3 +131,21 @@ fn a_forks_code_never_runs_with_the_jobs_secrets_in_reach() {
         assert_eq!(judge(name, repository, "--sandbox local", "canary").outputs["outcome"], "passed");
     }
 }
+
+#[test]
+fn only_a_person_with_write_access_accepts_a_difference_in_a_comment() {
+    let workspace = Workspace::new();
+    let hub = Hub::hosting(workspace.write("sitemend.toml", ""));
+    let comment =
+        |login: &str, kind: &str, body: &str| json!({ "user": { "login": login, "type": kind }, "body": body });
+    hub.state().comments = vec![
+        comment("owner", "User", "Meant so.\r\n/sitemend accept 000000000a, 000000000B\r\n"),
+        comment("visitor", "User", "/sitemend accept 1111111111"),
+        comment("owner-bot", "Bot", "/sitemend accept 2222222222"),
+        comment("owner", "User", "> /sitemend accept 3333333333\n```\n/sitemend accept 4444444444\n```\nNot yet."),
+    ];
+    let event = json!({ "pull_request": { "number": 1 } });
+    assert_eq!(step(&workspace, &hub, "accepted", &event, &[]).outputs["ids"], "000000000a 000000000b");
+    let Step { ran, outputs, .. } = step(&workspace, &hub, "accepted", &event, &[("GITHUB_TOKEN", "expired")]);
+    assert!(ran.code == Some(0) && outputs.is_empty() && ran.stdout.contains("nothing is accepted"), "{ran}");
+}

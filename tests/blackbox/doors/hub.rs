@@ -164,6 +164,9 @@ impl State {
             }
             ("GET", ["pulls", "1"]) if !self.pulls.is_empty() => (200, self.pulls[0].clone()),
             ("GET", ["issues", "1", "comments"]) => (200, self.comments.clone().into()),
+            ("GET", ["collaborators", login, "permission"]) => {
+                (200, json!({ "permission": if login.starts_with("owner") { "write" } else { "read" } }))
+            }
             ("POST", ["issues", "1", "comments"]) => {
                 sent["html_url"] = "https://hub.example/acme/shop/pull/1#issuecomment-1".into();
                 self.comments.push(sent.clone());

@@ -5,6 +5,7 @@ mod content;
 mod diffs;
 mod edits;
 mod encodings;
+mod everyday;
 mod paths;
 mod properties;
 mod support;

@@ -10,7 +10,7 @@ use sitemend_core::input::shorten;
 use sitemend_core::record::Run;
 
 use super::{outcome_style, safe, status_mark};
-use crate::wording::{catches, plural, seconds};
+use crate::wording::{catches, journeys_to_run, plural, seconds};
 
 pub struct Progress(ProgressBar);
 
@@ -40,10 +40,7 @@ impl Progress {
             Event::Scanned { scan, .. } => self.stage("found", &plural(scan.findings.len(), "fault")),
             Event::BaselineReused { run } => self.stage("reusing", &format!("the baseline's results from run {run}")),
             Event::TrialStarted { side, journeys } => {
-                self.stage(
-                    if *side == Side::Baseline { "baseline" } else { "candidate" },
-                    &plural(*journeys, "journey"),
-                );
+                self.stage(if *side == Side::Baseline { "baseline" } else { "candidate" }, &journeys_to_run(*journeys));
                 self.0.set_message("running");
             }
             Event::JourneyFinished { journey, .. } => {

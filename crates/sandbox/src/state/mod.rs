@@ -15,6 +15,7 @@ use self::reading::StoredFile;
 pub(crate) use self::reading::{Reading, Source};
 pub(crate) use self::services::DUMP;
 use crate::mail;
+use crate::snapshot::Snapshot;
 
 /// In a copy with more files, a quick look reads only the places where something has changed before.
 const FEW_FILES: usize = 300;
@@ -26,6 +27,8 @@ pub(crate) type Rewrite<'a> = (&'a str, Option<&'a [u8]>);
 /// A copy's stores at one moment.
 #[derive(Clone, Default)]
 pub struct Mark {
+    /// What the copy was made from.
+    original: Option<Snapshot>,
     /// The files as they were first read.
     first: Arc<BTreeMap<String, Arc<StoredFile>>>,
     /// Those that have changed since; `None` for one that is gone.
@@ -43,12 +46,13 @@ pub enum Look {
 }
 
 impl Mark {
-    pub(crate) fn first(reading: Reading) -> std::io::Result<Self> {
+    pub(crate) fn first(reading: Reading, original: Snapshot) -> std::io::Result<Self> {
         let mut files = BTreeMap::new();
         for source in reading.sources {
-            files.extend(source.read(&|_| None, true)?);
+            files.extend(source.read(&|_| None, Some(&original))?);
         }
-        Ok(Self { first: Arc::new(files), changed: BTreeMap::new(), dumps: reading.dumps, mail: reading.mail })
+        let Reading { dumps, mail, .. } = reading;
+        Ok(Self { original: Some(original), first: Arc::new(files), changed: BTreeMap::new(), dumps, mail })
     }
 
     /// The files and folders to read next. An empty path is the whole copy.
@@ -69,7 +73,7 @@ impl Mark {
             let place = source.place().to_owned();
             // A file that changes often may do so twice within one tick of the clock that stamps it.
             let untouched = |path: &str| self.first.get(path).filter(|_| !self.changed.contains_key(path)).cloned();
-            let found = source.read(&untouched, false)?;
+            let found = source.read(&untouched, None)?;
             let is_inside = |path: &&String| place.is_empty() || Path::new(path).starts_with(&place);
             let known = self.first.range(place.clone()..).map(|(path, _)| path).take_while(|p| p.starts_with(&place));
             let gone = known.chain(self.changed.keys()).filter(|path| !found.contains_key(*path)).filter(is_inside);
@@ -77,7 +81,11 @@ impl Mark {
             let is_new = |(path, file): &(String, Arc<StoredFile>)| self.file(path).is_none_or(|old| !old.is(file));
             changed.extend(found.into_iter().filter(is_new).map(|(path, file)| (path, Some(file))));
         }
-        Ok(Self { first: self.first.clone(), changed, dumps: reading.dumps, mail: reading.mail })
+        for (path, file) in changed.keys().filter_map(|path| self.first.get_key_value(path)) {
+            file.recover(|| self.original.as_ref()?.read(path).ok());
+        }
+        let Reading { dumps, mail, .. } = reading;
+        Ok(Self { original: self.original.clone(), first: self.first.clone(), changed, dumps, mail })
     }
 
     pub fn has_a_database(&self) -> bool {

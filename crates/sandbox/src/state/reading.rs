@@ -9,11 +9,13 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use sitemend_core::digest::digest;
+use sitemend_core::manifest::Entry;
 use sitemend_core::pattern;
 use sitemend_core::state::Tables;
 
 use crate::copy::is_dependency_folder;
 use crate::fetched::inside_archive;
+use crate::snapshot::Snapshot;
 
 const LARGEST_FILE_BYTES: u64 = 64 << 20;
 /// A file that is newer may change again, and keep its stamp.
@@ -37,13 +39,15 @@ pub(super) struct StoredFile {
     content: Content,
     /// Of a local file: its inode, size and time of change.
     stamp: Option<(u64, u64, i64, i64)>,
+    /// Of an unread file that has changed since: what the snapshot has.
+    recovered: OnceLock<Vec<u8>>,
     pub tables: OnceLock<Option<Tables>>,
 }
 
 #[derive(PartialEq)]
 enum Content {
     Held(Vec<u8>),
-    /// Code or a picture that has not changed yet, with its digest unless it has a stamp.
+    /// Code or a picture that the snapshot has too, with its digest unless it has a stamp.
     Unread(String),
     TooLarge,
 }
@@ -57,9 +61,13 @@ impl Source {
         place
     }
 
-    /// A file that is still as `earlier` has it is not taken in again.
-    pub(super) fn read(self, earlier: Earlier, is_first: bool) -> io::Result<Files> {
+    /// A file that is still as `earlier` has it is not taken in again, nor is code that `original` has.
+    pub(super) fn read(self, earlier: Earlier, original: Option<&Snapshot>) -> io::Result<Files> {
         let mut files = Files::new();
+        let is_original = |path: &str, length: u64| {
+            let entry = original.and_then(|snapshot| snapshot.manifest().0.get(path));
+            matches!(entry, Some(Entry::File { size, .. }) if *size == length) && is_code(path)
+        };
         match self {
             Self::Folder { copy, place } => {
                 let mut waiting = vec![place];
@@ -72,7 +80,7 @@ impl Source {
                         waiting.extend(names.filter(|name| may_hold_data(name)).map(|name| joined(&path, &name)));
                     } else if metadata.is_file() {
                         let read = || fs::read(copy.join(&path)).ok();
-                        let file = local_file(&metadata, earlier(&path), is_first && is_code(&path), read);
+                        let file = local_file(&metadata, earlier(&path), is_original(&path, metadata.len()), read);
                         files.extend(file.map(|file| (path, file)));
                     }
                 }
@@ -90,7 +98,7 @@ impl Source {
                         let file = match earlier(&path).filter(is_as_before) {
                             Some(file) => file,
                             None if !is_read => StoredFile::new(Content::TooLarge, None),
-                            None if is_first && is_code(&path) => StoredFile::new(unread(), None),
+                            None if is_original(&path, entry.size()) => StoredFile::new(unread(), None),
                             None => StoredFile::new(Content::Held(bytes), None),
                         };
                         files.insert(path, file);
@@ -120,11 +128,20 @@ fn local_file(
 
 impl StoredFile {
     fn new(content: Content, stamp: Option<(u64, u64, i64, i64)>) -> Arc<Self> {
-        Arc::new(Self { content, stamp, tables: OnceLock::new() })
+        Arc::new(Self { content, stamp, recovered: OnceLock::new(), tables: OnceLock::new() })
     }
 
     pub fn bytes(&self) -> Option<&[u8]> {
-        if let Content::Held(bytes) = &self.content { Some(bytes) } else { None }
+        if let Content::Held(bytes) = &self.content { Some(bytes) } else { self.recovered.get().map(Vec::as_slice) }
+    }
+
+    pub fn recover(&self, read: impl FnOnce() -> Option<Vec<u8>>) {
+        if matches!(self.content, Content::Unread(_))
+            && self.recovered.get().is_none()
+            && let Some(bytes) = read()
+        {
+            self.recovered.get_or_init(|| bytes);
+        }
     }
 
     pub fn is_too_large(&self) -> bool {
@@ -133,7 +150,11 @@ impl StoredFile {
 
     /// One that is too large to read may have changed, unless its stamp says otherwise.
     pub fn is(&self, other: &Self) -> bool {
-        std::ptr::eq(self, other) || (self.content == other.content && !self.is_too_large())
+        std::ptr::eq(self, other)
+            || match self.bytes().zip(other.bytes()) {
+                Some((own, others)) => own == others,
+                None => self.content == other.content && !self.is_too_large(),
+            }
     }
 }
 

@@ -11,7 +11,7 @@ use sitemend_core::event::{Event, Side};
 use sitemend_core::input::shorten;
 use sitemend_core::record::Run;
 use sitemend_engine::Listener;
-use sitemend_report::wording::{plural, status_word};
+use sitemend_report::wording::{journeys_to_run, status_word};
 use tokio::sync::broadcast;
 
 /// Some clients give up on a silent call, and an install can be silent for minutes.
@@ -66,7 +66,7 @@ fn describe(event: &Event) -> Option<String> {
         Event::Progress { message } => message.clone(),
         Event::TrialStarted { side, journeys } => {
             let side = if *side == Side::Baseline { "without a patch" } else { "with the patch" };
-            format!("running {} {side}", plural(*journeys, "journey"))
+            format!("running {} {side}", journeys_to_run(*journeys))
         }
         Event::JourneyFinished { journey, .. } => {
             format!("{}: {}", status_word(journey.result.status), journey.result.name)

@@ -110,8 +110,11 @@ fn links_to(crawl: &Crawl, path: &str, version: Version) -> Vec<String> {
 
 /// Each with its text, and the address to which it leads.
 fn links(crawl: &Crawl, side: &Fetched) -> BTreeSet<(String, String)> {
-    let target =
-        |href: &str| crawl.visitors.new.resolve_in(&side.reply, &side.outline, href).unwrap_or(href.to_owned());
+    let target = |href: &str| {
+        let Sides { old, new } = &crawl.visitors;
+        let href = new.without_own_origin(&old.without_own_origin(href));
+        new.resolve_in(&side.reply, &side.outline, &href).unwrap_or(href)
+    };
     side.outline
         .links
         .iter()

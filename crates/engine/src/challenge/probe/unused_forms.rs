@@ -67,8 +67,12 @@ fn choose(case: &Case, crawls: &[Crawl]) -> Vec<UnusedForm> {
                 let after = crawl.visitors.new.resolve_in(&new.reply, &new.outline, twin.attribute("action"));
                 let Some((before, after)) = before.zip(after) else { continue };
                 let is_moved = route(&before) != route(&after);
-                let is_used = used.contains(&route(&before)) && (!is_moved || is_used_on(case, path, twin));
-                if is_used || (is_logout(&before) && !is_moved) || !seen.insert((route(&before), route(&after))) {
+                let handlers = match !is_moved && is_only_prefilled(crawl, form, &before) {
+                    true => [route(path_of(&before)), route(path_of(&after))],
+                    false => [route(&before), route(&after)],
+                };
+                let is_used = used.contains(&handlers[0]) && (!is_moved || is_used_on(case, path, twin));
+                if is_used || (is_logout(&before) && !is_moved) || !seen.insert(handlers) {
                     continue;
                 }
                 let is_reached = is_moved || case.edit.added.contains(path_of(&before));
@@ -98,6 +102,14 @@ fn choose(case: &Case, crawls: &[Crawl]) -> Vec<UnusedForm> {
     reached.extend(case.at_most(MOST_FORMS, "forms that no journey uses", others));
     reached.sort_by_key(|form| (is_logout(&form.action.old), is_destructive(&form.action.old)));
     reached
+}
+
+/// The query of its address is only its page's, and the page without one has the same form.
+fn is_only_prefilled(crawl: &Crawl, form: &Form, action: &str) -> bool {
+    let names = |form: &Form| form.fields.iter().map(|field| field.title().to_owned()).collect::<Vec<_>>();
+    let is_the_same = |own: &Form| own.attribute("action").is_empty() && names(own) == names(form);
+    form.attribute("action").is_empty()
+        && crawl.pages.get(path_of(action)).is_some_and(|page| page.old.outline.forms.iter().any(is_the_same))
 }
 
 fn is_used_on(case: &Case, path: &str, form: &Form) -> bool {

@@ -58,10 +58,7 @@ pub(in crate::challenge) fn compare(
             );
             case.findings.doubt(NO_NEW_ORIGINS, message);
         }
-        let is_before_the_fault = !before[..=index.min(before.len().saturating_sub(1))]
-            .iter()
-            .zip(after)
-            .any(|(old, new)| posts(old) != posts(new))
+        let is_before_the_fault = !before.iter().zip(&after[..=index]).any(|(old, new)| posts(old) != posts(new))
             && after[..=index].iter().skip(mended_from.unwrap_or(usize::MAX)).all(|new| posts(new).is_empty());
         // Where the baseline never took the step, the candidate has rightly moved on.
         let was_taken = is_common_ground || before.get(index).is_some_and(StepRecord::loads_a_page);

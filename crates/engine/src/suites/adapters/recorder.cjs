@@ -49,8 +49,9 @@ function uploads(params) {
 function recorder(worker) {
   /** Each object's parent, and what it was made with. @type {Map<string, {parent: string, initializer: any}>} */
   const objects = new Map();
-  /** @type {Map<number, any>} */
+  /** @type {Map<number | string, any>} */
   const pending = new Map();
+  let calls = 0;
 
   /** @param {string} guid */
   function contextOf(guid) {
@@ -78,7 +79,7 @@ function recorder(worker) {
     /** @param {any} message */
     sent(message) {
       redirect(message);
-      if (LOGGED.test(message.method)) pending.set(message.id, { ...message, context: contextOf(message.guid) });
+      if (LOGGED.test(message.method)) pending.set(message.id, { ...message, order: calls++, context: contextOf(message.guid) });
     },
     /** @param {any} message */
     received({ id, guid, method, params, result, error }) {
@@ -94,7 +95,7 @@ function recorder(worker) {
       log({
         event: "call",
         worker,
-        id,
+        id: call.order,
         context: made ?? call.context,
         object: call.guid,
         method: call.method,

@@ -74,7 +74,9 @@ def pytest_runtest_logreport(report: Any) -> None:
 
 def failure(report: Any) -> str:
     crash = getattr(report.longrepr, "reprcrash", None)
-    return f"{crash.message}\n\n{report.longreprtext}" if crash else str(report.longreprtext)
+    # A driver or a browser that cannot start says why only there.
+    printed = report.capstderr if report.when == "setup" else ""
+    return f"{crash.message}\n{printed}\n{report.longreprtext}" if crash else str(report.longreprtext)
 
 
 def relative(path: Path) -> str:

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use sitemend_core::event::{Event, Side};
 use sitemend_core::evidence::Status;
 use sitemend_core::record::{Attempt, Run};
-use sitemend_report::wording::{outcome_words, plural, skipped, status_word};
+use sitemend_report::wording::{journeys_to_run, outcome_words, plural, skipped, status_word};
 
 use crate::app::App;
 use crate::problem::{Code, Problem};
@@ -109,7 +109,7 @@ impl Story {
             Event::RunStarted(_) => "getting the sandbox and the browser ready".to_owned(),
             Event::Progress { message } | Event::Warning { message } => message.clone(),
             Event::TrialStarted { side: which, journeys } => {
-                format!("running {} on the {}", plural(*journeys, "journey"), side(which))
+                format!("running {} on the {}", journeys_to_run(*journeys), side(which))
             }
             Event::JourneyFinished { journey, .. } if journey.result.status != Status::Passed => {
                 format!("“{}” {}", journey.result.name, status_word(journey.result.status))
