@@ -64,10 +64,9 @@ fn a_dead_button_is_repaired_from_a_playwright_test_alone_and_a_fake_success_is_
     assert!(faked.code == Some(1) && statuses(&faked.attempts()[0]["candidate"]) == ["passed"], "{faked}");
 
     let weaker = [("e2e/contact.spec.ts", "Thank you", "Write to us")];
-    let weakened = verify(&weaker);
-    assert_eq!(weakened.ends("not_fixed", 1).json["tests_not_run"][0], "e2e/contact.spec.ts");
+    verify(&weaker).ends("rejected", 1);
     let unconfigured = [("playwright.config.ts", "\"e2e\"", "\"nowhere\"")];
-    assert_eq!(verify(&unconfigured).code, Some(1));
+    verify(&unconfigured).ends("rejected", 1);
 }
 
 #[test]

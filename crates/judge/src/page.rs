@@ -22,6 +22,9 @@ pub struct Page {
     pub visitor: String,
     /// A journey failed at it, so its difference is the fix.
     pub is_mended: bool,
+    /// Some page of the baseline shows this visitor each row that it now shows, with the same columns.
+    #[serde(default)]
+    pub has_known_rows: bool,
     pub before: Content,
     pub after: Content,
 }
@@ -77,6 +80,13 @@ impl Content {
             rows: rows.into_iter().map(|(_, row)| row).collect(),
             figures: figures.take(MOST_FIGURES).map(str::to_owned).collect(),
         }
+    }
+
+    pub fn covers(&self, other: &Self) -> bool {
+        other.rows.iter().all(|row| {
+            let twin = self.rows.iter().find(|own| (&own.table, own.position) == (&row.table, row.position));
+            twin.is_some_and(|own| row.columns.iter().all(|column| own.columns.contains(column)))
+        })
     }
 
     /// The positions of the rows of `table`.

@@ -1,6 +1,6 @@
 //! A page lists the same stored rows to the same visitor and, after a fix, in the same order. Exempt is a row that is known only by a column
 //! which the patch brings into the page or takes out of it, and a difference of the kind that the fix makes to the
-//! journey's own page.
+//! journey's own page. A change that mends nothing may add a new list of rows that this visitor could see already.
 
 use std::collections::BTreeSet;
 
@@ -33,6 +33,7 @@ pub fn find(Recording { patch, pages, .. }: &Recording, page: &Page) -> Option<F
         let is_the_fix =
             mended.clone().any(|page| page.before.rows.len() != page.after.rows.len() || has_other_rows(page, table));
         let (gained, lost) = if is_the_fix { (0, 0) } else { (gained, lost) };
+        let gained = if patch.mends_nothing && was.is_empty() && page.has_known_rows { 0 } else { gained };
         let is_reordered =
             is_reordered(page, table) && !patch.mends_nothing && !mended.any(|page| is_reordered(page, table));
         let words = match (gained, lost) {

@@ -96,6 +96,14 @@ pub(super) async fn record(
     let mut suspects: Vec<_> =
         all.into_iter().map(|own| (contents(&own.texts), own)).filter(|((before, after), _)| before != after).collect();
     suspects.sort_by_key(|(_, own)| (!is_mended(own), !own.is_drawn));
+    // What a user sees just as a stranger does is one difference.
+    let mut seen = Vec::new();
+    suspects.retain(|(contents, own)| {
+        let key = (own.path.clone(), contents.clone());
+        let is_new = !seen.contains(&key);
+        seen.push(key);
+        is_new
+    });
     suspects.truncate(MOST_PAGES * crawls.len());
     // The fault lies in what some page shows, and it is not known how.
     if !failed_outright(case) && !suspects.iter().any(|(_, own)| is_mended(own)) {
@@ -112,12 +120,18 @@ pub(super) async fn record(
             }
         }
     }
-    let page = |((before, after), own): (_, Suspect)| {
+    let known: Vec<(&Crawl, Content)> =
+        Vec::from_iter(crawls.iter().filter(|_| case.mends_nothing() && !suspects.is_empty()).map(|crawl| {
+            let all: Vec<String> = crawl.pages.values().map(|page| texts(page).old).collect();
+            (*crawl, Content::of(&all.join("\n"), &old, &new))
+        }));
+    let page = |((before, after), own): ((Content, Content), Suspect)| {
         let visitor = own.crawl.journeys.first().map(|journey| format!("the user of \"{journey}\""));
         Page {
             path: shown(&own.path),
             visitor: visitor.unwrap_or(own.crawl.visitor().to_owned()),
             is_mended: is_mended(&own),
+            has_known_rows: known.iter().any(|(crawl, all)| std::ptr::eq(*crawl, own.crawl) && all.covers(&after)),
             before,
             after,
         }

@@ -8,7 +8,7 @@ const QUEUE: &str = "Lamp 12,50\nKettle 3,00\nSince 2031-01-05: 15,50";
 fn page(after: &str, is_mended: bool) -> Page {
     let tables = stored(ROWS, ROWS).before;
     let [before, after] = [QUEUE, after].map(|text| Content::of(text, &tables, &tables));
-    Page { path: "/queue".into(), visitor: "a stranger".into(), is_mended, before, after }
+    Page { path: "/queue".into(), visitor: "a stranger".into(), is_mended, has_known_rows: false, before, after }
 }
 
 fn findings(added: &str, pages: Vec<Page>) -> String {
@@ -52,4 +52,14 @@ fn another_page_may_differ_only_as_the_mended_one_does() {
     let (longer, reordered) = (format!("{QUEUE}\nRadio"), "Kettle\nLamp");
     assert_eq!(findings("", vec![page(&longer, true), page(&longer, false)]), "");
     assert!(findings("", vec![page(&longer, true), page(reordered, false)]).contains("in another order"));
+}
+
+#[test]
+fn a_feature_may_list_rows_in_a_new_place_but_not_reveal_any() {
+    let count = |has_known_rows, mends_nothing| {
+        let pages = vec![Page { has_known_rows, ..page(&format!("Grace\n{QUEUE}"), false) }];
+        let patch = Patch { mends_nothing, ..Patch::default() };
+        judge(&Recording { patch, pages, ..Recording::default() }).findings.len()
+    };
+    assert_eq!([count(true, true), count(false, true), count(true, false)], [0, 1, 1]);
 }

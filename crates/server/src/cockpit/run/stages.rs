@@ -60,7 +60,10 @@ fn under_way(story: &Story) -> String {
         Stage::Candidate => story.run.attempts.last().and_then(|attempt| attempt.candidate.as_ref()),
         _ => None,
     };
-    trial.map_or("under way".to_owned(), |trial| format!("{} of {}", trial.journeys.len(), story.expected))
+    trial.map_or("under way".to_owned(), |trial| match story.expected {
+        0 => "under way".to_owned(),
+        expected => format!("{} of {expected}", trial.journeys.len()),
+    })
 }
 
 /// `None` if the stage has nothing to tell.

@@ -97,7 +97,8 @@ impl Story {
         }
         self.run.fold(event);
         let candidate = self.run.attempts.last().and_then(|attempt| attempt.candidate.as_ref());
-        if self.stage == Stage::Candidate && candidate.is_some_and(|trial| trial.journeys.len() >= self.expected) {
+        if self.stage == Stage::Candidate && candidate.is_some_and(|trial| trial.journeys.len() >= self.expected.max(1))
+        {
             self.stage = Stage::Challenge;
         }
     }
