@@ -9,7 +9,7 @@ import { listPieces, maskPieces, secretFields, unmask } from "./mask.js";
 import { controlAround, describe, evidenceOf, isField, isLinkOrButton } from "./names.js";
 import { survey } from "./survey.js";
 import { elementsIn, forget, lineOf, listen, matches, SCRIPTED, styleOf, tidy } from "./tree.js";
-import { surfaceOf, textAround, textOf, whyHidden } from "./visible.js";
+import { isRendered, surfaceOf, textAround, textOf, whyHidden } from "./visible.js";
 
 /** @typedef {import("./locate.js").Query} Query @typedef {import("./locate.js").Miss} Miss */
 
@@ -154,10 +154,14 @@ export function install(channel) {
     },
     /** @param {string} wanted */
     textAround: (wanted) => [textAround(wanted), coverOver(wanted)],
-    controls: () =>
-      elementsIn(null)
-        .filter((at) => (isLinkOrButton(at) || isField(at) || matches(at, "a")) && surfaceOf(at))
-        .map(evidenceOf),
+    controls() {
+      // Whether a control that is fading or sliding in shows yet depends on the moment of asking.
+      const moving = new Set(runningAnimations([document]).map((at) => /** @type {KeyframeEffect} */ (at.effect).target));
+      const isOnItsWay = (/** @type {Element} */ at) => isRendered(at) && lineOf(at).some((own) => moving.has(own));
+      return elementsIn(null)
+        .filter((at) => (isLinkOrButton(at) || isField(at) || matches(at, "a")) && (surfaceOf(at) || isOnItsWay(at)))
+        .map(evidenceOf);
+    },
     blocked: blockedControls,
     storage() {
       try {

@@ -32,15 +32,22 @@ pub(super) fn locator(selector: &str) -> Option<Locator> {
                 }
             }
             _ => {
-                found = Some(Locator {
-                    within: found.take().map(Box::new),
-                    frame: frame.take().map(Box::new),
-                    ..search(engine, body)?
-                })
+                let own = Locator { frame: frame.take().map(Box::new), ..search(engine, body)? };
+                found = Some(inside(own, found));
             }
         }
     }
     found
+}
+
+/// `own` may have scopes of its own, which all lie within `scope`.
+fn inside(mut own: Locator, scope: Option<Locator>) -> Locator {
+    own.within = match own.within.take() {
+        Some(within) => Some(inside(*within, scope)),
+        None => scope,
+    }
+    .map(Box::new);
+    own
 }
 
 fn search(engine: &str, body: &str) -> Option<Locator> {
@@ -87,7 +94,7 @@ fn with_own_classes(selector: &str) -> Option<Locator> {
     }
     match rest.trim_start_matches(['>', ' ']) {
         "" => Some(outer),
-        inner => Some(Locator { within: Some(Box::new(outer)), ..with_own_classes(inner)? }),
+        inner => Some(inside(with_own_classes(inner)?, Some(outer))),
     }
 }
 

@@ -79,7 +79,8 @@ fn reasons_name_the_journey_and_the_cause() {
         Reason::new("journey.regressed", "\"0\" passed before: the cause"),
         Reason::new("journey.still_failing", "\"1\" still fails: the cause"),
     ];
-    assert_eq!(judgement.reasons, expected);
+    let without_ids = judgement.reasons.into_iter().map(|reason| Reason { id: String::new(), ..reason });
+    assert_eq!(without_ids.collect::<Vec<_>>(), expected);
 }
 
 #[test]

@@ -105,7 +105,8 @@ impl<'a> Case<'a> {
         left_out::examine(&self);
         unreplayed::examine(&self);
         has_run::challenge(&self).await.unwrap_or_else(|error| self.findings.could_not_run(error));
-        if self.runner.site.has_server() {
+        // A change to tests or tooling alone leaves the two sides the same site.
+        if self.runner.site.has_server() && !(self.edit.files.is_empty() && self.mends_nothing()) {
             let in_the_browser = async {
                 Box::pin(rerun::challenge(&self)).await?;
                 Box::pin(all_needed::riders(&self)).await

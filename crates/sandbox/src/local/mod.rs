@@ -96,7 +96,8 @@ impl Backend {
 
     pub async fn open(&self, contents: &Contents) -> Result<Cell> {
         let (copies, confinement) = self.copies.get().ok_or_else(SandboxError::closed)?;
-        let folder = tempfile::Builder::new().prefix("copy-").tempdir_in(copies);
+        // With a digit, the name counts as made up wherever a page shows it.
+        let folder = tempfile::Builder::new().prefix("copy0").tempdir_in(copies);
         let folder = folder.or_engine("make a folder for the copy")?.keep();
         let group = self.group(Some(folder.clone()))?;
         let (copy, home) = (folder.join("site"), folder.join("home"));
