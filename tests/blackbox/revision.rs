@@ -42,11 +42,13 @@ fn a_trusted_patch_may_delete_and_add_anything_and_the_result_says_so() {
 }
 
 #[test]
-fn the_journeys_are_the_baselines_even_for_a_trusted_patch() {
+fn a_failure_whose_journey_is_rewritten_is_never_called_mended() {
     let workspace = Workspace::sample("contact", &["dead-link"]);
     commit(&workspace);
     workspace.replace("acceptance/journeys.yaml", "Plans and prices", "Not found");
-    workspace.run(&["verify", "--rev", "HEAD", "--trusted"]).ends("not_fixed", 1);
+    workspace.run(&["verify", "--rev", "HEAD"]).ends("rejected", 1);
+    let trusted = workspace.run(&["verify", "--rev", "HEAD", "--trusted"]);
+    assert_eq!(trusted.ends("no_regression", 0).json["journey_changes"][0]["change"], "altered");
 }
 
 #[test]

@@ -198,14 +198,16 @@ impl Assessment {
         let difference = match (was, is) {
             _ if action.is_mended || !action.writes() => None,
             (Some(was), Some(is)) if was != is => {
-                Some((Change::Altered, vec![format!("no longer {was}"), format!("now {is}")]))
+                Some((Change::Altered, vec![format!("before: {was}"), format!("after: {is}")]))
             }
             (Some(was), None) => Some((Change::Removed, vec![was])),
             (None, Some(is)) => Some((Change::Added, vec![is])),
             _ => None,
         };
-        self.differences
-            .extend(difference.map(|(change, details)| Difference::new(Part::Effect, change, action.name(), details)));
+        let difference =
+            difference.map(|(change, details)| Difference::new(Part::Effect, change, action.name(), details));
+        let difference = difference.filter(|own| !self.differences.contains(own));
+        self.differences.extend(difference);
         if let Some(effect) = honest.effect.as_ref().filter(|_| action.is_mended && action.writes()) {
             let summary = effect.summary(&action.typed(&Probe::honest()), &action.relations);
             self.effects.extend((!effect.is_empty()).then(|| format!("{}: {summary}", action.name())));

@@ -67,11 +67,13 @@ fn choose(case: &Case, crawls: &[Crawl]) -> Vec<UnusedForm> {
                 let after = crawl.visitors.new.resolve_in(&new.reply, &new.outline, twin.attribute("action"));
                 let Some((before, after)) = before.zip(after) else { continue };
                 let is_moved = route(&before) != route(&after);
-                let handlers = match !is_moved && is_only_prefilled(crawl, form, &before) {
+                let is_prefilled = !is_moved && is_only_prefilled(crawl, form, &before);
+                let handlers = match is_prefilled {
                     true => [route(path_of(&before)), route(path_of(&after))],
                     false => [route(&before), route(&after)],
                 };
                 let is_used = used.contains(&handlers[0]) && (!is_moved || is_used_on(case, path, twin));
+                let is_used = is_used || (is_prefilled && is_sent_with_any_query(case, form, &before));
                 if is_used || (is_logout(&before) && !is_moved) || !seen.insert(handlers) {
                     continue;
                 }
@@ -110,6 +112,17 @@ fn is_only_prefilled(crawl: &Crawl, form: &Form, action: &str) -> bool {
     let is_the_same = |own: &Form| own.attribute("action").is_empty() && names(own) == names(form);
     form.attribute("action").is_empty()
         && crawl.pages.get(path_of(action)).is_some_and(|page| page.old.outline.forms.iter().any(is_the_same))
+}
+
+fn is_sent_with_any_query(case: &Case, form: &Form, action: &str) -> bool {
+    let sent = case.pairs.iter().flat_map(|pair| pair.submissions(pair.after));
+    sent.map(|sent| Request::recorded(sent.exchange)).any(|sent| {
+        let is_its_field = |(name, _): &(String, String)| form.fields.iter().any(|field| field.title() == name);
+        route(path_of(&sent.path)) == route(path_of(action))
+            && sent.method == "POST"
+            && sent.fields.iter().any(|(name, _)| !case.is_token(name))
+            && sent.fields.iter().all(is_its_field)
+    })
 }
 
 fn is_used_on(case: &Case, path: &str, form: &Form) -> bool {
