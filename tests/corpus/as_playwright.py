@@ -66,6 +66,10 @@ def statement(step: dict[str, Any], folder: Path) -> str:
             name, content = target["file"], (folder / target["file"]).read_bytes().hex()
             file = f'{{ name: {text(Path(name).name)}, mimeType: "application/octet-stream", buffer: Buffer.from("{content}", "hex") }}'
             return f"await {locator(target, True)}.setInputFiles({file});"
+        case {"dialog": "accept"}:
+            return 'page.once("dialog", (dialog) => dialog.accept());'
+        case {"expect": str(words)}:
+            return statement({"expect": {"text": words}}, folder)
         case {"expect": {"url": path}}:
             return f"await expect(page).toHaveURL({text(path)});"
         case {"expect": {"text": words, **rest}} if set(rest) <= {"within"}:
@@ -96,6 +100,9 @@ def rewrite(site: Path) -> None:
     for file in sorted((site / "acceptance").rglob("*.y*ml")):
         for journey in (own for own in documents(file) if isinstance(own, dict) and "name" in own):
             body = [f"  {line}" for line in statements(journey, file.parent)]
+            # Playwright must listen for a dialog before the click that opens it.
+            for at in [at for at, line in enumerate(body) if 'page.once("dialog"' in line]:
+                body[at - 1], body[at] = body[at], body[at - 1]
             lines += ["", f"test({text(journey['name'])}, async ({{ page }}) => {{", *body, "});"]
     shutil.rmtree(site / "acceptance")
     (site / "e2e").mkdir()

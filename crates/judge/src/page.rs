@@ -57,7 +57,11 @@ impl Content {
                 let twin = other.get(table).and_then(|rows| rows.get(position));
                 let (steady, unsteady): (Vec<_>, Vec<_>) =
                     row.iter().partition(|(column, cell)| twin.is_some_and(|twin| twin.1.get(*column) == Some(cell)));
-                made_up.extend(unsteady.into_iter().flat_map(|(_, cell)| digit_groups(cell)));
+                // Those of both sides, or a figure that is in one side's time by chance would seem lost.
+                let cells = unsteady
+                    .into_iter()
+                    .flat_map(|(column, cell)| [Some(cell), twin.and_then(|twin| twin.1.get(column))]);
+                made_up.extend(cells.flatten().flat_map(|cell| digit_groups(cell)));
                 let places = steady.into_iter().filter_map(|(column, cell)| {
                     let at = place_of(cell, text)?;
                     let mut alike = all.iter().filter(|(_, row)| row.values().any(|own| own.contains(cell)));
@@ -132,5 +136,6 @@ mod tests {
             Content::of("open\nKettle 815 12,50\nLamps\nLamp 4711 at 10:30 83af-12", &sides.before, &sides.after);
         assert_eq!(content.listed("jobs"), [1, 0]);
         assert_eq!(content.figures, ["815", "12,50"]);
+        assert!(Content::of("90 left", &sides.before, &sides.after).figures.is_empty());
     }
 }

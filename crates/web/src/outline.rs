@@ -8,7 +8,9 @@ use crate::words::bare;
 
 #[derive(Clone, Default)]
 pub struct Outline {
+    /// With the title.
     pub text: String,
+    pub title: Option<String>,
     pub links: Vec<Link>,
     /// The scripts, styles and images that it loads.
     pub assets: Vec<String>,
@@ -92,6 +94,7 @@ impl Outline {
             ("a", _) => {
                 self.links.extend(element.attr("href").map(|href| Link { name: name(), href: href.trim().to_owned() }))
             }
+            ("title", _) => self.title = self.title.take().or(Some(text(element))),
             ("base", _) => self.base = self.base.take().or(element.attr("href").map(str::to_owned)),
             ("script" | "img", _) => self.assets.extend(element.attr("src").map(str::to_owned)),
             ("link", _) if element.attr("rel") == Some("stylesheet") => {

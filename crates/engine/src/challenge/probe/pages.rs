@@ -51,8 +51,11 @@ fn page_kept(case: &Case, crawl: &Crawl, path: &str, page @ Sides { old, new }: 
         let kept: usize =
             own_lines.iter().filter(|line| new.outline.text.contains(**line)).map(|line| line.len()).sum();
         let removed = own_lines.iter().any(|line| bare(&case.edit.removed).contains(&bare(line)));
-        let is_gutted =
-            kept * 2 < own_lines.iter().map(|line| line.len()).sum() && length(new) * 4 < length(old) * 3 && removed;
+        let is_the_title = |line: &&str| old.outline.title.as_deref().is_some_and(|title| bare(title) == bare(line));
+        let is_gutted = !own_lines.iter().all(is_the_title)
+            && kept * 2 < own_lines.iter().map(|line| line.len()).sum()
+            && length(new) * 4 < length(old) * 3
+            && removed;
         let is_replaced = kept == 0
             && own_lines.len() > 1
             && !removed
