@@ -70,10 +70,19 @@ def statement(step: dict[str, Any], folder: Path) -> str:
             return 'page.once("dialog", (dialog) => dialog.accept());'
         case {"expect": str(words)}:
             return statement({"expect": {"text": words}}, folder)
+        case {"expect": {"text": _, "no_text": absent} as both}:
+            present = {key: value for key, value in both.items() if key != "no_text"}
+            return " ".join(statement({"expect": part}, folder) for part in (present, {"no_text": absent}))
+        case {"expect": {"text": list(several), **rest}}:
+            return " ".join(statement({"expect": {"text": words, **rest}}, folder) for words in several)
+        case {"expect": {"no_text": list(several), **rest}}:
+            return " ".join(statement({"expect": {"no_text": words, **rest}}, folder) for words in several)
         case {"expect": {"url": path}}:
             return f"await expect(page).toHaveURL({text(path)});"
         case {"expect": {"text": words, **rest}} if set(rest) <= {"within"}:
             return f"await expect({locator({'text': words, **rest}).removesuffix('.first()')}.filter({{ visible: true }}).first()).toBeVisible();"
+        case {"expect": {"text": words, "css": selector}}:
+            return f"await expect({locator({'css': selector})}).toContainText({text(words)});"
         case {"expect": {"no_text": words, **rest}}:
             return f"await expect({locator({'text': words, **rest}).removesuffix('.first()')}.filter({{ visible: true }})).toHaveCount(0);"
         case {"expect": {"count": count, **rest}}:
