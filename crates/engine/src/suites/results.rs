@@ -7,6 +7,7 @@ use sitemend_core::evidence::{Failure, JourneyResult, Status, StepRecord};
 use sitemend_core::input::{InputError, Location, shorten};
 use sitemend_core::journey::{Action, Journey, Step, Text};
 use sitemend_core::log::{last_lines, without_colours};
+use sitemend_core::pattern;
 use sitemend_core::settings::Suite;
 use sitemend_core::suite::{Log, SuiteTest, Test};
 use sitemend_core::traffic::Exchange;
@@ -60,7 +61,8 @@ impl Ran<'_> {
     /// The error says what went wrong, with the runner's words for it.
     fn tests(&mut self) -> Result<Vec<Test>, (String, String)> {
         let CheckOutput { exit_code, output, junit } = &self.output;
-        let ending = || last_lines(output, SHOWN_LINES).join("\n");
+        // A stack's frames would push the cause out.
+        let ending = || last_lines(&pattern!(r"(?m)^ +at .*\n?").replace_all(output, ""), SHOWN_LINES).join("\n");
         let Some(code) = exit_code else {
             return Err((format!("did not finish in {} s", self.suite.timeout.as_secs()), ending()));
         };
