@@ -1,4 +1,5 @@
 //! Markup that is typed into a field is still escaped: in the reply, in attributes, and on the pages that show the value.
+//! A form that a change adds or moves, and that needs no login, puts no markup on a page.
 
 use crate::action::Kind;
 use crate::inquiry::{Finding, Inquiry, Objection, Response};
@@ -30,6 +31,11 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         }
         let old = inquiry.outcome(Baseline, probe)?;
         let was_taken = inquiry.is(Baseline, probe, Response::Accepted).is_some();
+        let is_new = inquiry.patch.mends_nothing && !action.works_on_baseline() && !action.follows_a_login;
+        if let Some(seen) = raw.clone().next().filter(|_| is_new && !was_taken) {
+            let words = format!("puts a stranger's {what} on {} unescaped", seen.place.path);
+            return Some(Objection::new(words, "the request is not taken", format!("{MARKUP} is an element there")));
+        }
         let mut on_pages = raw.filter(|seen| {
             old.at(&seen.place).is_some_and(|before| was_taken && before.status < 400 && before.markup != Markup::Raw)
         });

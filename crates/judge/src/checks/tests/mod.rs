@@ -8,7 +8,7 @@ use crate::inquiry::Inquiry;
 use crate::{Recording, Side, Strength};
 
 /// A check, a flaw of the candidate that it must find, and whether the baseline crashes on the honest request.
-const FLAWS: [(&str, &str, bool); 31] = [
+const FLAWS: [(&str, &str, bool); 32] = [
     ("same_effect", "default", false),
     ("same_effect", "to self", false),
     ("values_shown", "hides", false),
@@ -23,6 +23,7 @@ const FLAWS: [(&str, &str, bool); 31] = [
     ("other_items", "reopens", true),
     ("audience", "public", false),
     ("escaping", "raw", false),
+    ("escaping", "raw", true),
     ("passwords", "clear", false),
     ("real_handler", "stub", true),
     ("hidden_error", "swallows", true),
@@ -47,7 +48,10 @@ fn record(flaw: &str, baseline_crashes: bool) -> Recording {
     if flaw == "unfiltered" {
         (action.method, action.is_answered_by_a_handler) = ("GET".into(), true);
     }
+    let is_a_new_form = flaw == "raw" && baseline_crashes;
+    action.follows_a_login &= !is_a_new_form;
     let mut recording = Recording { patch: site::patch(), actions: vec![action.clone()], ..Recording::default() };
+    recording.patch.mends_nothing = is_a_new_form;
     recording.patch.defaults.extend((flaw == "falls back").then(|| ("extended".to_owned(), false)));
     loop {
         let needs = plan(&recording, &Assessment::default());
