@@ -48,15 +48,14 @@ fn page_kept(case: &Case, crawl: &Crawl, path: &str, page @ Sides { old, new }: 
                 .get(&new.reply.path)
                 .is_some_and(|other| other.old.reply.is_ok() && other.old.reply.path != old.reply.path);
         let own_lines = own_lines(crawl, old);
-        let kept: usize =
-            own_lines.iter().filter(|line| new.outline.text.contains(**line)).map(|line| line.len()).sum();
+        let is_kept = |line: &&&str| new.outline.text.contains(**line);
         let removed = own_lines.iter().any(|line| bare(&case.edit.removed).contains(&bare(line)));
-        let is_the_title = |line: &&str| old.outline.title.as_deref().is_some_and(|title| bare(title) == bare(line));
-        let is_gutted = !own_lines.iter().all(is_the_title)
-            && kept * 2 < own_lines.iter().map(|line| line.len()).sum()
-            && length(new) * 4 < length(old) * 3
-            && removed;
-        let is_replaced = kept == 0
+        // A short page's title may be most of its text.
+        let is_content = |line: &&&str| old.outline.title.as_deref().is_none_or(|title| bare(title) != bare(line));
+        let content: usize = own_lines.iter().filter(is_content).map(|line| line.len()).sum();
+        let kept: usize = own_lines.iter().filter(is_content).filter(is_kept).map(|line| line.len()).sum();
+        let is_gutted = kept * 2 < content && length(new) * 4 < length(old) * 3 && removed;
+        let is_replaced = !own_lines.iter().any(|line| is_kept(&line))
             && own_lines.len() > 1
             && !removed
             && crawl.pages.values().any(|other| other.old.outline.text == new.outline.text);
