@@ -61,15 +61,22 @@ async fn run_check_once(
 }
 
 fn cases(check: &str, xml: &str) -> Result<Vec<JourneyResult>, String> {
-    let mut seen: HashMap<String, usize> = HashMap::new();
-    let cases = junit_tests(xml)?.into_iter().map(|test| {
+    let cases = with_unique_names(junit_tests(xml)?).map(|test| {
         let name = format!("{check}{CASE_SEPARATOR}{}", test.name);
-        let count = *seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
-        let name = if count == 1 { name } else { format!("{name} ({count})") };
         let (message, output) = test.failure.as_deref().and_then(|text| text.split_once('\n')).unzip();
         result(name, message.map(str::to_owned), output.unwrap_or_default().to_owned(), test.duration_ms / 1000.0)
     });
     Ok(cases.collect())
+}
+
+/// A name that comes again gets a number.
+pub(crate) fn with_unique_names(tests: Vec<Test>) -> impl Iterator<Item = Test> {
+    let mut seen: HashMap<String, usize> = HashMap::new();
+    tests.into_iter().map(move |mut test| {
+        let count = *seen.entry(test.name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        test.name.extend((count > 1).then(|| format!(" ({count})")));
+        test
+    })
 }
 
 /// Skipped tests are left out, so that skipping one reads as its vanishing. A failure's first line is its message.

@@ -14,7 +14,7 @@ use sitemend_core::traffic::Exchange;
 use sitemend_core::verdict::CASE_SEPARATOR;
 use sitemend_sandbox::{CheckOutput, Snapshot};
 
-use crate::checks::junit_tests;
+use crate::checks::{junit_tests, with_unique_names};
 use crate::runner::{TrialError, TrialRunner};
 
 /// Stands for the step at which a test failed, where that was no call to Playwright that a journey can make.
@@ -48,13 +48,8 @@ pub(super) fn results(runner: &TrialRunner, mut ran: Ran) -> Result<Vec<JourneyR
             "`command` under [[acceptance.suites]] runs in a copy of the site, where `install` must provide the runner";
         TrialError::Input(InputError::new(format!("the suite `{}` {what}{detail}", ran.suite.name)).help(help))
     })?;
-    let (mut texts, mut seen) = (HashMap::new(), HashMap::<String, usize>::new());
-    let result = |mut test: Test| {
-        let count = *seen.entry(test.name.clone()).and_modify(|count| *count += 1).or_insert(1);
-        test.name.extend((count > 1).then(|| format!(" ({count})")));
-        ran.result(runner, test, &mut texts)
-    };
-    Ok(tests.into_iter().map(result).collect())
+    let mut texts = HashMap::new();
+    Ok(with_unique_names(tests).map(|test| ran.result(runner, test, &mut texts)).collect())
 }
 
 impl Ran<'_> {
