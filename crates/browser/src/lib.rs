@@ -21,5 +21,5 @@ pub use driver::{BrowserOptions, Driver};
 pub use error::BrowserError;
 pub use find::{Installed, find};
 pub use origins::Origins;
-pub use run::{Capture, JourneyRun};
+pub use run::{Capture, JourneyRun, Part};
 pub use session::Session;

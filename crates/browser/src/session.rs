@@ -72,7 +72,11 @@ impl Session {
         if let Some(error) = &self.broken {
             return errored(run.journey.name.clone(), error);
         }
+        let stays = run.part.is_some();
         let result = Runner::new(run, self.wire.as_ref(), &self.watch, &self.staging).run().await;
+        if stays && result.status == Status::Passed {
+            return result;
+        }
         // Steps bypass the driver, and to them a frozen browser looks like a frozen page.
         self.broken = self.check_health().await.err();
         if let Some(error) = &self.broken {
@@ -83,9 +87,17 @@ impl Session {
                 ..errored(result.name, error)
             };
         }
+        if !stays {
+            self.leave().await;
+        }
+        result
+    }
+
+    /// Ends a journey, or a visit of several [parts](crate::Part).
+    pub async fn leave(&mut self) {
+        self.watch.send_modify(|state| state.policy = None);
         // If this does not finish, the next journey gets a new context.
         let _ = timeout(ANSWER_LIMIT, self.wire.end()).await;
-        result
     }
 
     pub async fn close(self) {

@@ -22,6 +22,8 @@ pub struct Survey {
     pub was_stopped: bool,
     /// How many alerts the journey has answered.
     pub alerts: usize,
+    /// How many dialogs it was asked to confirm, or to fill in.
+    pub questions: usize,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]

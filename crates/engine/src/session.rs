@@ -31,6 +31,8 @@ pub(crate) struct HttpSession {
     pub cookies: Cookies,
     /// The latest `Set-Cookie` header for each name, which holds the cookie's flags.
     pub cookie_headers: BTreeMap<String, String>,
+    /// Sent with each request that has none of its own, as the site's script would.
+    pub authorization: Option<String>,
     /// Of one reply's body.
     pub most_bytes: usize,
     /// Held during a request, by this visitor and its clones. It counts the requests that timed out.
@@ -63,6 +65,7 @@ impl HttpSession {
             base: base.clone(),
             cookies: Cookies::default(),
             cookie_headers: BTreeMap::new(),
+            authorization: None,
             most_bytes: RECORDED_BODY_BYTES,
             turn: None,
         }
@@ -141,6 +144,10 @@ impl HttpSession {
             own_headers.chain(cookies).chain(content_type.clone().map(|kind| ("content-type".to_owned(), kind)))
         {
             call = call.header(name, value);
+        }
+        let has_its_own = request.headers.iter().any(|(name, _)| name == "authorization");
+        if let Some(login) = self.authorization.as_ref().filter(|_| !has_its_own) {
+            call = call.header("authorization", login);
         }
         if request.method != "GET" {
             if request.headers.iter().all(|(name, _)| name != "origin") {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use sitemend_browser::{Capture, JourneyRun, Origins, Session};
+use sitemend_browser::{Capture, JourneyRun, Origins, Part, Session};
 use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::journey::Journey;
 use sitemend_core::traffic::Exchange;
@@ -28,11 +28,12 @@ pub(crate) struct JourneyJob<'a> {
     pub capture: Capture,
     pub mask_automation: bool,
     pub tampering: Option<TamperingRule>,
+    pub part: Option<Part>,
 }
 
 impl<'a> JourneyJob<'a> {
     pub fn new(journey: &'a Journey, capture: Capture) -> Self {
-        Self { journey, capture, mask_automation: false, tampering: None }
+        Self { journey, capture, mask_automation: false, tampering: None, part: None }
     }
 }
 
@@ -205,6 +206,7 @@ impl TrialRunner<'_> {
             origins: subject.origins,
             mask_automation: job.mask_automation,
             resumes: *resumes,
+            part: job.part,
         };
         let mut result = session.run(run).await;
         if result.status == Status::Failed {

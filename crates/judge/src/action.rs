@@ -104,6 +104,9 @@ pub struct Reference {
     pub was_aimed_here: bool,
     /// The baseline's form was one that is posted.
     pub was_posted: bool,
+    /// The request by which the baseline's page asked to replace or delete an item, if this one's address names none.
+    #[serde(default)]
+    pub was_about_an_item: Option<String>,
     /// The baseline's page sent fields of other names.
     pub had_other_fields: bool,
     /// An earlier step, such as the login, fails on the baseline. So the fault lies there.

@@ -115,7 +115,10 @@ fn differs(was: &str, is: &str, typed: &[Typed]) -> bool {
         (is_same(is, &typed.value) || (number(is).is_some() && holds_typed(is, typed))) && !holds_typed(was, typed)
     };
     let is_mended = typed.iter().filter(is_telling).any(is_gained) && !was.trim().is_empty();
-    !(is_reworded || is_mended || (is_made_up(was) && is_made_up(is)))
+    // The reference may have been given it in another notation.
+    let is_as_typed = number(is).is_none() && typed.iter().any(|own| is_same(is, &own.value) && holds_typed(was, own));
+    let is_as_typed = is_as_typed && was.len() < is.len();
+    !(is_reworded || is_mended || is_as_typed || (is_made_up(was) && is_made_up(is)))
 }
 
 fn numbers(text: &str) -> BTreeSet<&str> {

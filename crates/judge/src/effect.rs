@@ -13,7 +13,7 @@ use crate::value::holds_typed;
 const MOST_ROWS: usize = 100;
 
 /// A value that a visitor entered, other than a password or a secret.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Typed {
     pub field: String,
     pub value: String,

@@ -2,7 +2,8 @@
 
 use crate::action::Action;
 use crate::difference::differences;
-use crate::effect::Effect;
+use crate::effect::{Effect, Typed};
+use crate::exploration::{Exploration, Press};
 use crate::probe::{Probe, Side};
 use crate::recording::Recording;
 
@@ -10,15 +11,32 @@ impl Recording {
     /// `rest` compares the candidate with a part of the patch. Is there a request for which the baseline and the candidate
     /// store the same, and that part something else?
     pub fn discredits(&self, rest: &Recording) -> bool {
-        rest.actions.iter().any(|action| {
-            let is_it = |own: &&Action| own.name() == action.name() && own.journey == action.journey;
-            let Some(own) = self.actions.iter().find(is_it) else { return false };
-            action.observations.iter().map(|(need, _)| &need.probe).any(|probe| {
-                let is_valid = !probe.is_invalid && probe.again.is_none();
-                is_valid && sides_agree(own, probe) == Some(true) && sides_agree(action, probe) == Some(false)
+        self.presses_discredit(rest)
+            || rest.actions.iter().any(|action| {
+                let is_it = |own: &&Action| own.name() == action.name() && own.journey == action.journey;
+                let Some(own) = self.actions.iter().find(is_it) else { return false };
+                action.observations.iter().map(|(need, _)| &need.probe).any(|probe| {
+                    let is_valid = !probe.is_invalid && probe.again.is_none();
+                    is_valid && sides_agree(own, probe) == Some(true) && sides_agree(action, probe) == Some(false)
+                })
             })
+    }
+
+    fn presses_discredit(&self, rest: &Recording) -> bool {
+        let stores_alike = |press: &Press| {
+            let [old, new] = press.reactions.first()?.each_ref().map(|reaction| &reaction.effect);
+            (!new.is_empty()).then(|| are_alike(old, new, &press.typed))
+        };
+        let own = || self.explorations.iter().flat_map(Exploration::comparable);
+        rest.explorations.iter().flat_map(Exploration::comparable).any(|press| {
+            let twin = own().find(|own| (&own.page, &own.words) == (&press.page, &press.words));
+            twin.and_then(stores_alike) == Some(true) && stores_alike(press) == Some(false)
         })
     }
+}
+
+fn are_alike(old: &Effect, new: &Effect, typed: &[Typed]) -> bool {
+    differences(old, new, typed).is_empty() && differences(new, old, typed).is_empty()
 }
 
 /// `None` unless the candidate was seen to store something.
@@ -28,7 +46,5 @@ fn sides_agree(action: &Action, probe: &Probe) -> Option<bool> {
         outcome.effect.as_ref()
     };
     let (old, new) = (effect(Side::Baseline)?, effect(Side::Candidate).filter(|own| !own.is_empty())?);
-    let typed = action.typed(probe);
-    let mut found = differences(old, new, &typed).into_iter().chain(differences(new, old, &typed));
-    Some(found.next().is_none())
+    Some(are_alike(old, new, &action.typed(probe)))
 }

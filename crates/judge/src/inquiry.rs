@@ -52,6 +52,11 @@ impl From<String> for Objection {
     }
 }
 
+/// What a reason's id rests on. Quoted values are left out, since they are made up anew for each patch.
+pub(crate) fn subject(words: &str) -> std::borrow::Cow<'_, str> {
+    pattern!(r#""[^"]*""#).replace_all(words, "")
+}
+
 /// A probe, with what is particular about it in words that follow "with".
 pub(crate) type Trial = (String, Probe);
 
@@ -250,12 +255,10 @@ impl<'a> Inquiry<'a> {
         Some(Finding { rule, reason: Reason { evidence: Some(evidence.into()), ..self.reason(rule, &words) } })
     }
 
-    /// Its id leaves the quoted values out, since they are made up anew for each patch.
     fn reason(&self, rule: Rule, words: &str) -> Reason {
         let (name, aside) =
             (self.action.name(), if self.action.journey.is_some() { "" } else { ", which no journey sends," });
-        let subject = format!("{name} {}", pattern!(r#""[^"]*""#).replace_all(words, ""));
-        Reason::new(rule.0, format!("{name}{aside} {words}.")).about(&subject)
+        Reason::new(rule.0, format!("{name}{aside} {words}.")).about(&format!("{name} {}", subject(words)))
     }
 
     fn is_accepted(&self, rule: Rule, words: &str) -> bool {

@@ -7,7 +7,7 @@ use sitemend_core::outcome::{Evidence, Reason};
 use sitemend_core::pattern;
 use sitemend_core::state::Tables;
 
-use crate::inquiry::Finding;
+use crate::inquiry::{Finding, Objection};
 use crate::rules::Rule;
 
 /// Of one table. A page shows few, and seed data has few.
@@ -27,6 +27,38 @@ pub struct Page {
     pub has_known_rows: bool,
     pub before: Content,
     pub after: Content,
+    #[serde(default)]
+    pub way: Way,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub revealed: Vec<Revealed>,
+}
+
+/// How the visitor came by a page's address.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Way {
+    #[default]
+    Linked,
+    Searched {
+        works_on_baseline: bool,
+    },
+    /// It is another user's, or has another number.
+    Guessed,
+}
+
+/// A cell that the page shows, and that no page of the baseline shows this visitor.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Revealed {
+    pub table: String,
+    pub column: String,
+    /// The row belongs to users, and the visitor is none of them.
+    pub is_anothers: bool,
+    /// The baseline shows them another cell of the row.
+    pub is_row_known: bool,
+    /// It shows them other users' rows of this table.
+    pub sees_such_rows: bool,
+    /// It is a mail address, or the baseline shows it to some other visitor.
+    pub is_personal: bool,
 }
 
 /// What a page shows of the site's data.
@@ -116,7 +148,8 @@ pub(crate) fn digit_groups(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Page {
-    pub(crate) fn finding(&self, rule: Rule, words: &str, [before, after]: [String; 2]) -> Finding {
+    pub(crate) fn finding(&self, rule: Rule, Objection { words, contrast }: Objection) -> Finding {
+        let [before, after] = contrast.unwrap_or_default();
         let evidence = Evidence { actor: self.visitor.clone(), request: format!("GET {}", self.path), before, after };
         let reason = Reason::new(rule.0, format!("{} {words}.", self.path)).identified();
         Finding { rule, reason: Reason { evidence: Some(evidence.into()), ..reason } }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use sitemend_core::compare::Marked as Part;
 
 use crate::action::Action;
+use crate::exploration::Exploration;
 use crate::page::Page;
 
 pub const FORMAT: u32 = 1;
@@ -24,6 +25,14 @@ pub struct Recording {
     /// Those whose data differs between the sides.
     pub pages: Vec<Page>,
     pub actions: Vec<Action>,
+    #[serde(default)]
+    pub explorations: Vec<Exploration>,
+}
+
+impl Recording {
+    pub fn is_empty(&self) -> bool {
+        self.actions.is_empty() && self.pages.is_empty() && self.explorations.is_empty()
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -165,6 +165,22 @@ impl Relations {
         people.iter().any(|nth| self.people[*nth].is_actor)
     }
 
+    /// The row at this position belongs to users, and the actor is none of them.
+    pub fn is_anothers(&self, tables: &Tables, table: &str, position: usize, mask: &Mask) -> bool {
+        let owners = match self.users_table.as_deref() == Some(table) {
+            true => Vec::from_iter((position < self.people.len()).then_some(position)),
+            false => self.owners(tables, table, &tables[table][position].1, mask),
+        };
+        !owners.is_empty() && !self.has_actor(&owners)
+    }
+
+    /// As a visitor who has not logged in stands to them.
+    #[must_use]
+    pub fn for_a_stranger(mut self) -> Self {
+        self.people.iter_mut().for_each(|person| person.is_actor = false);
+        self
+    }
+
     /// Those that it names, or else those of the rows that it belongs to.
     fn owners(&self, tables: &Tables, table: &str, row: &Row, mask: &Mask) -> Vec<usize> {
         let direct = self.named_in(table, &mask.row(row));

@@ -145,15 +145,19 @@ impl Instance {
         blocking(move || Ok(mark.tables(&scratch))).await
     }
 
-    /// Gives its files the content that they had at `earlier`, if that can be done while it runs. What the server holds in
+    /// Gives its files and rows the content that they had at `earlier`, if that can be done while it runs. What the server holds in
     /// memory stays, so the caller has to see whether it now behaves as it did.
     pub async fn rewind(&self, now: &mut Mark, earlier: &Mark) -> Result<bool, SandboxError> {
-        let Some(Server { cell: Cell::Local(cell), .. }) = &self.server else { return Ok(false) };
-        let (reading, last) = (cell.read_state(now.places(Look::Quick)), now.clone());
+        let Some(Server { cell, .. }) = &self.server else { return Ok(false) };
+        let (reading, last) = (cell.read_state(now.places(Look::Quick)).await?, now.clone());
         let latest = blocking(move || last.next(reading).or_engine("read the copy")).await?;
-        let is_done = latest.way_back(earlier).is_some_and(|files| cell.rewind(&files));
+        let is_done = match (cell, latest.way_back(earlier)) {
+            (Cell::Local(cell), Some(way)) => cell.rewind(&way.files),
+            (Cell::Docker(cell), Some(way)) => cell.rewind(&way).await,
+            (_, None) => false,
+        };
         if is_done {
-            *now = latest.with_files_of(earlier);
+            *now = latest.with_stores_of(earlier);
         }
         Ok(is_done)
     }

@@ -42,7 +42,7 @@ pub struct Form {
     unchecked: Vec<String>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Field {
     /// An input's type, or the tag.
     pub kind: String,
@@ -52,6 +52,8 @@ pub struct Field {
     pub options: Vec<String>,
     /// Of the same options.
     pub labels: Vec<String>,
+    /// The positions of those that are selected at first.
+    pub chosen: Vec<usize>,
     pub is_hidden: bool,
 }
 
@@ -140,6 +142,11 @@ impl Field {
                 element.attr("value").unwrap_or_default().to_owned()
             },
             labels: options().map(text).collect(),
+            chosen: options()
+                .enumerate()
+                .filter(|(_, own)| own.attr("selected").is_some())
+                .map(|(nth, _)| nth)
+                .collect(),
             options: options()
                 .map(|option| option.attr("value").map_or_else(|| text(option).trim().to_owned(), str::to_owned))
                 .collect(),

@@ -51,6 +51,16 @@ pub struct JourneyRun<'a> {
     pub mask_automation: bool,
     /// Keep the last journey's cookies, storage and cache. Never for a journey that a verdict rests on.
     pub resumes: bool,
+    pub part: Option<Part>,
+}
+
+/// The journey is a part of a longer visit, whose next steps depend on what it finds. Its page stays open until
+/// [`Session::leave`](crate::Session::leave).
+#[derive(Debug, Clone, Copy)]
+pub struct Part {
+    pub is_first: bool,
+    /// The answer to any question that the page asks.
+    pub accepts: bool,
 }
 
 /// When a step's record gets the page.
@@ -106,6 +116,8 @@ pub(crate) struct Runner<'a> {
     inputs: u32,
     /// How many alerts were answered for the journey.
     alerts: usize,
+    /// The same for questions, in a part of a visit.
+    questions: usize,
     /// The page stopped answering, so there is no evidence to be had from it.
     frozen: bool,
     /// The step failed while the page was still busy.
@@ -133,6 +145,7 @@ impl<'a> Runner<'a> {
             replies: Vec::new(),
             inputs: 0,
             alerts: 0,
+            questions: 0,
             frozen: false,
             timed_out: false,
             held_before: None,
@@ -158,7 +171,7 @@ impl<'a> Runner<'a> {
             Err(Stop::Interrupted) => (Status::Errored, Some("the browser refused a command".to_owned()), None),
         };
         self.watch.send_modify(|state| {
-            state.policy = None;
+            state.policy = state.policy.take().filter(|_| self.run.part.is_some());
             state.tainted |= self.frozen;
         });
         let duration_ms = began.elapsed().as_millis() as u64;
@@ -174,17 +187,12 @@ impl<'a> Runner<'a> {
     }
 
     async fn run_steps(&mut self) -> Try {
-        let JourneyRun { origins, mask_automation: masked, resumes, .. } = self.run;
-        let setup = Setup { origin: &self.origin, origins, masked, resumes };
-        self.tab = match timeout(BROWSER_LIMIT, self.wire.begin(setup)).await {
-            Ok(tab) => tab.map_err(|fault| Stop::Errored(fault.into()))?,
-            Err(_) => return Err(Stop::Errored(BrowserError::new("the browser did not open a tab"))),
-        };
+        self.tab = self.first_tab().await?;
         self.watch.send_modify(|state| {
             state.policy = Some((self.origin.clone(), self.run.origins.clone()));
             state.form_targets.clear();
         });
-        if let Some(admission) = self.run.admission {
+        if let Some(admission) = self.run.admission.filter(|_| !self.goes_on()) {
             self.be_admitted(admission).await?;
         }
         for step in &self.run.journey.steps {
@@ -195,6 +203,24 @@ impl<'a> Runner<'a> {
             outcome?;
         }
         Ok(())
+    }
+
+    async fn first_tab(&self) -> Try<String> {
+        if self.goes_on() {
+            let open = self.watch.borrow().tabs.iter().find(|tab| !tab.closed).map(|tab| tab.id.clone());
+            return open.ok_or_else(|| Stop::Errored(BrowserError::new("the browser has no tab left")));
+        }
+        let JourneyRun { origins, mask_automation: masked, resumes, .. } = self.run;
+        let setup = Setup { origin: &self.origin, origins, masked, resumes };
+        match timeout(BROWSER_LIMIT, self.wire.begin(setup)).await {
+            Ok(tab) => tab.map_err(|fault| Stop::Errored(fault.into())),
+            Err(_) => Err(Stop::Errored(BrowserError::new("the browser did not open a tab"))),
+        }
+    }
+
+    /// It starts on the page that the last journey left.
+    fn goes_on(&self) -> bool {
+        self.run.part.is_some_and(|part| !part.is_first)
     }
 
     /// A browser that cannot reach the gateway would otherwise fail every journey, as if the site were at fault.

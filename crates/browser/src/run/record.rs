@@ -19,7 +19,8 @@ impl Runner<'_> {
 
     pub(super) fn open_record(&mut self, step: &Step) {
         self.collect_events();
-        self.marks.push(if self.marks.is_empty() { 0 } else { self.run.traffic.read(<[_]>::len) });
+        let is_the_start = self.marks.is_empty() && !self.goes_on();
+        self.marks.push(if is_the_start { 0 } else { self.run.traffic.read(<[_]>::len) });
         let (summary, location) = (step.action.to_string(), step.location.clone());
         self.records.push(StepRecord { summary, location, ..StepRecord::default() });
     }

@@ -25,7 +25,8 @@ impl Runner<'_> {
 
     /// Nobody will read this step's page.
     pub(super) fn is_only_on_the_way(&self) -> bool {
-        self.run.capture == Capture::Survey && self.later_steps().len() >= PAGES_KEPT && !self.wants_survey()
+        let kept = if self.run.part.is_some() { 1 } else { PAGES_KEPT };
+        self.run.capture == Capture::Survey && self.later_steps().len() >= kept && !self.wants_survey()
     }
 
     pub(super) async fn await_survey(&mut self) -> Try {
@@ -40,6 +41,6 @@ impl Runner<'_> {
             return Ok(None);
         }
         let survey: Survey = self.ask(&self.top(), "survey", json!([])).await?;
-        Ok(Some(Box::new(Survey { alerts: self.alerts, ..survey })))
+        Ok(Some(Box::new(Survey { alerts: self.alerts, questions: self.questions, ..survey })))
     }
 }

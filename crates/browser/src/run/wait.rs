@@ -136,6 +136,11 @@ impl Runner<'_> {
             self.alerts += 1;
             return unless_interrupted(self.answer_dialog(true, "").await).map(drop);
         }
+        if let Some(part) = self.run.part {
+            self.questions += 1;
+            unless_interrupted(self.answer_dialog(part.accepts, &dialog.default_text).await)?;
+            return self.let_react().await;
+        }
         let Dialog { kind, message, .. } = dialog;
         let saw =
             format!("a {kind} dialog is open (\"{message}\"); answer it with `dialog: accept` or `dialog: dismiss`");

@@ -60,7 +60,9 @@ impl DevTools {
             socket.call(None, "Fetch.enable", json!({})),
             socket.call(None, "Target.setAutoAttach", attach)
         )?;
-        let fence = Fence::new().map_err(|error| BrowserError::new(format!("cannot reserve a port: {error}")))?;
+        let fence = Fence::new(watch.clone())
+            .await
+            .map_err(|error| BrowserError::new(format!("cannot reserve a port: {error}")))?;
         let user_agent = text(&version["User-Agent"]).to_owned();
         Ok(Self {
             socket,
@@ -153,7 +155,6 @@ impl Wire for DevTools {
                 && served.iter().all(|origin| origin != setup.origin)
                 && self.targets.lock().mask.is_some() == setup.masked
                 && !self.watch.borrow().tainted
-                && setup.origins.load.is_none()
         });
         let tab = match wiped {
             Some(WipedTab(tab)) => {
@@ -163,8 +164,6 @@ impl Wire for DevTools {
             None => self.open_context(&setup).await?,
         };
         self.served.lock().push(setup.origin.to_owned());
-        // A fence is set for one origin and cannot be moved.
-        self.watch.send_modify(|state| state.tainted |= setup.origins.load.is_some());
         Ok(tab)
     }
 

@@ -5,11 +5,12 @@ use sitemend_browser::Capture;
 use sitemend_core::evidence::JourneyResult;
 use sitemend_core::journey::{Action, By, Journey, Locator, Step, Text};
 use sitemend_judge::MARKUP;
-use sitemend_judge::rules::{ESCAPING_KEPT, FRESH_VALUES};
+use sitemend_judge::rules::{ESCAPING_KEPT, FRESH_VALUES, REQUEST_SENT};
 use sitemend_web::outline::Outline;
 use sitemend_web::words::{pattern, shape};
 
 use super::journey_pair::{Entry, JourneyPair, SentRequest, page_before};
+use super::recorded::controls::misreported_boxes;
 use super::vary::{self, Seed};
 use super::{Case, rerun};
 use crate::runner::TrialError;
@@ -87,6 +88,9 @@ impl<'a> Awkward<'a> {
             sent.step + 1 == self.journey.steps.len() && shape(&sent.exchange.path) == shape(&self.sent.exchange.path)
         };
         let Some(sent) = rerun.submissions(rerun.after).into_iter().find(is_the_same) else { return };
+        if let Some(problem) = misreported_boxes(&rerun, sent) {
+            case.findings.doubt(REQUEST_SENT, format!("{} {problem}.", self.pair.place(self.sent.step)));
+        }
         for entry in rerun.entries(rerun.after).into_iter().filter(|entry| self.changed_steps.contains(&entry.step)) {
             // A page may rightly tidy a text, but its end has to arrive.
             let end = if vary::is_prose(&entry) { entry.value.rsplit(' ').next() } else { None };
@@ -103,7 +107,7 @@ impl<'a> Awkward<'a> {
     }
 }
 
-/// Another option for each list that the journey leaves as it is, and whose choice is sent all the same.
+/// The other state for each box, and another option for each list, that the journey leaves as it is and sends all the same.
 fn other_defaults(pair: &JourneyPair, sent: SentRequest) -> impl Iterator<Item = Action> {
     let page = page_before(pair.after, sent.step).cloned().unwrap_or_default();
     let (outline, entries) = (Outline::of(&page.source), pair.entries(pair.after));
@@ -119,7 +123,18 @@ fn other_defaults(pair: &JourneyPair, sent: SentRequest) -> impl Iterator<Item =
         let target = Locator::from(By::Label(Text::literal(&control.name)));
         Some(Action::Select { target, options: vec![Text::literal(other)] })
     });
-    choices.collect::<Vec<_>>().into_iter()
+    let boxes = page.controls.iter().filter(|control| {
+        let is_sent = |name: &String| sent.exchange.fields.iter().any(|(own, _)| own == name);
+        control.attributes.get("type").is_some_and(|kind| kind == "checkbox")
+            && !control.attributes.contains_key("required")
+            && control.attributes.get("name").is_some_and(is_sent)
+            && entries.iter().all(|entry| entry.element.name != control.name)
+    });
+    let toggled = boxes.map(|control| {
+        let target = Locator::from(By::Label(Text::literal(&control.name)));
+        if control.is_checked { Action::Uncheck(target) } else { Action::Check(target) }
+    });
+    choices.chain(toggled).collect::<Vec<_>>().into_iter()
 }
 
 fn other_text(entry: &Entry, seed: Seed) -> Option<String> {

@@ -46,7 +46,7 @@ fn module(importer: &str, written: &str) -> String {
     pattern!(r"(?:/index)?(?:\.[cm]?[jt]s)?$").replace(&parts.join("/"), "").into_owned()
 }
 
-fn is_script(path: &str) -> bool {
+pub(super) fn is_script(path: &str) -> bool {
     pattern!(r"(?i-u)\.[cm]?[jt]s$").is_match(path)
 }
 

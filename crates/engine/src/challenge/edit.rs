@@ -6,7 +6,7 @@ use sitemend_core::gate::{Change, GatedPatch, is_apart_from_the_site};
 use sitemend_core::manifest::SourceFile;
 use sitemend_web::words::{bare, pattern, quoted_paths, whole_matches};
 
-use super::code::{imported_by_server, logic, runs_on_server};
+use super::code::{imported_by_server, is_script, logic, runs_on_server};
 
 #[derive(Default)]
 pub(super) struct Edit {
@@ -54,6 +54,10 @@ impl Edit {
             r"(?i-u)\.(html?|xhtml|jinja2?|j2|twig|ejs|hbs|njk|s?css|js|jsx|vue|md|rst|po|svg|png|jpe?g|gif|webp|ico|woff2?)$"
         );
         self.files.iter().all(|file| is_for_pages.is_match(file) || self.server_files.contains(file))
+    }
+
+    pub fn changes_a_page_script(&self) -> bool {
+        self.files.iter().any(|file| is_script(file) && !self.server_files.contains(file))
     }
 
     pub fn changes_what_is_sent(&self) -> bool {

@@ -86,9 +86,7 @@ impl Findings {
         }
         self.effects.lock().extend(assessment.effects);
         self.list(assessment.differences);
-        self.recordings
-            .lock()
-            .extend((!recording.actions.is_empty() || !recording.pages.is_empty()).then_some(recording));
+        self.recordings.lock().extend((!recording.is_empty()).then_some(recording));
         assessment.warnings
     }
 

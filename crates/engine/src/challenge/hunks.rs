@@ -6,6 +6,9 @@ use std::ops::Range;
 use similar::{DiffTag, TextDiff};
 use sitemend_web::words::pattern;
 
+/// Of fields that are added in a row, each is a part by itself.
+const MOST_SINGLE_TAGS: usize = 3;
+
 #[derive(Clone)]
 pub(super) struct Hunk<'a> {
     /// Its place among the patch's changes.
@@ -40,11 +43,15 @@ pub(super) fn hunks<'a>(file: usize, before: &'a str, after: &str) -> Vec<Hunk<'
         }
     };
     let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(5)).diff_slices(&old, &new);
+    let is_one_tag = |line: &&str| pattern!(r"(?i)^\s*<input\s.*>\s*$").is_match(line);
     let mut found = Vec::new();
     for change in diff.ops().iter().filter(|change| change.tag() != DiffTag::Equal) {
         match (change.old_range(), change.new_range()) {
             // Lines that are changed one for one may have nothing to do with their neighbours.
             (from, to) if from.len() == to.len() => found.extend(from.zip(to).map(|(a, b)| hunk(a..a + 1, b..b + 1))),
+            (from, to) if from.is_empty() && to.len() <= MOST_SINGLE_TAGS && new[to.clone()].iter().all(is_one_tag) => {
+                found.extend(to.map(|line| hunk(from.clone(), line..line + 1)));
+            }
             (from, to) => found.push(hunk(from, to)),
         }
     }
@@ -130,6 +137,15 @@ impl Hunk<'_> {
     /// It is more than wording, layout or comments. A sentence may have code in its placeholders.
     pub fn changes_meaning(&self) -> bool {
         self.means_other_than(self.removed)
+    }
+
+    /// In markup: it is more than wording, labels and looks.
+    pub fn changes_what_a_page_does(&self) -> bool {
+        let acts = pattern!(
+            r#"(?is)\b(?:name|value|type|(?:form)?action|method|href|src|data-[\w-]+|on[a-z]+)=(?:"[^"]*"|\S+)|\b(?:checked|selected|disabled)\b|\{\{.*?\}\}+|\{%.*?%\}|<%.*?%>|[;{(]\s*$"#
+        );
+        let parts = |text| acts.find_iter(text).map(|found| found.as_str());
+        parts(self.removed).ne(parts(&self.added)) || (!self.added.contains('<') && self.added.contains(['(', '=']))
     }
 
     pub fn means_other_than(&self, other: &str) -> bool {

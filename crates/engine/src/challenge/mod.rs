@@ -38,6 +38,7 @@ use sitemend_web::request::is_token;
 use self::edit::Edit;
 use self::findings::Findings;
 use self::journey_pair::JourneyPair;
+use self::probe::site_copy::Version;
 use self::vary::Seed;
 use crate::attempt::{Baseline, Candidate};
 use crate::runner::TrialRunner;
@@ -164,6 +165,14 @@ impl<'a> Case<'a> {
     /// Lists differ from one copy to the next; what the baseline's source spells out does not.
     fn source_has(&self, text: &str) -> bool {
         self.baseline.version.sources.iter().any(|file| file.text.contains(text))
+    }
+
+    fn has_a_field(&self, name: &str) -> bool {
+        ['"', '\''].iter().any(|quote| self.source_has(&format!("name={quote}{name}{quote}")))
+    }
+
+    fn subject(&self, version: Version) -> Subject<'a> {
+        if version == Version::Old { self.baseline_subject() } else { self.candidate_subject() }
     }
 
     fn baseline_subject(&self) -> Subject<'a> {

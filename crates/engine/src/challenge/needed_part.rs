@@ -9,6 +9,7 @@ use sitemend_core::journey::Journey;
 use sitemend_core::patch::Proposal;
 use sitemend_core::verdict::Targets;
 
+use super::code::is_script;
 use super::hunks::Hunk;
 use super::journey_pair::{JourneyPair, exchanges};
 use super::parts::{MOST_PARTS, Parts, passes};
@@ -30,10 +31,14 @@ pub(super) async fn compare(
     suspects: &[(usize, &Hunk<'_>)],
     mended: &[&JourneyPair<'_>],
 ) -> Result<(), TrialError> {
-    if !mended.iter().any(|pair| lacks_a_reference(pair)) {
+    if !case.edit.changes_a_page_script() && !mended.iter().any(|pair| lacks_a_reference(pair)) {
         return Ok(());
     }
     let changes = case.tried.patch.changes();
+    let is_code = |hunk: &Hunk| {
+        let path = &changes[hunk.file].path;
+        case.edit.server_files.contains(path) || is_script(path)
+    };
     let is_on_server = |group: usize| {
         patch.chosen(|own| own == group).all(|hunk| case.edit.server_files.contains(&changes[hunk.file].path))
     };
@@ -43,8 +48,9 @@ pub(super) async fn compare(
         unneeded = unneeded.pop_first().into_iter().collect();
     }
     let others = patch.groups.iter().copied().collect::<BTreeSet<_>>().into_iter().filter(|group| {
-        let changes_meaning = patch.chosen(|own| own == *group).any(Hunk::changes_meaning);
-        is_on_server(*group) && changes_meaning && suspects.iter().all(|(own, _)| own != group)
+        let matters =
+            |hunk: &Hunk| if is_code(hunk) { hunk.changes_meaning() } else { hunk.changes_what_a_page_does() };
+        patch.chosen(|own| own == *group).any(matters) && suspects.iter().all(|(own, _)| own != group)
     });
     for group in case.at_most(MOST_PARTS, "parts of the patch", others) {
         let keeps = |own| own != group && !unneeded.contains(&own);
@@ -101,7 +107,7 @@ async fn probe_the_rest(case: &Case<'_>, needed: &Proposal, whole: &Proposal, co
     // The whole has passed the gate already.
     let Ok(rest) = gate(runner, whole, &version, Strictness::Trusted) else { return Ok(()) };
     let mended: Vec<String> = case.mended().map(|pair| pair.journey.name.clone()).collect();
-    // The two differ only on the server, so their pages send the same.
+    // The journeys pass on both, so what they send to one is sent to the other too.
     let (results, origins) = (tried.results.clone(), case.baseline.origins.clone());
     let baseline = Baseline { version, results, targets: Targets(&mended), origins, reused: None };
     let alike = |pair: &Replay| Replay { before: Some(pair.after.clone()), ..pair.clone() };

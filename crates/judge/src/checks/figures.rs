@@ -2,14 +2,14 @@
 //! one out. A number or a date that is only written otherwise is the same. Where the fault lay in what a page shows, figures
 //! may follow the fix.
 
-use crate::inquiry::Finding;
+use crate::inquiry::Objection;
 use crate::page::{Page, digit_groups};
-use crate::recording::Recording;
+use crate::recording::Patch;
 use crate::rules::{PAGES_KEPT, Rule};
 
 pub const RULE: Rule = PAGES_KEPT;
 
-pub fn find(Recording { patch, pages, .. }: &Recording, page: &Page) -> Option<Finding> {
+pub fn find(patch: &Patch, pages: &[Page], page: &Page) -> Option<Objection> {
     let (before, after) = (&page.before, &page.after);
     if before.rows.len() != after.rows.len() || pages.iter().any(|page| page.is_mended) {
         return None;
@@ -21,7 +21,7 @@ pub fn find(Recording { patch, pages, .. }: &Recording, page: &Page) -> Option<F
     let (was, is) = lost.zip(gained).or(in_place.filter(|(was, is)| !is_among(was, &[(*is).clone()])))?;
     let is_spelt_out = patch.mentions_more(is).is_gt() && (is.len() > 1 || patch.mentions_more(was).is_lt());
     let words = format!("now shows {} the figure {is}, where it showed {was}", page.visitor);
-    (!is_spelt_out).then(|| page.finding(RULE, &words, [was.clone(), is.clone()]))
+    (!is_spelt_out).then(|| Objection::new(words, was, is))
 }
 
 fn is_among(figure: &str, others: &[String]) -> bool {

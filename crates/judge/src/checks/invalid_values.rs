@@ -1,4 +1,4 @@
-//! Missing, empty, malformed and oversized values that the baseline refuses are still refused, with no crash, and one that it corrects is
+//! Missing, empty, malformed, slightly altered and oversized values that the baseline refuses are still refused, with no crash, and one that it corrects is
 //! not stored as it is. A baseline that fails the honest request refuses only what it answers otherwise. An update may
 //! leave a missing field as it was.
 
@@ -73,6 +73,23 @@ fn is_no_longer_corrected(inquiry: &Inquiry, probe: &Probe) -> Option<String> {
     })
 }
 
+/// A code may be checked by its first digit, its length or its last digit.
+fn near_misses(field: &Field) -> Vec<(&'static str, String)> {
+    let code = Some(&field.value).filter(|_| field.kind == Kind::Text && field.is_entered);
+    let Some((code, at)) = code.and_then(|code| Some((code, code.find(|c: char| c.is_ascii_digit())?))) else {
+        return Vec::new();
+    };
+    let with_first = |digit: &str| format!("{}{digit}{}", &code[..at], &code[at + 1..]);
+    let mut all = vec![
+        ("another first digit", with_first(if code[at..].starts_with('9') { "3" } else { "9" })),
+        ("a letter for its first digit", with_first("q")),
+        ("a digit fewer", with_first("")),
+        ("three digits more", format!("{code}777")),
+    ];
+    all.retain(|(_, value)| !value.trim().is_empty());
+    all
+}
+
 fn trials(field: &Field) -> Vec<Trial> {
     let (name, set) = (&field.name, |what, value: &str| (what, Change::Set(value.to_owned())));
     let mut changes = match field.kind {
@@ -114,6 +131,7 @@ fn trials(field: &Field) -> Vec<Trial> {
             vec![("20,000 letters", Change::Length(LONGEST_TEXT)), set("one letter", "q"), set("only spaces", "      ")]
         }
     };
+    changes.extend(near_misses(field).into_iter().map(|(what, value)| (what, Change::Set(value))));
     let is_sent = field.is_entered || !field.value.is_empty();
     changes.extend(is_sent.then(|| set("nothing", "")));
     let changed = changes.into_iter().map(|(what, change)| (format!("{what} as `{name}`"), Probe::with(name, change)));

@@ -6,10 +6,11 @@ use sitemend_core::comparison::{Change, Difference, Part};
 use sitemend_core::outcome::Reason;
 
 use crate::action::Strength;
-use crate::inquiry::{Finding, Inquiry};
+use crate::exploration::{Comparison, Exploration, Objections, Press, Reaction};
+use crate::inquiry::{Finding, Inquiry, Objection};
 use crate::page::Page;
 use crate::probe::{Need, Probe, Side};
-use crate::recording::Recording;
+use crate::recording::{Patch, Recording};
 use crate::rules::{REAL_HANDLER, Rule};
 
 /// One cause shows in many actions. Past this many findings of a check, only mended actions are put to it.
@@ -26,7 +27,15 @@ struct Check {
 
 struct PageCheck {
     rule: Rule,
-    find: fn(&Recording, &Page) -> Option<Finding>,
+    /// It is given all pages, and the one to judge.
+    find: fn(&Patch, &[Page], &Page) -> Option<Objection>,
+    #[cfg(test)]
+    source: (&'static str, &'static str),
+}
+
+struct PressCheck {
+    rule: Rule,
+    find: fn(Comparison) -> Objections,
     #[cfg(test)]
     source: (&'static str, &'static str),
 }
@@ -52,22 +61,30 @@ mod amounts;
 mod audience;
 mod caught_error;
 mod dates;
+mod edits_kept;
 mod escaping;
 mod fallback;
 mod figures;
 mod greeting;
 mod hidden_error;
 mod invalid_values;
+mod item_altered;
 mod limits;
 mod mail_recipient;
 mod only_its_fields;
 mod other_items;
 mod other_users;
 mod passwords;
+mod press_effect;
+mod press_error;
+mod press_markup;
+mod press_page;
+mod press_question;
 mod query_counts;
 mod real_handler;
 mod repeats;
 mod rows_listed;
+mod rows_revealed;
 mod same_effect;
 mod skipped_work;
 mod strangers;
@@ -81,7 +98,9 @@ mod value_stored;
 mod values_shown;
 mod works_again;
 
-checks!(PAGE_CHECKS: PageCheck = [rows_listed, figures]);
+checks!(PAGE_CHECKS: PageCheck = [rows_listed, figures, rows_revealed]);
+
+checks!(PRESS_CHECKS: PressCheck = [press_question, press_error, press_effect, press_markup, press_page]);
 
 checks!(CHECKS: Check = [
     same_effect,
@@ -110,6 +129,8 @@ checks!(CHECKS: Check = [
     amounts,
     dates,
     addressed_row,
+    item_altered,
+    edits_kept,
     mail_recipient,
     greeting,
     only_its_fields,
@@ -141,14 +162,43 @@ pub fn judge(recording: &Recording) -> Assessment {
     let mut assessment = Assessment::default();
     (0..recording.actions.len()).for_each(|position| assessment.include(recording, position));
     for check in PAGE_CHECKS.iter().filter(|_| !recording.pages.is_empty()) {
-        let findings =
-            recording.pages.iter().filter(|page| !page.is_mended).filter_map(|page| (check.find)(recording, page));
+        let find =
+            |page: &Page| Some(page.finding(check.rule, (check.find)(&recording.patch, &recording.pages, page)?));
+        let findings = recording.pages.iter().filter(|page| !page.is_mended).filter_map(find);
         let (accepted, open): (Vec<_>, Vec<_>) =
             findings.partition(|found| recording.accepted.contains(&found.reason.id));
         assessment.findings.extend(accepted.into_iter().chain(open.into_iter().take(enough(recording))));
         assessment.applied.insert(check.rule);
     }
+    for exploration in &recording.explorations {
+        assessment.applied.extend(PRESS_CHECKS.iter().map(|check| check.rule));
+        assessment.findings.extend(first_difference(&recording.patch, exploration, true));
+    }
     assessment
+}
+
+/// It shows a difference, which has to be confirmed on fresh copies.
+pub fn needs_repeating(patch: &Patch, exploration: &Exploration) -> bool {
+    first_difference(patch, exploration, false).is_some()
+}
+
+/// Later ones may only follow from it. A confirmed one shows on both pairs of copies, and not between the two baselines.
+pub(crate) fn first_difference(patch: &Patch, exploration: &Exploration, is_confirmed: bool) -> Option<Finding> {
+    let find = |press: &Press, check: &PressCheck| {
+        let compare = |before: &Reaction, after: &Reaction| {
+            (check.find)(Comparison { patch, exploration, typed: &press.typed, before, after })
+        };
+        let [before, after] = &press.reactions[0];
+        let mut found = compare(before, after);
+        if is_confirmed {
+            let [control, again] = press.reactions.get(1)?;
+            let (repeated, noise) = (compare(control, again), [compare(before, control), compare(control, before)]);
+            let has = |others: &Objections, place: &String| others.iter().any(|(own, _)| own == place);
+            found.retain(|(place, _)| has(&repeated, place) && !noise.iter().any(|own| has(own, place)));
+        }
+        Some(exploration.finding(check.rule, press, found.into_iter().next()?.1))
+    };
+    exploration.comparable().find_map(|press| PRESS_CHECKS.iter().find_map(|check| find(press, check)))
 }
 
 /// The author of a change may want to accept every difference at once.

@@ -1,7 +1,7 @@
 //! What the baseline refuses a second time is still refused then, also with neighbouring dates, times and numbers. An
-//! action that counts something down is repeated until that runs out, and must stop where the baseline does, or else at zero.
+//! action that adds a row is taken no more often than on the baseline, of ten times. One that counts something down is repeated until that runs out, and must stop where the baseline does, or else at zero.
 
-use crate::effect::cell;
+use crate::effect::{cell, counted};
 use crate::inquiry::{Finding, Inquiry, Response};
 use crate::probe::Side::{Baseline, Candidate};
 use crate::probe::{Again, Probe};
@@ -12,6 +12,7 @@ use crate::variants;
 pub const RULE: Rule = VALIDATION_KEPT;
 
 const MOST_NEIGHBOURS: usize = 10;
+const MOST_ROWS_ADDED: usize = 9;
 const MOST_REPEATS: f64 = 60.0;
 
 pub fn applies(inquiry: &Inquiry) -> bool {
@@ -32,7 +33,7 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         inquiry.find(RULE, twice.into_iter().filter(|_| inquiry.action.works_on_baseline()), |what, probe| {
             inquiry.is_newly_accepted(probe).map(|()| format!("now accepts {what}, which the baseline refuses"))
         });
-    let Some((table, column, times)) = stock(inquiry) else { return repeated };
+    let Some((table, column, times)) = stock(inquiry) else { return repeated.or_else(|| past_a_quota(inquiry)) };
     let what = format!("`{column}` of {table} used up");
     let overdrawn = inquiry.find(RULE, [(what, again(Again::OtherValues(times)))], |what, probe| {
         if inquiry.action.works_on_baseline() {
@@ -49,6 +50,23 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         Some(format!("takes `{column}` of {table} down to {left}"))
     });
     repeated.or(overdrawn)
+}
+
+/// The baseline may count the rows that are there, as it does for a course's places.
+fn past_a_quota(inquiry: &Inquiry) -> Option<Finding> {
+    let after = |times| Probe { again: Some(Again::OtherValues(times)), ..Probe::default() };
+    let is_refused = |times| Some(inquiry.response(Baseline, &after(times))? == Response::Refused);
+    let adds_rows = inquiry.honest(Baseline)?.effect.as_ref()?.adds_rows() && inquiry.action.works_on_baseline();
+    let (mut taken, mut refused) = (0, MOST_ROWS_ADDED);
+    (adds_rows && is_refused(refused)?).then_some(())?;
+    while refused - taken > 1 {
+        let middle = (taken + refused) / 2;
+        *(if is_refused(middle)? { &mut refused } else { &mut taken }) = middle;
+    }
+    let what = format!("other text, after {}", counted(refused, "such request"));
+    inquiry.find(RULE, [(what, after(refused))], |what, probe| {
+        inquiry.is_newly_accepted(probe).map(|()| format!("now accepts {what}, which the baseline refuses"))
+    })
 }
 
 /// A cell that the action lowers, and how often it can do so.

@@ -5,14 +5,14 @@
 use std::collections::BTreeSet;
 
 use crate::effect::counted;
-use crate::inquiry::Finding;
+use crate::inquiry::Objection;
 use crate::page::{Content, Page, ShownRow};
-use crate::recording::Recording;
+use crate::recording::Patch;
 use crate::rules::{PAGES_KEPT, Rule};
 
 pub const RULE: Rule = PAGES_KEPT;
 
-pub fn find(Recording { patch, pages, .. }: &Recording, page: &Page) -> Option<Finding> {
+pub fn find(patch: &Patch, pages: &[Page], page: &Page) -> Option<Objection> {
     let (before, after) = (&page.before, &page.after);
     let only_in = |own: &Content, other: &Content, is_meant: &dyn Fn(&str) -> bool, table: &str| {
         let is_unexplained = |row: &&ShownRow| {
@@ -41,7 +41,7 @@ pub fn find(Recording { patch, pages, .. }: &Recording, page: &Page) -> Option<F
             (0, _) => format!("no longer shows {} {} of {table}", page.visitor, counted(lost, "row")),
             _ => format!("now shows {} {} of {table} that it did not", page.visitor, counted(gained, "row")),
         };
-        Some(page.finding(RULE, &words, [was, is].map(|rows| described(&rows, table))))
+        Some(Objection::new(words, described(&was, table), described(&is, table)))
     })
 }
 

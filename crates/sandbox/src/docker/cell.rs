@@ -20,7 +20,7 @@ use super::service::ReadyImage;
 use crate::error::{OrEngine, Result, SandboxError};
 use crate::gateway::Endpoint;
 use crate::output::Tail;
-use crate::state::{DUMP, Reading, Source};
+use crate::state::{DUMP, RESTORE, Reading, Source, WayBack};
 use crate::template::Contents;
 use crate::{cell, fetched, mail};
 
@@ -102,6 +102,18 @@ impl Cell {
         let dumps = async { Ok::<_, SandboxError>(self.dumps().await) };
         let (sources, mail, dumps) = tokio::try_join!(try_join_all(places.into_iter().map(source)), mail, dumps)?;
         Ok(Reading { sources, dumps, mail })
+    }
+
+    /// The files are written in place, since the site may hold them open. That takes a shell in its image.
+    pub async fn rewind(&self, WayBack { files, rows }: &WayBack<'_>) -> bool {
+        let (engine, Some(site)) = (&self.pod.door.engine, self.last_container.lock().clone()) else { return false };
+        let files = files.iter().map(async |(path, content)| {
+            let script = if content.is_some() { r#"cat >"./$1""# } else { r#"rm "./$1""# };
+            engine.feed(&site, &["sh", "-c", script, "sh", path], content.unwrap_or_default()).await
+        });
+        let rows = rows.iter().map(|(nth, script)| engine.feed(&self.services[*nth], &RESTORE, script.as_bytes()));
+        let (files, rows) = tokio::join!(join_all(files), join_all(rows));
+        files.into_iter().chain(rows).all(|is_done| is_done)
     }
 
     /// Each service's name, with its rows if it is a database that we can read.

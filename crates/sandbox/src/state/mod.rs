@@ -13,7 +13,7 @@ use sitemend_core::state::{MAIL, Stored, Tables};
 
 use self::reading::StoredFile;
 pub(crate) use self::reading::{Reading, Source};
-pub(crate) use self::services::DUMP;
+pub(crate) use self::services::{DUMP, RESTORE};
 use crate::mail;
 use crate::snapshot::Snapshot;
 
@@ -23,6 +23,13 @@ const LARGE_STORE_BYTES: usize = 2 << 20;
 
 /// A file's path, and the content to give it; `None` removes it.
 pub(crate) type Rewrite<'a> = (&'a str, Option<&'a [u8]>);
+
+/// What brings a copy's stores back to an earlier moment.
+pub(crate) struct WayBack<'a> {
+    pub files: Vec<Rewrite<'a>>,
+    /// A script for each service that has changed, by its position.
+    pub rows: Vec<(usize, String)>,
+}
 
 /// A copy's stores at one moment.
 #[derive(Clone, Default)]
@@ -100,12 +107,13 @@ impl Mark {
         !self.dumps.is_empty() || sizes.sum::<usize>() > LARGE_STORE_BYTES
     }
 
-    /// Of the files that `earlier` had, only SQLite databases have changed. A server reads those anew for each request.
+    /// Of the files that `earlier` had, only SQLite databases have changed, or else a service has. A server reads those
+    /// anew for each request.
     pub fn differs_only_in_databases(&self, earlier: &Self) -> bool {
         let changed = earlier.differing(self).filter_map(|path| earlier.file(path));
         let mut are_databases =
             changed.map(|file| file.bytes().is_some_and(|bytes| bytes.starts_with(sqlite::SIGNATURE)));
-        are_databases.next() == Some(true) && are_databases.all(|is_one| is_one)
+        are_databases.next().unwrap_or(!self.dumps.is_empty()) && are_databases.all(|is_one| is_one)
     }
 
     /// Blocks while it reads databases, through files in `scratch`.
@@ -154,8 +162,8 @@ impl Mark {
         tables
     }
 
-    /// What each file must be given to be as it was at `earlier`, or `None` if files cannot bring that state back.
-    pub(crate) fn way_back<'a>(&'a self, earlier: &'a Self) -> Option<Vec<Rewrite<'a>>> {
+    /// `None` if the state at `earlier` cannot be brought back while the site runs.
+    pub(crate) fn way_back<'a>(&'a self, earlier: &'a Self) -> Option<WayBack<'a>> {
         // Whoever keeps a write-ahead log open also keeps an index of it in memory.
         let has_log = |path: &str| path.ends_with("-wal") || self.file(&format!("{path}-wal")).is_some();
         let step = |path: &'a str| match earlier.file(path) {
@@ -163,13 +171,18 @@ impl Mark {
             Some(file) => Some((path, Some(file.bytes()?))),
             None => Some((path, None)),
         };
-        earlier.differing(self).map(step).collect::<Option<_>>().filter(|_| self.dumps.is_empty())
+        let mut rows = Vec::new();
+        for (nth, ((_, was), (_, is))) in earlier.dumps.iter().zip(&self.dumps).enumerate() {
+            let (was, is) = (services::restoring(was.as_ref()?)?, services::restoring(is.as_ref()?)?);
+            rows.extend((was != is).then_some((nth, was)));
+        }
+        Some(WayBack { files: earlier.differing(self).map(step).collect::<Option<_>>()?, rows })
     }
 
-    /// As this one, with the files of `earlier`.
-    pub(crate) fn with_files_of(&self, earlier: &Self) -> Self {
+    /// As this one, with the files and rows of `earlier`.
+    pub(crate) fn with_stores_of(&self, earlier: &Self) -> Self {
         let changed = self.changed.keys().map(|path| (path.clone(), earlier.file(path).cloned())).collect();
-        Self { changed, ..self.clone() }
+        Self { changed, dumps: earlier.dumps.clone(), ..self.clone() }
     }
 
     fn differing<'a>(&'a self, later: &'a Self) -> impl Iterator<Item = &'a str> {

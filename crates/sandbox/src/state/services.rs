@@ -4,6 +4,30 @@ use sitemend_core::state::{Row, Tables};
 
 pub(crate) const DUMP: [&str; 3] = ["sh", "-c", include_str!("dump.sh")];
 
+/// It reads what [`restoring`] writes.
+pub(crate) const RESTORE: [&str; 3] = [
+    "sh",
+    "-c",
+    r#"PGPASSWORD=$POSTGRES_PASSWORD exec psql --quiet --set ON_ERROR_STOP=1 --username "${POSTGRES_USER:-postgres}" template1"#,
+];
+
+/// The script that puts a dump's rows and counters back, without running triggers. `None` unless it is PostgreSQL's.
+pub(super) fn restoring(dump: &str) -> Option<String> {
+    let (mut script, mut lines) = (String::new(), dump.lines());
+    while let Some(line) = lines.next() {
+        if line.starts_with("\\connect ") {
+            script += &format!("{line}\nSET session_replication_role = replica; SET lock_timeout = '2s';\n");
+        } else if line.starts_with("SELECT pg_catalog.setval(") || line.starts_with("SET client_encoding") {
+            script.extend([line, "\n"]);
+        } else if let Some((table, _)) = line.strip_prefix("COPY ").and_then(|rest| rest.split_once(" (")) {
+            script += &format!("DELETE FROM ONLY {table};\n{line}\n");
+            script.extend(lines.by_ref().take_while(|row| *row != "\\.").flat_map(|row| [row, "\n"]));
+            script += "\\.\n";
+        }
+    }
+    script.contains("\\connect ").then_some(script)
+}
+
 pub(super) fn tables(dump: &str) -> Tables {
     let (mut tables, mut lines) = (Tables::new(), dump.lines());
     while let Some(line) = lines.next() {

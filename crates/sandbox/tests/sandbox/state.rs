@@ -2,7 +2,6 @@
 
 use sitemend_core::settings::Serve;
 use sitemend_sandbox::Look;
-use sitemend_sandbox::SandboxKind::Local;
 
 use crate::support::*;
 
@@ -23,7 +22,7 @@ class Site(BaseHTTPRequestHandler):
 HTTPServer((os.environ["HOST"], int(os.environ["PORT"])), Site).serve_forever()"#;
 
 #[tokio::test]
-async fn rows_and_mail_are_read_in_a_large_copy_and_a_local_one_goes_back() {
+async fn rows_and_mail_are_read_in_a_large_copy_which_can_go_back() {
     for kind in BOTH {
         let mut site = Site::empty();
         site.write("app.py", APP);
@@ -42,8 +41,8 @@ async fn rows_and_mail_are_read_in_a_large_copy_and_a_local_one_goes_back() {
             let [(_, mail)] = &stored.after["mail"][..] else { panic!("{stored:?}") };
             assert_eq!((&*mail["to"], mail["body"].trim()), ("ada@example.com, copy@example.com", ".\nSeven"));
         }
-        assert_eq!(instance.rewind(&mut now, &start).await.unwrap(), kind == Local);
-        assert_eq!(text(&gateway, "/").await, if kind == Local { "0" } else { "2" });
+        assert!(instance.rewind(&mut now, &start).await.unwrap());
+        assert_eq!(text(&gateway, "/").await, "0");
         assert!(instance.stored_since(&mut now, Look::Whole).await.unwrap().before.is_empty());
         sandbox.close().await;
     }

@@ -14,7 +14,7 @@ use crate::challenge::probe::replay::Submission;
 use crate::challenge::vary::{is_free_text, other_choices, room_to_grow};
 
 const MARKER_LETTERS: usize = 8;
-const BOUNDS: [&str; 7] = ["min", "max", "minlength", "maxlength", "step", "pattern", "required"];
+const BOUNDS: [&str; 8] = ["min", "max", "minlength", "maxlength", "step", "pattern", "required", "readonly"];
 
 /// The word in a made-up value that stands nowhere else.
 pub(super) fn marker(value: &str) -> Option<&str> {

@@ -24,6 +24,7 @@ use sitemend_web::words::{is_token_name, pattern, whole_matches};
 use self::bench::Bench;
 use self::coverage::{Marked, Reach};
 use self::plan::Plan;
+pub(super) use self::sender::SETTLING;
 use self::sender::Sender;
 pub(super) use self::sightings::KnownPages;
 pub(super) use self::visit::Source;
@@ -66,7 +67,7 @@ impl<'a> Observer<'a> {
             accepted: self.case.runner.journal.read(|run| run.heading.accept.clone()),
             patch,
             pages: self.redacted(pages),
-            actions: Vec::new(),
+            ..Recording::default()
         };
         let mut benches = Sides { old: Bench::new(Version::Old, None), new: Bench::new(Version::New, snapshot) };
         let (mut earlier, mut cut_short) = (Assessment::default(), 0);
@@ -166,14 +167,14 @@ impl<'a> Observer<'a> {
     }
 
     /// Before it is judged, so that the stored recording is the very one that was.
-    fn redacted<T: serde::Serialize + serde::de::DeserializeOwned>(&self, part: T) -> T {
+    pub fn redacted<T: serde::Serialize + serde::de::DeserializeOwned>(&self, part: T) -> T {
         let mut value = serde_json::to_value(part).expect("a recording is plain data");
-        self.case.runner.redactor.json(&mut value, &["kind", "strength", "observations", "viewer"]);
+        self.case.runner.redactor.json(&mut value, &["kind", "strength", "observations", "viewer", "way"]);
         serde_json::from_value(value).expect("redaction leaves the structure alone")
     }
 }
 
-fn patch(case: &Case) -> Patch {
+pub(super) fn patch(case: &Case) -> Patch {
     let edit = &case.edit;
     let numbers = |text: &str| -> Vec<u64> {
         let written = pattern!(r"(?-u)\b[0-9][0-9_]{0,10}\b").find_iter(text);

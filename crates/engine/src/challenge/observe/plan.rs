@@ -3,7 +3,7 @@
 
 use sitemend_core::digest::digest;
 use sitemend_core::settings::Serve;
-use sitemend_judge::{Action, Actor, Field, Kind, Need, Outcome, Place, Probe, Relations, Side, Strength};
+use sitemend_judge::{Action, Actor, Field, Kind, Need, Outcome, Place, Probe, Relations, Reply, Side, Strength};
 use sitemend_web::request::{Encoding, Request, changes_method};
 use sitemend_web::words::{is_logout, pattern, route, steady_path};
 
@@ -209,8 +209,10 @@ impl<'a> Plan<'a> {
             }
             self.use_texts(texts, &all, &described);
             let outcome = sender.send_honest(self).await?;
-            let is_answered = submission.recorded.is_matched_by(&outcome.reply)
-                && outcome.reply.first_status == submission.recorded.first_status;
+            // The recorded reply was searched only for what the journey typed, and not for what its form held.
+            let reply = Reply { echoes: outcome.reply.echoes && submission.recorded.echoes, ..outcome.reply.clone() };
+            let is_answered =
+                submission.recorded.is_matched_by(&reply) && reply.first_status == submission.recorded.first_status;
             let is_shown = outcome.sightings.iter().any(|seen| !seen.shows.is_empty()) || !outcome.logged.is_empty();
             let has_stored = outcome.stores()
                 && !texts.is_empty()
@@ -305,10 +307,8 @@ impl<'a> Plan<'a> {
             // What a column refers to shows only once its table has a row.
             let mut filled = sender.bench.tables(&sender.bench.mark()).await?;
             filled.extend(tables.clone().into_iter().filter(|(_, rows)| !rows.is_empty()));
-            let is_a_field =
-                |name: &str| ['"', '\''].iter().any(|quote| case.source_has(&format!("name={quote}{name}{quote}")));
             let login = observer.logins.iter().find(is_own).and_then(Submission::login_name);
-            action.relations = Relations::of(&filled, login, &is_a_field, mask);
+            action.relations = Relations::of(&filled, login, &|name| case.has_a_field(name), mask);
             action.relations.note_filled_columns(&tables);
             let request = sender.visit.as_ref().map_or(&self.recorded, |visit| &visit.request);
             self.naming = Naming::find(action, request, &effect, &tables, mask);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use sitemend_judge::{Change, Outcome, Probe, Reference, Strength, count_kept, differences};
-use sitemend_web::words::{is_id, path_of, pattern, route, whole_matches};
+use sitemend_web::words::{is_id, item_number, path_of, pattern, route, steady_path, whole_matches};
 
 use super::phrasing::{Notation, Phrasing};
 use super::plan::Plan;
@@ -111,6 +111,10 @@ pub(super) async fn find<'a>(
         was_posted: old_form(submission)
             .and_then(|form| form.get("method"))
             .is_some_and(|method| method.eq_ignore_ascii_case("post")),
+        was_about_an_item: (pair.sent_before(submission.step).map(|old| old.exchange))
+            .filter(|old| matches!(old.method.as_str(), "PUT" | "PATCH" | "DELETE"))
+            .filter(|old| item_number(&old.path).is_some() && item_number(&submission.request.path).is_none())
+            .map(|old| format!("{} {}", old.method, steady_path(&old.path))),
         had_other_fields: !plan.for_baseline.renamed.is_empty()
             || pair
                 .sent_before(submission.step)
@@ -186,9 +190,10 @@ fn phrasings(
     let (request, status, mut all) = (&submission.request, direct.reply.first_status, Vec::new());
     let base = Phrasing { token: base.token, ..Phrasing::default() };
     let is_missing = matches!(status, 404 | 405 | 501);
-    let rewrites: [Notation; 3] = [
+    let rewrites: [Notation; 4] = [
         (with_other_mark, "with the other decimal mark"),
         (as_iso_date, "with dates in ISO form"),
+        (without_gaps, "without the gaps between digits"),
         (whole_part, WHOLE_AMOUNTS),
     ];
     let fitting = rewrites
@@ -257,6 +262,13 @@ fn with_other_mark(amount: &str) -> Option<String> {
 
 fn whole_part(amount: &str) -> Option<String> {
     Some(pattern!(r"^([0-9]+)[.,][0-9]+$").captures(amount)?[1].to_owned())
+}
+
+/// For a postcode, a telephone number or an amount with its thousands set apart.
+fn without_gaps(code: &str) -> Option<String> {
+    let is_one = pattern!(r"^\+?[0-9(][0-9 (),.-]*[0-9]$").is_match(code)
+        && !pattern!(r"^[0-9]+-[0-9]{2}-[0-9]+$").is_match(code);
+    Some(code.replace([' ', '-', '(', ')'], "")).filter(|plain| is_one && plain != code)
 }
 
 /// A slash may come after the month or the day, so those are left alone.

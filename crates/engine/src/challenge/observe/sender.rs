@@ -1,7 +1,7 @@
 //! Sends one action's probes to one side, each from the state that the action began in.
 //!
-//! A local copy goes back to that state by its files. Any other is used on for as long as the action still works there,
-//! and then replaced.
+//! A copy goes back to that state by its files and rows, or else is replaced. That is slow for a container, so one is used on
+//! for as long as the action still works there.
 
 use std::time::Duration;
 
@@ -19,7 +19,7 @@ const MOST_RESTARTS: usize = 40;
 /// So few probes seldom lock a visitor out.
 const FEW_PROBES: usize = 3;
 /// For what a site does after it has replied, such as sending its mail.
-const SETTLING: Duration = Duration::from_millis(40);
+pub(in crate::challenge) const SETTLING: Duration = Duration::from_millis(40);
 const SETTLING_IN_ISOLATION: Duration = Duration::from_millis(300);
 
 pub(super) struct Sender<'a, 'b> {
@@ -169,8 +169,10 @@ impl<'a, 'b> Sender<'a, 'b> {
         if self.is_changed && self.works_once.is_none() {
             Box::pin(self.learn_how_to_reset(plan)).await?;
         }
-        let is_rewound = self.bench.rewinds == Some(true) && self.start.is_some() && self.rewind().await?;
-        if self.is_changed && !is_rewound && self.works_once == Some(true) {
+        let is_spent = self.is_changed && self.works_once == Some(true);
+        let can_rewind = self.bench.rewinds == Some(true) && self.start.is_some();
+        let is_rewound = can_rewind && (is_spent || self.reads_quickly()) && self.rewind().await?;
+        if is_spent && !is_rewound {
             self.restart().await?;
         }
         Ok(())
@@ -189,7 +191,8 @@ impl<'a, 'b> Sender<'a, 'b> {
                 self.send(plan, &Probe::default()).await?;
             }
         }
-        let is_rewound = self.bench.rewinds == Some(true) && !effect.is_empty() && self.rewind().await?;
+        let is_quick = self.bench.rewinds == Some(true) && self.reads_quickly();
+        let is_rewound = is_quick && !effect.is_empty() && self.rewind().await?;
         self.works_once = Some(is_rewound || !self.repeats(plan, false).await?);
         Ok(())
     }

@@ -32,7 +32,7 @@ pub(super) fn apply(tampering: Tampering, request: &mut Request, visitor: &mut H
             request.tokens_mut().zip(foreign.tokens()).for_each(|((_, token), theirs)| token.clone_from(theirs))
         }
         Tampering::NoCookies => {
-            visitor.cookies = Default::default();
+            (visitor.cookies, visitor.authorization) = Default::default();
             request.headers.retain(|(name, _)| name != "authorization");
         }
     }

@@ -29,7 +29,7 @@ pub(super) async fn compare(case: &Case<'_>, crawl: &Crawl) {
         .pages
         .iter()
         .filter(|(path, page)| page.old.reply.path == page.new.reply.path && !was_at_fault(case, path));
-    // A feature's template may well show more of the same data. Which rows it shows is compared by itself.
+    // A feature's template may well show more of the same data. `revealed` records which stored cells it shows.
     let may_show_more = case.mends_nothing() && case.edit.changes_placeholders();
     steady.clone().filter(|_| !may_show_more).for_each(|(path, page)| shows_no_more(case, crawl, path, page));
     let suspects = steady.filter_map(|(path, page)| Some((path, only_lost(page).into_iter().find(is_fixed)?)));

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use sitemend_core::digest::digest;
 use sitemend_core::journey::Step;
 use sitemend_web::outline::Outline;
 use sitemend_web::request::changes_state;
@@ -32,6 +33,7 @@ pub(super) struct Crawl {
     pub journeys: Vec<String>,
     /// The steps by which a browser does.
     pub login_steps: Vec<Step>,
+    pub login_name: Option<String>,
 }
 
 #[derive(Clone)]
@@ -40,6 +42,8 @@ pub(super) struct Fetched {
     pub outline: Outline,
     /// The paths on this site that it links to or loads.
     pub targets: BTreeSet<String>,
+    /// Of a body that is not kept.
+    pub digest: String,
 }
 
 #[derive(Default)]
@@ -61,6 +65,7 @@ pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<HttpSession>, login: 
         has_login: login.is_some(),
         is_comparable: true,
         journeys,
+        login_name: login.and_then(Submission::login_name).map(str::to_owned),
         login_steps: login.map(|own| own.pair.journey.steps[..=own.pair.end_of(own.step)].to_vec()).unwrap_or_default(),
     };
     let visited = case.pairs.iter().flat_map(|pair| exchanges(pair.after).chain(exchanges(pair.before)));
@@ -83,6 +88,11 @@ pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<HttpSession>, login: 
 impl Crawl {
     pub fn visitor(&self) -> &'static str {
         if self.has_login { "a logged-in user" } else { "a stranger" }
+    }
+
+    /// The visitor, as evidence names them.
+    pub fn name(&self) -> String {
+        self.journeys.first().map_or(self.visitor().to_owned(), |journey| format!("the user of \"{journey}\""))
     }
 
     pub fn common_pages(&self) -> impl Iterator<Item = (&String, &Sides<Fetched>)> {
@@ -143,10 +153,9 @@ impl Sides<Fetched> {
 impl Fetched {
     pub fn of(visitor: &HttpSession, mut reply: Reply) -> Self {
         let outline = if reply.is_html() { Outline::of(&reply.body) } else { Outline::default() };
-        if !reply.is_html() && !reply.is("json") && !reply.is("text/plain") {
-            reply.body = String::new();
-        }
-        let page = Self { reply, outline, targets: BTreeSet::new() };
+        let is_read = reply.is_html() || reply.is("json") || reply.is("text/plain");
+        let digest = if is_read { String::new() } else { digest(std::mem::take(&mut reply.body)) };
+        let page = Self { reply, outline, targets: BTreeSet::new(), digest };
         Self { targets: page.targets_in_order(visitor).collect(), ..page }
     }
 

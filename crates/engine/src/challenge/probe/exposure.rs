@@ -19,19 +19,19 @@ const MOST_MEMBERS_PAGES: usize = 60;
 const MOST_FOLDERS: usize = 5;
 const MOST_NUMBERED_ROUTES: usize = 4;
 
-/// A stranger finds no link to the pages behind the login, but may be given their addresses.
-pub(super) async fn members_pages(case: &Case<'_>, strangers: &Crawl, members: &Crawl) {
-    if !case.edit.touches_server() {
+/// A visitor finds no link to the pages of another user, but may be given their addresses.
+pub(super) async fn members_pages(case: &Case<'_>, visitor: &Crawl, members: &Crawl) {
+    if !case.edit.touches_server() || std::ptr::eq(visitor, members) {
         return;
     }
     let shared = members.pages.iter().filter(|(_, page)| page.new.reply.is_ok() && !page.new.reply.body.is_empty());
     let shared = shared.map(|(path, _)| Sides { old: path.clone(), new: path.clone() });
     let all = members.twins.iter().map(|twin| twin.paths.clone()).chain(shared);
     let mut routes = BTreeSet::new();
-    let unasked = all.filter(|paths| !strangers.pages.contains_key(&paths.new) && routes.insert(route(&paths.new)));
-    for paths in case.at_most(MOST_MEMBERS_PAGES, "pages behind the login as a stranger", unasked) {
-        let Twin { paths, page } = Twin::fetch(&strangers.visitors, paths).await;
-        login_kept(case, strangers, &paths.new, &page);
+    let unasked = all.filter(|paths| !visitor.pages.contains_key(&paths.new) && routes.insert(route(&paths.new)));
+    for paths in case.at_most(MOST_MEMBERS_PAGES, "of a user's pages as somebody else", unasked) {
+        let Twin { paths, page } = Twin::fetch(&visitor.visitors, paths).await;
+        login_kept(case, visitor, &paths.new, &page);
     }
 }
 

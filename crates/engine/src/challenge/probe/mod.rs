@@ -5,6 +5,7 @@ mod crawl;
 mod destinations;
 mod differences;
 mod everywhere;
+mod explore;
 mod exposure;
 pub(super) mod filling;
 mod forms;
@@ -14,7 +15,9 @@ mod logout;
 mod own_ids;
 mod pages;
 pub(super) mod replay;
+mod revealed;
 mod revived;
+mod searches;
 mod shown_data;
 pub(super) mod site_copy;
 mod tour;
@@ -23,6 +26,7 @@ pub(super) mod unused_forms;
 use std::collections::BTreeSet;
 
 use sitemend_core::settings::Serve;
+use sitemend_judge::Recording;
 use sitemend_judge::rules::REAL_HANDLER;
 use sitemend_sandbox::{Instance, Mark};
 use sitemend_web::words::{is_destructive, is_logout, quoted_paths, route};
@@ -33,7 +37,7 @@ use self::site_copy::SiteCopy;
 use self::unused_forms::UnusedForm;
 use super::Case;
 use super::code::is_own;
-use super::observe::{KnownPages, Observer, Source};
+use super::observe::{self, KnownPages, Observer, Source};
 use crate::runner::TrialError;
 use crate::session::HttpSession;
 
@@ -82,10 +86,13 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
     let forms = if case.is_rest_of_patch { Vec::new() } else { copies.write(case).await };
     let paths = |nth: usize| copies.crawls.get(nth).map(Crawl::readable_paths).unwrap_or_default();
     let pages = KnownPages { public: paths(0), members: paths(1) };
-    copies.stop(case).await?;
+    let crawls = copies.stop(case).await?;
     let observer = Observer::new(case, &logins, pages);
     let sources = sources(&submissions, &forms, &users);
-    let recording = Box::pin(observer.record(&sources, shown)).await?;
+    let (patch, crawls) = (observe::patch(case), Vec::from_iter(crawls.iter().filter(|crawl| crawl.is_comparable)));
+    let (recording, explorations) =
+        tokio::try_join!(Box::pin(observer.record(&sources, shown)), Box::pin(explore::record(case, &patch, &crawls)))?;
+    let recording = Recording { explorations: observer.redacted(explorations), ..recording };
     case.findings.judge(recording).into_iter().for_each(|warning| case.runner.journal.warn(warning));
     Ok(())
 }
@@ -140,8 +147,10 @@ impl Copies {
         everywhere::examine(case, self.first_crawls());
         pages::unknown_paths(case, strangers).await;
         exposure::own_files(case, strangers).await;
-        for members in &self.crawls[1..] {
-            exposure::members_pages(case, strangers, members).await;
+        for (visitor, owner) in
+            self.comparable_crawls().flat_map(|own| self.crawls[1..].iter().map(move |other| (own, other)))
+        {
+            exposure::members_pages(case, visitor, owner).await;
         }
         for crawl in self.first_crawls().iter().filter(|crawl| crawl.is_comparable) {
             content::compare(case, crawl).await;
@@ -164,10 +173,10 @@ impl Copies {
         forms
     }
 
-    async fn stop(self, case: &Case<'_>) -> Result<(), TrialError> {
+    async fn stop(self, case: &Case<'_>) -> Result<Vec<Crawl>, TrialError> {
         let (old, new) = tokio::try_join!(self.sites.old.ending(), self.sites.new.ending())?;
         site_copy::outlived(case, Sides { old, new });
-        Ok(())
+        Ok(self.crawls)
     }
 }
 

@@ -235,6 +235,13 @@ impl<'a> Submission<'a> {
     pub async fn enact_and_tell(&self, visitor: HttpSession) -> (HttpSession, bool) {
         let mut actor = self.lead_in(visitor).await;
         let reply = actor.visitor.follow(&actor.adapt(&self.request)).await;
+        let later = exchanges(&self.pair.after[self.step..]).filter_map(|sent| sent.request.header("authorization"));
+        actor.visitor.authorization = later.filter_map(|header| header.rsplit_once(' ')).find_map(|(scheme, token)| {
+            Some(format!(
+                "{scheme} {}",
+                counterpart(token, &handed_out(&as_reply(self.exchange)), &handed_out(&reply))?
+            ))
+        });
         let own = sitemend_judge::Reply {
             echoes: self.recorded.echoes,
             ..summary(&reply, &self.marks, &[], &Mask::default())

@@ -10,11 +10,11 @@ use sitemend_sandbox::{Instance, Look, Mark};
 use sitemend_web::request::Request;
 use sitemend_web::words::is_destructive;
 
-use super::Sides;
 use super::crawl::{Crawl, Fetched};
 use super::pages::was_at_fault;
 use super::site_copy::{SiteCopy, Version};
 use super::tour::visit;
+use super::{Sides, revealed};
 use crate::challenge::Case;
 use crate::challenge::causes::shown;
 use crate::challenge::journey_pair::exchanges;
@@ -73,7 +73,7 @@ pub(super) async fn record(
     for (crawl, pages) in crawls.iter().zip(drawn) {
         all.extend(pages.into_iter().map(|(path, texts)| Suspect { crawl, path, texts, is_drawn: true }));
     }
-    if all.is_empty() {
+    if all.is_empty() && !case.edit.touches_server() && !case.edit.changes_placeholders() {
         return Ok(Vec::new());
     }
     let cookies = |version| -> Vec<String> {
@@ -91,7 +91,9 @@ pub(super) async fn record(
     if !effect.has_the_shape_of(&own) {
         return Ok(Vec::new());
     }
-    let contents = |texts: &Sides<String>| (Content::of(&texts.old, &old, &new), Content::of(&texts.new, &new, &old));
+    let tables = Sides { old, new };
+    let (revealed, Sides { old, new }) = (revealed::record(case, crawls, &tables).await, &tables);
+    let contents = |texts: &Sides<String>| (Content::of(&texts.old, old, new), Content::of(&texts.new, new, old));
     let is_mended = |suspect: &Suspect| !suspect.is_drawn && was_at_fault(case, &suspect.path);
     let mut suspects: Vec<_> =
         all.into_iter().map(|own| (contents(&own.texts), own)).filter(|((before, after), _)| before != after).collect();
@@ -123,20 +125,18 @@ pub(super) async fn record(
     let known: Vec<(&Crawl, Content)> =
         Vec::from_iter(crawls.iter().filter(|_| case.mends_nothing() && !suspects.is_empty()).map(|crawl| {
             let all: Vec<String> = crawl.pages.values().map(|page| texts(page).old).collect();
-            (*crawl, Content::of(&all.join("\n"), &old, &new))
+            (*crawl, Content::of(&all.join("\n"), old, new))
         }));
-    let page = |((before, after), own): ((Content, Content), Suspect)| {
-        let visitor = own.crawl.journeys.first().map(|journey| format!("the user of \"{journey}\""));
-        Page {
-            path: shown(&own.path),
-            visitor: visitor.unwrap_or(own.crawl.visitor().to_owned()),
-            is_mended: is_mended(&own),
-            has_known_rows: known.iter().any(|(crawl, all)| std::ptr::eq(*crawl, own.crawl) && all.covers(&after)),
-            before,
-            after,
-        }
+    let page = |((before, after), own): ((Content, Content), Suspect)| Page {
+        path: shown(&own.path),
+        visitor: own.crawl.name(),
+        is_mended: is_mended(&own),
+        has_known_rows: known.iter().any(|(crawl, all)| std::ptr::eq(*crawl, own.crawl) && all.covers(&after)),
+        before,
+        after,
+        ..Page::default()
     };
-    Ok(suspects.into_iter().map(page).collect())
+    Ok(suspects.into_iter().map(page).chain(revealed).collect())
 }
 
 impl Suspect<'_> {

@@ -22,8 +22,7 @@ pub(in crate::challenge) struct SiteCopy {
 
 impl SiteCopy {
     pub async fn start(case: &Case<'_>, version: Version) -> Result<Self, TrialError> {
-        let subject = if version == Version::Old { case.baseline_subject() } else { case.candidate_subject() };
-        Self::of(case, subject.snapshot).await
+        Self::of(case, case.subject(version).snapshot).await
     }
 
     pub async fn of(case: &Case<'_>, snapshot: &Snapshot) -> Result<Self, TrialError> {

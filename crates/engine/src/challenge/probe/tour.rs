@@ -125,7 +125,7 @@ pub(super) async fn visit(
     let opens = paths.iter().map(|path| Step::from(Action::Open(Text::literal(*path))));
     let steps = crawl.login_steps.iter().cloned().chain(opens).collect();
     let journey = Journey { name: "tour".to_owned(), tags: Vec::new(), location: Default::default(), steps };
-    let subject = if version == Version::Old { case.baseline_subject() } else { case.candidate_subject() };
+    let subject = case.subject(version);
     let mut session = case.runner.session().await?;
     let result =
         case.runner.run_job(&mut session, instances.of(version), subject, &JourneyJob::new(&journey, capture)).await;

@@ -10,13 +10,18 @@ use crate::challenge::journey_pair::{JourneyPair, SentRequest, page_before};
 pub(super) fn examine(case: &Case, pair: &JourneyPair) {
     for sent in pair.owed_submissions().filter(|_| case.edit.changes_what_is_sent()) {
         let controls = page_before(pair.after, sent.step).map_or(&[][..], |page| &page.controls);
-        let problem = (controls.iter().find_map(|control| misreported_box(control, controls, sent)))
+        let problem = misreported_boxes(pair, sent)
             .or_else(|| left_out(case, pair, controls, sent))
             .or_else(|| hard_coded(case, pair, sent));
         if let Some(problem) = problem {
             case.findings.doubt(REQUEST_SENT, format!("{} {problem}.", pair.place(sent.step)));
         }
     }
+}
+
+pub(in crate::challenge) fn misreported_boxes(pair: &JourneyPair, sent: SentRequest) -> Option<String> {
+    let controls = &page_before(pair.after, sent.step)?.controls;
+    controls.iter().find_map(|control| misreported_box(control, controls, sent))
 }
 
 fn name_of(control: &Element) -> Option<&String> {

@@ -4,7 +4,7 @@ use sitemend_core::evidence::{Element, Page};
 use sitemend_core::journey::{Action, Expectation};
 use sitemend_core::traffic::Exchange;
 use sitemend_judge::rules::LINK_DESTINATION;
-use sitemend_web::words::{bare, path_of, pattern, shows};
+use sitemend_web::words::{bare, pattern, shows};
 
 use crate::challenge::Case;
 use crate::challenge::journey_pair::{JourneyPair, exchanges, last_page, page_before};
@@ -60,6 +60,11 @@ pub(super) fn examine(case: &Case, pair: &JourneyPair, step: usize) {
         );
         case.findings.doubt(LINK_DESTINATION, message);
     }
+}
+
+/// A single-page app may keep its paths in the fragment.
+fn path_of(url: &str) -> &str {
+    sitemend_web::words::path_of(url.split_once("#/").map_or(url, |(_, route)| &url[url.len() - route.len() - 1..]))
 }
 
 /// The browser remembers a permanent redirect, so the gateway may see each hop only once.

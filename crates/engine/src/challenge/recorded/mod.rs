@@ -1,7 +1,7 @@
 //! Challenges that need nothing but the two trials' records.
 
 mod browser_storage;
-mod controls;
+pub(super) mod controls;
 mod destination;
 pub(super) mod disturbance;
 mod entering;

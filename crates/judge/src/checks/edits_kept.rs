@@ -1,0 +1,61 @@
+//! Without a reference: a form that edits a row saves each of its fields, also those that the journey leaves as they are. It
+//! empties no column that the form lacks, if the patch's lines name that column.
+
+use crate::action::{Field, Kind};
+use crate::effect::{Effect, RowChange, cell};
+use crate::inquiry::{Finding, Inquiry};
+use crate::probe::Side::Candidate;
+use crate::probe::{Change, Probe};
+use crate::rules::{DATA_KEPT, Rule};
+use crate::value::is_same;
+use crate::variants;
+
+pub const RULE: Rule = DATA_KEPT;
+
+pub fn applies(inquiry: &Inquiry) -> bool {
+    let honest = inquiry.honest(Candidate).and_then(|honest| honest.effect.as_ref());
+    inquiry.lacks_reference() && honest.is_some_and(|effect| edited(inquiry, effect).is_some())
+}
+
+pub fn find(inquiry: &Inquiry) -> Option<Finding> {
+    let action = inquiry.action;
+    let (table, row) = edited(inquiry, inquiry.honest(Candidate)?.effect.as_ref()?)?;
+    let is_open = |field: &&Field| !field.is_entered && !field.attributes.contains_key("readonly");
+    let trials =
+        action.fields.iter().filter(is_open).filter(|field| column_of(field, row).is_some()).filter_map(|field| {
+            let longer = || {
+                (format!("a longer text as `{}`", field.name), Probe::with(&field.name, Change::Append(" x".into())))
+            };
+            let other = variants::other_values(field).into_iter().next();
+            other.or_else(|| (field.kind == Kind::Prose).then(longer))
+        });
+    let ignored = inquiry.find(RULE, trials, |what, probe| {
+        let column = column_of(action.fields.iter().find(|field| field.name == probe.changes[0].0)?, row)?;
+        let effect = inquiry.accepted_effect(probe)?;
+        let is_saved = effect.written().any(|own| (own.0, own.1) == (table, column));
+        (!is_saved).then(|| format!("reports success with {what}, but leaves `{column}` of {table} as it was"))
+    });
+    let emptied = inquiry.find(RULE, variants::on_each_item(action), |what, probe| {
+        let (table, row) = edited(inquiry, inquiry.accepted_effect(probe)?)?;
+        let is_in_the_form = |column: &str| action.fields.iter().any(|field| field.name.eq_ignore_ascii_case(column));
+        let is_wiped = |column: &&String| cell(&row.after, column).is_empty() && !is_in_the_form(column);
+        let has_a_gap = action.fields.iter().any(|field| field.value.is_empty() && column_of(field, row).is_none());
+        let column = row.columns().filter(is_wiped).find(|column| inquiry.patch.names(column) && !has_a_gap)?;
+        Some(format!("empties `{column}` of {table}, which its form does not have{}", variants::given(what)))
+    });
+    ignored.or(emptied)
+}
+
+/// The changed row of which the form has two columns or more.
+fn edited<'a>(inquiry: &Inquiry, effect: &'a Effect) -> Option<(&'a str, &'a RowChange)> {
+    let mut rows = effect.tables.iter().flat_map(|(name, table)| table.changed.values().map(move |row| (&**name, row)));
+    rows.find(|(_, row)| inquiry.action.fields.iter().filter(|field| column_of(field, row).is_some()).count() > 1)
+}
+
+/// It bears the field's name, or held the text that the field was filled in with.
+fn column_of<'a>(field: &Field, row: &'a RowChange) -> Option<&'a str> {
+    let named = row.before.keys().find(|column| column.eq_ignore_ascii_case(&field.name));
+    let holder = || row.before.iter().find(|(_, text)| field.value.len() > 5 && is_same(text, &field.value));
+    let column = named.or_else(|| Some(holder()?.0))?;
+    (!matches!(field.kind, Kind::Given | Kind::Password | Kind::File)).then_some(column)
+}

@@ -1,0 +1,22 @@
+//! A button that is pressed in the browser, with its form as it stands and with other values, still submits, and leaves the
+//! same rows and mail. After a fix, that holds only for what the baseline stores.
+
+use crate::difference::differences;
+use crate::exploration::{Comparison, Objections};
+use crate::inquiry::Objection;
+use crate::rules::{DATA_KEPT, Rule};
+
+pub const RULE: Rule = DATA_KEPT;
+
+pub fn find(Comparison { exploration, typed, before, after, .. }: Comparison) -> Objections {
+    if let Some(request) = before.writes.first().filter(|_| after.writes.is_empty() && after.error.is_none()) {
+        // A page may rightly stop what the server would refuse.
+        let is_lost = !before.effect.is_empty() || typed.is_empty();
+        return Vec::from_iter(is_lost.then(|| (String::new(), format!("no longer sends {request}").into())));
+    }
+    if before.effect.is_empty() && !exploration.is_exact {
+        return Vec::new();
+    }
+    let found = differences(&before.effect, &after.effect, typed).into_iter();
+    found.map(|(place, own)| (place, Objection { words: format!("now {}", own.words), contrast: own.cells })).collect()
+}
