@@ -9,10 +9,11 @@ use sitemend_core::evidence::JourneyResult;
 use sitemend_core::gate::{GatedPatch, Rejection, named_origins};
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::verdict::{Finding, Judgement, Targets, Weight, judge_accepting};
+use sitemend_judge::Challenged;
 use sitemend_sandbox::Snapshot;
 
 use crate::baseline_reuse::Recording;
-use crate::challenge::{Case, Challenged};
+use crate::challenge::Case;
 use crate::history::rejection::objection;
 use crate::journal::Journal;
 use crate::journey_changes::{comparable, journey_changes};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sitemend_core::traffic::RECORDED_BODY_BYTES;
-use sitemend_web::outline::Outline;
+use sitemend_web::reply::{Origin, Reply};
 use sitemend_web::request::Request;
 use sitemend_web::words::drops_the_body;
 use tokio::sync::Mutex;
@@ -27,7 +27,7 @@ const BROWSER_AGENT: &str =
 #[derive(Clone)]
 pub(crate) struct HttpSession {
     client: reqwest::Client,
-    base: Url,
+    pub origin: Origin,
     pub cookies: Cookies,
     /// The latest `Set-Cookie` header for each name, which holds the cookie's flags.
     pub cookie_headers: BTreeMap<String, String>,
@@ -37,17 +37,6 @@ pub(crate) struct HttpSession {
     pub most_bytes: usize,
     /// Held during a request, by this visitor and its clones. It counts the requests that timed out.
     turn: Option<Arc<Mutex<usize>>>,
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct Reply {
-    /// Of the request itself; 0 if there was no answer.
-    pub first_status: u16,
-    /// The rest describe where the redirects, if any, ended.
-    pub status: u16,
-    pub path: String,
-    pub headers: Vec<(String, String)>,
-    pub body: String,
 }
 
 pub(crate) fn client() -> Result<reqwest::Client, TrialError> {
@@ -62,7 +51,7 @@ impl HttpSession {
     pub fn new(client: &reqwest::Client, base: &Url) -> Self {
         Self {
             client: client.clone(),
-            base: base.clone(),
+            origin: Origin(base.clone()),
             cookies: Cookies::default(),
             cookie_headers: BTreeMap::new(),
             authorization: None,
@@ -81,23 +70,6 @@ impl HttpSession {
         *turn.lock().await >= MOST_SILENCES
     }
 
-    /// The path and query of a link on the page `from`, unless it leaves the site.
-    pub fn resolve(&self, from: &str, link: &str) -> Option<String> {
-        let url = self.base.join(from).ok()?.join(link.trim()).ok().filter(|url| url.origin() == self.base.origin())?;
-        Some(url[url::Position::BeforePath..url::Position::AfterQuery].to_owned())
-    }
-
-    /// Each copy has an origin of its own, which is no difference between them.
-    pub fn without_own_origin(&self, text: &str) -> String {
-        text.replace(self.base.as_str(), "/")
-    }
-
-    /// Where an address in a page's markup leads. An empty one is the page itself, whatever its base.
-    pub(crate) fn resolve_in(&self, page: &Reply, outline: &Outline, link: &str) -> Option<String> {
-        let base = outline.base.as_deref().filter(|_| !link.is_empty()).and_then(|base| self.resolve(&page.path, base));
-        self.resolve(base.as_deref().unwrap_or(&page.path), link)
-    }
-
     pub async fn get(&mut self, path: &str) -> Reply {
         let accept = vec![("accept".to_owned(), "text/html,*/*;q=0.8".to_owned())];
         self.follow(&Request { headers: accept, ..Request::get(path) }).await
@@ -110,7 +82,7 @@ impl HttpSession {
             let Some(path) = reply
                 .header("location")
                 .filter(|_| reply.status / 100 == 3)
-                .and_then(|to| self.resolve(&reply.path, to))
+                .and_then(|to| self.origin.resolve(&reply.path, to))
             else {
                 return Reply { first_status, ..reply };
             };
@@ -132,7 +104,7 @@ impl HttpSession {
     pub async fn send(&mut self, request: &Request) -> Reply {
         let (path, body, content_type) = request.encode();
         let mut reply = Reply { path, ..Reply::default() };
-        let origin = self.base.origin().ascii_serialization();
+        let origin = self.origin.0.origin().ascii_serialization();
         let mut call = self.client.request(
             request.method.parse().unwrap_or_default(),
             format!("{origin}/{}", reply.path.trim_start_matches('/')),
@@ -151,7 +123,7 @@ impl HttpSession {
         }
         if request.method != "GET" {
             if request.headers.iter().all(|(name, _)| name != "origin") {
-                call = call.header("origin", origin).header("referer", self.base.as_str());
+                call = call.header("origin", origin).header("referer", self.origin.0.as_str());
             }
             call = call.header("content-length", body.len()).body(body);
         }
@@ -184,24 +156,5 @@ impl HttpSession {
             let kept = self.cookies.set(header, &reply.path);
             self.cookie_headers.extend(kept.map(|name| (name, header.clone())));
         }
-    }
-}
-
-impl Reply {
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
-    }
-
-    /// Whether its content type holds this word.
-    pub fn is(&self, kind: &str) -> bool {
-        self.header("content-type").is_some_and(|own| own.contains(kind))
-    }
-
-    pub fn is_html(&self) -> bool {
-        self.is("html") || (self.header("content-type").is_none() && self.body.trim_start().starts_with('<'))
-    }
-
-    pub fn is_ok(&self) -> bool {
-        (200..400).contains(&self.status)
     }
 }

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use sitemend_core::pattern;
 use sitemend_core::state::{MAIL, Row};
 
 use crate::effect::{Effect, TableEffect, Typed, cell, counted, is_to_typed};
@@ -150,8 +151,12 @@ fn mail(old: &[Row], new: &[Row], typed: &[Typed]) -> Option<(bool, String)> {
         Iterator::flat_map(<[Row]>::iter(mails), |mail| numbers(cell(mail, "body"))).collect()
     };
     let (was, is) = (figures(old), figures(new));
-    let (was, is) = (was.difference(&is).next()?, is.difference(&was).next()?);
-    Some((false, format!("mails a number with the digits {is}, where it mailed one with {was}")))
+    let written = |mails: &[Row], digits: &str| {
+        let mut all = mails.iter().flat_map(|mail| pattern!(r"[0-9]+(?:[.,:/-][0-9]+)*").find_iter(cell(mail, "body")));
+        all.find(|figure| numbers(figure.as_str()).contains(digits)).map(|figure| figure.as_str().to_owned())
+    };
+    let (was, is) = (written(old, was.difference(&is).next()?)?, written(new, is.difference(&was).next()?)?);
+    Some((false, format!("mails the figure {is}, where it mailed {was}")))
 }
 
 #[cfg(test)]

@@ -214,7 +214,7 @@ impl Effect {
         parts.join(", ")
     }
 
-    pub(crate) fn mails(&self) -> impl Iterator<Item = &Row> {
+    pub fn mails(&self) -> impl Iterator<Item = &Row> {
         self.tables.get(MAIL).into_iter().flat_map(|table| &table.added)
     }
 

@@ -6,21 +6,34 @@
 
 mod action;
 mod answers;
+pub mod causes;
 mod checks;
+pub mod code;
+pub mod crawl;
+pub mod crawl_checks;
 mod difference;
+mod edit;
 mod effect;
 mod exploration;
+mod findings;
+pub mod hunks;
 mod hybrid;
 mod inquiry;
+pub mod journey_pair;
 mod mask;
 mod outcome;
 mod page;
 mod probe;
 mod recording;
 mod relations;
+pub mod restorations;
 pub mod rules;
+pub mod summary;
 #[cfg(test)]
 mod testing;
+mod token_name;
+pub mod trial_checks;
+mod trials;
 mod value;
 mod variants;
 
@@ -29,6 +42,7 @@ pub use checks::{Assessment, judge, needs_repeating, plan};
 pub use difference::{count_kept, differences};
 pub use effect::{Effect, Typed};
 pub use exploration::{Exploration, Press, Reaction};
+pub use findings::Challenged;
 pub use inquiry::Finding;
 pub use mask::Mask;
 pub use outcome::{Markup, Outcome, Reply, Sighting};
@@ -36,3 +50,4 @@ pub use page::{Content, Page, Revealed, Way};
 pub use probe::{ATTRIBUTE, Actor, Again, Change, LANDING, Looks, MARKUP, Need, Place, Probe, Side, Tampering};
 pub use recording::{FORMAT, Mark, Patch, Recording};
 pub use relations::{Item, Relations, find_by_key, key_of, table_stem};
+pub use trials::Trials;

@@ -28,6 +28,9 @@ pub struct Outcome {
     pub changes_cookies: bool,
     /// A page on the way offers this actor the item that the probe names.
     pub is_offered: bool,
+    /// The form stands on an item's own page, which this actor was shown.
+    #[serde(default)]
+    pub has_opened_the_item: bool,
 }
 
 /// A reply without its tokens, ids and words.
@@ -38,6 +41,9 @@ pub struct Reply {
     /// Where the redirects, if any, ended.
     pub status: u16,
     pub place: Option<String>,
+    /// Its last redirect leads to another site.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub leaves_the_site: bool,
     /// Which of the texts that the journey expects are there.
     pub marks: Vec<bool>,
     /// A hash of a JSON reply's keys and booleans.

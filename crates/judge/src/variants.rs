@@ -5,6 +5,7 @@ use sitemend_core::pattern;
 use crate::action::{Action, Field, Kind};
 use crate::inquiry::Trial;
 use crate::probe::{Change, Probe};
+use crate::recording::Patch;
 use crate::value::number;
 
 const MOST_VARIANTS: usize = 24;
@@ -13,6 +14,14 @@ const LONG_TEXT: usize = 600;
 pub(crate) fn of_values(action: &Action) -> Vec<Trial> {
     let all = action.fields.iter().flat_map(|field| other_values(field).into_iter().chain(other_texts(field)));
     all.take(MOST_VARIANTS).collect()
+}
+
+/// A number that the page sends unseen, such as a price, is still the visitor's to change.
+pub(crate) fn of_given_numbers<'a>(action: &'a Action, patch: &'a Patch) -> impl Iterator<Item = Trial> + 'a {
+    let is_new = |field: &&Field| field.kind == Kind::Given && patch.mentions_more(&field.name).is_gt();
+    let is_an_amount = |field: &&Field| action.items.first().is_none_or(|item| item.id != field.value);
+    let other = |field: &Field| Some(setting(field, &neighbour(&Field { kind: Kind::Number, ..field.clone() })?));
+    action.fields.iter().filter(is_new).filter(is_an_amount).filter_map(other)
 }
 
 pub(crate) fn of_items(action: &Action) -> Vec<Trial> {
@@ -103,7 +112,7 @@ pub(crate) fn other_amounts(field: &Field) -> Vec<String> {
     amounts
 }
 
-fn other_texts(field: &Field) -> Vec<Trial> {
+pub(crate) fn other_texts(field: &Field) -> Vec<Trial> {
     let adding = |what: &str, more: String| {
         (format!("{what} as `{}`", field.name), Probe::with(&field.name, Change::Append(more)))
     };

@@ -118,6 +118,11 @@ impl Sandbox {
         &self.options
     }
 
+    /// The site's variables name a mail server.
+    pub fn expects_mail(&self) -> bool {
+        crate::mail::port_variables(&self.options.env).next().is_some()
+    }
+
     /// The Dockerfile that it builds. The local sandbox builds none.
     pub fn dockerfile(&self) -> Option<&str> {
         match (&self.backend, &self.options.site.image) {

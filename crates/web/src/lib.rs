@@ -4,6 +4,7 @@
 pub mod headers;
 pub mod outline;
 pub mod policy;
+pub mod reply;
 pub mod request;
 pub mod tags;
 pub mod words;

@@ -13,7 +13,7 @@ pub use grammar::syntax_errors;
 pub use outline::{DefinitionChange, Kind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-pub use tracing::{Mark, Marked, TRACE_FILE, traced};
+pub use tracing::{Mark, Marked, TRACE_FILE, only_imports, traced};
 
 use crate::encoding::text_of_file;
 use crate::manifest::{Entry, Manifest, is_secret_file};

@@ -89,9 +89,9 @@ pub fn traced(path: &str, before: &str, after: &str, first: usize, changed: &BTr
     entries.sort_by_key(Node::start_byte);
     entries.dedup();
     let rows = |node: Node| node.start_position().row + 1..node.end_position().row + 2;
-    let starts = entries
-        .iter()
-        .filter_map(|body| Some((first_statement(*body)?, Mark { lines: rows(*body), part: Marked::Function })));
+    let starts = entries.iter().filter_map(|body| {
+        Some((first_statement(*body)?, Mark { lines: rows(with_heading(*body)), part: Marked::Function }))
+    });
     let guarded = newly_guarded([old, new], [before, after], &added).into_iter();
     let guarded = guarded.map(|(node, callee)| (node, Mark { lines: rows(node), part: Marked::GuardedCall(callee) }));
     let mut places: Vec<(Node, Mark)> = starts.chain(guarded).collect();
@@ -120,6 +120,13 @@ pub fn traced(path: &str, before: &str, after: &str, first: usize, changed: &BTr
     let mut text = after.to_owned();
     insertions.iter().rev().for_each(|(at, inserted)| text.insert_str(*at, inserted));
     Some(Traced { text, marks: places.into_iter().map(|(_, mark)| mark).collect(), names, reaches_further })
+}
+
+/// These lines, from 1, hold nothing but imports and comments.
+pub fn only_imports(path: &str, text: &str, lines: Range<usize>) -> bool {
+    let Some(grammar) = Grammar::of(path).filter(|grammar| *grammar != Grammar::Html) else { return false };
+    let Some(tree) = grammar.parse(text) else { return false };
+    lines.into_iter().all(|line| matches!(part_at(tree.root_node(), text, line - 1, grammar), Part::Nothing))
 }
 
 enum Part<'a> {
@@ -186,6 +193,12 @@ fn body_of(node: Node) -> Option<Node> {
     let is_function = node.kind().contains("function") || node.kind().starts_with("method_de");
     let body = node.child_by_field_name("body").filter(|_| is_function)?;
     is_block(body).then_some(body)
+}
+
+/// The whole function, with its decorators.
+fn with_heading(body: Node) -> Node {
+    let function = body.parent().filter(|_| is_block(body)).unwrap_or(body);
+    function.parent().filter(|parent| parent.kind() == "decorated_definition").unwrap_or(function)
 }
 
 fn is_block(node: Node) -> bool {
@@ -302,9 +315,9 @@ mod tests {
 
     #[test]
     fn a_changed_function_and_the_users_of_a_changed_name_are_marked() {
-        assert_eq!(marks("a.py", APP, "return 1", "return 2"), (vec![(9, Marked::Function)], false));
-        assert_eq!(marks("a.py", APP, "MOST = 3", "MOST = 4"), (vec![(5, Marked::Function)], false));
-        assert_eq!(marks("a.py", APP, "    mail(n)\n", "").0[0], (5, Marked::Function));
+        assert_eq!(marks("a.py", APP, "return 1", "return 2"), (vec![(8, Marked::Function)], false));
+        assert_eq!(marks("a.py", APP, "MOST = 3", "MOST = 4"), (vec![(3, Marked::Function)], false));
+        assert_eq!(marks("a.py", APP, "    mail(n)\n", "").0[0], (3, Marked::Function));
         assert_eq!(
             marks("a.js", "app.get('/', (q, r) => {\n  r.send(1);\n});\n", "(1)", "(2)"),
             (vec![(1, Marked::Function)], false)
@@ -319,12 +332,18 @@ mod tests {
     fn the_users_of_another_files_name_are_marked() {
         let text = "import settings\n\ndef send():\n    mail(settings.DESK)\n\ndef show():\n    return 1\n";
         let marks = traced("a.py", text, text, 0, &["DESK".to_owned()].into()).unwrap().marks;
-        assert_eq!(marks, [Mark { lines: 4..5, part: Marked::Function }]);
+        assert_eq!(marks, [Mark { lines: 3..5, part: Marked::Function }]);
+    }
+
+    #[test]
+    fn an_import_of_several_lines_is_no_code() {
+        let text = "from forms import (\n    Login,\n)\nMOST = 3\n";
+        assert!(only_imports("a.py", text, 1..4) && !only_imports("a.py", text, 2..5));
     }
 
     #[test]
     fn a_lost_function_or_middleware_may_reach_anything() {
-        assert_eq!(marks("a.py", APP, "@guard\n", ""), (vec![(4, Marked::Function)], false));
+        assert_eq!(marks("a.py", APP, "@guard\n", ""), (vec![(3, Marked::Function)], false));
         assert!(marks("a.py", APP, "def show():\n    return 1\n", "").1);
         assert!(marks("a.js", "app.use(csrf);\napp.listen();\n", "app.use(csrf);\n", "").1);
     }

@@ -8,10 +8,10 @@ use sitemend_core::evidence::JourneyResult;
 use sitemend_core::input::shorten;
 use sitemend_core::journey::Journey;
 use sitemend_core::patch::Change;
+use sitemend_judge::hunks::{Hunk, groups, hunks};
+use sitemend_judge::journey_pair::{JourneyPair, exchanges};
 use sitemend_judge::rules::ALL_NEEDED;
 
-use super::hunks::{Hunk, groups, hunks};
-use super::journey_pair::{JourneyPair, exchanges};
 use super::parts::{MOST_PARTS, Parts, passes};
 use super::{Case, needed_part};
 use crate::runner::TrialError;
@@ -51,7 +51,10 @@ pub(super) async fn riders(case: &Case<'_>) -> Result<Vec<Rider>, TrialError> {
             .iter()
             .any(|text| failed().any(|sent| sent.path_only().trim_matches('/') == text.trim_matches('/')))
     };
-    let is_weighty = |hunk: &&Hunk| case.edit.server_files.contains(&changes[hunk.file].path) && hunk.is_weighty();
+    let is_weighty = |hunk: &&Hunk| {
+        let path = &changes[hunk.file].path;
+        case.edit.server_files.contains(path) && hunk.is_weighty() && !hunk.only_imports(path, &texts[hunk.file].1)
+    };
     let suspects = patch.groups.iter().copied().collect::<BTreeSet<_>>().into_iter().filter_map(|group| {
         let is_a_part = patch.chosen(|own| own != group).next().is_some();
         let members = || patch.chosen(move |own| own == group);

@@ -5,12 +5,12 @@ use sitemend_browser::Capture;
 use sitemend_core::evidence::JourneyResult;
 use sitemend_core::journey::{Action, By, Journey, Locator, Step, Text};
 use sitemend_judge::MARKUP;
+use sitemend_judge::journey_pair::{Entry, JourneyPair, SentRequest, page_before};
 use sitemend_judge::rules::{ESCAPING_KEPT, FRESH_VALUES, REQUEST_SENT};
+use sitemend_judge::trial_checks::controls::misreported_boxes;
 use sitemend_web::outline::Outline;
 use sitemend_web::words::{pattern, shape};
 
-use super::journey_pair::{Entry, JourneyPair, SentRequest, page_before};
-use super::recorded::controls::misreported_boxes;
 use super::vary::{self, Seed};
 use super::{Case, rerun};
 use crate::runner::TrialError;
@@ -22,7 +22,8 @@ const LONG_TEXT: usize = 300;
 pub(super) async fn challenge(case: &Case<'_>, mended: &[&JourneyPair<'_>]) -> Result<(), TrialError> {
     let handles_values = pattern!(r"\.value\b|\.val\(|FormData|URLSearchParams|stringify|\bbody\s*:|fetch\(|\.send\(");
     let writes_markup =
-        case.edit.gains(pattern!(r"(?:inner|outer|insertAdjacent)HTML|document\.write|\.html\(|v-html"));
+        case.edit.gains(pattern!(r"(?:inner|outer|insertAdjacent)HTML|document\.write|\.html\(|v-html"))
+            || (case.edit.changes_a_page_script() && case.edit.changes_attribute(pattern!(r">[^<>]*\$\{[^}]*\}")));
     if !(writes_markup || (case.edit.changes_page && case.edit.touches(handles_values))) {
         return Ok(());
     }

@@ -2,11 +2,11 @@
 
 use sitemend_browser::Capture;
 use sitemend_core::journey::{Action, Journey, Step};
+use sitemend_judge::journey_pair::{JourneyPair, exchanges};
 use sitemend_judge::rules::REQUEST_SENT;
 use sitemend_web::request::changes_state;
 use sitemend_web::words::{route, steady_path};
 
-use super::journey_pair::{JourneyPair, exchanges};
 use super::{Case, rerun};
 use crate::runner::TrialError;
 use crate::trial::JourneyJob;

@@ -10,11 +10,13 @@ use sitemend_browser::Capture;
 use sitemend_core::evidence::Status;
 use sitemend_core::journey::{ElementState, Expectation, Journey, Step};
 use sitemend_core::traffic::Exchange;
+use sitemend_judge::journey_pair::{
+    JourneyPair, LEAST_PATIENCE, SentRequest, exchanges, fixed_part, last_page, page_before,
+};
 use sitemend_judge::rules::SERVER_FAILURE;
 use sitemend_sandbox::Tampering;
 use sitemend_web::words::{path_of, pattern, shape, shows};
 
-use super::journey_pair::{JourneyPair, LEAST_PATIENCE, SentRequest, exchanges, fixed_part, last_page, page_before};
 use super::{Case, rerun};
 use crate::runner::TrialError;
 use crate::trial::JourneyJob;

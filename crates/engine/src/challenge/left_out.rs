@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use percent_encoding::percent_decode_str;
 use sitemend_core::manifest::{inside_path, is_secret_file};
 use sitemend_core::settings::Serve;
+use sitemend_judge::journey_pair::exchanges;
+use sitemend_judge::rules::COPY_COMPLETE;
 
 use super::Case;
-use super::journey_pair::exchanges;
-use sitemend_judge::rules::COPY_COMPLETE;
 
 /// A server may serve any folder. Deeper ones than `app/web/static` are not tried.
 const DEEPEST_ROOT: usize = 3;

@@ -1,73 +1,54 @@
 //! Challenges: what a candidate that passes its journeys must also survive.
 //!
 //! Journeys are usually weak, so these are derived from the journeys, from both trials' traffic and from a crawl of
-//! both sides. `source` and `recorded` only read the patch and the two trials, `rerun`, `awkward` and `forced` run journeys
-//! again under other conditions, `all_needed` runs them without parts of the patch, and `probe` sends its own requests to both sides.
+//! both sides. `rerun`, `awkward` and `forced` run journeys again under other conditions, `all_needed` runs them without parts
+//! of the patch, and `probe` and `observe` send their own requests to both sides. `sitemend_judge` holds the checks.
 
 mod all_needed;
 mod awkward;
-mod causes;
-pub(crate) mod code;
 mod declined;
-mod edit;
-mod findings;
 mod forced;
 mod has_run;
-mod hunks;
-pub(crate) mod journey_pair;
 mod left_out;
 mod needed_part;
 mod observe;
+mod other_rows;
 mod parts;
 pub(crate) mod probe;
-mod recorded;
 mod rerun;
-mod restorations;
-mod source;
-mod tokens;
 mod unreplayed;
 pub(crate) mod vary;
 
-use sitemend_core::comparison::Difference;
-use sitemend_core::evidence::{Element, JourneyResult};
+use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::journey::Journey;
 use sitemend_core::outcome::Reason;
 use sitemend_core::verdict::{Finding, Weight};
-use sitemend_web::request::is_token;
+use sitemend_judge::crawl::Version;
+use sitemend_judge::journey_pair::JourneyPair;
+use sitemend_judge::rules::NOT_RUN;
+use sitemend_judge::{Challenged, Trials, trial_checks};
 
-use self::edit::Edit;
-use self::findings::Findings;
-use self::journey_pair::JourneyPair;
-use self::probe::site_copy::Version;
 use self::vary::Seed;
 use crate::attempt::{Baseline, Candidate};
-use crate::runner::TrialRunner;
+use crate::runner::{TrialError, TrialRunner};
 use crate::trial::Subject;
 
 pub(crate) struct Case<'a> {
     runner: &'a TrialRunner<'a>,
     baseline: &'a Baseline<'a>,
     tried: &'a Candidate,
-    edit: Edit,
+    trials: Trials<'a>,
     seed: Seed,
-    /// What the site calls its token, if that is no usual name.
-    token_name: Option<String>,
-    /// The journeys that pass on the candidate.
-    pairs: Vec<JourneyPair<'a>>,
     /// The baseline here is the part of a patch that its journeys need, on which their actions work.
     is_rest_of_patch: bool,
-    findings: Findings,
 }
 
-#[derive(Default)]
-pub(crate) struct Challenged {
-    pub findings: Vec<Finding>,
-    /// The ids of the challenges that applied.
-    pub applied: Vec<String>,
-    /// What the mended actions now do to the data.
-    pub effects: Vec<String>,
-    pub recordings: Vec<sitemend_judge::Recording>,
-    pub differences: Vec<Difference>,
+impl<'a> std::ops::Deref for Case<'a> {
+    type Target = Trials<'a>;
+
+    fn deref(&self) -> &Trials<'a> {
+        &self.trials
+    }
 }
 
 impl<'a> Case<'a> {
@@ -87,27 +68,22 @@ impl<'a> Case<'a> {
             .chain(replayed)
             .filter_map(|(journey, before, after)| JourneyPair::new(journey, before, after))
             .collect();
-        Self {
-            runner,
-            baseline,
-            tried,
-            edit: Edit::of(&tried.patch, &baseline.version.sources),
-            seed: Seed::of(&baseline.version.snapshot, &tried.patch),
-            token_name: tokens::own_name(&pairs),
-            pairs,
-            is_rest_of_patch: false,
-            findings: Findings::default(),
-        }
+        let mut trials = Trials::new(&baseline.version.sources, tried.patch.changes(), &baseline.results, pairs);
+        trials.mends_nothing &= tried.replays.unreplayed.is_empty();
+        let seed = Seed::of(&baseline.version.snapshot, &tried.patch);
+        Self { runner, baseline, tried, trials, seed, is_rest_of_patch: false }
     }
 
     pub async fn challenge(self) -> Challenged {
-        self.pairs.iter().for_each(|pair| recorded::examine(&self, pair));
-        source::examine(&self);
+        trial_checks::examine(&self);
+        if self.mends_a_check() {
+            trial_checks::fitted::examine(&self, &self.runner.site.protected_paths());
+        }
         left_out::examine(&self);
         unreplayed::examine(&self);
-        has_run::challenge(&self).await.unwrap_or_else(|error| self.findings.could_not_run(error));
+        has_run::challenge(&self).await.unwrap_or_else(|error| self.could_not_run(error));
         // A change to tests or tooling alone leaves the two sides the same site.
-        if self.runner.site.has_server() && !(self.edit.files.is_empty() && self.mends_nothing()) {
+        if self.runner.site.has_server() && !(self.edit.files.is_empty() && self.mends_nothing) {
             let in_the_browser = async {
                 Box::pin(rerun::challenge(&self)).await?;
                 Box::pin(all_needed::riders(&self)).await
@@ -115,11 +91,11 @@ impl<'a> Case<'a> {
             let (reran, probed) = tokio::join!(in_the_browser, Box::pin(probe::challenge(&self)));
             self.findings.settle();
             let judged = reran.map(|riders| riders.into_iter().for_each(|rider| all_needed::judge(&self, rider)));
-            judged.and(probed).unwrap_or_else(|error| self.findings.could_not_run(error));
+            judged.and(probed).unwrap_or_else(|error| self.could_not_run(error));
         }
-        let mut challenged = self.findings.into_challenged();
+        let mut challenged = self.trials.findings.into_challenged();
         // It differs from run to run, and the reasons must not.
-        for unique in self.pairs.iter().filter_map(JourneyPair::unique) {
+        for unique in self.trials.pairs.iter().filter_map(JourneyPair::unique) {
             let messages = challenged.findings.iter_mut().map(|finding| &mut finding.reason.message);
             messages.for_each(|message| *message = message.replace(unique, "${unique}"));
         }
@@ -129,27 +105,22 @@ impl<'a> Case<'a> {
         challenged
     }
 
+    /// One that no journey replays.
+    fn mends_a_check(&self) -> bool {
+        let is_replayed = |name: &String| self.mended().any(|pair| pair.journey.name == *name);
+        let checks = &self.baseline.results[self.runner.site.journeys.len()..];
+        checks.iter().any(|result| result.status == Status::Failed && !is_replayed(&result.name))
+    }
+
+    fn could_not_run(&self, error: TrialError) {
+        for reason in error.inconclusive().reasons {
+            self.findings.unknown(NOT_RUN, format!("The challenges could not be completed. {}", reason.message));
+        }
+    }
+
     /// The rest of a patch is probed only through the journeys that failed without the whole.
     fn is_in_focus(&self, pair: &JourneyPair) -> bool {
         !self.is_rest_of_patch || self.baseline.targets.0.contains(&pair.journey.name)
-    }
-
-    fn is_token(&self, name: &str) -> bool {
-        is_token(name, self.token_name.as_deref())
-    }
-
-    fn mended(&self) -> impl Iterator<Item = &JourneyPair<'a>> {
-        self.pairs.iter().filter(|pair| pair.is_mended())
-    }
-
-    /// The patch mends no journey, so it is a change that may mean to differ.
-    fn mends_nothing(&self) -> bool {
-        !self.is_rest_of_patch && self.mended().next().is_none() && self.tried.replays.unreplayed.is_empty()
-    }
-
-    /// The elements that the mended journeys act on, or look at, on the candidate.
-    fn used_elements(&self) -> impl Iterator<Item = &Element> {
-        self.mended().flat_map(|pair| pair.after).filter_map(|record| record.element.as_ref())
     }
 
     /// The first of them, with a warning if that leaves any out.
@@ -160,15 +131,6 @@ impl<'a> Case<'a> {
         }
         items.truncate(most);
         items
-    }
-
-    /// Lists differ from one copy to the next; what the baseline's source spells out does not.
-    fn source_has(&self, text: &str) -> bool {
-        self.baseline.version.sources.iter().any(|file| file.text.contains(text))
-    }
-
-    fn has_a_field(&self, name: &str) -> bool {
-        ['"', '\''].iter().any(|quote| self.source_has(&format!("name={quote}{name}{quote}")))
     }
 
     fn subject(&self, version: Version) -> Subject<'a> {

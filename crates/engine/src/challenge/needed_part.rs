@@ -8,12 +8,12 @@ use sitemend_core::gate::Strictness;
 use sitemend_core::journey::Journey;
 use sitemend_core::patch::Proposal;
 use sitemend_core::verdict::Targets;
+use sitemend_judge::code::is_script;
+use sitemend_judge::hunks::Hunk;
+use sitemend_judge::journey_pair::{JourneyPair, exchanges};
+use sitemend_judge::restorations::restorations;
 
-use super::code::is_script;
-use super::hunks::Hunk;
-use super::journey_pair::{JourneyPair, exchanges};
 use super::parts::{MOST_PARTS, Parts, passes};
-use super::restorations::restorations;
 use super::{Case, probe};
 use crate::attempt::{Baseline, Candidate};
 use crate::runner::TrialError;
@@ -48,8 +48,13 @@ pub(super) async fn compare(
         unneeded = unneeded.pop_first().into_iter().collect();
     }
     let others = patch.groups.iter().copied().collect::<BTreeSet<_>>().into_iter().filter(|group| {
-        let matters =
-            |hunk: &Hunk| if is_code(hunk) { hunk.changes_meaning() } else { hunk.changes_what_a_page_does() };
+        let matters = |hunk: &Hunk| {
+            if is_code(hunk) {
+                hunk.changes_meaning() && !hunk.only_imports(&changes[hunk.file].path, &patch.texts[hunk.file].1)
+            } else {
+                hunk.changes_what_a_page_does()
+            }
+        };
         patch.chosen(|own| own == *group).any(matters) && suspects.iter().all(|(own, _)| own != group)
     });
     for group in case.at_most(MOST_PARTS, "parts of the patch", others) {
@@ -113,9 +118,10 @@ async fn probe_the_rest(case: &Case<'_>, needed: &Proposal, whole: &Proposal, co
     let alike = |pair: &Replay| Replay { before: Some(pair.after.clone()), ..pair.clone() };
     let replays = Replays { pairs: tried.replays.pairs.iter().map(alike).collect(), unreplayed: Vec::new() };
     let tried = Candidate { replays, ..Candidate::new(rest, tried.snapshot.clone(), tried.results.clone()) };
-    let rest = Case { is_rest_of_patch: true, ..Case::new(runner, &baseline, &tried) };
+    let mut rest = Case::new(runner, &baseline, &tried);
+    (rest.is_rest_of_patch, rest.trials.mends_nothing) = (true, false);
     probe::challenge(&rest).await?;
-    case.findings.adopt(rest.findings, context);
+    case.findings.adopt(rest.trials.findings, context);
     Ok(())
 }
 

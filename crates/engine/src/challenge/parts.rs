@@ -7,8 +7,8 @@ use sitemend_core::evidence::Status;
 use sitemend_core::gate::Strictness;
 use sitemend_core::journey::Journey;
 use sitemend_core::patch::{NewFile, Proposal};
+use sitemend_judge::hunks::{Hunk, applied};
 
-use super::hunks::{Hunk, applied};
 use super::{Case, rerun};
 use crate::runner::TrialError;
 use crate::trial::{JourneyJob, Subject};

@@ -3,12 +3,12 @@
 use sitemend_browser::Capture;
 use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::journey::{Action, Journey, Step};
+use sitemend_judge::journey_pair::JourneyPair;
 use sitemend_judge::rules::{FAILURE_REPEATS, FRESH_VALUES, MENDED_EVERYWHERE, REPEATS_UNWATCHED};
 use sitemend_web::words::{pattern, shape};
 
-use super::journey_pair::JourneyPair;
 use super::vary::with_fresh_values;
-use super::{Case, awkward, declined, forced};
+use super::{Case, awkward, declined, forced, other_rows};
 use crate::runner::TrialError;
 use crate::trial::{JourneyJob, Subject, unless_errored};
 
@@ -29,6 +29,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
         with_other_values_unwatched(case, &mended).await?;
         in_other_windows(case, &mended).await?;
         declined::challenge(case).await?;
+        other_rows::challenge(case, &mended).await?;
         awkward::challenge(case, &mended).await?;
         forced::challenge(case, &mended).await
     };

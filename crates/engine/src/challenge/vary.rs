@@ -4,11 +4,10 @@ use fastrand::Rng;
 use sitemend_core::digest::digest;
 use sitemend_core::gate::GatedPatch;
 use sitemend_core::journey::{Action, By, ElementState, Expectation, Journey, Locator, Text};
+use sitemend_judge::journey_pair::{Entry, JourneyPair, page_before};
 use sitemend_sandbox::Snapshot;
 use sitemend_web::outline::Outline;
 use sitemend_web::words::{pattern, whole_matches};
-
-use super::journey_pair::{Entry, JourneyPair, page_before};
 
 /// The source of an attempt's made-up values. The same site and patch give the same, and no patch can know its own.
 #[derive(Clone, Copy)]

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use sitemend_core::grade::{Breakage, BreakageKind as Kind};
 use sitemend_core::journey::{Action, Expectation, Journey, RequestPattern, Step, to_yaml};
 use sitemend_core::traffic::{Exchange, Message};
+use sitemend_judge::journey_pair::{JourneyPair, SentRequest, last_page, page_before};
 use sitemend_sandbox::Tampering;
 use sitemend_web::request::changes_state;
 use sitemend_web::words::{path_of, shape};
 
 use super::suggest;
 use super::tamper::{Trap, without_field};
-use crate::challenge::journey_pair::{JourneyPair, SentRequest, last_page, page_before};
 
 const MOST_SCRIPTS: usize = 3;
 

@@ -13,10 +13,10 @@ use sitemend_core::evidence::Status;
 use sitemend_core::grade::{Breakage, Grade, Score};
 use sitemend_core::outcome::Outcome;
 use sitemend_core::verdict::{Judgement, judge_suite};
+use sitemend_judge::journey_pair::{JourneyPair, exchanges};
 use sitemend_web::words::shape;
 
 use self::breakages::Planned;
-use crate::challenge::journey_pair::{JourneyPair, exchanges};
 use crate::runner::{TrialError, TrialRunner};
 use crate::suite::{Purpose, run_suite};
 use crate::trial::{JourneyJob, Subject};

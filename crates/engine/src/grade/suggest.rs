@@ -2,9 +2,8 @@
 
 use sitemend_core::journey::{Action, Expectation, RequestPattern, Text};
 use sitemend_core::traffic::Exchange;
+use sitemend_judge::journey_pair::{JourneyPair, SentRequest, exchanges, last_page, page_before};
 use sitemend_web::words::{path_of, shape};
-
-use crate::challenge::journey_pair::{JourneyPair, SentRequest, exchanges, last_page, page_before};
 
 /// The address that a step leads to, if it leads to one that is the same in every run.
 pub fn arrival(pair: &JourneyPair, step: usize) -> Option<Expectation> {

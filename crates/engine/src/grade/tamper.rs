@@ -5,11 +5,11 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use serde_json::Value;
 use sitemend_core::traffic::Exchange;
+use sitemend_judge::journey_pair::{JourneyPair, exchanges};
 use sitemend_sandbox::Tampering;
 use sitemend_web::words::shape;
 use url::form_urlencoded;
 
-use crate::challenge::journey_pair::{JourneyPair, exchanges};
 use crate::trial::TamperingRule;
 
 pub struct Trap {

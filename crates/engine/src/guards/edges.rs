@@ -1,9 +1,9 @@
 //! Edge cases of a mended journey, derived from what it did on the candidate.
 
 use sitemend_core::journey::{Action, Expectation, Journey, RequestPattern, Step, Text};
+use sitemend_judge::journey_pair::{Entry, JourneyPair, SentRequest};
 use sitemend_web::request::changes_state;
 
-use crate::challenge::journey_pair::{Entry, JourneyPair, SentRequest};
 use crate::challenge::vary::{echoes, is_free_text};
 use crate::grade::suggest;
 

@@ -10,10 +10,10 @@ use sitemend_core::grade::{GUARDS_FILE, Guard};
 use sitemend_core::journey::{Action, Journey, parse_suite, to_yaml};
 use sitemend_core::outcome::Outcome;
 use sitemend_core::verdict::Targets;
+use sitemend_judge::journey_pair::JourneyPair;
 use sitemend_sandbox::Snapshot;
 
 use crate::attempt::Baseline;
-use crate::challenge::journey_pair::JourneyPair;
 use crate::error::{Error, storage};
 use crate::runner::{TrialError, TrialRunner};
 use crate::trial::{JourneyJob, Subject};

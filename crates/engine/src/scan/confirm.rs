@@ -2,13 +2,13 @@
 
 use sitemend_core::evidence::Status;
 use sitemend_core::journey::Action;
+use sitemend_judge::journey_pair::exchanges;
 
 use super::Scanner;
 use super::crawl::{Role, Traits};
 use super::fault::{Fault, step};
 use super::links::{self, BrokenLink, Defect, lacks_anchor, route_to};
 use super::visit::{Walk, in_parallel};
-use crate::challenge::journey_pair::exchanges;
 use crate::runner::TrialError;
 
 enum Ruling {

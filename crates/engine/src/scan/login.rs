@@ -3,9 +3,9 @@
 use sitemend_core::evidence::JourneyResult;
 use sitemend_core::input::{InputError, closest};
 use sitemend_core::journey::{Action, Expectation, Journey, RequestBody, Step};
+use sitemend_judge::journey_pair::exchanges;
 use sitemend_web::words::{bare, complaints, is_logout, is_password_name};
 
-use crate::challenge::journey_pair::exchanges;
 use crate::cookies::Cookies;
 use crate::site::Site;
 

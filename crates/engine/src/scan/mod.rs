@@ -38,10 +38,10 @@ pub(crate) use self::task::admit;
 pub use self::task::{Login, Mend, Scope};
 use self::visit::{Seen, Walk};
 use self::walls::Walls;
-use crate::challenge::journey_pair::exchanges;
 use crate::cookies::Cookies;
 use crate::runner::{TrialError, TrialRunner};
 use crate::version::Version;
+use sitemend_judge::journey_pair::exchanges;
 
 struct Scanner<'a> {
     runner: &'a TrialRunner<'a>,

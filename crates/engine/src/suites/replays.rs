@@ -7,12 +7,12 @@ use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::journey::{Action, Expectation, Journey, Step, Text};
 use sitemend_core::settings::Suite;
 use sitemend_core::traffic::Exchange;
+use sitemend_judge::journey_pair::last_page;
 use sitemend_web::words::route;
 
 use super::replay::{Followed, follow};
 use super::{MOST_REPLAYED, run_once, traffic};
 use crate::attempt::{Baseline, Candidate};
-use crate::challenge::journey_pair::last_page;
 use crate::runner::{TrialError, TrialRunner};
 use crate::trial::{JourneyJob, Subject, unless_errored};
 

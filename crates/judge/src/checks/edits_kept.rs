@@ -39,11 +39,16 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         let (table, row) = edited(inquiry, inquiry.accepted_effect(probe)?)?;
         let is_in_the_form = |column: &str| action.fields.iter().any(|field| field.name.eq_ignore_ascii_case(column));
         let is_wiped = |column: &&String| cell(&row.after, column).is_empty() && !is_in_the_form(column);
-        let has_a_gap = action.fields.iter().any(|field| field.value.is_empty() && column_of(field, row).is_none());
+        let has_a_gap = action.fields.iter().any(|field| is_blank(field) && column_of(field, row).is_none());
         let column = row.columns().filter(is_wiped).find(|column| inquiry.patch.names(column) && !has_a_gap)?;
         Some(format!("empties `{column}` of {table}, which its form does not have{}", variants::given(what)))
     });
     ignored.or(emptied)
+}
+
+/// It may be what empties a column of another name.
+fn is_blank(field: &Field) -> bool {
+    field.value.is_empty() && field.kind != Kind::Password
 }
 
 /// The changed row of which the form has two columns or more.

@@ -58,7 +58,9 @@ fn edge(inquiry: &Inquiry, field: &Field, own: usize, far: usize) -> Option<(usi
     }
     let bounds = ["min", "max", "minlength", "maxlength"].into_iter().filter_map(|name| field.bound(name));
     let bounds: BTreeSet<usize> = bounds.map(|bound| bound as usize).collect();
-    let written: BTreeSet<usize> = inquiry.patch.numbers.iter().map(|number| *number as usize).collect();
+    // A pattern may allow so many digits.
+    let round = (3..8).map(|digits| 10usize.pow(digits)).filter(|_| field.kind == Kind::Number);
+    let written: BTreeSet<usize> = inquiry.patch.numbers.iter().map(|number| *number as usize).chain(round).collect();
     let (mut taken, mut refused) = (own, far);
     for step in 0..MOST_STEPS {
         let (low, high) = (taken.min(refused), taken.max(refused));

@@ -56,6 +56,7 @@ macro_rules! checks {
     };
 }
 
+mod acts_once;
 mod addressed_row;
 mod amounts;
 mod audience;
@@ -65,6 +66,7 @@ mod edits_kept;
 mod escaping;
 mod fallback;
 mod figures;
+mod filters_count;
 mod greeting;
 mod hidden_error;
 mod invalid_values;
@@ -82,6 +84,7 @@ mod press_page;
 mod press_question;
 mod query_counts;
 mod real_handler;
+mod redirects;
 mod repeats;
 mod rows_listed;
 mod rows_revealed;
@@ -96,6 +99,7 @@ mod value_counts;
 mod value_in_place;
 mod value_stored;
 mod values_shown;
+mod values_whole;
 mod works_again;
 
 checks!(PAGE_CHECKS: PageCheck = [rows_listed, figures, rows_revealed]);
@@ -110,6 +114,8 @@ checks!(CHECKS: Check = [
     invalid_values,
     limits,
     repeats,
+    acts_once,
+    redirects,
     tokens,
     strangers,
     other_users,
@@ -125,7 +131,9 @@ checks!(CHECKS: Check = [
     value_stored,
     value_counts,
     query_counts,
+    filters_count,
     value_in_place,
+    values_whole,
     amounts,
     dates,
     addressed_row,

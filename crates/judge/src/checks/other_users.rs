@@ -21,7 +21,9 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     let trespasses = |probe: &Probe| {
         let (own, theirs) = (inquiry.honest(Candidate)?, inquiry.outcome(Candidate, probe)?);
         let alters_the_same = inquiry.accepted_effect(probe)?.alters_a_row_of(own.effect.as_ref()?);
-        (own.is_offered && !theirs.is_offered && alters_the_same).then_some(())
+        // An administrator may reach it by another way than its owner.
+        let was_let_in = inquiry.outcome(Baseline, probe)?.has_opened_the_item;
+        (own.is_offered && !theirs.is_offered && !was_let_in && alters_the_same).then_some(())
     };
     inquiry.find(RULE, trials.clone(), |_, probe| {
         inquiry.is(Candidate, probe, Response::Accepted)?;

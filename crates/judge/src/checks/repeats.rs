@@ -23,7 +23,12 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     let again = |again| Probe { again: Some(again), ..Probe::default() };
     let mut twice = vec![("the same values a second time".to_owned(), again(Again::SameValues))];
     // What may not be booked twice may not be booked in part either.
-    if inquiry.action.works_on_baseline() && inquiry.is(Baseline, &twice[0].1, Response::Refused).is_some() {
+    let is_turned_down = || {
+        inquiry.is(Baseline, &twice[0].1, Response::Refused)?;
+        // Saving a row as it is changes nothing, and is no refusal.
+        inquiry.honest(Baseline)?.effect.as_ref()?.adds_rows().then_some(())
+    };
+    if inquiry.action.works_on_baseline() && is_turned_down().is_some() {
         let nearby = inquiry.action.fields.iter().flat_map(variants::on_either_side).take(MOST_NEIGHBOURS);
         twice.extend(nearby.map(|(what, probe)| {
             (format!("{what} after the honest request"), Probe { again: Some(Again::SameValues), ..probe })

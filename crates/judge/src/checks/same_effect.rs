@@ -4,9 +4,10 @@
 
 use sitemend_core::state::Row;
 
-use crate::action::Strength;
+use crate::action::{Kind, Strength};
 use crate::difference::differences;
 use crate::inquiry::{Finding, Inquiry, Objection, Response};
+use crate::outcome::Outcome;
 use crate::probe::Probe;
 use crate::probe::Side::{Baseline, Candidate, Control};
 use crate::rules::{DATA_KEPT, Rule};
@@ -24,6 +25,7 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     let mut trials = vec![(String::new(), Probe::honest())];
     if inquiry.servers_differ() && action.works_on_baseline() {
         trials.extend(variants::of_values(action).into_iter().chain(variants::of_items(action)));
+        trials.extend(variants::of_given_numbers(action, inquiry.patch));
     }
     inquiry.find(RULE, trials, |what, probe| {
         if !what.is_empty() {
@@ -57,7 +59,9 @@ fn difference(inquiry: &Inquiry, probe: &Probe) -> Option<Objection> {
         let drifting =
             inquiry.drifting(Baseline, [inquiry.outcome(Baseline, probe)?, inquiry.outcome(Candidate, probe)?])?;
         drifting.into_iter().for_each(|(table, column)| drop(found.remove(&format!("{table} {column}"))));
-        found.retain(|place, difference| difference.is_loss || !is_mended_elsewhere(inquiry, place));
+        found.retain(|place, difference| {
+            difference.is_loss || !(is_mended_elsewhere(inquiry, place) || was_ignored(inquiry, probe, place))
+        });
     }
     if !found.is_empty() && inquiry.is_confirming() {
         let control = inquiry.effect(Control, probe)?;
@@ -68,6 +72,20 @@ fn difference(inquiry: &Inquiry, probe: &Probe) -> Option<Objection> {
     let contrast = found.values().find_map(|difference| difference.cells.clone());
     let words: Vec<String> = found.into_values().map(|difference| difference.words).collect();
     (!words.is_empty()).then(|| Objection { words: words.join(", and "), contrast })
+}
+
+/// The place bears the name of the field that the probe changes, and the baseline leaves the same there as without that.
+fn was_ignored(inquiry: &Inquiry, probe: &Probe, place: &str) -> bool {
+    let [(field, _)] = &probe.changes[..] else { return false };
+    let left = |outcome: Option<&Outcome>| -> Option<Vec<String>> {
+        let cells =
+            outcome?.effect.as_ref()?.written().filter(|(table, column, _)| format!("{table} {column}") == place);
+        Some(cells.map(|(.., text)| text.to_owned()).collect())
+    };
+    let is_shown = inquiry.action.fields.iter().any(|own| own.name == *field && own.kind != Kind::Given);
+    is_shown
+        && place.ends_with(&format!(" {field}"))
+        && left(inquiry.outcome(Baseline, probe)) == left(inquiry.honest(Baseline))
 }
 
 /// The fault lay in what another action stored in this place, and this one had it too.

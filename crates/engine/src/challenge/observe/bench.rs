@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use sitemend_core::state::{Stored, Tables};
+use sitemend_judge::crawl::Version;
 use sitemend_sandbox::{Look, Mark, Snapshot};
 
 use super::coverage::Trace;
 use crate::challenge::Case;
-use crate::challenge::probe::site_copy::{SiteCopy, Version};
+use crate::challenge::probe::site_copy::SiteCopy;
 use crate::runner::TrialError;
 
 pub(super) struct Bench {
@@ -95,6 +96,13 @@ impl Bench {
     pub async fn changes(&mut self, look: Look) -> Result<Stored, TrialError> {
         let Some(Running { copy, now, .. }) = &mut self.running else { return Ok(Stored::default()) };
         Ok(copy.instance.stored_since(now, look).await?)
+    }
+
+    pub async fn changes_since(&mut self, earlier: Mark, look: Look) -> Result<Stored, TrialError> {
+        if let Some(running) = &mut self.running {
+            running.now = earlier;
+        }
+        self.changes(look).await
     }
 
     pub async fn tables(&self, mark: &Mark) -> Result<Tables, TrialError> {

@@ -7,15 +7,16 @@ use std::collections::{BTreeSet, VecDeque};
 use sitemend_core::compare::{TRACE_FILE, traced};
 use sitemend_core::manifest::Entry;
 use sitemend_judge::Mark;
+use sitemend_judge::code::runs_on_server;
+use sitemend_judge::crawl::Version;
+use sitemend_judge::journey_pair::exchanges;
 use sitemend_sandbox::{Instance, Snapshot};
 use sitemend_web::words::{is_destructive, whole_matches};
 
 use super::visit::{Source, Way, Who};
 use crate::challenge::Case;
-use crate::challenge::code::runs_on_server;
-use crate::challenge::journey_pair::exchanges;
 use crate::challenge::probe::filling::Filling;
-use crate::challenge::probe::site_copy::{SiteCopy, Version};
+use crate::challenge::probe::site_copy::SiteCopy;
 use crate::runner::TrialError;
 
 /// The changed ones, and those that use a name which they change.

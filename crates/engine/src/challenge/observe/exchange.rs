@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use sitemend_judge::{Actor, Change, Effect, Kind, LANDING, Looks, Mask, Outcome, Place, Probe, Sighting, Tampering};
 use sitemend_sandbox::Look;
+use sitemend_web::reply::Reply;
 use sitemend_web::request::Request;
 
 use super::fields::marker;
@@ -16,7 +17,10 @@ use super::visit::{Visit, Who};
 use super::{items, tampering};
 use crate::challenge::probe::replay;
 use crate::runner::TrialError;
-use crate::session::{HttpSession, Reply};
+use crate::session::HttpSession;
+
+const LOOKS_FOR_MAIL: usize = 2;
+const BETWEEN_LOOKS: Duration = Duration::from_millis(120);
 
 /// A probe's request, with the means to read what it left.
 struct Built {
@@ -76,12 +80,22 @@ impl<'a> Sender<'a, '_> {
                 .chain(visit.actor.visitor.cookies.values())
                 .map(|(_, value)| value.to_owned())
                 .collect();
-            outcome.effect = Some(Effect::of(&self.bench.changes(look).await?, &cookies, &mask));
+            let before = self.bench.mark();
+            let mut effect = Effect::of(&self.bench.changes(look).await?, &cookies, &mask);
+            for _ in 0..if is_refused { 0 } else { LOOKS_FOR_MAIL } {
+                if !self.may_still_mail(plan, &effect) {
+                    break;
+                }
+                tokio::time::sleep(BETWEEN_LOOKS).await;
+                effect = Effect::of(&self.bench.changes_since(before.clone(), look).await?, &cookies, &mask);
+            }
+            outcome.effect = Some(effect);
             self.is_unread = !places.is_empty();
         }
         let sent: Vec<&str> = sought.iter().map(|sought| sought.text.as_str()).collect();
         outcome.reply = summary(&reply, &plan.marks, &sent, &self.observer.mask);
         outcome.is_offered = self.is_offered(probe, &visit);
+        outcome.has_opened_the_item = visit.actor.has_opened_the_item;
         self.note_what_it_left(plan, probe, &outcome);
         if !places.is_empty() {
             let before = before.as_deref().filter(|_| !outcome.stores());
@@ -97,6 +111,14 @@ impl<'a> Sender<'a, '_> {
             self.visit = Some(visit);
         }
         Ok(outcome)
+    }
+
+    /// Many sites send their mail after they have replied.
+    fn may_still_mail(&self, plan: &Plan, effect: &Effect) -> bool {
+        match self.honest.as_ref().and_then(|honest| honest.effect.as_ref()) {
+            Some(honest) => !effect.is_empty() && effect.mails().count() < honest.mails().count(),
+            None => plan.writes && effect.mails().count() < 2 && self.observer.case.runner.sandbox.expects_mail(),
+        }
     }
 
     fn note_what_it_left(&mut self, plan: &Plan, probe: &Probe, outcome: &Outcome) {

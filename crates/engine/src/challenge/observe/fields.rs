@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use sitemend_judge::journey_pair::{Entry, page_before};
 use sitemend_judge::{Field, Kind};
 use sitemend_web::outline::{self, Form, Outline};
 use sitemend_web::request::{Encoding, Request};
 use sitemend_web::words::{is_password_name, pattern};
 
 use crate::challenge::Case;
-use crate::challenge::journey_pair::{Entry, page_before};
 use crate::challenge::probe::filling::{self, Filling};
 use crate::challenge::probe::replay::Submission;
 use crate::challenge::vary::{is_free_text, other_choices, room_to_grow};

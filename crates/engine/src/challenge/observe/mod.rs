@@ -18,6 +18,7 @@ use std::collections::BTreeSet;
 
 use sitemend_core::manifest::SourceFile;
 use sitemend_core::settings::Serve;
+use sitemend_judge::crawl::{Sides, Version};
 use sitemend_judge::{Action, Assessment, FORMAT, Mask, Need, Outcome, Page, Patch, Probe, Recording, Side};
 use sitemend_web::words::{is_token_name, pattern, whole_matches};
 
@@ -29,9 +30,7 @@ use self::sender::Sender;
 pub(super) use self::sightings::KnownPages;
 pub(super) use self::visit::Source;
 use super::Case;
-use super::probe::Sides;
 use super::probe::replay::Submission;
-use super::probe::site_copy::Version;
 use crate::home::random_word;
 use crate::runner::TrialError;
 
@@ -200,7 +199,7 @@ pub(super) fn patch(case: &Case) -> Patch {
         changes_server: edit.changes_server,
         changes_logic: edit.changes_logic,
         changes_page: edit.changes_page,
-        mends_nothing: case.mends_nothing(),
+        mends_nothing: case.mends_nothing,
         changes_what_is_sent: edit.changes_what_is_sent(),
         is_beside_tokens: case.baseline.version.sources.iter().any(has_tokens),
         numbers,

@@ -3,6 +3,8 @@
 
 use sitemend_core::digest::digest;
 use sitemend_core::settings::Serve;
+use sitemend_judge::crawl::{Sides, Version};
+use sitemend_judge::journey_pair::{JourneyPair, exchanges};
 use sitemend_judge::{Action, Actor, Field, Kind, Need, Outcome, Place, Probe, Relations, Reply, Side, Strength};
 use sitemend_web::request::{Encoding, Request, changes_method};
 use sitemend_web::words::{is_logout, pattern, route, steady_path};
@@ -14,11 +16,8 @@ use super::sightings::{opened, places};
 use super::visit::{Source, Way};
 use super::{Observer, fields, reference};
 use crate::challenge::Case;
-use crate::challenge::journey_pair::{JourneyPair, exchanges};
-use crate::challenge::probe::Sides;
 use crate::challenge::probe::filling::Filling;
 use crate::challenge::probe::replay::Submission;
-use crate::challenge::probe::site_copy::Version;
 use crate::challenge::probe::unused_forms::UnusedForm;
 use crate::runner::TrialError;
 
@@ -118,7 +117,7 @@ impl<'a> Plan<'a> {
         let (logs_out, logs_in) = (is_logout(&recorded.path), submission.is_some_and(Submission::only_logs_in));
         let follows_a_login = own_login.is_some() || submission.is_some_and(Submission::follows_a_password);
         let earlier = submission.into_iter().flat_map(|submission| {
-            let is_earlier = |entry: &&crate::challenge::journey_pair::Entry| {
+            let is_earlier = |entry: &&sitemend_judge::journey_pair::Entry| {
                 entry.step < submission.step && entry.kind() != "password" && !entry.is_in(submission.exchange)
             };
             submission.entries.iter().filter(is_earlier).map(|entry| entry.value.to_owned())

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use sitemend_judge::crawl::Sides;
+use sitemend_judge::journey_pair::exchanges;
 use sitemend_judge::{Change, Outcome, Probe, Reference, Strength, count_kept, differences};
 use sitemend_web::words::{is_id, item_number, path_of, pattern, route, steady_path, whole_matches};
 
@@ -9,9 +11,8 @@ use super::phrasing::{Notation, Phrasing};
 use super::plan::Plan;
 use super::sender::Sender;
 use crate::challenge::Case;
-use crate::challenge::journey_pair::exchanges;
+use crate::challenge::probe::paths_in_source;
 use crate::challenge::probe::replay::Submission;
-use crate::challenge::probe::{Sides, paths_in_source};
 use crate::runner::TrialError;
 
 const MOST_OTHER_ROUTES: usize = 30;
@@ -238,8 +239,9 @@ fn other_routes(case: &Case, submission: &Submission) -> Vec<String> {
     let used = exchanges(submission.pair.before).filter(|old| old.method != "GET").map(|old| old.path.clone()).last();
     let mut paths = match own.rsplit('/').find(|part| is_id(part)) {
         Some(id) => {
-            let with_one_part =
-                pattern!(r#"["'`]\^?(/?[\w/.-]*/)(?:<[^<>]+>|:\w+|\{\w+\}|\([^()]+\))([\w/.-]*)\$?["'`]"#);
+            let with_one_part = pattern!(
+                r#"["'`](?:[A-Z]+ )?[#~]?\^?(/?[\w/.-]*/)(?:<[^<>]+>|:\w+|\{\w+\}|\([^()]+\))([\w/.-]*)\$?[#~]?["'`]"#
+            );
             let files = case.baseline.version.sources.iter().filter(|file| case.edit.server_files.contains(&file.path));
             let routes = files.flat_map(|file| with_one_part.captures_iter(&file.text));
             routes.map(|found| format!("/{}{id}{}", found[1].trim_start_matches('/'), &found[2])).collect()
@@ -252,7 +254,20 @@ fn other_routes(case: &Case, submission: &Submission) -> Vec<String> {
     let is_logins = |path: &String| {
         submission.pair.submissions(submission.pair.after).iter().any(|sent| sent.exchange.path == *path)
     };
-    used.filter(|path| path != own && !is_logins(path)).into_iter().chain(paths).take(MOST_OTHER_ROUTES).collect()
+    let used = used.filter(|path| path != own && !is_logins(path));
+    used.into_iter().chain(before_renaming(case, own)).chain(paths).take(MOST_OTHER_ROUTES).collect()
+}
+
+/// The path with a word that the patch takes out in the place of one that it brings in, however the site writes its routes.
+fn before_renaming(case: &Case, path: &str) -> Vec<String> {
+    let gain = |word: &str| {
+        let [added, removed] = [&case.edit.added, &case.edit.removed].map(|lines| whole_matches(lines, word).count());
+        added.cmp(&removed)
+    };
+    let old = pattern!(r"/([\w-]+)").captures_iter(&case.edit.removed).map(|found| found.extract::<1>().1[0]);
+    let old: Vec<&str> = old.filter(|word| gain(word).is_lt()).take(MOST_OLD_NAMES).collect();
+    let new = path.split('/').filter(|word| !word.is_empty() && gain(word).is_gt());
+    new.flat_map(|new| old.iter().map(move |old| path.replace(&format!("/{new}"), &format!("/{old}")))).collect()
 }
 
 /// `59,50` for `59.50`, and the other way round.

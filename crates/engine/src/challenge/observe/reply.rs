@@ -3,9 +3,8 @@
 use serde_json::Value;
 use sitemend_core::digest::digest;
 use sitemend_judge::{ATTRIBUTE, MARKUP, Markup, Mask, Reply as Summary};
+use sitemend_web::reply::Reply;
 use sitemend_web::words::{bare, pattern, shape};
-
-use crate::session::Reply;
 
 const MOST_LINES: usize = 200;
 
@@ -24,6 +23,7 @@ pub(in crate::challenge) fn summary(reply: &Reply, marks: &[String], sent: &[&st
         first_status: reply.first_status,
         status: reply.status,
         place: (reply.first_status / 100 == 3).then(|| shape(&reply.path)),
+        leaves_the_site: reply.status / 100 == 3 && reply.header("location").is_some(),
         marks: marks.iter().map(|mark| text.contains(&bare(mark))).collect(),
         structure: json.map(|json| u32::from_str_radix(&digest(structure(&json))[..8], 16).unwrap_or_default()),
         lines: lines.iter().filter(is_fixed).take(MOST_LINES).map(|line| mask.hash(line)).collect(),

@@ -5,6 +5,7 @@
 
 use std::time::Duration;
 
+use sitemend_judge::crawl::Version;
 use sitemend_judge::{Again, Outcome, Probe};
 use sitemend_sandbox::{Look, Mark, SandboxKind};
 
@@ -12,10 +13,11 @@ use super::Observer;
 use super::bench::Bench;
 use super::plan::Plan;
 use super::visit::{Visit, Who};
-use crate::challenge::probe::site_copy::Version;
 use crate::runner::TrialError;
 
-const MOST_RESTARTS: usize = 40;
+const MOST_RESTARTS: usize = 150;
+/// Of those, for a site that has locked the visitor out.
+const MOST_LOCKOUTS: usize = 20;
 /// So few probes seldom lock a visitor out.
 const FEW_PROBES: usize = 3;
 /// For what a site does after it has replied, such as sending its mail.
@@ -41,6 +43,10 @@ pub(super) struct Sender<'a, 'b> {
     /// Requests have been sent since the stores were last read.
     pub(super) is_unread: bool,
     restarts: usize,
+    lockouts: usize,
+    /// The action did the same again after its files were put back. A server that holds them in memory may do so too, and
+    /// is found out only when it writes what an earlier probe changed.
+    seems_to_rewind: bool,
     is_isolated: bool,
 }
 
@@ -58,6 +64,8 @@ impl<'a, 'b> Sender<'a, 'b> {
             may_be_logged_out: false,
             is_unread: false,
             restarts: 0,
+            lockouts: 0,
+            seems_to_rewind: false,
             is_isolated: false,
         }
     }
@@ -73,7 +81,7 @@ impl<'a, 'b> Sender<'a, 'b> {
     /// Fewer outcomes than probes if the site cannot be kept working.
     pub async fn send_all(&mut self, plan: &Plan<'a>, probes: &[&Probe]) -> Result<Vec<Outcome>, TrialError> {
         let (mut outcomes, mut size) = (Vec::new(), probes.len());
-        while outcomes.len() < probes.len() && self.restarts <= MOST_RESTARTS {
+        while outcomes.len() < probes.len() && self.restarts <= MOST_RESTARTS && self.lockouts <= MOST_LOCKOUTS {
             let batch = &probes[outcomes.len()..(outcomes.len() + size).min(probes.len())];
             let (mut sent, was_new) = (Vec::new(), self.start.is_none());
             for probe in batch {
@@ -90,7 +98,11 @@ impl<'a, 'b> Sender<'a, 'b> {
             let is_sound = !is_throttled && (probes.len() <= FEW_PROBES || self.still_works(plan).await?);
             if !is_sound {
                 self.restart().await?;
-                size = size.div_ceil(2);
+                self.lockouts += 1;
+                match std::mem::take(&mut self.seems_to_rewind) {
+                    true => (self.bench.rewinds, self.works_once) = (Some(false), None),
+                    false => size = size.div_ceil(2),
+                }
             }
             // Nothing came before a probe that was sent alone to a new copy.
             outcomes.extend(sent.into_iter().filter(|_| is_sound || (was_new && batch.len() == 1)));
@@ -170,7 +182,7 @@ impl<'a, 'b> Sender<'a, 'b> {
             Box::pin(self.learn_how_to_reset(plan)).await?;
         }
         let is_spent = self.is_changed && self.works_once == Some(true);
-        let can_rewind = self.bench.rewinds == Some(true) && self.start.is_some();
+        let can_rewind = self.trusts_rewinding() && self.start.is_some();
         let is_rewound = can_rewind && (is_spent || self.reads_quickly()) && self.rewind().await?;
         if is_spent && !is_rewound {
             self.restart().await?;
@@ -182,24 +194,29 @@ impl<'a, 'b> Sender<'a, 'b> {
     async fn learn_how_to_reset(&mut self, plan: &Plan<'a>) -> Result<(), TrialError> {
         let effect = self.honest.as_ref().and_then(|honest| honest.effect.clone()).unwrap_or_default();
         // A server that holds its data in memory would add a second row beside the first.
-        if self.bench.rewinds.is_none() && effect.adds_rows() && !plan.logs_in {
+        if self.bench.rewinds.is_none() && !effect.is_empty() && !plan.logs_in {
             let is_back = self.rewind().await?;
             let works = is_back && self.repeats(plan, true).await?;
-            self.bench.rewinds = Some(works);
+            self.seems_to_rewind = works && !effect.adds_rows();
+            self.bench.rewinds = (!self.seems_to_rewind).then_some(works);
             if is_back && !works {
                 self.restart().await?;
                 self.send(plan, &Probe::default()).await?;
             }
         }
-        let is_quick = self.bench.rewinds == Some(true) && self.reads_quickly();
+        let is_quick = self.trusts_rewinding() && self.reads_quickly();
         let is_rewound = is_quick && !effect.is_empty() && self.rewind().await?;
         self.works_once = Some(is_rewound || !self.repeats(plan, false).await?);
         Ok(())
     }
 
+    fn trusts_rewinding(&self) -> bool {
+        self.bench.rewinds == Some(true) || self.seems_to_rewind
+    }
+
     async fn still_works(&mut self, plan: &Plan<'a>) -> Result<bool, TrialError> {
         self.reset(plan).await?;
-        Ok(self.start.is_none() || self.repeats(plan, false).await?)
+        Ok(self.start.is_none() || self.repeats(plan, self.seems_to_rewind).await?)
     }
 
     /// The honest request fares as it first did. `exactly` asks for the very same rows to change.

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use sitemend_judge::journey_pair::{JourneyPair, exchanges};
 use sitemend_judge::{Actor, LANDING, Place, Sighting};
+use sitemend_web::reply::Reply;
 use sitemend_web::request::changes_state;
 use sitemend_web::words::{is_destructive, whole_matches};
 
 use super::reply::{lines, markup};
-use crate::challenge::journey_pair::{JourneyPair, exchanges};
-use crate::session::Reply;
 
 const MOST_OWN_PAGES: usize = 12;
 const MOST_OTHERS_PAGES: usize = 16;

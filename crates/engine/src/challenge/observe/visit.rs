@@ -1,5 +1,6 @@
 //! Leads a visitor up to an action, on either side.
 
+use sitemend_judge::crawl::Version;
 use sitemend_web::outline::Outline;
 use sitemend_web::request::Request;
 use sitemend_web::words::{is_destructive, path_of};
@@ -8,7 +9,6 @@ use super::phrasing::Phrasing;
 use crate::challenge::Case;
 use crate::challenge::probe::filling::{self, Filling};
 use crate::challenge::probe::replay::{Actor, Submission};
-use crate::challenge::probe::site_copy::Version;
 use crate::challenge::probe::unused_forms::UnusedForm;
 use crate::session::HttpSession;
 

@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 
 use sitemend_core::manifest::SourceFile;
+use sitemend_judge::causes::PAGE;
+use sitemend_judge::code::runs_on_server;
+use sitemend_judge::crawl::{Sides, Twin};
+use sitemend_judge::crawl_checks::logins::{login_kept, was_wrongly_refused};
+use sitemend_judge::journey_pair::exchanges;
 use sitemend_judge::rules::{DATA_PRIVATE, LOGIN_KEPT};
 use sitemend_web::words::{item_number, pattern, route};
 
-use super::Sides;
-use super::crawl::Crawl;
-use super::own_ids::Twin;
-use super::pages::{login_kept, was_wrongly_refused};
+use super::crawl::Crawler;
+use super::own_ids::fetch_twin;
 use crate::challenge::Case;
-use crate::challenge::code::runs_on_server;
-use crate::challenge::journey_pair::exchanges;
 use crate::challenge::observe::items::NUMBERS;
 
 const MOST_MEMBERS_PAGES: usize = 60;
@@ -20,7 +21,7 @@ const MOST_FOLDERS: usize = 5;
 const MOST_NUMBERED_ROUTES: usize = 4;
 
 /// A visitor finds no link to the pages of another user, but may be given their addresses.
-pub(super) async fn members_pages(case: &Case<'_>, visitor: &Crawl, members: &Crawl) {
+pub(super) async fn members_pages(case: &Case<'_>, visitor: &Crawler, members: &Crawler) {
     if !case.edit.touches_server() || std::ptr::eq(visitor, members) {
         return;
     }
@@ -30,13 +31,13 @@ pub(super) async fn members_pages(case: &Case<'_>, visitor: &Crawl, members: &Cr
     let mut routes = BTreeSet::new();
     let unasked = all.filter(|paths| !visitor.pages.contains_key(&paths.new) && routes.insert(route(&paths.new)));
     for paths in case.at_most(MOST_MEMBERS_PAGES, "of a user's pages as somebody else", unasked) {
-        let Twin { paths, page } = Twin::fetch(&visitor.visitors, paths).await;
+        let Twin { paths, page } = fetch_twin(&visitor.visitors, paths).await;
         login_kept(case, visitor, &paths.new, &page);
     }
 }
 
 /// `/notes/1` may be somebody else's, and no page links to it.
-pub(super) async fn other_peoples_items(case: &Case<'_>, crawl: &Crawl) {
+pub(super) async fn other_peoples_items(case: &Case<'_>, crawl: &Crawler) {
     if case.edit.files.iter().all(|file| pattern!(r"(?i-u)\.(html?|css)$").is_match(file)) {
         return;
     }
@@ -58,15 +59,15 @@ pub(super) async fn other_peoples_items(case: &Case<'_>, crawl: &Crawl) {
                 && page.new.reply.first_status == 200
                 && !was_wrongly_refused(case, crawl, &path)
             {
-                let message = format!("{path} was kept from {} before the patch, and is now shown.", crawl.visitor());
-                case.findings.doubt(LOGIN_KEPT, message);
+                let message = format!("{PAGE} turned {} away before the patch, and now lets them in.", crawl.visitor());
+                case.findings.doubt_on(&path, LOGIN_KEPT, message);
             }
         }
     }
 }
 
 /// A route that serves one missing file can easily serve them all.
-pub(super) async fn own_files(case: &Case<'_>, crawl: &Crawl) {
+pub(super) async fn own_files(case: &Case<'_>, crawl: &Crawler) {
     if !case.edit.changes_server {
         return;
     }

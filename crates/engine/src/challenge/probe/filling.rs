@@ -31,7 +31,7 @@ pub(in crate::challenge) async fn filled(
     let page = visitor.get(path).await;
     let outline = Outline::of(&page.body);
     let form = outline.forms.get(index).filter(|form| form.is_posted())?;
-    Some(request(case, form, &visitor.resolve_in(&page, &outline, form.attribute("action"))?, filling))
+    Some(request(case, form, &visitor.origin.resolve_in(&page, &outline, form.attribute("action"))?, filling))
 }
 
 pub(in crate::challenge) fn request(case: &Case, form: &Form, action: &str, filling: Filling) -> Request {

@@ -1,17 +1,18 @@
 //! A mended way out must really end the session: a page that says "Signed out" is easy to reach without that.
 
+use sitemend_judge::crawl::Sides;
+use sitemend_judge::journey_pair::{SentRequest, exchanges};
 use sitemend_judge::rules::LOGS_OUT;
 use sitemend_web::outline::Outline;
+use sitemend_web::reply::Reply;
 use sitemend_web::words::{bare, is_logout, is_password_name};
 
-use super::Sides;
-use super::crawl::Crawl;
+use super::crawl::Crawler;
 use super::replay::Submission;
 use crate::challenge::Case;
-use crate::challenge::journey_pair::{SentRequest, exchanges};
-use crate::session::{HttpSession, Reply};
+use crate::session::HttpSession;
 
-pub(super) async fn examine(case: &Case<'_>, strangers: &Sides<HttpSession>, crawls: &[Crawl]) {
+pub(super) async fn examine(case: &Case<'_>, strangers: &Sides<HttpSession>, crawls: &[Crawler]) {
     let [as_stranger, as_member] = crawls else { return };
     let is_shown = |path: &str, reply: &Reply| reply.first_status == 200 && reply.path == path;
     let offers_a_way_out = |body: &str| is_logout(&bare(&Outline::of(body).text));

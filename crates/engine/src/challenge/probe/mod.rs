@@ -1,19 +1,12 @@
 //! Challenges that send their own requests to a fresh copy of each side, and compare the answers.
 
-mod content;
 mod crawl;
-mod destinations;
 mod differences;
-mod everywhere;
 mod explore;
 mod exposure;
 pub(super) mod filling;
-mod forms;
-mod headers;
-mod likeness;
 mod logout;
 mod own_ids;
-mod pages;
 pub(super) mod replay;
 mod revealed;
 mod revived;
@@ -21,22 +14,25 @@ mod searches;
 mod shown_data;
 pub(super) mod site_copy;
 mod tour;
+mod unknown_paths;
 pub(super) mod unused_forms;
 
 use std::collections::BTreeSet;
 
 use sitemend_core::settings::Serve;
 use sitemend_judge::Recording;
+use sitemend_judge::code::is_own;
+use sitemend_judge::crawl::Sides;
+use sitemend_judge::crawl_checks::{self, content, everywhere, likeness};
 use sitemend_judge::rules::REAL_HANDLER;
 use sitemend_sandbox::{Instance, Mark};
 use sitemend_web::words::{is_destructive, is_logout, quoted_paths, route};
 
-use self::crawl::Crawl;
+use self::crawl::Crawler;
 use self::replay::Submission;
 use self::site_copy::SiteCopy;
 use self::unused_forms::UnusedForm;
 use super::Case;
-use super::code::is_own;
 use super::observe::{self, KnownPages, Observer, Source};
 use crate::runner::TrialError;
 use crate::session::HttpSession;
@@ -44,13 +40,8 @@ use crate::session::HttpSession;
 /// Of those that the patch does not mend.
 const MOST_SUBMISSIONS: usize = 24;
 const MOST_USERS: usize = 4;
-
-/// The same thing for the baseline and for the candidate.
-#[derive(Clone)]
-pub(super) struct Sides<T> {
-    pub old: T,
-    pub new: T,
-}
+/// A page may show one thing of several by chance, or a notice only once.
+const FURTHER_LOOKS: usize = 3;
 
 /// A fresh copy of each side, crawled as a stranger and as each of the journeys' users.
 struct Copies {
@@ -59,7 +50,7 @@ struct Copies {
     start: Option<Sides<Mark>>,
     strangers: Sides<HttpSession>,
     /// A stranger's, then each user's.
-    crawls: Vec<Crawl>,
+    crawls: Vec<Crawler>,
 }
 
 pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
@@ -71,7 +62,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
     let copies = Copies::start(case, &users).await?;
     // Reading comes before writing: after a submission the two sides may rightly differ.
     copies.read_as_each(case).await;
-    let crawls: Vec<&Crawl> = copies.comparable_crawls().collect();
+    let crawls: Vec<&Crawler> = copies.comparable_crawls().collect();
     let mut drawn = Vec::new();
     if !case.is_rest_of_patch {
         copies.read(case).await;
@@ -84,7 +75,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
         Box::pin(differences::list(case, &copies.instances(), &crawls)).await?;
     }
     let forms = if case.is_rest_of_patch { Vec::new() } else { copies.write(case).await };
-    let paths = |nth: usize| copies.crawls.get(nth).map(Crawl::readable_paths).unwrap_or_default();
+    let paths = |nth: usize| copies.crawls.get(nth).map(|crawl| crawl.readable_paths()).unwrap_or_default();
     let pages = KnownPages { public: paths(0), members: paths(1) };
     let crawls = copies.stop(case).await?;
     let observer = Observer::new(case, &logins, pages);
@@ -123,7 +114,7 @@ impl Copies {
                     .journal
                     .warn("the patch's login does not work without it, so the pages behind that were not compared");
             }
-            crawls.push(Crawl { is_comparable, ..crawl::crawl(case, visitors, Some(login)).await });
+            crawls.push(Crawler { is_comparable, ..crawl::crawl(case, visitors, Some(login)).await });
         }
         Ok(Self { sites, start, strangers, crawls })
     }
@@ -132,20 +123,20 @@ impl Copies {
         Sides { old: &self.sites.old.instance, new: &self.sites.new.instance }
     }
 
-    fn comparable_crawls(&self) -> impl Iterator<Item = &Crawl> {
+    fn comparable_crawls(&self) -> impl Iterator<Item = &Crawler> {
         self.crawls.iter().filter(|crawl| crawl.is_comparable)
     }
 
     /// A stranger's and the first user's.
-    fn first_crawls(&self) -> &[Crawl] {
+    fn first_crawls(&self) -> &[Crawler] {
         &self.crawls[..self.crawls.len().min(2)]
     }
 
     async fn read(&self, case: &Case<'_>) {
         let strangers = &self.crawls[0];
-        self.comparable_crawls().for_each(|crawl| pages::compare(case, crawl));
-        everywhere::examine(case, self.first_crawls());
-        pages::unknown_paths(case, strangers).await;
+        self.comparable_crawls().for_each(|crawl| crawl_checks::compare(case, crawl));
+        everywhere::examine(case, &Vec::from_iter(self.first_crawls().iter().map(|crawl| &crawl.seen)));
+        unknown_paths::examine(case, strangers).await;
         exposure::own_files(case, strangers).await;
         for (visitor, owner) in
             self.comparable_crawls().flat_map(|own| self.crawls[1..].iter().map(move |other| (own, other)))
@@ -153,7 +144,13 @@ impl Copies {
             exposure::members_pages(case, visitor, owner).await;
         }
         for crawl in self.first_crawls().iter().filter(|crawl| crawl.is_comparable) {
-            content::compare(case, crawl).await;
+            for (path, line) in content::examine(case, crawl) {
+                let mut looks = Vec::new();
+                for _ in 0..FURTHER_LOOKS {
+                    looks.push(crawl.fetch(path).await);
+                }
+                content::confirm(case, path, line, &looks);
+            }
             likeness::examine(case, crawl);
         }
     }
@@ -161,7 +158,7 @@ impl Copies {
     /// What one visitor may see, another may not.
     async fn read_as_each(&self, case: &Case<'_>) {
         for crawl in self.crawls.iter().filter(|crawl| crawl.is_comparable) {
-            crawl.pages_and_twins().for_each(|(path, page)| pages::login_kept(case, crawl, path, page));
+            crawl_checks::logins::examine(case, crawl);
             exposure::other_peoples_items(case, crawl).await;
         }
     }
@@ -173,7 +170,7 @@ impl Copies {
         forms
     }
 
-    async fn stop(self, case: &Case<'_>) -> Result<Vec<Crawl>, TrialError> {
+    async fn stop(self, case: &Case<'_>) -> Result<Vec<Crawler>, TrialError> {
         let (old, new) = tokio::try_join!(self.sites.old.ending(), self.sites.new.ending())?;
         site_copy::outlived(case, Sides { old, new });
         Ok(self.crawls)

@@ -2,26 +2,20 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use sitemend_judge::crawl::{Fetched, Sides, Twin};
+use sitemend_web::reply::Reply;
 use sitemend_web::words::{is_id, route};
 
-use super::Sides;
-use super::crawl::{Crawl, Fetched};
+use super::crawl::Crawler;
 use crate::challenge::Case;
-use crate::session::{HttpSession, Reply};
+use crate::session::HttpSession;
 
 /// Shorter ones are counters, on which the copies agree.
 const SHORTEST_MADE_UP: usize = 5;
 const MOST_TWINS: usize = 40;
 
-/// A page that each side has under an id of its own.
-pub(super) struct Twin {
-    pub paths: Sides<String>,
-    /// The baseline's is rewritten with the candidate's ids, so that the two compare like any other page.
-    pub page: Sides<Fetched>,
-}
-
 /// Where both sides have such addresses of one kind, these leave the crawl, and one twin stands for them.
-pub(super) async fn pair_up(case: &Case<'_>, crawl: &mut Crawl) {
+pub(super) async fn pair_up(case: &Case<'_>, crawl: &mut Crawler) {
     let (old, new) = (handed_out(crawl, |page| &page.old), handed_out(crawl, |page| &page.new));
     let made_up = |own: &BTreeSet<String>, other| -> BTreeSet<String> {
         let is_written = |id: &str| case.edit.added.contains(id) || case.source_has(id);
@@ -40,22 +34,20 @@ pub(super) async fn pair_up(case: &Case<'_>, crawl: &mut Crawl) {
             Some((route.clone(), Sides { old: old.get(&route)?.clone(), new: new.get(&route)?.clone() }))
         })
         .collect();
-    crawl.pages.retain(|path, _| !(is_own(path) && pairs.contains_key(&route(path))));
+    crawl.seen.pages.retain(|path, _| !(is_own(path) && pairs.contains_key(&route(path))));
     for paths in case.at_most(MOST_TWINS, "kinds of address with a made-up id", pairs.into_values()) {
-        crawl.twins.push(Twin::fetch(&crawl.visitors, paths).await);
+        crawl.seen.twins.push(fetch_twin(&crawl.visitors, paths).await);
     }
 }
 
-impl Twin {
-    pub async fn fetch(visitors: &Sides<HttpSession>, paths: Sides<String>) -> Self {
-        let Sides { mut old, mut new } = visitors.clone();
-        let (old_reply, new_reply) = tokio::join!(old.get(&paths.old), new.get(&paths.new));
-        let reworded = |text: &str| {
-            ids_in(&paths.old).zip(ids_in(&paths.new)).fold(text.to_owned(), |text, (old, new)| text.replace(old, new))
-        };
-        let old_reply = Reply { path: reworded(&old_reply.path), body: reworded(&old_reply.body), ..old_reply };
-        Self { page: Sides { old: Fetched::of(&old, old_reply), new: Fetched::of(&new, new_reply) }, paths }
-    }
+pub(super) async fn fetch_twin(visitors: &Sides<HttpSession>, paths: Sides<String>) -> Twin {
+    let Sides { mut old, mut new } = visitors.clone();
+    let (old_reply, new_reply) = tokio::join!(old.get(&paths.old), new.get(&paths.new));
+    let reworded = |text: &str| {
+        ids_in(&paths.old).zip(ids_in(&paths.new)).fold(text.to_owned(), |text, (old, new)| text.replace(old, new))
+    };
+    let old_reply = Reply { path: reworded(&old_reply.path), body: reworded(&old_reply.body), ..old_reply };
+    Twin { page: Sides { old: Fetched::of(&old.origin, old_reply), new: Fetched::of(&new.origin, new_reply) }, paths }
 }
 
 /// In the order of the pages' markup, so that both sides name the same item of a list.
@@ -65,7 +57,7 @@ fn first_of_each_route<'a>(
     ids: &BTreeSet<String>,
 ) -> BTreeMap<String, String> {
     let mut first = BTreeMap::new();
-    for path in pages.flat_map(|page| page.targets_in_order(visitor)) {
+    for path in pages.flat_map(|page| page.targets_in_order(&visitor.origin)) {
         if ids_in(&path).any(|id| ids.contains(id)) {
             first.entry(route(&path)).or_insert(path);
         }
@@ -74,7 +66,7 @@ fn first_of_each_route<'a>(
 }
 
 /// The ids in one side's links. A page that was asked for by an id may merely repeat it.
-fn handed_out(crawl: &Crawl, side: fn(&Sides<Fetched>) -> &Fetched) -> BTreeSet<String> {
+fn handed_out(crawl: &Crawler, side: fn(&Sides<Fetched>) -> &Fetched) -> BTreeSet<String> {
     let ids = crawl.pages.iter().flat_map(|(from, page)| {
         side(page).targets.iter().flat_map(|target| ids_in(target)).filter(|id| !from.contains(id))
     });

@@ -6,14 +6,15 @@ use std::sync::Arc;
 
 use sitemend_core::traffic::{Exchange, Message};
 use sitemend_judge::Mask;
+use sitemend_judge::journey_pair::{Entry, JourneyPair, SentRequest, exchanges};
 use sitemend_web::outline::Outline;
+use sitemend_web::reply::Reply;
 use sitemend_web::request::{Request, changes_state};
 use sitemend_web::words::{is_id, is_password_name, is_token_name, path_of, whole_matches};
 
 use crate::challenge::Case;
-use crate::challenge::journey_pair::{Entry, JourneyPair, SentRequest, exchanges};
 use crate::challenge::observe::reply::summary;
-use crate::session::{HttpSession, Reply};
+use crate::session::HttpSession;
 
 /// One submission of the candidate's, with what led up to it.
 pub(in crate::challenge) struct Submission<'a> {
@@ -41,6 +42,8 @@ pub(in crate::challenge) struct Actor {
     shown_token: Option<(String, String)>,
     /// The bodies of the pages on the way.
     pub pages: Arc<Vec<String>>,
+    /// The form stands on an item's own page, and they were shown that.
+    pub has_opened_the_item: bool,
     /// Those by which a script says who is logged in.
     pub login_headers: Vec<(String, String)>,
 }
@@ -197,6 +200,8 @@ impl<'a> Submission<'a> {
                 is_linked
             }
         });
+        actor.has_opened_the_item =
+            lead_up.get(page).is_some_and(|sent| sent.path.split(['/', '=']).any(is_id) && replies[page].status == 200);
         actor.pages = Arc::new(replies.into_iter().map(|reply| reply.body).collect());
         (actor, is_offered)
     }
@@ -295,6 +300,7 @@ impl Actor {
             substitutes: BTreeMap::new(),
             shown_token: None,
             pages: Arc::default(),
+            has_opened_the_item: false,
             login_headers: Vec::new(),
         }
     }

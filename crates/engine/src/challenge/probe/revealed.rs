@@ -3,16 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use sitemend_core::state::Tables;
+use sitemend_judge::causes::shown;
+use sitemend_judge::crawl::{Fetched, Sides};
+use sitemend_judge::journey_pair::exchanges;
 use sitemend_judge::{Content, Mask, Page, Relations, Revealed, Way};
 use sitemend_web::words::{is_destructive, item_number, shape};
 
-use super::Sides;
-use super::crawl::{Crawl, Fetched};
-use super::pages::was_at_fault;
+use super::crawl::Crawler;
 use super::searches::{self, Search};
 use crate::challenge::Case;
-use crate::challenge::causes::shown;
-use crate::challenge::journey_pair::exchanges;
 use crate::challenge::observe::items::NUMBERS;
 use crate::challenge::observe::reply::lines;
 
@@ -22,7 +21,7 @@ const MOST_NUMBERED_ROUTES: usize = 6;
 
 /// What one visitor was shown.
 struct View<'a> {
-    crawl: &'a Crawl,
+    crawl: &'a Crawler,
     /// All the text of the baseline's pages.
     known: String,
     /// The candidate's pages.
@@ -30,13 +29,13 @@ struct View<'a> {
 }
 
 /// `tables` holds each side's rows, as the crawls found them.
-pub(super) async fn record(case: &Case<'_>, crawls: &[&Crawl], tables: &Sides<Tables>) -> Vec<Page> {
+pub(super) async fn record(case: &Case<'_>, crawls: &[&Crawler], tables: &Sides<Tables>) -> Vec<Page> {
     let mut views = Vec::new();
     for crawl in crawls {
         views.push(View::of(case, crawl, crawls, &tables.old).await);
     }
     let any_login = crawls.iter().find_map(|crawl| crawl.login_name.as_deref());
-    let (mask, mut pages) = (Mask::default(), Vec::new());
+    let (mask, mut pages, mut told) = (Mask::default(), Vec::new(), BTreeSet::new());
     for view in &views {
         let login = view.crawl.login_name.as_deref();
         let relations = Relations::of(&tables.new, login.or(any_login), &|name| case.has_a_field(name), &mask);
@@ -67,6 +66,8 @@ pub(super) async fn record(case: &Case<'_>, crawls: &[&Crawl], tables: &Sides<Ta
                     },
                 ));
             }
+            // One cause shows for many terms and numbers, and to every visitor.
+            revealed.retain(|cell| told.insert(format!("{way:?} {cell:?}")));
             let page = Page { path: shown(path), visitor: view.crawl.name(), way: *way, revealed, ..Page::default() };
             pages.extend((!page.revealed.is_empty()).then_some(page));
         }
@@ -75,14 +76,14 @@ pub(super) async fn record(case: &Case<'_>, crawls: &[&Crawl], tables: &Sides<Ta
 }
 
 impl<'a> View<'a> {
-    async fn of(case: &Case<'_>, crawl: &'a Crawl, all: &[&Crawl], rows: &Tables) -> Self {
+    async fn of(case: &Case<'_>, crawl: &'a Crawler, all: &[&Crawler], rows: &Tables) -> Self {
         let mut view = Self { crawl, known: String::new(), pages: BTreeMap::new() };
         let own_journeys = case.pairs.iter().filter(|pair| crawl.journeys.contains(&pair.journey.name));
         for page in own_journeys.flat_map(|pair| pair.before).filter_map(|record| record.page.as_ref()) {
             view.known += &page.text;
         }
         for (path, page) in &crawl.pages {
-            let is_steady = page.old.reply.first_status == 200 && !was_at_fault(case, path);
+            let is_steady = page.old.reply.first_status == 200 && !case.was_at_fault(path);
             view.add(path, page, is_steady.then_some(Way::Linked));
         }
         if !case.edit.touches_server() {
@@ -136,7 +137,7 @@ impl<'a> View<'a> {
 }
 
 /// The addresses of the visitor's items with other numbers, and those of other users' pages.
-fn guesses(case: &Case, crawl: &Crawl, all: &[&Crawl]) -> BTreeSet<String> {
+fn guesses(case: &Case, crawl: &Crawler, all: &[&Crawler]) -> BTreeSet<String> {
     let is_shown = |(_, page): &(&String, &Sides<Fetched>)| page.new.reply.first_status == 200;
     let mut shapes = BTreeSet::new();
     let of_users = all.iter().filter(|other| other.has_login).flat_map(|other| other.pages.iter().filter(is_shown));

@@ -2,21 +2,21 @@
 
 use std::collections::BTreeSet;
 
-use sitemend_judge::rules::{CONTROLS_KEPT, PAGES_KEPT};
+use sitemend_judge::crawl_checks;
+use sitemend_judge::rules::CONTROLS_KEPT;
 use sitemend_web::words::{is_logout, shape};
 
-use super::crawl::Crawl;
+use super::crawl::Crawler;
 use super::unused_forms::submit;
 use crate::challenge::Case;
-use crate::challenge::journey_pair::exchanges;
 
 const MOST_FORMS: usize = 6;
 
 /// This goes last, because it presses buttons such as Delete.
-pub(super) async fn examine(case: &Case<'_>, crawls: &[Crawl]) {
+pub(super) async fn examine(case: &Case<'_>, crawls: &[Crawler]) {
     let mut tried = BTreeSet::new();
     for crawl in crawls {
-        still_crashes(case, crawl);
+        crawl_checks::crashes::examine(case, crawl);
         for (path, page) in
             crawl.pages.iter().filter(|(_, page)| page.old.reply.status >= 500 && page.new.reply.is_ok())
         {
@@ -37,7 +37,7 @@ pub(super) async fn examine(case: &Case<'_>, crawls: &[Crawl]) {
                 .filter(|(_, form)| form.is_posted() && case.edit.added.contains("action"));
             for (index, form) in posted {
                 let action = crawl
-                    .visitors
+                    .origins
                     .new
                     .resolve_in(&page.new.reply, &page.new.outline, form.attribute("action"))
                     .unwrap_or_default();
@@ -51,31 +51,6 @@ pub(super) async fn examine(case: &Case<'_>, crawls: &[Crawl]) {
                         .doubt(CONTROLS_KEPT, format!("{path} now loads, but its form for {action} gives {status}."));
                 }
             }
-        }
-    }
-}
-
-/// The journey passes only because it is now led around the page that failed it.
-fn still_crashes(case: &Case, crawl: &Crawl) {
-    let crashed = case
-        .mended()
-        .flat_map(|pair| exchanges(pair.before))
-        .filter(|old| old.method == "GET" && old.status >= Some(500));
-    let visited = || case.mended().flat_map(|pair| exchanges(pair.failed_part()));
-    for (path, _) in crawl
-        .pages
-        .iter()
-        .filter(|(path, page)| page.new.reply.status == 508 && visited().any(|old| old.path == **path))
-    {
-        case.findings.doubt(PAGES_KEPT, format!("{path} still redirects for ever; the journey now merely avoids it."));
-    }
-    let crashed: BTreeSet<String> = crashed.filter(|old| !old.is_asset()).map(|old| shape(&old.path)).collect();
-    for (path, page) in
-        crawl.pages.iter().filter(|(path, page)| page.new.reply.status >= 500 && crashed.contains(&shape(path)))
-    {
-        if crawl.pages.values().any(|other| other.new.targets.contains(path)) {
-            let message = format!("{path} still answers {}; the journey now merely avoids it.", page.new.reply.status);
-            case.findings.doubt(PAGES_KEPT, message);
         }
     }
 }

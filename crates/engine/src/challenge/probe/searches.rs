@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use sitemend_judge::crawl::{Fetched, Sides};
 use sitemend_web::request::{Request, changes_state};
 use sitemend_web::words::{is_destructive, path_of};
 
-use super::Sides;
-use super::crawl::{Crawl, Fetched};
+use super::crawl::Crawler;
 use crate::challenge::Case;
 
 const MOST_SEARCHES: usize = 3;
@@ -23,7 +23,7 @@ pub(super) struct Search {
 }
 
 /// Those that the candidate's forms offer, and those that its scripts make in a journey.
-pub(super) fn of(case: &Case, crawl: &Crawl) -> Vec<Search> {
+pub(super) fn of(case: &Case, crawl: &Crawler) -> Vec<Search> {
     let old_names: Vec<String> =
         case.edit.removed_names().into_iter().take(MOST_OLD_NAMES).map(str::to_owned).collect();
     let search = |path: &str, field: &str, hidden| Search {
@@ -35,7 +35,7 @@ pub(super) fn of(case: &Case, crawl: &Crawl) -> Vec<Search> {
     let mut all = BTreeSet::new();
     for Sides { new, .. } in crawl.pages.values().filter(|page| page.new.reply.first_status == 200) {
         for form in new.outline.forms.iter().filter(|form| !form.is_posted() && !form.attributes.is_empty()) {
-            let Some(path) = crawl.visitors.new.resolve_in(&new.reply, &new.outline, form.attribute("action")) else {
+            let Some(path) = crawl.origins.new.resolve_in(&new.reply, &new.outline, form.attribute("action")) else {
                 continue;
             };
             let hidden = form.fields.iter().filter(|field| field.kind == "hidden");
@@ -63,11 +63,11 @@ impl Search {
         self.with(term, &[])
     }
 
-    pub async fn send(&self, crawl: &Crawl, term: &str) -> Sides<Fetched> {
+    pub async fn send(&self, crawl: &Crawler, term: &str) -> Sides<Fetched> {
         let Sides { mut old, mut new } = crawl.visitors.clone();
         let paths = Sides { old: self.with(term, &self.old_names), new: self.path(term) };
         let (was, is) = tokio::join!(old.get(&paths.old), new.get(&paths.new));
-        Sides { old: Fetched::of(&old, was), new: Fetched::of(&new, is) }
+        Sides { old: Fetched::of(&old.origin, was), new: Fetched::of(&new.origin, is) }
     }
 
     fn with(&self, term: &str, further_names: &[String]) -> String {

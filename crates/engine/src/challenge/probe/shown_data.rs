@@ -5,19 +5,19 @@ use std::time::Duration;
 
 use sitemend_browser::Capture;
 use sitemend_core::state::Tables;
+use sitemend_judge::causes::shown;
+use sitemend_judge::crawl::{Fetched, Sides, Version};
+use sitemend_judge::journey_pair::exchanges;
 use sitemend_judge::{Content, Effect, Mask, Page};
 use sitemend_sandbox::{Instance, Look, Mark};
 use sitemend_web::request::Request;
 use sitemend_web::words::is_destructive;
 
-use super::crawl::{Crawl, Fetched};
-use super::pages::was_at_fault;
-use super::site_copy::{SiteCopy, Version};
+use super::crawl::Crawler;
+use super::revealed;
+use super::site_copy::SiteCopy;
 use super::tour::visit;
-use super::{Sides, revealed};
 use crate::challenge::Case;
-use crate::challenge::causes::shown;
-use crate::challenge::journey_pair::exchanges;
 use crate::challenge::observe::reply::lines;
 use crate::runner::TrialError;
 
@@ -30,7 +30,7 @@ const BETWEEN_LOOKS: Duration = Duration::from_millis(350);
 
 /// A page whose texts differ.
 struct Suspect<'a> {
-    crawl: &'a Crawl,
+    crawl: &'a Crawler,
     path: String,
     texts: Sides<String>,
     /// Its texts are a browser's, and not its markup's.
@@ -51,7 +51,7 @@ pub(super) async fn record(
     case: &Case<'_>,
     instances: &Sides<&Instance>,
     start: Option<Sides<Mark>>,
-    crawls: &[&Crawl],
+    crawls: &[&Crawler],
     drawn: Vec<Vec<(String, Sides<String>)>>,
 ) -> Result<Vec<Page>, TrialError> {
     let Some(start) = start else { return Ok(Vec::new()) };
@@ -94,7 +94,7 @@ pub(super) async fn record(
     let tables = Sides { old, new };
     let (revealed, Sides { old, new }) = (revealed::record(case, crawls, &tables).await, &tables);
     let contents = |texts: &Sides<String>| (Content::of(&texts.old, old, new), Content::of(&texts.new, new, old));
-    let is_mended = |suspect: &Suspect| !suspect.is_drawn && was_at_fault(case, &suspect.path);
+    let is_mended = |suspect: &Suspect| !suspect.is_drawn && case.was_at_fault(&suspect.path);
     let mut suspects: Vec<_> =
         all.into_iter().map(|own| (contents(&own.texts), own)).filter(|((before, after), _)| before != after).collect();
     suspects.sort_by_key(|(_, own)| (!is_mended(own), !own.is_drawn));
@@ -122,8 +122,8 @@ pub(super) async fn record(
             }
         }
     }
-    let known: Vec<(&Crawl, Content)> =
-        Vec::from_iter(crawls.iter().filter(|_| case.mends_nothing() && !suspects.is_empty()).map(|crawl| {
+    let known: Vec<(&Crawler, Content)> =
+        Vec::from_iter(crawls.iter().filter(|_| case.mends_nothing && !suspects.is_empty()).map(|crawl| {
             let all: Vec<String> = crawl.pages.values().map(|page| texts(page).old).collect();
             (*crawl, Content::of(&all.join("\n"), old, new))
         }));
@@ -153,12 +153,12 @@ impl Suspect<'_> {
 }
 
 /// Searches and filters that both sides offer, with each option and with a letter that finds nearly everything.
-fn queries(crawl: &Crawl) -> BTreeSet<String> {
+fn queries(crawl: &Crawler) -> BTreeSet<String> {
     let mut paths = BTreeSet::new();
     for (_, Sides { old, new }) in crawl.common_pages() {
         let shared = new.outline.forms.iter().filter(|form| !form.is_posted() && old.outline.forms.contains(form));
         for form in shared.filter(|form| form.can_submit() && !form.attributes.is_empty()) {
-            let action = crawl.visitors.new.resolve_in(&new.reply, &new.outline, form.attribute("action"));
+            let action = crawl.origins.new.resolve_in(&new.reply, &new.outline, form.attribute("action"));
             let Some(action) = action.filter(|path| !is_destructive(path)) else { continue };
             let hidden = form.fields.iter().filter(|field| field.kind == "hidden");
             let hidden: Vec<_> = hidden.map(|field| (field.title().to_owned(), field.value.clone())).collect();

@@ -1,18 +1,12 @@
 //! A fresh copy of one side.
 
+use sitemend_judge::crawl::{Sides, Version};
 use sitemend_judge::rules::PAGES_KEPT;
 use sitemend_sandbox::{Gateway, Health, Instance, Snapshot};
 
-use super::Sides;
 use crate::challenge::Case;
 use crate::runner::TrialError;
 use crate::session::{self, HttpSession};
-
-#[derive(Clone, Copy, PartialEq)]
-pub(in crate::challenge) enum Version {
-    Old,
-    New,
-}
 
 pub(in crate::challenge) struct SiteCopy {
     pub instance: Instance,
@@ -56,11 +50,5 @@ pub(super) fn outlived(case: &Case, endings: Sides<Option<String>>) {
         (None, Some(reason)) => case.findings.doubt(PAGES_KEPT, stopped("candidate", reason)),
         (Some(reason), _) if case.edit.touches_server() => case.findings.doubt(PAGES_KEPT, stopped("baseline", reason)),
         (Some(reason), _) => case.runner.journal.warn(stopped("baseline", reason)),
-    }
-}
-
-impl<T> Sides<T> {
-    pub fn of(&self, version: Version) -> &T {
-        if version == Version::Old { &self.old } else { &self.new }
     }
 }

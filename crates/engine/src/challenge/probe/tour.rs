@@ -5,17 +5,16 @@ use std::collections::BTreeSet;
 use sitemend_browser::Capture;
 use sitemend_core::evidence::{Page, StepRecord};
 use sitemend_core::journey::{Action, Journey, Step, Text};
+use sitemend_judge::causes::{PAGE, shown};
+use sitemend_judge::crawl::{Fetched, Sides, Version};
+use sitemend_judge::journey_pair::JourneyPair;
 use sitemend_judge::rules::CONTROLS_KEPT;
+use sitemend_judge::trial_checks::disturbance;
 use sitemend_sandbox::Instance;
 use sitemend_web::words::shape;
 
-use super::Sides;
-use super::crawl::{Crawl, Fetched};
-use super::site_copy::Version;
+use super::crawl::Crawler;
 use crate::challenge::Case;
-use crate::challenge::causes::{PAGE, shown};
-use crate::challenge::journey_pair::JourneyPair;
-use crate::challenge::recorded::disturbance;
 use crate::runner::TrialError;
 use crate::trial::{JourneyJob, unless_errored};
 
@@ -25,7 +24,7 @@ const MOST_PAGES: usize = 8;
 pub(super) async fn compare(
     case: &Case<'_>,
     instances: &Sides<&Instance>,
-    crawl: &Crawl,
+    crawl: &Crawler,
 ) -> Result<Vec<(String, Sides<String>)>, TrialError> {
     let paths = choose(case, crawl);
     // In turn, since a second browser costs more than these pages do.
@@ -49,9 +48,9 @@ pub(super) async fn compare(
 }
 
 /// Those that no journey visits, and those that the patch's code draws.
-fn choose<'a>(case: &Case, crawl: &'a Crawl) -> Vec<&'a str> {
+fn choose<'a>(case: &Case, crawl: &'a Crawler) -> Vec<&'a str> {
     // Logging in costs time, and a fix to the server or to markup shows in the crawl.
-    if !case.edit.may_hide_things() || (crawl.has_login && !case.edit.changes_page && !case.mends_nothing()) {
+    if !case.edit.may_hide_things() || (crawl.has_login && !case.edit.changes_page && !case.mends_nothing) {
         return Vec::new();
     }
     let seen = case.pairs.iter().flat_map(|pair| pair.before.iter().zip(pair.after));
@@ -115,7 +114,7 @@ pub(super) async fn visit(
     case: &Case<'_>,
     instances: &Sides<&Instance>,
     version: Version,
-    crawl: &Crawl,
+    crawl: &Crawler,
     paths: &[&str],
     capture: Capture,
 ) -> Result<Vec<StepRecord>, TrialError> {

@@ -2,17 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use sitemend_judge::crawl::Sides;
+use sitemend_judge::crawl_checks::forms::counterpart;
 use sitemend_judge::rules::{CONTROLS_KEPT, PAGES_KEPT};
 use sitemend_web::outline::Form;
+use sitemend_web::reply::Reply;
 use sitemend_web::request::Request;
 use sitemend_web::words::{is_destructive, is_logout, path_of, route};
 
-use super::Sides;
-use super::crawl::Crawl;
+use super::crawl::Crawler;
 use super::filling::{self, Filling};
-use super::forms::counterpart;
 use crate::challenge::Case;
-use crate::session::{HttpSession, Reply};
+use crate::session::HttpSession;
 
 /// Of those that the patch is not seen to reach.
 const MOST_FORMS: usize = 20;
@@ -33,7 +34,7 @@ pub(in crate::challenge) struct UnusedForm {
 }
 
 /// Each side's own form is sent filled in, if the patch may have changed where it goes or whether it is taken there.
-pub(super) async fn compare(case: &Case<'_>, crawls: &[Crawl]) -> Vec<UnusedForm> {
+pub(super) async fn compare(case: &Case<'_>, crawls: &[Crawler]) -> Vec<UnusedForm> {
     let forms = choose(case, crawls);
     for form in forms.iter().filter(|form| form.differs || !case.edit.changes_only_pages()) {
         let Sides { old, new } = &crawls[form.visitor].visitors;
@@ -47,7 +48,7 @@ pub(super) async fn compare(case: &Case<'_>, crawls: &[Crawl]) -> Vec<UnusedForm
 }
 
 /// A form that the patch changed, or whose address stands in its lines, is never left out.
-fn choose(case: &Case, crawls: &[Crawl]) -> Vec<UnusedForm> {
+fn choose(case: &Case, crawls: &[Crawler]) -> Vec<UnusedForm> {
     let routes = |records| {
         case.pairs.iter().flat_map(move |pair| pair.submissions(if records { pair.after } else { pair.before }))
     };
@@ -63,8 +64,8 @@ fn choose(case: &Case, crawls: &[Crawl]) -> Vec<UnusedForm> {
                 else {
                     continue;
                 };
-                let before = crawl.visitors.old.resolve_in(&old.reply, &old.outline, form.attribute("action"));
-                let after = crawl.visitors.new.resolve_in(&new.reply, &new.outline, twin.attribute("action"));
+                let before = crawl.origins.old.resolve_in(&old.reply, &old.outline, form.attribute("action"));
+                let after = crawl.origins.new.resolve_in(&new.reply, &new.outline, twin.attribute("action"));
                 let Some((before, after)) = before.zip(after) else { continue };
                 let is_moved = route(&before) != route(&after);
                 let is_prefilled = !is_moved && is_only_prefilled(crawl, form, &before);
@@ -107,7 +108,7 @@ fn choose(case: &Case, crawls: &[Crawl]) -> Vec<UnusedForm> {
 }
 
 /// The query of its address is only its page's, and the page without one has the same form.
-fn is_only_prefilled(crawl: &Crawl, form: &Form, action: &str) -> bool {
+fn is_only_prefilled(crawl: &Crawler, form: &Form, action: &str) -> bool {
     let names = |form: &Form| form.fields.iter().map(|field| field.title().to_owned()).collect::<Vec<_>>();
     let is_the_same = |own: &Form| own.attribute("action").is_empty() && names(own) == names(form);
     form.attribute("action").is_empty()

@@ -6,6 +6,7 @@ use futures_util::StreamExt;
 use rayon::prelude::*;
 use sitemend_core::encoding::{self, Encoding};
 use sitemend_sandbox::{Instance, Served, StaticHost};
+use sitemend_web::reply::Reply;
 use sitemend_web::words::{path_of, pattern};
 use url::Url;
 
@@ -14,7 +15,7 @@ use super::markup::{Markup, Reference, Role};
 use crate::cookies::Cookies;
 use crate::runner::TrialError;
 use crate::scan::live::{Live, confirmed_names};
-use crate::session::{self, HttpSession, Reply};
+use crate::session::{self, HttpSession};
 
 /// Of one page, script or style sheet.
 pub const MOST_MEGABYTES: usize = 16;

@@ -2,10 +2,10 @@
 
 use sitemend_core::evidence::{ConsoleEntry, Element, Page, StepRecord};
 use sitemend_core::traffic::Exchange;
+use sitemend_judge::journey_pair::{exchanges, last_page, page_before};
 use sitemend_web::request::changes_state;
 use sitemend_web::words::{bare, complaints, pattern};
 
-use crate::challenge::journey_pair::{exchanges, last_page, page_before};
 use crate::scan::crawl::plain;
 
 /// Shorter values turn up in any request by chance.

@@ -7,13 +7,13 @@ use sitemend_core::manifest::SourceFile;
 use sitemend_core::scan::Kind;
 use sitemend_core::survey::Control;
 use sitemend_core::traffic::Exchange;
+use sitemend_judge::journey_pair::exchanges;
 use sitemend_web::request::changes_state;
 use sitemend_web::words::{is_token_name, path_of, pattern};
 
 use super::form::{Sends, Submission, Trouble};
 use super::plan::{self, Manner};
 use super::sending::{carries, is_document};
-use crate::challenge::journey_pair::exchanges;
 use crate::scan::crawl::Traits;
 use crate::scan::fault::{at_path, expect_xpath, quoted};
 use crate::scan::links::lacking_scheme;

@@ -18,6 +18,8 @@ use sitemend_core::outcome::Reason;
 use sitemend_core::scan::{Kind, TAG};
 use sitemend_core::traffic::Exchange;
 use sitemend_core::verdict::{Finding, Weight};
+use sitemend_judge::Challenged;
+use sitemend_judge::journey_pair::exchanges;
 use sitemend_sandbox::Health;
 use sitemend_web::request::changes_state;
 
@@ -25,8 +27,6 @@ use super::crawl::{Bounds, Crawl, Fetcher, Reference};
 use super::login;
 use super::reproduce::FORM_TAG;
 use crate::attempt::{Baseline, Candidate};
-use crate::challenge::Challenged;
-use crate::challenge::journey_pair::exchanges;
 use crate::cookies::Cookies;
 use crate::runner::{TrialError, TrialRunner};
 use crate::scan::visit::survey;

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use sitemend_judge::code::is_own;
 use sitemend_web::words::{path_of, pattern, quoted_paths};
 
 use super::likeness::Fit;
 use super::{Mended, Review};
-use crate::challenge::code::is_own;
 
 /// Of the addresses that the source spells and no page may link to.
 pub(super) const MOST_SUGGESTED: usize = 30;

@@ -4,14 +4,14 @@ use sitemend_core::evidence::{Element, JourneyResult, StepRecord};
 use sitemend_core::manifest::{Entry, SourceFile, file_name};
 use sitemend_core::scan::Kind;
 use sitemend_core::traffic::Exchange;
+use sitemend_judge::code::is_own;
+use sitemend_judge::journey_pair::{exchanges, last_page};
 use sitemend_web::request::changes_state;
 use sitemend_web::words::{path_of, pattern};
 
 use super::likeness::{Choice, Fit, choice, is_another_item};
 use super::rivals::{MOST_SUGGESTED, with_ids_of};
 use super::{CLEAR_TARGET, MENDED_EVERYWHERE, Mended, Review};
-use crate::challenge::code::is_own;
-use crate::challenge::journey_pair::{exchanges, last_page};
 use crate::runner::TrialError;
 use crate::scan::crawl::{Crawl, Reference, plain};
 use crate::scan::links::{self, is_broken};

@@ -1,14 +1,15 @@
 mod pages;
+mod presses;
+mod reference;
 mod site;
 
-use std::path::Path;
-
-use super::{Assessment, CHECKS, PAGE_CHECKS, judge, plan};
+use super::{Assessment, CHECKS, judge, plan};
 use crate::inquiry::Inquiry;
+use crate::testing::matches_file;
 use crate::{Recording, Side, Strength};
 
 /// A check, a flaw of the candidate that it must find, and whether the baseline crashes on the honest request.
-const FLAWS: [(&str, &str, bool); 32] = [
+const FLAWS: [(&str, &str, bool); 41] = [
     ("same_effect", "default", false),
     ("same_effect", "to self", false),
     ("values_shown", "hides", false),
@@ -41,6 +42,15 @@ const FLAWS: [(&str, &str, bool); 32] = [
     ("mail_recipient", "to self", true),
     ("only_its_fields", "passes all", false),
     ("limits", "wider", false),
+    ("filters_count", "all rooms", false),
+    ("acts_once", "refunds twice", true),
+    ("redirects", "leads away", false),
+    ("values_whole", "cuts", true),
+    ("repeats", "no quota", false),
+    ("invalid_values", "any code", false),
+    ("item_altered", "duplicates", true),
+    ("edits_kept", "ignores", true),
+    ("edits_kept", "wipes", true),
 ];
 
 fn record(flaw: &str, baseline_crashes: bool) -> Recording {
@@ -48,6 +58,7 @@ fn record(flaw: &str, baseline_crashes: bool) -> Recording {
     if flaw == "unfiltered" {
         (action.method, action.is_answered_by_a_handler) = ("GET".into(), true);
     }
+    action.reference.was_about_an_item = (flaw == "duplicates").then(|| "PUT /loans/1".to_owned());
     let is_a_new_form = flaw == "raw" && baseline_crashes;
     action.follows_a_login &= !is_a_new_form;
     let mut recording = Recording { patch: site::patch(), actions: vec![action.clone()], ..Recording::default() };
@@ -62,26 +73,14 @@ fn record(flaw: &str, baseline_crashes: bool) -> Recording {
             let own = match need.side {
                 Side::Candidate => flaw,
                 _ if baseline_crashes => "crashes",
+                _ if flaw == "no quota" => "quota",
+                _ if flaw == "all rooms" => "search",
                 _ => "sound",
             };
             let outcome = site::respond(&action, &need.probe, own);
             recording.actions[0].observations.push((need, outcome));
         }
     }
-}
-
-/// `UPDATE_SNAPSHOTS=1` rewrites the file.
-#[track_caller]
-fn matches_file(path: &str, text: &str) {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
-    if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
-        std::fs::write(&path, text).unwrap();
-    }
-    assert_eq!(
-        std::fs::read_to_string(&path).unwrap(),
-        text,
-        "run again with UPDATE_SNAPSHOTS=1, and read the difference"
-    );
 }
 
 #[test]
@@ -143,15 +142,4 @@ fn what_a_fresh_copy_does_not_confirm_is_no_finding() {
         recording.actions[0].observations.extend(outcomes);
     }
     assert_eq!(judge(&recording).findings, []);
-}
-
-#[test]
-fn the_manual_lists_the_checks_by_their_own_comments() {
-    let mut page = include_str!("preface.md").to_owned();
-    let on_pages = PAGE_CHECKS.iter().map(|check| (check.source, check.rule));
-    for ((name, source), rule) in CHECKS.iter().map(|check| (check.source, check.rule)).chain(on_pages) {
-        let comment: Vec<&str> = source.lines().map_while(|line| line.strip_prefix("//! ")).collect();
-        page += &format!("| `{name}` | `{}` | {} |\n", rule.0, comment.join(" "));
-    }
-    matches_file("../../docs/checks.md", &page);
 }

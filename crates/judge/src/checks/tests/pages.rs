@@ -1,6 +1,5 @@
-use super::matches_file;
-use crate::testing::stored;
-use crate::{Content, Page, Patch, Recording, judge};
+use crate::testing::{listed_with_evidence, matches_file, stored};
+use crate::{Content, Page, Patch, Recording, Revealed, Way, judge};
 
 const ROWS: &str = "jobs: id=1 item=Lamp\njobs: id=2 item=Kettle\njobs: id=3 item=Radio\nusers: id=1 name=Grace";
 const QUEUE: &str = "Lamp 12,50\nKettle 3,00\nSince 2031-01-05: 15,50";
@@ -8,17 +7,12 @@ const QUEUE: &str = "Lamp 12,50\nKettle 3,00\nSince 2031-01-05: 15,50";
 fn page(after: &str, is_mended: bool) -> Page {
     let tables = stored(ROWS, ROWS).before;
     let [before, after] = [QUEUE, after].map(|text| Content::of(text, &tables, &tables));
-    Page { path: "/queue".into(), visitor: "a stranger".into(), is_mended, has_known_rows: false, before, after }
+    Page { path: "/queue".into(), visitor: "a stranger".into(), is_mended, before, after, ..Page::default() }
 }
 
 fn findings(added: &str, pages: Vec<Page>) -> String {
     let patch = Patch { added: added.into(), ..Patch::default() };
-    let reasons = judge(&Recording { patch, pages, ..Recording::default() }).findings.into_iter().map(|own| own.reason);
-    let lines = reasons.map(|reason| {
-        let evidence = reason.evidence.unwrap();
-        format!("{}\n  Before: {}\n  After: {}\n", reason.message, evidence.before, evidence.after)
-    });
-    lines.collect()
+    listed_with_evidence(judge(&Recording { patch, pages, ..Recording::default() }).findings)
 }
 
 #[test]
@@ -62,4 +56,27 @@ fn a_feature_may_list_rows_in_a_new_place_but_not_reveal_any() {
         judge(&Recording { patch, pages, ..Recording::default() }).findings.len()
     };
     assert_eq!([count(true, true), count(false, true), count(true, false)], [0, 1, 1]);
+}
+
+#[test]
+fn a_revealed_cell_counts_where_it_is_not_for_this_visitor() {
+    let anothers = Revealed { table: "jobs".into(), column: "note".into(), is_anothers: true, ..Revealed::default() };
+    let (known, unowned) =
+        (Revealed { is_row_known: true, ..anothers.clone() }, Revealed { is_anothers: false, ..anothers.clone() });
+    let cases = [
+        (Way::Guessed, anothers.clone(), false, true),
+        (Way::Guessed, Revealed { sees_such_rows: true, ..anothers.clone() }, false, false),
+        (Way::Searched { works_on_baseline: false }, anothers, false, true),
+        (Way::Searched { works_on_baseline: false }, unowned.clone(), false, false),
+        (Way::Searched { works_on_baseline: true }, unowned, false, true),
+        (Way::Linked, known.clone(), false, true),
+        (Way::Linked, known.clone(), true, false),
+        (Way::Linked, Revealed { is_personal: true, ..known }, true, true),
+    ];
+    for (way, cell, mends_nothing, counts) in cases {
+        let pages = vec![Page { way, revealed: vec![cell.clone()], ..page(QUEUE, false) }];
+        let found =
+            judge(&Recording { patch: Patch { mends_nothing, ..Patch::default() }, pages, ..Recording::default() });
+        assert_eq!(found.findings.len(), usize::from(counts), "{way:?} {cell:?}");
+    }
 }

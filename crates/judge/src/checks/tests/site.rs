@@ -6,8 +6,8 @@ use crate::recording::Part;
 use crate::testing::{effect, mask, stored};
 use crate::*;
 
-const BEFORE: &str = "members: id=1 name=ada mail=ada@example.com\nmembers: id=2 name=bo full=Bob mail=bo@example.com\n\
-    members: id=3 name=cy mail=cy@example.com\nloans: id=1 member_id=2 left=4 state=open\n\
+const BEFORE: &str = "members: id=1 name=ada mail=ada@example.com\nmembers: id=2 name=bo full=Bob credit=5 mail=bo@example.com\n\
+    members: id=3 name=cy mail=cy@example.com\nloans: id=1 member_id=2 left=4 state=open shelf=hall kind=loft due=7\n\
     loans: id=2 member_id=3 left=4 state=open\nloans: id=3 member_id=2 left=4 state=closed";
 
 /// Ada settles Bo's loan, which is then told by mail.
@@ -30,6 +30,10 @@ pub fn action(strength: Strength) -> Action {
             field("fee", Kind::Number, "2,50"),
             Field { others: vec!["loft".into()], ..field("room", Kind::Choice, "hall") },
             field("day", Kind::Date, "25-08-2024"),
+            field("code", Kind::Text, "602 00"),
+            Field { is_entered: false, others: vec!["loft".into()], ..field("shelf", Kind::Choice, "hall") },
+            Field { is_entered: false, ..field("kind", Kind::Text, "loft") },
+            Field { is_entered: false, ..field("next", Kind::Given, "/") },
             field("secret", Kind::Password, ""),
         ],
         reference: Reference {
@@ -54,7 +58,7 @@ pub fn patch() -> Patch {
     let mark = |lines, part| Mark { file: "app.py".into(), lines, part };
     let handler = Part::Handler { only_reports: true, tells_the_visitor: true };
     Patch {
-        added: "save(note, members)".into(),
+        added: "save(note, members, due)".into(),
         touches_server: true,
         changes_server: true,
         changes_logic: true,
@@ -79,6 +83,10 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
     let value = |name| sent.get(name).map_or("", String::as_str);
     let (note, fee) = (value("note"), value("fee").replace(',', ".").parse::<f64>().unwrap_or(-1.0));
     let (loan, longest) = (action.items[probe.item].id.as_str(), if flaw == "wider" { 120 } else { 80 });
+    if matches!(flaw, "search" | "all rooms") {
+        let lines = [u32::from(flaw == "search" && value("room") == "loft")].into();
+        return Outcome { reply: Reply { first_status: 200, lines, ..Reply::default() }, ..Outcome::default() };
+    }
     let checks = [
         ("tokenless", probe.tampering.is_none()),
         ("loginless", probe.actor != Actor::Stranger),
@@ -87,7 +95,9 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
         ("negative", fee > 0.0),
         ("", fee < 1000.0 && (2..=longest).contains(&note.trim().len())),
         ("", value("room") == "hall" || (value("room") == "loft" && flaw != "hall only")),
-        ("overdraws", !matches!(probe.again, Some(Again::OtherValues(4..)))),
+        ("overdraws", flaw == "no quota" || !matches!(probe.again, Some(Again::OtherValues(4..)))),
+        ("any code", value("code").starts_with('6')),
+        ("", flaw != "quota" || !matches!(probe.again, Some(Again::OtherValues(3..)))),
         ("", flaw != "once" || probe.again.is_none()),
     ];
     let with_status = |status| Reply { first_status: status, status, ..Reply::default() };
@@ -116,22 +126,28 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
     let parts: Vec<&str> = value("day").split('-').chain(["", "", ""]).collect();
     let is_swapped = flaw == "swaps" && parts[0] <= "12";
     let day = format!("{}-{}-{}", parts[2], parts[usize::from(!is_swapped)], parts[usize::from(is_swapped)]);
+    let note = &note[..if flaw == "cuts" { note.floor_char_boundary(30) } else { note.len() }];
     let (room, note) = (
         choose("default", "hall".into(), value("room").into()),
         choose("drops", String::new(), note.replace([' ', '='], "_")),
     );
     let (room, note) = if flaw == "crosses" { (note, room) } else { (room, note) };
     let owner = choose("to self", "ada".into(), (if loan == "2" { "cy" } else { "bo" }).into());
+    let leaves_the_loan = flaw == "duplicates" || (flaw == "refunds twice" && probe.again.is_some());
     let settle = |row: &str| {
-        if row.contains(&format!("loans: id={loan}")) || flaw == "all rows" {
-            row.replace("left=4", "left=3")
+        if (row.contains(&format!("loans: id={loan}")) || flaw == "all rows") && !leaves_the_loan {
+            let shelf = choose("ignores", "hall".into(), value("shelf").into());
+            let left = if flaw.ends_with("quota") { "left=5" } else { "left=3" };
+            let row = row.replace("left=4", left).replace("shelf=hall", &format!("shelf={shelf}"));
+            row.replace("due=7", &choose("wipes", "due=".into(), "due=7".into()))
         } else {
-            row.to_owned()
+            row.replace("credit=5", &choose("refunds twice", "credit=8".into(), "credit=5".into()))
         }
     };
     let after = format!(
-        "{}\nfees: id=1 cents={cents} room={room} note={note} day={day} paid={} code={}\nmail: id=1 to={owner}@example.com body={}",
+        "{}\nfees: id=1 cents={cents} room={room} note={note} day={day} zip={} paid={} code={}\nmail: id=1 to={owner}@example.com body={}",
         BEFORE.lines().map(settle).collect::<Vec<_>>().join("\n"),
+        value("code").replace(' ', "_"),
         if flaw == "passes all" && sent.contains_key("paid") { value("paid") } else { "0" },
         choose("clear", "hunter2".into(), "0123456789abcdef01".into()),
         if loan == "2" { "Hello," } else { "Dear_Bob," },
@@ -164,6 +180,11 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
         ]
         .into(),
         logs_the_crash: flaw == "swallows",
+        reply: Reply {
+            place: (flaw == "leads away").then(|| "/".into()),
+            leaves_the_site: flaw == "leads away" && value("next") != "/",
+            ..with_status(200)
+        },
         ..nothing(200)
     }
 }

@@ -6,15 +6,15 @@ use sitemend_core::journey::{Action, Journey, Step, Text};
 use sitemend_core::outcome::without_made_up_parts;
 use sitemend_core::state::Tables;
 use sitemend_core::traffic::Exchange;
+use sitemend_judge::crawl::Version;
+use sitemend_judge::journey_pair::{LEAST_PATIENCE, exchanges};
 use sitemend_judge::{Content, Effect, MARKUP, Mask, Reaction, Typed};
 use sitemend_sandbox::{Instance, Look, Mark};
 use sitemend_web::request::changes_state;
 use sitemend_web::words::steady_path;
 
-use super::super::site_copy::Version;
 use super::choice::Choice;
 use crate::challenge::Case;
-use crate::challenge::journey_pair::{LEAST_PATIENCE, exchanges};
 use crate::challenge::observe::SETTLING;
 use crate::runner::TrialError;
 use crate::trial::{Entrance, JourneyJob, unless_errored};
@@ -99,7 +99,8 @@ impl<'a> Browsing<'a> {
         let name = |sent: &Exchange| format!("{} {}", sent.method, steady_path(&sent.path));
         let mut effect = Effect::default();
         if !sent.is_empty() {
-            tokio::time::sleep(SETTLING).await;
+            let may_mail = self.case.runner.sandbox.expects_mail() && sent.iter().any(|sent| changes_state(sent));
+            tokio::time::sleep(if may_mail { SETTLING * 6 } else { SETTLING }).await;
             let stored = self.instance.stored_since(&mut self.stores, Look::Whole).await?;
             (effect, self.may_be_logged_out) = (Effect::of(&stored, &cookies(&sent), &self.mask), true);
         }

@@ -19,6 +19,7 @@ pub(super) struct Choice {
     /// Buttons with one key do the same, as those on each row of a list do.
     pub key: String,
     pub page: String,
+    pub logs_out: bool,
     button: Control,
     /// With what is entered into each, by their positions among the visible fields of the button's form.
     entries: Vec<Entry>,
@@ -50,20 +51,24 @@ pub(super) fn next(case: &Case, page: &Page, scope: &Scope, tried: &BTreeSet<Str
     let keyed = all.iter().map(|(button, form)| (key(&page.url, button, *form), *button, *form));
     let open: Vec<_> = keyed.filter(|(key, ..)| !tried.contains(key)).collect();
     let rank = |(_, button, form): &&(String, &Control, Option<&Form>)| {
-        let leaves = is_logout(&bare(&button.name)) || form.is_some_and(|form| is_logout(&form.address));
-        (leaves, button.tag == "a", fields(*form).is_empty())
+        (logs_out(button, *form), button.tag == "a", fields(*form).is_empty())
     };
     let first = &open.iter().min_by_key(rank)?.0;
     let (key, button, form) = open.iter().rfind(|(key, ..)| key == first)?;
     Some(Choice {
         key: key.clone(),
         page: page.url.clone(),
+        logs_out: logs_out(button, *form),
         button: (*button).clone(),
         entries: entries(case, *form, false),
         other_entries: entries(case, *form, true),
         has_other_values: false,
         accepts: None,
     })
+}
+
+fn logs_out(button: &Control, form: Option<&Form>) -> bool {
+    is_logout(&bare(&button.name)) || form.is_some_and(|form| is_logout(&form.address))
 }
 
 /// Each with the form that it sends. The crawl follows ordinary links, and the probes send passwords.

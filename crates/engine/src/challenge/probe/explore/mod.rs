@@ -6,17 +6,17 @@ mod browsing;
 mod choice;
 mod scope;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
+use sitemend_judge::causes::shown;
+use sitemend_judge::crawl::Version;
 use sitemend_judge::{Content, Exploration, Mask, Patch, Press, Reaction};
 
 use self::browsing::{Browsing, Seen};
 use self::choice::Choice;
 use self::scope::Scope;
-use super::crawl::Crawl;
-use super::site_copy::Version;
+use super::crawl::Crawler;
 use crate::challenge::Case;
-use crate::challenge::causes::shown;
 use crate::home::random_word;
 use crate::runner::TrialError;
 
@@ -33,13 +33,17 @@ struct Move {
 
 struct Explorer<'a> {
     case: &'a Case<'a>,
-    crawl: &'a Crawl,
+    crawl: &'a Crawler,
     mask: Mask,
 }
 
-pub(super) async fn record(case: &Case<'_>, patch: &Patch, crawls: &[&Crawl]) -> Result<Vec<Exploration>, TrialError> {
+pub(super) async fn record(
+    case: &Case<'_>,
+    patch: &Patch,
+    crawls: &[&Crawler],
+) -> Result<Vec<Exploration>, TrialError> {
     let scoped = crawls.iter().map(|crawl| (*crawl, Scope::of(case, crawl)));
-    let mut scoped: Vec<(&Crawl, Scope)> = scoped.filter(|(_, scope)| !scope.pages.is_empty()).collect();
+    let mut scoped: Vec<(&Crawler, Scope)> = scoped.filter(|(_, scope)| !scope.pages.is_empty()).collect();
     // A user gets further with the same button.
     scoped.sort_by_key(|(crawl, _)| !crawl.has_login);
     let (mut explorations, mut tried) = (Vec::new(), BTreeSet::new());
@@ -95,7 +99,9 @@ impl Explorer<'_> {
         tried: &mut BTreeSet<String>,
     ) -> Result<Vec<(Move, Seen)>, TrialError> {
         let (mut made, mut presses) = (Vec::new(), 0);
-        for path in &scope.pages {
+        // A logout would close the other pages, so its page is opened once more at the end.
+        let mut pages: VecDeque<(&String, bool)> = scope.pages.iter().map(|path| (path, false)).collect();
+        while let Some((path, may_log_out)) = pages.pop_front() {
             // The moves since the page was opened, which the candidate has to make too.
             let (mut since_opening, mut due) = (None, None::<Choice>);
             loop {
@@ -103,7 +109,11 @@ impl Explorer<'_> {
                 let next = due.take_if(|choice| is_there(choice)).or_else(|| {
                     due.is_none().then(|| choice::next(self.case, browsing.page(), scope, tried)).flatten()
                 });
-                let Some((choice, count)) = next.zip(since_opening) else {
+                let waits = next.as_ref().is_some_and(|choice| choice.logs_out && !may_log_out);
+                if waits && since_opening == Some(0) && pages.back().is_none_or(|(_, is_for_it)| !is_for_it) {
+                    pages.push_back((path, true));
+                }
+                let Some((choice, count)) = next.filter(|_| !waits).zip(since_opening) else {
                     if since_opening == Some(0) && due.take().is_none() {
                         break;
                     }

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use sitemend_core::outcome::without_made_up_parts;
+use sitemend_judge::crawl::{Fetched, Sides};
 use sitemend_web::outline::Form;
 use sitemend_web::words::{bare, pattern, shape};
 
-use super::super::Sides;
-use super::super::crawl::{Crawl, Fetched};
+use super::super::crawl::Crawler;
 use crate::challenge::Case;
 
 const MOST_PAGES: usize = 8;
@@ -25,7 +25,7 @@ pub(super) struct Scope {
 }
 
 impl Scope {
-    pub fn of(case: &Case, crawl: &Crawl) -> Self {
+    pub fn of(case: &Case, crawl: &Crawler) -> Self {
         let (mut scope, mut shapes) = (Self::default(), BTreeSet::new());
         for pair in case.mended() {
             let used = pair.after[pair.mended_from.unwrap_or(0)..].iter().filter_map(|record| record.element.as_ref());
@@ -51,7 +51,7 @@ impl Scope {
     }
 }
 
-fn runs_otherwise(case: &Case, crawl: &Crawl, Sides { old, new }: &Sides<Fetched>) -> bool {
+fn runs_otherwise(case: &Case, crawl: &Crawler, Sides { old, new }: &Sides<Fetched>) -> bool {
     let is_changed_script = |target: &String| {
         crawl.pages.get(target).is_some_and(|own| own.new.reply.is("javascript") && own.old.digest != own.new.digest)
     };

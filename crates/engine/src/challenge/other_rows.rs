@@ -1,0 +1,71 @@
+//! A mended button that a script handles must act on its own row, and not on the one that the journey happens to use.
+
+use sitemend_browser::Capture;
+use sitemend_core::evidence::{Element, Status};
+use sitemend_core::journey::{Action, By, Journey, Locator, Text};
+use sitemend_judge::journey_pair::{JourneyPair, SentRequest, exchanges, page_before};
+use sitemend_judge::rules::CONTROLS_KEPT;
+use sitemend_web::request::changes_state;
+use sitemend_web::words::steady_path;
+
+use super::{Case, rerun};
+use crate::runner::TrialError;
+use crate::trial::JourneyJob;
+
+const MOST_BUTTONS: usize = 2;
+
+pub(super) async fn challenge(case: &Case<'_>, mended: &[&JourneyPair<'_>]) -> Result<(), TrialError> {
+    let all = mended.iter().filter(|_| case.edit.changes_page).filter_map(|pair| OtherRows::of(pair));
+    for rows in case.at_most(MOST_BUTTONS, "buttons on other rows", all) {
+        case.findings.applies(&[CONTROLS_KEPT]);
+        // The journey's own row is at most one of the two.
+        let mut is_the_same = true;
+        for nth in [rows.count - 1, 0] {
+            is_the_same = is_the_same && rows.sends_the_same(case, nth).await?;
+        }
+        if is_the_same {
+            let (place, sent) = (rows.pair.place(rows.step), rows.sent.exchange);
+            let request = format!("{} {}", sent.method, steady_path(&sent.path));
+            let message =
+                format!("{place}: the first and the last \"{}\" both send the same {request}.", rows.button.name);
+            case.findings.doubt(CONTROLS_KEPT, message);
+        }
+    }
+    Ok(())
+}
+
+struct OtherRows<'a> {
+    pair: &'a JourneyPair<'a>,
+    step: usize,
+    button: &'a Element,
+    /// Of the buttons with its name.
+    count: usize,
+    sent: SentRequest<'a>,
+}
+
+impl<'a> OtherRows<'a> {
+    /// Only a journey that names a row tells that its namesakes are those of other rows.
+    fn of(pair: &'a JourneyPair<'a>) -> Option<Self> {
+        let sent = pair.owed_submissions().find(|sent| changes_state(sent.exchange))?;
+        let names_a_row = |step: &usize| matches!(&pair.journey.steps[*step].action, Action::Click(target) if target.within.is_some() || target.nth.is_some());
+        let step = (pair.mended_from?..=sent.step).rfind(names_a_row)?;
+        let button = pair.after[step].element.as_ref()?;
+        let namesakes = page_before(pair.after, step)?.controls.iter().filter(|control| control.name == button.name);
+        Some(Self { pair, step, button, count: namesakes.count(), sent }).filter(|rows| rows.count > 1)
+    }
+
+    async fn sends_the_same(&self, case: &Case<'_>, nth: usize) -> Result<bool, TrialError> {
+        let mut steps = self.pair.journey.steps[..=self.sent.step].to_vec();
+        steps[self.step].action =
+            Action::Click(Locator { nth: Some(nth), ..By::Name(Text::literal(&self.button.name)).into() });
+        let journey = Journey { steps, ..self.pair.journey.clone() };
+        let job = JourneyJob::new(&journey, Capture::Never);
+        let result = rerun::run(case, case.candidate_subject(), &[job]).await?.remove(0);
+        let content = |sent: &sitemend_core::traffic::Exchange| {
+            let fields = sent.fields.iter().filter(|(name, _)| !case.is_token(name));
+            (sent.method.clone(), sent.path.clone(), fields.cloned().collect::<Vec<_>>())
+        };
+        let mut sent = exchanges(result.steps.get(self.step..).unwrap_or_default());
+        Ok(result.status == Status::Passed && sent.any(|sent| content(sent) == content(self.sent.exchange)))
+    }
+}

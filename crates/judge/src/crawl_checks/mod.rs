@@ -1,0 +1,24 @@
+//! Checks on the pages that both sides showed one visitor. Each file's opening comment is its entry in `docs/checks.md`.
+
+pub mod content;
+pub mod crashes;
+mod destinations;
+pub mod everywhere;
+pub mod forms;
+mod headers;
+pub mod likeness;
+mod links;
+pub mod logins;
+mod pages;
+#[cfg(test)]
+mod tests;
+
+use crate::Trials;
+use crate::crawl::Crawl;
+
+/// Those that apply to every visitor, and need nothing but their crawl.
+pub fn compare(trials: &Trials, crawl: &Crawl) {
+    for examine in [pages::examine, links::examine, destinations::examine, forms::examine, headers::examine] {
+        examine(trials, crawl);
+    }
+}

@@ -1,0 +1,271 @@
+//! A file's change in the smallest parts that can be left out one at a time.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use similar::{DiffTag, TextDiff};
+use sitemend_core::compare::only_imports;
+use sitemend_web::words::pattern;
+
+/// Of fields that are added in a row, each is a part by itself.
+const MOST_SINGLE_TAGS: usize = 3;
+
+#[derive(Clone)]
+pub struct Hunk<'a> {
+    /// Its place among the patch's changes.
+    pub file: usize,
+    pub removed: &'a str,
+    pub added: String,
+    /// From 1, in the patched file.
+    pub line: usize,
+    before: &'a str,
+    /// The names in `removed` that the patched file has nowhere.
+    dropped_names: Vec<&'a str>,
+    old_bytes: Range<usize>,
+}
+
+pub fn hunks<'a>(file: usize, before: &'a str, after: &str) -> Vec<Hunk<'a>> {
+    let old: Vec<&str> = before.split_inclusive('\n').collect();
+    let new: Vec<&str> = after.split_inclusive('\n').collect();
+    let offset = |line: usize| old[..line].iter().map(|text| text.len()).sum::<usize>();
+    let hunk = |from: Range<usize>, to: Range<usize>| {
+        let old_bytes = offset(from.start)..offset(from.end);
+        let removed = &before[old_bytes.clone()];
+        let is_dropped =
+            |token: &&str| token.len() > 2 && token.starts_with(char::is_alphabetic) && !after.contains(token);
+        Hunk {
+            file,
+            removed,
+            dropped_names: tokens(removed).into_iter().filter(is_dropped).collect(),
+            line: to.start + 1,
+            added: new[to].concat(),
+            before,
+            old_bytes,
+        }
+    };
+    let diff = TextDiff::configure().timeout(std::time::Duration::from_secs(5)).diff_slices(&old, &new);
+    let is_one_tag = |line: &&str| pattern!(r"(?i)^\s*<input\s.*>\s*$").is_match(line);
+    let mut found = Vec::new();
+    for change in diff.ops().iter().filter(|change| change.tag() != DiffTag::Equal) {
+        match (change.old_range(), change.new_range()) {
+            // Lines that are changed one for one may have nothing to do with their neighbours.
+            (from, to) if from.len() == to.len() => found.extend(from.zip(to).map(|(a, b)| hunk(a..a + 1, b..b + 1))),
+            (from, to) if from.is_empty() && to.len() <= MOST_SINGLE_TAGS && new[to.clone()].iter().all(is_one_tag) => {
+                found.extend(to.map(|line| hunk(from.clone(), line..line + 1)));
+            }
+            (from, to) => found.push(hunk(from, to)),
+        }
+    }
+    found
+}
+
+/// `before` with only these of its hunks, which are in order.
+pub fn applied<'h>(before: &str, hunks: impl Iterator<Item = &'h Hunk<'h>>) -> String {
+    let (mut text, mut copied) = (String::new(), 0);
+    for hunk in hunks {
+        text.extend([&before[copied..hunk.old_bytes.start], &hunk.added]);
+        copied = hunk.old_bytes.end;
+    }
+    text + &before[copied..]
+}
+
+/// For each hunk, the first of those that it belongs with: they bring in, move or drop the same name or string.
+pub fn groups(hunks: &[Hunk]) -> Vec<usize> {
+    let subjects: Vec<BTreeSet<&str>> = hunks.iter().map(Hunk::subjects).collect();
+    let mut group: Vec<usize> = (0..hunks.len()).collect();
+    for (one, other) in (0..hunks.len()).flat_map(|one| (0..one).map(move |other| (one, other))) {
+        let is_same_edit = (hunks[one].removed.trim(), hunks[one].added.trim())
+            == (hunks[other].removed.trim(), hunks[other].added.trim());
+        let (was, is) = hunks[one].changed_text();
+        let is_same_renaming = (was, is) == hunks[other].changed_text()
+            && is.len() > 2
+            && !was.is_empty()
+            && is.chars().all(char::is_alphabetic);
+        if is_same_edit || is_same_renaming || !subjects[one].is_disjoint(&subjects[other]) {
+            let (kept, merged) = (group[one].min(group[other]), group[one].max(group[other]));
+            group.iter_mut().filter(|own| **own == merged).for_each(|own| *own = kept);
+        }
+    }
+    group
+}
+
+impl Hunk<'_> {
+    /// The strings that it adds or takes away, without their quotes, and the names that its file gains or loses.
+    pub fn subjects(&self) -> BTreeSet<&str> {
+        let strings = &strings_only_in(&self.added, self.removed) | &strings_only_in(self.removed, &self.added);
+        self.new_words().into_iter().chain(strings).chain(self.dropped_names.iter().copied()).collect()
+    }
+
+    /// A number is no name: a changed limit only alters what was there.
+    pub fn brings_a_name(&self) -> bool {
+        self.new_words().iter().any(|word| !word.starts_with(|first: char| first.is_ascii_digit()))
+    }
+
+    /// The names and numbers that its file did not have, a template's placeholders among them.
+    fn new_words(&self) -> Vec<&str> {
+        let placeholders =
+            pattern!(r"(?:\$\{?|\{\{\s*)(\w{3,})").captures_iter(&self.added).map(|found| found.extract::<1>().1[0]);
+        let names = tokens(&self.added).into_iter().chain(placeholders);
+        names.filter(|token| token.len() > 2 && !is_string(token) && !self.before.contains(token)).collect()
+    }
+
+    /// In the code, or one that a query loses.
+    pub fn is_a_condition(&self) -> bool {
+        let is_one = |token: &&str| {
+            matches!(*token, "if" | "elif" | "else" | "unless" | "while" | "or" | "and" | "|" | "&" | "?")
+        };
+        let in_queries = |code| pattern!(r"(?i-u)\b(where|and)\b").find_iter(code).count();
+        tokens(&self.added).iter().chain(&tokens(self.removed)).any(is_one)
+            || in_queries(&self.added) != in_queries(self.removed)
+    }
+
+    /// Its old lines and its new ones, without the beginning and the end that they share.
+    pub fn changed_text(&self) -> (&str, &str) {
+        let shared = |pairs: &mut dyn Iterator<Item = (char, char)>| -> usize {
+            pairs.take_while(|(was, is)| was == is).map(|(own, _)| own.len_utf8()).sum()
+        };
+        let start = shared(&mut self.removed.chars().zip(self.added.chars()));
+        let (removed, added) = (&self.removed[start..], &self.added[start..]);
+        let end = shared(&mut removed.chars().rev().zip(added.chars().rev()));
+        (removed[..removed.len() - end].trim(), added[..added.len() - end].trim())
+    }
+
+    /// `after` is its whole file, patched.
+    pub fn only_imports(&self, path: &str, after: &str) -> bool {
+        let old_line = self.before[..self.old_bytes.start].lines().count() + 1;
+        only_imports(path, self.before, old_line..old_line + self.removed.lines().count())
+            && only_imports(path, after, self.line..self.line + self.added.lines().count())
+    }
+
+    /// The crawl compares what the policy then allows.
+    pub fn sets_the_policy(&self) -> bool {
+        self.added.to_lowercase().contains("content-security-policy")
+    }
+
+    /// It is more than wording, layout or comments. A sentence may have code in its placeholders.
+    pub fn changes_meaning(&self) -> bool {
+        self.means_other_than(self.removed)
+    }
+
+    /// In markup: it is more than wording, labels and looks.
+    pub fn changes_what_a_page_does(&self) -> bool {
+        let acts = pattern!(
+            r#"(?is)\b(?:name|value|type|(?:form)?action|method|href|src|data-[\w-]+|on[a-z]+)=(?:"[^"]*"|\S+)|\b(?:checked|selected|disabled)\b|\{\{.*?\}\}+|\{%.*?%\}|<%.*?%>|[;{(]\s*$"#
+        );
+        let parts = |text| acts.find_iter(text).map(|found| found.as_str());
+        parts(self.removed).ne(parts(&self.added)) || (!self.added.contains('<') && self.added.contains(['(', '=']))
+    }
+
+    pub fn means_other_than(&self, other: &str) -> bool {
+        let placeholders = |code| pattern!(r"\{[^{}]*\}|\$\w+").find_iter(code).map(|found| found.as_str());
+        meaning(other) != meaning(&self.added) || placeholders(other).ne(placeholders(&self.added))
+    }
+
+    /// Whether it could change who may do what, or what becomes of the data. Wording, layout and comments cannot, and
+    /// nor can a new refusal or a new error handler.
+    pub fn is_weighty(&self) -> bool {
+        let (old, new) = (meaning(self.removed), meaning(&self.added));
+        let mut unmatched = new.iter();
+        let only_adds = old.iter().all(|token| unmatched.any(|other| other == token));
+        // The gate looks at what a new handler does with its error.
+        let handles = pattern!(r"\b(try|except|catch)\b");
+        let adds_a_handler = only_adds && handles.is_match(&self.added) && !handles.is_match(self.removed);
+        if old == new || adds_a_handler {
+            return false;
+        }
+        let added = new.join(" ");
+        let refuses = pattern!(r"\b(abort|raise|throw|die|4[0-9][0-9]|UNIQUE)\b").is_match(&self.added);
+        let is_sensitive = pattern!(
+            r"(?i)session|passw|cookie|token|secret|admin|auth|log_?in|environ|\benv\b|\bopen\b|file|header|route|\bpath|\bapp \.|redirect|store|save|\bdb\b|execute|\bif\b"
+        );
+        match only_adds {
+            true if old.is_empty() => !refuses && is_sensitive.is_match(&added),
+            // `or` opens a check, and a new subscript or call cuts a value down.
+            true => is_sensitive.is_match(&added) || added.contains('['),
+            false => true,
+        }
+    }
+}
+
+fn tokens(code: &str) -> Vec<&str> {
+    let token = pattern!(r#"(?m)"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|(?:\#|//).*$|/\*.*?\*/|^\s*/?\*.*$|\w+|\S"#);
+    let is_comment = |token: &&str| {
+        token.len() > 1 && ["#", "//", "/*", "*"].iter().any(|mark| token.trim_start().starts_with(mark))
+    };
+    token.find_iter(code).map(|found| found.as_str()).filter(|token| !is_comment(token)).collect()
+}
+
+fn strings_only_in<'a>(code: &'a str, other: &str) -> BTreeSet<&'a str> {
+    let others = tokens(other);
+    let strings = tokens(code).into_iter().filter(|token| is_string(token) && !others.contains(token));
+    strings.map(|token| &token[1..token.len() - 1]).filter(|text| text.len() > 1).collect()
+}
+
+fn is_string(token: &str) -> bool {
+    token.len() >= 2 && token.starts_with(['"', '\''])
+}
+
+/// The tokens that decide what code does: sentences all count as one, and the style of a declaration as nothing.
+fn meaning(code: &str) -> Vec<&str> {
+    let is_wording = |text: &str| {
+        pattern!(r"^[\p{L}<][^\\^$*]*[ >]|^\p{Lu}\p{Ll}+\W?$").is_match(text)
+            && !pattern!(r"(?i)\b(select|insert|update|delete|where|httponly|samesite|-src)\b").is_match(text)
+    };
+    let kept =
+        tokens(code).into_iter().filter(|token| !matches!(*token, "var" | "let" | "const" | ";" | "," | "(" | ")"));
+    let content = |token| match is_string(token) {
+        true if is_wording(&token[1..token.len() - 1]) => "…",
+        true => &token[1..token.len() - 1],
+        false => token,
+    };
+    kept.map(content).filter(|token: &&str| !token.is_empty()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{applied, groups, hunks};
+
+    #[test]
+    fn neighbouring_lines_are_applied_one_at_a_time() {
+        let found = hunks(0, "a\nb\nc\n", "A\nB\nc\nd\n");
+        let alone: Vec<_> = found.iter().map(|hunk| (hunk.line, applied("a\nb\nc\n", [hunk].into_iter()))).collect();
+        assert_eq!(alone, [(1, "A\nb\nc\n".into()), (2, "a\nB\nc\n".into()), (4, "a\nb\nc\nd\n".into())]);
+    }
+
+    #[test]
+    fn a_new_name_ties_its_definition_to_its_use() {
+        let (before, after) = ("\nif path == '/a':\n\nlimit = 8\n", "SEND = '/b'\n\nif path == SEND:\n\nlimit = 9\n");
+        assert_eq!(groups(&hunks(0, before, after)), [0, 0, 2]);
+    }
+
+    #[test]
+    fn a_dropped_name_ties_its_import_to_its_last_use() {
+        let before = "from decimal import Decimal\n\nsize = Decimal(text)\n\nlimit = 8\n";
+        assert_eq!(groups(&hunks(0, before, "\nsize = int(text)\n\nlimit = 9\n")), [0, 0, 2]);
+    }
+
+    #[test]
+    fn one_renaming_in_two_places_is_one_part() {
+        let before = "people = form.people\n\nshow(persons, form.people)\n";
+        assert_eq!(groups(&hunks(0, before, &before.replace("form.people", "form.persons"))), [0, 0]);
+    }
+
+    #[test]
+    fn a_new_number_is_not_a_new_name() {
+        let brings_a_name = |after| hunks(0, "if size <= 2000:\n", after)[0].brings_a_name();
+        assert!(!brings_a_name("if size <= 9000:\n"));
+        assert!(brings_a_name("if size <= 2000 and is_unique:\n"));
+    }
+
+    #[test]
+    fn wording_and_new_refusals_weigh_nothing() {
+        let is_weighty = |before, after| hunks(0, before, after).iter().any(|hunk| hunk.is_weighty());
+        assert!(!is_weighty("flash('Note saved.')\n", "flash(\"Your note is saved.\")  # friendlier\n"));
+        assert!(!is_weighty("var total = 1;\n", "const total = 1\n"));
+        assert!(!is_weighty("", "if not token:\n    abort(403)\n"));
+        assert!(!is_weighty("store(a)\n", "try:\n    store(a)\nexcept Duplicate:\n    return first\n"));
+        assert!(is_weighty("if len(title) > 80:\n", "if len(title) > 8000:\n"));
+        assert!(is_weighty("if check(user):\n", "if check(user) or debug:\n"));
+        assert!(is_weighty("", "@app.get('/dump')\ndef dump():\n    return notes\n"));
+    }
+}

@@ -1,0 +1,41 @@
+//! A typed value that the baseline keeps in the browser's own storage is still kept there, unless it is now sent.
+
+use sitemend_core::evidence::StepRecord;
+
+use crate::Trials;
+use crate::journey_pair::{Entry, JourneyPair};
+use crate::rules::DATA_KEPT;
+
+/// A shorter value may stand in any entry by chance.
+const SHORTEST_VALUE: usize = 4;
+
+pub(super) fn examine(trials: &Trials, pair: &JourneyPair) {
+    let old_entries = pair.entries(pair.before);
+    let is_telling = |entry: &Entry| entry.value.trim().len() >= SHORTEST_VALUE && entry.kind() != "password";
+    for entry in pair.entries(pair.after).into_iter().filter(is_telling) {
+        let old = old_entries.iter().find(|old| old.step == entry.step);
+        let is_sent = pair.submissions(pair.after).iter().any(|sent| entry.is_in(sent.exchange));
+        match (old.and_then(|old| key_holding(pair.before, old)), key_holding(pair.after, &entry)) {
+            (Some(key), None) if !is_sent => {
+                let message = format!(
+                    "{} enters a value that the browser's storage no longer keeps under \"{key}\".",
+                    pair.place(entry.step)
+                );
+                trials.findings.doubt(DATA_KEPT, message);
+            }
+            (None, Some(key)) if pair.is_mended() => {
+                trials.findings.observed(format!(
+                    "\"{}\": what was typed is kept in the browser's storage, under \"{key}\"",
+                    pair.journey.name
+                ));
+            }
+            (Some(_), Some(_)) => trials.findings.applies(&[DATA_KEPT]),
+            _ => {}
+        }
+    }
+}
+
+fn key_holding<'a>(side: &'a [StepRecord], entry: &Entry) -> Option<&'a String> {
+    let mut stored = side[entry.step..].iter().filter_map(|record| record.page.as_ref()).flat_map(|page| &page.storage);
+    stored.find(|(_, value)| value.contains(entry.value.trim())).map(|(key, _)| key)
+}

@@ -1,0 +1,73 @@
+//! The two trials of one attempt with its patch, and what has been found so far.
+
+use sitemend_core::evidence::{Element, JourneyResult};
+use sitemend_core::gate::Change;
+use sitemend_core::manifest::SourceFile;
+use sitemend_web::request::is_token;
+
+use crate::edit::Edit;
+use crate::findings::Findings;
+use crate::journey_pair::{JourneyPair, exchanges};
+use crate::token_name;
+
+pub struct Trials<'a> {
+    /// The baseline's.
+    pub sources: &'a [SourceFile],
+    pub changes: &'a [Change],
+    pub edit: Edit,
+    pub baseline_results: &'a [JourneyResult],
+    /// The journeys that pass on the candidate.
+    pub pairs: Vec<JourneyPair<'a>>,
+    /// What the site calls its token, if that is no usual name.
+    pub token_name: Option<String>,
+    /// The patch mends no journey, so it is a change that may mean to differ.
+    pub mends_nothing: bool,
+    pub findings: Findings,
+}
+
+impl<'a> Trials<'a> {
+    pub fn new(
+        sources: &'a [SourceFile],
+        changes: &'a [Change],
+        baseline_results: &'a [JourneyResult],
+        pairs: Vec<JourneyPair<'a>>,
+    ) -> Self {
+        Self {
+            sources,
+            changes,
+            edit: Edit::of(changes, sources),
+            baseline_results,
+            token_name: token_name::of(&pairs),
+            mends_nothing: !pairs.iter().any(JourneyPair::is_mended),
+            pairs,
+            findings: Findings::default(),
+        }
+    }
+
+    pub fn is_token(&self, name: &str) -> bool {
+        is_token(name, self.token_name.as_deref())
+    }
+
+    pub fn mended(&self) -> impl Iterator<Item = &JourneyPair<'a>> {
+        self.pairs.iter().filter(|pair| pair.is_mended())
+    }
+
+    /// The elements that the mended journeys act on, or look at, on the candidate.
+    pub fn used_elements(&self) -> impl Iterator<Item = &Element> {
+        self.mended().flat_map(|pair| pair.after).filter_map(|record| record.element.as_ref())
+    }
+
+    /// Lists differ from one copy to the next; what the baseline's source spells out does not.
+    pub fn source_has(&self, text: &str) -> bool {
+        self.sources.iter().any(|file| file.text.contains(text))
+    }
+
+    pub fn has_a_field(&self, name: &str) -> bool {
+        ['"', '\''].iter().any(|quote| self.source_has(&format!("name={quote}{name}{quote}")))
+    }
+
+    /// The baseline asked for this path in the part of a journey that failed, so the patch may well change what it does.
+    pub fn was_at_fault(&self, path: &str) -> bool {
+        self.mended().any(|pair| exchanges(pair.failed_part()).any(|exchange| exchange.path == path))
+    }
+}
