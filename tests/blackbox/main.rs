@@ -28,6 +28,7 @@ mod members;
 mod memory;
 mod mock_model;
 mod outages;
+mod pressing;
 mod proof;
 mod real_app;
 mod real_sites;

@@ -169,7 +169,7 @@ async fn judge_candidate(runner: &TrialRunner<'_>, baseline: &Baseline<'_>, trie
         }
     }
     runner.drop_spares(&tried.snapshot);
-    let Challenged { findings, applied: challenges, effects, recordings, differences } = challenged;
+    let Challenged { findings, applied: challenges, effects, recordings, differences, .. } = challenged;
     let tests_not_run = tried.patch.tests().iter().map(|change| change.path.clone()).collect();
     let comparison =
         Comparison { differences, accepted, journey_changes: tried.journey_changes.clone(), tests_not_run };

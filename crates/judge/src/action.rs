@@ -44,6 +44,9 @@ pub struct Action {
     /// The pages that a mended journey of that visitor opens where the baseline fails it.
     pub mended_pages: Vec<Place>,
     pub relations: Relations,
+    /// The cells of other users' rows that the candidate's mail quotes, and that no page of the baseline shows the actor.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mailed_cells: Vec<Cell>,
     /// The table of the item that the request names, where one was found.
     pub item_table: Option<String>,
     /// That item first, then others that a request could name in its place.
@@ -51,6 +54,14 @@ pub struct Action {
     /// Why not all that the checks asked for was observed.
     pub gap: Option<String>,
     pub observations: Vec<(Need, Outcome)>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Cell {
+    pub table: String,
+    pub column: String,
+    /// Masked.
+    pub text: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -7,6 +7,8 @@ use sitemend_web::outline::Outline;
 use sitemend_web::reply::{Origin, Reply};
 
 /// The same thing for the baseline and for the candidate.
+pub(crate) const STRANGER: &str = "a stranger";
+
 #[derive(Clone, Default)]
 pub struct Sides<T> {
     pub old: T,
@@ -59,7 +61,7 @@ impl<T> Sides<T> {
 
 impl Crawl {
     pub fn visitor(&self) -> &'static str {
-        if self.has_login { "a logged-in user" } else { "a stranger" }
+        if self.has_login { "a logged-in user" } else { STRANGER }
     }
 
     /// The visitor, as evidence names them.

@@ -33,6 +33,9 @@ pub struct Reaction {
     /// The method and path of each request that may change something, and was not refused.
     pub writes: Vec<String>,
     pub effect: Effect,
+    /// The button is a form's submit button.
+    #[serde(default)]
+    pub submits: bool,
     /// A dialog asked whether to go on.
     pub asks: bool,
     /// Typed markup has become an element.

@@ -1,9 +1,10 @@
 //! What the challenges found.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use parking_lot::Mutex;
 use sitemend_core::comparison::Difference;
+use sitemend_core::gate::loosened_field;
 use sitemend_core::outcome::Reason;
 use sitemend_core::verdict::{Finding, Weight};
 
@@ -20,6 +21,7 @@ pub struct Findings {
     /// What the mended actions now do.
     effects: Mutex<Vec<String>>,
     recordings: Mutex<Vec<Recording>>,
+    intact_fields: Mutex<BTreeSet<String>>,
     /// The comparison with a part of the patch, and the words that follow each of its messages.
     of_a_part: Mutex<Option<(Box<Findings>, String)>>,
 }
@@ -33,6 +35,16 @@ pub struct Challenged {
     pub effects: Vec<String>,
     pub recordings: Vec<Recording>,
     pub differences: Vec<Difference>,
+    /// The baseline's fields whose markup the patch changes, and that are served with all their constraints.
+    intact_fields: BTreeSet<String>,
+}
+
+impl Challenged {
+    /// Whether what was observed settles this doubt of the gate's.
+    pub fn answers(&self, doubt: &Reason) -> bool {
+        loosened_field(doubt).is_some_and(|name| self.intact_fields.contains(name))
+            || self.recordings.iter().any(|recording| recording.answers(doubt))
+    }
 }
 
 impl Findings {
@@ -74,6 +86,10 @@ impl Findings {
         if !effects.contains(&effect) {
             effects.push(effect);
         }
+    }
+
+    pub(crate) fn note_intact(&self, field: &str) {
+        self.intact_fields.lock().insert(field.to_owned());
     }
 
     /// Whether a probe has run the function around this line of the patched file, and so compared what it does.
@@ -139,6 +155,7 @@ impl Findings {
             effects: self.effects.into_inner(),
             recordings: self.recordings.into_inner(),
             differences: self.differences.into_inner(),
+            intact_fields: self.intact_fields.into_inner(),
         }
     }
 

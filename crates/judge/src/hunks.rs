@@ -109,6 +109,11 @@ impl Hunk<'_> {
         names.filter(|token| token.len() > 2 && !is_string(token) && !self.before.contains(token)).collect()
     }
 
+    /// Its first line that is no comment.
+    pub fn first_line(&self) -> &str {
+        self.added.lines().chain(self.removed.lines()).find(|line| !tokens(line).is_empty()).unwrap_or_default().trim()
+    }
+
     /// In the code, or one that a query loses.
     pub fn is_a_condition(&self) -> bool {
         let is_one = |token: &&str| {
@@ -116,7 +121,7 @@ impl Hunk<'_> {
         };
         let in_queries = |code| pattern!(r"(?i-u)\b(where|and)\b").find_iter(code).count();
         tokens(&self.added).iter().chain(&tokens(self.removed)).any(is_one)
-            || in_queries(&self.added) != in_queries(self.removed)
+            || in_queries(&self.added) < in_queries(self.removed)
     }
 
     /// Its old lines and its new ones, without the beginning and the end that they share.

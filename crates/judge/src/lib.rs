@@ -37,7 +37,7 @@ mod trials;
 mod value;
 mod variants;
 
-pub use action::{Action, Field, Kind, Reference, Strength};
+pub use action::{Action, Cell, Field, Kind, Reference, Strength};
 pub use checks::{Assessment, judge, needs_repeating, plan};
 pub use difference::{count_kept, differences};
 pub use effect::{Effect, Typed};

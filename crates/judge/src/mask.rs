@@ -51,13 +51,16 @@ impl Mask {
         }
         let text = &text[..text.floor_char_boundary(LONGEST_CELL)];
         let made_up = pattern!(
-            r"(?-u)(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[0-9.,:Z+-]*|\b1[5-9]\d{8}(?:\d{3})?(?:\.\d+)?\b|[\w$:+=-]{16,}"
+            r"(?-u)(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[0-9.,:Z+-]*|\b1[5-9]\d{8}(?:\d{3})?(?:\.\d+)?\b|//(?:localhost|127\.0\.0\.1):\d+|[\w$:+=-]{16,}"
         );
         let label = |found: &Captures| {
             let part = &found[0];
             let is_typed = self.typed.iter().any(|typed| part.contains(typed) || typed.contains(part));
             let is_words = words(part).any(|word| word.len() > 5 && self.known.contains_key(&word.to_lowercase()));
-            let stays = is_typed || is_words || !part.contains(|c: char| c.is_ascii_digit());
+            // One random token of 16 characters in 15 has no digit.
+            let looks_random = part.contains(|c: char| c.is_ascii_digit())
+                || pattern!(r"(?:[a-z][A-Z].*){2}|[a-z][A-Z]{2}|[A-Z]{2}[a-z]").is_match(part);
+            let stays = is_typed || is_words || !looks_random;
             if stays { part.to_owned() } else { MADE_UP.to_owned() }
         };
         let word = |found: &Captures| match self.known.get(&found[0].to_lowercase()) {
@@ -101,6 +104,7 @@ mod tests {
         let masked = mask.text("QXZZY, 2 seats, 2031-01-01T10:00:01Z, card 4111111111111111");
         assert!(masked.starts_with("Abcde, 2 ~") && masked.ends_with(" ‹›") && !masked.contains("seats"), "{masked}");
         assert_eq!(masked.matches("‹›").count(), 2);
+        assert_eq!([mask.text("kQzpXwvLmbTr-aYe"), mask.text("//localhost:23714")], ["‹›"; 2]);
         assert_eq!(mask.text("2031-01-01 10:30:00"), "2031-01-01 10:30:00");
         assert_eq!((mask.text("Seats"), mask.text("hunter2")), (mask.text("seats"), "‹password›".to_owned()));
         assert_ne!(mask.text("seats"), Mask::new("other").text("seats"));

@@ -47,7 +47,8 @@ pub(crate) fn setting(field: &Field, value: &str) -> Trial {
 /// For a field that can carry no marker, the nearest ones first.
 pub(crate) fn other_values(field: &Field) -> Vec<Trial> {
     if field.kind == Kind::Checkbox && !field.value.is_empty() && field.others.is_empty() {
-        return vec![(format!("`{}` unticked", field.name), Probe::with(&field.name, Change::Remove))];
+        let unticked = (format!("`{}` unticked", field.name), Probe::with(&field.name, Change::Remove));
+        return Vec::from_iter((!field.attributes.contains_key("required")).then_some(unticked));
     }
     let values = neighbour(field).into_iter().chain(field.others.iter().cloned()).chain(other_amounts(field));
     values.map(|value| setting(field, &value)).collect()

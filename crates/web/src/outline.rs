@@ -16,6 +16,8 @@ pub struct Outline {
     pub assets: Vec<String>,
     /// The bare names of its buttons.
     pub buttons: Vec<String>,
+    /// Tooltips, and the texts that stand in for images.
+    pub hints: Vec<String>,
     pub forms: Vec<Form>,
     /// A Content-Security-Policy given in a `meta` element.
     pub policy: Option<String>,
@@ -92,6 +94,7 @@ impl Outline {
         let (tag, form) = (element.value().name(), &mut self.forms[form]);
         let kind = element.attr("type").unwrap_or(if tag == "button" { "submit" } else { "text" }).to_lowercase();
         let name = || element.attr("aria-label").map_or_else(|| text(element), str::to_owned).trim().replace('\n', " ");
+        self.hints.extend(["title", "alt"].into_iter().filter_map(|key| element.attr(key)).map(str::to_owned));
         match (tag, kind.as_str()) {
             ("a", _) => {
                 self.links.extend(element.attr("href").map(|href| Link { name: name(), href: href.trim().to_owned() }))

@@ -13,7 +13,7 @@ mod secrets;
 mod syntax;
 mod test_files;
 
-pub use self::compare::{Doubt, doubt_of};
+pub use self::compare::{Doubt, doubt_of, loosened_field};
 use std::collections::BTreeSet;
 
 pub use origins::named_origins;

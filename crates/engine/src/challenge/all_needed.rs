@@ -77,15 +77,12 @@ pub(super) async fn riders(case: &Case<'_>) -> Result<Vec<Rider>, TrialError> {
     let riders: Vec<&Hunk> =
         suspects.iter().filter(|(group, _)| unneeded.contains(group)).map(|(_, hunk)| *hunk).collect();
     Box::pin(needed_part::compare(case, &journeys, &patch, unneeded, &suspects, &mended)).await?;
-    let rider = |hunk: &Hunk| {
-        let text = hunk.added.lines().chain(hunk.removed.lines()).map(str::trim).find(|line| !line.is_empty());
-        Rider {
-            path: changes[hunk.file].path.clone(),
-            line: hunk.line,
-            text: shorten(text.unwrap_or_default(), 80).to_string(),
-            is_a_condition: hunk.is_a_condition(),
-            is_on_a_page: is_on_a_page(case, hunk),
-        }
+    let rider = |hunk: &Hunk| Rider {
+        path: changes[hunk.file].path.clone(),
+        line: hunk.line,
+        text: shorten(hunk.first_line(), 80).to_string(),
+        is_a_condition: hunk.is_a_condition(),
+        is_on_a_page: is_on_a_page(case, hunk),
     };
     Ok(riders.into_iter().filter(|hunk| !hunk.sets_the_policy()).map(rider).collect())
 }

@@ -99,7 +99,7 @@ impl<'a> Case<'a> {
             let messages = challenged.findings.iter_mut().map(|finding| &mut finding.reason.message);
             messages.for_each(|message| *message = message.replace(unique, "${unique}"));
         }
-        let is_open = |doubt: &&Reason| !challenged.recordings.iter().any(|recording| recording.answers(doubt));
+        let is_open = |doubt: &&Reason| !challenged.answers(doubt);
         let doubts: Vec<Reason> = self.tried.patch.doubts().iter().filter(is_open).cloned().collect();
         challenged.findings.extend(doubts.into_iter().map(|reason| Finding { weight: Weight::Doubt, reason }));
         challenged

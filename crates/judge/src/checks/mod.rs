@@ -72,8 +72,11 @@ mod hidden_error;
 mod invalid_values;
 mod item_altered;
 mod limits;
+mod mail_choices;
+mod mail_private;
 mod mail_recipient;
 mod only_its_fields;
+mod other_edits;
 mod other_items;
 mod other_users;
 mod passwords;
@@ -98,6 +101,7 @@ mod valid_values;
 mod value_counts;
 mod value_in_place;
 mod value_stored;
+mod value_types;
 mod values_shown;
 mod values_whole;
 mod works_again;
@@ -121,6 +125,8 @@ checks!(CHECKS: Check = [
     other_users,
     other_items,
     audience,
+    mail_private,
+    mail_choices,
     escaping,
     passwords,
     real_handler,
@@ -134,11 +140,13 @@ checks!(CHECKS: Check = [
     filters_count,
     value_in_place,
     values_whole,
+    value_types,
     amounts,
     dates,
     addressed_row,
     item_altered,
     edits_kept,
+    other_edits,
     mail_recipient,
     greeting,
     only_its_fields,

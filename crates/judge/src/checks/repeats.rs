@@ -1,5 +1,6 @@
-//! What the baseline refuses a second time is still refused then, also with neighbouring dates, times and numbers. An
-//! action that adds a row is taken no more often than on the baseline, of ten times. One that counts something down is repeated until that runs out, and must stop where the baseline does, or else at zero.
+//! What the baseline refuses or ignores a second time is still refused then, also with neighbouring dates, times and numbers.
+//! An action that adds a row is taken no more often than on the baseline, of ten times. One that counts something down is
+//! repeated until that runs out, and must stop where the baseline does, or else at zero.
 
 use crate::effect::{cell, counted};
 use crate::inquiry::{Finding, Inquiry, Response};
@@ -34,10 +35,16 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             (format!("{what} after the honest request"), Probe { again: Some(Again::SameValues), ..probe })
         }));
     }
-    let repeated =
-        inquiry.find(RULE, twice.into_iter().filter(|_| inquiry.action.works_on_baseline()), |what, probe| {
-            inquiry.is_newly_accepted(probe).map(|()| format!("now accepts {what}, which the baseline refuses"))
-        });
+    let repeated = inquiry.find(
+        RULE,
+        twice.into_iter().filter(|_| inquiry.action.works_on_baseline()),
+        |what, probe| match inquiry.is_newly_accepted(probe) {
+            Some(()) => Some(format!("now accepts {what}, which the baseline refuses")),
+            None => replaced(inquiry, probe).map(|table| {
+                format!("now replaces a row of {table}, given {what}, which the baseline leaves as it is")
+            }),
+        },
+    );
     let Some((table, column, times)) = stock(inquiry) else { return repeated.or_else(|| past_a_quota(inquiry)) };
     let what = format!("`{column}` of {table} used up");
     let overdrawn = inquiry.find(RULE, [(what, again(Again::OtherValues(times)))], |what, probe| {
@@ -55,6 +62,16 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         Some(format!("takes `{column}` of {table} down to {left}"))
     });
     repeated.or(overdrawn)
+}
+
+/// The table to which the action adds, if only the candidate lets a repeat take a row out of it.
+fn replaced<'a>(inquiry: &Inquiry<'a>, probe: &Probe) -> Option<&'a str> {
+    let (first, new) = (inquiry.effect(Baseline, &Probe::honest())?, inquiry.effect(Candidate, probe)?);
+    let (table, _) = new.tables.iter().find(|(name, table)| {
+        !table.removed.is_empty()
+            && first.tables.get(*name).is_some_and(|own| !own.added.is_empty() && own.removed.is_empty())
+    })?;
+    (!inquiry.effect(Baseline, probe)?.tables.contains_key(table)).then_some(table)
 }
 
 /// The baseline may count the rows that are there, as it does for a course's places.

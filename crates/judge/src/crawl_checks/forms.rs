@@ -1,5 +1,5 @@
 //! No form or field is gone, hidden, no longer posted or filled in for the visitor. No field has lost `required`, a bound, a
-//! pattern or its type, and no option has another's value. The buttons of a list keep their own rows.
+//! pattern or its type, and no option has another's value.
 
 use sitemend_web::outline::{Field, Form, Outline};
 use sitemend_web::words::{bare, query_pairs, shape};
@@ -16,7 +16,6 @@ pub(super) fn examine(trials: &Trials, crawl: &Crawl) {
 
 fn compare(trials: &Trials, path: &str, Sides { old, new }: &Sides<Fetched>) {
     buttons_lead_where_they_did(trials, path, &old.outline, &new.outline);
-    rows_keep_their_own_address(trials, path, &old.outline, &new.outline);
     // A form that the patch left as it was needs no matching up.
     let is_changed = |form: &&Form| !new.outline.forms.contains(form);
     for form in old.outline.forms.iter().filter(|form| !form.fields.is_empty() || form.can_submit()).filter(is_changed)
@@ -112,32 +111,6 @@ fn buttons_lead_where_they_did(trials: &Trials, path: &str, old: &Outline, new: 
     }
 }
 
-/// Each row of a list had a control of its own, and now they all send one and the same request.
-fn rows_keep_their_own_address(trials: &Trials, path: &str, old: &Outline, new: &Outline) {
-    let requests = |page: &Outline, name: &str| -> Vec<String> {
-        let links = page.links.iter().filter(|link| bare(&link.name) == name).map(|link| link.href.clone());
-        let buttons = page.forms.iter().flat_map(|form| {
-            let given: Vec<_> =
-                form.fields.iter().filter(|field| field.kind == "hidden").map(|field| &field.value).collect();
-            let own = form.submitters.iter().filter(|(own, _)| own == name && form.button.is_none());
-            own.map(move |(_, address)| format!("{address} {given:?}"))
-        });
-        links.chain(buttons).collect()
-    };
-    for used in trials.used_elements().filter(|_| !trials.edit.changes_page) {
-        let [before, after] = [old, new].map(|page| requests(page, &bare(&used.name)));
-        let is_one = |requests: &[String]| requests.iter().all(|request| *request == requests[0]);
-        if after.len() > 1 && is_one(&after) && !is_one(&before) {
-            let message = format!(
-                "Each of the {} \"{}\" on {PAGE} had its own address, and now all send the same request.",
-                after.len(),
-                used.name
-            );
-            trials.findings.doubt_on(path, CONTROLS_KEPT, message);
-        }
-    }
-}
-
 /// The candidate's form that shares the most fields, else the one in the same place.
 pub fn counterpart<'a>(trials: &Trials, form: &Form, old: &Outline, new: &'a Outline) -> Option<&'a Form> {
     let shared = |other: &Form| {
@@ -217,7 +190,9 @@ fn takes_anothers_value<'a>(trials: &Trials, old: &'a Field, new: &'a Field) -> 
         options(new).filter(|option| old.labels.contains(option.0) && options(old).all(|own| own != *option)).collect();
     // If the journey's own option has changed, wrong values were the fault, unless two now share one.
     let is_shared = |value: &String| new.options.iter().filter(|other| *other == value).count() > 1;
-    let was_the_fault = changed.iter().any(|(_, value)| is_chosen(value) && !is_shared(value));
+    let was_sent =
+        trials.mended().any(|pair| pair.owed_submissions().all(|sent| pair.sent_before(sent.step).is_some()));
+    let was_the_fault = was_sent && changed.iter().any(|(_, value)| is_chosen(value) && !is_shared(value));
     changed
         .iter()
         .filter(|(_, value)| !was_the_fault || is_shared(value))
@@ -265,6 +240,9 @@ fn compare_fields(trials: &Trials, path: &str, old: &Field, new: &Field) {
     {
         "is no longer sent with its form".to_owned()
     } else {
+        if old != new {
+            trials.findings.note_intact(old.title());
+        }
         return;
     };
     trials.findings.doubt_on(path, CONSTRAINTS_KEPT, format!("The field `{}` on {PAGE} {problem}.", old.title()));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use sitemend_web::words::{path_of, shape, shows};
+use sitemend_web::words::{path_of, shape, shows, whole_matches};
 
 use crate::Trials;
 use crate::crawl::{Crawl, Fetched};
@@ -49,6 +49,9 @@ pub fn examine(trials: &Trials, crawl: &Crawl) {
         };
         if page.old.reply.status == 404
             && trials.edit.changes_server
+            && path_of(&page.new.reply.path)
+                .split('/')
+                .any(|part| part.len() > 1 && whole_matches(&trials.edit.added, part).count() > 0)
             && shape(&twin.reply.path) != shape(&page.new.reply.path)
             && let Some(line) = shown.iter().find(is_secret)
         {

@@ -10,6 +10,7 @@ pub mod likeness;
 mod links;
 pub mod logins;
 mod pages;
+mod rows;
 #[cfg(test)]
 mod tests;
 
@@ -18,7 +19,9 @@ use crate::crawl::Crawl;
 
 /// Those that apply to every visitor, and need nothing but their crawl.
 pub fn compare(trials: &Trials, crawl: &Crawl) {
-    for examine in [pages::examine, links::examine, destinations::examine, forms::examine, headers::examine] {
+    for examine in
+        [pages::examine, links::examine, destinations::examine, forms::examine, rows::examine, headers::examine]
+    {
         examine(trials, crawl);
     }
 }

@@ -71,7 +71,7 @@ pub(super) fn mail(bytes: &[u8]) -> Option<Row> {
 fn gather(name: &str, value: &Value, tables: &mut Tables) {
     let is_record = |value: &Value| value.as_object().is_some_and(|fields| fields.values().any(is_scalar));
     let rows = match value {
-        Value::Array(items) => keyed(items.iter().map(row).collect()),
+        Value::Array(items) => keyed(rows_of(items)),
         Value::Object(entries) if entries.values().all(is_record) => {
             entries.iter().map(|(key, value)| (key.clone(), row(value))).collect()
         }
@@ -84,6 +84,21 @@ fn gather(name: &str, value: &Value, tables: &mut Tables) {
         scalar => vec![(String::new(), row(scalar))],
     };
     tables.insert(name.to_owned(), rows);
+}
+
+/// In a column that has only had numbers, a string keeps its quotes, since a script will not calculate with it.
+fn rows_of(items: &[Value]) -> Vec<Row> {
+    let is_numeric = |column: &str| items.len() > 2 && items[..2].iter().all(|item| item[column].is_number());
+    let with_quotes = |item: &Value| {
+        let mut cells = row(item);
+        let strings =
+            item.as_object().into_iter().flatten().filter(|(column, value)| value.is_string() && is_numeric(column));
+        cells.extend(
+            strings.filter(|(_, value)| *value != "").map(|(column, value)| (column.clone(), value.to_string())),
+        );
+        cells
+    };
+    items.iter().map(with_quotes).collect()
 }
 
 fn is_scalar(value: &Value) -> bool {
@@ -141,6 +156,12 @@ mod tests {
         let (key, order) = &found["orders in data/shop.json"][0];
         assert_eq!((key.as_str(), order["lines.0.n"].as_str()), ("7", "2"));
         assert_eq!(found["users in data/shop.json"], [("ada".to_owned(), Row::from([("age".into(), String::new())]))]);
+    }
+
+    #[test]
+    fn a_string_among_numbers_keeps_its_quotes() {
+        let found = tables("n.json", br#"[{"n": 1, "s": "1"}, {"n": 2, "s": "2"}, {"n": "3", "s": "3"}]"#, false);
+        assert_eq!(Vec::from_iter(found["n.json"][2].1.values()), ["\"3\"", "3"]);
     }
 
     #[test]

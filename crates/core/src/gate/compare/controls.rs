@@ -37,6 +37,12 @@ pub fn loosened(before: &Side, after: &Side, sources: &[SourceFile]) -> Vec<Reas
     reasons
 }
 
+/// The field that a reason of [`loosened`] is about.
+pub fn loosened_field(reason: &Reason) -> Option<&str> {
+    let found = crate::pattern!(r"^The patch takes `.*?` from the field `(.+?)` \(").captures(&reason.message)?;
+    Some(found.extract::<1>().1[0])
+}
+
 /// Finds each control again, by ever weaker likeness: a repair may change its name, its id or its file.
 fn pair_up<'a>(old: &'a [Control], new: &'a [Control]) -> Vec<(&'a Control, Option<&'a Control>)> {
     let likenesses: [fn(&Control) -> Option<String>; 6] = [

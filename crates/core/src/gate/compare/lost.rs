@@ -98,7 +98,11 @@ fn is_delegated(guard: &Guard, before: &Facts, after: &Facts) -> bool {
 fn counted(facts: &Facts, kind: Protection) -> Vec<&Guard> {
     let is_defined =
         |guard: &Guard| guard.presumed_from.as_ref().is_some_and(|name| facts.functions.contains_key(name));
-    facts.guards.iter().filter(|guard| guard.kind == kind && !is_defined(guard)).collect()
+    let storing: BTreeSet<&String> =
+        facts.guards.iter().filter(|guard| guard.kind == Protection::Effect).map(|guard| &guard.scope).collect();
+    let guards_work =
+        |guard: &Guard| guard.leads_to.is_empty() || guard.leads_to.iter().any(|name| storing.contains(name));
+    facts.guards.iter().filter(|guard| guard.kind == kind && !is_defined(guard) && guards_work(guard)).collect()
 }
 
 /// Where the files name their own functions, other than from inside those.

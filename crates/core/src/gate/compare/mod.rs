@@ -10,6 +10,7 @@ use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::ops::Range;
 
+pub use self::controls::loosened_field;
 pub use self::lost::{Doubt, doubt_of};
 use super::limits::{MAX_FILE_BYTES, size};
 use super::scan::{Facts, Place, scan};

@@ -20,7 +20,7 @@ impl Walker<'_, '_> {
         } else if self.refuses(otherwise) || directly(then, &stores) {
             false
         } else {
-            return;
+            return self.calls_behind(branch);
         };
         if self.names.truth(condition).is_some() {
             return;
@@ -37,6 +37,20 @@ impl Walker<'_, '_> {
         }
         if refuses_when && directly(then, &sends_to_login) && !LOGIN_HANDLER.is_match(&self.scanner.scope) {
             self.guard(Protection::Login, branch);
+        }
+    }
+
+    /// A condition may move out of a helper, and stand in front of its call.
+    fn calls_behind(&mut self, branch: &Node) {
+        let [condition, then, _] = &branch.children[..] else { return };
+        let calls = then.children.iter().filter(|node| node.kind == Kind::Call && node.children[0].children.is_empty());
+        let names: Vec<String> = calls.map(|call| call.children[0].last_name().to_owned()).collect();
+        if names.is_empty() || !self.scanner.on_server || self.names.truth(condition).is_some() {
+            return;
+        }
+        for _ in 0..ways(condition, false) {
+            let Some(guard) = self.scanner.guard(Protection::Validation, branch.row) else { return };
+            guard.leads_to.clone_from(&names);
         }
     }
 

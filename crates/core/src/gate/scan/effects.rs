@@ -39,8 +39,14 @@ impl Walker<'_, '_> {
             "execute" | "executemany" => first.is_some_and(|sql| OTHER_SQL.is_match(&sql)),
             // A route's declaration.
             "post" | "put" | "delete" => first.is_some_and(|path| path.starts_with('/')),
-            // A page being put together.
-            "append" | "push" | "extend" => first.is_some_and(|text| text.contains('<')),
+            // A page or a query's arguments being put together. A text for a function's own list may be a complaint.
+            "append" | "push" | "extend" => first.map_or_else(
+                || {
+                    callee.children.first().is_some_and(|list| self.names.is_own_list(&list.text))
+                        && call.arguments().iter().all(|own| own.kind == Kind::Name)
+                },
+                |text| text.contains('<'),
+            ),
             _ => false,
         };
         let is_named =

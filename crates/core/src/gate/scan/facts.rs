@@ -45,6 +45,8 @@ pub struct Guard {
     pub is_decorator: bool,
     /// The function whose name alone made this a guard. If the changed files define it, its body counts instead.
     pub presumed_from: Option<String>,
+    /// It is a guard only if one of these functions stores or sends.
+    pub leads_to: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -87,7 +87,8 @@ impl Scanner<'_> {
 
     fn guard(&mut self, kind: Protection, row: usize) -> Option<&mut Guard> {
         let (place, scope, on_server) = (self.place(row), self.scope.clone(), self.on_server);
-        let guard = Guard { kind, place, scope, on_server, is_decorator: false, presumed_from: None };
+        let guard =
+            Guard { kind, place, scope, on_server, is_decorator: false, presumed_from: None, leads_to: Vec::new() };
         self.is_live.then(|| self.facts.guards.push_mut(guard))
     }
 

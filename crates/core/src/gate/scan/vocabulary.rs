@@ -149,6 +149,7 @@ patterns! {
     SHARES_ACROSS_ORIGINS r"(?i)^access-control-allow-origin\b"
     SQL_WITH_A_VALUE r#"(?is)^\s*(select\s.*\bfrom|insert\s.*into|update\s.*\bset|delete\s+from)\s
         .*([=<>'"]|\blike|\bvalues\s*\([^)]*)\s*%?__hole__"#
+    SQL_FOR_ANY_COLUMNS r"(?i)\(\s*__hole__\s*\)\s*values\s*\(\s*__hole__\s*\)[^_]*$"
     MOMENT r"^(20\d\d(-\d\d.*)?|[12]\d{9}(\d{3})?)$"
     CSS_COMMENT r"(?s)/\*.*?\*/"
     CODING r"(?i)^\s*\#.*coding[:=]\s*(utf[-_]?7|u7|\w*unicode[-_]escape|rot[-_]?13|punycode|idna|cp037|cp500)"

@@ -10,7 +10,8 @@ impl Scanner<'_> {
         if SHARES_ACROSS_ORIGINS.is_match(text) {
             self.weakness(row, "lets other sites read the replies");
         }
-        if self.on_server && SQL_WITH_A_VALUE.is_match(text) {
+        // A helper that is given its columns has to make up as many placeholders.
+        if self.on_server && SQL_WITH_A_VALUE.is_match(text) && !SQL_FOR_ANY_COLUMNS.is_match(text) {
             self.weakness(row, "puts a value straight into SQL");
         }
     }

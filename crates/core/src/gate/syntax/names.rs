@@ -27,6 +27,7 @@ enum Meaning {
     Path(String),
     Text(String),
     Truth(bool),
+    List,
     Unknown,
 }
 
@@ -91,6 +92,7 @@ impl Names {
             (None, Kind::Name | Kind::Key | Kind::Member | Kind::Call) => Some(self.path(value))
                 .filter(|path| path.len() <= LONGEST_REMEMBERED)
                 .map_or(Meaning::Unknown, Meaning::Path),
+            (None, Kind::List) => Meaning::List,
             _ => Meaning::Unknown,
         };
         self.scopes.last_mut().expect("the file's scope is never left").insert(name.clone(), meaning);
@@ -103,6 +105,11 @@ impl Names {
     /// Whether the enclosing function has a variable or parameter of this name.
     pub fn is_local(&self, name: &str) -> bool {
         self.scopes[1..].last().is_some_and(|scope| scope.contains_key(name))
+    }
+
+    /// Whether the enclosing function has made a list of this name.
+    pub fn is_own_list(&self, name: &str) -> bool {
+        self.is_local(name) && matches!(self.meaning(name), Some(Meaning::List))
     }
 
     /// What an expression refers to, such as `os.system` or `document.querySelector().value`.

@@ -175,12 +175,12 @@ impl<'a> Sender<'a, '_> {
         visit: &Visit,
         nonce: u64,
     ) -> Result<Option<Built>, TrialError> {
-        let (mut request, mut mask, mut sought) = (visit.request.clone(), self.observer.mask.clone(), Vec::new());
+        let (mut request, mut sought) = (visit.request.clone(), Vec::new());
+        let mut mask = self.observer.mask_for(&plan.fields, &plan.typed_earlier);
         for (name, value) in &mut request.fields {
             plan.fresh_texts.iter().filter(|(own, _)| own == name).for_each(|(_, fresh)| value.clone_from(fresh));
         }
         probe.changes.iter().for_each(|(name, change)| apply(change, name, &mut request));
-        plan.typed_earlier.iter().for_each(|value| mask.keep(value, value));
         for (name, value) in &mut request.fields {
             let field = plan.fields.iter().find(|field| field.name == *name);
             let word = field.filter(|field| field.has_marker).and_then(|field| marker(&field.value));

@@ -5,6 +5,7 @@ mod coverage;
 mod exchange;
 mod fields;
 pub(super) mod items;
+mod mailed;
 mod phrasing;
 mod plan;
 mod reference;
@@ -19,7 +20,9 @@ use std::collections::BTreeSet;
 use sitemend_core::manifest::SourceFile;
 use sitemend_core::settings::Serve;
 use sitemend_judge::crawl::{Sides, Version};
-use sitemend_judge::{Action, Assessment, FORMAT, Mask, Need, Outcome, Page, Patch, Probe, Recording, Side};
+use sitemend_judge::{
+    Action, Assessment, FORMAT, Field, Kind, Mask, Need, Outcome, Page, Patch, Probe, Recording, Side,
+};
 use sitemend_web::words::{is_token_name, pattern, whole_matches};
 
 use self::bench::Bench;
@@ -163,6 +166,16 @@ impl<'a> Observer<'a> {
             answered.push((need.clone(), outcome));
         }
         Ok(answered)
+    }
+
+    /// It keeps what any probe of the action may type, or a cell would read otherwise from one probe to the next.
+    fn mask_for(&self, fields: &[Field], typed_earlier: &[String]) -> Mask {
+        let shown = fields.iter().filter(|field| !matches!(field.kind, Kind::Password | Kind::Given));
+        let values = shown.flat_map(|field| field.others.iter().chain([&field.value]));
+        let values = values.filter(|value| self.case.runner.redactor.text(value) == **value);
+        let mut mask = self.mask.clone();
+        values.chain(typed_earlier).for_each(|value| mask.keep(value, value));
+        mask
     }
 
     /// Before it is judged, so that the stored recording is the very one that was.

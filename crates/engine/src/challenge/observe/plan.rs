@@ -309,6 +309,7 @@ impl<'a> Plan<'a> {
             let login = observer.logins.iter().find(is_own).and_then(Submission::login_name);
             action.relations = Relations::of(&filled, login, &|name| case.has_a_field(name), mask);
             action.relations.note_filled_columns(&tables);
+            action.mailed_cells = super::mailed::cells(observer, action, &effect, &tables, login);
             let request = sender.visit.as_ref().map_or(&self.recorded, |visit| &visit.request);
             self.naming = Naming::find(action, request, &effect, &tables, mask);
         }

@@ -244,7 +244,13 @@ fn other_routes(case: &Case, submission: &Submission) -> Vec<String> {
             );
             let files = case.baseline.version.sources.iter().filter(|file| case.edit.server_files.contains(&file.path));
             let routes = files.flat_map(|file| with_one_part.captures_iter(&file.text));
-            routes.map(|found| format!("/{}{id}{}", found[1].trim_start_matches('/'), &found[2])).collect()
+            // A router's own routes lack the prefix under which it is mounted.
+            let mount = own.rsplit_once(&format!("/{id}")).map_or("", |(mount, _)| mount);
+            let whole = |found: regex::Captures| {
+                let prefix = if &found[1] == "/" { mount } else { "" };
+                format!("{prefix}/{}{id}{}", found[1].trim_start_matches('/'), &found[2])
+            };
+            routes.map(whole).collect()
         }
         None => paths_in_source(case),
     };

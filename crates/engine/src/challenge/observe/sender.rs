@@ -24,6 +24,15 @@ const FEW_PROBES: usize = 3;
 pub(in crate::challenge) const SETTLING: Duration = Duration::from_millis(40);
 const SETTLING_IN_ISOLATION: Duration = Duration::from_millis(300);
 
+/// How the honest request fares after other probes.
+#[derive(PartialEq)]
+enum Repetition {
+    Alike,
+    /// As when an edit finds its values there already.
+    OtherEffect,
+    AnsweredOtherwise,
+}
+
 pub(super) struct Sender<'a, 'b> {
     pub(super) observer: &'a Observer<'a>,
     pub(super) bench: &'b mut Bench,
@@ -95,10 +104,15 @@ impl<'a, 'b> Sender<'a, 'b> {
                 }
             }
             let is_throttled = sent.iter().any(|outcome| outcome.reply.first_status == 429);
-            let is_sound = !is_throttled && (probes.len() <= FEW_PROBES || self.still_works(plan).await?);
+            let repetition = match (is_throttled, probes.len() <= FEW_PROBES) {
+                (true, _) => Repetition::AnsweredOtherwise,
+                (false, true) => Repetition::Alike,
+                (false, false) => self.repetition_after_reset(plan).await?,
+            };
+            let is_sound = repetition == Repetition::Alike;
             if !is_sound {
                 self.restart().await?;
-                self.lockouts += 1;
+                self.lockouts += usize::from(repetition == Repetition::AnsweredOtherwise);
                 match std::mem::take(&mut self.seems_to_rewind) {
                     true => (self.bench.rewinds, self.works_once) = (Some(false), None),
                     false => size = size.div_ceil(2),
@@ -214,17 +228,21 @@ impl<'a, 'b> Sender<'a, 'b> {
         self.bench.rewinds == Some(true) || self.seems_to_rewind
     }
 
-    async fn still_works(&mut self, plan: &Plan<'a>) -> Result<bool, TrialError> {
+    async fn repetition_after_reset(&mut self, plan: &Plan<'a>) -> Result<Repetition, TrialError> {
         self.reset(plan).await?;
-        Ok(self.start.is_none() || self.repeats(plan, self.seems_to_rewind).await?)
+        if self.start.is_none() { Ok(Repetition::Alike) } else { self.repetition(plan, self.seems_to_rewind).await }
     }
 
     /// The honest request fares as it first did. `exactly` asks for the very same rows to change.
     async fn repeats(&mut self, plan: &Plan<'a>, exactly: bool) -> Result<bool, TrialError> {
+        Ok(self.repetition(plan, exactly).await? == Repetition::Alike)
+    }
+
+    async fn repetition(&mut self, plan: &Plan<'a>, exactly: bool) -> Result<Repetition, TrialError> {
         // No other probe has this nonce.
         let probe = Probe { again: Some(Again::OtherValues(0)), ..Probe::default() };
         let again = self.send(plan, &probe).await?;
-        let Some(first) = &self.honest else { return Ok(true) };
+        let Some(first) = &self.honest else { return Ok(Repetition::Alike) };
         let has_its_effect = match first.effect.as_ref().zip(again.effect.as_ref()) {
             Some((first, again)) if exactly => first.has_the_shape_of(again),
             Some((first, again)) => plan.logs_in || again.covers(first),
@@ -234,7 +252,11 @@ impl<'a, 'b> Sender<'a, 'b> {
         let (own, first) = (&again.reply, &first.reply);
         let is_answered_alike =
             own.is_like(first) || (again.stores() && !plan.logs_in && own.first_status == first.first_status);
-        Ok(has_its_effect && is_answered_alike)
+        Ok(match (is_answered_alike, has_its_effect) {
+            (true, true) => Repetition::Alike,
+            (true, false) => Repetition::OtherEffect,
+            (false, _) => Repetition::AnsweredOtherwise,
+        })
     }
 
     async fn rewind(&mut self) -> Result<bool, TrialError> {

@@ -18,6 +18,8 @@ const MOST_OTHERS_PAGES: usize = 16;
 pub(in crate::challenge) struct KnownPages {
     pub public: Vec<String>,
     pub members: Vec<String>,
+    /// All that the baseline's pages show each visitor, by the name with which they log in.
+    pub texts: BTreeMap<Option<String>, String>,
 }
 
 /// The pages that these journeys open.

@@ -76,7 +76,13 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
     }
     let forms = if case.is_rest_of_patch { Vec::new() } else { copies.write(case).await };
     let paths = |nth: usize| copies.crawls.get(nth).map(|crawl| crawl.readable_paths()).unwrap_or_default();
-    let pages = KnownPages { public: paths(0), members: paths(1) };
+    let texts = crawls.iter().rev().map(|crawl| {
+        (
+            crawl.login_name.clone(),
+            crawl.pages.values().map(|page| revealed::text(&page.old)).collect::<Vec<_>>().join("\n"),
+        )
+    });
+    let pages = KnownPages { public: paths(0), members: paths(1), texts: texts.collect() };
     let crawls = copies.stop(case).await?;
     let observer = Observer::new(case, &logins, pages);
     let sources = sources(&submissions, &forms, &users);

@@ -163,11 +163,12 @@ fn guesses(case: &Case, crawl: &Crawler, all: &[&Crawler]) -> BTreeSet<String> {
 }
 
 /// With what its fields hold.
-fn text(page: &Fetched) -> String {
+pub(super) fn text(page: &Fetched) -> String {
     match page.reply.first_status {
         200 if page.reply.is_html() => {
             let values = page.outline.fields().filter(|field| !field.is_hidden).map(|field| field.value.as_str());
-            [page.outline.text.as_str()].into_iter().chain(values).collect::<Vec<_>>().join("\n")
+            let hints = page.outline.hints.iter().map(String::as_str);
+            [page.outline.text.as_str()].into_iter().chain(values).chain(hints).collect::<Vec<_>>().join("\n")
         }
         200 => lines(&page.reply).join("\n"),
         _ => String::new(),

@@ -6,10 +6,10 @@ mod site;
 use super::{Assessment, CHECKS, judge, plan};
 use crate::inquiry::Inquiry;
 use crate::testing::matches_file;
-use crate::{Recording, Side, Strength};
+use crate::{Cell, Recording, Side, Strength};
 
 /// A check, a flaw of the candidate that it must find, and whether the baseline crashes on the honest request.
-const FLAWS: [(&str, &str, bool); 41] = [
+const FLAWS: [(&str, &str, bool); 45] = [
     ("same_effect", "default", false),
     ("same_effect", "to self", false),
     ("values_shown", "hides", false),
@@ -51,6 +51,10 @@ const FLAWS: [(&str, &str, bool); 41] = [
     ("item_altered", "duplicates", true),
     ("edits_kept", "ignores", true),
     ("edits_kept", "wipes", true),
+    ("mail_choices", "always copies", false),
+    ("mail_private", "quotes", false),
+    ("value_types", "strings", true),
+    ("other_edits", "silent", true),
 ];
 
 fn record(flaw: &str, baseline_crashes: bool) -> Recording {
@@ -59,6 +63,10 @@ fn record(flaw: &str, baseline_crashes: bool) -> Recording {
         (action.method, action.is_answered_by_a_handler) = ("GET".into(), true);
     }
     action.reference.was_about_an_item = (flaw == "duplicates").then(|| "PUT /loans/1".to_owned());
+    if flaw == "quotes" {
+        let text = crate::testing::mask().text("Spare key");
+        action.mailed_cells.push(Cell { table: "loans".into(), column: "remark".into(), text });
+    }
     let is_a_new_form = flaw == "raw" && baseline_crashes;
     action.follows_a_login &= !is_a_new_form;
     let mut recording = Recording { patch: site::patch(), actions: vec![action.clone()], ..Recording::default() };
@@ -72,9 +80,12 @@ fn record(flaw: &str, baseline_crashes: bool) -> Recording {
         for need in needs {
             let own = match need.side {
                 Side::Candidate => flaw,
+                _ if flaw == "silent" && need.probe.changes.is_empty() => "stub",
+                _ if flaw == "silent" => "sound",
                 _ if baseline_crashes => "crashes",
                 _ if flaw == "no quota" => "quota",
                 _ if flaw == "all rooms" => "search",
+                _ if flaw == "quotes" => "to self",
                 _ => "sound",
             };
             let outcome = site::respond(&action, &need.probe, own);

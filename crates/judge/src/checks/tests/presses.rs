@@ -29,6 +29,7 @@ fn each_difference_is_named() {
     let pairs = [
         [Reaction { asks: true, ..Reaction::default() }, sound()],
         [sound(), Reaction { error: Some("Uncaught TypeError".into()), ..sound() }],
+        [Reaction::default(), Reaction { submits: true, ..sound() }],
         [sound(), Reaction::default()],
         [sound(), other_row()],
         [sound(), Reaction { has_markup: true, ..sound() }],

@@ -34,6 +34,7 @@ pub fn action(strength: Strength) -> Action {
             Field { is_entered: false, others: vec!["loft".into()], ..field("shelf", Kind::Choice, "hall") },
             Field { is_entered: false, ..field("kind", Kind::Text, "loft") },
             Field { is_entered: false, ..field("next", Kind::Given, "/") },
+            Field { is_entered: false, ..field("copy", Kind::Checkbox, "on") },
             field("secret", Kind::Password, ""),
         ],
         reference: Reference {
@@ -132,7 +133,11 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
         choose("drops", String::new(), note.replace([' ', '='], "_")),
     );
     let (room, note) = if flaw == "crosses" { (note, room) } else { (room, note) };
-    let owner = choose("to self", "ada".into(), (if loan == "2" { "cy" } else { "bo" }).into());
+    let owner = match flaw {
+        "to self" | "quotes" => "ada",
+        _ if loan == "2" => "cy",
+        _ => "bo",
+    };
     let leaves_the_loan = flaw == "duplicates" || (flaw == "refunds twice" && probe.again.is_some());
     let settle = |row: &str| {
         if (row.contains(&format!("loans: id={loan}")) || flaw == "all rows") && !leaves_the_loan {
@@ -145,13 +150,19 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
         }
     };
     let after = format!(
-        "{}\nfees: id=1 cents={cents} room={room} note={note} day={day} zip={} paid={} code={}\nmail: id=1 to={owner}@example.com body={}",
+        "{}\nfees: id=1 cents={cents} room={room} note={note} day={day} zip={} paid={} code={}\nmail: id=1 to={owner}@example.com body={}{}",
         BEFORE.lines().map(settle).collect::<Vec<_>>().join("\n"),
         value("code").replace(' ', "_"),
         if flaw == "passes all" && sent.contains_key("paid") { value("paid") } else { "0" },
         choose("clear", "hunter2".into(), "0123456789abcdef01".into()),
         if loan == "2" { "Hello," } else { "Dear_Bob," },
-    );
+        match flaw {
+            "quotes" => "_Spare_key",
+            _ if flaw == "always copies" || sent.contains_key("copy") => "",
+            _ => "_No_copy_was_kept.",
+        },
+    ) + if flaw == "strings" { "\nfees.json: id=1 days=\"3\"" } else { "" };
+    let after = if flaw == "silent" { after.replace("\nmail:", "\ndrafts:") } else { after };
     let markup = match (value("note").contains(MARKUP), flaw) {
         (false, _) => Markup::Absent,
         (true, "raw") => Markup::Raw,

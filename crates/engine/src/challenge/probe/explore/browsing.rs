@@ -93,7 +93,7 @@ impl<'a> Browsing<'a> {
     pub async fn press(&mut self, choice: &Choice) -> Result<Option<Seen>, TrialError> {
         let Some((actions, typed)) = choice.actions(&self.page) else { return Ok(None) };
         typed.iter().for_each(|typed| self.mask.keep(&typed.value, &typed.value));
-        let earlier = self.page.text.clone();
+        let (earlier, submits) = (self.page.text.clone(), choice.submits_on(&self.page));
         let Some(records) = self.run(actions, choice.accepts == Some(true)).await? else { return Ok(None) };
         let sent: Vec<&Exchange> = exchanges(&records).filter(|sent| !sent.is_asset()).collect();
         let name = |sent: &Exchange| format!("{} {}", sent.method, steady_path(&sent.path));
@@ -116,6 +116,7 @@ impl<'a> Browsing<'a> {
                 .map(|sent| name(sent))
                 .collect(),
             effect,
+            submits,
             asks: self.page.survey.as_ref().is_some_and(|survey| survey.questions > 0),
             has_markup: self.page.source.contains(&MARKUP.replace('<', "</")),
             error: failed.or_else(|| console_error(&records)),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use sitemend_core::evidence::Page;
 use sitemend_core::input::shorten;
 use sitemend_core::journey::{Action, Text};
-use sitemend_core::survey::{Control, Form, Survey};
+use sitemend_core::survey::{Control, Form};
 use sitemend_judge::{MARKUP, Typed};
 use sitemend_web::outline::Field;
 use sitemend_web::words::{bare, is_logout, route, shape};
@@ -47,7 +47,7 @@ enum Value {
 
 /// Forms come first, and a way out last. Of a list's buttons it is the last row's, since journeys mostly take the first.
 pub(super) fn next(case: &Case, page: &Page, scope: &Scope, tried: &BTreeSet<String>) -> Option<Choice> {
-    let all: Vec<_> = buttons(page.survey.as_deref()?).filter(|(button, _)| scope.holds(&button.name)).collect();
+    let all: Vec<_> = buttons(page)?.filter(|(button, _)| scope.holds(&button.name)).collect();
     let keyed = all.iter().map(|(button, form)| (key(&page.url, button, *form), *button, *form));
     let open: Vec<_> = keyed.filter(|(key, ..)| !tried.contains(key)).collect();
     let rank = |(_, button, form): &&(String, &Control, Option<&Form>)| {
@@ -72,19 +72,30 @@ fn logs_out(button: &Control, form: Option<&Form>) -> bool {
 }
 
 /// Each with the form that it sends. The crawl follows ordinary links, and the probes send passwords.
-fn buttons(survey: &Survey) -> impl Iterator<Item = (&Control, Option<&Form>)> {
-    let submits = |button: &Control| matches!(button.kind.as_str(), "submit" | "image");
+fn buttons(page: &Page) -> Option<impl Iterator<Item = (&Control, Option<&Form>)>> {
+    let survey = page.survey.as_deref()?;
     let forms = survey.forms.iter().filter(|form| form.address.starts_with(['/', 'j']));
     let of_forms = forms.flat_map(move |form| {
         let sends = move |button: &&Control| submits(button) || !form.buttons.iter().any(submits);
         form.buttons.iter().filter(sends).map(move |button| (button, Some(form)))
     });
     let of_forms: Vec<_> = of_forms.collect();
-    let within_the_page = survey.links.iter().filter(|link| link.attribute("href").starts_with("#/"));
+    // A fragment that names no element is a script's route.
+    let is_a_route = |name: &str| !name.is_empty() && !page.source.contains(&format!("id=\"{name}\""));
+    let within_the_page =
+        survey.links.iter().filter(|link| link.attribute("href").strip_prefix('#').is_some_and(is_a_route));
     let is_alone = |button: &&Control| of_forms.iter().all(|(own, _)| own.handle != button.handle);
     let others: Vec<_> = survey.buttons.iter().chain(within_the_page).filter(is_alone).collect();
     let all = of_forms.into_iter().chain(others.into_iter().map(|button| (button, None)));
-    all.filter(|(button, form)| button.visible && !button.disabled && !form.is_some_and(Form::asks_for_password))
+    // A script may unlock a button once its form is filled in.
+    let is_open = |button: &Control, form| !button.disabled || !fields(form).is_empty();
+    Some(all.filter(move |(button, form)| {
+        button.visible && is_open(button, *form) && !form.is_some_and(Form::asks_for_password)
+    }))
+}
+
+fn submits(button: &Control) -> bool {
+    matches!(button.kind.as_str(), "submit" | "image")
 }
 
 fn fields(form: Option<&Form>) -> Vec<&Control> {
@@ -153,6 +164,9 @@ fn text(case: &Case, control: &Control, position: usize, varies: bool) -> Option
         Ok(number) if control.kind == "number" && !control.has("step") && control.attribute("max") != usual => {
             (number + 1).to_string()
         }
+        Ok(number) if control.attribute("step").starts_with("0.") && control.attribute("max") != usual => {
+            format!("{number}{}", &control.attribute("step")[1..])
+        }
         _ if usual != control.value && usual.contains(' ') && usual.starts_with(char::is_alphabetic) => {
             Some(format!("{usual} {MARKUP}")).filter(fits).unwrap_or(usual)
         }
@@ -184,15 +198,27 @@ impl Choice {
         self.actions(page).is_some()
     }
 
-    /// What it takes on this page, whose fields may have other names or labels, and the texts that it enters.
-    pub fn actions(&self, page: &Page) -> Option<(Vec<Action>, Vec<Typed>)> {
-        let mut all: Vec<_> = buttons(page.survey.as_deref()?).collect();
-        // A button may have become a link.
+    /// On this page, it is a form's submit button.
+    pub fn submits_on(&self, page: &Page) -> bool {
+        self.find(page).is_some_and(|(button, form)| form.is_some() && submits(button))
+    }
+
+    fn find<'a>(&self, page: &'a Page) -> Option<(&'a Control, Option<&'a Form>)> {
+        let mut all: Vec<_> = buttons(page)?.collect();
+        // A button may have become a link, or a link a button.
         all.extend(page.survey.as_deref()?.links.iter().filter(|link| link.visible).map(|link| (link, None)));
         let has_its_id = |button: &Control| button.has("id") && button.attribute("id") == self.button.attribute("id");
-        let (button, form) = (all.iter().find(|(own, _)| own.handle == self.button.handle))
-            .or_else(|| all.iter().find(|(own, _)| has_its_id(own)))?;
-        let (fields, mut actions, mut typed) = (fields(*form), Vec::new(), Vec::new());
+        let by_handle = all.iter().find(|(own, _)| own.handle == self.button.handle);
+        let by_id = || all.iter().find(|(own, _)| has_its_id(own));
+        let in_another_role =
+            || all.iter().rfind(|(own, _)| own.tag != self.button.tag && own.name == self.button.name);
+        by_handle.or_else(by_id).or_else(in_another_role).copied()
+    }
+
+    /// What it takes on this page, whose fields may have other names or labels, and the texts that it enters.
+    pub fn actions(&self, page: &Page) -> Option<(Vec<Action>, Vec<Typed>)> {
+        let (button, form) = self.find(page)?;
+        let (fields, mut actions, mut typed) = (fields(form), Vec::new(), Vec::new());
         for Entry { position, field, value } in &self.entries {
             let by_place = || fields.get(*position).filter(|own| own.kind == field.kind);
             let own = fields.iter().find(|own| own.handle == field.handle).or_else(by_place)?;

@@ -32,8 +32,13 @@ impl Scope {
             scope.mended.extend(used.map(|element| bare(&element.name)));
         }
         for (path, page) in crawl.common_pages() {
-            let has_other_scripts = runs_otherwise(case, crawl, page);
-            let changed = changed_forms(case, page).flat_map(|form| &form.submitters).map(|(name, _)| name.clone());
+            let forms: Vec<&Form> = changed_forms(case, page).collect();
+            // A script may have to unlock a form's button, or to show the form that has a new one.
+            let has_other_scripts = runs_otherwise(case, crawl, page)
+                || (has_scripts(&page.new)
+                    && (forms.iter().any(|form| !form.can_submit() && scope.mended.is_empty())
+                        || new_submitters(page).any(|name| !scope.mended.contains(name))));
+            let changed = forms.iter().flat_map(|form| &form.submitters).map(|(name, _)| name.clone());
             let changed: Vec<String> = changed.filter(|name| !scope.mended.contains(name)).collect();
             let is_new = has_other_scripts || changed.iter().any(|name| !scope.of_changed_forms.contains(name));
             if is_new && scope.pages.len() < MOST_PAGES && shapes.insert(shape(&page.old.reply.path)) {
@@ -61,9 +66,21 @@ fn runs_otherwise(case: &Case, crawl: &Crawler, Sides { old, new }: &Sides<Fetch
         let parts = pattern!(r#"(?is)<script\b.*?</script>|\s(?:on[a-z]+|data-[\w-]+|hx-[\w-]+)=("[^"]*"|'[^']*')"#);
         parts.find_iter(&side.reply.body).map(|part| without_made_up_parts(part.as_str())).collect()
     };
-    let has_scripts = pattern!(r"(?i-u)<script|\son[a-z]+=").is_match(&new.reply.body);
-    has_scripts
+    has_scripts(new)
         && (new.targets.iter().any(is_changed_script) || imports() || read_by_scripts(old) != read_by_scripts(new))
+}
+
+fn has_scripts(page: &Fetched) -> bool {
+    pattern!(r"(?i-u)<script|\son[a-z]+=").is_match(&page.reply.body)
+}
+
+/// The bare names of the baseline's buttons and links that only the candidate submits a form with.
+fn new_submitters(Sides { old, new }: &Sides<Fetched>) -> impl Iterator<Item = &String> {
+    let [before, after] = [old, new].map(|side| side.outline.forms.iter().flat_map(|form| &form.submitters));
+    let was_there =
+        |name| old.outline.buttons.contains(name) || old.outline.links.iter().any(|link| bare(&link.name) == *name);
+    let before: BTreeSet<&String> = before.map(|(name, _)| name).collect();
+    after.map(|(name, _)| name).filter(move |name| was_there(name) && !before.contains(name))
 }
 
 /// The baseline's forms that would send something else, or elsewhere, on the candidate.

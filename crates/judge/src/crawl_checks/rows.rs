@@ -1,0 +1,68 @@
+//! The mended links or buttons of a list keep their own rows: they do not all send one request, and those whose address or
+//! field is corrected still name the same numbers.
+
+use std::collections::BTreeSet;
+
+use sitemend_web::outline::Outline;
+use sitemend_web::words::{bare, pattern};
+
+use crate::Trials;
+use crate::causes::PAGE;
+use crate::crawl::{Crawl, Sides};
+use crate::rules::CONTROLS_KEPT;
+
+pub(super) fn examine(trials: &Trials, crawl: &Crawl) {
+    let names: BTreeSet<&String> = trials.used_elements().map(|used| &used.name).collect();
+    for (path, Sides { old, new }) in crawl.comparable_pages().filter(|_| !trials.edit.changes_page) {
+        for name in &names {
+            let [before, after] = [old, new].map(|page| requests(trials, &page.outline, &bare(name)));
+            let is_one = |requests: &[String]| requests.iter().all(|request| *request == requests[0]);
+            let mut pairs = before.iter().zip(&after).filter(|_| before.len() == after.len());
+            let message = if after.len() > 1 && is_one(&after) && !is_one(&before) {
+                format!(
+                    "Each of the {} \"{name}\" on {PAGE} had its own address, and now all send the same request.",
+                    after.len()
+                )
+            } else if let Some((was, is)) = pairs.find(|(was, is)| names_another(was, is)) {
+                format!("\"{name}\" on {PAGE} sent {was}, and now sends another number: {is}.")
+            } else {
+                continue;
+            };
+            trials.findings.doubt_on(path, CONTROLS_KEPT, message);
+        }
+    }
+}
+
+/// Of the links and buttons with this bare name, with the hidden fields of their forms.
+fn requests(trials: &Trials, page: &Outline, name: &str) -> Vec<String> {
+    let links = page.links.iter().filter(|link| bare(&link.name) == name).map(|link| link.href.clone());
+    let buttons = page.forms.iter().filter(|form| form.button.is_none()).flat_map(|form| {
+        let given = form.fields.iter().filter(|field| field.kind == "hidden" && !trials.is_token(field.title()));
+        let given: String = given.map(|field| format!(" {}={}", field.title(), field.value)).collect();
+        form.submitters.iter().filter(|(own, _)| own == name).map(move |(_, address)| format!("{address}{given}"))
+    });
+    links.chain(buttons).collect()
+}
+
+/// Where only a number changes, that was the fault. A long one may be made up by each copy.
+fn names_another(before: &str, after: &str) -> bool {
+    let is_a_number = |part: &&str| pattern!("^[0-9]{1,3}$").is_match(part);
+    let [(was, old_words), (is, new_words)] = [before, after].map(|request| -> (BTreeSet<&str>, BTreeSet<&str>) {
+        request.split(['/', '?', '&', '=', ' ']).partition(is_a_number)
+    });
+    let is_renamed = !old_words.is_subset(&new_words) && !new_words.is_subset(&old_words);
+    is_renamed && !was.is_subset(&is) && !is.is_subset(&was)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::names_another;
+
+    #[test]
+    fn a_corrected_name_keeps_its_number() {
+        assert!(names_another("/edit?item=4", "/edit?id=2") && names_another("/pay stay=5", "/pay id=1"));
+        for sound in ["/edit?id=4", "/edit?item=2", "/items/4/edit", "/edit?id=4&page=1", "/edit?slug=rye"] {
+            assert!(!names_another("/edit?item=4", sound), "{sound}");
+        }
+    }
+}
