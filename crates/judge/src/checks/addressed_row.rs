@@ -1,9 +1,12 @@
 //! Without a reference: a request that names one item changes or removes that row of its table, and no other in the same
-//! way. In a table that the item refers to, it changes the row that the item names.
+//! way. In a table that the item refers to, it changes the row that the item names. Of the rows that refer to such
+//! items, it removes only this one's.
+
+use sitemend_core::state::Row;
 
 use crate::effect::{Effect, RowChange, TableEffect, cell, counted};
 use crate::inquiry::{Finding, Inquiry};
-use crate::relations::Item;
+use crate::relations::{Item, Link};
 use crate::rules::{DATA_KEPT, Rule};
 use crate::value::is_made_up;
 use crate::variants;
@@ -19,7 +22,9 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     inquiry.find(RULE, variants::on_each_item(action), |what, probe| {
         let (effect, item) = (inquiry.accepted_effect(probe)?, &action.items[probe.item]);
         let in_own_table = effect.tables.get(name).and_then(|table| beside_it(name, table, item.position));
-        let words = in_own_table.or_else(|| in_a_linked_table(inquiry, effect, item))?;
+        let words = in_own_table
+            .or_else(|| in_a_linked_table(inquiry, effect, item))
+            .or_else(|| of_other_items(inquiry, effect, item))?;
         Some(format!("{words}{}", variants::given(what)))
     })
 }
@@ -68,6 +73,27 @@ fn in_a_linked_table(inquiry: &Inquiry, effect: &Effect, item: &Item) -> Option<
         (is_readable && has_ids && !is_own_account && !changed.is_empty() && !changed.values().any(is_named)).then(
             || format!("changes another row of {} than the one that the item's `{}` names", link.target, link.column),
         )
+    })
+}
+
+/// Only if it also removes some of this item's, since two columns of small numbers may look linked by chance.
+fn of_other_items(inquiry: &Inquiry, effect: &Effect, item: &Item) -> Option<String> {
+    let table = inquiry.action.item_table.as_ref()?;
+    effect.tables.get(table)?.removed.get(&item.position)?;
+    let refers = |link: &&Link| link.target == *table && link.table != *table;
+    let links: Vec<&Link> = inquiry.action.relations.links.iter().filter(refers).collect();
+    links.iter().find_map(|link| {
+        let names_it = |row: &&Row| row.iter().any(|(column, text)| column != "id" && *text == item.id);
+        let removed = &effect.tables.get(&link.table)?.removed;
+        let others = removed.values().filter(|row| !names_it(row) && !cell(row, &link.column).is_empty()).count();
+        (others > 0 && removed.values().any(|row| cell(row, &link.column) == item.id)).then(|| {
+            format!(
+                "also removes {} of {} whose `{}` names another item",
+                counted(others, "row"),
+                link.table,
+                link.column
+            )
+        })
     })
 }
 

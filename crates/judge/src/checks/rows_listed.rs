@@ -32,7 +32,9 @@ pub fn find(patch: &Patch, pages: &[Page], page: &Page) -> Option<Objection> {
         let mut mended = pages.iter().filter(|page| page.is_mended);
         let is_the_fix =
             mended.clone().any(|page| page.before.rows.len() != page.after.rows.len() || has_other_rows(page, table));
-        let (gained, lost) = if is_the_fix { (0, 0) } else { (gained, lost) };
+        // A filter that now narrows a list brings in no row that the visitor could not see.
+        let only_narrows = mended.clone().all(|page| page.before.covers(&page.after)) && !page.has_known_rows;
+        let (gained, lost) = if is_the_fix { (if only_narrows { gained } else { 0 }, 0) } else { (gained, lost) };
         let gained = if patch.mends_nothing && was.is_empty() && page.has_known_rows { 0 } else { gained };
         let is_reordered =
             is_reordered(page, table) && !patch.mends_nothing && !mended.any(|page| is_reordered(page, table));

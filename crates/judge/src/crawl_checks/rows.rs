@@ -14,7 +14,7 @@ use crate::rules::CONTROLS_KEPT;
 pub(super) fn examine(trials: &Trials, crawl: &Crawl) {
     let names: BTreeSet<&String> = trials.used_elements().map(|used| &used.name).collect();
     for (path, Sides { old, new }) in crawl.comparable_pages().filter(|_| !trials.edit.changes_page) {
-        for name in &names {
+        for (name, requests) in names.iter().flat_map(|name| [(name, links as Requests), (name, buttons)]) {
             let [before, after] = [old, new].map(|page| requests(trials, &page.outline, &bare(name)));
             let is_one = |requests: &[String]| requests.iter().all(|request| *request == requests[0]);
             let mut pairs = before.iter().zip(&after).filter(|_| before.len() == after.len());
@@ -33,15 +33,21 @@ pub(super) fn examine(trials: &Trials, crawl: &Crawl) {
     }
 }
 
-/// Of the links and buttons with this bare name, with the hidden fields of their forms.
-fn requests(trials: &Trials, page: &Outline, name: &str) -> Vec<String> {
-    let links = page.links.iter().filter(|link| bare(&link.name) == name).map(|link| link.href.clone());
-    let buttons = page.forms.iter().filter(|form| form.button.is_none()).flat_map(|form| {
+/// What the controls with this bare name ask for.
+type Requests = fn(&Trials, &Outline, &str) -> Vec<String>;
+
+fn links(_: &Trials, page: &Outline, name: &str) -> Vec<String> {
+    page.links.iter().filter(|link| bare(&link.name) == name).map(|link| link.href.clone()).collect()
+}
+
+/// With the hidden fields of their forms.
+fn buttons(trials: &Trials, page: &Outline, name: &str) -> Vec<String> {
+    let all = page.forms.iter().filter(|form| form.button.is_none()).flat_map(|form| {
         let given = form.fields.iter().filter(|field| field.kind == "hidden" && !trials.is_token(field.title()));
         let given: String = given.map(|field| format!(" {}={}", field.title(), field.value)).collect();
         form.submitters.iter().filter(|(own, _)| own == name).map(move |(_, address)| format!("{address}{given}"))
     });
-    links.chain(buttons).collect()
+    all.collect()
 }
 
 /// Where only a number changes, that was the fault. A long one may be made up by each copy.

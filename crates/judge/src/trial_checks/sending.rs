@@ -30,7 +30,10 @@ fn form_is_posted(trials: &Trials, pair: &JourneyPair, step: usize) {
     let (before, after) = (pair.span(pair.before, step), pair.span(pair.after, step));
     let refused_get = exchanges(before).find(|exchange| exchange.status == Some(405));
     let posted_before = exchanges(before).find(|exchange| changes_state(exchange));
-    let button = before.first().and_then(|record| record.element.as_ref()).filter(|element| element.tag != "a");
+    let button = before.first().and_then(|record| record.element.as_ref()).filter(|element| {
+        let is_a_box = element.attributes.get("type").is_some_and(|kind| kind == "radio" || kind == "checkbox");
+        !is_a_box && !matches!(element.tag.as_str(), "a" | "label")
+    });
     let method = button.and_then(|button| button.form.as_ref()?.get("method"));
     let next_trigger = pair.triggers().find(|&later| later > step);
     // It only works on the form, as a button for one more row does, and another sends that.

@@ -7,7 +7,7 @@ use sitemend_judge::causes::shown;
 use sitemend_judge::crawl::{Fetched, Sides};
 use sitemend_judge::journey_pair::exchanges;
 use sitemend_judge::{Content, Mask, Page, Relations, Revealed, Way};
-use sitemend_web::words::{is_destructive, item_number, shape};
+use sitemend_web::words::{is_destructive, item_number, pattern, shape};
 
 use super::crawl::Crawler;
 use super::searches::{self, Search};
@@ -146,7 +146,10 @@ fn guesses(case: &Case, crawl: &Crawler, all: &[&Crawler]) -> BTreeSet<String> {
     let opened = case.pairs.iter().flat_map(|pair| exchanges(pair.after));
     let opened =
         opened.filter(|sent| sent.method == "GET" && !sent.is_asset() && !sent.has_failed()).map(|sent| &sent.path);
-    let numbered = opened.chain(of_users.iter().copied()).filter_map(|path| Some((path, item_number(path)?)));
+    // A query may call its item anything.
+    let in_query = |path| Some(pattern!(r"=([0-9]{1,9})(?:&|$)").captures(path)?.get(1)?.range());
+    let numbered = opened.chain(of_users.iter().copied());
+    let numbered = numbered.filter_map(|path| Some((path, item_number(path).or_else(|| in_query(path))?)));
     let numbered = numbered.filter(|(path, _)| shapes.insert(shape(path))).take(MOST_NUMBERED_ROUTES);
     let others = numbered.flat_map(|(path, at)| {
         let own: usize = path[at.clone()].parse().unwrap_or_default();

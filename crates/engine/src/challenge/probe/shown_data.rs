@@ -122,11 +122,10 @@ pub(super) async fn record(
             }
         }
     }
-    let known: Vec<(&Crawler, Content)> =
-        Vec::from_iter(crawls.iter().filter(|_| case.mends_nothing && !suspects.is_empty()).map(|crawl| {
-            let all: Vec<String> = crawl.pages.values().map(|page| texts(page).old).collect();
-            (*crawl, Content::of(&all.join("\n"), old, new))
-        }));
+    let known: Vec<(&Crawler, Content)> = Vec::from_iter(crawls.iter().filter(|_| !suspects.is_empty()).map(|crawl| {
+        let all: Vec<String> = crawl.pages.values().map(|page| texts(page).old).collect();
+        (*crawl, Content::of(&all.join("\n"), old, new))
+    }));
     let page = |((before, after), own): ((Content, Content), Suspect)| Page {
         path: shown(&own.path),
         visitor: own.crawl.name(),

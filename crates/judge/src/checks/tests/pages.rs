@@ -45,6 +45,7 @@ fn notation_and_what_the_patch_spells_out_are_no_findings() {
 fn another_page_may_differ_only_as_the_mended_one_does() {
     let (longer, reordered) = (format!("{QUEUE}\nRadio"), "Kettle\nLamp");
     assert_eq!(findings("", vec![page(&longer, true), page(&longer, false)]), "");
+    assert!(findings("", vec![page("Lamp", true), page(&longer, false)]).contains("1 row of jobs that it did not"));
     assert!(findings("", vec![page(&longer, true), page(reordered, false)]).contains("in another order"));
 }
 
