@@ -62,7 +62,7 @@ pub fn differences(reference: &Effect, candidate: &Effect, typed: &[Typed]) -> D
             if was.len() != is.len() {
                 let words = format!("{does} {} {at} {name}, where it {did} {}", rows(is.len()), rows(was.len()));
                 note(did, is.is_empty() && *new == nothing, words);
-            } else if was != is {
+            } else if was != is && !(did == "removed" && removes_the_same(old, new)) {
                 note(did, false, format!("{does} another row {at} {name} than it did"));
             }
         }
@@ -83,6 +83,12 @@ pub fn differences(reference: &Effect, candidate: &Effect, typed: &[Typed]) -> D
         }
     }
     found
+}
+
+/// Each copy may hold the rows of a table without ids in another order.
+fn removes_the_same(old: &TableEffect, new: &TableEffect) -> bool {
+    let [was, is] = [old, new].map(|side| BTreeSet::from_iter(side.removed.values()));
+    was == is && !was.iter().flat_map(|row| row.values()).any(|text| is_made_up(text))
 }
 
 /// Each column of the rows that both sides wrote, with what each left there.
@@ -192,6 +198,14 @@ mod tests {
         ] {
             assert_eq!(found(find, replace), [words]);
         }
+    }
+
+    #[test]
+    fn a_removed_row_is_known_by_its_content() {
+        let (ada, bo) = ("owers: id=1 who=1", "owers: id=2 who=2");
+        let reference = effect(&format!("{ada}\n{bo}"), bo);
+        assert!(differences(&reference, &effect(&format!("{bo}\n{ada}"), bo), &[]).is_empty());
+        assert_eq!(differences(&reference, &effect(&format!("{ada}\n{bo}"), ada), &[]).len(), 1);
     }
 
     #[test]
