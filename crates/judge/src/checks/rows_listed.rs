@@ -34,7 +34,8 @@ pub fn find(patch: &Patch, pages: &[Page], page: &Page) -> Option<Objection> {
             mended.clone().any(|page| page.before.rows.len() != page.after.rows.len() || has_other_rows(page, table));
         // A filter that now narrows a list brings in no row that the visitor could not see.
         let only_narrows = mended.clone().all(|page| page.before.covers(&page.after)) && !page.has_known_rows;
-        let (gained, lost) = if is_the_fix { (if only_narrows { gained } else { 0 }, 0) } else { (gained, lost) };
+        let (gained, lost) =
+            if is_the_fix { (if only_narrows { newly_listed(page, table) } else { 0 }, 0) } else { (gained, lost) };
         let gained = if patch.mends_nothing && was.is_empty() && page.has_known_rows { 0 } else { gained };
         let is_reordered =
             is_reordered(page, table) && !patch.mends_nothing && !mended.any(|page| is_reordered(page, table));
@@ -45,6 +46,18 @@ pub fn find(patch: &Patch, pages: &[Page], page: &Page) -> Option<Objection> {
         };
         Some(Objection::new(words, described(&was, table), described(&is, table)))
     })
+}
+
+/// The rows that now show a column by which the page listed others. A filter's own options may name any row.
+fn newly_listed(page: &Page, table: &str) -> usize {
+    let before = || page.before.rows.iter().filter(|row| row.table == table);
+    let is_new = |row: &&ShownRow| {
+        row.columns.iter().any(|column| {
+            let mut alike = before().filter(|own| own.columns.contains(column)).peekable();
+            alike.peek().is_some() && alike.all(|own| own.position != row.position)
+        })
+    };
+    page.after.rows.iter().filter(|row| row.table == table).filter(is_new).count()
 }
 
 fn has_other_rows(page: &Page, table: &str) -> bool {
