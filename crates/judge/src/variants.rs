@@ -44,6 +44,11 @@ pub(crate) fn setting(field: &Field, value: &str) -> Trial {
     (format!("\"{value}\" as `{}`", field.name), Probe::setting(&field.name, value))
 }
 
+/// The least edit of a text that the form was filled in with.
+pub(crate) fn one_more_word(field: &Field) -> Trial {
+    (format!("{LONGER} as `{}`", field.name), Probe::with(&field.name, Change::Append(" x".into())))
+}
+
 /// For a field that can carry no marker, the nearest ones first.
 pub(crate) fn other_values(field: &Field) -> Vec<Trial> {
     if field.kind == Kind::Checkbox && !field.value.is_empty() && field.others.is_empty() {

@@ -5,7 +5,6 @@ use crate::action::{Field, Kind};
 use crate::effect::{Effect, RowChange, cell};
 use crate::inquiry::{Finding, Inquiry};
 use crate::probe::Side::Candidate;
-use crate::probe::{Change, Probe};
 use crate::rules::{DATA_KEPT, Rule};
 use crate::value::is_same;
 use crate::variants;
@@ -23,11 +22,8 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     let is_open = |field: &&Field| !field.is_entered && !field.attributes.contains_key("readonly");
     let trials =
         action.fields.iter().filter(is_open).filter(|field| column_of(field, row).is_some()).filter_map(|field| {
-            let longer = || {
-                (format!("a longer text as `{}`", field.name), Probe::with(&field.name, Change::Append(" x".into())))
-            };
             let other = variants::other_values(field).into_iter().next();
-            other.or_else(|| (field.kind == Kind::Prose).then(longer))
+            other.or_else(|| (field.kind == Kind::Prose).then(|| variants::one_more_word(field)))
         });
     let ignored = inquiry.find(RULE, trials, |what, probe| {
         let column = column_of(action.fields.iter().find(|field| field.name == probe.changes[0].0)?, row)?;

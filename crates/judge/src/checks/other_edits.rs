@@ -4,8 +4,8 @@
 use crate::action::Kind;
 use crate::effect::{Effect, cell, counted};
 use crate::inquiry::{Finding, Inquiry};
+use crate::probe::Probe;
 use crate::probe::Side::{Baseline, Candidate};
-use crate::probe::{Change, Probe};
 use crate::rules::{DATA_KEPT, Rule};
 use crate::value::{holds_typed, number};
 use crate::variants;
@@ -26,9 +26,7 @@ pub fn applies(inquiry: &Inquiry) -> bool {
 pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     let untouched = inquiry.action.fields.iter().filter(|field| !field.is_entered && !field.value.is_empty());
     let trials = untouched.filter_map(|field| match field.kind {
-        Kind::Prose => {
-            Some((format!("a longer text as `{}`", field.name), Probe::with(&field.name, Change::Append(" x".into()))))
-        }
+        Kind::Prose => Some(variants::one_more_word(field)),
         Kind::Given | Kind::Password => None,
         _ => variants::other_values(field).into_iter().next(),
     });
