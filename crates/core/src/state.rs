@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 /// The table that holds mail, with the columns `to`, `subject`, `body` and `reply_to`.
 pub const MAIL: &str = "mail";
 
+/// The gateway answers this path with a redirect to the link in the newest mail, or in the newest to `?to=ADDRESS`.
+pub const MAILED_LINK: &str = "/.sitemend/mailed-link";
+
 /// Cells by column. A null is empty.
 pub type Row = BTreeMap<String, String>;
 

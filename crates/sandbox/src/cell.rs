@@ -88,6 +88,13 @@ impl Cell {
         }
     }
 
+    pub fn mailbox(&self) -> crate::mail::Mailbox {
+        match self {
+            Self::Docker(cell) => cell.mailbox(),
+            Self::Local(cell) => cell.mailbox(),
+        }
+    }
+
     /// `places` are files and folders of the copy.
     pub async fn read_state(&self, places: BTreeSet<String>) -> Result<Reading> {
         match self {

@@ -78,7 +78,9 @@ impl Instance {
 
     /// A new listener on its own loopback port.
     pub async fn gateway(&self) -> Result<Gateway, SandboxError> {
-        Gateway::open(self.upstream.clone()).await
+        let gateway = Gateway::open(self.upstream.clone()).await?;
+        self.server.iter().for_each(|server| gateway.read_mail_from(server.cell.mailbox()));
+        Ok(gateway)
     }
 
     /// A gateway for a person, with the signed URL that opens it.
@@ -88,7 +90,10 @@ impl Instance {
 
     /// A gateway that a browser on another machine can reach, with the signed URL that it must open first.
     pub async fn remote_gateway(&self, life: Duration) -> Result<(Gateway, Url), SandboxError> {
-        Gateway::open_signed(self.upstream.clone(), Ipv4Addr::UNSPECIFIED.into(), Holder::RemoteBrowser, life).await
+        let address = Ipv4Addr::UNSPECIFIED.into();
+        let (gateway, url) = Gateway::open_signed(self.upstream.clone(), address, Holder::RemoteBrowser, life).await?;
+        self.server.iter().for_each(|server| gateway.read_mail_from(server.cell.mailbox()));
+        Ok((gateway, url))
     }
 
     /// For a `static` site.

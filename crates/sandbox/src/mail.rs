@@ -3,6 +3,12 @@
 //! It opens once the site is up, so a site that brings a mail server of its own keeps its port.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+
+/// Reads a sink's file.
+pub(crate) type Mailbox = Arc<dyn Fn() -> BoxFuture<'static, String> + Send + Sync>;
 
 /// Shell, because a pod has nothing else to run it with.
 pub(crate) const SINK: &str = include_str!("mail.sh");

@@ -13,6 +13,7 @@ use crate::docker::ServiceData;
 use crate::error::{OrEngine, Result, blocking};
 use crate::fetched::contents_of;
 use crate::gateway::StaticHost;
+use crate::local::Index;
 use crate::snapshot::Snapshot;
 
 /// A tournament or a bisection goes through many versions, and comes back to few.
@@ -25,11 +26,13 @@ pub(crate) struct Contents {
     pub temporary: Option<NamedTempFile>,
     /// In the order of the settings; empty for services that start from their images alone.
     pub services: Vec<ServiceData>,
+    /// Of `files`, for the local sandbox.
+    pub index: OnceCell<Option<Arc<Index>>>,
 }
 
 impl Contents {
     pub fn of(files: NamedTempFile) -> Self {
-        Self { files, temporary: None, services: Vec::new() }
+        Self { files, temporary: None, services: Vec::new(), index: OnceCell::new() }
     }
 
     /// From archives of a cell's two folders. `None` if its copy is empty.
@@ -45,7 +48,7 @@ impl Contents {
                 archive.map_or(Ok(None), |archive| contents_of(archive, &scratch)).or_engine("keep what `setup` made")
             };
             let temporary = keep(temporary)?;
-            Ok(keep(files)?.map(|files| Self { files, temporary, services }))
+            Ok(keep(files)?.map(|files| Self { temporary, services, ..Self::of(files) }))
         })
         .await
     }

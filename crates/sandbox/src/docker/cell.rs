@@ -89,16 +89,22 @@ impl Cell {
         self.pod.open_mail_sink(&named.chain(mail::USUAL_PORTS).collect()).await;
     }
 
+    /// It does not keep the copy alive.
+    pub fn mailbox(&self) -> mail::Mailbox {
+        let (pod, scratch) = (Arc::downgrade(&self.pod), self.scratch().to_owned());
+        Arc::new(move || {
+            let (pod, scratch) = (pod.upgrade(), scratch.clone());
+            Box::pin(async move {
+                let Some(pod) = pod else { return String::new() };
+                sent_mail(&pod, &scratch).await.unwrap_or_default()
+            })
+        })
+    }
+
     pub async fn read_state(&self, places: BTreeSet<String>) -> Result<Reading> {
         let source =
             async |place: String| Ok::<_, SandboxError>(Source::Archive { archive: self.fetch(&place).await?, place });
-        let mail = async {
-            let file = scratch_file(self.scratch())?;
-            let archive = self.pod.door.engine.download(self.pod.name(), &self.pod.mail_file(), file).await?;
-            Ok::<_, SandboxError>(
-                archive.and_then(|archive| fetched::text_of(archive, LARGEST_MAIL_FILE_BYTES)).unwrap_or_default(),
-            )
-        };
+        let mail = sent_mail(&self.pod, self.scratch());
         let dumps = async { Ok::<_, SandboxError>(self.dumps().await) };
         let (sources, mail, dumps) = tokio::try_join!(try_join_all(places.into_iter().map(source)), mail, dumps)?;
         Ok(Reading { sources, dumps, mail })
@@ -191,4 +197,9 @@ impl Cell {
             ..hardened()
         }
     }
+}
+
+async fn sent_mail(pod: &Pod, scratch: &Path) -> Result<String> {
+    let archive = pod.door.engine.download(pod.name(), &pod.mail_file(), scratch_file(scratch)?).await?;
+    Ok(archive.and_then(|archive| fetched::text_of(archive, LARGEST_MAIL_FILE_BYTES)).unwrap_or_default())
 }

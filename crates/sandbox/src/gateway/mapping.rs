@@ -1,7 +1,7 @@
 //! Translates between the gateway's address and the site's own, where the site would notice the difference.
 //!
-//! A sandboxed site is told the gateway's address in `Host`, so it needs next to nothing. A site that is already up has
-//! a name of its own, which it expects in requests and writes into replies.
+//! A sandboxed site is told the gateway's address in `Host`, but may write the one that it listens on. A site that is
+//! already up has a name of its own, which it expects in requests and writes into replies.
 
 use axum::body::Body;
 use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode, header};
@@ -9,6 +9,7 @@ use url::{Host, Position, Url};
 
 use super::proxy::text;
 use super::upstream::Upstream;
+use crate::cell::HOST;
 
 const LARGEST_REWRITTEN_PAGE_BYTES: usize = 64 * 1024 * 1024;
 
@@ -40,10 +41,16 @@ pub(super) async fn response(
     let headers = response.headers_mut();
     match upstream {
         Upstream::Static(_) => {}
-        Upstream::Sandboxed(endpoint) => change(headers, header::LOCATION, |location| {
-            let url = Url::parse(location).ok().filter(|url| is_inner_address(url, endpoint.site_port))?;
-            Some(format!("{origin}{}", &url[Position::BeforePath..]))
-        }),
+        Upstream::Sandboxed(endpoint) => {
+            change(headers, header::LOCATION, |location| {
+                let url = Url::parse(location).ok().filter(|url| is_inner_address(url, endpoint.site_port))?;
+                Some(format!("{origin}{}", &url[Position::BeforePath..]))
+            });
+            // A page of unknown length may be a stream. PHP's own server gives no length, and is known by its `Host`.
+            if headers.contains_key(header::CONTENT_LENGTH) || headers.contains_key(header::HOST) {
+                return rewrite_page(response, &format!("http://{HOST}:{}", endpoint.site_port), origin).await;
+            }
+        }
         Upstream::External(site) => {
             change(headers, header::LOCATION, |location| {
                 let is_absolute = location.starts_with("//") || Url::parse(location).is_ok();

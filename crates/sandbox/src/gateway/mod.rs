@@ -2,6 +2,7 @@
 
 mod fields;
 mod forward;
+mod mailed_link;
 mod mapping;
 mod pass;
 mod proxy;
@@ -31,6 +32,7 @@ use self::pass::Pass;
 pub use self::static_host::{Served, StaticHost};
 pub(crate) use self::upstream::{Endpoint, Upstream};
 use crate::error::{OrEngine, Result};
+use crate::mail::Mailbox;
 
 type Rule = Box<dyn Fn(&Exchange) -> Option<Tampering> + Send + Sync>;
 
@@ -61,6 +63,7 @@ struct Shared {
     /// Only one that others than this machine may reach has one.
     pass: Option<Pass>,
     forwarding: OnceLock<Forwarding>,
+    mailbox: OnceLock<Mailbox>,
 }
 
 impl Gateway {
@@ -92,11 +95,15 @@ impl Gateway {
         if let Upstream::External(site) = &upstream {
             url.set_path(site.url.path());
         }
-        let (traffic, rule, stopped, forwarding) = Default::default();
+        let (traffic, rule, stopped, forwarding, mailbox) = Default::default();
         let pass = holder.map(|holder| Pass::new(address.port(), holder));
-        let shared = Arc::new(Shared { url, upstream, traffic, rule, stopped, pass, forwarding });
+        let shared = Arc::new(Shared { url, upstream, traffic, rule, stopped, pass, forwarding, mailbox });
         shared.spawn(accept(listener, shared.clone()));
         Ok(Self(shared))
+    }
+
+    pub(crate) fn read_mail_from(&self, mailbox: Mailbox) {
+        self.0.mailbox.get_or_init(|| mailbox);
     }
 
     pub fn url(&self) -> &Url {

@@ -9,12 +9,13 @@ use http::{HeaderMap, Request, Response, StatusCode, Uri, Version, header};
 use hyper::body::Incoming;
 use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
+use sitemend_core::state::MAILED_LINK;
 use sitemend_core::traffic::{Exchange, Message};
 use tokio::sync::oneshot;
 
 use super::recording::{self, Record};
 use super::spool::Spool;
-use super::{Shared, Tampering, fields, mapping};
+use super::{Shared, Tampering, fields, mailed_link, mapping};
 
 /// A request that the browser sends and then abandons would still have reached a site with no gateway before it.
 const ABANDONED_GRACE: Duration = Duration::from_secs(2);
@@ -57,6 +58,10 @@ pub(super) async fn answer(shared: Arc<Shared>, request: Request<Incoming>) -> R
         Err(error) => return fail(&record, StatusCode::BAD_REQUEST, error),
     };
 
+    if let Some(mailbox) = shared.mailbox.get().filter(|_| exchange.path_only() == MAILED_LINK) {
+        let (status, reply) = mailed_link::reply(mailbox, &exchange).await;
+        return make_up(record, status, Some(&reply));
+    }
     let (mut head, tampering) = (head.clone(), shared.tampering(&exchange));
     let spool = match &tampering {
         Some(Tampering::Refuse(status)) => return make_up(record, *status, None),

@@ -22,7 +22,7 @@ pub(super) fn is_clonable(folder: &Path, ports: &[u16], snapshot: &Snapshot) -> 
 }
 
 /// A daemon leaves its group and its working folder, but keeps its `HOME`.
-fn has_processes(folder: &Path) -> bool {
+pub(super) fn has_processes(folder: &Path) -> bool {
     let wanted = ProcessRefreshKind::nothing().without_tasks();
     let wanted = wanted.with_cwd(UpdateKind::Always).with_environ(UpdateKind::Always);
     let (mut system, home) = (System::new(), format!("HOME={}", folder.join("home").display()));

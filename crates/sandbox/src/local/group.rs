@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -35,7 +35,12 @@ pub(super) struct Group {
 }
 
 impl Group {
-    pub fn new(ended: CancellationToken, tasks: &TaskTracker, folder_to_remove: Option<PathBuf>) -> Result<Self> {
+    /// `afterwards` may block.
+    pub fn new(
+        ended: CancellationToken,
+        tasks: &TaskTracker,
+        afterwards: impl FnOnce() + Send + 'static,
+    ) -> Result<Self> {
         let mut watchdog = Command::new("/bin/sh");
         watchdog.args(["-c", WATCHDOG]).env_clear().process_group(0);
         let watchdog = watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
@@ -51,9 +56,7 @@ impl Group {
             watchdog.wait().await.ok();
             members.close();
             members.wait().await;
-            if let Some(folder) = folder_to_remove {
-                tokio::fs::remove_dir_all(folder).await.ok();
-            }
+            tokio::task::spawn_blocking(afterwards).await.ok();
         });
         Ok(group)
     }

@@ -117,7 +117,7 @@ async fn install(backend: &Backend, inputs: &Inputs, folder: &Path, progress: Pr
 
     let commands = &backend.options.site.install;
     let venv = ["python3", "-m", "venv", &folder.join("prefix").to_string_lossy()].map(str::to_owned).to_vec();
-    let (group, confinement) = (backend.group(None)?, Confinement::new(folder, &backend.options.writable).await?);
+    let (group, confinement) = (backend.group(|| ())?, Confinement::new(folder, &backend.options.writable).await?);
     for command in uses_python(commands, &inputs.files).then_some(&venv).into_iter().chain(commands) {
         progress(&if *command == venv {
             "making a Python environment".to_owned()

@@ -8,6 +8,7 @@ mod install;
 mod mail;
 mod outside_data;
 mod program;
+mod recycle;
 mod rewind;
 mod shims;
 
@@ -18,6 +19,8 @@ use std::net::UdpSocket;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use futures_util::FutureExt;
+use parking_lot::Mutex;
 use sitemend_core::manifest::Entry;
 use sitemend_core::settings::Command;
 use tempfile::NamedTempFile;
@@ -30,6 +33,8 @@ use self::group::Group;
 pub(crate) use self::group::Process;
 use self::install::Installed;
 pub use self::program::{Program, Ran};
+pub(crate) use self::recycle::Index;
+use self::recycle::{Used, Written};
 use self::shims::Shims;
 use crate::built::Built;
 use crate::cell::{self, HOST};
@@ -38,6 +43,7 @@ use crate::error::{OrEngine, Result, SandboxError, blocking};
 use crate::fetched::pack;
 use crate::gateway::Endpoint;
 use crate::install::Progress;
+use crate::mail::Mailbox;
 use crate::output::Tail;
 use crate::sandbox::SandboxOptions;
 use crate::snapshot::{Snapshot, resolve};
@@ -53,6 +59,7 @@ pub(crate) struct Backend {
     /// The folder that holds all copies, and their confinement to it.
     copies: OnceLock<(PathBuf, Arc<Confinement>)>,
     shims: Arc<Shims>,
+    used: Arc<Used>,
     closed: CancellationToken,
     tasks: TaskTracker,
 }
@@ -64,6 +71,7 @@ impl Backend {
             installed: OnceLock::new(),
             copies: OnceLock::new(),
             shims: Arc::default(),
+            used: Arc::default(),
             closed: CancellationToken::new(),
             tasks: TaskTracker::new(),
         }
@@ -99,10 +107,12 @@ impl Backend {
         // With a digit, the name counts as made up wherever a page shows it.
         let folder = tempfile::Builder::new().prefix("copy0").tempdir_in(copies);
         let folder = folder.or_engine("make a folder for the copy")?.keep();
-        let group = self.group(Some(folder.clone()))?;
+        let written = Arc::new(Mutex::new(None));
+        let group = self.group(self.removal(&folder, written.clone()))?;
         let (copy, home) = (folder.join("site"), folder.join("home"));
         std::fs::create_dir(&home).or_engine("make a folder for the copy")?;
-        unpack(&contents.files, &copy, &self.tasks).await?;
+        let whole = self.write(contents, &copy).await?;
+        *written.lock() = whole;
         if let Some(files) = &contents.temporary {
             unpack(files, &home, &self.tasks).await?;
         }
@@ -146,11 +156,37 @@ impl Backend {
         }
     }
 
-    fn group(&self, folder_to_remove: Option<PathBuf>) -> Result<Group> {
+    /// Returns a record of a copy that is large enough to be used again.
+    async fn write(&self, contents: &Contents, copy: &Path) -> Result<Option<Written>> {
+        let open = || contents.files.reopen().or_engine("write the copy");
+        let archive = open()?;
+        let read = || blocking(move || Index::of(archive).or_engine("write the copy"));
+        let Some(index) = contents.index.get_or_try_init(read).await?.clone() else {
+            return unpack(&contents.files, copy, &self.tasks).await.map(|()| None);
+        };
+        let (archive, used, copy) = (open()?, self.used.clone(), copy.to_owned());
+        let write = move || used.write(&archive, index, &copy).map(Some).or_engine("write the copy");
+        self.tasks.spawn_blocking(write).await.or_engine("write the copy")?
+    }
+
+    /// What becomes of a copy's folder once its processes have ended.
+    fn removal(&self, folder: &Path, written: Arc<Mutex<Option<Written>>>) -> impl FnOnce() + Send + use<> {
+        let (folder, used, closed) = (folder.to_owned(), self.used.clone(), self.closed.clone());
+        move || {
+            if let Some(written) = written.lock().take().filter(|_| !closed.is_cancelled())
+                && !cloning::has_processes(&folder)
+            {
+                used.keep(&folder.join("site"), folder.with_extension("used"), written);
+            }
+            std::fs::remove_dir_all(folder).ok();
+        }
+    }
+
+    fn group(&self, afterwards: impl FnOnce() + Send + 'static) -> Result<Group> {
         if self.closed.is_cancelled() {
             return Err(SandboxError::closed());
         }
-        Group::new(self.closed.child_token(), &self.tasks, folder_to_remove)
+        Group::new(self.closed.child_token(), &self.tasks, afterwards)
     }
 }
 
@@ -217,6 +253,12 @@ impl Cell {
     pub async fn open_mail_sink(&self) {
         let Some((port, _)) = &self.mail_port else { return };
         mail::open(*port, self.folder.join("mail")).await.map(|sink| self.mail_sink.set(sink));
+    }
+
+    pub fn mailbox(&self) -> Mailbox {
+        let file = self.folder.join("mail");
+        let text = |read: io::Result<Vec<u8>>| String::from_utf8_lossy(&read.unwrap_or_default()).into_owned();
+        Arc::new(move || tokio::fs::read(file.clone()).map(text).boxed())
     }
 
     pub fn read_state(&self, places: BTreeSet<String>) -> Reading {

@@ -79,7 +79,7 @@ impl Program {
             tempfile::Builder::new().prefix("proposer-").tempdir_in(scratch).or_engine("make a folder for the copy")?;
         let (ended, tasks, log) = (CancellationToken::new(), TaskTracker::new(), Tail::default());
         let copy = folder.path().join("site");
-        let group = Group::new(ended.clone(), &tasks, Some(folder.keep()))?;
+        let group = Group::new(ended.clone(), &tasks, || drop(folder))?;
         let files = archive(&snapshot.filtered(|path| !is_secret_file(path)), None, scratch, &log).await?;
         unpack(&files, &copy, &tasks).await?;
         let output = self.watch(&group, &ended, &copy, input, most_bytes, &log).await;

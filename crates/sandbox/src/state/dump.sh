@@ -2,7 +2,30 @@
 # Prints the rows of a PostgreSQL, MySQL or MariaDB service. It runs inside it, with the stock images' variables.
 set -e
 if command -v psql >/dev/null && [ -n "${PGDATA:-}${POSTGRES_PASSWORD:-}" ] || ! client=$(command -v mariadb || command -v mysql); then
-  PGPASSWORD=$POSTGRES_PASSWORD exec pg_dumpall --data-only --username "${POSTGRES_USER:-postgres}"
+  export PGPASSWORD="$POSTGRES_PASSWORD" PGUSER="${POSTGRES_USER:-postgres}" PGCLIENTENCODING=UTF8
+  ask() { psql --no-psqlrc --quiet --no-align --tuples-only --set ON_ERROR_STOP=1 template1; }
+  # In the form of pg_dump, which is slower because it reads the whole catalogue first.
+  script=$(ask <<'SQL'
+select format(E'\\connect %I\n%s', datname, $each$
+select '\connect ' || quote_ident(current_database());
+select format('select %L', format('COPY %s (%s) FROM stdin;', name, list)), format('COPY %s (%s) TO STDOUT', name, list), 'select ''\.'''
+from (
+  select format('%I.%I', nspname, relname) as name, string_agg(quote_ident(attname), ', ' order by attnum) as list
+  from pg_class c join pg_namespace n on n.oid = relnamespace join pg_attribute on attrelid = c.oid
+  where relkind = 'r' and nspname !~ '^(pg_|information_schema$)' and attnum > 0 and not attisdropped and attgenerated = ''
+    and not exists (select from pg_depend where objid = c.oid and deptype = 'e')
+  group by 1 order by 1
+) tables \gexec
+select format('select format(%L, %L, last_value, is_called) from %2$s', 'SELECT pg_catalog.setval(%L, %s, %L);', name)
+from (
+  select format('%I.%I', nspname, relname) as name from pg_class join pg_namespace n on n.oid = relnamespace
+  where relkind = 'S' order by 1
+) sequences \gexec
+$each$) from pg_database where datallowconn and not datistemplate order by datname;
+SQL
+  )
+  printf '%s\n' "$script" | ask
+  exit
 fi
 user=root
 export MYSQL_PWD="${MARIADB_ROOT_PASSWORD:-$MYSQL_ROOT_PASSWORD}"

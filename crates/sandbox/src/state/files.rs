@@ -53,7 +53,7 @@ fn legible(bytes: &[u8]) -> String {
     runs.filter(|run| run.len() >= 6).collect::<Vec<_>>().join(" ")
 }
 
-pub(super) fn mail(bytes: &[u8]) -> Option<Row> {
+pub(crate) fn mail(bytes: &[u8]) -> Option<Row> {
     let mail = MessageParser::default().parse(bytes)?;
     let named = [mail.to(), mail.cc(), mail.bcc()].into_iter().flatten().flat_map(|list| list.iter());
     let to: Vec<&str> = match mail.header_raw("Envelope-To") {

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use sitemend_core::state::{MAIL, Stored, Tables};
 
+pub(crate) use self::files::mail;
 use self::reading::StoredFile;
 pub(crate) use self::reading::{Reading, Source};
 pub(crate) use self::services::{DUMP, RESTORE};
@@ -99,6 +100,14 @@ impl Mark {
         let mut files = self.first.values().chain(self.changed.values().flatten());
         !self.dumps.is_empty()
             || files.any(|file| file.bytes().is_some_and(|bytes| bytes.starts_with(sqlite::SIGNATURE)))
+    }
+
+    /// One of `texts` stands in a mail or in a service's rows.
+    pub fn holds_beside_its_files(&self, texts: &[String]) -> bool {
+        let mails = mail::messages(&self.mail).filter_map(|message| files::mail(message.as_bytes()));
+        let mut cells =
+            mails.flat_map(|mail| mail.into_values()).chain(self.dumps.iter().flat_map(|(_, dump)| dump.clone()));
+        cells.any(|cell| texts.iter().any(|text| cell.contains(text)))
     }
 
     /// Each look takes a good part of a second.

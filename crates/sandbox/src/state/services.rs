@@ -8,7 +8,7 @@ pub(crate) const DUMP: [&str; 3] = ["sh", "-c", include_str!("dump.sh")];
 pub(crate) const RESTORE: [&str; 3] = [
     "sh",
     "-c",
-    r#"PGPASSWORD=$POSTGRES_PASSWORD exec psql --quiet --set ON_ERROR_STOP=1 --username "${POSTGRES_USER:-postgres}" template1"#,
+    r#"PGPASSWORD=$POSTGRES_PASSWORD PGCLIENTENCODING=UTF8 exec psql --quiet --set ON_ERROR_STOP=1 --username "${POSTGRES_USER:-postgres}" template1"#,
 ];
 
 /// The script that puts a dump's rows and counters back, without running triggers. `None` unless it is PostgreSQL's.
@@ -17,7 +17,7 @@ pub(super) fn restoring(dump: &str) -> Option<String> {
     while let Some(line) = lines.next() {
         if line.starts_with("\\connect ") {
             script += &format!("{line}\nSET session_replication_role = replica; SET lock_timeout = '2s';\n");
-        } else if line.starts_with("SELECT pg_catalog.setval(") || line.starts_with("SET client_encoding") {
+        } else if line.starts_with("SELECT pg_catalog.setval(") {
             script.extend([line, "\n"]);
         } else if let Some((table, _)) = line.strip_prefix("COPY ").and_then(|rest| rest.split_once(" (")) {
             script += &format!("DELETE FROM ONLY {table};\n{line}\n");
