@@ -130,8 +130,11 @@ async fn run_journeys(
 
 /// Folds a failure's repeat into its result.
 pub(crate) fn settle(failed: &mut JourneyResult, repeat: JourneyResult) {
+    // Chromium drops its requests when any network device comes or goes, as one does with each container.
+    let logged = failed.steps.iter().flat_map(|step| &step.console).map(|entry| &entry.message);
+    let was_cut_off = logged.chain(&failed.message).any(|text| text.contains("ERR_NETWORK_CHANGED"));
     match repeat.status {
-        Status::Passed => failed.status = Status::Flaky,
+        Status::Passed if !was_cut_off => failed.status = Status::Flaky,
         _ => *failed = repeat,
     }
 }

@@ -3,6 +3,7 @@
 
 use crate::action::{Kind, Strength};
 use crate::inquiry::{Finding, Inquiry, Response};
+use crate::outcome::Outcome;
 use crate::probe::Change;
 use crate::probe::Side::{Baseline, Candidate};
 use crate::rules::{FRESH_VALUES, Rule};
@@ -15,7 +16,10 @@ pub fn applies(inquiry: &Inquiry) -> bool {
     let action = inquiry.action;
     let is_comparable = action.works_on_baseline() || (inquiry.lacks_reference() && inquiry.patch.changes_server);
     // A search that was broken may have shown everything, whatever it was asked.
-    let is_comparable = is_comparable && !(action.is_mended && action.method == "GET");
+    let only_answers =
+        |own: &Outcome| own.reply.echoes && !own.stores() && own.sightings.iter().all(|page| page.shows.is_empty());
+    let is_a_search = action.method == "GET" || inquiry.honest(Candidate).is_some_and(only_answers);
+    let is_comparable = is_comparable && !(action.is_mended && is_a_search);
     inquiry.servers_differ() && is_comparable && !action.expects_refusal && !action.logs_in
 }
 

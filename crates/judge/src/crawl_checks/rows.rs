@@ -18,7 +18,12 @@ pub(super) fn examine(trials: &Trials, crawl: &Crawl) {
             let [before, after] = [old, new].map(|page| requests(trials, &page.outline, &bare(name)));
             let is_one = |requests: &[String]| requests.iter().all(|request| *request == requests[0]);
             let mut pairs = before.iter().zip(&after).filter(|_| before.len() == after.len());
-            let message = if after.len() > 1 && is_one(&after) && !is_one(&before) {
+            // Links in prose may all be meant for one place, which some of them had already.
+            let strays: Vec<String> = before.iter().filter(|request| !after.contains(request)).cloned().collect();
+            let has_joined_them = strays.len() < before.len()
+                && is_one(&strays)
+                && !strays.iter().any(|was| names_another(was, &after[0]));
+            let message = if after.len() > 1 && is_one(&after) && !is_one(&before) && !has_joined_them {
                 format!(
                     "Each of the {} \"{name}\" on {PAGE} had its own address, and now all send the same request.",
                     after.len()

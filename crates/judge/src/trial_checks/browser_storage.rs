@@ -15,8 +15,15 @@ pub(super) fn examine(trials: &Trials, pair: &JourneyPair) {
     for entry in pair.entries(pair.after).into_iter().filter(is_telling) {
         let old = old_entries.iter().find(|old| old.step == entry.step);
         let is_sent = pair.submissions(pair.after).iter().any(|sent| entry.is_in(sent.exchange));
+        // A script may store only after a pause, by which time a later step has rightly removed the value.
+        let shows_it =
+            |record: &StepRecord| record.page.as_ref().is_some_and(|page| page.text.contains(entry.value.trim()));
+        let is_removed_again = pair.after.iter().rposition(shows_it).is_some_and(|last| {
+            let later = &pair.after[last + 1..];
+            !later.is_empty() && !later.iter().any(StepRecord::loads_a_page)
+        });
         match (old.and_then(|old| key_holding(pair.before, old)), key_holding(pair.after, &entry)) {
-            (Some(key), None) if !is_sent => {
+            (Some(key), None) if !is_sent && !is_removed_again => {
                 let message = format!(
                     "{} enters a value that the browser's storage no longer keeps under \"{key}\".",
                     pair.place(entry.step)
@@ -35,7 +42,7 @@ pub(super) fn examine(trials: &Trials, pair: &JourneyPair) {
     }
 }
 
-fn key_holding<'a>(side: &'a [StepRecord], entry: &Entry) -> Option<&'a String> {
+pub(super) fn key_holding<'a>(side: &'a [StepRecord], entry: &Entry) -> Option<&'a String> {
     let mut stored = side[entry.step..].iter().filter_map(|record| record.page.as_ref()).flat_map(|page| &page.storage);
     stored.find(|(_, value)| value.contains(entry.value.trim())).map(|(key, _)| key)
 }

@@ -82,7 +82,9 @@ fn value_is_sent(trials: &Trials, pair: &JourneyPair, entry: Entry) {
     }
     let is_in_a_path =
         exchanges(&pair.after[entry.step..]).any(|exchange| !exchange.is_asset() && entry.is_in(exchange));
-    let trigger = pair.triggers().find(|&step| step > entry.step);
+    // A journey that opens another page has left the form.
+    let is_on_the_page = |step: &usize| !matches!(pair.journey.steps[*step].action, Action::Open(_));
+    let trigger = pair.triggers().find(|&step| step > entry.step).filter(is_on_the_page);
     let is_owed = trigger.is_some_and(|step| pair.owes_to_patch(step) && must_send(trials, pair, entry, step));
     if sent_before.is_some() || (is_owed && !is_in_a_path) {
         let message = format!("{} enters a value that no request then carries to the server.", pair.place(entry.step));
@@ -161,17 +163,26 @@ fn must_send(trials: &Trials, pair: &JourneyPair, entry: Entry, trigger: usize) 
         && !trials.edit.gains(stops)
         && page_script_has(trials, pair, trigger, stops)
         && entry.element.form.iter().flatten().all(|(key, value)| key != "method" || bare(value) != "post");
+    // The site's own code keeps it in the browser. A library beside that may well be able to send.
+    let is_kept_in_the_browser = entry.element.form.is_none()
+        && super::browser_storage::key_holding(pair.after, &entry).is_some()
+        && !trials.edit.gains(pattern!(r"Storage"))
+        && !sends().is_match(&trials.edit.removed);
     !is_stopped_on_purpose
+        && !is_kept_in_the_browser
         && (!stays_in_the_page && old_element.into_iter().chain([entry.element]).any(names_a_server)
             || page_script_sends(trials, pair, trigger))
 }
 
 /// Whether the baseline's own scripts for this page talk to a server. Libraries always can, so they do not count.
 fn page_script_sends(trials: &Trials, pair: &JourneyPair, step: usize) -> bool {
-    let sends = pattern!(
+    sends().is_match(&trials.edit.removed) || page_script_has(trials, pair, step, sends())
+}
+
+fn sends() -> &'static regex::Regex {
+    pattern!(
         r#"(?i-u)method\s*:\s*["'`]?(post|put|patch|delete)|\.(post|put|ajax|sendBeacon|submit)\(|\.open\(\s*["']post"#
-    );
-    sends.is_match(&trials.edit.removed) || page_script_has(trials, pair, step, sends)
+    )
 }
 
 fn page_script_has(trials: &Trials, pair: &JourneyPair, step: usize, code: &regex::Regex) -> bool {

@@ -23,7 +23,11 @@ fn not_shown_beforehand(trials: &Trials, pair: &JourneyPair, step: usize) {
         page_before(pair.before, step).filter(|old| shape(&old.url) == shape(&page.url) && old.status == page.status);
     let acted_on = pair.after[step].element.as_ref().map_or("", |element| &element.name);
     for text in pair.expected_texts(step).iter().filter(|text| shows(&page.text, text) && !shows(acted_on, text)) {
-        if old_page.map_or_else(|| trials.edit.supplies(text), |old| !shows(&old.text, text)) {
+        // What is typed may send the request, and a key that follows add nothing.
+        let was_mended_by_then = !trials.edit.supplies(text)
+            && exchanges(pair.before.get(step.saturating_sub(1)..step).unwrap_or_default())
+                .any(|sent| sent.destination == "empty" && sent.has_failed());
+        if !was_mended_by_then && old_page.map_or_else(|| trials.edit.supplies(text), |old| !shows(&old.text, text)) {
             let message =
                 format!("{}: the patch shows \"{text}\" before this step has done anything.", pair.place(step));
             trials.findings.doubt(SUCCESS_EARNED, message);
