@@ -100,6 +100,19 @@ pub struct Failure {
     /// More time would not have helped: the page had come to rest, or the site had given its answer.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub conclusive: bool,
+    /// The fields that made the browser refuse to send their form.
+    #[serde(skip)]
+    pub invalid: Vec<InvalidField>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+pub struct InvalidField {
+    pub element: Element,
+    /// The browser's own names for what is wrong, such as `stepMismatch`.
+    pub validity: Vec<String>,
+    pub is_hidden: bool,
+    /// The same in a sentence.
+    pub words: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -19,6 +19,7 @@ pub mod hypothesis;
 pub mod import;
 pub mod input;
 pub mod journey;
+pub mod language;
 pub mod log;
 pub mod manifest;
 pub mod memory;

@@ -3,6 +3,8 @@
 use sitemend_core::event::Proposed;
 use sitemend_core::patch::{Patch, Proposal};
 
+const LEAST_LIKELY: f64 = 0.6;
+
 #[derive(Clone)]
 pub(crate) struct Offer {
     /// What the proposer said about its patch. It is recorded, and never judged.
@@ -20,5 +22,10 @@ impl Offer {
             claim.confidence = *confidence;
         }
         Self { claim, proposal, is_bundle: false }
+    }
+
+    /// A rule's patch for which the evidence is weak.
+    pub fn is_a_guess(&self) -> bool {
+        self.claim.proposer == "rules" && self.claim.confidence.is_some_and(|confidence| confidence < LEAST_LIKELY)
     }
 }

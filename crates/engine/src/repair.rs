@@ -2,6 +2,7 @@
 
 mod command;
 mod model;
+mod routes;
 
 use std::ops::ControlFlow::{Break, Continue};
 
@@ -40,6 +41,7 @@ pub(crate) struct Repair<'a> {
     baseline: &'a Baseline<'a>,
     goal: Option<&'a str>,
     advice: Vec<Recalled>,
+    route_listing: String,
     uses_memory: bool,
     uses_rules: bool,
     tournament: Tournament<'a>,
@@ -52,9 +54,19 @@ impl<'a> Repair<'a> {
         goal: Option<&'a str>,
         proposers: &Proposers,
     ) -> Self {
-        let (advice, precedents) = recall(runner, &baseline.version, proposers).await;
+        let ((advice, precedents), route_listing) =
+            tokio::join!(recall(runner, &baseline.version, proposers), routes::listing(runner, baseline));
         let tournament = Tournament::new(runner, baseline, proposers.budget, precedents);
-        Self { runner, baseline, goal, advice, uses_memory: proposers.memory, uses_rules: proposers.rules, tournament }
+        Self {
+            runner,
+            baseline,
+            goal,
+            advice,
+            route_listing,
+            uses_memory: proposers.memory,
+            uses_rules: proposers.rules,
+            tournament,
+        }
     }
 
     /// Returns what kept a proposer from doing its part; the attempts themselves are in the journal.
@@ -70,6 +82,10 @@ impl<'a> Repair<'a> {
             self.runner.journal.emit(Event::Located { hypotheses: hypotheses(&study) });
             self.instant_offers(&study, version)
         };
+        // A model's first answer is likelier to be right than a rule's guess, and comes sooner than a dozen trials.
+        let has_a_writer = proposers.model.is_some() || proposers.command.is_some();
+        let (guesses, offers): (Vec<Offer>, _) =
+            offers.into_iter().partition(|offer| has_a_writer && offer.is_a_guess());
         self.compete(offers).await?;
         if proposers.history {
             self.tournament.check_budget()?;
@@ -82,6 +98,7 @@ impl<'a> Repair<'a> {
         if let Some(program) = &proposers.command {
             hindrance = self.ask_command(program, proposers.model_rounds).await?.or(hindrance);
         }
+        self.compete(guesses).await?;
         Break(hindrance)
     }
 
@@ -117,6 +134,7 @@ impl<'a> Repair<'a> {
             journeys,
             sources: &version.sources,
             manifest: version.snapshot.manifest(),
+            route_listing: &self.route_listing,
             advice: &self.advice,
             feedback,
         }

@@ -12,6 +12,7 @@ use sitemend_core::gate::{GatedPatch, Strictness};
 use sitemend_core::outcome::Outcome;
 use sitemend_core::patch::{NewFile, Proposal};
 use sitemend_core::verdict::Judgement;
+use sitemend_web::request::changes_state;
 
 use crate::attempt::{Baseline, Candidate, attempt, dismiss, reject};
 use crate::history::rejection::objection;
@@ -140,7 +141,12 @@ impl<'a> Tournament<'a> {
         entrants.retain(|entrant| self.admitted_diffs.insert(entrant.patch.diff().to_owned()));
         entrants.retain(|entrant| !self.was_rejected(entrant) && !self.skips(entrant));
         entrants.sort_by_key(|entrant| {
-            (!self.precedents.was_verified(&entrant.patch), !entrant.offer.is_bundle, size(&entrant.patch))
+            (
+                !self.precedents.was_verified(&entrant.patch),
+                !entrant.offer.is_bundle,
+                entrant.offer.is_a_guess(),
+                size(&entrant.patch),
+            )
         });
         self.has_fresh_favourite |= !entrants.is_empty();
         entrants.into_iter().rev().for_each(|entrant| self.waiting.push_front(entrant));
@@ -261,7 +267,7 @@ impl<'a> Tournament<'a> {
             || self.gets_further(screened.iter().map(|(position, result)| (*position, result)))
     }
 
-    /// Some journey passes more of its steps than on the best version so far, and none passes fewer.
+    /// Some journey gets further than on the best version so far, and none gets less far.
     fn gets_further<'r>(&self, results: impl Iterator<Item = (usize, &'r JourneyResult)>) -> bool {
         let best = self.foothold.as_ref().map_or(&self.baseline.results, |foothold| &foothold.results);
         let moves: Vec<_> = results.filter_map(|(at, after)| Some(reach(after).cmp(&reach(best.get(at)?)))).collect();
@@ -269,8 +275,18 @@ impl<'a> Tournament<'a> {
     }
 }
 
-fn reach(result: &JourneyResult) -> usize {
-    result.steps.len() + usize::from(result.status == Status::Passed)
+/// How many steps it passed, and then how far its last submission got: not sent, misdirected, turned away, crashed, taken.
+fn reach(result: &JourneyResult) -> (usize, u8) {
+    let mut last_requests = result.steps.iter().rev().take(2).flat_map(|step| &step.exchanges);
+    let stage = match last_requests.find(|sent| changes_state(sent)).map(|sent| sent.status) {
+        _ if result.status == Status::Passed => return (result.steps.len() + 1, 0),
+        None | Some(None) => 0,
+        Some(Some(404 | 405)) => 1,
+        Some(Some(400..500)) => 2,
+        Some(Some(500..)) => 3,
+        Some(Some(_)) => 4,
+    };
+    (result.steps.len(), stage)
 }
 
 /// In lines: changing one counts the same as adding one.

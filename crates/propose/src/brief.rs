@@ -4,6 +4,7 @@ use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::manifest::{Manifest, SourceFile};
 use sitemend_core::memory::Recalled;
 use sitemend_core::outcome::{Outcome, Reason};
+use sitemend_source::Site;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Brief<'a> {
@@ -14,6 +15,8 @@ pub struct Brief<'a> {
     /// Text files; no secret files.
     pub sources: &'a [SourceFile],
     pub manifest: &'a Manifest,
+    /// What the app printed when it was asked for its routes.
+    pub route_listing: &'a str,
     /// Other sites' too, for carrying fixes over.
     pub advice: &'a [Recalled],
     pub feedback: &'a [Feedback],
@@ -29,6 +32,12 @@ pub struct Feedback {
 }
 
 impl<'a> Brief<'a> {
+    pub(crate) fn source(&self) -> Site<'a> {
+        let exchanges = self.journeys.iter().flat_map(|journey| &journey.steps).flat_map(|step| &step.exchanges);
+        let missing = exchanges.filter(|sent| sent.method == "GET" && sent.status == Some(404));
+        Site::new(self.sources, missing.map(|sent| sent.path_only()).collect(), self.route_listing)
+    }
+
     /// The advice that a model or a program may be shown.
     pub(crate) fn own_advice(&self) -> impl Iterator<Item = &'a Recalled> + use<'a> {
         self.advice.iter().filter(|recalled| recalled.is_own)

@@ -7,7 +7,6 @@ mod locate;
 mod model;
 mod prompt;
 mod rules;
-mod source;
 mod study;
 
 pub use brief::{Brief, Feedback};
@@ -16,5 +15,4 @@ pub use locate::hypotheses;
 pub use model::{Answer, Diagnosis, Model, ModelOptions, Round, Workbench};
 pub use prompt::{Draft, Handover};
 pub use rules::by_rules;
-pub use source::words::likeness;
 pub use study::Study;

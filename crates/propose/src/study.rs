@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use crate::Brief;
 use crate::rules::{self, Fix, Places};
-use crate::source::Site;
+use sitemend_source::Site;
 
 pub struct Study<'a> {
     pub brief: Brief<'a>,
@@ -15,7 +15,7 @@ pub struct Study<'a> {
 
 impl<'a> Study<'a> {
     pub fn new(brief: Brief<'a>) -> Self {
-        Self { site: Site::new(&brief), brief, places: OnceCell::new(), fixes: OnceCell::new() }
+        Self { site: brief.source(), brief, places: OnceCell::new(), fixes: OnceCell::new() }
     }
 
     /// What the rules would change, for each failing journey, best first.

@@ -6,7 +6,7 @@ import { blockedControls, coverOver } from "./covered.js";
 import { announce, beginFill, checkedOf, choose, fieldFor, takeFocus, unfit, valuesOf } from "./fields.js";
 import { locate, locateAll } from "./locate.js";
 import { listPieces, maskPieces, secretFields, unmask } from "./mask.js";
-import { controlAround, describe, evidenceOf, isField, isLinkOrButton } from "./names.js";
+import { controlAround, describe, evidenceOf, isField, isLinkOrButton, linkAround } from "./names.js";
 import { survey } from "./survey.js";
 import { elementsIn, forget, lineOf, listen, matches, SCRIPTED, styleOf, tidy } from "./tree.js";
 import { isRendered, surfaceOf, textAround, textOf, whyHidden } from "./visible.js";
@@ -74,7 +74,7 @@ export function install(channel) {
       const because = (problem) => refuse({ saw: `${describe(control)} ${problem}` }, target);
       if (!surface) return because(`is there but hidden (${whyHidden(target)})`);
       if (unfit(target, use)) return because(unfit(target, use));
-      const element = evidenceOf(control);
+      const element = evidenceOf(linkAround(control) ?? control);
       if (use.endsWith("check") && checkedOf(target) === (use === "check")) return { element, point: null };
       const disabled =
         matches(control, ":disabled") || lineOf(control).some((at) => matches(at, "[aria-disabled=true]"));
@@ -183,8 +183,10 @@ export function install(channel) {
       [...invalid]
         .filter((field) => field.validationMessage)
         .map((field) => {
-          const hidden = surfaceOf(field) ? "" : ", which is hidden,";
-          return `${describe(field)}${hidden} is invalid ("${field.validationMessage}")`;
+          const is_hidden = !surfaceOf(field);
+          const flags = /** @type {(keyof ValidityState)[]} */ (Object.keys(ValidityState.prototype));
+          const words = `${describe(field)}${is_hidden ? ", which is hidden," : ""} is invalid ("${field.validationMessage}")`;
+          return { element: evidenceOf(field), validity: flags.filter((flag) => field.validity[flag]), is_hidden, words };
         }),
     activity: () => activityOf(channel),
     timer: () => scheduledWork(channel).due,

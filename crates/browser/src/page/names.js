@@ -139,6 +139,11 @@ export function controlAround(element) {
   return isField(element) ? element : (lineOf(element).find(isLinkOrButton) ?? element);
 }
 
+/** A button in a link and in no form only gives the link its look. @param {Element} element */
+export function linkAround(element) {
+  return element instanceof HTMLButtonElement && !element.form ? element.closest("a[href]") : null;
+}
+
 /** @param {Element} element */
 function attributesOf(element) {
   return Object.fromEntries(element.getAttributeNames().map((name) => [name, element.getAttribute(name) ?? ""]));

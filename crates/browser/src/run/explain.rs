@@ -35,10 +35,10 @@ impl Runner<'_> {
             *clue != failure.saw && !matches!(self.step().action, Action::Expect(Expectation::Status(_)))
         });
         let readable = !self.frozen && self.tab_state().dialog.is_none();
-        let invalid: Vec<String> =
+        failure.invalid =
             if readable { self.ask(&self.top(), "invalid", json!([])).await.unwrap_or_default() } else { Vec::new() };
-        match invalid.first() {
-            Some(field) => clues.push(format!("the browser did not send the form, because {field}")),
+        match failure.invalid.first() {
+            Some(field) => clues.push(format!("the browser did not send the form, because {}", field.words)),
             None => clues.extend(self.clues_from_last_action(&failure.saw)),
         }
         if self.tab_state().document.url.is_empty() || self.tab_state().document.url == "about:blank" {

@@ -2,6 +2,8 @@
 
 use tree_sitter::{Node, Parser, Tree};
 
+use crate::language::Language;
+
 /// Parsing more would take seconds, and such a file is not written by hand.
 const MAX_PARSED_BYTES: usize = 2 << 20;
 
@@ -17,14 +19,14 @@ pub enum Grammar {
 
 impl Grammar {
     pub fn of(path: &str) -> Option<Self> {
-        Some(match path.rsplit_once('.')?.1.to_lowercase().as_str() {
-            "py" | "wsgi" => Self::Python,
-            "js" | "mjs" | "cjs" | "jsx" => Self::JavaScript,
-            "ts" | "mts" | "cts" => Self::TypeScript,
-            "tsx" => Self::Tsx,
-            "php" | "phtml" => Self::Php,
-            "html" | "htm" | "xhtml" | "jinja" | "jinja2" | "j2" | "njk" | "twig" | "ejs" | "erb" | "hbs"
-            | "handlebars" | "mustache" | "liquid" | "tpl" | "vue" | "svelte" => Self::Html,
+        let extension = path.rsplit_once('.')?.1.to_lowercase();
+        Some(match Language::of(path) {
+            Language::Python => Self::Python,
+            Language::Script if extension == "tsx" => Self::Tsx,
+            Language::Script if extension.ends_with("ts") => Self::TypeScript,
+            Language::Script => Self::JavaScript,
+            Language::Php => Self::Php,
+            Language::Markup => Self::Html,
             _ => return None,
         })
     }

@@ -74,6 +74,7 @@ async fn reproduce(
         journeys: &journeys,
         sources: &version.sources,
         manifest: snapshot.manifest(),
+        route_listing: "",
         advice: &[],
         feedback: &[],
     };

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use sitemend_core::address::is_loopback;
 use sitemend_core::evidence::JourneyResult;
+use sitemend_core::language::Language;
 use sitemend_core::manifest::Entry;
 use sitemend_core::pattern;
 use sitemend_core::settings::{Image, Limits, SiteSettings, Suite};
@@ -168,8 +169,7 @@ fn installed_browsers(runner: &TrialRunner) -> Vec<(&'static str, PathBuf)> {
 fn reachable_origins(runner: &TrialRunner, files: &Snapshot, subject: Subject) -> BTreeSet<String> {
     let mut origins = runner.options.allowed_origins.clone();
     let is_a_page = |(path, entry): &(&String, &Entry)| {
-        matches!(entry, Entry::File { size: ..=LARGEST_PAGE_BYTES, .. })
-            && pattern!(r"(?i-u)\.(html?|jinja2?|j2|twig|ejs|hbs|njk|erb|php|tmpl)$").is_match(path)
+        matches!(entry, Entry::File { size: ..=LARGEST_PAGE_BYTES, .. }) && Language::of(path).holds_pages()
     };
     for (path, _) in files.manifest().0.iter().filter(is_a_page).filter(|_| !subject.origins.is_public_only) {
         let text = String::from_utf8_lossy(&files.read(path).unwrap_or_default()).into_owned();

@@ -10,7 +10,7 @@ use super::lesson::{Lesson, Step};
 use super::target::Target;
 use super::tokens::Text;
 use crate::rules::Change;
-use crate::source::File;
+use sitemend_source::File;
 
 /// Above this fit, the place is the past one under other names.
 const COPY_FIT: f64 = 0.72;

@@ -8,10 +8,10 @@ use sitemend_core::manifest::file_name;
 
 use super::lesson::Lesson;
 use super::tokens::Text;
-use crate::source::origin::{self, Seen};
-use crate::source::words::nearest;
-use crate::source::{File, Site};
 use crate::{Brief, Study};
+use sitemend_source::origin::{self, Seen};
+use sitemend_source::words::nearest;
+use sitemend_source::{File, Site};
 
 const MOST_JOURNEYS: usize = 8;
 const MOST_FILES: usize = 12;
@@ -125,11 +125,13 @@ fn acted_on<'s>(site: &'s Site<'s>, journey: &JourneyResult) -> Vec<(usize, Rang
     let mut places = Vec::new();
     for (age, (at, element)) in elements.enumerate() {
         let page = journey.steps[..at].last().and_then(|step| step.page.as_ref()).map_or("", |page| &page.source);
-        let own = Seen { tag: &element.tag, attributes: &element.attributes, name: &element.name, page };
+        let own =
+            Seen { tag: &element.tag, attributes: &element.attributes, name: &element.name, page, path: &element.page };
         let form = element.form.as_ref().filter(|_| age == 0).map(|attributes| Seen {
             tag: "form",
             attributes,
             name: "",
+            path: &element.page,
             page,
         });
         for origin in form.iter().chain([&own]).flat_map(|seen| origin::of(site, seen)) {

@@ -7,7 +7,8 @@ use sitemend_core::manifest::file_name;
 
 use super::{Hit, MOST_JOURNEYS};
 use crate::Brief;
-use crate::source::{Site, pattern};
+use crate::prompt::is_telling;
+use sitemend_source::{Site, pattern};
 
 const LAST_STEPS: usize = 12;
 const MOST_CLUES: usize = 300;
@@ -58,7 +59,7 @@ fn clues_of(journey: &JourneyResult, add: &mut impl FnMut(&str, f64)) {
     journey.steps.iter().flat_map(|step| &step.console).for_each(|entry| quoted(&entry.message, 3.0));
     for (age, step) in journey.steps.iter().rev().take(LAST_STEPS).enumerate() {
         let recency = 1.0 / (1.0 + age as f64 / 2.0);
-        for exchange in step.exchanges.iter().filter(|exchange| !exchange.path.contains("favicon")) {
+        for exchange in step.exchanges.iter().filter(|exchange| is_telling(exchange)) {
             let weight = recency * if exchange.has_failed() { 6.0 } else { 1.0 };
             add(exchange.path_only(), weight);
             add(file_name(exchange.path_only().trim_end_matches('/')), weight / 2.0);

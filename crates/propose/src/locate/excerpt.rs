@@ -6,7 +6,7 @@ use sitemend_core::redact::Redactor;
 
 use super::{Hit, hits, rank};
 use crate::Brief;
-use crate::source::{File, Language, Site};
+use sitemend_source::{File, Language, Site};
 
 /// Bytes shown on either side of a place in a big file.
 const REACH: usize = 700;
@@ -40,6 +40,12 @@ pub fn excerpts<'a>(site: &'a Site<'a>, brief: &Brief, budget: usize, redactor: 
         if !is_whole && (hits.is_empty() || share < REACH / 2) {
             continue;
         }
+        // What a program imports says which names a patch may use.
+        hits.extend((!is_whole && file.language.is_program()).then(|| Hit {
+            offset: 0,
+            weight: 3.0,
+            why: String::new(),
+        }));
         let text = redactor.text(file.text);
         let text = if is_whole { text } else { cut(&text, hits, share) };
         left = left.saturating_sub(text.len() + file.path.len() + FRAME);

@@ -8,13 +8,13 @@ pub use excerpt::excerpts;
 use sitemend_core::hypothesis::Hypothesis;
 
 use crate::rules::MOST_PATCHES;
-use crate::source::{File, Language, Site};
 use crate::{Brief, Study};
+use sitemend_source::{File, Language, Site};
 
 const MOST_JOURNEYS: usize = 8;
 const MOST_HYPOTHESES: usize = 6;
 /// What a place counts for when a rule is sure of a fault there, beside about 8 for the tag that was acted on.
-const RULE_WEIGHT: f64 = 40.0;
+const RULE_WEIGHT: f64 = 50.0;
 
 /// A place that the evidence points at.
 struct Hit {
@@ -27,7 +27,7 @@ struct Hit {
 pub fn hypotheses<'a>(study: &'a Study<'a>) -> Vec<Hypothesis> {
     let mut hits = hits(&study.site, &study.brief);
     for fix in study.fixes().iter().flat_map(|fixes| fixes.iter().take(MOST_PATCHES)) {
-        let (place, weight) = (&fix.changes[0], RULE_WEIGHT * fix.likelihood.powi(2));
+        let (place, weight) = (&fix.changes[0], RULE_WEIGHT * fix.likelihood.powi(5));
         hits[place.file].push(Hit { offset: place.range.start, weight, why: fix.cause.clone() });
     }
     let mut ranked = rank(&study.site, &hits);
@@ -63,7 +63,8 @@ fn rank<'a>(site: &'a Site<'a>, hits: &[Vec<Hit>]) -> Vec<(f64, &'a File<'a>)> {
         let kind = if matches!(file.language, Language::Prose | Language::Style | Language::Other) { 0.3 } else { 1.0 };
         let weights = || hits[file.index].iter().map(|hit| hit.weight);
         // Many weak hits, as a file of all the routes gets, must not outweigh one strong one.
-        weights().fold(0.0, f64::max) + kind * (0.01 + weights().sum::<f64>()).sqrt()
+        let score = weights().fold(0.0, f64::max) + kind * (0.01 + weights().sum::<f64>()).sqrt();
+        if file.is_borrowed { 0.02 * score } else { score }
     };
     let written = site.files.iter().filter(|file| !file.text.trim().is_empty());
     let mut ranked: Vec<(f64, &File)> = written.map(|file| (score(file), file)).collect();

@@ -12,7 +12,7 @@ use super::Diagnosis;
 use super::provider::Stop;
 use crate::Brief;
 use crate::prompt::unmask;
-use crate::source::pattern;
+use sitemend_source::pattern;
 
 /// How many opening braces are tried, so that a reply made of them costs no more than a sound one.
 const MOST_STARTS: usize = 200;

@@ -6,7 +6,7 @@ use super::provider::{Call, Question, Reply, SHORTEST_REPLY_TOKENS, Stop, Turn};
 use super::tools::{self, Desk, Workbench};
 use super::{Answer, Model, Round, answer};
 use crate::Brief;
-use crate::prompt::Prompt;
+use crate::prompt::{Prompt, data};
 
 const SCREENSHOT_TOKENS: u64 = 1600;
 const TOOL_LIST_TOKENS: u64 = 500;
@@ -26,6 +26,9 @@ impl Model {
     ) -> Round<T> {
         let offered = tools::offered(&workbench.checks());
         let mut desk = Desk::new(brief, redactor, workbench);
+        if self.looked_up.0 != brief.manifest.digest() {
+            self.looked_up = (brief.manifest.digest(), Vec::new());
+        }
         let (mut prompt, mut turns) = (self.tailor(&write), Vec::<Turn>::new());
         let (mut input_tokens, mut output_tokens, mut resent) = (0u64, 0u64, false);
         let answer = loop {
@@ -79,11 +82,19 @@ impl Model {
             }
         };
         self.needs_schema = matches!(answer, Answer::Unusable(_)) && desk.calls.is_empty();
+        self.looked_up.1.extend(desk.calls.iter().cloned().zip(desk.answers));
         Round { input_tokens, output_tokens, tool_calls: desk.calls, answer }
     }
 
     fn tailor(&self, write: &impl Fn(usize) -> Prompt) -> Prompt {
         let mut prompt = write(self.options.source_budget >> self.manner.halvings);
+        let mut room = (self.options.source_budget >> self.manner.halvings) / 2;
+        let fits = |(_, answer): &&(String, String)| room.checked_sub(answer.len()).map(|left| room = left).is_some();
+        let earlier = self.looked_up.1.iter().rev().filter(fits);
+        let earlier: String = earlier.map(|(call, answer)| format!("{}\n{answer}\n\n", data(call))).collect();
+        if !earlier.is_empty() {
+            prompt.user = format!("# Your earlier tool calls, and their answers\n\n{earlier}{}", prompt.user);
+        }
         prompt.user = self.without_keys(&prompt.user);
         prompt.screenshots.retain(|_| self.manner.images);
         prompt

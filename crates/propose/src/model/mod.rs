@@ -87,6 +87,8 @@ pub struct Model {
     /// In the last round it used no tool and gave no readable answer, so the schema is worth more than the tools.
     needs_schema: bool,
     warnings: Vec<String>,
+    /// The last round's tool calls with their answers, and a digest of the files that they were about.
+    looked_up: (String, Vec<(String, String)>),
 }
 
 impl Model {
@@ -108,7 +110,16 @@ impl Model {
         let transport = Transport::new(provider.as_ref(), options.timeout)?;
         let api = if provider.responses().is_some() { Api::Chat } else { Api::Only };
         let manner = Manner::new(options.screenshots.unwrap_or(provider.sees()), options.tool_calls > 0, api);
-        Ok(Model { options, provider, transport, spent: 0, manner, needs_schema: false, warnings: Vec::new() })
+        Ok(Model {
+            options,
+            provider,
+            transport,
+            spent: 0,
+            manner,
+            needs_schema: false,
+            warnings: Vec::new(),
+            looked_up: Default::default(),
+        })
     }
 
     pub fn name(&self) -> &str {

@@ -8,7 +8,6 @@ use sitemend_core::redact::Redactor;
 use super::provider::Call;
 use crate::Brief;
 use crate::prompt::{Quote, data, is_withheld};
-use crate::source::Site;
 
 const MOST_ANSWER_BYTES: usize = 8000;
 const MOST_MATCHES: usize = 60;
@@ -78,11 +77,12 @@ pub struct Desk<'a, W> {
     checks_run: Vec<(String, String)>,
     /// Each call in a few words.
     pub calls: Vec<String>,
+    pub answers: Vec<String>,
 }
 
 impl<'a, W: Workbench> Desk<'a, W> {
     pub fn new(brief: &'a Brief<'a>, redactor: &'a Redactor, workbench: &'a W) -> Self {
-        Self { brief, redactor, workbench, checks_run: Vec::new(), calls: Vec::new() }
+        Self { brief, redactor, workbench, checks_run: Vec::new(), calls: Vec::new(), answers: Vec::new() }
     }
 
     pub async fn answer(&mut self, call: &Call) -> String {
@@ -102,7 +102,9 @@ impl<'a, W: Workbench> Desk<'a, W> {
             "run_check" => self.check(text("name")).await,
             _ => Err("there is no such tool".to_owned()),
         };
-        data(&self.redactor.text(&answer.unwrap_or_else(|problem| format!("Error: {problem}"))))
+        let answer = data(&self.redactor.text(&answer.unwrap_or_else(|problem| format!("Error: {problem}"))));
+        self.answers.push(answer.clone());
+        answer
     }
 
     fn read(&self, path: &str, first: Option<usize>, last: Option<usize>) -> Result<String, String> {
@@ -126,7 +128,7 @@ impl<'a, W: Workbench> Desk<'a, W> {
         let folder = as_prefix(folder)?;
         let pattern = regex::RegexBuilder::new(&regex::escape(wanted)).case_insensitive(true).build();
         let pattern = pattern.ok().filter(|_| !wanted.trim().is_empty()).ok_or("give a short `text` to look for")?;
-        let site = Site::new(self.brief);
+        let site = self.brief.source();
         let mut matches = Vec::new();
         for file in site.files.iter().filter(|file| format!("{}/", file.path).starts_with(&folder)) {
             if matches.len() > MOST_MATCHES || !pattern.is_match(file.text) {
@@ -144,7 +146,7 @@ impl<'a, W: Workbench> Desk<'a, W> {
     }
 
     fn routes(&self, containing: &str) -> Result<String, String> {
-        let routes = crate::prompt::routes(&Site::new(self.brief)).into_iter().map(|route| self.redactor.text(&route));
+        let routes = crate::prompt::routes(&self.brief.source()).into_iter().map(|route| self.redactor.text(&route));
         Ok(listing(routes.filter(|route| route.contains(containing)), "No such route was recognised; try search."))
     }
 

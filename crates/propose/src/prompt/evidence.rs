@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use sitemend_core::evidence::{JourneyResult, Status, StepRecord};
+use sitemend_core::log::last_lines;
+use sitemend_core::pattern;
 use sitemend_core::redact::Redactor;
 use sitemend_core::traffic::Exchange;
 
@@ -15,14 +17,22 @@ const LARGEST_SCREENSHOT_BYTES: usize = 3_000_000;
 
 pub fn describe(journey: &JourneyResult, quote: &Quote) -> String {
     let mut lines = vec![format!("Journey: {}", quote.line(&journey.name, 200))];
+    let is_hidden = |step: &&StepRecord| {
+        step.element.as_ref().is_some_and(|field| field.attributes.get("type").is_some_and(|kind| kind == "password"))
+    };
+    let entries = journey.steps.iter().filter(|step| !is_hidden(step) && !step.summary.contains("${secret."));
+    let typed: Vec<String> = entries.flat_map(|step| step.entered.clone()).collect();
     let skipped = journey.steps.len().saturating_sub(LAST_STEPS);
     for (index, step) in journey.steps.iter().enumerate().skip(skipped) {
         let mark =
             if index + 1 == journey.steps.len() && journey.status != Status::Passed { "  <- FAILED" } else { "" };
         lines.push(format!("{}. {}{mark}", index + 1, quote.line(&step.summary, 200)));
-        lines.extend(details(step, quote).iter().map(|detail| format!("   {detail}")));
+        lines.extend(details(step, &typed, quote).iter().map(|detail| format!("   {detail}")));
     }
-    lines.extend(journey.message.iter().map(|message| format!("Failure: {}", quote.block(message, 600))));
+    // A failure's own parts say the same.
+    let message =
+        journey.message.iter().filter(|_| journey.failure.as_ref().is_none_or(|failure| failure.saw.is_empty()));
+    lines.extend(message.map(|message| format!("Failure: {}", quote.block(message, 600))));
     if let Some(failure) = &journey.failure {
         lines.push(format!("Waited for: {}", quote.line(&failure.waited_for, 300)));
         lines.push(format!("Saw: {}", quote.line(&failure.saw, 300)));
@@ -36,7 +46,10 @@ pub fn describe(journey: &JourneyResult, quote: &Quote) -> String {
         lines.push(format!("The page {}{status} shows: {}", quote.line(&page.url, 200), quote.line(&page.text, 600)));
     }
     if let Some(failure) = journey.failure.as_ref().filter(|failure| !failure.server_log.trim().is_empty()) {
-        lines.push(format!("End of the site's log:\n{}", quote.tail(&failure.server_log, 1500)));
+        lines.push(format!(
+            "End of the site's log:\n{}",
+            quote.tail(&last_lines(&failure.server_log, 60).join("\n"), 2000)
+        ));
     }
     lines.join("\n")
 }
@@ -50,7 +63,7 @@ pub fn screenshot(journey: &JourneyResult, redactor: &Redactor) -> Option<String
     page.screenshot.clone().filter(|png| !shows_secret && png.len() <= LARGEST_SCREENSHOT_BYTES)
 }
 
-fn details(step: &StepRecord, quote: &Quote) -> Vec<String> {
+fn details(step: &StepRecord, typed: &[String], quote: &Quote) -> Vec<String> {
     let mut lines = Vec::new();
     let telling = || step.exchanges.iter().filter(|exchange| is_telling(exchange));
     if let Some(element) = &step.element {
@@ -63,8 +76,19 @@ fn details(step: &StepRecord, quote: &Quote) -> Vec<String> {
         }
     }
     for exchange in telling().take(MOST_LINES_OF_A_KIND) {
-        // Names only: values may be session tokens that no one declared secret.
-        let names: Vec<&str> = exchange.fields.iter().map(|(name, _)| name.as_str()).collect();
+        // Any other value may be a session token that no one declared secret.
+        let is_shown = |value: &String| {
+            value.is_empty()
+                || typed.contains(value)
+                || pattern!(r"^-?\d{1,4}$|^(on|true|false|null|undefined|NaN)$").is_match(value)
+        };
+        let field = |(name, value): &(String, String)| match is_shown(value)
+            && !pattern!(r"(?i)pass|pin|code|secret").is_match(name)
+        {
+            true => format!("{name}={:?}", quote.line(value, 40)),
+            false => name.clone(),
+        };
+        let names: Vec<String> = exchange.fields.iter().map(field).collect();
         let fields = if names.is_empty() { String::new() } else { format!(" (fields: {})", names.join(", ")) };
         lines.push(format!("request: {}", quote.line(&format!("{exchange}{fields}"), 400)));
         if exchange.has_failed() && exchange.destination == "empty" {
@@ -80,7 +104,7 @@ fn details(step: &StepRecord, quote: &Quote) -> Vec<String> {
     lines
 }
 
-fn is_telling(exchange: &Exchange) -> bool {
+pub(crate) fn is_telling(exchange: &Exchange) -> bool {
     (exchange.has_failed() || !exchange.is_asset()) && !exchange.path.contains("favicon")
 }
 

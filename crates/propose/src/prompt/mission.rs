@@ -6,7 +6,6 @@ use sitemend_core::redact::Redactor;
 
 use super::{MOST_JOURNEYS, Prompt, Quote, data, evidence, goal, routes, source};
 use crate::Brief;
-use crate::source::Site;
 
 const MOST_ROUTES: usize = 60;
 
@@ -21,7 +20,7 @@ pub struct Draft {
 }
 
 pub fn for_mission(brief: &Brief, earlier: &[Draft], source_budget: usize, redactor: &Redactor) -> Prompt {
-    let (quote, site) = (Quote(redactor), Site::new(brief));
+    let (quote, site) = (Quote(redactor), brief.source());
     let mut parts = source(&site, brief, source_budget, &quote);
     let routes: Vec<String> = routes(&site).iter().take(MOST_ROUTES).map(|route| quote.line(route, 200)).collect();
     if !routes.is_empty() {

@@ -14,9 +14,10 @@ use sitemend_core::memory::PastAttempt;
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::redact::Redactor;
 
+pub(crate) use self::evidence::is_telling;
 pub(crate) use self::unmask::unmask;
-use crate::source::{Site, pattern};
 use crate::{Brief, locate};
+use sitemend_source::{Site, pattern};
 
 const MOST_JOURNEYS: usize = 4;
 const MOST_SCREENSHOTS: usize = 2;
@@ -90,7 +91,11 @@ fn source<'a>(site: &'a Site<'a>, brief: &'a Brief<'a>, budget: usize, quote: &Q
     }
     let others = site.files.iter().map(|file| file.path).filter(|path| !is_withheld(path, ""));
     let others = others.filter(|path| excerpts.iter().all(|shown| shown.path != *path));
-    let others = others.take(100).collect::<Vec<_>>().join(", ");
+    let mut others: Vec<&str> = others.collect();
+    let shared = |path: &str, shown: &str| path.split('/').zip(shown.split('/')).take_while(|(a, b)| a == b).count();
+    let nearness = |path: &str| excerpts.iter().take(4).map(|shown| shared(path, shown.path)).max();
+    others.sort_by_cached_key(|path| (std::cmp::Reverse(nearness(path)), path.matches('/').count()));
+    let others = others[..others.len().min(100)].join(", ");
     if !others.is_empty() {
         parts.push(format!("Files not shown\n{}", data(&quote.line(&others, budget / 16))));
     }
@@ -105,7 +110,7 @@ pub(crate) fn is_withheld(path: &str, text: &str) -> bool {
 }
 
 pub(crate) fn routes(site: &Site) -> Vec<String> {
-    let describe = |route: &crate::source::routes::Route| {
+    let describe = |route: &sitemend_source::routes::Route| {
         let place = |file: usize, offset: usize| {
             format!("{}:{}", site.files[file].path, 1 + site.files[file].text[..offset].matches('\n').count())
         };

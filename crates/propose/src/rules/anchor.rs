@@ -1,11 +1,11 @@
 //! A link's `#fragment` names nothing on the page that it leads to.
 
-use super::case::Case;
+use super::case::{Act, Case};
 use super::change::Fix;
 use super::references::{References, Scope};
 use super::retarget::relative;
-use crate::source::words::{likeness, nearest, words};
-use crate::source::{Language, markup, pattern};
+use sitemend_source::words::{likeness, nearest, words};
+use sitemend_source::{Language, markup, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let Some(act) = case.trigger().filter(|act| !case.is_failed_step(act.step)) else { return Vec::new() };
@@ -13,6 +13,9 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     let tags = markup::tags(case.page_after(act.step));
     let anchors: Vec<&str> =
         tags.iter().filter_map(|tag| tag.value("id").or(tag.value("name").filter(|_| tag.name == "a"))).collect();
+    if anchors.iter().filter(|id| **id == fragment).count() > 1 {
+        return Vec::from_iter(told_apart(case, act, &tags, fragment));
+    }
     if matches!(fragment, "" | "top")
         || anchors.contains(&fragment)
         || case.requests_from(act.step).any(|sent| sent.has_failed())
@@ -51,11 +54,13 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     let elsewhere =
         case.places.all.iter().filter(|place| page.is_empty() && !place.path.contains('*') && place.accepts("GET"));
     for place in elsewhere.take(500).filter(|place| place.texts(case.site).iter().any(has_it)).take(2) {
+        let beside = super::retarget::own_address(case, link.file).and_then(|own| relative(&own, &place.path));
         let href = format!(
             "{}#{fragment}",
             place
                 .route
-                .and_then(|route| super::helper::call(case.site, link.file, route))
+                .and_then(|route| sitemend_source::helper::call(case.site, link.file, route))
+                .or(beside)
                 .unwrap_or(place.path.clone())
         );
         fixes.push(Fix::new(
@@ -66,6 +71,18 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         ));
     }
     fixes
+}
+
+/// A link always leads to the first of two elements with one id.
+fn told_apart<'s>(case: &Case<'s>, act: Act<'s>, tags: &[markup::Tag], id: &str) -> Option<Fix> {
+    let second = tags.iter().filter(|tag| tag.value("id") == Some(id)).nth(1)?;
+    let (link, new) = (case.origins(act).into_iter().next()?, format!("{id}-2"));
+    let href = link.tag().value("href")?.strip_suffix(id)?;
+    let namesakes =
+        case.origins_of_tag(second, act.step + 1).into_iter().filter(|own| own.tag().value("id") == Some(id));
+    let target = namesakes.max_by_key(|own| (own.file.index == link.file.index, own.index))?;
+    let changes = vec![target.set("id", &new), link.set("href", &format!("{href}{new}"))];
+    Some(Fix::new(0.8 * link.fit, format!("Two elements have the id {id}."), "Give the second its own.", changes))
 }
 
 /// In Markdown or a menu there is no tag to find, only the fragment and the name of the page before it.

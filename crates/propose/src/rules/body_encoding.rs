@@ -3,8 +3,8 @@
 use super::calls;
 use super::case::Case;
 use super::change::Fix;
-use crate::source::origin::Origin;
-use crate::source::pattern;
+use sitemend_source::origin::Origin;
+use sitemend_source::pattern;
 
 const MULTIPART: &str = "multipart/form-data";
 

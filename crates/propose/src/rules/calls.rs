@@ -7,8 +7,8 @@ use sitemend_core::traffic::Exchange;
 use super::case::{Case, Submission};
 use super::change::Change;
 use super::retarget;
-use crate::source::routes::call_end;
-use crate::source::{File, pattern};
+use sitemend_source::routes::call_end;
+use sitemend_source::{File, pattern};
 
 pub struct Call<'s> {
     pub file: &'s File<'s>,

@@ -6,7 +6,7 @@ use url::Url;
 
 use super::places::Places;
 use crate::Brief;
-use crate::source::{Site, pattern};
+use sitemend_source::{Site, pattern};
 
 const MOST_EARLIER: usize = 2;
 
@@ -59,8 +59,8 @@ impl<'s> Case<'s> {
         let cut = (1..self.steps.len()).rev().filter(moves_on).map(|end| Self { steps: &self.steps[..end], ..*self });
         let mut known = Vec::from_iter(self.trigger().map(|act| act.step));
         let is_another = move |earlier: &Self| {
-            let submits = |act: &Act| {
-                (act.element.form.is_some() && act.element.tag != "a")
+            let submits = |act: &Act<'s>| {
+                (act.element.form.is_some() && act.element.tag != "a" && !earlier.filled(*act).is_empty())
                     || earlier.requests_from(act.step).any(|sent| sent.method != "GET")
             };
             let act = earlier.trigger().filter(|act| submits(act) && !known.contains(&act.step));
@@ -167,7 +167,7 @@ impl<'s> Case<'s> {
         found.map(|found| found.extract::<1>().1[0]).collect()
     }
 
-    pub fn console(&self) -> impl Iterator<Item = (usize, &'s ConsoleEntry)> + use<'s> {
+    pub fn console(&self) -> impl DoubleEndedIterator<Item = (usize, &'s ConsoleEntry)> + use<'s> {
         self.steps.iter().enumerate().flat_map(|(step, record)| record.console.iter().map(move |entry| (step, entry)))
     }
 
@@ -178,6 +178,34 @@ impl<'s> Case<'s> {
 
     pub fn server_log(&self) -> &'s str {
         self.journey.failure.as_ref().map_or("", |failure| &failure.server_log)
+    }
+
+    /// What the server said of its errors: in its log, on its error pages, and in the warnings that PHP prints into a page.
+    pub fn server_errors(&self) -> String {
+        let pages = self.requests().rev().filter(|sent| !sent.exchange.is_asset()).take(4).map(|sent| sent.exchange);
+        let told = pages.map(|page| (page.has_failed(), body(page)));
+        let told = told.filter(|(has_failed, body)| *has_failed || body.contains("</b> on line <b>"));
+        let plain = told.map(|(_, body)| {
+            let text = pattern!(r"(?s)<(?:style|script).*?</(?:style|script)>|<[^<>]*>").replace_all(&body, "");
+            html_escape::decode_html_entities(&text).into_owned()
+        });
+        plain.chain([self.server_log().to_owned()]).collect::<Vec<_>>().join("\n")
+    }
+
+    /// A script is missing, a link is dead, or a handler has crashed. What the page then does wrong follows from that.
+    pub fn is_explained_by_the_server(&self) -> bool {
+        let is_of_a_link = self.trigger().is_some_and(|act| act.element.tag == "a");
+        let last_page = self.requests().rfind(|sent| sent.exchange.destination == "document").map(|sent| sent.exchange);
+        self.dead_requests().iter().any(|sent| sent.exchange.destination == "script")
+            || last_page.is_some_and(|page| page.status == Some(500) || is_of_a_link && page.has_failed())
+    }
+
+    /// A script of another site did not arrive, so the names that it defines are missing.
+    pub fn lacks_outside_script(&self, step: usize) -> bool {
+        let is_lost = |entry: &ConsoleEntry| {
+            entry.message.contains("net::ERR_") && entry.source.as_ref().is_some_and(|url| url.contains("js"))
+        };
+        self.steps[step].console.iter().any(is_lost)
     }
 
     /// The requests that found nothing, latest first. One that a passing journey suffers too is not the cause.

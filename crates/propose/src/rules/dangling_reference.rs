@@ -2,8 +2,8 @@
 
 use super::case::Case;
 use super::change::Fix;
-use crate::source::words::nearest;
-use crate::source::{markup, pattern};
+use sitemend_source::words::nearest;
+use sitemend_source::{markup, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let mut clicks = case.acts().rev().take(2).filter(|act| case.did(act.step, &["click"]));

@@ -5,7 +5,7 @@ use super::change::Fix;
 use super::destination::{self, Stray};
 use super::references::References;
 use super::retarget;
-use crate::source::markup;
+use sitemend_source::markup;
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let submitted = case.submission().map(|submission| submission.exchange);

@@ -1,9 +1,11 @@
 //! A script sends the form, and the browser sends it too because nothing stops it.
 
+use sitemend_core::traffic::Exchange;
+
 use super::case::{Act, Case};
 use super::change::Fix;
-use crate::source::handlers::block;
-use crate::source::pattern;
+use sitemend_source::handlers::block;
+use sitemend_source::pattern;
 
 const CAUSE: &str = "The script handles the form but does not stop the browser from submitting it too.";
 
@@ -13,6 +15,10 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         return Vec::new();
     }
     let did_both = case.requests_from(act.step).any(|exchange| exchange.destination == "empty");
+    let is_taken = |sent: &Exchange| sent.method == "POST" && !sent.has_failed();
+    if !did_both && case.requests_from(act.step).any(is_taken) {
+        return Vec::new();
+    }
     let mut fixes = in_attributes(case, act);
     for file in case.scripts(act.step.saturating_sub(1)) {
         for head in listeners(file.text, act) {

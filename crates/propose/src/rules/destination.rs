@@ -4,8 +4,8 @@ use sitemend_core::manifest::file_name;
 
 use super::case::Case;
 use super::places::Place;
-use crate::source::pattern;
-use crate::source::words::likeness;
+use sitemend_source::pattern;
+use sitemend_source::words::likeness;
 
 /// How many places, the likeliest by name, have their code and templates read.
 const MOST_READ: usize = 60;
@@ -43,6 +43,15 @@ pub fn of<'s>(case: &Case<'s>, stray: &Stray) -> Vec<Destination<'s>> {
         .filter(|place| stray.exists && place.route.is_some())
         .map(parameters)
         .max();
+    let folder = |path: &'_ str| path[..path.rfind('/').unwrap_or(0)].to_owned();
+    let pages = case.requests().filter(|sent| sent.step <= stray.step && sent.exchange.destination == "document");
+    let page = pages.map(|sent| sent.exchange.path_only()).rfind(|page| *page != stray.path);
+    // Of namesakes, the one in the folder of the page or of the dead address is meant.
+    let is_beside = |path: &str| {
+        !stray.exists
+            && file_name(path).contains('.')
+            && [page, Some(stray.path)].into_iter().flatten().any(|other| folder(other) == folder(path))
+    };
     let mut found = Vec::new();
     for place in
         case.places.all.iter().filter(|place| place.accepts(stray.method) && same_kind(stray.path, &place.path))
@@ -55,6 +64,7 @@ pub fn of<'s>(case: &Case<'s>, stray: &Stray) -> Vec<Destination<'s>> {
             spelling.powi(2) * if stray.exists { 0.2 } else { 0.85 },
             0.7 * named(place, stray.label).powi(2),
             if expected.contains(&path.as_str()) { 0.9 } else { 0.0 },
+            if is_beside(&path) { 0.6 * spelling.powi(2) } else { 0.0 },
             // Few places take a POST, so taking one says something.
             if stray.method == "GET" {
                 0.0
@@ -149,7 +159,8 @@ pub fn fitted(pattern: &str, stray: &str, prefix: &str) -> Option<(String, f64)>
         let at = if is_aligned { at - taken } else { numbered.or_else(|| rest.iter().position(is_free))? };
         path = path.replacen('*', &rest.remove(at), 1);
     }
-    let stem = |name: &str| name.rsplit_once('.').map_or(name, |(stem, _)| stem).to_owned();
+    // A library's file may gain or lose its version.
+    let stem = |name: &str| pattern!(r"(?:[-.]v?\d+(?:\.\d+)+)?(?:\.min)?\.\w+$").replace(name, "").into_owned();
     let spelling = match (fixed.last(), rest.last()) {
         _ if path.trim_end_matches('/') == stray.trim_end_matches('/') => 1.0,
         (None, None) if own.is_empty() || path.ends_with(stray) => 1.0,

@@ -3,7 +3,7 @@
 use super::calls;
 use super::case::{Act, Case, Submission};
 use super::change::Fix;
-use crate::source::{markup, pattern};
+use sitemend_source::{markup, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let Some(submission) = case.submission().filter(|first| first.exchange.method != "GET") else { return Vec::new() };

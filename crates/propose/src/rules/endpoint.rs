@@ -7,8 +7,8 @@ use super::change::{Change, Fix};
 use super::destination::{self, Destination, Stray};
 use super::places::Place;
 use super::retarget;
-use crate::source::origin::Origin;
-use crate::source::{pattern, routes};
+use sitemend_source::origin::Origin;
+use sitemend_source::{frameworks, pattern, routes};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let submission = case.submission();
@@ -90,16 +90,27 @@ fn suits_better(case: &Case, stray: &Stray, to: &Destination) -> bool {
     let (present, read) = (case.places.at(stray.path), |place: &Place| place.reads(case.site, stray.fields));
     let read_now = present.iter().map(|place| read(place)).fold(0.0, f64::max);
     let is_labelled = |place: &Place| destination::named(place, stray.label) >= 0.9;
-    let is_named = case.expected_paths(stray.step).contains(&to.path.as_str())
+    // A form with no action goes to its own page, which may only have been meant to show it.
+    let is_home = case
+        .trigger()
+        .is_some_and(|act| act.form_attribute("action").is_none_or(str::is_empty) && act.element.page == stray.path);
+    let fits = |place: &Place| destination::named(place, stray.label);
+    let is_nearer = is_home && fits(to.place) >= 0.5 && present.iter().all(|place| fits(place) < fits(to.place));
+    let is_named = is_nearer
+        || case.expected_paths(stray.step).contains(&to.path.as_str())
         || (is_labelled(to.place) && !present.iter().any(|place| is_labelled(place)));
     read(to.place) > read_now + 0.15 || (is_named && stray.method != "GET" && read(to.place) >= read_now - 0.15)
 }
 
 /// The tags that may say where the form goes, and the attribute that says it.
 fn sender_origins<'s>(case: &Case<'s>, act: Act<'s>) -> (Vec<Origin<'s>>, &'static str) {
-    match act.attribute("formaction") {
-        Some(_) => (case.origins(act), "formaction"),
-        None => (case.form_origins(act), "action"),
+    let by_library =
+        || frameworks::ALL.iter().flat_map(|framework| framework.sending_attributes).map(|(name, _)| *name);
+    match by_library().chain(["formaction"]).find(|name| act.attribute(name).is_some()) {
+        Some(name) => (case.origins(act), name),
+        None => {
+            (case.form_origins(act), by_library().find(|name| act.form_attribute(name).is_some()).unwrap_or("action"))
+        }
     }
 }
 

@@ -2,9 +2,9 @@
 
 use super::case::Case;
 use super::change::Fix;
-use crate::source::markup::{self, Tag};
-use crate::source::origin::Origin;
-use crate::source::pattern;
+use sitemend_source::markup::{self, Tag};
+use sitemend_source::origin::Origin;
+use sitemend_source::pattern;
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let Some(act) = case.trigger().filter(|act| !case.did(act.step, &["click", "double-click"])) else {

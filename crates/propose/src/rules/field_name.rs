@@ -6,8 +6,8 @@ use std::ops::Range;
 use super::case::{Act, Case, Submission};
 use super::change::{Change, Fix};
 use super::{calls, token};
-use crate::source::words::{likeness, words};
-use crate::source::{File, fields, handlers, markup, pattern};
+use sitemend_source::words::{likeness, words};
+use sitemend_source::{File, fields, handlers, markup, pattern};
 
 const SEARCH_NAMES: [&str; 5] = ["q", "query", "s", "term", "keywords"];
 
@@ -15,6 +15,15 @@ const SEARCH_NAMES: [&str; 5] = ["q", "query", "s", "term", "keywords"];
 struct Wanted<'s> {
     name: &'s str,
     read_at: Option<(&'s File<'s>, Range<usize>)>,
+}
+
+impl Wanted<'_> {
+    fn evidence(&self) -> String {
+        match &self.read_at {
+            Some((file, _)) => format!("{} reads \"{}\"", file.path, self.name),
+            None => format!("nothing is sent as \"{}\"", self.name),
+        }
+    }
 }
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
@@ -58,7 +67,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             }
             let label = &field.element.name;
             let how = if own.is_empty() { "has no name".to_owned() } else { format!("is sent as \"{own}\"") };
-            let cause = format!("The field \"{label}\" {how}, and the server reads \"{}\".", wanted.name);
+            let cause = format!("The field \"{label}\" {how}, and {}.", wanted.evidence());
             // Where the server spells the name the same way twice, the page is the odd one out.
             let is_read_once = missing.iter().filter(|other| other.name == wanted.name).count() == 1;
             let is_server_misspelt =
@@ -85,7 +94,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         .filter(|name| is_unread(name) && !token::is_token(name));
     for own in unread.filter(|name| filled.iter().all(|field| field.attribute("name") != Some(name))) {
         for wanted in missing.iter().filter(|wanted| missing.len() == 1 || likeness(own, wanted.name) >= 0.6) {
-            let cause = format!("The request has \"{own}\" where the server reads \"{}\".", wanted.name);
+            let cause = format!("The request has \"{own}\", and {}.", wanted.evidence());
             let likelihood = 0.9 * likeness(own, wanted.name).max(if submission.is_native { 0.3 } else { 0.6 });
             let changes = rename_unfilled(case, &submission, own, wanted.name);
             fixes.extend(
@@ -112,7 +121,7 @@ fn nameless_button<'s>(case: &Case<'s>, button: Act<'s>, missing: &[&Wanted]) ->
     near.dedup();
     let mut fixes = Vec::new();
     for (score, name) in near.into_iter().take(2) {
-        let cause = format!("The \"{label}\" button has no name, and the server looks for \"{name}\".");
+        let cause = format!("The \"{label}\" button has no name, and nothing is sent as \"{name}\".");
         fixes.extend(case.origins(button).iter().map(|origin| {
             Fix::new(
                 (0.5 + 0.35 * score) * origin.fit,

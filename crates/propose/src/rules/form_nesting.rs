@@ -2,15 +2,21 @@
 
 use super::case::{Act, Case};
 use super::change::Fix;
-use crate::source::markup::{self, Tag};
-use crate::source::origin::Origin;
+use sitemend_source::markup::{self, Tag};
+use sitemend_source::origin::Origin;
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
-    let Some(act) = case.trigger().filter(|act| matches!(act.element.tag.as_str(), "button" | "input")) else {
+    let is_a_button =
+        |act: &Act| act.element.tag == "button" || matches!(act.attribute("type"), Some("submit" | "image" | "button"));
+    // A form's class and style change as it opens.
+    let form_of = |act: &Act<'_>| {
+        act.element.form.as_ref().map(|form| ["id", "name", "action", "method"].map(|name| form.get(name).cloned()))
+    };
+    let Some(act) = case.trigger().filter(is_a_button) else {
         return Vec::new();
     };
     let filled = case.filled(act);
-    let is_apart = act.element.form.is_none() || filled.iter().any(|field| field.element.form != act.element.form);
+    let is_apart = act.element.form.is_none() || filled.iter().any(|field| form_of(field) != form_of(&act));
     let is_dead = case.silence(act).is_some();
     let mut fixes = Vec::new();
     for button in case.origins(act) {
@@ -33,7 +39,7 @@ fn misnamed(case: &Case, act: Act, filled: &[Act], button: &Origin) -> Option<Fi
     let page = markup::tags(case.page_before(act.step));
     let ids = page.iter().filter(|tag| tag.name == "form").filter_map(|form| form.value("id"));
     let of_fields = filled.last().and_then(|field| field.form_attribute("id"));
-    let id = of_fields.or_else(|| Some(crate::source::words::nearest(named, ids, 0.4).first()?.1));
+    let id = of_fields.or_else(|| Some(sitemend_source::words::nearest(named, ids, 0.4).first()?.1));
     let tags = button.file.tags();
     let change = match id {
         Some(id) => button.set("form", id),
@@ -82,7 +88,7 @@ fn tied(button: &Origin, form: usize, cause: String) -> Option<Fix> {
     let changes = match form.tag().value("id") {
         Some(id) => vec![button.set("form", id)],
         None => {
-            let id = format!("{}-form", crate::source::words::words(form.file.path).last()?);
+            let id = format!("{}-form", sitemend_source::words::words(form.file.path).last()?);
             vec![form.set("id", &id), button.set("form", &id)]
         }
     };

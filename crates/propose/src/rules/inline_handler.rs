@@ -2,9 +2,9 @@
 
 use super::case::{Act, Case};
 use super::change::Fix;
-use crate::source::origin::Origin;
-use crate::source::words::words;
-use crate::source::{Language, markup, pattern};
+use sitemend_source::origin::Origin;
+use sitemend_source::words::words;
+use sitemend_source::{Language, markup, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let blocked = |what: &str| {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use super::case::Case;
 use super::change::Fix;
-use crate::source::words::{nearest, words};
-use crate::source::{markup, pattern};
+use sitemend_source::words::{nearest, words};
+use sitemend_source::{markup, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     // A menu that never opens fails the step after the click that should have opened it.

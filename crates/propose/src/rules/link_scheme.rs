@@ -5,8 +5,8 @@ use sitemend_core::address::path_of;
 use super::case::Case;
 use super::change::Fix;
 use super::references::{References, Scope};
-use crate::source::origin::Origin;
-use crate::source::{markup, pattern};
+use sitemend_source::origin::Origin;
+use sitemend_source::{markup, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let mut fixes = match case.trigger().map(|act| (act, act.attribute("href"), act.form_attribute("action"))) {

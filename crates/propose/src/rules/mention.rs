@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::case::{Case, resolve};
 use super::destination::Destination;
-use super::helper;
 use super::references::Scope;
 use super::retarget::{own_address, relative, with_root};
-use crate::source::{File, Language, pattern};
+use sitemend_source::helper;
+use sitemend_source::{File, Language, pattern};
 
 /// A part of an address that a template or a program works out.
 macro_rules! computed {

@@ -6,10 +6,10 @@ use super::calls;
 use super::case::{Act, Case, Submission};
 use super::change::{Change, Fix};
 use super::token;
-use crate::source::origin::Origin;
-use crate::source::routes::Route;
-use crate::source::words::likeness;
-use crate::source::{markup, pattern};
+use sitemend_source::origin::Origin;
+use sitemend_source::routes::Route;
+use sitemend_source::words::likeness;
+use sitemend_source::{frameworks, markup, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let Some(submission) = case.submission() else { return link_to_post(case) };
@@ -20,7 +20,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
 
 fn reads_body(code: &str) -> bool {
     pattern!(
-        r#"request\.(form|files|POST|get_json|json)|req(uest)?\.body|\$_POST|["']POST["']|validate_on_submit|\bForm\("#
+        r#"request\.(form|files|POST|get_json|json)|req(uest)?\.body|\$_POST|["']POST["']|validate_on_submit|\bForm\(|PostFormValue"#
     )
     .is_match(code)
 }
@@ -67,7 +67,8 @@ fn on_sender<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<Fix> {
             }
             call.set(setting, wanted).or_else(|| call.add_option(&call.quoted(&format!("method: '{wanted}'"))))
         };
-        return calls::behind(case, submission).into_iter().filter_map(set).map(|change| fix(1.0, change)).collect();
+        let in_calls = calls::behind(case, submission).into_iter().filter_map(set);
+        return in_calls.chain(in_attributes(case, submission, wanted)).map(|change| fix(1.0, change)).collect();
     }
     let (origins, name) = match submission.act.attribute("formmethod") {
         Some(_) => (case.origins(submission.act), "formmethod"),
@@ -76,13 +77,22 @@ fn on_sender<'s>(case: &Case<'s>, submission: &Submission<'s>) -> Vec<Fix> {
     let set = |form: &Origin| {
         let is_upper = form.tag().value(name).is_some_and(|old| old.starts_with(char::is_uppercase));
         let value = if is_upper { wanted.to_owned() } else { wanted.to_lowercase() };
-        let misspelt = form.tag().attributes.iter().find(|other| strsim::osa_distance(&other.name, name) == 1);
-        match misspelt.filter(|other| other.value.eq_ignore_ascii_case(wanted)) {
-            Some(other) => form.file.replace(other.span.start..other.span.start + other.name.len(), name),
-            None => form.set(name, &value),
-        }
+        form.set(name, &value)
     };
     origins.iter().filter(|_| matches!(wanted, "GET" | "POST")).map(|form| fix(form.fit, set(form))).collect()
+}
+
+/// A library's attribute names its method, as `hx-post` does.
+fn in_attributes<'s>(case: &Case<'s>, submission: &Submission<'s>, wanted: &str) -> Option<Change> {
+    let attribute = |method: &str| {
+        let mut sending = frameworks::ALL.iter().flat_map(|framework| framework.sending_attributes);
+        sending.find(|(_, own)| *own == method).map(|(name, _)| *name)
+    };
+    let (old, new) = (attribute(&submission.exchange.method)?, attribute(wanted)?);
+    case.origins(submission.act).into_iter().chain(case.form_origins(submission.act)).find_map(|sender| {
+        let start = sender.tag().attribute(old)?.span.start;
+        Some(sender.file.replace(start..start + old.len(), new))
+    })
 }
 
 fn reads_query(case: &Case, submission: &Submission) -> bool {

@@ -4,7 +4,7 @@ use super::case::{Act, Case, resolve};
 use super::change::Fix;
 use super::destination::{self, Stray};
 use super::retarget;
-use crate::source::origin::Origin;
+use sitemend_source::origin::Origin;
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let Some(act) = case.trigger().filter(|act| !case.is_failed_step(act.step)) else { return Vec::new() };
@@ -56,7 +56,7 @@ fn unrouted(case: &Case, stray: &Stray, href: &str, origins: &[Origin]) -> Vec<F
     fixes
 }
 
-/// Only a handler with a single way out: with several, the one taken may be its refusal of the input.
+/// Of several ways out, the one taken may be a refusal of the input, unless the journey saw a sign of success.
 fn redirect<'s>(case: &Case<'s>, act: Act<'s>) -> Vec<Fix> {
     let Some(from) = case.requests_from(act.step).next().filter(|exchange| exchange.method == "POST") else {
         return Vec::new();
@@ -65,10 +65,18 @@ fn redirect<'s>(case: &Case<'s>, act: Act<'s>) -> Vec<Fix> {
     let stray = Stray { step: act.step, method: "GET", path: &path, exists: true, ..Stray::default() };
     let mut fixes = Vec::new();
     for (file, range) in case.handlers(from.path_only(), "POST") {
-        let mut ways = crate::source::pattern!(r"(?i)(redirect\w*\(|location).*").find_iter(&file.text[range.clone()]);
-        let (Some(way), None) = (ways.next(), ways.next()) else { continue };
-        for to in destination::of(case, &stray).iter().filter(|to| to.likelihood >= 0.44) {
-            let change = retarget::within(case, file, range.start + way.start()..range.start + way.end(), &path, to);
+        let ways: Vec<_> = sitemend_source::pattern!(r"(?i)(redirect\w*\(|location|success_url).*")
+            .find_iter(&file.text[range.clone()])
+            .collect();
+        let has_succeeded = (act.step + 1..case.last_step()).any(|step| case.did(step, &["expect"]));
+        for to in destination::of(case, &stray)
+            .iter()
+            .filter(|to| to.likelihood >= 0.44 && (ways.len() == 1 || has_succeeded))
+        {
+            let within = |way: &regex::Match| {
+                retarget::within(case, file, range.start + way.start()..range.start + way.end(), &path, to)
+            };
+            let change = ways.iter().find_map(within);
             let cause = format!("After the form is sent, {} redirects to {path}.", from.path_only());
             fixes.extend(change.map(|change| {
                 Fix::new(0.75 * to.likelihood, cause, format!("Redirect to {}.", to.path), vec![change])

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use super::case::Case;
 use super::change::Fix;
-use crate::source::words::{likeness, words};
-use crate::source::{File, Language};
+use sitemend_source::words::{likeness, words};
+use sitemend_source::{File, Language};
 
 /// A tag may repeat a word, as its id and its name.
 const MOST_MENTIONS: usize = 3;

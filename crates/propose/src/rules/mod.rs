@@ -1,18 +1,22 @@
-//! Repair rules: each knows one kind of fault, recognises it in the evidence, and edits the source in its own idiom.
+//! Repair rules: each knows one kind of broken reference, recognises it in the evidence, and edits the source in its own idiom.
 
 mod calls;
 mod case;
 mod change;
+mod declaration;
 mod destination;
-mod helper;
 mod mention;
+mod missing_file;
 mod places;
 mod references;
 mod retarget;
 mod whereabouts;
 
+mod address_value;
 mod anchor;
+mod attribute_name;
 mod body_encoding;
+mod constraint;
 mod dangling_reference;
 mod dead_link;
 mod default_action;
@@ -21,7 +25,6 @@ mod endpoint;
 mod enter_key;
 mod field_name;
 mod form_nesting;
-mod hidden_required;
 mod inline_handler;
 mod library_attribute;
 mod link_scheme;
@@ -30,6 +33,7 @@ mod misdirected_link;
 mod misspelling;
 mod neighbours;
 mod overlay;
+mod own_origin;
 mod race;
 mod redirect_loop;
 mod relative_address;
@@ -37,18 +41,24 @@ mod route_name;
 mod route_path;
 mod script_order;
 mod selector;
+mod shadowed_property;
+mod small_edit;
 mod source_link;
+mod stray_member;
 mod submit_control;
+mod syntax;
 mod token;
-mod undefined_name;
+mod unresolved;
+mod unsent_value;
+mod url_encoding;
 
 use sitemend_core::patch::Patch;
 
 use self::case::Case;
 pub(crate) use self::change::{Change, Fix};
 pub(crate) use self::places::Places;
-use crate::source::Site;
 use crate::{Brief, Study};
+use sitemend_source::Site;
 
 pub(crate) const MOST_PATCHES: usize = 8;
 /// Journeys that fail together mostly fail for the same few causes.
@@ -59,8 +69,10 @@ const LEAST_TO_BUNDLE: f64 = 0.7;
 const SURE: f64 = 0.85;
 const LEAST_EARLIER: f64 = 0.6;
 
-const RULES: &[fn(&Case) -> Vec<Fix>] = &[
-    submit_control::fixes,
+type Rule = for<'s> fn(&Case<'s>) -> Vec<Fix>;
+
+/// For faults in what is asked of the server, and in the server.
+const OF_REQUESTS: &[Rule] = &[
     form_nesting::fixes,
     dead_link::fixes,
     endpoint::fixes,
@@ -73,22 +85,35 @@ const RULES: &[fn(&Case) -> Vec<Fix>] = &[
     link_scheme::fixes,
     anchor::fixes,
     misdirected_link::fixes,
-    selector::fixes,
-    dangling_reference::fixes,
-    undefined_name::fixes,
-    script_order::fixes,
-    default_action::fixes,
-    hidden_required::fixes,
-    overlay::fixes,
+    unresolved::on_the_server,
+    address_value::fixes,
+    unsent_value::fixes,
+    url_encoding::fixes,
+    own_origin::fixes,
+    attribute_name::fixes,
     redirect_loop::fixes,
     double_post::fixes,
     enter_key::fixes,
-    library_attribute::fixes,
-    inline_handler::fixes,
     source_link::fixes,
     neighbours::fixes,
     relative_address::fixes,
     race::fixes,
+    syntax::fixes,
+];
+
+/// For faults in what a page does by itself.
+const OF_PAGES: &[Rule] = &[
+    submit_control::fixes,
+    selector::fixes,
+    dangling_reference::fixes,
+    unresolved::in_the_page,
+    shadowed_property::fixes,
+    script_order::fixes,
+    default_action::fixes,
+    constraint::fixes,
+    overlay::fixes,
+    library_attribute::fixes,
+    inline_handler::fixes,
 ];
 
 /// Best first, each once, and at most eight.
@@ -112,8 +137,14 @@ pub(crate) fn fixes_by_journey<'a>(site: &'a Site<'a>, places: &'a Places<'a>, b
     failed.map(|journey| fixes(&Case { site, places, brief, journey, steps: &journey.steps })).collect()
 }
 
+fn by_every_rule(case: &Case) -> Vec<Fix> {
+    let weight = if case.is_explained_by_the_server() { 0.5 } else { 1.0 };
+    let in_page =
+        OF_PAGES.iter().flat_map(|rule| rule(case)).map(|fix| Fix { likelihood: weight * fix.likelihood, ..fix });
+    in_page.chain(OF_REQUESTS.iter().flat_map(|rule| rule(case))).collect()
+}
+
 fn fixes(case: &Case) -> Vec<Fix> {
-    let by_every_rule = |case: &Case| -> Vec<Fix> { RULES.iter().flat_map(|rule| rule(case)).collect() };
     let mut fixes = best_first(by_every_rule(case));
     let is_unsure = fixes.first().is_none_or(|best| best.likelihood < SURE);
     // It reads every word of the source, so it is not always asked. A dead address may be meant for a computed route.
@@ -121,12 +152,28 @@ fn fixes(case: &Case) -> Vec<Fix> {
         fixes.extend(misspelling::fixes(case));
     }
     if is_unsure {
+        fixes.extend([small_edit::fixes(case), stray_member::fixes(case)].concat());
         // Most earlier steps went well, so only a plain fault in one counts.
         let earlier = case.earlier_submissions().flat_map(|earlier| by_every_rule(&earlier));
         let plain = earlier.filter(|fix| fix.likelihood >= LEAST_EARLIER);
         fixes.extend(plain.map(|fix| Fix { likelihood: 0.85 * fix.likelihood, ..fix }));
     }
-    best_first(fixes)
+    for fix in &mut fixes {
+        let is_borrowed = fix.changes.iter().any(|change| case.site.files[change.file].is_borrowed);
+        fix.likelihood *= if is_borrowed { 0.3 } else { 1.0 };
+    }
+    let fixes = best_first(fixes);
+    let in_a_form = case.trigger().is_some_and(|act| act.element.form.is_some());
+    best_first([Vec::from_iter(pair(&fixes).filter(|_| in_a_form)), fixes].concat())
+}
+
+/// Two independent faults in one form fail one step, and neither fix gets any further alone.
+fn pair(fixes: &[Fix]) -> Option<Fix> {
+    let mut likely = fixes.iter().take_while(|fix| fix.likelihood >= LEAST_TO_BUNDLE);
+    let first = likely.next()?;
+    let second = likely.find(|other| other.cause != first.cause && !other.overlaps(first))?;
+    let both = first.clone().and(second.clone());
+    Some(Fix { likelihood: 0.99 * both.likelihood, ..both })
 }
 
 fn best_first(mut fixes: Vec<Fix>) -> Vec<Fix> {

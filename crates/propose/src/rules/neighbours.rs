@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::case::{Case, resolve};
 use super::change::Fix;
-use crate::source::origin::Origin;
-use crate::source::{markup, pattern};
+use sitemend_source::origin::Origin;
+use sitemend_source::{markup, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let Some(act) = case.trigger() else { return Vec::new() };

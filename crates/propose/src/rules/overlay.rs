@@ -2,8 +2,8 @@
 
 use super::case::{Act, Case};
 use super::change::{Change, Fix};
-use crate::source::markup::{self, Tag};
-use crate::source::{File, Language, pattern};
+use sitemend_source::markup::{self, Tag};
+use sitemend_source::{File, Language, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let obstacle = case.journey.failure.as_ref().and_then(|failure| failure.obstacle.as_deref());

@@ -6,8 +6,8 @@ use sitemend_core::manifest::file_name;
 
 use super::case::resolve;
 use crate::Brief;
-use crate::source::routes::Route;
-use crate::source::{File, Language, Site, fields, handlers, markup, pattern};
+use sitemend_source::routes::Route;
+use sitemend_source::{File, Language, Site, fields, handlers, markup, pattern};
 
 const INDEXES: [&str; 3] = ["index.html", "index.htm", "index.php"];
 
@@ -96,6 +96,13 @@ impl<'s> Places<'s> {
         let mut all: Vec<Place> = (site.routes().iter())
             .map(|route| Place { path: format!("{prefix}{}", route.path), route: Some(route), ..Place::default() })
             .collect();
+        for listed in &site.listed {
+            let path = format!("{prefix}{}", listed.path);
+            if all.iter().all(|place| place.path != path) && !path.contains('*') {
+                let methods = listed.methods.iter().map(String::as_str);
+                known.entry(path).or_default().answered.extend(methods);
+            }
+        }
         let routed: BTreeSet<String> = all.iter().map(|place| place.path.clone()).collect();
         for exchange in working().filter(|exchange| !routed.contains(exchange.path_only())) {
             known.entry(exchange.path_only().to_owned()).or_default().answered.insert(&exchange.method);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::case::Case;
 use super::change::{Change, Fix};
-use crate::source::{File, Language, handlers, pattern};
+use sitemend_source::{File, Language, handlers, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let Some((method, path)) = overlapping(case) else { return Vec::new() };

@@ -6,7 +6,7 @@ use super::case::{Case, resolve};
 use super::change::Fix;
 use super::destination::{self, Stray};
 use super::retarget;
-use crate::source::{File, pattern};
+use sitemend_source::{File, pattern};
 
 struct Hop<'s> {
     step: usize,

@@ -7,8 +7,8 @@
 use std::collections::BTreeMap;
 
 use super::change::Change;
-use crate::source::origin::Origin;
-use crate::source::{File, Language};
+use sitemend_source::origin::Origin;
+use sitemend_source::{File, Language};
 
 const MOST_ALTERNATIVES: usize = 3;
 /// Of the likelihood, for each alternative after the first.

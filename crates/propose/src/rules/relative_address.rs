@@ -1,11 +1,72 @@
-//! An address lacks its first slash, so it is read from whichever folder the visitor is in. This needs no routes.
+//! A relative address is read from the wrong place: it lacks its first slash or its `#`, or climbs too far or too little.
+//! This needs no routes.
 
 use super::case::{Case, resolve};
 use super::change::Fix;
 use super::references::{References, Scope};
-use crate::source::Language;
+use sitemend_source::{Language, markup, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
+    [unrooted(case), with_another_start(case), Vec::from_iter(unrooted_redirect(case))].concat()
+}
+
+/// Only its start is changed, so the rest may be worked out by a template.
+fn with_another_start(case: &Case) -> Vec<Fix> {
+    let Some(act) = case.trigger() else { return Vec::new() };
+    let href =
+        act.attribute("href").filter(|href| !href.starts_with(['/', '#']) && !href.contains(':') && !href.is_empty());
+    let Some((href, reached)) = href.and_then(|href| Some((href, resolve(&act.element.page, href)?))) else {
+        return Vec::new();
+    };
+    let expected = case.expected_paths(act.step);
+    let is_dead = case.requests_from(act.step).any(|sent| sent.has_failed());
+    let is_an_id = markup::tags(case.page_before(act.step)).iter().any(|tag| tag.value("id") == Some(href));
+    let mut fixes = Vec::new();
+    for (old, new) in [("", "#"), ("", "/"), ("", "../"), ("../", ""), ("", "../../")] {
+        let Some(meant) = href.strip_prefix(old).and_then(|rest| resolve(&act.element.page, &format!("{new}{rest}")))
+        else {
+            continue;
+        };
+        let likelihood = match new {
+            "#" if is_an_id && is_dead => 0.95,
+            _ if new == "#" || meant == reached => continue,
+            _ if expected.contains(&meant.as_str()) => 0.88,
+            _ if is_dead && case.places.at(&meant).iter().any(|place| !place.path.ends_with('*')) => 0.65,
+            _ => continue,
+        };
+        let Some(link) = case.origins(act).into_iter().next() else { break };
+        let Some(written) = link.tag().value("href").filter(|written| written.starts_with(old)) else { continue };
+        // A fragment means the same in each link of a page.
+        let twins = link
+            .file
+            .tags()
+            .iter()
+            .filter(|tag| std::ptr::eq(*tag, link.tag()) || new == "#" && tag.value("href") == Some(written));
+        let starts = twins.filter_map(|tag| Some(tag.attribute("href")?.value_span.start));
+        let changes = starts.map(|start| link.file.replace(start..start + old.len(), new)).collect();
+        let cause = format!("The address {href} is relative, so it leads to {reached}.");
+        fixes.push(Fix::new(likelihood * link.fit, cause, format!("Write {new}{}.", &href[old.len()..]), changes));
+    }
+    fixes
+}
+
+/// A handler redirects to a value that is a page's path without its first slash.
+fn unrooted_redirect(case: &Case) -> Option<Fix> {
+    let sent = case.requests().rfind(|sent| sent.exchange.destination == "document")?;
+    let from = case.redirected_from(sent)?;
+    let (reached, folder) = (sent.exchange.path_only(), &from.path_only()[..from.path_only().rfind('/')?]);
+    let meant = reached.strip_prefix(folder).filter(|_| !folder.is_empty())?;
+    let is_known = case.expected_paths(0).contains(&meant)
+        || case.requests().any(|own| own.exchange.path_only() == meant && !own.exchange.has_failed());
+    let (file, value) = case.answering(sent.step).into_iter().find_map(|(file, range)| {
+        let value = pattern!(r"\bredirect\(\s*([a-z_]\w*)\s*\)").captures(&file.text[range.clone()])?.get(1)?;
+        Some((file, range.start + value.start()))
+    })?;
+    let cause = format!("The redirect from {} is relative, so it leads to {reached}.", from.path_only());
+    is_known.then(|| Fix::new(0.85, cause, "Begin it with a slash.", vec![file.insert(value, "\"/\" + ")]))
+}
+
+fn unrooted(case: &Case) -> Vec<Fix> {
     let Some(sent) = case.requests().rfind(|sent| sent.exchange.destination == "document") else { return Vec::new() };
     let written = match (case.redirected_from(sent), case.trigger().filter(|act| act.step == sent.step)) {
         (Some(from), _) => from.location.as_deref(),
@@ -48,5 +109,5 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
 
 fn names_an_address(before: &str) -> bool {
     let lead = &before[before.floor_char_boundary(before.len().saturating_sub(24))..];
-    crate::source::pattern!(r#"(?i)(href|action|url|link|redirect\w*|location)["']?\s*[=:(]\s*.$"#).is_match(lead)
+    pattern!(r#"(?i)(href|action|url|link|redirect\w*|location)["']?\s*[=:(]\s*.$"#).is_match(lead)
 }

@@ -8,11 +8,11 @@ use sitemend_core::address::path_of;
 use super::case::{Case, on_site, resolve};
 use super::change::Change;
 use super::destination::Destination;
-use super::helper;
 use super::mention::{Meaning, Mention};
 use super::references::{References, Scope};
-use crate::source::origin::Origin;
-use crate::source::{File, Language, markup, pattern};
+use sitemend_source::helper;
+use sitemend_source::origin::Origin;
+use sitemend_source::{File, Language, markup, pattern};
 
 /// The references that may mean `dead`, made to say `to`. `written` is how the page had it.
 pub fn references(case: &Case, dead: &str, written: Option<&str>, to: &Destination) -> References {

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use super::case::{Case, body};
 use super::change::Fix;
-use super::helper;
 use super::references::{References, Scope};
-use crate::source::pattern;
-use crate::source::routes::window;
-use crate::source::words::likeness;
+use sitemend_source::helper;
+use sitemend_source::pattern;
+use sitemend_source::routes::window;
+use sitemend_source::words::likeness;
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let errors = case.requests().filter(|sent| sent.exchange.status == Some(500)).map(|sent| body(sent.exchange));
@@ -18,11 +18,14 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     }
     let known: Vec<(String, _)> =
         case.site.routes().iter().filter_map(|route| Some((helper::full_name(case.site, route)?, route))).collect();
-    let complaint =
-        pattern!(r#"(?:for endpoint|Reverse for|No route exists for name|Route) (?:['"\[]|&#x27;|&#39;)([\w.:-]+)"#);
+    let complaint = pattern!(
+        r#"(?:for endpoint|Reverse for|No route exists for name|Route) (?:['"\[]|&#x27;|&#39;)([\w.:-]+)|method [`'](\w+)_(?:path|url)'"#
+    );
     let told = errors.iter().map(|error| &**error).chain([case.server_log()]);
     let told: BTreeSet<&str> =
         told.flat_map(|text| complaint.captures_iter(text)).map(|found| found.extract::<1>().1[0]).collect();
+    // Such a route exists, and was given the wrong values.
+    let exists = |name: &str| known.iter().any(|(own, _)| own == name) && super::address_value::is_about_values(case);
     let declared: BTreeSet<_> = case.site.routes().iter().map(|route| (route.file, route.literal.start)).collect();
     let calls = || {
         let all = case.site.code().flat_map(|file| helper::names(file.text).map(move |name| (file, name)));
@@ -34,11 +37,16 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     let used: BTreeSet<&str> = calls().map(|(file, name)| &file.text[name]).collect();
     // With debugging off and nothing logged, a near miss among the names is all that there is to go by.
     let is_suspect = |name: &str| match told.is_empty() {
+        true if case.server_log().contains("Error")
+            || case.site.listed.iter().any(|route| route.name.as_deref() == Some(name)) =>
+        {
+            false
+        }
         true => name != "static" && known.iter().all(|(own, _)| last(own) != last(name)),
         false => told.iter().any(|told| *told == name || told.ends_with(name) || *told == last(name)),
     };
     let mut fixes = Vec::new();
-    for &wrong in used.iter().filter(|name| is_suspect(name)).take(20) {
+    for &wrong in used.iter().filter(|name| is_suspect(name) && !exists(name)).take(20) {
         let first = calls().find(|(file, range)| &file.text[range.clone()] == wrong);
         let rest = first.map_or("", |(file, range)| window(file.text, range.end + 1, 300));
         let has_arguments = !rest.trim_start().starts_with([')', '%']);
@@ -52,9 +60,13 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             let score = spelling.max(0.9 * by_label) + unused - 0.15 * f64::from(lacks_arguments);
             near.extend(helper::rename(case.site, route, wrong).filter(|name| name != wrong).map(|name| (score, name)));
         }
+        let listed = case.site.listed.iter().filter_map(|route| route.name.clone()).filter(|name| name != wrong);
+        near.extend(listed.map(|name| (0.95 * likeness(&last(wrong), &last(&name)), name)));
         let suggested = pattern!(r"Did you mean '([\w.]+)' instead").captures(case.server_log());
         near.extend(suggested.map(|name| (0.6, name[1].to_owned())));
         near.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut names = BTreeSet::new();
+        near.retain(|(_, name)| names.insert(name.clone()));
         let least = if told.is_empty() { 0.7 } else { 0.4 };
         for (score, name) in near.into_iter().take(3).filter(|(score, _)| *score >= least) {
             let mut references = References::default();

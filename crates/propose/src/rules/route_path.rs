@@ -3,8 +3,8 @@
 use super::case::Case;
 use super::change::Fix;
 use super::{destination, retarget};
-use crate::source::routes::Route;
-use crate::source::words::likeness;
+use sitemend_source::routes::Route;
+use sitemend_source::words::likeness;
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let expected = case.expected_paths(0);

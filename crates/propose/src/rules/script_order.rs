@@ -4,14 +4,17 @@ use sitemend_core::manifest::file_name;
 
 use super::case::Case;
 use super::change::Fix;
-use crate::source::markup::{self, Tag};
-use crate::source::origin::Origin;
-use crate::source::pattern;
+use sitemend_source::markup::{self, Tag};
+use sitemend_source::origin::Origin;
+use sitemend_source::pattern;
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let is_early =
         pattern!(r"\bnull\b|is not defined|not a DOM element|Minified React error #(200|299)|requires jQuery");
-    let crashes = case.console().filter(|(_, entry)| is_early.is_match(&entry.message));
+    let crashes = case.console().filter(|(step, entry)| {
+        is_early.is_match(&entry.message)
+            && !(entry.message.contains("not defined") && case.lacks_outside_script(*step))
+    });
     let Some((step, crash)) = crashes.into_iter().next() else { return Vec::new() };
     let page = case.page_after(step);
     let tags = markup::tags(page);

@@ -7,9 +7,9 @@ use sitemend_core::manifest::file_name;
 
 use super::case::Case;
 use super::change::Fix;
-use crate::source::markup::{self, Tag};
-use crate::source::words::nearest;
-use crate::source::{File, pattern};
+use sitemend_source::markup::{self, Tag};
+use sitemend_source::words::nearest;
+use sitemend_source::{File, Language, expressions, pattern};
 
 const MOST_LOOKUPS: usize = 300;
 const MOST_WEIGHED: usize = 12;
@@ -50,7 +50,14 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     let is_container = crash.is_some_and(|(_, entry)| fills.is_match(&entry.message));
     let mut fixes = Vec::new();
     for file in scripts {
-        let found: Vec<_> = lookups(file.text).take(MOST_LOOKUPS).collect();
+        // A template's own calls, such as `url_for(".edit")`, are no selectors.
+        let templates = expressions::within(file, 0..file.text.len());
+        let is_the_templates = |at: usize| {
+            file.language == Language::Markup
+                && templates.iter().any(|own| own.span.contains(&at) && file.text[own.span.start..].starts_with("{{"))
+        };
+        let found = lookups(file.text).filter(|(_, range)| !is_the_templates(range.start));
+        let found: Vec<_> = found.take(MOST_LOOKUPS).collect();
         let distinct: BTreeSet<Sought> = found.iter().map(|(sought, _)| *sought).collect();
         for &sought in distinct.iter().filter(|sought| !has(&tags, **sought)) {
             let places = || found.iter().filter(|(other, _)| *other == sought).map(|(_, range)| range.clone());
@@ -76,6 +83,9 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             rights.sort_by(|a, b| b.0.total_cmp(&a.0));
             let is_close = matches!(&rights[..], [best, next, ..] if best.0 - next.0 < CLEAR_LEAD);
             rights.truncate(if is_container { usize::from(!is_close) } else { 3 });
+            if crash.is_some() && sought.attribute == "id" {
+                fixes.extend(given_the_id(case, &tags, step, sought.value));
+            }
             // A script shared by many pages looks for much that only another page has.
             if rights.is_empty() || case.site.code().any(|file| has(file.tags(), sought)) {
                 continue;
@@ -96,6 +106,23 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         }
     }
     fixes
+}
+
+/// The element is there, and has the sought id only as its name or class, or has another's id.
+fn given_the_id(case: &Case, tags: &[Tag], step: usize, id: &str) -> Option<Fix> {
+    let is_called_so =
+        |tag: &&Tag| tag.value("name") == Some(id) || values(std::slice::from_ref(*tag), "class").any(|own| own == id);
+    let is_free =
+        |tag: &&Tag| tag.value("id").is_none_or(|own| values(tags, "id").filter(|other| *other == own).count() > 1);
+    let [tag] = tags.iter().filter(is_called_so).filter(is_free).collect::<Vec<_>>()[..] else { return None };
+    let origin = case.origins_of_tag(tag, step + 1).into_iter().next()?;
+    let cause = format!("The script looks for the id \"{id}\", which no element of the page has.");
+    Some(Fix::new(
+        0.88 * origin.fit,
+        cause,
+        format!("Give it to the <{}> of that name.", tag.name),
+        vec![origin.set("id", id)],
+    ))
 }
 
 fn values<'t>(tags: &[Tag<'t>], attribute: &str) -> impl Iterator<Item = &'t str> {

@@ -6,8 +6,8 @@ use super::case::{Case, resolve};
 use super::change::Fix;
 use super::references::{References, Scope};
 use super::retarget::{mentions, relative};
-use crate::source::words::likeness;
-use crate::source::{File, Language, pattern};
+use sitemend_source::words::likeness;
+use sitemend_source::{File, Language, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let is_source = pattern!(r"(?i)\.(md|markdown|rst|adoc)$");

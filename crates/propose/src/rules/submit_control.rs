@@ -3,8 +3,8 @@
 use super::case::{Act, Case};
 use super::change::{Change, Fix};
 use super::destination::holds;
-use crate::source::origin::Origin;
-use crate::source::{markup, pattern};
+use sitemend_source::origin::Origin;
+use sitemend_source::{markup, pattern};
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let Some((act, sureness)) = case.trigger().and_then(|act| Some((act, case.silence(act)?))) else {
@@ -31,7 +31,7 @@ fn revivals<'s>(case: &Case<'s>, act: Act<'s>) -> Vec<Fix> {
     }
     // Where a script was meant to do the sending, the button's type is as it should be.
     let has_script_error = case.console().any(|(_, entry)| entry.message.contains("Uncaught"));
-    if has_script_error || case.dead_requests().iter().any(|sent| sent.exchange.destination == "script") {
+    if has_script_error {
         fixes.iter_mut().for_each(|fix| fix.likelihood *= 0.5);
     }
     fixes

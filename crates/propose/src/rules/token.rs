@@ -3,8 +3,9 @@
 use super::calls;
 use super::case::{Case, Submission, body};
 use super::change::Fix;
-use crate::source::origin::Origin;
-use crate::source::{File, Language, markup, pattern};
+use sitemend_source::frameworks::TOKEN_MARKUP;
+use sitemend_source::origin::Origin;
+use sitemend_source::{File, Language, markup, pattern};
 
 pub fn is_token(name: &str) -> bool {
     pattern!(r"(?i)csrf|xsrf|^_{0,2}(form_|authenticity_)?token$|^sectok$|nonce").is_match(name)
@@ -32,6 +33,8 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         0.96
     } else if is_refused {
         0.7
+    } else if exchange.location.is_some() {
+        0.25
     } else {
         0.45
     };
@@ -51,7 +54,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         };
         let change = match inside.find(|at| tags[*at].value("name").is_some_and(is_its_field)) {
             Some(broken) => form.file.replace(tags[broken].span.clone(), markup),
-            None if fields().is_match(form.whole()) => return None,
+            None if fields_in(form.whole()).next().is_some() => return None,
             None => form.append(&markup),
         };
         Some(Fix::new(likelihood * form.fit, &cause, "Put the token in the form.", vec![change]))
@@ -69,18 +72,18 @@ fn in_quotes_of(form: &Origin, markup: String) -> String {
     markup.split('"').map(|part| part.replace('\'', "\"")).collect::<Vec<_>>().join("'")
 }
 
-/// The ways in which frameworks write a token's field.
-fn fields() -> &'static regex::Regex {
-    pattern!(
-        r"(?i)\{%\s*csrf_token\s*%\}|\{\{-?\s*\w+\.(hidden_tag\(\)|csrf_token(\(\))?)\s*-?\}\}|\{\{\s*csrf_(field|input)(\(\))?\s*\}\}|(\{\{|\$\{|<\?=|<\?php|<%[=-]|\{%\s*module)\s*(echo\s+)?[\w.]*(csrf|xsrf|token)_?(input|field|tag|form_html)\(\);?\s*(\}\}|\}|\?>|%>|%\})|@csrf\b|<\?(=|php echo)\s*csrf_(field|input)\(\);?\s*\?>"
-    )
+/// The tokens' fields that `text` writes by a framework's tag, or by a call of the site's own.
+fn fields_in(text: &str) -> impl Iterator<Item = &str> {
+    let own = pattern!(
+        r"(?i)(\{\{|\$\{|<\?=|<\?php|<%[=-])\s*(echo\s+)?[\w.]*(csrf|xsrf|token)_?(input|field|tag)(\(\))?;?\s*(\}\}|\}|\?>|%>)"
+    );
+    TOKEN_MARKUP.find_iter(text).chain(own.find_iter(text)).map(|found| found.as_str())
 }
 
 /// The markup for a token in the `form` of `file`: as the site's other forms have it, else as its framework does.
 pub fn field(case: &Case, file: &File, form: &str) -> Option<String> {
     let extension = |file: &File| file.path.rsplit('.').next().map(str::to_owned);
     let kin = case.site.code().filter(|other| extension(other) == extension(file));
-    let uses = |text: &str| case.site.code().any(|file| file.text.contains(text));
     let written = kin.flat_map(|other| {
         let inputs = other.tags().iter().filter(|tag| {
             tag.name == "input"
@@ -88,10 +91,7 @@ pub fn field(case: &Case, file: &File, form: &str) -> Option<String> {
                 && tag.value("value").is_some_and(markup::is_computed)
         });
         // `form.hidden_tag()` needs that page's own form object.
-        let calls = fields()
-            .find_iter(other.text)
-            .map(|call| call.as_str())
-            .filter(|call| !pattern!(r"\.(hidden_tag|csrf_token)").is_match(call));
+        let calls = fields_in(other.text).filter(|call| !pattern!(r"\.(hidden_tag|csrf_token)").is_match(call));
         inputs.map(|tag| &other.text[tag.span.clone()]).chain(calls)
     });
     let mut counts = std::collections::BTreeMap::new();
@@ -103,12 +103,12 @@ pub fn field(case: &Case, file: &File, form: &str) -> Option<String> {
         .filter(fits)
         .filter(|markup| !form.contains(markup))
         .for_each(|markup| *counts.entry(markup).or_insert(0) += 1);
-    let form_object = pattern!(r"\{\{[^}]*?\b(\w*form)[.,)]").captures(form).filter(|_| uses("flask_wtf"));
+    let form_object = pattern!(r"\{\{[^}]*?\b(\w*form)[.,)]").captures(form).filter(|_| case.site.holds("flask_wtf"));
     if let Some(form) = form_object {
         Some(format!("{{{{ {}.hidden_tag() }}}}", &form[1]))
-    } else if uses("CsrfViewMiddleware") || uses("csrf_protect") && uses("django") {
-        Some("{% csrf_token %}".to_owned())
     } else if let Some((markup, _)) = counts.into_iter().max_by_key(|(_, count)| *count) {
+        Some(markup.to_owned())
+    } else if let Some(markup) = case.site.frameworks().find_map(|framework| (framework.token_field)(case.site)) {
         Some(markup.to_owned())
     } else {
         let (name, value) = by_server(case, file)?;
@@ -123,12 +123,6 @@ fn by_server(case: &Case, file: &File) -> Option<(String, String)> {
             case.site.code().flat_map(|file| regex.captures_iter(file.text)).map(|found| found.extract::<1>().1[0]);
         names.find(|name| is_token(name))
     };
-    if case.site.code().any(|file| file.text.contains("CSRFProtect(")) {
-        return Some(("csrf_token".to_owned(), "{{ csrf_token() }}".to_owned()));
-    }
-    if case.site.code().any(|file| file.text.contains("xsrf_cookies")) {
-        return Some(("_xsrf".to_owned(), "{{ handler.xsrf_token }}".to_owned()));
-    }
     let name = find(pattern!(r#"(?:(?:form|POST|fields|data|body)(?:\.get\(|\[)\s*["']|\bbody\.)(\w+)"#))?;
     let value = if file.path.ends_with(".php") {
         format!("<?= htmlspecialchars($_SESSION['{}']) ?>", find(pattern!(r#"\$_SESSION\[["'](\w+)"#))?)

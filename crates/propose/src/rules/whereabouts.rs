@@ -8,20 +8,22 @@ use sitemend_core::manifest::file_name;
 
 use super::case::{Act, Case};
 use super::places::Place;
-use crate::source::origin::{self, Origin, Seen};
-use crate::source::{File, Language, markup, pattern};
+use sitemend_source::origin::{self, Origin, Seen};
+use sitemend_source::{File, Language, errors, handlers, markup, pattern};
 
 impl<'s> Case<'s> {
     pub fn origins(&self, act: Act<'s>) -> Vec<Origin<'s>> {
-        let Element { tag, attributes, name, .. } = act.element;
-        origin::of(self.site, &Seen { tag, attributes, name, page: self.page_before(act.step) })
+        let Element { tag, attributes, name, page: path, .. } = act.element;
+        origin::of(self.site, &Seen { tag, attributes, name, path, page: self.page_before(act.step) })
     }
 
     /// Where the form that owns the element is written.
     pub fn form_origins(&self, act: Act<'s>) -> Vec<Origin<'s>> {
         let Some(attributes) = &act.element.form else { return Vec::new() };
-        let mut forms =
-            origin::of(self.site, &Seen { tag: "form", attributes, name: "", page: self.page_before(act.step) });
+        let mut forms = origin::of(
+            self.site,
+            &Seen { tag: "form", attributes, name: "", path: &act.element.page, page: self.page_before(act.step) },
+        );
         // Forms on one page can look alike; the one around the element is meant.
         let holds = |form: &Origin, own: &Origin| {
             form.file.index == own.file.index
@@ -43,7 +45,10 @@ impl<'s> Case<'s> {
     pub fn origins_of_tag(&self, tag: &markup::Tag, step: usize) -> Vec<Origin<'s>> {
         let attributes: BTreeMap<_, _> =
             tag.attributes.iter().map(|a| (a.name.clone(), a.value.replace("&amp;", "&"))).collect();
-        origin::of(self.site, &Seen { tag: &tag.name, attributes: &attributes, name: "", page: self.page_before(step) })
+        origin::of(
+            self.site,
+            &Seen { tag: &tag.name, attributes: &attributes, name: "", path: "", page: self.page_before(step) },
+        )
     }
 
     /// The code that answers `path`, for the routes or files that take `method`.
@@ -54,6 +59,25 @@ impl<'s> Case<'s> {
             None => place.file.filter(|file| file.language == Language::Php).map(|file| (file, 0..file.text.len())),
         };
         places.filter_map(code).collect()
+    }
+
+    /// The code that answered from `step` on, with the site's own functions that it calls.
+    pub fn answering(&self, step: usize) -> Vec<(&'s File<'s>, Range<usize>)> {
+        let own = self.requests_from(step).take(4).flat_map(|sent| self.handlers(sent.path_only(), &sent.method));
+        let mut code: Vec<_> = own.flat_map(|(file, range)| handlers::reach(self.site, file.index, range)).collect();
+        let mut seen = std::collections::HashSet::new();
+        code.retain(|(file, range)| seen.insert((file.index, range.start)));
+        code
+    }
+
+    /// The lines of the site's own files that the stack traces in `text` name.
+    pub fn lines_in(&self, text: &str) -> Vec<(&'s File<'s>, Range<usize>)> {
+        let own = |(path, line): (&str, usize)| {
+            let files = self.site.files.iter().filter(|file| errors::is_same_file(file.path, path));
+            let file = files.max_by_key(|file| file.path.len()).filter(|_| !path.contains("-packages/"))?;
+            Some((file, file.line(line)?))
+        };
+        errors::frames(text).take(400).filter_map(own).collect()
     }
 
     /// The files that hold a link's words.

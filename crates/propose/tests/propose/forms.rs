@@ -164,7 +164,10 @@ fn a_route_that_reads_a_form_is_made_to_accept_it() {
 fn a_missing_token_is_added_in_the_frameworks_own_way() {
     for (setup, field) in [
         ("MIDDLEWARE = ['django.middleware.csrf.CsrfViewMiddleware']", "{% csrf_token %}"),
-        ("CSRFProtect(app)", r#"<input type="hidden" name="csrf_token" value="{{ csrf_token() }}">"#),
+        (
+            "from flask_wtf import CSRFProtect\nCSRFProtect(app)",
+            r#"<input type="hidden" name="csrf_token" value="{{ csrf_token() }}">"#,
+        ),
         (
             "if request.form.get('_token') != t: abort(403)\nrender('a', token=t)",
             r#"<input type="hidden" name="_token" value="{{ token }}">"#,
@@ -229,8 +232,8 @@ fn a_form_with_a_file_is_encoded_as_multipart() {
 #[test]
 fn a_hidden_field_stops_being_required() {
     sent("<button", "<input name=\"fax\" hidden required><button")
-        .console("An invalid form control with name='fax' is not focusable.", "/contact")
         .misses("Thank you")
+        .stopped_by("[name=fax]", "valueMissing")
         .is_mended_by(&[(PAGE, " required", "")]);
 }
 

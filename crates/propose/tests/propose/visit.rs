@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use scraper::{ElementRef, Html, Selector};
-use sitemend_core::evidence::{ConsoleEntry, Element, Failure, JourneyResult, Level, Page, Status, StepRecord};
+use sitemend_core::evidence::{
+    ConsoleEntry, Element, Failure, InvalidField, JourneyResult, Level, Page, Status, StepRecord,
+};
 use sitemend_core::gate::{self, Baseline, Policy};
 use sitemend_core::manifest::{Entry, Manifest, SourceFile};
 use sitemend_core::patch::{Patch, Proposal};
@@ -155,13 +157,32 @@ impl Visit {
         self
     }
 
+    /// The browser refused to send the form, for this flag of the field's validity.
+    pub fn stopped_by(self, selector: &str, flag: &str) -> Self {
+        let mut visit = self.act("look at", selector);
+        let element = visit.journey().steps.pop().unwrap().element.unwrap();
+        let is_hidden = element.attributes.contains_key("hidden");
+        let field =
+            InvalidField { element, validity: vec![flag.into()], is_hidden, words: "a field is invalid".into() };
+        visit.failure(|failure| failure.invalid.push(field))
+    }
+
+    pub fn holding(mut self, value: &str) -> Self {
+        self.step().entered = vec![value.into()];
+        self
+    }
+
+    pub fn logs(self, log: &str) -> Self {
+        self.failure(|failure| failure.server_log = log.into())
+    }
+
     pub fn misses(self, text: &str) -> Self {
         self.then(&format!("expect text \"{text}\""))
     }
 
     pub fn brief(&self) -> Brief<'_> {
         let Self { sources, manifest, journeys } = self;
-        Brief { site: "sample", goal: None, journeys, sources, manifest, advice: &[], feedback: &[] }
+        Brief { site: "sample", goal: None, journeys, sources, manifest, route_listing: "", advice: &[], feedback: &[] }
     }
 
     pub fn proposals(&self) -> Vec<Patch> {

@@ -20,6 +20,7 @@ pub use facts::{Control, Facts, Guard, Hazard, Mark, Place, Protection, Use, Wri
 
 use super::rules;
 use super::syntax::Language;
+use crate::language::Language as Written;
 use crate::manifest::file_name;
 use vocabulary::{CODING, SERVER_SCRIPT, TAG};
 
@@ -32,22 +33,23 @@ pub fn scan(facts: &mut Facts, file: usize, path: &str, text: &str) {
     let text = crate::input::without_bom(text);
     let name = file_name(path).to_lowercase();
     let shebang = text.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
+    let written_in = Written::of(path);
     match name.rsplit_once('.').map_or("", |(_, extension)| extension) {
-        "js" | "mjs" | "cjs" | "jsx" | "ts" | "mts" | "tsx" => {
+        _ if written_in == Written::Script => {
             scanner.on_server = SERVER_SCRIPT.is_match(text);
             scanner.code(Language::JavaScript, text);
         }
-        "py" | "pyw" | "wsgi" => scanner.python(text),
-        "php" | "phtml" | "inc" => scanner.code(Language::Php, text),
+        _ if written_in == Written::Python => scanner.python(text),
+        _ if written_in == Written::Php => scanner.code(Language::Php, text),
+        _ if written_in == Written::Markup => scanner.markup(text),
+        _ if written_in == Written::Style => scanner.style(0, text),
+        "svg" => scanner.markup(text),
         "sh" | "bash" => scanner.shell_script(text),
         "md" | "markdown" | "rst" => {
             scanner.markup(text);
             scanner.origins(0, text);
         }
-        "css" | "scss" => scanner.style(0, text),
-        "rb" | "go" | "java" | "kt" | "cs" | "rs" | "ex" | "pl" | "lua" => scanner.unparsed(0, text),
-        "html" | "htm" | "xhtml" | "svg" | "j2" | "jinja" | "jinja2" | "njk" | "twig" | "ejs" | "erb" | "hbs"
-        | "liquid" | "tpl" | "vue" | "svelte" => scanner.markup(text),
+        "rb" | "ru" | "go" | "java" | "kt" | "cs" | "rs" | "ex" | "pl" | "lua" => scanner.unparsed(0, text),
         _ if shebang.contains("python") => scanner.python(text),
         _ if shebang.contains("node") => scanner.code(Language::JavaScript, text),
         _ if shebang.ends_with("sh") => scanner.shell_script(text),

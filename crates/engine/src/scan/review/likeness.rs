@@ -1,6 +1,6 @@
 //! Whether a fix chose the one thing that a broken reference could have meant.
 
-use sitemend_propose::likeness;
+use sitemend_source::words::likeness;
 use sitemend_web::words::{is_id, shape};
 
 /// The same words, but for case and separators.

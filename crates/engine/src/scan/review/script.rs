@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use sitemend_core::scan::Kind;
-use sitemend_propose::likeness;
+use sitemend_source::words::likeness;
 use sitemend_web::request::changes_state;
 use sitemend_web::words::pattern;
 

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use sitemend_core::language::Language;
 use tree_sitter_highlight::{HighlightConfiguration, HighlightEvent, Highlighter};
 
 /// The grammars' capture names, which are also the CSS classes.
@@ -55,13 +56,12 @@ pub fn classes(file: &str, text: &str) -> Vec<&'static str> {
 }
 
 fn grammar(file: &str, text: &str) -> Option<&'static HighlightConfiguration> {
-    let grammar = match file.rsplit('.').next()?.to_ascii_lowercase().as_str() {
-        "py" => &PYTHON,
-        "js" | "mjs" | "cjs" | "jsx" | "json" => &JAVASCRIPT,
-        "ts" | "mts" | "tsx" => &TYPESCRIPT,
-        "php" | "phtml" if !text.contains("</") => &PHP,
-        "html" | "htm" | "php" | "phtml" | "jinja" | "jinja2" | "j2" | "njk" | "twig" | "ejs" | "erb" | "hbs"
-        | "vue" | "svelte" | "svg" | "xml" => &HTML,
+    let grammar = match (Language::of(file), file.rsplit('.').next()?.to_ascii_lowercase().as_str()) {
+        (Language::Python, _) => &PYTHON,
+        (Language::Script, "ts" | "mts" | "cts" | "tsx") => &TYPESCRIPT,
+        (Language::Script, _) | (_, "json") => &JAVASCRIPT,
+        (Language::Php, _) if !text.contains("</") => &PHP,
+        (Language::Markup | Language::Php, _) | (_, "svg" | "xml") => &HTML,
         _ => return None,
     };
     grammar.as_ref()

@@ -2,15 +2,12 @@
 
 use std::ops::Range;
 
-use crate::source::routes::Route;
-use crate::source::{File, Site, pattern};
+use crate::routes::Route;
+use crate::{File, Site, frameworks, pattern};
 
 /// The places of the route names in `text`.
 pub fn names(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let calls = pattern!(
-        r#"(?:\b(?:url_for|url_path_for|reverse|reverse_lazy|reverse_url|redirect|route|url|path)\(\s*|\{%-?\s*url\s+)["']([\w.:-]+)["']"#
-    );
-    calls.captures_iter(text).filter_map(|found| Some(found.get(1)?.range()))
+    frameworks::ROUTE_NAMES.captures_iter(text).filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range()))
 }
 
 /// The name that templates must use: with its blueprint or namespace.
@@ -39,25 +36,18 @@ pub fn rename(site: &Site, route: &Route, old: &str) -> Option<String> {
 /// A call for the route, where the file makes such calls already.
 pub fn call(site: &Site, file: &File, route: &Route) -> Option<String> {
     let name = full_name(site, route)?;
-    like_a_neighbour(site, file, route).or_else(|| match route.path.contains('*') {
-        true => None,
-        false if file.text.contains("{% url ") => Some(format!("{{% url '{name}' %}}")),
-        false => pattern!(r"\{\{\s*url_for\(").is_match(file.text).then(|| format!("{{{{ url_for('{name}') }}}}")),
-    })
+    let plain = || frameworks::ALL.iter().find_map(|framework| (framework.link)(file, &name));
+    like_a_neighbour(site, file, route).or_else(|| plain().filter(|_| !route.path.contains('*')))
 }
 
 /// The file's call for a route with the same parameters shows which arguments are at hand there.
 fn like_a_neighbour(site: &Site, file: &File, route: &Route) -> Option<String> {
-    let parameters = |route: &Route| -> Vec<&str> {
-        let written = &site.files[route.file].text[route.literal.clone()];
-        pattern!(r"(\w+)[>}]").captures_iter(written).map(|found| found.extract::<1>().1[0]).collect()
-    };
-    let wanted = Some(parameters(route)).filter(|names| !names.is_empty())?;
+    let wanted = Some(route.parameters(site)).filter(|names| !names.is_empty())?;
     let mut calls = pattern!(r"\{\{\s*url_for\([^{}]*\}\}|\{%\s*url\s[^%]*%\}").find_iter(file.text);
     calls.find_map(|call| {
         let (call, name) = (call.as_str(), names(call.as_str()).next()?);
         let is_alike = |other: &Route| {
-            other.name.as_deref() == call[name.clone()].rsplit(['.', ':']).next() && parameters(other) == wanted
+            other.name.as_deref() == call[name.clone()].rsplit(['.', ':']).next() && other.parameters(site) == wanted
         };
         let new = rename(site, route, &call[name.clone()]).filter(|_| site.routes().iter().any(is_alike))?;
         (!call.contains(" as ")).then(|| format!("{}{new}{}", &call[..name.start], &call[name.end..]))

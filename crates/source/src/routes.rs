@@ -1,9 +1,9 @@
-//! The routes that a site declares: Flask, FastAPI, Bottle, Django, Express, Laravel, Slim, routers in the browser,
-//! and dispatch by hand.
+//! The routes that a site declares. Most frameworks share one form, a call named after a method; [`super::frameworks`]
+//! read the others.
 
 use std::ops::Range;
 
-use super::{File, Language, Site, pattern};
+use super::{File, Language, Site, frameworks, helper, pattern};
 
 const LONGEST_HANDLER: usize = 8000;
 
@@ -23,7 +23,34 @@ pub struct Route {
     pub handler: (usize, Range<usize>),
 }
 
+/// A route as the running app lists it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Listed {
+    pub path: String,
+    pub methods: Vec<String>,
+    pub name: Option<String>,
+}
+
 impl Route {
+    /// One that is declared by `literal` alone, and answered by the code in `declaration`.
+    pub(crate) fn at(file: &File, path: &str, declaration: Range<usize>, literal: Range<usize>) -> Self {
+        Self {
+            path: wildcards(&format!("/{}", path.trim_start_matches('/'))),
+            methods: Vec::new(),
+            name: None,
+            file: file.index,
+            literal,
+            handler: (file.index, declaration.clone()),
+            declaration,
+        }
+    }
+
+    /// The names of its parameters, as far as its own declaration has them.
+    pub fn parameters<'a>(&self, site: &Site<'a>) -> Vec<&'a str> {
+        let written = &site.files[self.file].text[self.literal.clone()];
+        pattern!(r"(\w+)\??[>}]|/:(\w+)").captures_iter(written).map(|found| found.extract::<1>().1[0]).collect()
+    }
+
     pub fn matches(&self, path: &str) -> bool {
         self.path.split('/').count() == path.split('/').count()
             && self.path.split('/').zip(path.split('/')).all(|(own, its)| own == its || (own == "*" && !its.is_empty()))
@@ -41,24 +68,43 @@ impl Route {
 pub fn declared(site: &Site) -> Vec<Route> {
     let mounts: Vec<Mount> = site.programs().flat_map(mounts).collect();
     let mut routes = Vec::new();
-    for file in site.programs() {
+    let is_an_asset = |file: &&File| file.language == Language::Script && file.path.contains("static/");
+    for file in site.programs().filter(|file| !file.is_borrowed) {
         let mut found = by_verb(file, &mounts);
-        found.extend(in_table(file, &mounts));
-        found.extend(in_router(file));
-        if found.is_empty() {
+        found.extend(frameworks::ALL.iter().flat_map(|framework| (framework.routes)(site, file, &mounts)));
+        if found.is_empty() && !is_an_asset(&file) {
             found = super::dispatch::routes(file, &site.missing);
         }
         routes.extend(found);
     }
     super::handlers::follow(site, &mut routes);
+    // The app knows the prefixes that its source only works out.
+    for route in &mut routes {
+        let name = helper::full_name(site, route);
+        let mut namesakes = site.listed.iter().filter(|listed| name.is_some() && listed.name == name);
+        if let (Some(listed), None) = (namesakes.next(), namesakes.next()) {
+            route.path.clone_from(&listed.path);
+        }
+    }
     routes
 }
 
+/// Frameworks print a row for each route: perhaps its name, its methods, its path, and perhaps more.
+pub fn listed(listing: &str) -> Vec<Listed> {
+    let rows = pattern!(r"(?m)^[ \t]*(?:([a-z_][\w.:-]*|[A-Z][a-z][\w.:-]*)[ \t]+)?((?:[A-Z]{3,7}[,| ]+)*)(/\S*)");
+    let row = |found: regex::Captures| Listed {
+        path: wildcards(found[3].trim_end_matches("(.:format)")),
+        methods: pattern!(r"[A-Z]+").find_iter(&found[2]).map(|verb| verb.as_str().to_owned()).collect(),
+        name: found.get(1).map(|name| name.as_str().to_owned()),
+    };
+    rows.captures_iter(listing).map(row).collect()
+}
+
 /// A router, blueprint or module placed under a prefix.
-struct Mount {
+pub struct Mount {
     /// The names that it goes by: a variable, a module.
-    names: Vec<String>,
-    file: usize,
+    pub(crate) names: Vec<String>,
+    pub(crate) file: usize,
     prefix: String,
     /// The prefix is given where the router is made, so it holds in that file alone.
     is_own: bool,
@@ -97,7 +143,7 @@ fn string_value<'s>(file: &File<'s>, written: &'s str) -> Option<&'s str> {
     written.strip_prefix(['"', '\'']).or_else(|| Some(values.next()?[1]))
 }
 
-fn prefix(file: &File, receiver: &str, mounts: &[Mount]) -> String {
+pub(crate) fn prefix(file: &File, receiver: &str, mounts: &[Mount]) -> String {
     let parts: Vec<&str> = file.path.split(['/', '.']).collect();
     let names_it = |mount: &&Mount| match mount.names.as_slice() {
         [name] if mount.file == file.index => name == receiver,
@@ -115,10 +161,10 @@ fn prefix(file: &File, receiver: &str, mounts: &[Mount]) -> String {
     joined.trim_end_matches('/').to_owned()
 }
 
-/// `@app.route("/x")`, `router.post("/x", …)`, `Route::get("/x", …)`.
+/// `@app.route("/x")`, `router.post("/x", …)`, `$app->get("/x", …)`.
 fn by_verb(file: &File, mounts: &[Mount]) -> Vec<Route> {
     let calls = pattern!(
-        r#"(@?)(\w*)(?:\.|->|::|\b)(route|api_route|add_url_rule|get|post|put|patch|delete|all|any)\(\s*r?["'`](/[^"'`\n]*|)["'`]"#
+        r#"(@?)(\w*)(?:\.|->|\b)(route|api_route|add_url_rule|get|post|put|patch|delete|all|any)\(\s*r?["'`](/[^"'`\n]*|)["'`]"#
     );
     let mut routes = Vec::new();
     for found in calls.captures_iter(file.text) {
@@ -165,59 +211,7 @@ fn by_verb(file: &File, mounts: &[Mount]) -> Vec<Route> {
     routes
 }
 
-/// Django's `path("x/", view)` and Tornado's `(r"/x", Handler)`.
-fn in_table(file: &File, mounts: &[Mount]) -> Vec<Route> {
-    if file.language != Language::Python {
-        return Vec::new();
-    }
-    let rows =
-        pattern!(r#"(?:\b(?:re_path|path|url|Route)\(\s*r?["']([^"'\n]*)|\(\s*r["'](/[^"'\n]*))["']\s*,\s*([\w.]+)"#);
-    let routes = rows.captures_iter(file.text).filter(|found| &found[3] != "include").map(|found| {
-        let literal = found.get(1).or(found.get(2)).expect("one is captured");
-        let declaration = found.get_match().start()..call_end(file.text, found.get_match().end());
-        let path = wildcards(literal.as_str().trim_start_matches(['^', '/']).trim_end_matches('$'));
-        // Starlette's rows are handed to an app, which the same file then mounts.
-        let app = mounts.iter().find(|mount| mount.file == file.index && found[0].starts_with("Route("));
-        Route {
-            path: format!(
-                "{}/{path}",
-                prefix(file, app.and_then(|app| app.names.first()).map_or("", |name| name), mounts)
-            ),
-            methods: Vec::new(),
-            name: given_name(&file.text[declaration.clone()]),
-            file: file.index,
-            literal: literal.range(),
-            handler: (file.index, declaration.clone()),
-            declaration,
-        }
-    });
-    routes.collect()
-}
-
-/// The views of a router in the browser: `<Route path="/x"`, `{ path: "/x", component: X }`.
-fn in_router(file: &File) -> Vec<Route> {
-    if file.language != Language::Script || !file.text.contains("path") {
-        return Vec::new();
-    }
-    let views = pattern!(
-        r#"<Route\s[^>]*?\bpath=["'](/[^"']*)["']|\bpath:\s*["'](/[^"']*)["'][^{}]*?\b(?:component|Component|element)\b"#
-    );
-    let routes = views.captures_iter(file.text).filter_map(|found| {
-        let (declaration, literal) = (found.get_match().range(), found.get(1).or(found.get(2))?);
-        Some(Route {
-            path: wildcards(literal.as_str()),
-            methods: vec!["GET".to_owned()],
-            name: None,
-            file: file.index,
-            literal: literal.range(),
-            handler: (file.index, super::handlers::block(file.text, declaration.start)),
-            declaration,
-        })
-    });
-    routes.collect()
-}
-
-fn given_name(arguments: &str) -> Option<String> {
+pub(crate) fn given_name(arguments: &str) -> Option<String> {
     let named = pattern!(r#"(?:\b(?:name|endpoint)\s*=\s*|->name\(|\.as_view\()["']([\w.:-]+)["']"#);
     named.captures(arguments).map(|found| found[1].to_owned())
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::frameworks::FIELD_READS;
 use super::pattern;
 
 /// Their places in `code`.
@@ -9,19 +10,19 @@ pub fn read_in(code: &str) -> Vec<Range<usize>> {
     let reads = pattern!(
         r#"(?x) (?:form|forms|files|FILES|POST|GET|REQUEST|args|values|data|fields|params|body|query|payload|json)
                 (?:\.get(?:list|first|value)?\(|\[)\s*["']([\w.\[\]-]+)["']
-        | \b(?:get_(?:body_|query_)?arguments?|field|value|param|input)\(\s*(?:\w+\s*,\s*)?["']([\w-]+)["']
-        | \b(?:(?:req|request|ctx)\.query|body|form|fields)\.(\w+)(?:\.trim|[^\w(.])
-        | ["']([\w-]+)["']\ (?:not\ )?in\ (?:self\.)?(?:request\.)?(?:form|POST|GET|FILES|files|args)\b
-        | (\w+)\s*:[^=,\n]*=\s*(?:Form|File)\(
-        | (\w+)\s*:\s*Annotated\[[^\]]*(?:Form|File)\(
-        | (\w+)\s*=\s*(?:forms\.|wtforms\.)?\w+Field\("#
+        | \b(?:field|value|param|input)\(\s*(?:\w+\s*,\s*)?["']([\w-]+)["']
+        | ["']([\w-]+)["']\ (?:not\ )?in\ (?:self\.)?(?:request\.)?(?:form|POST|GET|FILES|files|args)\b"#
     );
     let lists = pattern!(
         r#"(?x) \{([\w\s,]+)\}\s*=\s*(?:\w+\.)*(?:body|query)\b
+        | \.permit\(((?:\s*:\w+,?)+)
         | (?:\bfor\ \w+\ in|(?i:fields|required))\s*=?\s*[(\[]((?:\s*["']\w+["'],?)+)"#
     );
     let first = |found: regex::Captures| found.iter().skip(1).flatten().next().map(|name| name.range());
-    let mut names: Vec<Range<usize>> = reads.captures_iter(code).filter_map(first).collect();
+    let found = reads.captures_iter(code).chain(FIELD_READS.captures_iter(code));
+    let mut names: Vec<Range<usize>> = found.filter_map(first).collect();
+    names.sort_by_key(|name| name.start);
+    names.dedup();
     let mut in_list = |list: Range<usize>, word: &regex::Regex| {
         let found = word.captures_iter(&code[list.clone()]).filter_map(first);
         names.extend(found.map(|name| list.start + name.start..list.start + name.end));

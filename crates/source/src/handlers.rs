@@ -37,7 +37,7 @@ pub fn code_lines(text: &str) -> impl Iterator<Item = (&str, bool)> {
 
 pub fn definitions<'a>(site: &Site<'a>) -> Definitions<'a> {
     let definitions = pattern!(
-        r"(?mx) \b(?:def|class|function)\s+(\w+)
+        r"(?mx) \b(?:def|class|function|func(?:\ \([^)]*\))?)\s+(\w+)
         | \b(?:const\ |exports\.)(\w+)\s*=\s*(?:async\s*)?(?:\(|function)
         | ^(?:const\ )?([A-Z_]{4,})\ =\ [(\[{]"
     );
@@ -70,7 +70,12 @@ fn definition(site: &Site, name: &str, user: &File, context: &str) -> Option<(us
 
 /// Where a route only names its handler, points it at that function or class.
 pub fn follow(site: &Site, routes: &mut [Route]) {
-    let is_short = |route: &Route| route.code(site).trim().lines().count() <= 2 && !route.code(site).contains("def ");
+    let is_short = |route: &Route| {
+        let (code, is_its_declaration) = (route.code(site), route.handler == (route.file, route.declaration.clone()));
+        // A formatter may spread a declaration over several lines.
+        let most_lines = if is_its_declaration && !pattern!(r"=>|\bfunc|lambda").is_match(code) { 10 } else { 2 };
+        code.trim().lines().count() <= most_lines && !code.contains("def ") && route.handler.0 == route.file
+    };
     for route in routes.iter_mut().filter(|route| is_short(route)) {
         let own = &site.files[route.file];
         let mention = own.text.get(route.literal.end + 1..route.handler.1.end).unwrap_or_default();
@@ -96,7 +101,9 @@ pub fn follow(site: &Site, routes: &mut [Route]) {
 
 /// A piece of code, then the site's own functions, form classes and constants that it uses, three calls deep.
 pub fn reach<'s>(site: &'s Site<'s>, file: usize, range: Range<usize>) -> Vec<(&'s File<'s>, Range<usize>)> {
-    let uses = pattern!(r"(?:^|[^\w.]|self\.|this\.)(\w+)\(|\b([A-Z_]{4,}|[A-Z]\w*Form)\b|:\s*([A-Z]\w+)");
+    let uses = pattern!(
+        r"(?:^|[^\w.]|self\.|this\.)(\w+)\(|\b([A-Z_]{4,}|[A-Z]\w*Form)\b|(?::|model =)\s*([A-Z]\w+)|\b([A-Z]\w+)(?:\.objects|\.query|::)"
+    );
     let in_modules = pattern!(r"\b(\w+)\.(\w+)\(");
     let (mut reached, mut from) = (vec![(file, range)], 0);
     for _ in 0..3 {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::markup::{self, Tag};
 use super::words::words;
-use super::{File, Site};
+use super::{File, Site, frameworks};
 
 /// How many tags on either side show whether this part of a file is on the page.
 const NEIGHBOURS: usize = 10;
@@ -28,6 +28,8 @@ pub struct Seen<'a> {
     pub name: &'a str,
     /// The source of its page.
     pub page: &'a str,
+    /// That page's path, where it is known.
+    pub path: &'a str,
 }
 
 impl<'s> Origin<'s> {
@@ -46,7 +48,7 @@ impl<'s> Origin<'s> {
 pub fn of<'s>(site: &'s Site<'s>, seen: &Seen) -> Vec<Origin<'s>> {
     let page_tags = markup::tags(seen.page);
     let shown: HashSet<&str> = (0..page_tags.len()).flat_map(|at| marks(seen.page, &page_tags, at)).collect();
-    let mut found = Vec::new();
+    let (mut found, rendered) = (Vec::new(), site.templates_of(seen.path.split('?').next().unwrap_or_default()));
     for file in likeliest_files(site, seen) {
         let tags = file.tags();
         for index in (0..tags.len()).filter(|index| renders(&tags[*index]) == seen.tag) {
@@ -55,7 +57,8 @@ pub fn of<'s>(site: &'s Site<'s>, seen: &Seen) -> Vec<Origin<'s>> {
             let marks: Vec<&str> = near.flat_map(|at| marks(file.text, tags, at)).collect();
             let present = marks.iter().filter(|mark| shown.contains(*mark)).count() as f64;
             let score = agreement + label_agreement(file, index, seen.name) + 4.0 * present / (marks.len() + 1) as f64;
-            found.push(Origin { file, index, fit: score });
+            let is_rendered = score > 0.0 && rendered.contains(&file.index);
+            found.push(Origin { file, index, fit: score + 0.75 * f64::from(is_rendered) });
         }
     }
     found.sort_by(|a, b| b.fit.total_cmp(&a.fit));
@@ -76,11 +79,12 @@ fn renders<'t>(tag: &'t Tag) -> &'t str {
 /// The attribute that this one becomes on the page; none for those that only a framework reads.
 fn on_page(name: &str) -> Option<&str> {
     match name.trim_start_matches("v-bind").trim_start_matches(':') {
-        "classname" => Some("class"),
-        "htmlfor" => Some("for"),
-        "to" => Some("href"),
         "key" | "ref" | "tags" => None,
-        own => (!own.starts_with('@') && !own.starts_with("v-")).then_some(own),
+        own if own.starts_with('@') || own.starts_with("v-") => None,
+        own => {
+            let mut renamed = frameworks::ALL.iter().flat_map(|framework| framework.renamed_attributes);
+            Some(renamed.find(|(written, _)| *written == own).map_or(own, |(_, shown)| shown))
+        }
     }
 }
 

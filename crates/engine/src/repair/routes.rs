@@ -1,0 +1,28 @@
+//! Asks the app for its routes. It knows those of its libraries, and the prefixes that its source only works out.
+
+use std::time::Duration;
+
+use sitemend_core::settings::{Check, Serve};
+use sitemend_source::Site;
+
+use crate::attempt::Baseline;
+use crate::runner::TrialRunner;
+
+const TIMEOUT: Duration = Duration::from_secs(15);
+
+/// Empty unless a page or a form went wrong at the server, and the framework can list them.
+pub(super) async fn listing(runner: &TrialRunner<'_>, baseline: &Baseline<'_>) -> String {
+    let failed = baseline.results.iter().filter(|result| baseline.targets.include_failed(result));
+    let mut sent = failed.flat_map(|result| &result.steps).flat_map(|step| &step.exchanges);
+    let has_gone_astray = sent.any(|sent| !sent.is_asset() && matches!(sent.status, Some(404 | 405 | 500)));
+    let command = match &runner.site.settings.site.serve {
+        Serve::Command(start) if has_gone_astray => {
+            Site::new(&baseline.version.sources, Default::default(), "").command_for_routes(start)
+        }
+        _ => None,
+    };
+    let Some(command) = command else { return String::new() };
+    let check = Check { name: "routes".to_owned(), command, junit: None, timeout: TIMEOUT };
+    let ran = runner.sandbox.check(&baseline.version.snapshot, &check).await;
+    ran.ok().filter(|ran| ran.exit_code == Some(0)).map(|ran| ran.output).unwrap_or_default()
+}
