@@ -8,6 +8,9 @@ pub const TAG: &str = "scan";
 
 pub const JOURNEYS_FILE: &str = "scan.yaml";
 
+/// The journeys that `scan --save` writes for what worked.
+pub const WALKED_FILE: &str = "scanned.yaml";
+
 /// The files that a scan uploads, by name.
 pub const UPLOADS: [(&str, &[u8]); 5] = [
     ("sample.txt", b"Robin wrote this.\n"),
@@ -132,6 +135,8 @@ pub enum Kind {
     FieldName,
     /// A form is accepted, and then redirects to a page that does not exist.
     DeadRedirect,
+    /// A form is sent with no complaint, and what was typed is in no database, file, mail or page.
+    StoresNothing,
     /// The login journey fails, so nothing behind it was scanned.
     LoginFailed,
 }

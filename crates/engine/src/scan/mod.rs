@@ -43,6 +43,8 @@ use crate::runner::{TrialError, TrialRunner};
 use crate::version::Version;
 use sitemend_judge::journey_pair::exchanges;
 
+const MOST_PAGES_SAVED: usize = 20;
+
 struct Scanner<'a> {
     runner: &'a TrialRunner<'a>,
     snapshot: &'a Snapshot,
@@ -55,6 +57,8 @@ struct Scanner<'a> {
     /// The findings are to be reproduced.
     wants_cases: bool,
     faults: Faults,
+    /// What a suite could be made of.
+    worked: Vec<Case>,
     coverage: Coverage,
     limits: BTreeSet<String>,
     unjudged: BTreeSet<String>,
@@ -103,6 +107,7 @@ impl<'a> Scanner<'a> {
             walls: Walls::default(),
             wants_cases,
             faults,
+            worked: Vec::new(),
             coverage,
             limits,
             unjudged,
@@ -117,7 +122,19 @@ impl<'a> Scanner<'a> {
         let mut instance = self.runner.start(self.snapshot).await?;
         let mut gathered = Gathered::default();
         self.walk(&instance, None, self.starts(), &mut gathered).await?;
-        let logins = self.scope.logins(self.runner.site).map_err(TrialError::Input)?;
+        self.worked.extend(self.scope.saves.then(|| opening(&gathered.pages)).flatten());
+        let mut logins = self.scope.logins(self.runner.site).map_err(TrialError::Input)?;
+        match &self.scope.login {
+            Login::Recognised if logins.is_empty() && self.may_submit => {
+                logins.extend(self.sign_up(&instance, &gathered.seen).await?);
+            }
+            Login::User(user) => {
+                logins.extend(self.log_in_as(&instance, &gathered.seen, user).await?);
+                let message = format!("No login form let {} in, so nothing behind it was scanned.", quoted(user));
+                self.limits.extend(logins.is_empty().then_some(message));
+            }
+            _ => {}
+        }
         let failed_login = self.walk_logged_in(&instance, &logins, &mut gathered).await?;
         if let Health::Exited { reason } = instance.health().await? {
             return Err(TrialError::Broken {
@@ -305,6 +322,16 @@ impl<'a> Scanner<'a> {
     fn read_names(&self) -> &ReadNames {
         self.read_names.get_or_init(|| ReadNames::of(self.sources()))
     }
+}
+
+/// One page of each kind that a stranger was shown, the shortest addresses first.
+fn opening(pages: &HashSet<String>) -> Option<Case> {
+    let mut pages: Vec<&String> = pages.iter().filter(|page| !page.contains('?')).collect();
+    pages.sort_by_key(|page| (page.len(), *page));
+    let mut kinds = HashSet::new();
+    let chosen = pages.into_iter().filter(|page| kinds.insert(family(page))).take(MOST_PAGES_SAVED);
+    let steps = chosen.flat_map(|page| [Action::Open(Text::literal(page)), Action::Expect(Expectation::Status(200))]);
+    Some(Case::new(Kind::DeadLink, "the pages open".to_owned(), &[], steps)).filter(|case| !case.steps.is_empty())
 }
 
 /// No link leads to a first page, so nothing else would report it. A 404 is no fault: the site may live under a prefix.

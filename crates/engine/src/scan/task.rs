@@ -16,12 +16,13 @@ use url::Url;
 
 use super::fault::Fault;
 use super::live::Live;
+use super::probe::PASSWORD_SECRET;
 use super::{Scanner, login};
 use crate::options::resolve_targets;
 use crate::repair::Proposers;
 use crate::run::{Task, carry_out};
 use crate::runner::{TrialError, TrialRunner};
-use crate::scan::reproduce::reproduce_findings;
+use crate::scan::reproduce::{passing_journeys, reproduce_findings};
 use crate::site::Site;
 use crate::version::{Version, candidate, gate};
 
@@ -47,13 +48,17 @@ pub struct Scope {
     /// For a stranger, and again behind the login.
     pub most_addresses: usize,
     pub time: Duration,
+    /// Write journeys for what worked.
+    pub saves: bool,
 }
 
 #[derive(Debug, Clone)]
 pub enum Login {
-    /// One of the site's journeys that enters a password.
+    /// One of the site's journeys that enters a password. With none, the scan signs up.
     Recognised,
     Named(String),
+    /// By the site's login form, with the secret `PASSWORD`.
+    User(String),
     None,
 }
 
@@ -84,6 +89,7 @@ impl Default for Scope {
             exclude: Vec::new(),
             most_addresses: 20_000,
             time: Duration::from_secs(600),
+            saves: false,
         }
     }
 }
@@ -162,6 +168,11 @@ async fn scan(
 ) -> Result<Next, TrialError> {
     let mut scanner = Scanner::new(runner, snapshot, scope, targets.is_some());
     let scanned = async {
+        if matches!(scope.login, Login::User(_)) && !runner.options.secrets.contains_key(PASSWORD_SECRET) {
+            let error =
+                InputError::new("--user needs a password").help(format!("set SITEMEND_SECRET_{PASSWORD_SECRET}"));
+            return Err(TrialError::Input(error));
+        }
         runner.prepare(snapshot).await?;
         scanner.bounds.deadline = std::time::Instant::now() + scope.time;
         Box::pin(scanner.run()).await
@@ -171,7 +182,7 @@ async fn scan(
         runner.journal.emit(Event::SiteDidNotStart { side: Side::Baseline, log: log.clone() });
     }
     let front = scanner.starts().swap_remove(0);
-    let Scanner { faults, mut coverage, limits, unjudged, live, walls, .. } = scanner;
+    let Scanner { faults, worked, mut coverage, limits, unjudged, live, walls, .. } = scanner;
     coverage.left_alone.extend(live.iter().flat_map(Live::left_alone));
     coverage.left_alone_count = coverage.left_alone.iter().map(|kind| kind.count).sum();
     coverage.left_alone.truncate(MOST_LEFT_ALONE);
@@ -194,6 +205,7 @@ async fn scan(
     };
     let (generated, targets) = match &next {
         Ok(Next::Repair(site, targets, _)) => (site.generated(), targets.clone()),
+        Ok(Next::End(_)) if scope.saves => (passing_journeys(runner, snapshot, &worked).await?.generated(), Vec::new()),
         _ => Default::default(),
     };
     let coverage = Coverage { limits_reached: listed(limits), unjudged: listed(unjudged), ..coverage };

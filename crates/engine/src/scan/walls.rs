@@ -50,7 +50,7 @@ impl Walls {
         self.logins.extend((has_login && seen.depth == 0).then(|| path_of(page).to_owned()));
     }
 
-    fn hidden(&self) -> impl Iterator<Item = &String> {
+    pub fn hidden(&self) -> impl Iterator<Item = &String> {
         self.closed.difference(&self.open)
     }
 

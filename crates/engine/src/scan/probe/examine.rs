@@ -19,7 +19,7 @@ use super::plan::Probe;
 use super::sending::{Sending, is_document, reply_text};
 use crate::runner::TrialError;
 use crate::scan::crawl::{Fetcher, family, plain};
-use crate::scan::fault::{Fault, quoted};
+use crate::scan::fault::{Case, Fault, quoted};
 use crate::scan::links::crash;
 use crate::scan::visit::{Seen, survey};
 use crate::scan::{Scanner, login, sights};
@@ -38,6 +38,8 @@ pub struct Shown {
     /// It never got as far as its control, perhaps because an earlier probe changed the site.
     pub is_derailed: bool,
     pub has_submitted: bool,
+    /// A journey for a form that worked.
+    pub worked: Option<Case>,
 }
 
 impl Scanner<'_> {
@@ -103,7 +105,10 @@ impl Scanner<'_> {
             Ok(Some(trouble)) => {
                 return Ok(Shown { faults: vec![blame(&submission, trouble)], landing: None, ..shown });
             }
-            Ok(None) => shown.next = submission.other_ways(self.scope.double_click),
+            Ok(None) => {
+                shown.next = submission.other_ways(self.scope.double_click);
+                shown.worked = submission.as_it_went().filter(|_| self.scope.saves && shown.has_submitted);
+            }
             Err(why) => shown.unjudged = Some(format!("The {} on {} {why}.", submission.subject(), probe.seen.name())),
         }
         // The submission's own answer has been judged, and a script may throw on a rightful refusal.
@@ -160,6 +165,7 @@ impl Scanner<'_> {
             answered => match (submission.misnamed(main, self.read_names()), answered, submission.sending.refusal()) {
                 (Some(trouble), ..) => Ok(Some(trouble)),
                 (None, Ok(None), Some(refusal)) => Err(format!("refused the made-up values: {}", quoted(&refusal))),
+                (None, Ok(None), None) => Ok(submission.unstored(instance, main).await?),
                 (None, answered, _) => answered,
             },
         })

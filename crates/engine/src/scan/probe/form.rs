@@ -68,11 +68,12 @@ impl Submission<'_> {
             Fault::new(kind, &probe.seen.page.url, &target, format!("The {} {}.", self.subject(), trouble.words));
         // Each button of a form meets the same fault.
         let form = probe.key.rsplit_once('}').map_or(probe.key.as_str(), |(form, _)| form);
-        fault.because(format!("{kind} {form}")).shown_by(self.case(trouble))
+        // A journey cannot look into a database.
+        fault.because(format!("{kind} {form}")).shown_by(self.case(trouble).filter(|_| kind != Kind::StoresNothing))
     }
 
     /// It names neither addresses nor fields, since a fix may change the page or the server.
-    fn case(&self, trouble: Trouble) -> Option<Case> {
+    pub fn case(&self, trouble: Trouble) -> Option<Case> {
         let is_posted = trouble.sends == Sends::ByPost || self.form.is_posted() && trouble.kind != Kind::WrongMethod;
         let main = self.sending.main().filter(|main| changes_state(main));
         let method = main.map_or("POST", |main| &main.method).to_owned();

@@ -1,7 +1,9 @@
 //! Uses the site as a visitor would: sends its forms, presses its buttons, and looks at where they lead.
 
+mod account;
 mod answer;
 mod clicks;
+mod effect;
 mod examine;
 mod fields;
 mod form;
@@ -18,6 +20,7 @@ use std::sync::Arc;
 use sitemend_core::survey::Control;
 use sitemend_sandbox::Instance;
 
+pub(super) use self::account::PASSWORD_SECRET;
 pub(super) use self::answer::names_token;
 use self::examine::Shown;
 pub(super) use self::fields::ReadNames;
@@ -67,6 +70,7 @@ impl Scanner<'_> {
             for (probe, shown) in now.iter().zip(self.examine_all(&mut instance, &now, jobs).await?) {
                 self.coverage.forms_submitted += usize::from(shown.has_submitted);
                 self.unjudged.extend(shown.unjudged);
+                self.worked.extend(shown.worked);
                 shown.landing.iter().for_each(|page| self.walls.note_page(page));
                 pages.extend(shown.landing);
                 next.extend(shown.next);
