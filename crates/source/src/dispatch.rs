@@ -43,11 +43,8 @@ pub fn routes(file: &File, missing: &BTreeSet<&str>) -> Vec<Route> {
         routes.push(Route {
             path: format!("{}{}", wildcards(literal.as_str()), if is_prefix { "*" } else { "" }),
             methods: methods(&lines),
-            name: None,
-            file: file.index,
-            declaration: whole.range(),
-            literal: literal.range(),
             handler: (file.index, handler),
+            ..Route::at(file, "", whole.range(), literal.range())
         });
     }
     routes

@@ -69,10 +69,21 @@ impl<'a> Site<'a> {
         self.files.iter().filter(|file| !matches!(file.language, Language::Prose | Language::Style))
     }
 
+    /// Up to four that answer `path`, of those that leave the least of it to parameters.
+    pub fn routes_for(&self, path: &str) -> Vec<&Route> {
+        let mut routes: Vec<&Route> = self.routes().iter().filter(|route| route.matches(path)).collect();
+        let least = routes.iter().map(|route| route.vagueness(path)).min();
+        routes.retain(|route| Some(route.vagueness(path)) == least);
+        routes.truncate(4);
+        routes
+    }
+
     /// The templates that the handlers of `path` name, and those that these include.
     pub fn templates_of(&'a self, path: &str) -> Vec<usize> {
-        let routes = self.routes().iter().filter(|route| route.matches(path)).take(4);
-        let code = routes.flat_map(|route| handlers::reach(self, route.handler.0, route.handler.1.clone()));
+        let code = self
+            .routes_for(path)
+            .into_iter()
+            .flat_map(|route| handlers::reach(self, route.handler.0, route.handler.1.clone()));
         let named: Vec<&File> = code.flat_map(|(file, range)| self.named_in(&file.text[range])).collect();
         let parts = named.iter().take(20).flat_map(|template| self.named_in(template.text));
         named.iter().copied().chain(parts).map(|template| template.index).collect()
@@ -128,6 +139,11 @@ impl<'a> File<'a> {
         let attributes = self.tags().iter().flat_map(|tag| &tag.attributes);
         let handlers = attributes.filter(|own| own.name.starts_with("on") || own.value.starts_with("javascript:"));
         elements.chain(handlers.map(|handler| handler.value_span.clone())).collect()
+    }
+
+    /// A bundle may hold libraries on lines that nobody wrote.
+    pub fn is_minified_at(&self, offset: usize) -> bool {
+        self.text.len() > 5000 && !self.around(&(offset..offset), 400).contains('\n')
     }
 
     /// The white space that begins the line of `offset`.

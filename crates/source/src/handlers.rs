@@ -80,7 +80,7 @@ pub fn follow(site: &Site, routes: &mut [Route]) {
         let own = &site.files[route.file];
         let mention = own.text.get(route.literal.end + 1..route.handler.1.end).unwrap_or_default();
         // A call that is given a string (`render("home.html")`) is itself the handler.
-        let mention = pattern!(r#"\w+\([^)]*["'][^)]*\)|["'][\w./:-]+["']"#).replace_all(mention, "");
+        let mention = pattern!(r#"\w+\([^)]*["'][^)]*\)|["'][\w./:-]+["']|\w+ ?="#).replace_all(mention, "");
         if let Some(handler) = pattern!(r"\w+")
             .find_iter(&mention)
             .filter_map(|word| definition(site, word.as_str(), own, &mention))

@@ -59,5 +59,9 @@ pub fn loop_variables<'a>(file: &File<'a>, offset: usize) -> Vec<&'a str> {
 
 /// Each `object.member` in `text`, as those two.
 pub fn members_in(text: &str) -> impl Iterator<Item = [&str; 2]> {
-    pattern!(r"(?-u)([A-Za-z_]\w*|\))(?:\.|->)([A-Za-z_]\w*)").captures_iter(text).map(|found| found.extract().1)
+    let chains = pattern!(r"(?-u)(?:[A-Za-z_]\w*|\))(?:(?:\.|->)[A-Za-z_]\w*)+").find_iter(text);
+    chains.flat_map(|chain| {
+        let parts = chain.as_str().split(['.', '-', '>']).filter(|part| !part.is_empty());
+        parts.clone().zip(parts.skip(1)).map(<[&str; 2]>::from)
+    })
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::markup::{self, Tag};
 use super::words::words;
-use super::{File, Site, frameworks};
+use super::{File, Site, errors, frameworks};
 
 /// How many tags on either side show whether this part of a file is on the page.
 const NEIGHBOURS: usize = 10;
@@ -48,7 +48,12 @@ impl<'s> Origin<'s> {
 pub fn of<'s>(site: &'s Site<'s>, seen: &Seen) -> Vec<Origin<'s>> {
     let page_tags = markup::tags(seen.page);
     let shown: HashSet<&str> = (0..page_tags.len()).flat_map(|at| marks(seen.page, &page_tags, at)).collect();
-    let (mut found, rendered) = (Vec::new(), site.templates_of(seen.path.split('?').next().unwrap_or_default()));
+    let path = seen.path.split('?').next().unwrap_or_default();
+    let (mut found, rendered) = (Vec::new(), site.templates_of(path));
+    // Plain pages repeat their menus, and each is served from its own file.
+    let served = if path.ends_with('/') { format!("{path}index.html") } else { path.to_owned() };
+    let own = site.files.iter().filter(|file| !path.is_empty() && errors::is_same_file(file.path, &served));
+    let own = own.min_by_key(|file| file.path.len().abs_diff(served.len())).map(|file| file.index);
     for file in likeliest_files(site, seen) {
         let tags = file.tags();
         for index in (0..tags.len()).filter(|index| renders(&tags[*index]) == seen.tag) {
@@ -57,8 +62,8 @@ pub fn of<'s>(site: &'s Site<'s>, seen: &Seen) -> Vec<Origin<'s>> {
             let marks: Vec<&str> = near.flat_map(|at| marks(file.text, tags, at)).collect();
             let present = marks.iter().filter(|mark| shown.contains(*mark)).count() as f64;
             let score = agreement + label_agreement(file, index, seen.name) + 4.0 * present / (marks.len() + 1) as f64;
-            let is_rendered = score > 0.0 && rendered.contains(&file.index);
-            found.push(Origin { file, index, fit: score + 0.75 * f64::from(is_rendered) });
+            let lead = 0.75 * f64::from(rendered.contains(&file.index)) + 1.5 * f64::from(own == Some(file.index));
+            found.push(Origin { file, index, fit: if score > 0.0 { score + lead } else { score } });
         }
     }
     found.sort_by(|a, b| b.fit.total_cmp(&a.fit));

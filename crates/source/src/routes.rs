@@ -11,6 +11,8 @@ const LONGEST_HANDLER: usize = 8000;
 pub struct Route {
     /// With its prefix, and `*` for each parameter.
     pub path: String,
+    /// Its last parameter takes the rest of a path, slashes included.
+    pub takes_the_rest: bool,
     /// Upper case. Empty when the declaration does not say.
     pub methods: Vec<String>,
     /// What `url_for` and its kin call it.
@@ -36,6 +38,8 @@ impl Route {
     pub(crate) fn at(file: &File, path: &str, declaration: Range<usize>, literal: Range<usize>) -> Self {
         Self {
             path: wildcards(&format!("/{}", path.trim_start_matches('/'))),
+            takes_the_rest: pattern!(r"(<path:\w+>|:path[>}]|\.\.\.\}|/\*\w*|\.[*+]\)\$?)$")
+                .is_match(&file.text[literal.clone()]),
             methods: Vec::new(),
             name: None,
             file: file.index,
@@ -52,8 +56,14 @@ impl Route {
     }
 
     pub fn matches(&self, path: &str) -> bool {
-        self.path.split('/').count() == path.split('/').count()
+        let (own, its) = (self.path.split('/').count(), path.split('/').count());
+        (own == its || self.takes_the_rest && own < its)
             && self.path.split('/').zip(path.split('/')).all(|(own, its)| own == its || (own == "*" && !its.is_empty()))
+    }
+
+    /// How many parts of a path that it matches are parameters.
+    pub fn vagueness(&self, path: &str) -> usize {
+        self.path.matches('*').count() + path.matches('/').count().saturating_sub(self.path.matches('/').count())
     }
 
     pub fn accepts(&self, method: &str) -> bool {
@@ -202,10 +212,8 @@ fn by_verb(file: &File, mounts: &[Mount]) -> Vec<Route> {
             path: format!("{}{}", prefix(file, receiver, mounts), wildcards(literal.as_str())),
             methods,
             name: name.or(function.map(|function| function[1].to_owned())),
-            file: file.index,
-            declaration: whole.start()..end,
-            literal: literal.range(),
             handler: (file.index, handler),
+            ..Route::at(file, "", whole.start()..end, literal.range())
         });
     }
     routes

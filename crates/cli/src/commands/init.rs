@@ -25,8 +25,12 @@ impl Init {
         }
         lines.extend(initialised.notes.iter().map(|note| format!("Note: {}", safe(note))));
         let folder = site.to_string_lossy();
-        let next = shlex::try_join(["sitemend", "test"].into_iter().chain((folder != ".").then_some(&*folder)));
-        lines.push(format!("\nNext: {}\n", style(safe(&next.unwrap_or_default())).cyan()));
+        let command = |words: &str| {
+            let command = shlex::try_join(words.split(' ').chain((folder != ".").then_some(&*folder)));
+            style(safe(&command.unwrap_or_default())).cyan().to_string()
+        };
+        lines.push(format!("\nNext: {}", command("sitemend test")));
+        lines.push(format!("Then, to write journeys for the forms that work: {}\n", command("sitemend scan --save")));
         Ok(Reply::new(initialised, lines.join("\n")))
     }
 }

@@ -166,13 +166,12 @@ async fn scan(
     scope: &Scope,
     targets: Option<&[String]>,
 ) -> Result<Next, TrialError> {
+    if matches!(scope.login, Login::User(_)) && !runner.options.secrets.contains_key(PASSWORD_SECRET) {
+        let error = InputError::new("--user needs a password").help(format!("set SITEMEND_SECRET_{PASSWORD_SECRET}"));
+        return Err(TrialError::Input(error));
+    }
     let mut scanner = Scanner::new(runner, snapshot, scope, targets.is_some());
     let scanned = async {
-        if matches!(scope.login, Login::User(_)) && !runner.options.secrets.contains_key(PASSWORD_SECRET) {
-            let error =
-                InputError::new("--user needs a password").help(format!("set SITEMEND_SECRET_{PASSWORD_SECRET}"));
-            return Err(TrialError::Input(error));
-        }
         runner.prepare(snapshot).await?;
         scanner.bounds.deadline = std::time::Instant::now() + scope.time;
         Box::pin(scanner.run()).await

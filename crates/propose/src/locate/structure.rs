@@ -33,9 +33,11 @@ pub(super) fn find<'a>(site: &'a Site<'a>, journey: &JourneyResult, hits: &mut [
     {
         let weight = 1.0 + if exchange.is_asset() { 1.0 } else { 6.0 } / (1.0 + age as f64);
         let why = format!("Answers {exchange}.");
-        let routes =
-            site.routes().iter().filter(|route| route.matches(exchange.path_only()) && route.accepts(&exchange.method));
-        for route in routes.take(4) {
+        let routes = site
+            .routes_for(exchange.path_only())
+            .into_iter()
+            .filter(|route| route.accepts(&exchange.method) || exchange.has_failed());
+        for route in routes {
             add(route.handler.0, route.handler.1.start, weight, &why);
             // Its forms, models and helpers.
             for (file, code) in handlers::reach(site, route.handler.0, route.handler.1.clone()).into_iter().skip(1) {

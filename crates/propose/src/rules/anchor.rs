@@ -1,5 +1,7 @@
 //! A link's `#fragment` names nothing on the page that it leads to.
 
+use sitemend_source::origin::Origin;
+
 use super::case::{Act, Case};
 use super::change::Fix;
 use super::references::{References, Scope};
@@ -14,7 +16,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     let anchors: Vec<&str> =
         tags.iter().filter_map(|tag| tag.value("id").or(tag.value("name").filter(|_| tag.name == "a"))).collect();
     if anchors.iter().filter(|id| **id == fragment).count() > 1 {
-        return Vec::from_iter(told_apart(case, act, &tags, fragment));
+        return case.origins(act).iter().filter_map(|link| told_apart(case, act, link, &tags, fragment)).collect();
     }
     if matches!(fragment, "" | "top")
         || anchors.contains(&fragment)
@@ -74,9 +76,9 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
 }
 
 /// A link always leads to the first of two elements with one id.
-fn told_apart<'s>(case: &Case<'s>, act: Act<'s>, tags: &[markup::Tag], id: &str) -> Option<Fix> {
+fn told_apart<'s>(case: &Case<'s>, act: Act<'s>, link: &Origin, tags: &[markup::Tag], id: &str) -> Option<Fix> {
     let second = tags.iter().filter(|tag| tag.value("id") == Some(id)).nth(1)?;
-    let (link, new) = (case.origins(act).into_iter().next()?, format!("{id}-2"));
+    let new = format!("{id}-2");
     let href = link.tag().value("href")?.strip_suffix(id)?;
     let namesakes =
         case.origins_of_tag(second, act.step + 1).into_iter().filter(|own| own.tag().value("id") == Some(id));

@@ -65,6 +65,12 @@ pub fn of<'s>(case: &Case<'s>, stray: &Stray) -> Vec<Destination<'s>> {
             0.7 * named(place, stray.label).powi(2),
             if expected.contains(&path.as_str()) { 0.9 } else { 0.0 },
             if is_beside(&path) { 0.6 * spelling.powi(2) } else { 0.0 },
+            // A form often leads back to its own page.
+            if stray.label.is_empty() && case.trigger().is_some_and(|act| act.element.page == path) {
+                0.2
+            } else {
+                0.0
+            },
             // Few places take a POST, so taking one says something.
             if stray.method == "GET" {
                 0.0
@@ -128,6 +134,7 @@ pub fn named(place: &Place, label: &str) -> f64 {
     let title = place.file.and_then(|file| pattern!(r"(?i)<h1[^>]*>([^<]+)").captures(file.text));
     let names = [
         last.or(Some("home")),
+        Some(place.path.as_str()).filter(|_| place.route.is_some()),
         place.route.and_then(|route| route.name.as_deref()),
         title.as_ref().map(|title| &title[1]),
     ];

@@ -18,6 +18,10 @@ fn link<'s>(case: &Case<'s>, act: Act<'s>) -> Vec<Fix> {
     let (label, href) = (&act.element.name, act.attribute("href").unwrap_or_default());
     // In a form, a link that goes nowhere is a dead button: leading it to the thank-you page would only fake the outcome.
     let is_button = case.requests_from(act.step).next().is_none() && !case.filled(act).is_empty();
+    // A link to a part of a page was meant for that part.
+    if sitemend_source::pattern!(r"#\w").is_match(href) && case.expected_paths(act.step).is_empty() {
+        return Vec::new();
+    }
     let href = href.split_once("#/").map_or(href, |(_, view)| &href[href.len() - view.len() - 1..]);
     let Some(path) = resolve(&act.element.page, href).filter(|_| !is_button) else { return Vec::new() };
     let present = case.places.at(&path).iter().map(|place| destination::named(place, label)).fold(0.0, f64::max);

@@ -166,7 +166,7 @@ impl<'s> Places<'s> {
         };
         let mut found: Vec<&Place> = self.all.iter().filter(answers).collect();
         let vagueness = |place: &Place| match place.route.is_some() || place.file.is_some() {
-            true => place.path.matches('*').count(),
+            true => place.route.map_or(0, |route| route.vagueness(inner.unwrap_or(path))),
             false => usize::MAX,
         };
         let least = found.iter().map(|place| vagueness(place)).min();

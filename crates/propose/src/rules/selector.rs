@@ -56,7 +56,8 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             file.language == Language::Markup
                 && templates.iter().any(|own| own.span.contains(&at) && file.text[own.span.start..].starts_with("{{"))
         };
-        let found = lookups(file.text).filter(|(_, range)| !is_the_templates(range.start));
+        let found =
+            lookups(file.text).filter(|(_, range)| !is_the_templates(range.start) && !file.is_minified_at(range.start));
         let found: Vec<_> = found.take(MOST_LOOKUPS).collect();
         let distinct: BTreeSet<Sought> = found.iter().map(|(sought, _)| *sought).collect();
         for &sought in distinct.iter().filter(|sought| !has(&tags, **sought)) {

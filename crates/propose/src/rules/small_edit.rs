@@ -9,7 +9,6 @@ use super::case::Case;
 use super::change::Fix;
 
 const MOST_EDITS: usize = 4;
-const LONGEST_LINE: usize = 300;
 /// Code of this shape is nearly always a slip.
 const SLIP: f64 = 0.82;
 /// It is often right as it stands.
@@ -37,9 +36,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
                 };
                 file.replace(range.start + old.start()..range.start + old.end(), new)
             };
-            let is_written_by_hand = |at: usize| {
-                !file.is_wording(at) && file.text[at..].lines().next().is_some_and(|rest| rest.len() < LONGEST_LINE)
-            };
+            let is_written_by_hand = |at: usize| !file.is_wording(at) && !file.is_minified_at(at);
             let changes: Vec<_> = found.map(change).filter(|change| is_written_by_hand(change.range.start)).collect();
             let Some(first) = changes.first() else { continue };
             let line = 1 + file.text[..first.range.start].matches('\n').count();

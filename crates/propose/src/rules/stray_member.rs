@@ -39,7 +39,7 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
             let near = nearest(member, declared.iter().copied().chain(siblings), if is_ours { 0.6 } else { 0.85 });
             let Some(at) = names::uses(file, range.clone(), member)
                 .pop()
-                .filter(|at| !file.text[at.end..].trim_start().starts_with('='))
+                .filter(|at| !file.text[at.end..].trim_start().starts_with('=') && !file.is_minified_at(at.start))
             else {
                 continue;
             };

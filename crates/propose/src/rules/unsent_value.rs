@@ -130,8 +130,12 @@ fn in_form<'s>(case: &Case<'s>, act: Act<'s>, count: &dyn Fn(&str) -> usize, mis
             Some((0.7, sitemend_source::words::words(label?).join("_")))
                 .filter(|_| is_doubled && suits(name.unwrap_or_default()) < 0.5)
         };
+        let is_in_the_form = markup::enclosing(&tags, index, "form").is_some_and(|form| {
+            act.element.form.is_some()
+                && ["id", "action"].iter().all(|key| tags[form].value(key) == act.form_attribute(key))
+        });
         let Some((score, wanted)) =
-            best.filter(|(score, _)| *score >= 0.6 && (name.is_none() || is_doubled)).or_else(own)
+            best.filter(|(score, _)| *score >= 0.6 && (name.is_none() && is_in_the_form || is_doubled)).or_else(own)
         else {
             continue;
         };

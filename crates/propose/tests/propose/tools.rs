@@ -175,3 +175,16 @@ async fn hypotheses_are_ranked_and_must_name_real_files() {
         (vec![("app.py", 5, 0.67), ("form.html", 1, 0.33)], vec!["Submit the form.".into()])
     );
 }
+
+#[tokio::test]
+async fn a_later_round_keeps_what_was_looked_up_while_the_files_stay_the_same() {
+    let search = calling(&[("search", json!({ "text": "Sent" }))]);
+    let mock = Mock::giving([search, openai(PATCH, "stop"), openai(PATCH, "stop"), openai(PATCH, "stop")]).await;
+    let mut model = Model::new(ModelOptions { tool_calls: 5, ..mock.options("openai:m") }, &|_| None).unwrap();
+    for app in [APP, APP, "print()"] {
+        let visit = Visit::to(&[("form.html", "<button>Send</button>"), ("app.py", app)]).open_file("/", "form.html");
+        model.propose(&visit.misses("Thanks").brief(), &Redactor::default(), &Bench::default()).await;
+    }
+    let holds_the_answer = |nth: usize| mock.received()[nth].json().to_string().contains("app.py:5: return");
+    assert_eq!([0, 2, 3].map(holds_the_answer), [false, true, false]);
+}

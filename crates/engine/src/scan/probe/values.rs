@@ -165,7 +165,7 @@ fn made_up(field: &Control, index: usize) -> Option<Text> {
         _ if says(pattern!(r"\bzip|post(al)? ?code")) => "10115".to_owned(),
         _ if says(pattern!(r"\bdate\b")) => soon(),
         _ if says(pattern!(r"amount|price|quantity|\b(qty|count|age|number|limit)\b")) => "21".to_owned(),
-        "textarea" => format!("A few plain words about the {word} garden, written for this form."),
+        "textarea" => format!("A few plain words about the {word} garden, written for form ${{unique}}."),
         _ if says(pattern!(r"(full|first|last|your|given|family|sur) ?name")) => format!("Robin {word}"),
         _ => format!("{word}${{unique}}"),
     };
