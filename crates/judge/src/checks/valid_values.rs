@@ -16,9 +16,12 @@ pub fn applies(inquiry: &Inquiry) -> bool {
     let action = inquiry.action;
     let is_comparable = action.works_on_baseline() || (inquiry.lacks_reference() && inquiry.patch.changes_server);
     // A search that was broken may have shown everything, whatever it was asked.
-    let only_answers =
-        |own: &Outcome| own.reply.echoes && !own.stores() && own.sightings.iter().all(|page| page.shows.is_empty());
-    let is_a_search = action.method == "GET" || inquiry.honest(Candidate).is_some_and(only_answers);
+    let only_answers = |own: &Outcome| {
+        !own.stores() && own.logged.is_empty() && own.sightings.iter().all(|page| page.shows.is_empty())
+    };
+    let is_a_search = action.method == "GET"
+        || action.reference.equivalent.is_none()
+            && [Baseline, Candidate].iter().all(|side| inquiry.honest(*side).is_some_and(only_answers));
     let is_comparable = is_comparable && !(action.is_mended && is_a_search);
     inquiry.servers_differ() && is_comparable && !action.expects_refusal && !action.logs_in
 }

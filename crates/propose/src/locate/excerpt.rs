@@ -5,8 +5,8 @@ use std::ops::Range;
 use sitemend_core::redact::Redactor;
 
 use super::{Hit, hits, rank};
-use crate::Brief;
-use sitemend_source::{File, Language, Site};
+use crate::Study;
+use sitemend_source::{File, Language};
 
 /// Bytes shown on either side of a place in a big file.
 const REACH: usize = 700;
@@ -22,9 +22,9 @@ pub struct Excerpt<'a> {
 }
 
 /// Likeliest first, and within `budget` bytes in all.
-pub fn excerpts<'a>(site: &'a Site<'a>, brief: &Brief, budget: usize, redactor: &Redactor) -> Vec<Excerpt<'a>> {
-    let mut hits = hits(site, brief);
-    let mut ranked = rank(site, &hits);
+pub fn excerpts<'a>(study: &'a Study<'a>, budget: usize, redactor: &Redactor) -> Vec<Excerpt<'a>> {
+    let mut hits = hits(study);
+    let mut ranked = rank(&study.site, &hits);
     ranked.retain(|(_, file)| file.language != Language::Prose || !hits[file.index].is_empty());
 
     let cost = |file: &File| file.text.len() + file.path.len() + FRAME;

@@ -7,8 +7,8 @@ mod structure;
 pub use excerpt::excerpts;
 use sitemend_core::hypothesis::Hypothesis;
 
+use crate::Study;
 use crate::rules::MOST_PATCHES;
-use crate::{Brief, Study};
 use sitemend_source::{File, Language, Site};
 
 const MOST_JOURNEYS: usize = 8;
@@ -25,11 +25,7 @@ struct Hit {
 
 /// One for each file, best first.
 pub fn hypotheses<'a>(study: &'a Study<'a>) -> Vec<Hypothesis> {
-    let mut hits = hits(&study.site, &study.brief);
-    for fix in study.fixes().iter().flat_map(|fixes| fixes.iter().take(MOST_PATCHES)) {
-        let (place, weight) = (&fix.changes[0], RULE_WEIGHT * fix.likelihood.powi(5));
-        hits[place.file].push(Hit { offset: place.range.start, weight, why: fix.cause.clone() });
-    }
+    let hits = hits(study);
     let mut ranked = rank(&study.site, &hits);
     ranked.retain(|(_, file)| !hits[file.index].is_empty());
     ranked.truncate(MOST_HYPOTHESES);
@@ -48,11 +44,16 @@ pub fn hypotheses<'a>(study: &'a Study<'a>) -> Vec<Hypothesis> {
 }
 
 /// By file.
-fn hits<'a>(site: &'a Site<'a>, brief: &Brief) -> Vec<Vec<Hit>> {
+fn hits<'a>(study: &'a Study<'a>) -> Vec<Vec<Hit>> {
+    let Study { site, brief, .. } = study;
     let mut hits: Vec<Vec<Hit>> = site.files.iter().map(|_| Vec::new()).collect();
     clues::find(site, brief, &mut hits);
     for journey in brief.failed().take(MOST_JOURNEYS) {
         structure::find(site, journey, &mut hits);
+    }
+    for fix in study.fixes().iter().flat_map(|fixes| fixes.iter().take(MOST_PATCHES)) {
+        let (place, weight) = (&fix.changes[0], RULE_WEIGHT * fix.likelihood.powi(5));
+        hits[place.file].push(Hit { offset: place.range.start, weight, why: fix.cause.clone() });
     }
     hits
 }

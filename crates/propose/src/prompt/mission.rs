@@ -5,7 +5,7 @@ use sitemend_core::evidence::JourneyResult;
 use sitemend_core::redact::Redactor;
 
 use super::{MOST_JOURNEYS, Prompt, Quote, data, evidence, goal, routes, source};
-use crate::Brief;
+use crate::{Brief, Study};
 
 const MOST_ROUTES: usize = 60;
 
@@ -20,9 +20,10 @@ pub struct Draft {
 }
 
 pub fn for_mission(brief: &Brief, earlier: &[Draft], source_budget: usize, redactor: &Redactor) -> Prompt {
-    let (quote, site) = (Quote(redactor), brief.source());
-    let mut parts = source(&site, brief, source_budget, &quote);
-    let routes: Vec<String> = routes(&site).iter().take(MOST_ROUTES).map(|route| quote.line(route, 200)).collect();
+    let (quote, study) = (Quote(redactor), Study::new(*brief));
+    let mut parts = source(&study, source_budget, &quote);
+    let routes: Vec<String> =
+        routes(&study.site).iter().take(MOST_ROUTES).map(|route| quote.line(route, 200)).collect();
     if !routes.is_empty() {
         parts.push(format!("# Routes\n\n{}", data(&routes.join("\n"))));
     }

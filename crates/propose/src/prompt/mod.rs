@@ -16,7 +16,7 @@ use sitemend_core::redact::Redactor;
 
 pub(crate) use self::evidence::is_telling;
 pub(crate) use self::unmask::unmask;
-use crate::{Brief, locate};
+use crate::{Brief, Study, locate};
 use sitemend_source::{Site, pattern};
 
 const MOST_JOURNEYS: usize = 4;
@@ -37,8 +37,8 @@ pub struct Prompt {
 
 pub fn for_patch(brief: &Brief, source_budget: usize, redactor: &Redactor) -> Prompt {
     let quote = Quote(redactor);
-    let study = crate::Study::new(*brief);
-    let mut parts = source(&study.site, brief, source_budget, &quote);
+    let study = Study::new(*brief);
+    let mut parts = source(&study, source_budget, &quote);
     parts.extend(advice(brief, &quote));
 
     parts.push("# Failing journeys".to_owned());
@@ -80,9 +80,10 @@ pub fn for_patch(brief: &Brief, source_budget: usize, redactor: &Redactor) -> Pr
     }
 }
 
-fn source<'a>(site: &'a Site<'a>, brief: &'a Brief<'a>, budget: usize, quote: &Quote) -> Vec<String> {
+fn source<'a>(study: &'a Study<'a>, budget: usize, quote: &Quote) -> Vec<String> {
+    let Study { site, brief, .. } = study;
     let shown = |path: &str| site.files.iter().any(|file| file.path == path && !is_withheld(path, file.text));
-    let mut excerpts = locate::excerpts(site, brief, budget, quote.0);
+    let mut excerpts = locate::excerpts(study, budget, quote.0);
     excerpts.retain(|excerpt| shown(excerpt.path));
     let mut parts = vec![format!("# Source of the site \"{}\"", quote.line(brief.site, 80))];
     for excerpt in &excerpts {
