@@ -33,7 +33,7 @@ fn it_logs_in_as_a_given_user_and_writes_nothing() {
     let site = club();
     let (before, scan) = (site.files(), ["scan", "--user", "ada@example.com"]);
     assert!(site.run(&scan).fails("bad_input", 2).contains("password"));
-    let ran = Ran::of(site.command(&scan).env("SITEMEND_SECRET_PASSWORD", "tea-for-two"));
+    let ran = Ran::of(site.command(&scan).arg("--json").env("SITEMEND_SECRET_PASSWORD", "tea-for-two"));
     assert_eq!(found(&ran), FAULTS);
     assert!(!ran.to_string().contains("tea-for-two"));
     assert_eq!(site.files(), before);

@@ -16,8 +16,7 @@ const WINDOWED: [&str; 9] = [
     "firefox-esr",
     "/Applications/Firefox.app/Contents/MacOS/firefox",
 ];
-const INSTALL: &str = "on Debian, `apt install chromium-headless-shell chromium-driver`; on a Mac, \
-                       `brew install --cask google-chrome chromedriver`";
+const INSTALL: &str = "`sitemend doctor --fetch-browser` fetches a browser and its driver from Chrome for Testing";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Installed {
@@ -38,13 +37,16 @@ pub fn find(binary: Option<&Path>, headed: bool) -> Result<Installed, BrowserErr
         }
         return with_driver(browser);
     }
+    if let Some(fetched) = crate::fetch::fetched().filter(|_| !headed) {
+        return Ok(fetched);
+    }
     let names = HEADLESS_SHELLS.iter().filter(|_| !headed).chain(&WINDOWED);
-    let mut found = names.filter_map(|name| which::which(name).ok()).map(with_driver);
+    let mut found = names.filter_map(|name| which::which(name).ok()).filter(|path| !is_snap(path)).map(with_driver);
     match found.next() {
         Some(Err(no_driver)) => found.find(Result::is_ok).unwrap_or(Err(no_driver)),
         Some(installed) => installed,
         None => Err(BrowserError::new("no browser was found on PATH")
-            .with_help(format!("name one with --browser, or install one: {INSTALL}"))),
+            .with_help(format!("name one with --browser; or {INSTALL}"))),
     }
 }
 
@@ -61,6 +63,13 @@ fn with_driver(browser: PathBuf) -> Result<Installed, BrowserError> {
             Err(BrowserError::new(format!("{name} was not found, and {} needs it", browser.display())).with_help(help))
         }
     }
+}
+
+/// Ubuntu's browsers are launchers of snaps, which see neither our temporary files nor another driver.
+fn is_snap(program: &Path) -> bool {
+    let is_small = program.metadata().is_ok_and(|file| file.len() < 16 << 10);
+    program.starts_with("/snap")
+        || is_small && std::fs::read_to_string(program).is_ok_and(|text| text.contains("/snap/bin/"))
 }
 
 pub(crate) fn is_firefox(browser: &Path) -> bool {

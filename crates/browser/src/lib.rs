@@ -6,6 +6,7 @@
 mod capabilities;
 mod driver;
 mod error;
+mod fetch;
 mod find;
 mod keys;
 mod origins;
@@ -19,6 +20,7 @@ mod wire;
 
 pub use driver::{BrowserOptions, Driver};
 pub use error::BrowserError;
+pub use fetch::{CHROME_FOR_TESTING, fetch};
 pub use find::{Installed, find};
 pub use origins::Origins;
 pub use run::{Capture, JourneyRun, Part};

@@ -1,6 +1,6 @@
 //! Which other origins a page may reach.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use url::Url;
 
@@ -15,9 +15,20 @@ pub struct Origins {
     pub is_public_only: bool,
     /// Origins that get nothing: those by which a page could reach a live site around its gateway.
     pub barred: BTreeSet<String>,
+    /// Ports of `localhost` that are the site's own, each with the gateway's port that leads to it.
+    pub further_ports: BTreeMap<u16, u16>,
 }
 
 impl Origins {
+    /// Where a request for one of the site's further ports is sent instead.
+    pub(crate) fn through_gateway(&self, url: &str) -> Option<Url> {
+        let mut url = Url::parse(url).ok().filter(sitemend_core::address::is_loopback)?;
+        let port = url.port()?;
+        let (_, gateway) = self.further_ports.iter().find(|(own, gateway)| [**own, **gateway].contains(&port))?;
+        url.set_port(Some(*gateway)).ok()?;
+        url.set_host(Some("127.0.0.1")).ok().map(|()| url)
+    }
+
     pub(crate) fn allow(&self, origin: &str, submits: bool) -> bool {
         if self.barred.contains(origin) {
             return false;

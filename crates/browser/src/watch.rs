@@ -157,7 +157,7 @@ impl State {
     pub fn admit(&mut self, method: &str, url: &str) -> bool {
         let Some(origin) = origin_of(url) else { return true };
         let Some((own, origins)) = &self.policy else { return false };
-        if origin == *own {
+        if origin == *own || origins.through_gateway(url).is_some() {
             return true;
         }
         // A socket carries writes too. The fence of a context that serves many gateways spares their one address.
@@ -172,8 +172,13 @@ impl State {
         allowed
     }
 
+    pub fn through_gateway(&self, url: &str) -> Option<url::Url> {
+        self.policy.as_ref()?.1.through_gateway(url)
+    }
+
     pub fn is_outside(&self, url: &str) -> bool {
         origin_of(url).is_some_and(|origin| self.policy.as_ref().is_none_or(|(own, _)| *own != origin))
+            && self.through_gateway(url).is_none()
     }
 
     /// The site's own origin is left out, because its port differs from run to run.

@@ -36,3 +36,5 @@ pub mod suite;
 pub mod survey;
 pub mod traffic;
 pub mod verdict;
+
+pub use document::yaml_value;

@@ -17,9 +17,47 @@ pub fn last_lines(text: &str, count: usize) -> Vec<&str> {
     lines
 }
 
+/// The line that says why a command failed. Tools end on a summary, a version or a hint about themselves, so the last
+/// line is only the last resort.
+pub fn cause(text: &str) -> Option<&str> {
+    let is_frame = pattern!(r#"^(?:at |from |File "|#\d+ |raise |throw |note: |hint: |\[notice\]|sitemend: |[\W_]*$)"#);
+    let is_about_the_tool =
+        pattern!(r"(?i)complete log of this run|^(?:npm (?:ERR!|error)|error:) (?:code|errno|subprocess-)");
+    let lines: Vec<&str> = text
+        .lines()
+        .map(str::trim)
+        .filter(|line| !is_frame.is_match(line) && !is_about_the_tool.is_match(line))
+        .collect();
+    let last = |sign: &regex::Regex| lines.iter().rfind(|line| sign.is_match(line));
+    let first = |sign: &regex::Regex| lines.iter().find(|line| sign.is_match(line));
+    // An exception ends its trace, while a compiler's first error leads to the others.
+    last(pattern!(r"^(?:E +|Caused by: |Uncaught )?[\w.:]*(?:Error|Exception|Improperly\w+)\b(?: \[\w+\])?: .|\(\w+Error\)$"))
+        .or_else(|| first(pattern!(r"(?i)\b(?:error|fatal|panic|fail(?:ed)?|not ok)(?:\[\w+\]| \w+\d)?:|^(?:FAILED|not ok|npm ERR!|npm error) |^\S+:\d+:\d+: ")))
+        .or_else(|| last(pattern!(r"(?i)\b(?:cannot|can't|could not|not found|no such|no module|denied|refused|in use)\b")))
+        .or(lines.last())
+        .copied()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_cause_is_not_the_last_line() {
+        for (before, line, after) in [
+            ("  throw err;\n  ^\n", "Error: Cannot find module 'pg'", "\n    at load (node:1)\n}\n\nNode.js v20.1.0\n"),
+            ("KeyError: 'a'\n\nDuring handling\n", "django.db.utils.OperationalError: no such table", "\nBye\n"),
+            ("Collecting x\n", "ERROR: No version of x==9", "\nERROR: No distribution\n[notice] A new pip\n"),
+            ("F\n", "E   AssertionError: 1 != 2", "\nFAILED t.py::a\n=== 1 failed in 0.1s ===\n"),
+            ("npm error code ENOENT\n", "npm error Missing script: start", "\nnpm error A complete log of this run\n"),
+            ("# app\n", "./main.go:4:2: undefined: x", "\n./main.go:9:1: too many\n"),
+            ("", "app.rb:1:in 'require': cannot load such file -- pg (LoadError)", "\n\tfrom app.rb:1\n"),
+            ("one\n", "two", "\n----\n"),
+        ] {
+            assert_eq!(cause(&format!("{before}{line}{after}")), Some(line));
+        }
+        assert_eq!(cause("\n"), None);
+    }
 
     #[test]
     fn an_excerpt_keeps_pages_and_missing_assets() {

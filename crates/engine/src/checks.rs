@@ -48,8 +48,8 @@ async fn run_check_once(
         (Some(0), Ok(_)) => None,
         (Some(0), Err(problem)) => Some(problem.clone()),
         (Some(code), _) => {
-            let last_line = output.output.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
-            Some(format!("it exited with {code}: {}", shorten(&runner.redactor.text(last_line.trim()), 200)))
+            let cause = sitemend_core::log::cause(&output.output).unwrap_or_default();
+            Some(format!("it exited with {code}: {}", shorten(&runner.redactor.text(cause), 200)))
         }
     };
     let whole = result(check.name.clone(), problem, output.output, started.elapsed().as_secs_f64());

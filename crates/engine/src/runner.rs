@@ -19,6 +19,8 @@ use crate::site::Site;
 use crate::spares::Spares;
 use crate::suites::SuiteSandboxes;
 
+const LONGEST_CAUSE: usize = 400;
+
 pub(crate) struct TrialRunner<'a> {
     pub site: &'a Site,
     pub options: &'a Options,
@@ -172,7 +174,16 @@ impl From<SandboxError> for TrialError {
     fn from(error: SandboxError) -> Self {
         match error {
             SandboxError::Input(error) => Self::Input(error),
-            SandboxError::DidNotStart { reason, log } => Self::DidNotStart { reason, log },
+            SandboxError::DidNotStart { reason, log } => {
+                // Whole or not at all, since half a secret would not be redacted.
+                let cause = sitemend_core::log::cause(&log).filter(|cause| cause.len() <= LONGEST_CAUSE);
+                let reason = match cause {
+                    Some(cause) if reason.contains("did not answer") => format!("{reason}; it printed: {cause}"),
+                    Some(cause) if !reason.contains(cause) => format!("{reason}: {cause}"),
+                    _ => reason,
+                };
+                Self::DidNotStart { reason, log }
+            }
             SandboxError::Engine { message, help } => Self::broken("sandbox.failed", message, help),
         }
     }

@@ -74,6 +74,13 @@ impl Site {
         Self::parse(folder, settings::parse(SETTINGS_FILE, "", name)?, Vec::new(), &[], |_| Ok(Vec::new()))
     }
 
+    /// With no journeys, and with settings that need not be in the folder.
+    pub(crate) fn with_settings(folder: &Path, text: &str) -> Result<Self, InputError> {
+        let folder = real_folder(folder)?;
+        let settings = parse_settings(&folder, text.as_bytes())?;
+        Self::parse(folder, settings, text.into(), &[], |_| Ok(Vec::new()))
+    }
+
     /// The site as a run stored it.
     pub(crate) fn restore(
         folder: PathBuf,

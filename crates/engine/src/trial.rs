@@ -203,7 +203,7 @@ impl TrialRunner<'_> {
             secrets: secrets.as_ref(),
             timeout: self.site.settings.acceptance.timeout,
             capture: job.capture,
-            origins: subject.origins,
+            origins: &Origins { further_ports: gateway.further_ports().clone(), ..subject.origins.clone() },
             mask_automation: job.mask_automation,
             resumes: *resumes,
             part: job.part,

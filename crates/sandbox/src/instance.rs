@@ -69,9 +69,13 @@ impl Instance {
             },
             ending = process.wait() => Some(ending?),
         };
-        let reason = match ending {
-            Some(ending) => format!("the site's command {ending}"),
-            None => format!("the site did not answer at {ready} within {limit:?}; it must listen on $HOST and $PORT"),
+        let silent = tokio::time::timeout(Duration::from_secs(2), upstream.silent_port()).await;
+        let reason = match (ending, silent) {
+            (Some(ending), _) => format!("the site's command {ending}"),
+            (None, Ok(Ok(Some(port)))) => format!("port {port} of `ports` did not answer within {limit:?}"),
+            (None, _) => {
+                format!("the site did not answer at {ready} within {limit:?}; it must listen on $HOST and $PORT")
+            }
         };
         Err(SandboxError::DidNotStart { reason, log: log.text() })
     }
@@ -196,8 +200,8 @@ async fn poll(upstream: &Upstream, path: &str, warm_up: Duration) -> Result<()> 
     loop {
         match upstream.probe(path).await? {
             Some(502 | 503) if started.elapsed() < warm_up => {}
-            Some(_) => return Ok(()),
-            None => {}
+            Some(_) if upstream.silent_port().await?.is_none() => return Ok(()),
+            _ => {}
         }
         // Polling takes processor time from the site, so a slow starter is asked less often.
         let pause = (started.elapsed() / 12).clamp(Duration::from_millis(8), Duration::from_millis(250));

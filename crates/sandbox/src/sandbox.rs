@@ -171,7 +171,7 @@ impl Sandbox {
                     let reason = format!("there is no folder {folder:?} to serve");
                     return Err(SandboxError::DidNotStart { reason, log: log.text() });
                 };
-                Ok(Instance::without_process(Upstream::Static(host), log))
+                Ok(Instance::without_process(Upstream::Static(host.hosted(&site.hosting, snapshot)?), log))
             }
             Serve::Nothing => {
                 Err(SandboxError::input("there is no site to start", "set `command` or `static` under [site]"))

@@ -70,6 +70,7 @@ impl Events {
         // A preflight is judged as the request that it asks about.
         let method = header(request, "access-control-request-method").unwrap_or(text(&request["method"]));
         let (socket, watch, id) = (socket.clone(), self.watch.clone(), text(&request["request"]).to_owned());
+        let url = self.watch.borrow().through_gateway(text(&request["url"])).map(String::from);
         judge(&self.watch, method, text(&request["url"]), paused["navigation"].is_string(), move |allowed| {
             if !allowed {
                 watch.send_modify(|state| {
@@ -81,7 +82,7 @@ impl Events {
                 });
             }
             let command = if allowed { "network.continueRequest" } else { "network.failRequest" };
-            socket.send(None, command, json!({ "request": id }));
+            socket.send(None, command, super::without_nulls(json!({ "request": id, "url": url })));
         });
     }
 }

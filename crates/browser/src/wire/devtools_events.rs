@@ -74,9 +74,14 @@ impl Events {
         let asked = request["headers"]["Access-Control-Request-Method"].as_str();
         let method = asked.unwrap_or(text(&request["method"]));
         let (socket, id) = (socket.clone(), paused["requestId"].clone());
+        let url = self.watch.borrow().through_gateway(text(&request["url"])).map(String::from);
         judge(&self.watch, method, text(&request["url"]), paused["resourceType"] == "Document", move |allowed| {
             if allowed {
-                socket.send(None, "Fetch.continueRequest", json!({ "requestId": id }));
+                socket.send(
+                    None,
+                    "Fetch.continueRequest",
+                    super::without_nulls(json!({ "requestId": id, "url": url })),
+                );
             } else {
                 socket.send(None, "Fetch.failRequest", json!({ "requestId": id, "errorReason": "BlockedByClient" }));
             }

@@ -63,7 +63,8 @@ async fn pass_on(mut browser: TcpStream, watch: Watch) -> io::Result<()> {
     let is_allowed = watch.borrow().policy.as_ref().is_some_and(|(own, origins)| {
         host == b"127.0.0.1" && (origins.load.is_none() || *own == format!("http://127.0.0.1:{port}"))
     });
-    if is_allowed {
+    let further = watch.borrow().through_gateway(&format!("ws://{}:{port}", String::from_utf8_lossy(&host)));
+    if let Some(port) = further.and_then(|url| url.port()).or(is_allowed.then_some(port)) {
         let mut site = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).await?;
         browser.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]).await?;
         tokio::io::copy_bidirectional(&mut browser, &mut site).await?;

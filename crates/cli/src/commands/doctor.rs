@@ -10,7 +10,7 @@ use sitemend_report::terminal::safe;
 
 use crate::arguments::{ModelFlags, SiteArgument};
 use crate::context::{Context, variable};
-use crate::reply::{Exit, Failure, Reply};
+use crate::reply::{Exit, Failure, Reply, to_stderr};
 
 #[derive(clap::Args)]
 pub struct Doctor {
@@ -18,6 +18,9 @@ pub struct Doctor {
     site: SiteArgument,
     #[command(flatten)]
     model: ModelFlags,
+    /// If no browser opens, fetch one and its driver from Chrome for Testing into the cache
+    #[arg(long)]
+    fetch_browser: bool,
 }
 
 /// What `doctor` prints.
@@ -70,6 +73,8 @@ impl Doctor {
             tokio::join!(sandbox, memory(context, &home), model(&self.model))
         });
         let (browser, others) = tokio::join!(browser(context), others);
+        let needs_one = self.fetch_browser && browser.iter().any(|check| !check.ok);
+        let browser = if needs_one { fetch_browser(context).await? } else { browser };
         let (sandbox, memory, model) = others?;
 
         let site = site.as_ref().map(|site| match site {
@@ -100,6 +105,15 @@ impl Doctor {
             ..Reply::new(Diagnoses { ok, checks }, text)
         })
     }
+}
+
+async fn fetch_browser(context: &Context) -> Result<Vec<Diagnosis>, Failure> {
+    let index = variable("SITEMEND_BROWSER_INDEX").unwrap_or_else(|| sitemend_browser::CHROME_FOR_TESTING.to_owned());
+    to_stderr("fetching Chrome for Testing\n");
+    Ok(match context.unless_interrupted(sitemend_browser::fetch(&index)).await? {
+        Ok(_) => browser(context).await,
+        Err(error) => vec![Diagnosis::of("browser", Err((error.message, error.help)))],
+    })
 }
 
 async fn browser(context: &Context) -> Vec<Diagnosis> {

@@ -93,7 +93,7 @@ pub enum Command {
 impl Command {
     pub async fn run(self, context: &Context) -> Result<Reply, Failure> {
         match self {
-            Self::Init(command) => command.run(),
+            Self::Init(command) => command.run(context).await,
             Self::Doctor(command) => command.run(context).await,
             Self::Test(command) => command.run(context).await,
             Self::Verify(command) => command.run(context).await,

@@ -5,14 +5,12 @@ use sitemend_core::settings::{Command, Image, Serve};
 use super::plan::{Kind, Plan, command};
 use super::survey::{Survey, pattern};
 
-const PATH: &str = "Dockerfile";
-
 /// Runs `app`, or else the Dockerfile's own command, in the Dockerfile's image, where that can work.
-pub fn apply(survey: &Survey, app: Option<Plan>) -> Option<Plan> {
-    if !survey.has(PATH) {
+pub fn apply(survey: &Survey, path: &str, app: Option<Plan>) -> Option<Plan> {
+    if !survey.has(path) {
         return app;
     }
-    let text = survey.text(PATH);
+    let text = survey.text(path);
     let instructions = instructions(&text);
     let last_stage = instructions.rsplit(|(name, _)| name == "FROM").next().unwrap_or_default();
     let last = |wanted: &str| last_stage.iter().rev().find(|(name, _)| name == wanted).map(|(_, rest)| rest.as_str());
@@ -29,10 +27,11 @@ pub fn apply(survey: &Survey, app: Option<Plan>) -> Option<Plan> {
         }
         // It serves files from a place of its own, where no patch would reach them.
         None if is_web_server => return None,
+        Some(app) if matches!(app.serve, Serve::Static(_)) && is_web_server => return Some(app),
         Some(app) => Plan { kind: Kind::Dockerfile, install: Vec::new(), notes: Vec::new(), ..app },
         None => Plan::new(Kind::Dockerfile, Serve::Nothing, None),
     };
-    plan.image = Some(Image::Dockerfile(PATH.to_owned()));
+    plan.image = Some(Image::Dockerfile(path.to_owned()));
     if let Some(feature) = buildkit {
         plan.note(format!(
             "the Dockerfile needs BuildKit for {feature}, so sitemend cannot build it; run `docker build -t NAME .`, \
@@ -44,7 +43,7 @@ pub fn apply(survey: &Survey, app: Option<Plan>) -> Option<Plan> {
         if !takes_port(&command) && last("EXPOSE").is_none() {
             plan.note("the site must listen on $PORT, or the Dockerfile must EXPOSE its port");
         }
-        plan.serve = Serve::Command(command);
+        (plan.serve, plan.hosting, plan.port) = (Serve::Command(command), Default::default(), None);
     }
     let installs = |tool: &str| text.contains(tool) || survey.text("requirements.txt").contains(tool);
     if plan.tests.as_ref().is_some_and(|tests| tests.command.iter().any(|word| word == "pytest")) && !installs("pytest")
@@ -80,7 +79,7 @@ fn buildkit_feature(instructions: &[(String, String)]) -> Option<String> {
     })
 }
 
-fn own_command(entrypoint: Option<&str>, arguments: Option<&str>, folder: Option<&str>) -> Option<Command> {
+pub fn own_command(entrypoint: Option<&str>, arguments: Option<&str>, folder: Option<&str>) -> Option<Command> {
     let words: Command = entrypoint.into_iter().chain(arguments).flat_map(words).collect();
     let inside = folder.map(|folder| format!("{}/", folder.trim_end_matches('/'))).unwrap_or_else(|| "./".to_owned());
     let address = pattern(r"^((?:--?[\w-]+=)?)(?:0\.0\.0\.0|127\.0\.0\.1|localhost)?:\d+$");
@@ -109,7 +108,7 @@ fn words(instruction: &str) -> Command {
     serde_json::from_str(instruction).ok().or_else(plain).unwrap_or_else(|| command(["sh", "-c", instruction]))
 }
 
-fn takes_port(command: &Command) -> bool {
+pub fn takes_port(command: &Command) -> bool {
     command.iter().any(|word| ["{port}", "$PORT", "${PORT"].iter().any(|sign| word.contains(sign)))
 }
 

@@ -1,14 +1,21 @@
-//! `sitemend init`: looks a site over, and writes its settings and a first journey.
+//! `sitemend init`: looks a site over, tries the ways in which it may start, and writes its settings and a first journey.
 
+mod advice;
+mod compiled;
+mod compose;
+mod declared;
 mod dockerfile;
+mod generators;
 mod node;
 mod php;
 mod plan;
 mod python;
 mod routes;
+mod ruby;
 mod static_site;
 mod suite;
 mod survey;
+mod variables;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -17,7 +24,8 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 use sitemend_core::input::InputError;
-use sitemend_core::settings::{self, Image, SETTINGS_FILE};
+use sitemend_core::settings::{self, Image, SETTINGS_FILE, Serve};
+use sitemend_engine::{Error, Options, Start, try_start};
 
 pub use self::plan::Kind;
 use self::plan::Plan;
@@ -35,10 +43,64 @@ pub struct Initialised {
     /// These stay out of every copy and prompt.
     pub secret_files: Vec<String>,
     pub notes: Vec<String>,
+    /// Whether a copy started and opened its first page. Null if that was not tried.
+    pub started: Option<bool>,
+    /// Why it did not, or could not be tried.
+    pub problem: Option<String>,
+    /// The edit that is likely to mend that.
+    pub help: Option<String>,
 }
 
-/// Reads the site, never runs it, and never overwrites a file.
+/// Reads the site, and does not run it.
 pub fn init(site: &Path) -> Result<Initialised, InputError> {
+    write(site, plans(site)?.swap_remove(0))
+}
+
+/// Keeps the first plan by which a copy starts, or else the one that got furthest.
+pub async fn init_by_starting(
+    site: &Path,
+    options: &Options,
+    progress: &(dyn Fn(&str) + Send + Sync),
+) -> Result<Initialised, Error> {
+    let mut tried: Vec<(Plan, Start)> = Vec::new();
+    for plan in plans(site)? {
+        let fails_alike = |(earlier, start): &(Plan, Start)| {
+            (&earlier.image, &earlier.install) == (&plan.image, &plan.install)
+                && matches!(start, Start::Failed(cause) if cause.starts_with("the install command"))
+        };
+        if tried.iter().any(fails_alike) {
+            continue;
+        }
+        progress(&format!("starting a copy as {}", plan.kind));
+        let front = format!("{}/", plan.hosting.base_path);
+        let pages: Vec<&str> =
+            [plan.home.as_str()].into_iter().chain((front != plan.home).then_some(&*front)).collect();
+        match try_start(site, &plan.settings(), &pages, options, progress).await? {
+            Start::Opens(home) => {
+                let mut plan = Plan { title: plan.title.filter(|_| home == plan.home), home, ..plan };
+                if let Some((first, Start::NotTried(why) | Start::Failed(why) | Start::NoPage(why))) = tried.first() {
+                    plan.note(format!("an earlier try, as {}, was given up: {why}", first.kind));
+                }
+                return Ok(Initialised { started: Some(true), ..write(site, plan)? });
+            }
+            start => tried.push((plan, start)),
+        }
+    }
+    let progress_of = |start: &Start| match start {
+        Start::NotTried(_) => 0,
+        Start::Failed(_) => 1,
+        Start::NoPage(_) | Start::Opens(_) => 2,
+    };
+    let furthest = tried.into_iter().rev().max_by_key(|(_, start)| progress_of(start));
+    let (plan, start) = furthest.expect("the first plan is always tried");
+    let was_tried = !matches!(start, Start::NotTried(_));
+    let (Start::NotTried(why) | Start::Failed(why) | Start::NoPage(why) | Start::Opens(why)) = start;
+    let help = was_tried.then(|| advice::edit_for(&why).to_owned());
+    Ok(Initialised { started: was_tried.then_some(false), problem: Some(why), help, ..write(site, plan)? })
+}
+
+/// Never empty. What the project declares comes before what its framework usually does.
+fn plans(site: &Path) -> Result<Vec<Plan>, InputError> {
     if !site.is_dir() {
         return Err(InputError::new(format!("{} is not a folder", site.display())));
     }
@@ -46,22 +108,84 @@ pub fn init(site: &Path) -> Result<Initialised, InputError> {
         let message = format!("{} already exists", site.join(SETTINGS_FILE).display());
         return Err(InputError::new(message).help("edit it, or move it away to start afresh"));
     }
+    has_journeys(site)?;
     let survey = Survey::of(site)?;
-    let mut plan = recognise(&survey)?;
+    let app = recognise(&survey);
+    let declared = app.as_ref().and_then(|app| declared::apply(&survey, app));
+    let by_script = app.as_ref().and_then(|app| python::by_its_script(&survey, app));
+    let likeliest = declared.clone().or_else(|| app.clone());
+    let in_compose = compose::apply(&survey, likeliest.as_ref())?;
+    let in_dockerfile = dockerfile::apply(&survey, "Dockerfile", likeliest);
+    let is_theme = php::is_wordpress_theme(&survey);
+    let pages = (app.is_none() && !is_theme).then(|| static_site::static_site(&survey)).flatten();
+    let in_dockerfile = in_dockerfile.filter(|plan| by_script.is_none() || plan.kind == Kind::Dockerfile);
+
+    let mut plans: Vec<Plan> = Vec::new();
+    for plan in in_compose.into_iter().chain([in_dockerfile, declared, by_script, app, pages].into_iter().flatten()) {
+        let with_examples =
+            variables::with_examples(&survey, &plan).filter(|_| matches!(plan.serve, Serve::Command(_)));
+        for mut plan in with_examples.into_iter().chain([plan]) {
+            complete(&survey, &mut plan);
+            let is_new = plans.iter().all(|earlier| earlier.settings() != plan.settings());
+            plans.extend((is_new && settings::parse(SETTINGS_FILE, &plan.settings(), "site").is_ok()).then_some(plan));
+        }
+    }
+    if plans.is_empty() {
+        create(&site.join(SETTINGS_FILE), advice::SKELETON)?;
+        let (what, missing) = match is_theme {
+            true => (
+                "this is a WordPress theme, which cannot start by itself",
+                "a `command` that starts WordPress, its `image` and a database",
+            ),
+            false => (
+                "this does not look like a site that sitemend knows how to start",
+                "`command` and `image`, or `static`",
+            ),
+        };
+        return Err(
+            InputError::new(what).help(format!("{SETTINGS_FILE} now holds a commented outline; give it {missing}"))
+        );
+    }
+    Ok(plans)
+}
+
+/// An app comes before the generator of its documentation, and a bundler may only build an app's assets.
+fn recognise(survey: &Survey) -> Option<Plan> {
+    let kinds = [
+        python::django,
+        python::fastapi,
+        python::flask,
+        ruby::ruby,
+        compiled::spring,
+        generators::hugo,
+        compiled::go,
+        |survey: &Survey| node::node(survey).filter(|plan| plan.kind != Kind::Static),
+        |survey: &Survey| php::php(survey).filter(|_| !php::is_wordpress_theme(survey)),
+        generators::jekyll,
+        node::node,
+        python::plain,
+        generators::mkdocs,
+    ];
+    kinds.into_iter().find_map(|recognise| recognise(survey))
+}
+
+fn complete(survey: &Survey, plan: &mut Plan) {
     plan.exclude.extend(survey.virtual_environments());
-    suite::find(&survey, &mut plan);
-    prefer_stand_in_image(&mut plan);
+    static_site::find_host(survey, plan);
+    suite::find(survey, plan);
+    prefer_stand_in_image(plan);
+    if plan.tests.is_some() {
+        plan.note("your tests run too, as the check \"unit tests\"; add any packages that they need to `install`, or delete it");
+    }
+}
+
+/// Never overwrites a file.
+fn write(site: &Path, mut plan: Plan) -> Result<Initialised, InputError> {
     let secret_files = sitemend_sandbox::find_secret_files(site);
     if secret_files.iter().any(|path| path == ".env") {
         plan.note("the copy has no .env; if the site needs its variables, pass --env-file .env");
     }
-    if plan.tests.is_some() {
-        plan.note("your tests run too, as the check \"unit tests\"; add any packages that they need to `install`, or delete it");
-    }
-    let settings = plan.settings();
-    settings::parse(SETTINGS_FILE, &settings, "site")?;
-
-    let mut files = vec![(SETTINGS_FILE, settings)];
+    let mut files = vec![(SETTINGS_FILE, plan.settings())];
     if has_journeys(site)? {
         plan.note(format!("{JOURNEYS}/ already holds journeys, so none was added"));
     } else if plan.suite.is_none() {
@@ -70,32 +194,31 @@ pub fn init(site: &Path) -> Result<Initialised, InputError> {
     // The settings go last, so that a failure leaves nothing in the way of another try.
     files.iter().rev().try_for_each(|(path, text)| create(&site.join(path), text))?;
     let files = files.into_iter().map(|(path, _)| path.to_owned()).collect();
-    Ok(Initialised { kind: plan.kind, files, secret_files, notes: plan.notes })
-}
-
-fn recognise(survey: &Survey) -> Result<Plan, InputError> {
-    let app = [python::django, python::fastapi, python::flask, node::express, php::php, python::plain];
-    let app = app.into_iter().find_map(|recognise| recognise(survey));
-    dockerfile::apply(survey, app).or_else(|| static_site::static_site(survey)).ok_or_else(|| {
-        InputError::new("this does not look like a static, Flask, Django, FastAPI, Express, PHP or Dockerfile site").help(format!(
-            "write {SETTINGS_FILE} yourself: under [site], give `image` and a `command` that listens on $HOST and $PORT"
-        ))
+    Ok(Initialised {
+        kind: plan.kind,
+        files,
+        secret_files,
+        notes: plan.notes,
+        started: None,
+        problem: None,
+        help: None,
     })
 }
 
 /// Set-up leaves only the stand-in on a machine that cannot pull.
 fn prefer_stand_in_image(plan: &mut Plan) {
-    if plan.image != Some(Image::Named(python::IMAGE.to_owned())) {
-        return;
-    }
+    let Some(Image::Named(image)) = plan.image.clone() else { return };
     let only_stand_in = async {
-        !sitemend_sandbox::has_image(python::IMAGE).await && sitemend_sandbox::has_image(python::STAND_IN_IMAGE).await
+        image.starts_with("python:")
+            && !sitemend_sandbox::has_image(&image).await
+            && !sitemend_sandbox::has_image(python::IMAGE).await
+            && sitemend_sandbox::has_image(python::STAND_IN_IMAGE).await
     };
     // On a thread of its own, since the caller may be inside a runtime.
     let ask = || Some(tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?.block_on(only_stand_in));
     if std::thread::scope(|threads| threads.spawn(ask).join().ok().flatten()) == Some(true) {
         plan.image = Some(Image::Named(python::STAND_IN_IMAGE.to_owned()));
-        plan.note(format!("this machine has only the stand-in image; elsewhere, {} will do", python::IMAGE));
+        plan.note(format!("this machine has only the stand-in image; elsewhere, {image} will do"));
     }
 }
 

@@ -13,7 +13,10 @@ const WEB_ROOTS: [&str; 7] = ["public/", "web/", "www/", "htdocs/", "public_html
 pub fn php(survey: &Survey) -> Option<Plan> {
     let holding = |name: &str| WEB_ROOTS.into_iter().find(|root| survey.has(&format!("{root}{name}")));
     let has_scripts = |root: &&str| survey.sources(".php").iter().any(|path| path.starts_with(root));
-    let root = holding("index.php").or_else(|| holding("index.html").filter(has_scripts))?;
+    let lone_page =
+        survey.sources(".php").into_iter().find(|path| !path.contains('/') && survey.text(path).contains("<html"));
+    let index = holding("index.php").or_else(|| holding("index.html").filter(has_scripts));
+    let root = index.or(lone_page.map(|_| ""))?;
     let mut serve = command(["php", "-S", "{host}:{port}"]);
     if let Some(folder) = root.strip_suffix('/') {
         serve.extend(command(["-t", folder]));
@@ -22,7 +25,15 @@ pub fn php(survey: &Survey) -> Option<Plan> {
     plan.note(
         "PHP's own server ignores .htaccess, and answers an unknown path that has no extension with the index page",
     );
-    if survey.has("composer.json") && !survey.has("vendor/autoload.php") {
+    plan.home = lone_page.filter(|_| index.is_none()).map_or(plan.home, |page| format!("/{page}"));
+    if survey.has("artisan") {
+        laravel(&mut plan);
+    }
+    let composer = survey.json("composer.json");
+    let mut required = ["require", "require-dev"].into_iter().filter_map(|list| composer[list].as_object()).flatten();
+    // A package's name has a slash, unlike `php` and its extensions.
+    let needs_composer = required.any(|(name, _)| name.contains('/')) || !composer["autoload"].is_null();
+    if needs_composer && !survey.has("vendor/autoload.php") {
         plan.image = Some(Image::Named(COMPOSER_IMAGE.to_owned()));
         plan.install.push(command(["composer", "install", "--no-interaction"]));
     }
@@ -33,4 +44,18 @@ pub fn php(survey: &Survey) -> Option<Plan> {
         junit: Some("junit.xml"),
     });
     Some(plan)
+}
+
+fn laravel(plan: &mut Plan) {
+    (plan.kind, plan.notes) = (Kind::Laravel, Vec::new());
+    plan.serve = Serve::Command(command(["php", "artisan", "serve", "--host={host}", "--port={port}", "--no-reload"]));
+    plan.setup.push(command(["touch", "database/database.sqlite"]));
+    plan.setup.push(command(["php", "artisan", "migrate", "--force"]));
+    plan.set("APP_KEY", super::variables::PLACEHOLDER);
+    plan.set("DB_CONNECTION", "sqlite");
+}
+
+/// It has an index.php, and cannot run by itself.
+pub fn is_wordpress_theme(survey: &Survey) -> bool {
+    survey.text("style.css").contains("Theme Name:")
 }

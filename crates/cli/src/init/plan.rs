@@ -1,8 +1,10 @@
 //! What was recognised, and the two files that say so.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::Serialize;
-use sitemend_core::settings::{Command, Image, Serve};
+use sitemend_core::settings::{Command, Hosting, Image, Serve, Service};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -14,8 +16,19 @@ pub enum Kind {
     /// With no framework that we know.
     Python,
     Express,
+    /// With another server than Express.
+    Node,
     Php,
+    Laravel,
+    Rails,
+    Rack,
+    Go,
+    Spring,
+    Hugo,
+    Jekyll,
+    MkDocs,
     Dockerfile,
+    Compose,
 }
 
 impl std::fmt::Display for Kind {
@@ -27,19 +40,36 @@ impl std::fmt::Display for Kind {
             Self::FastApi => "a FastAPI site",
             Self::Python => "a Python site",
             Self::Express => "an Express site",
+            Self::Node => "a Node site",
             Self::Php => "a PHP site",
+            Self::Laravel => "a Laravel site",
+            Self::Rails => "a Rails site",
+            Self::Rack => "a Rack site",
+            Self::Go => "a Go site",
+            Self::Spring => "a Spring site",
+            Self::Hugo => "a Hugo site",
+            Self::Jekyll => "a Jekyll site",
+            Self::MkDocs => "an MkDocs site",
+            Self::Compose => "a site with a Compose file",
             Self::Dockerfile => "a site with a Dockerfile",
         })
     }
 }
 
+#[derive(Clone)]
 pub struct Plan {
     pub kind: Kind,
     pub serve: Serve,
+    pub hosting: Hosting,
+    pub port: Option<u16>,
+    pub ports: Vec<u16>,
+    pub services: Vec<Service>,
+    /// A compiler or a bundler runs in the copy.
+    pub is_heavy: bool,
     pub image: Option<Image>,
     pub install: Vec<Command>,
     pub setup: Vec<Command>,
-    pub env: Vec<(&'static str, String)>,
+    pub env: BTreeMap<String, String>,
     pub include: Vec<String>,
     pub exclude: Vec<String>,
     pub tests: Option<Tests>,
@@ -50,6 +80,7 @@ pub struct Plan {
     pub notes: Vec<String>,
 }
 
+#[derive(Clone)]
 pub struct Tests {
     pub command: Command,
     pub junit: Option<&'static str>,
@@ -64,10 +95,15 @@ impl Plan {
         Self {
             kind,
             serve,
+            hosting: Hosting::default(),
+            port: None,
+            ports: Vec::new(),
+            services: Vec::new(),
+            is_heavy: false,
             image: image.map(|name| Image::Named(name.to_owned())),
             install: Vec::new(),
             setup: Vec::new(),
-            env: Vec::new(),
+            env: BTreeMap::new(),
             include: Vec::new(),
             exclude: Vec::new(),
             tests: None,
@@ -82,6 +118,10 @@ impl Plan {
         self.notes.push(note.into());
     }
 
+    pub fn set(&mut self, variable: &str, value: impl Into<String>) {
+        self.env.insert(variable.to_owned(), value.into());
+    }
+
     pub fn settings(&self) -> String {
         let mut lines = vec!["format = 1".to_owned(), String::new(), "[site]".to_owned()];
         match &self.serve {
@@ -89,6 +129,12 @@ impl Plan {
             Serve::Static(folder) => lines.push(format!("static = {}", quoted(folder))),
             Serve::Nothing => {}
         }
+        lines.extend(self.port.map(|port| format!("port = {port}")));
+        lines.extend((!self.ports.is_empty()).then(|| format!("ports = {:?}", self.ports)));
+        let Hosting { host, base_path, fallback } = &self.hosting;
+        lines.extend(host.map(|host| format!("hosting = {}", quoted(host.name()))));
+        lines.extend((!base_path.is_empty()).then(|| format!("base_path = {}", quoted(base_path))));
+        lines.extend(fallback.iter().map(|page| format!("fallback = {}", quoted(page))));
         lines.extend(self.image.iter().map(|image| match image {
             Image::Named(name) => format!("image = {}", quoted(name)),
             Image::Dockerfile(path) => format!("dockerfile = {}", quoted(path)),
@@ -104,13 +150,20 @@ impl Plan {
         if self.home != "/" {
             lines.push(format!("ready = {}", quoted(&self.home)));
         }
-        if !self.env.is_empty() {
-            let pairs: Vec<String> =
-                self.env.iter().map(|(name, value)| format!("{name} = {}", literal(value))).collect();
-            lines.push(format!("env = {{ {} }}", pairs.join(", ")));
-        }
+        lines.extend(self.is_heavy.then(|| "memory_mb = 2048\nprocesses = 512".to_owned()));
         for (key, globs) in [("include", &self.include), ("exclude", &self.exclude)] {
             lines.extend((!globs.is_empty()).then(|| format!("{key} = {}", list(globs))));
+        }
+        match self.env.len() {
+            0 => {}
+            1..=MOST_VARIABLES_ON_A_LINE => lines.push(format!("env = {{ {} }}", pairs(&self.env).join(", "))),
+            _ => lines.extend(["\n[site.env]".to_owned()].into_iter().chain(pairs(&self.env))),
+        }
+        for Service { name, image, port, command, env, ready, .. } in &self.services {
+            lines.push(format!("\n[[services]]\nname = {}\nimage = {}\nport = {port}", quoted(name), quoted(image)));
+            lines.extend(command.iter().map(|command| format!("command = {}", list(command))));
+            lines.extend(ready.iter().map(|command| format!("ready = {}", list(command))));
+            lines.extend((!env.is_empty()).then(|| format!("env = {{ {} }}", pairs(env).join(", "))));
         }
         if let Some(suite) = &self.suite {
             lines.extend([
@@ -140,6 +193,8 @@ impl Plan {
     }
 }
 
+const MOST_VARIABLES_ON_A_LINE: usize = 2;
+
 const MORE_STEPS: &str = r#"  # Go on as a visitor would:
   # - click: Contact
   # - fill: { label: Email, value: "ada-${unique}@example.com" }
@@ -159,4 +214,11 @@ fn literal(text: &str) -> String {
 
 fn list(items: &[String]) -> String {
     format!("[{}]", items.iter().map(|item| quoted(item)).collect::<Vec<_>>().join(", "))
+}
+
+fn pairs(env: &BTreeMap<String, String>) -> Vec<String> {
+    let key = |name: &str| {
+        if name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_') { name.to_owned() } else { quoted(name) }
+    };
+    env.iter().map(|(name, value)| format!("{} = {}", key(name), literal(value))).collect()
 }

@@ -1,12 +1,14 @@
 //! Django, FastAPI and Flask.
 
+use std::collections::BTreeSet;
+
 use regex::Regex;
 use sitemend_core::manifest::file_name;
-use sitemend_core::settings::Serve;
+use sitemend_core::settings::{Image, Serve};
 
 use super::plan::{Kind, Plan, Tests, command};
 use super::routes;
-use super::survey::{Survey, capture, is_test, pattern};
+use super::survey::{Survey, capture, fixed_port, is_test, pattern, reads_port};
 
 pub const IMAGE: &str = "python:3.12-slim";
 pub const STAND_IN_IMAGE: &str = "sitemend-python:local";
@@ -26,7 +28,7 @@ pub fn django(survey: &Survey) -> Option<Plan> {
         plan.setup.push(command(["python3", manage, "migrate", "--noinput", "--run-syncdb"]));
     }
     if mentions("backends.postgresql") || mentions("backends.mysql") {
-        plan.note("a copy has no network, so it cannot reach a database server; choose SQLite through `env`");
+        plan.note("a copy has no network, so it cannot reach a database server; add it under [[services]], or choose SQLite through `env`");
     }
     plan.home = routes::django_home(survey).unwrap_or(plan.home);
     let uses_pytest = declared_packages(survey).contains("pytest-django");
@@ -73,7 +75,7 @@ pub fn flask(survey: &Survey) -> Option<Plan> {
     let (path, name, _) = find_app(survey, &made, "Flask(")?;
     let serve = command(["python3", "-m", "flask", "run", "--host", "{host}", "--port", "{port}", "--no-reload"]);
     let mut plan = Plan::new(Kind::Flask, Serve::Command(serve), Some(IMAGE));
-    plan.env.push(("FLASK_APP", format!("{path}:{name}")));
+    plan.set("FLASK_APP", format!("{path}:{name}"));
     if survey.has("migrations/env.py") && declared_packages(survey).contains("flask-migrate") {
         plan.setup.push(command(["python3", "-m", "flask", "db", "upgrade"]));
     }
@@ -83,15 +85,35 @@ pub fn flask(survey: &Survey) -> Option<Plan> {
     }
     plan.home = routes::decorated_home(survey).unwrap_or(plan.home);
     plan.tests = has_tests(survey).then(pytest);
-    Some(with_install(survey, plan, &["flask"]))
+    // With no list to go by, an extension's package has its module's name.
+    let extension = pattern(r"(?m)^(?:from|import) (flask_[a-z_]+)\b");
+    let code: String = app_sources(survey).map(|path| survey.text(path) + "\n").collect();
+    let modules = extension.captures_iter(&code).map(|found| found[1].to_owned());
+    let is_own = |module: &String| survey.sources("").iter().any(|path| path.contains(module));
+    let modules = modules.filter(|module| declared_packages(survey).is_empty() && !is_own(module));
+    let extensions: BTreeSet<String> = modules.map(|module| module.replace('_', "-")).collect();
+    let needed: Vec<&str> = ["flask"].into_iter().chain(extensions.iter().map(String::as_str)).collect();
+    Some(with_install(survey, plan, &needed))
 }
 
-/// A script that already listens on `$PORT`.
+/// A Flask app whose script does more than `run()`, such as making its tables, is started by that script.
+pub fn by_its_script(survey: &Survey, flask: &Plan) -> Option<Plan> {
+    let main_block = pattern(r#"(?m)^if __name__ *== *["']__main__["']: *\n((?:[ \t].*\n?|\n)*)"#);
+    let (path, block) = app_sources(survey).find_map(|path| {
+        Some((path, capture(&main_block, &survey.text(path)).filter(|block| block.contains(".run("))?))
+    })?;
+    let is_work = |line: &&str| line.contains('(') && !pattern(r"^\s*#|\.run\(|environ|getenv|print\(").is_match(line);
+    block.lines().find(is_work).filter(|_| flask.kind == Kind::Flask)?;
+    let port = (!reads_port(&survey.text(path))).then(|| fixed_port(&block).unwrap_or(5000));
+    Some(Plan { serve: Serve::Command(command(["python3", path])), port, ..flask.clone() })
+}
+
+/// A script that listens by itself.
 pub fn plain(survey: &Survey) -> Option<Plan> {
-    let reads_port = pattern(r#"(?:environ|getenv)[.\w]*[(\[]\s*["']PORT["']"#);
-    let mut scripts = ["app.py", "server.py", "main.py"].into_iter();
-    let script = scripts.find(|path| survey.has(path) && reads_port.is_match(&survey.text(path)))?;
+    let listens = |path: &&str| reads_port(&survey.text(path)) || fixed_port(&survey.text(path)).is_some();
+    let script = ["app.py", "server.py", "main.py"].into_iter().filter(|path| survey.has(path)).find(listens)?;
     let mut plan = Plan::new(Kind::Python, Serve::Command(command(["python3", script])), Some(IMAGE));
+    plan.port = Some(survey.text(script)).filter(|code| !reads_port(code)).and_then(|code| fixed_port(&code));
     plan.tests = has_tests(survey).then(pytest);
     Some(with_install(survey, plan, &[]))
 }
@@ -134,7 +156,7 @@ fn pytest() -> Tests {
 }
 
 /// Installs what the site declares, and any of `needed` that it does not.
-fn with_install(survey: &Survey, mut plan: Plan, needed: &[&str]) -> Plan {
+pub fn with_install(survey: &Survey, mut plan: Plan, needed: &[&str]) -> Plan {
     let mut arguments: Vec<String> =
         requirement_files(survey).into_iter().flat_map(|path| command(["-r", path])).collect();
     if arguments.is_empty() {
@@ -144,6 +166,10 @@ fn with_install(survey: &Survey, mut plan: Plan, needed: &[&str]) -> Plan {
         } else {
             "`install` repeats the project's dependencies; keep it in step with them"
         });
+    }
+    let asked = [".python-version", "runtime.txt"].map(|path| survey.text(path)).concat();
+    if let Some(version) = capture(&pattern(r"\b(3\.\d+)"), &asked) {
+        plan.image = Some(Image::Named(format!("python:{version}-slim")));
     }
     let declared = declared_packages(survey);
     let runs_pytest = plan.tests.as_ref().is_some_and(|tests| tests.junit.is_some());
@@ -165,8 +191,7 @@ fn requirement_files(survey: &Survey) -> Vec<&str> {
 
 /// From pyproject.toml or a Pipfile. Installing the project itself would fail for many apps, which are not packages.
 fn listed_dependencies(survey: &Survey) -> Vec<String> {
-    let parse = |path| toml::from_str::<serde_json::Value>(&survey.text(path)).unwrap_or_default();
-    let (project, pipfile) = (parse("pyproject.toml"), parse("Pipfile"));
+    let (project, pipfile) = (survey.toml("pyproject.toml"), survey.toml("Pipfile"));
     if let Some(list) = project["project"]["dependencies"].as_array() {
         return list.iter().filter_map(|item| item.as_str().map(str::to_owned)).collect();
     }
@@ -178,7 +203,7 @@ fn listed_dependencies(survey: &Survey) -> Vec<String> {
     table.into_iter().flatten().filter(|(name, _)| *name != "python").map(requirement).collect()
 }
 
-fn declared_packages(survey: &Survey) -> std::collections::BTreeSet<String> {
+fn declared_packages(survey: &Survey) -> BTreeSet<String> {
     let files = requirement_files(survey);
     let lines = if files.is_empty() {
         listed_dependencies(survey)

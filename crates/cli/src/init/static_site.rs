@@ -1,6 +1,7 @@
 //! A folder of pages.
 
-use sitemend_core::settings::Serve;
+use sitemend_core::manifest::{file_name, inside_path};
+use sitemend_core::settings::{Host, Serve};
 
 use super::plan::{Kind, Plan};
 use super::survey::{Survey, capture, pattern};
@@ -9,7 +10,12 @@ const ROOTS: [&str; 11] =
     ["", "public/", "dist/", "build/", "_site/", "site/", "www/", "html/", "out/", "docs/", "src/"];
 
 pub fn static_site(survey: &Survey) -> Option<Plan> {
-    let mut indexes = ROOTS.into_iter().flat_map(|root| ["index.html", "index.htm"].map(|name| (root, name)));
+    let published = published_folder(survey).map(|folder| format!("{folder}/"));
+    let mut indexes = published
+        .as_deref()
+        .into_iter()
+        .chain(ROOTS)
+        .flat_map(|root| ["index.html", "index.htm"].map(|name| (root, name)));
     let index = indexes.find(|(root, name)| survey.has_on_disk(&format!("{root}{name}")));
     let any_page = || survey.sources(".html").first().filter(|path| !path.contains('/')).map(|name| ("", *name));
     let (root, name) = index.or_else(any_page)?;
@@ -30,4 +36,36 @@ pub fn static_site(survey: &Survey) -> Option<Plan> {
         ));
     }
     Some(plan)
+}
+
+fn published_folder(survey: &Survey) -> Option<String> {
+    let named = [&survey.toml("netlify.toml")["build"]["publish"], &survey.json("vercel.json")["outputDirectory"]]
+        .map(Clone::clone);
+    named
+        .iter()
+        .find_map(|folder| inside_path(folder.as_str()?.trim_start_matches('/')))
+        .filter(|folder| !folder.is_empty())
+}
+
+/// Serves a static site as the host that it has files for.
+pub fn find_host(survey: &Survey, plan: &mut Plan) {
+    let Serve::Static(folder) = &plan.serve else { return };
+    let has = |name: &str| survey.sources(name).iter().any(|path| file_name(path) == name) || survey.has(name);
+    let workflows =
+        ["pages", "static", "deploy", "gh-pages", "main"].map(|name| format!(".github/workflows/{name}.yml"));
+    let deploys_pages = workflows.iter().any(|path| pattern(r"deploy-pages|gh-pages").is_match(&survey.text(path)));
+    let is_on_pages =
+        has("CNAME") || survey.has(".nojekyll") || survey.has(&format!("{folder}/.nojekyll")) || deploys_pages;
+    plan.hosting.host = [
+        (Host::Netlify, survey.has("netlify.toml") || has("_redirects")),
+        (Host::Vercel, survey.has("vercel.json")),
+        (Host::GitHubPages, is_on_pages || plan.kind == Kind::Jekyll),
+    ]
+    .into_iter()
+    .find_map(|(host, is_it)| is_it.then_some(host));
+    // A host's own rules say whether there is one.
+    if plan.hosting.host.is_some() {
+        plan.hosting.fallback = None;
+    }
+    plan.home.insert_str(0, &plan.hosting.base_path);
 }

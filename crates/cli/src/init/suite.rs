@@ -8,6 +8,7 @@ use super::survey::{Survey, is_test, pattern};
 
 const CYPRESS_REPORT: &str = "cypress-junit.xml";
 
+#[derive(Clone)]
 pub struct Suite {
     pub command: Command,
     pub install: Vec<Command>,

@@ -66,6 +66,14 @@ impl Survey {
         without_bom(&String::from_utf8_lossy(&bytes)).replace("\r\n", "\n")
     }
 
+    pub fn yaml(&self, path: &str) -> Value {
+        sitemend_core::yaml_value(path, &self.text(path)).unwrap_or_default()
+    }
+
+    pub fn toml(&self, path: &str) -> Value {
+        toml::from_str(&self.text(path)).unwrap_or_default()
+    }
+
     pub fn json(&self, path: &str) -> Value {
         serde_json::from_str(&self.text(path)).unwrap_or_default()
     }
@@ -87,4 +95,16 @@ pub fn pattern(source: &'static str) -> Regex {
 /// The first group of the first match.
 pub fn capture(pattern: &Regex, text: &str) -> Option<String> {
     Some(pattern.captures(text)?.get(1)?.as_str().to_owned())
+}
+
+/// A port that the code names beside a word for listening.
+pub fn fixed_port(code: &str) -> Option<u16> {
+    let named = pattern(
+        r#"(?i)(?:listen\w*|serve\w*|\.run|\.start|\bport|addr\w*)\b[^\n\w]{1,12}(?:[\w.]*(?::|["'], *))?(\d{4,5})\b"#,
+    );
+    capture(&named, code)?.parse().ok()
+}
+
+pub fn reads_port(code: &str) -> bool {
+    pattern(r#"(?i:env\w*)[.\w]*[(\[]\s*["']PORT["']|env\.PORT\b|\bPORT\b[^;\n]*\}\s*=\s*process\.env"#).is_match(code)
 }

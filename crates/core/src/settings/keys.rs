@@ -14,7 +14,12 @@ pub const SITE: Table = Table {
     keys: &[
         "name",
         "command",
+        "port",
+        "ports",
         "static",
+        "hosting",
+        "base_path",
+        "fallback",
         "image",
         "dockerfile",
         "install",
@@ -69,10 +74,8 @@ impl Table {
         if self.name == MEMORY.name && is(&["url", "server"]) {
             return self.advise("memory_url");
         }
-        if is(&["port", "host"]) {
-            return Some(
-                "sitemend picks these: listen on $HOST and $PORT, or put {host} and {port} in `command`".into(),
-            );
+        if is(&["host"]) {
+            return Some("sitemend picks it: listen on $HOST and $PORT, or put {host} and {port} in `command`".into());
         }
         if let Some((_, what, instead)) = USERS_OWN.iter().find(|(keys, ..)| is(keys)) {
             return Some(format!(

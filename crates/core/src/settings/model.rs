@@ -22,6 +22,11 @@ pub struct Settings {
 pub struct SiteSettings {
     pub name: String,
     pub serve: Serve,
+    pub hosting: Hosting,
+    /// Where `command` listens, if it does not read `$PORT`.
+    pub port: Option<u16>,
+    /// Further ports of the copy, which its pages call as `localhost:PORT`.
+    pub ports: Vec<u16>,
     pub image: Option<Image>,
     /// Run once, with network; cached by image and dependency manifests.
     pub install: Vec<Command>,
@@ -63,6 +68,35 @@ pub enum Serve {
     Static(String),
     /// A project with checks and no site.
     Nothing,
+}
+
+/// How a `static` folder is served.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Hosting {
+    pub host: Option<Host>,
+    /// Empty, or with a slash in front and none behind.
+    pub base_path: String,
+    /// The file that answers for pages which have none, relative to the folder.
+    pub fallback: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Host {
+    Netlify,
+    Vercel,
+    GitHubPages,
+}
+
+impl Host {
+    pub const ALL: [Self; 3] = [Self::Netlify, Self::Vercel, Self::GitHubPages];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Netlify => "netlify",
+            Self::Vercel => "vercel",
+            Self::GitHubPages => "github-pages",
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -143,6 +177,9 @@ impl Default for SiteSettings {
         Self {
             name: String::new(),
             serve: Serve::Nothing,
+            hosting: Hosting::default(),
+            port: None,
+            ports: Vec::new(),
             image: None,
             install: Vec::new(),
             setup: Vec::new(),

@@ -1,12 +1,13 @@
 //! `sitemend.toml` into [`Settings`].
 
 use super::{
-    AcceptanceSettings, Check, GateSettings, Image, Limits, MemorySettings, Serve, Settings, SiteSettings, Suite, keys,
-    services, values,
+    AcceptanceSettings, Check, GateSettings, Host, Hosting, Image, Limits, MemorySettings, Serve, Settings,
+    SiteSettings, Suite, keys, services, values,
 };
 use crate::document::{Fields, Node, Parsed, Wait, find_word, toml};
 use crate::input::InputError;
 
+const MOST_PORTS: usize = 8;
 const MAX_FILE_BYTES: usize = 256 << 10;
 pub const DEFAULT_CHECK_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(600);
 pub const DEFAULT_SUITE_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(1800);
@@ -35,6 +36,17 @@ pub fn parse(file: &str, text: &str, default_name: &str) -> Result<Settings, Inp
 
 fn site(fields: &Fields, default_name: &str) -> Parsed<SiteSettings> {
     let default = SiteSettings::default();
+    for (needed, keys) in [("static", &["hosting", "base_path", "fallback"][..]), ("command", &["port", "ports"])] {
+        let given = keys.iter().find_map(|key| Some((key, fields.get(key)?)));
+        if let Some((key, node)) = given.filter(|_| fields.get(needed).is_none()) {
+            return Err(node.error(format!("`{key}` is for a site with `{needed}`")));
+        }
+    }
+    let port = |node: &Node| node.number(1..=u16::MAX);
+    let ports = |node: &Node| match node.items() {
+        items if items.len() > MOST_PORTS => Err(node.error(format!("a site may have {MOST_PORTS} further ports"))),
+        items => items.iter().map(port).collect::<Parsed<std::collections::BTreeSet<u16>>>(),
+    };
     Ok(SiteSettings {
         name: fields.read("name", Node::name)?.unwrap_or_else(|| default_name.to_owned()),
         serve: match fields.one_of(&["command", "static"])? {
@@ -42,6 +54,9 @@ fn site(fields: &Fields, default_name: &str) -> Parsed<SiteSettings> {
             Some((_, folder)) => Serve::Static(values::inside_site(folder)?),
             None => Serve::Nothing,
         },
+        hosting: hosting(fields)?,
+        port: fields.read("port", port)?,
+        ports: fields.read("ports", ports)?.into_iter().flatten().collect(),
         image: match fields.one_of(&["image", "dockerfile"])? {
             Some(("image", name)) => Some(Image::Named(image_name(name)?)),
             Some((_, file)) => Some(Image::Dockerfile(values::file_inside_site(file)?)),
@@ -60,6 +75,17 @@ fn site(fields: &Fields, default_name: &str) -> Parsed<SiteSettings> {
             processes: fields.read("processes", |n| n.number(1..=100_000))?.unwrap_or(default.limits.processes),
         },
         services: Vec::new(),
+    })
+}
+
+fn hosting(fields: &Fields) -> Parsed<Hosting> {
+    let name = fields.read("hosting", |node| node.choice("host", &Host::ALL.map(Host::name)))?;
+    let base_path = fields.read("base_path", values::ready_path)?.unwrap_or_default();
+    let fallback = |node: &Node| values::file_inside_site(&node.part(node.word()?.trim_start_matches('/')));
+    Ok(Hosting {
+        host: Host::ALL.into_iter().find(|host| Some(host.name()) == name),
+        base_path: base_path.trim_end_matches('/').to_owned(),
+        fallback: fields.read("fallback", fallback)?,
     })
 }
 

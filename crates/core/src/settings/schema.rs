@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Settings, keys};
+use super::{Host, Settings, keys};
 use crate::document::schema::{self, DIALECT, duration, integer, object, one_or_list, requiring, text};
 
 pub fn schema() -> Value {
@@ -50,6 +50,14 @@ fn site(key: &str) -> (&'static str, Value) {
         "name" => ("Shown in reports and memory. Default: the folder's name.", text()),
         "command" => ("Starts the site on $HOST and $PORT; {host} and {port} are replaced in arguments.", command()),
         "static" => ("In place of `command`: a folder inside the site to serve.", string()),
+        "port" => ("Where `command` listens, if it does not read $PORT. Needs Docker.", integer(1, u16::MAX.into())),
+        "ports" => (
+            "Further ports of the copy, which its pages call as localhost:PORT. Needs Docker.",
+            one_or_list(integer(1, u16::MAX.into())),
+        ),
+        "hosting" => ("Serve `static` by this host's rules.", json!({ "enum": Host::ALL.map(Host::name) })),
+        "base_path" => ("The path below which `static` is published, such as /my-project.", string()),
+        "fallback" => ("The file in `static` that answers for pages which have none, such as index.html.", string()),
         "image" => ("The container image to run in, such as python:3.12-slim.", string()),
         "dockerfile" => ("In place of `image`: a Dockerfile inside the site to build.", string()),
         "install" => ("Commands run once, with network; cached by image and dependency manifests.", commands()),

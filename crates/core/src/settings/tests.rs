@@ -72,7 +72,7 @@ fn every_key_reaches_its_setting() {
             include: strings(&[".env.test"]),
             exclude: strings(&["docs/**"]),
             limits: Limits { memory_mb: 1024, cpus: 0.5, processes: 50 },
-            services: Vec::new(),
+            ..SiteSettings::default()
         },
         acceptance: AcceptanceSettings {
             suites: Vec::new(),
@@ -119,7 +119,8 @@ const MISSPELT: &[(&str, &str, &str)] = &[
     ("memory = 512", "memory", "`memory_mb`"),
     ("[memory]\nurl = 'ws://a'", "url", "use --memory"),
     ("share = false", "share", "belongs under [memory]"),
-    ("port = 80", "port", "$PORT"),
+    ("host = 'a'", "host", "$PORT"),
+    ("port = 80", "80", "a site with `command`"),
     ("command = \"php -S $HOST:$PORT -t 'my site'\"", "\"php -S $HOST:$PORT -t 'my site'\"",
      r#"write ["php", "-S", "{host}:{port}", "-t", "my site"]"#),
     ("command = 'a && b'", "'a && b'", r#"write ["sh", "-c", "a && b"]"#),

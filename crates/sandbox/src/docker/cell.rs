@@ -32,6 +32,7 @@ pub(crate) struct Cell {
     pod: Arc<Pod>,
     /// Their containers.
     services: Vec<String>,
+    _further_ports: Vec<cell::Process>,
     /// Of its commands.
     pub env: BTreeMap<String, String>,
     /// Only the containers of commands mount /tmp, so it is filled through the first and read through the last.
@@ -54,10 +55,12 @@ impl Cell {
         let temporary =
             contents.temporary.as_ref().map(NamedTempFile::reopen).transpose().or_engine("read the copy")?;
         let env = cell::environment(prepared.layout.env.clone(), &prepared.options.env, pod.endpoint.site_port);
+        let further_ports = try_join_all(site.ports.iter().map(|port| pod.open_port(*port))).await?;
         Ok(Self {
             prepared,
             pod,
             services,
+            _further_ports: further_ports,
             env,
             temporary_files: Mutex::new(temporary),
             last_container: Mutex::default(),
@@ -147,7 +150,7 @@ impl Cell {
     }
 
     pub fn endpoint(&self) -> Endpoint {
-        self.pod.endpoint.clone()
+        Endpoint { further: self.prepared.options.site.ports.clone(), ..self.pod.endpoint.clone() }
     }
 
     pub async fn spawn(&self, command: &Command, log: &Tail) -> Result<cell::Process> {

@@ -68,7 +68,7 @@ impl Layout {
         let mut layout = Self {
             folder: working_folder(base),
             user: NOBODY,
-            port: port.unwrap_or_else(random_port),
+            port: options.site.port.or(port).unwrap_or_else(random_port),
             env: Vec::new(),
             built: None,
             packages: Vec::new(),

@@ -136,7 +136,7 @@ impl Door {
     }
 
     fn endpoint(&self, key: &str, site_port: u16) -> Endpoint {
-        Endpoint { host: self.host.clone(), port: self.port, key: Some(key.to_owned()), site_port }
+        Endpoint { host: self.host.clone(), port: self.port, key: Some(key.to_owned()), site_port, further: Vec::new() }
     }
 }
 
@@ -221,6 +221,13 @@ impl Pod {
         let name = self.door.engine.new_name("site");
         self.belongings.containers.lock().push(name.clone());
         name
+    }
+
+    /// Leads the door to another port of its loopback, for as long as the result is held.
+    pub async fn open_port(self: &Arc<Self>, port: u16) -> Result<cell::Process> {
+        let key = self.endpoint.at(port).key.unwrap_or_default();
+        let ends = [format!("UNIX-LISTEN:/tmp/{key},fork,backlog=512"), format!("TCP4:{HOST}:{port},nodelay")];
+        self.socat_by_the_door(&[&ends[0], &ends[1]], &Tail::default()).await
     }
 
     /// Runs socat on its loopback.

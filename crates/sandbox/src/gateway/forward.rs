@@ -14,6 +14,7 @@ use sitemend_core::address::is_loopback;
 use tokio::net::TcpStream;
 use url::Url;
 
+use super::upstream::PORT_HEADER;
 use super::{Shared, Upstream, proxy};
 
 pub(super) struct Forwarding {
@@ -34,6 +35,9 @@ pub(super) async fn answer(
     let urls = ["http", "https"].map(|scheme| Url::parse(&format!("{scheme}://{authority}/")).ok());
     let is_allowed = |url: &&Url| forwarding.allowed.contains(&url.origin().ascii_serialization());
     let is_tunnel = request.method() == Method::CONNECT;
+    if let Some(port) = request.uri().port_u16().filter(|port| shared.further_ports.contains_key(port)) {
+        request.headers_mut().insert(PORT_HEADER, port.into());
+    }
     let target = match (urls.iter().flatten().find(is_allowed), &urls[0]) {
         (Some(url), _) if !is_tunnel => return pass_on(url, request).await,
         (Some(url), _) => url,

@@ -8,13 +8,22 @@ use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode, header};
 use url::{Host, Position, Url};
 
 use super::proxy::text;
-use super::upstream::Upstream;
+use super::upstream::{Endpoint, Upstream};
 use crate::cell::HOST;
 
 const LARGEST_REWRITTEN_PAGE_BYTES: usize = 64 * 1024 * 1024;
 
 /// `origin` is the gateway's, as the browser names it.
 pub(super) fn request(upstream: &Upstream, origin: &str, headers: &mut HeaderMap) {
+    if let Upstream::Sandboxed(endpoint) = upstream
+        && let Some(port) = endpoint.further_port(headers)
+    {
+        // An API knows itself and its front end by the ports that they listen on.
+        change(headers, header::HOST, |_| Some(format!("localhost:{port}")));
+        for name in [header::ORIGIN, header::REFERER] {
+            change(headers, name, |value| Some(replace_origin(value, origin, &as_localhost(endpoint))));
+        }
+    }
     let Upstream::External(site) = upstream else {
         // Only what the recording can unpack.
         return change(headers, header::ACCEPT_ENCODING, |offered| {
@@ -45,6 +54,9 @@ pub(super) async fn response(
             change(headers, header::LOCATION, |location| {
                 let url = Url::parse(location).ok().filter(|url| is_inner_address(url, endpoint.site_port))?;
                 Some(format!("{origin}{}", &url[Position::BeforePath..]))
+            });
+            change(headers, header::ACCESS_CONTROL_ALLOW_ORIGIN, |allowed| {
+                (allowed == as_localhost(endpoint)).then(|| origin.to_owned())
             });
             // A page of unknown length may be a stream. PHP's own server gives no length, and is known by its `Host`.
             if headers.contains_key(header::CONTENT_LENGTH) || headers.contains_key(header::HOST) {
@@ -97,6 +109,10 @@ fn change(headers: &mut HeaderMap, name: HeaderName, change: impl Fn(&str) -> Op
             *value = changed;
         }
     }
+}
+
+fn as_localhost(endpoint: &Endpoint) -> String {
+    format!("http://localhost:{}", endpoint.site_port)
 }
 
 fn is_inner_address(url: &Url, site_port: u16) -> bool {

@@ -2,6 +2,7 @@
 
 mod fields;
 mod forward;
+mod host_rules;
 mod mailed_link;
 mod mapping;
 mod pass;
@@ -11,7 +12,7 @@ mod spool;
 mod static_host;
 mod upstream;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
 use std::net::{IpAddr, Ipv4Addr};
 use std::sync::{Arc, OnceLock};
@@ -56,6 +57,8 @@ pub struct Gateway(Arc<Shared>);
 
 struct Shared {
     url: Url,
+    /// The gateway's port for each further port of the site. A listener of its own keeps it an origin of its own.
+    further_ports: BTreeMap<u16, u16>,
     upstream: Upstream,
     traffic: Traffic,
     rule: RwLock<Option<Rule>>,
@@ -97,8 +100,15 @@ impl Gateway {
         }
         let (traffic, rule, stopped, forwarding, mailbox) = Default::default();
         let pass = holder.map(|holder| Pass::new(address.port(), holder));
-        let shared = Arc::new(Shared { url, upstream, traffic, rule, stopped, pass, forwarding, mailbox });
-        shared.spawn(accept(listener, shared.clone()));
+        let (mut listeners, mut further_ports) = (vec![(listener, None)], BTreeMap::new());
+        for port in upstream.further_ports().iter().filter(|_| holder.is_none()) {
+            let listener = TcpListener::bind((address.ip(), 0)).await.or_engine("open a port for the gateway")?;
+            further_ports.insert(*port, listener.local_addr().or_engine("open a port for the gateway")?.port());
+            listeners.push((listener, Some(*port)));
+        }
+        let shared =
+            Arc::new(Shared { url, further_ports, upstream, traffic, rule, stopped, pass, forwarding, mailbox });
+        listeners.into_iter().for_each(|(listener, port)| shared.spawn(accept(listener, port, shared.clone())));
         Ok(Self(shared))
     }
 
@@ -108,6 +118,11 @@ impl Gateway {
 
     pub fn url(&self) -> &Url {
         &self.0.url
+    }
+
+    /// For each of the site's `ports`, the port of this machine that leads there.
+    pub fn further_ports(&self) -> &BTreeMap<u16, u16> {
+        &self.0.further_ports
     }
 
     pub fn traffic(&self) -> &Traffic {
@@ -155,20 +170,23 @@ impl Shared {
     }
 }
 
-async fn accept(listener: TcpListener, shared: Arc<Shared>) {
+async fn accept(listener: TcpListener, further_port: Option<u16>, shared: Arc<Shared>) {
     loop {
         match listener.accept().await {
-            Ok((stream, peer)) => shared.spawn(serve(stream, peer.ip(), shared.clone())),
+            Ok((stream, peer)) => shared.spawn(serve(stream, peer.ip(), further_port, shared.clone())),
             // Out of file descriptors, most likely, which passes.
             Err(_) => tokio::time::sleep(Duration::from_millis(20)).await,
         }
     }
 }
 
-async fn serve(stream: TcpStream, peer: IpAddr, shared: Arc<Shared>) {
+async fn serve(stream: TcpStream, peer: IpAddr, further_port: Option<u16>, shared: Arc<Shared>) {
     stream.set_nodelay(true).ok();
-    let service = service_fn(|mut request| {
+    let service = service_fn(|mut request: http::Request<hyper::body::Incoming>| {
         let shared = shared.clone();
+        if let Some(port) = further_port {
+            request.headers_mut().insert(upstream::PORT_HEADER, port.into());
+        }
         async move {
             match (shared.pass.as_ref().and_then(|pass| pass.check(&mut request, peer)), shared.forwarding.get()) {
                 (Some(own_answer), _) => Ok::<_, Infallible>(own_answer),

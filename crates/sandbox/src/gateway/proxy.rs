@@ -15,6 +15,7 @@ use tokio::sync::oneshot;
 
 use super::recording::{self, Record};
 use super::spool::Spool;
+use super::upstream::PORT_HEADER;
 use super::{Shared, Tampering, fields, mailed_link, mapping};
 
 /// A request that the browser sends and then abandons would still have reached a site with no gateway before it.
@@ -80,6 +81,7 @@ pub(super) async fn answer(shared: Arc<Shared>, request: Request<Incoming>) -> R
     };
 
     let origin = match text(&head.headers, "host") {
+        _ if head.headers.contains_key(PORT_HEADER) => shared.url.origin().ascii_serialization(),
         "" => shared.url.origin().ascii_serialization(),
         host => format!("http://{host}"),
     };

@@ -26,6 +26,8 @@ use super::static_host::StaticHost;
 use crate::error::{OrEngine, Result, SandboxError};
 
 pub(super) const MOST_HEADERS: usize = 500;
+/// Marks a request for a further port. It is recorded, so a request that is sent again goes the same way.
+pub(super) const PORT_HEADER: &str = "x-sitemend-port";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 
 #[derive(Clone)]
@@ -43,6 +45,8 @@ pub(crate) struct Endpoint {
     pub key: Option<String>,
     /// The site's `$PORT`.
     pub site_port: u16,
+    /// Its `ports`.
+    pub further: Vec<u16>,
 }
 
 pub(crate) struct External {
@@ -77,7 +81,10 @@ impl Upstream {
     pub async fn send(&self, request: Request<Body>) -> Result<Response<Body>, String> {
         let connection = match self {
             Self::Static(host) => return host.answer(&request.into_parts().0),
-            Self::Sandboxed(endpoint) => endpoint.connect().await.map(|stream| Box::new(stream) as _),
+            Self::Sandboxed(endpoint) => {
+                let further = endpoint.further_port(request.headers()).map(|port| endpoint.at(port));
+                further.as_ref().unwrap_or(endpoint).connect().await.map(|stream| Box::new(stream) as _)
+            }
             Self::External(site) => site.connect().await,
         };
         let connection = connection.map_err(|error| format!("the site could not be reached: {error}"))?;
@@ -108,6 +115,21 @@ impl Upstream {
         Ok(Some(status))
     }
 
+    pub fn further_ports(&self) -> &[u16] {
+        if let Self::Sandboxed(endpoint) = self { &endpoint.further } else { &[] }
+    }
+
+    /// A further port that does not answer yet.
+    pub async fn silent_port(&self) -> Result<Option<u16>> {
+        let Self::Sandboxed(endpoint) = self else { return Ok(None) };
+        for port in &endpoint.further {
+            if Self::Sandboxed(endpoint.at(*port)).probe("/").await?.is_none() {
+                return Ok(Some(*port));
+            }
+        }
+        Ok(None)
+    }
+
     pub async fn check_reachable(&self) -> Result<()> {
         let Self::External(site) = self else { return Ok(()) };
         site.connect().await.map(drop).or_engine(&format!("reach {}", site.origin()))
@@ -115,6 +137,16 @@ impl Upstream {
 }
 
 impl Endpoint {
+    /// The way to one of its further ports.
+    pub fn at(&self, port: u16) -> Self {
+        Self { key: self.key.as_ref().map(|key| format!("{key}{port:04x}")), ..self.clone() }
+    }
+
+    /// The one that a request is for.
+    pub fn further_port(&self, headers: &http::HeaderMap) -> Option<u16> {
+        super::proxy::text(headers, PORT_HEADER).parse().ok().filter(|port| self.further.contains(port))
+    }
+
     pub async fn connect(&self) -> io::Result<TcpStream> {
         let mut stream = connect(&self.host, self.port).await?;
         if let Some(key) = &self.key {

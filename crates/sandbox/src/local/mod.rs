@@ -86,6 +86,12 @@ impl Backend {
                 help,
             ));
         }
+        if self.options.site.port.is_some() || !self.options.site.ports.is_empty() {
+            return Err(SandboxError::input(
+                "several copies run at once, so a fixed port needs a private network, which the local sandbox lacks",
+                "use the Docker sandbox, or have the site listen on $PORT alone and remove `port` and `ports`",
+            ));
+        }
         let folder = tempfile::Builder::new().prefix("copies-").tempdir_in(&self.options.scratch);
         let folder = folder.and_then(|folder| folder.keep().canonicalize()).or_engine("make a folder for copies")?;
         let confinement = Arc::new(Confinement::new(&folder, &self.options.writable).await?);
@@ -217,7 +223,7 @@ pub(crate) struct Cell {
 
 impl Cell {
     pub fn endpoint(&self) -> Endpoint {
-        Endpoint { host: HOST.to_owned(), port: self.port, key: None, site_port: self.port }
+        Endpoint { host: HOST.to_owned(), port: self.port, key: None, site_port: self.port, further: Vec::new() }
     }
 
     pub fn scratch(&self) -> &Path {

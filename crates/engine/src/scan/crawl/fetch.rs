@@ -61,7 +61,7 @@ impl<'a> Fetcher<'a> {
     }
 
     pub async fn fetch(&mut self, wanted: Vec<(String, Role)>) -> Result<Vec<Answer>, TrialError> {
-        if let Some(host) = self.static_host().cloned() {
+        if let Some(host) = self.static_host().filter(|host| host.is_plain()).cloned() {
             let read = move || wanted.par_iter().map(|(path, role)| from_files(&host, path, *role)).collect();
             let answers: std::io::Result<_> = tokio::task::spawn_blocking(read).await.expect("reading does not panic");
             return answers.map_err(|cause| TrialError::Broken { rule: "storage.failed", message: cause.to_string() });

@@ -68,7 +68,7 @@ impl<'a> Crawl<'a> {
         }
         let linked = self.addresses.len();
         let files = self.fetcher.static_host().into_iter().flat_map(|host| host.paths());
-        for file in files.filter(|file| file.ends_with(".html") && file != "/404.html") {
+        for file in files.filter(|file| file.ends_with(".html") && !file.ends_with("/404.html")) {
             let page = file.strip_suffix("index.html").filter(|folder| folder.ends_with('/')).unwrap_or(&file);
             self.add(&Reference {
                 address: utf8_percent_encode(page, IN_A_FILE_NAME).to_string(),
@@ -87,7 +87,7 @@ impl<'a> Crawl<'a> {
     }
 
     pub async fn drain(&mut self) -> Result<(), TrialError> {
-        let size = if self.fetcher.static_host().is_some() { BATCH_OF_FILES } else { BATCH };
+        let size = if self.fetcher.static_host().is_some_and(|host| host.is_plain()) { BATCH_OF_FILES } else { BATCH };
         while !self.waiting.is_empty() && Instant::now() < self.bounds.deadline {
             // On a live site, a script may show that a link is an action, so scripts are read first.
             let is_first = |at: &usize| self.fetcher.live.is_some() && self.addresses[*at].role == Role::Script;

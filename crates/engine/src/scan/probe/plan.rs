@@ -99,7 +99,7 @@ pub fn forms(seen: &Arc<Seen>, known: &Known) -> Vec<Probe> {
             entries: values::entries(form, known, control.opener.is_some()),
             form: Some(form.clone()),
             manner,
-            ..Probe::new(seen, control, format!("form {action} {names:?} {}", family(&control.name.replace(' ', "/"))))
+            ..Probe::new(seen, control, format!("form {action} {names:?} {}", caption(control)))
         };
         let buttons = senders(form);
         let lone_field = form.fields.iter().find(|field| is_one_line(field) && values::is_usable(field, false));
@@ -109,6 +109,11 @@ pub fn forms(seen: &Arc<Seen>, known: &Known) -> Vec<Probe> {
         probes.extend(buttons.into_iter().take(MOST_BUTTONS_A_FORM).map(|button| probe(button, Manner::Click)));
     }
     probes
+}
+
+/// Its first word says what a button does, and the others may name an item.
+fn caption(control: &Control) -> String {
+    format!("{} {}", control.name.split(' ').next().unwrap_or_default(), family(&control.name.replace(' ', "/")))
 }
 
 /// The buttons that a visitor would expect to send the form.

@@ -1,0 +1,56 @@
+//! What to edit when the settings do not start the site.
+
+use super::survey::pattern;
+
+/// Written when nothing says how the site starts. It is all comments, so nothing runs by a guess.
+pub const SKELETON: &str = r#"format = 1
+
+[site]
+# Give `command` and `image`, or else `static`.
+# command = ["./serve", "--host", "{host}", "--port", "{port}"]
+# image = "debian:stable-slim"
+# static = "public"
+
+# If the site has a port of its own and does not read $PORT:
+# port = 8080
+
+# Once, with network:
+# install = [["./fetch-dependencies"]]
+# In every fresh copy, with no network:
+# setup = [["./migrate"]]
+# env = { DATABASE_URL = "postgres://postgres:any@db/postgres" }
+
+# [[services]]
+# name = "db"
+# image = "postgres:17"
+# port = 5432
+# env = { POSTGRES_PASSWORD = "any" }
+"#;
+
+pub fn edit_for(cause: &str) -> &'static str {
+    let edits = [
+        (
+            r"^the install command",
+            "change the versions that `install` names, or choose the `image` that they were made for",
+        ),
+        (r"(?i)no module named|cannot find (?:module|package)|cannot load such file", "add that package to `install`"),
+        (
+            r"(?i)no such table|relation \S+ does not exist|doesn't exist",
+            "add the command that makes the tables to `setup`",
+        ),
+        (
+            r"(?i)connection refused|could not (?:connect|translate)|can't connect|ECONNREFUSED",
+            "add that server under [[services]]",
+        ),
+        (
+            r"KeyError|UndefinedValue|ImproperlyConfigured|(?i:environment|must be set|not set)",
+            "give that variable a value in `env`",
+        ),
+        (r"could not be run", "choose an `image` that has the program, or add it with `install`"),
+        (r"did not answer", "set `port` to the one that the site listens on"),
+        (r"answers 4\d\d", "open a page that exists in acceptance/home.yaml"),
+        (r"^the setup command", "mend or remove that command in `setup`"),
+    ];
+    let found = edits.into_iter().find(|(sign, _)| pattern(sign).is_match(cause));
+    found.map_or("check `command`, `setup` and `env`", |(_, edit)| edit)
+}

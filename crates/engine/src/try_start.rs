@@ -1,0 +1,91 @@
+//! Starts a site by settings that are not written yet, to see whether they work. It leaves no run behind.
+
+use std::path::Path;
+use std::time::Duration;
+
+use sitemend_core::log::cause;
+use sitemend_sandbox::{Instance, Sandbox, SandboxOptions};
+
+use crate::error::{Error, storage};
+use crate::options::Options;
+use crate::run::take_snapshot;
+use crate::runner::TrialError;
+use crate::site::Site;
+
+const PAGE_TIMEOUT: Duration = Duration::from_secs(30);
+const MOST_REDIRECTS: usize = 10;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Start {
+    /// The machine lacks something, so the settings were not tried.
+    NotTried(String),
+    Failed(String),
+    /// It runs, and none of the pages opens.
+    NoPage(String),
+    /// The first of the pages that opens.
+    Opens(String),
+}
+
+pub async fn try_start(
+    folder: &Path,
+    settings: &str,
+    pages: &[&str],
+    options: &Options,
+    progress: &(dyn Fn(&str) + Send + Sync),
+) -> Result<Start, Error> {
+    let _objects = options.home.hold_objects()?;
+    let site = Site::with_settings(folder, settings)?;
+    let cache = options.home.cache_folder();
+    let scratch = std::fs::create_dir_all(&cache).and_then(|()| tempfile::tempdir_in(&cache));
+    let scratch = scratch.map_err(storage("write into", &cache))?;
+    let sandbox = Sandbox::new(SandboxOptions {
+        kind: options.sandbox,
+        run: crate::new_run_id(jiff::Timestamp::now()),
+        site: site.settings.site.clone(),
+        env: options.site_environment(&site)?,
+        scratch: scratch.path().to_owned(),
+        cache,
+        relay_image: options.relay_image.clone(),
+        writable: options.writable.clone(),
+    });
+    let start = async {
+        let snapshot = take_snapshot(&site, options)?;
+        sandbox.prepare(&snapshot, progress).await?;
+        open_one_of(&sandbox.start(&snapshot).await?, pages).await
+    };
+    let started = options.interrupt.run_until_cancelled(Box::pin(start)).await;
+    sandbox.close().await;
+    let redactor = options.redactor();
+    Ok(match started.ok_or(Error::Interrupted)? {
+        Ok(Start::NoPage(why)) => Start::NoPage(redactor.text(&why)),
+        Ok(start) => start,
+        Err(TrialError::DidNotStart { reason, .. }) => Start::Failed(redactor.text(&reason)),
+        Err(TrialError::Input(error)) => Start::NotTried(error.to_string()),
+        Err(TrialError::Broken { message, .. }) => Start::NotTried(message),
+    })
+}
+
+async fn open_one_of(instance: &Instance, pages: &[&str]) -> Result<Start, TrialError> {
+    let gateway = instance.gateway().await?;
+    let own = gateway.url().origin();
+    let within_the_site = reqwest::redirect::Policy::custom(move |hop| {
+        if hop.url().origin() == own && hop.previous().len() < MOST_REDIRECTS { hop.follow() } else { hop.stop() }
+    });
+    let client = reqwest::Client::builder().no_proxy().redirect(within_the_site).timeout(PAGE_TIMEOUT).build();
+    let client = client.map_err(|error| TrialError::Broken { rule: "sandbox.failed", message: error.to_string() })?;
+    let mut troubles = Vec::new();
+    for page in pages {
+        let url = format!("{}{page}", gateway.url().origin().ascii_serialization());
+        match client.get(url).header("accept", "text/html").send().await.map(|reply| reply.status()) {
+            Ok(status) if status.as_u16() < 400 => return Ok(Start::Opens((*page).to_owned())),
+            // A page that crashes is the one to mend, and no reason to look for another.
+            Ok(status) if status.is_server_error() => {
+                let log = instance.log().await;
+                return Ok(Start::NoPage(format!("{page} answers {status}: {}", cause(&log).unwrap_or("no log"))));
+            }
+            Ok(status) => troubles.push(format!("{page} answers {status}")),
+            Err(_) => troubles.push(format!("{page} gives no answer")),
+        }
+    }
+    Ok(Start::NoPage(troubles.join(", and ")))
+}
