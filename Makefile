@@ -6,10 +6,14 @@ SCHEMAS := journey settings patch brief result scan runs apply history changes b
 	memory-forget memory-export memory-line memory-import memory-query init doctor import serve samples sample pr watch \
 	hook mcp mcp-memory error
 
-.PHONY: demo setup build test lint schemas corpus bench fuzz mutants release
+.PHONY: browser demo setup build test lint schemas corpus bench fuzz mutants release wheel
 
-demo: setup build
+demo: setup browser
 	deploy/demo.sh "$(SITEMEND)"
+
+# `doctor` also fails for what the demo and the tests can do without, or report themselves.
+browser: build
+	"$(SITEMEND)" doctor --fetch-browser >/dev/null || true
 
 setup:
 	deploy/setup.sh
@@ -20,6 +24,7 @@ build:
 # The tests start Python thousands of times, and a version manager's shim would double the cost of each.
 test:
 	deploy/setup.sh --tests
+	$(MAKE) browser
 	deploy/install-firefox.sh
 	deploy/install-playwright.sh
 	PATH="$$(python3 -c 'import os, sys; print(os.path.dirname(sys.executable))'):$$PATH" \
@@ -47,3 +52,7 @@ mutants:
 release:
 	cargo build --release --locked --package sitemend
 	deploy/release.sh "$(CARGO_TARGET_DIR)/release/sitemend"
+
+wheel:
+	cargo build --release --locked --package sitemend
+	python3 deploy/wheel.py "$(CARGO_TARGET_DIR)/release/sitemend" dist

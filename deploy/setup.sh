@@ -24,6 +24,9 @@ has_browser() {
     [[ -d "/Applications/Google Chrome.app" || -d /Applications/Chromium.app ]]
 }
 
+# Ubuntu's browsers are snaps, and Homebrew no longer has a driver. There `sitemend doctor --fetch-browser` gets a pair.
+fetches_browser() { [[ $OSTYPE == darwin* ]] || grep -qs '^ID=ubuntu' /etc/os-release; }
+
 # Without a font, text has no size, so links cannot be clicked.
 has_font() {
   [[ $OSTYPE == darwin* || -n $(find /usr/share/fonts -name '*.[ot]t[fc]' -print -quit 2>/dev/null) ]]
@@ -45,14 +48,14 @@ apt_offers() { [[ $(apt-cache policy "$1" 2>/dev/null) == *'Candidate: '[0-9]* ]
 install_with_apt() {
   local packages=()
   as_root apt-get update -qq || say "some package lists could not be updated"
-  if ! has_headless_shell && apt_offers chromium-headless-shell; then
+  if fetches_browser; then
+    packages+=(libnss3 libgbm1 libxkbcommon0 libxcomposite1 libxdamage1 libxfixes3 libxrandr2 libatk-adaptor libasound2-dev)
+  elif ! has_headless_shell && apt_offers chromium-headless-shell; then
     packages+=(chromium-headless-shell)
   elif ! has_browser; then
-    if apt_offers chromium; then packages+=(chromium); else packages+=(chromium-browser); fi
+    packages+=(chromium)
   fi
-  if ! has chromedriver; then
-    if apt_offers chromium-driver; then packages+=(chromium-driver); else packages+=(chromium-chromedriver); fi
-  fi
+  fetches_browser || has chromedriver || packages+=(chromium-driver)
   has_python || packages+=(python3 python3-venv)
   has_font || packages+=(fonts-liberation)
   has_php || packages+=(php-cli)
@@ -62,16 +65,18 @@ install_with_apt() {
 }
 
 install_with_brew() {
-  has_browser || brew install --cask google-chrome
-  has chromedriver || brew install --cask chromedriver
   has_python || brew install python
   has_php || brew install php
   has_express || brew install node
 }
 
 missing() {
-  has_browser || echo "Chromium or Chrome (the headless shell is fastest)"
-  has chromedriver || echo "chromedriver, of the browser's version"
+  if ! fetches_browser; then
+    has_browser || echo "Chromium or Chrome (the headless shell is fastest)"
+    has chromedriver || echo "chromedriver, of the browser's version"
+  elif has apt-get && ! dpkg -s libnss3 libgbm1 >/dev/null 2>&1; then
+    echo "the libraries that Chrome needs, such as libnss3 and libgbm1"
+  fi
   has_python || echo "python3 with its venv module"
   has_font || echo "a font, such as Liberation"
   has_php || echo "php"

@@ -27,7 +27,7 @@ inputs:
     description: The name under which the reports and the patch are uploaded. Empty uploads nothing.
     default: sitemend-${{ github.job }}
   binary:
-    description: A sitemend that is already installed. Otherwise it is built from this action's own source, and cached.
+    description: A sitemend that is already installed. Otherwise it is this action's release, or else built from its source.
     default: ""
 
 outputs:
@@ -62,6 +62,9 @@ runs:
     - if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: python3 "$GITHUB_ACTION_PATH/run.py" build
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
 
     # Saved now, since a job that finds a failure would never reach a post step's save.
     - if: inputs.binary == '' && steps.cache.outputs.cache-hit != 'true'

@@ -4,14 +4,19 @@ Usage: run.py source | build | accepted | judge | publish
 """
 
 import hashlib
+import io
 import json
 import os
+import platform
+import re
 import secrets
 import shlex
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
+import urllib.request
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
@@ -195,12 +200,34 @@ def source() -> int:
     return 0
 
 
+def download() -> bool:
+    """Whether the action's own ref is a release with an archive for this machine."""
+    repository, tag = os.environ.get("ACTION_REPOSITORY", ""), os.environ.get("ACTION_REF", "")
+    if not repository or not re.fullmatch(r"v\d+\.\d+\.\d+", tag):
+        return False
+    system = "apple-darwin" if sys.platform == "darwin" else "unknown-linux-gnu"
+    name = f"sitemend-{tag[1:]}-{platform.machine().replace('arm64', 'aarch64')}-{system}"
+    url = f"{os.environ['GITHUB_SERVER_URL']}/{repository}/releases/download/{tag}/{name}.tar.gz"
+    try:
+        with urllib.request.urlopen(url, timeout=120) as reply, tarfile.open(fileobj=io.BytesIO(reply.read())) as archive:
+            program = archive.extractfile(f"{name}/sitemend")
+            BUILT.write_bytes(program.read() if program else b"")
+        BUILT.chmod(0o755)
+        subprocess.run([BUILT, "--version"], check=True)
+    except (OSError, KeyError, tarfile.TarError, subprocess.CalledProcessError) as cause:
+        annotate("notice", f"building from source, as the release's archive is of no use: {cause}")
+        return False
+    return True
+
+
 def build() -> int:
     """The dev profile, since an optimised SurrealDB takes an hour to compile."""
+    BUILT.parent.mkdir(exist_ok=True)
+    if download():
+        return 0
     target = Path(os.environ.get("CARGO_TARGET_DIR", TEMP / "sitemend-target"))
     cargo = ["cargo", "build", "--workspace", "--locked", "--target-dir", str(target)]
     subprocess.run(cargo, cwd=SOURCE, check=True)
-    BUILT.parent.mkdir(exist_ok=True)
     shutil.copy(target / "debug" / "sitemend", BUILT)
     return 0
 

@@ -101,6 +101,103 @@ fn dockerfiles_whose_port_is_an_argument_or_fixed() {
     }
 }
 
+#[test]
+fn a_procfile_with_a_build_step_and_example_variables() {
+    let site = Workspace::new();
+    site.write("Procfile", "release: touch released\r\nweb: python3 build.py && python3 server.py\r\n");
+    site.write("build.py", "import os\nopen('released')\nopen('index.html', 'w').write(os.environ['GREETING'])\n");
+    site.write("server.py", server("int(os.environ['PORT'])"));
+    let examples = "# Defaults\nexport GREETING=\"Good day\"\nPORT=1\nAPI_KEY=real-key\nDB=postgres://db.example.com/a\nOWN=$HOME\n";
+    site.write(".env.example", examples);
+    init_and_test(&site, "python", 1);
+    let settings = site.read("sitemend.toml");
+    assert!(
+        settings.contains("Good day") && !settings.contains("real-key") && !settings.contains("example.com"),
+        "{settings}"
+    );
+    assert!(settings.contains("\"$HOME\""), "{settings}");
+}
+
+#[test]
+fn a_compose_file_with_a_database() {
+    let site = Workspace::new().in_docker();
+    let compose = r#"
+x-shared: &shared
+  PGHOST: ${DB_HOST:-db}
+services:
+  web:
+    build: .
+    command: python3 start.py
+    privileged: true
+    ports: ["8080:8123"]
+    volumes: [".:/app", "/etc:/host"]
+    depends_on: [db]
+    environment: { <<: *shared, PGUSER: postgres }
+  db:
+    image: sitemend-tests:local
+    expose: [5432]
+    user: postgres
+    environment: [PGDATA=/tmp/data]
+    command: sh -c 'cd /usr/lib/postgresql/*/bin && ./initdb --no-sync --auth=trust && exec ./postgres -k /tmp'
+    healthcheck: { test: [CMD-SHELL, pg_isready -h 127.0.0.1] }
+  console: { image: adminer, ports: ["8081:8080"] }
+"#;
+    site.write("compose.yaml", compose)
+        .write("Dockerfile", "FROM sitemend-tests:local\nWORKDIR /app\nCOPY . .\nCMD [\"false\"]\n");
+    site.write(
+        "start.py",
+        format!("import os\nassert os.system('psql -Atc \"select 1\" > index.html') == 0\n{}", server("8123")),
+    );
+    let notes = init_and_test(&site, "compose", 1)["notes"].to_string();
+    assert!(
+        ["`privileged`", "mount of /etc", "`console` is left out"].iter().all(|told| notes.contains(told)),
+        "{notes}"
+    );
+}
+
+#[test]
+fn a_workspace_whose_front_end_is_built() {
+    let site = Workspace::new();
+    site.write("package.json", json!({ "workspaces": ["web"] }).to_string())
+        .write("vite/package.json", json!({ "name": "vite", "version": "1.0.0" }).to_string());
+    let build = "mkdir -p dist && echo Hello > dist/index.html";
+    site.write(
+        "web/package.json",
+        json!({ "devDependencies": { "vite": "file:../vite" }, "scripts": { "build": build } }).to_string(),
+    );
+    assert_eq!(site.run(&["init", "--no-start"]).json["started"], Value::Null);
+    let settings = site.read("sitemend.toml");
+    assert!(
+        settings.contains("static = \"web/dist\"")
+            && settings.contains(r#"["npm", "--prefix", "web", "run", "build"]"#),
+        "{settings}"
+    );
+}
+
+#[test]
+fn a_site_that_does_not_start_is_given_the_cause_and_the_edit() {
+    let site = Workspace::new();
+    site.write(
+        "server.py",
+        format!("import atexit\natexit.register(print, 'Bye')\nimport missing\n{}", server("int(os.environ['PORT'])")),
+    );
+    let ran = site.run(&["init"]);
+    assert_eq!((ran.code, &ran.json["started"]), (Some(0), &json!(false)), "{ran}");
+    assert!(ran.json["problem"].as_str().unwrap().ends_with("No module named 'missing'"), "{ran}");
+    assert!(ran.json["help"].as_str().unwrap().contains("`install`"), "{ran}");
+}
+
+#[test]
+fn tests_that_all_fail_already_are_no_check_and_those_that_partly_pass_are() {
+    for (first, is_kept) in [("import missing", false), ("def test_good(): assert 1", true)] {
+        let site = Workspace::new();
+        site.write("server.py", server("int(os.environ['PORT'])"));
+        let ran = site.write("tests.py", format!("{first}\ndef test_bad(): assert 0\n")).run(&["init"]);
+        assert_eq!(site.read("sitemend.toml").contains("unit tests"), is_kept, "{ran}");
+        assert_eq!(ran.stdout.contains("fails already"), !is_kept, "{ran}");
+    }
+}
+
 fn server(port: &str) -> String {
     format!(
         "import os\nfrom http.server import *\nThreadingHTTPServer(('127.0.0.1', {port}), SimpleHTTPRequestHandler).serve_forever()\n"
@@ -121,11 +218,11 @@ fn it_never_overwrites() {
 }
 
 #[test]
-fn it_writes_nothing_for_an_unknown_site_or_through_a_link() {
+fn it_writes_an_outline_for_an_unknown_site_and_nothing_through_a_link() {
     let site = Workspace::new();
-    let before = site.write("notes.txt", "").files();
-    assert!(site.run(&["init"]).fails("bad_input", 2).contains("does not look like"));
-    assert_eq!(site.files(), before);
+    assert!(site.write("notes.txt", "").run(&["init"]).fails("bad_input", 2).contains("does not look like"));
+    assert!(site.read("sitemend.toml").contains("# command = "));
+    std::fs::remove_file(site.site().join("sitemend.toml")).unwrap();
 
     site.write("index.html", "Hello");
     std::os::unix::fs::symlink(site.root(), site.site().join("acceptance")).unwrap();

@@ -60,7 +60,7 @@ async fn run_check_once(
     Ok(results)
 }
 
-fn cases(check: &str, xml: &str) -> Result<Vec<JourneyResult>, String> {
+pub(crate) fn cases(check: &str, xml: &str) -> Result<Vec<JourneyResult>, String> {
     let cases = with_unique_names(junit_tests(xml)?).map(|test| {
         let name = format!("{check}{CASE_SEPARATOR}{}", test.name);
         let (message, output) = test.failure.as_deref().and_then(|text| text.split_once('\n')).unzip();

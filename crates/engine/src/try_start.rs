@@ -3,9 +3,12 @@
 use std::path::Path;
 use std::time::Duration;
 
+use sitemend_core::evidence::Status;
 use sitemend_core::log::cause;
+use sitemend_core::settings::Check;
 use sitemend_sandbox::{Instance, Sandbox, SandboxOptions};
 
+use crate::checks::cases;
 use crate::error::{Error, storage};
 use crate::options::Options;
 use crate::run::take_snapshot;
@@ -13,6 +16,7 @@ use crate::runner::TrialError;
 use crate::site::Site;
 
 const PAGE_TIMEOUT: Duration = Duration::from_secs(30);
+const CHECK_TIMEOUT: Duration = Duration::from_secs(60);
 const MOST_REDIRECTS: usize = 10;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -22,8 +26,12 @@ pub enum Start {
     Failed(String),
     /// It runs, and none of the pages opens.
     NoPage(String),
-    /// The first of the pages that opens.
-    Opens(String),
+    Opens {
+        /// The first of the pages that does.
+        page: String,
+        /// Why the first check fails, if none of its tests passes. It then cannot tell a good patch from a bad one.
+        idle_check: Option<String>,
+    },
 }
 
 pub async fn try_start(
@@ -48,16 +56,27 @@ pub async fn try_start(
         relay_image: options.relay_image.clone(),
         writable: options.writable.clone(),
     });
+    let redactor = options.redactor();
     let start = async {
         let snapshot = take_snapshot(&site, options)?;
         sandbox.prepare(&snapshot, progress).await?;
-        open_one_of(&sandbox.start(&snapshot).await?, pages).await
+        let page = match open_one_of(&sandbox.start(&snapshot).await?, pages).await? {
+            Ok(page) => page,
+            Err(why) => return Ok(Start::NoPage(redactor.text(&why))),
+        };
+        let Some(check) = site.settings.acceptance.checks.first() else {
+            return Ok(Start::Opens { page, idle_check: None });
+        };
+        progress(&format!("running {}", check.name));
+        let ran = sandbox.check(&snapshot, &Check { timeout: CHECK_TIMEOUT, ..check.clone() }).await?;
+        let tests = ran.junit.and_then(|xml| cases(&check.name, &xml).ok()).unwrap_or_default();
+        let is_idle =
+            ran.exit_code.is_some_and(|code| code != 0) && tests.iter().all(|test| test.status != Status::Passed);
+        Ok(Start::Opens { page, idle_check: is_idle.then(|| redactor.text(cause(&ran.output).unwrap_or_default())) })
     };
     let started = options.interrupt.run_until_cancelled(Box::pin(start)).await;
     sandbox.close().await;
-    let redactor = options.redactor();
     Ok(match started.ok_or(Error::Interrupted)? {
-        Ok(Start::NoPage(why)) => Start::NoPage(redactor.text(&why)),
         Ok(start) => start,
         Err(TrialError::DidNotStart { reason, .. }) => Start::Failed(redactor.text(&reason)),
         Err(TrialError::Input(error)) => Start::NotTried(error.to_string()),
@@ -65,7 +84,7 @@ pub async fn try_start(
     })
 }
 
-async fn open_one_of(instance: &Instance, pages: &[&str]) -> Result<Start, TrialError> {
+async fn open_one_of(instance: &Instance, pages: &[&str]) -> Result<Result<String, String>, TrialError> {
     let gateway = instance.gateway().await?;
     let own = gateway.url().origin();
     let within_the_site = reqwest::redirect::Policy::custom(move |hop| {
@@ -77,15 +96,15 @@ async fn open_one_of(instance: &Instance, pages: &[&str]) -> Result<Start, Trial
     for page in pages {
         let url = format!("{}{page}", gateway.url().origin().ascii_serialization());
         match client.get(url).header("accept", "text/html").send().await.map(|reply| reply.status()) {
-            Ok(status) if status.as_u16() < 400 => return Ok(Start::Opens((*page).to_owned())),
+            Ok(status) if status.as_u16() < 400 => return Ok(Ok((*page).to_owned())),
             // A page that crashes is the one to mend, and no reason to look for another.
             Ok(status) if status.is_server_error() => {
                 let log = instance.log().await;
-                return Ok(Start::NoPage(format!("{page} answers {status}: {}", cause(&log).unwrap_or("no log"))));
+                return Ok(Err(format!("{page} answers {status}: {}", cause(&log).unwrap_or("no log"))));
             }
             Ok(status) => troubles.push(format!("{page} answers {status}")),
             Err(_) => troubles.push(format!("{page} gives no answer")),
         }
     }
-    Ok(Start::NoPage(troubles.join(", and ")))
+    Ok(Err(troubles.join(", and ")))
 }

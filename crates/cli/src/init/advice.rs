@@ -29,6 +29,11 @@ pub const SKELETON: &str = r#"format = 1
 
 pub fn edit_for(cause: &str) -> &'static str {
     let edits = [
+        (r"could not be run", "choose an `image` that has the program; in the local sandbox, put it on PATH"),
+        (
+            r"^the install command.*(?:gcc|pg_config|mysql_config|compiler)",
+            "choose an `image` that has a compiler, such as python:3.12 for python:3.12-slim",
+        ),
         (
             r"^the install command",
             "change the versions that `install` names, or choose the `image` that they were made for",
@@ -46,7 +51,6 @@ pub fn edit_for(cause: &str) -> &'static str {
             r"KeyError|UndefinedValue|ImproperlyConfigured|(?i:environment|must be set|not set)",
             "give that variable a value in `env`",
         ),
-        (r"could not be run", "choose an `image` that has the program, or add it with `install`"),
         (r"did not answer", "set `port` to the one that the site listens on"),
         (r"answers 4\d\d", "open a page that exists in acceptance/home.yaml"),
         (r"^the setup command", "mend or remove that command in `setup`"),

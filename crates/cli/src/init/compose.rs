@@ -109,7 +109,7 @@ fn to_service(name: &str, service: &Value, is_needed: bool) -> Option<Service> {
         env: environment(service),
         // A stock database says that it is ready while it initialises too, and only its port tells the two apart.
         ready: ready.filter(|_| known.is_none()),
-        user: None,
+        user: service["user"].as_str().filter(|user| !pattern(r"^(?:0|root)\b").is_match(user)).map(str::to_owned),
     })
 }
 

@@ -62,11 +62,11 @@ pub async fn init_by_starting(
     options: &Options,
     progress: &(dyn Fn(&str) + Send + Sync),
 ) -> Result<Initialised, Error> {
-    let mut tried: Vec<(Plan, Start)> = Vec::new();
+    // Each with how far it got, and why no further.
+    let mut tried: Vec<(Plan, u8, String)> = Vec::new();
     for plan in plans(site)? {
-        let fails_alike = |(earlier, start): &(Plan, Start)| {
-            (&earlier.image, &earlier.install) == (&plan.image, &plan.install)
-                && matches!(start, Start::Failed(cause) if cause.starts_with("the install command"))
+        let fails_alike = |(earlier, _, why): &(Plan, u8, String)| {
+            (&earlier.image, &earlier.install) == (&plan.image, &plan.install) && why.starts_with("the install command")
         };
         if tried.iter().any(fails_alike) {
             continue;
@@ -76,27 +76,27 @@ pub async fn init_by_starting(
         let pages: Vec<&str> =
             [plan.home.as_str()].into_iter().chain((front != plan.home).then_some(&*front)).collect();
         match try_start(site, &plan.settings(), &pages, options, progress).await? {
-            Start::Opens(home) => {
-                let mut plan = Plan { title: plan.title.filter(|_| home == plan.home), home, ..plan };
-                if let Some((first, Start::NotTried(why) | Start::Failed(why) | Start::NoPage(why))) = tried.first() {
+            Start::NotTried(why) => tried.push((plan, 0, why)),
+            Start::Failed(why) => tried.push((plan, 1, why)),
+            Start::NoPage(why) => tried.push((plan, 2, why)),
+            Start::Opens { page, idle_check } => {
+                let mut plan = Plan { title: plan.title.filter(|_| page == plan.home), home: page, ..plan };
+                if let Some((first, _, why)) = tried.first() {
                     plan.note(format!("an earlier try, as {}, was given up: {why}", first.kind));
+                }
+                if let Some((why, tests)) = idle_check.and_then(|why| Some((why, plan.tests.take()?))) {
+                    plan.note(format!(
+                        "`{}` is not among the checks, because it fails already: {why}",
+                        tests.command.join(" ")
+                    ));
                 }
                 return Ok(Initialised { started: Some(true), ..write(site, plan)? });
             }
-            start => tried.push((plan, start)),
         }
     }
-    let progress_of = |start: &Start| match start {
-        Start::NotTried(_) => 0,
-        Start::Failed(_) => 1,
-        Start::NoPage(_) | Start::Opens(_) => 2,
-    };
-    let furthest = tried.into_iter().rev().max_by_key(|(_, start)| progress_of(start));
-    let (plan, start) = furthest.expect("the first plan is always tried");
-    let was_tried = !matches!(start, Start::NotTried(_));
-    let (Start::NotTried(why) | Start::Failed(why) | Start::NoPage(why) | Start::Opens(why)) = start;
-    let help = was_tried.then(|| advice::edit_for(&why).to_owned());
-    Ok(Initialised { started: was_tried.then_some(false), problem: Some(why), help, ..write(site, plan)? })
+    let (plan, stage, why) = tried.into_iter().rev().max_by_key(|(_, stage, _)| *stage).expect("the first is tried");
+    let help = (stage > 0).then(|| advice::edit_for(&why).to_owned());
+    Ok(Initialised { started: (stage > 0).then_some(false), problem: Some(why), help, ..write(site, plan)? })
 }
 
 /// Never empty. What the project declares comes before what its framework usually does.
@@ -174,9 +174,6 @@ fn complete(survey: &Survey, plan: &mut Plan) {
     static_site::find_host(survey, plan);
     suite::find(survey, plan);
     prefer_stand_in_image(plan);
-    if plan.tests.is_some() {
-        plan.note("your tests run too, as the check \"unit tests\"; add any packages that they need to `install`, or delete it");
-    }
 }
 
 /// Never overwrites a file.
@@ -184,6 +181,9 @@ fn write(site: &Path, mut plan: Plan) -> Result<Initialised, InputError> {
     let secret_files = sitemend_sandbox::find_secret_files(site);
     if secret_files.iter().any(|path| path == ".env") {
         plan.note("the copy has no .env; if the site needs its variables, pass --env-file .env");
+    }
+    if plan.tests.is_some() {
+        plan.note("your tests run too, as the check \"unit tests\"; add any packages that they need to `install`, or delete it");
     }
     let mut files = vec![(SETTINGS_FILE, plan.settings())];
     if has_journeys(site)? {

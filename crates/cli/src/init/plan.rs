@@ -159,9 +159,10 @@ impl Plan {
             1..=MOST_VARIABLES_ON_A_LINE => lines.push(format!("env = {{ {} }}", pairs(&self.env).join(", "))),
             _ => lines.extend(["\n[site.env]".to_owned()].into_iter().chain(pairs(&self.env))),
         }
-        for Service { name, image, port, command, env, ready, .. } in &self.services {
+        for Service { name, image, port, command, env, ready, user } in &self.services {
             lines.push(format!("\n[[services]]\nname = {}\nimage = {}\nport = {port}", quoted(name), quoted(image)));
             lines.extend(command.iter().map(|command| format!("command = {}", list(command))));
+            lines.extend(user.iter().map(|user| format!("user = {}", quoted(user))));
             lines.extend(ready.iter().map(|command| format!("ready = {}", list(command))));
             lines.extend((!env.is_empty()).then(|| format!("env = {{ {} }}", pairs(env).join(", "))));
         }

@@ -37,7 +37,7 @@ pub fn django(survey: &Survey) -> Option<Plan> {
         let folder = manage.rsplit_once('/').map(|(folder, _)| folder);
         let own_runner =
             || Tests { command: command(["python3", manage, "test"].into_iter().chain(folder)), junit: None };
-        if uses_pytest { pytest() } else { own_runner() }
+        pytest(survey).filter(|_| uses_pytest).unwrap_or_else(own_runner)
     });
     Some(with_install(survey, plan, &["django"]))
 }
@@ -55,7 +55,7 @@ pub fn fastapi(survey: &Survey) -> Option<Plan> {
     if !mounts_home {
         plan.home = routes::decorated_home(survey).unwrap_or_else(|| "/openapi.json".to_owned());
     }
-    plan.tests = has_tests(survey).then(pytest);
+    plan.tests = pytest(survey);
     let uses = |word: &str| survey.sources(".py").iter().any(|path| survey.text(path).contains(word));
     // FastAPI leaves these out, and fails without them.
     let extras = [
@@ -84,7 +84,7 @@ pub fn flask(survey: &Survey) -> Option<Plan> {
         plan.setup.push(command(["python3", "-m", "flask", &name]));
     }
     plan.home = routes::decorated_home(survey).unwrap_or(plan.home);
-    plan.tests = has_tests(survey).then(pytest);
+    plan.tests = pytest(survey);
     // With no list to go by, an extension's package has its module's name.
     let extension = pattern(r"(?m)^(?:from|import) (flask_[a-z_]+)\b");
     let code: String = app_sources(survey).map(|path| survey.text(path) + "\n").collect();
@@ -114,7 +114,7 @@ pub fn plain(survey: &Survey) -> Option<Plan> {
     let script = ["app.py", "server.py", "main.py"].into_iter().filter(|path| survey.has(path)).find(listens)?;
     let mut plan = Plan::new(Kind::Python, Serve::Command(command(["python3", script])), Some(IMAGE));
     plan.port = Some(survey.text(script)).filter(|code| !reads_port(code)).and_then(|code| fixed_port(&code));
-    plan.tests = has_tests(survey).then(pytest);
+    plan.tests = pytest(survey);
     Some(with_install(survey, plan, &[]))
 }
 
@@ -151,8 +151,11 @@ fn has_tests(survey: &Survey) -> bool {
     survey.sources(".py").iter().any(|path| is_test(path) && survey.text(path).contains("def test"))
 }
 
-fn pytest() -> Tests {
-    Tests { command: command(["python3", "-m", "pytest", &format!("--junitxml={JUNIT}")]), junit: Some(JUNIT) }
+fn pytest(survey: &Survey) -> Option<Tests> {
+    let report = format!("--junitxml={JUNIT}");
+    // By itself, pytest passes over a file of that name.
+    let words = ["python3", "-m", "pytest", &report].into_iter().chain(survey.first(&["tests.py"]));
+    has_tests(survey).then(|| Tests { command: command(words), junit: Some(JUNIT) })
 }
 
 /// Installs what the site declares, and any of `needed` that it does not.

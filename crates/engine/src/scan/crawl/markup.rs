@@ -256,7 +256,10 @@ impl Reader<'_> {
         self.inside = tag.end;
         self.markup.has_login |= kind.eq_ignore_ascii_case("password");
         self.markup.has_token |= kind == "hidden" && is_token_name(name);
-        self.markup.build.insert(code::without_numbers(&format!("{} {kind} {name}", tag.name)));
+        // Two forms with the same fields and no action differ only in what their buttons say.
+        let said = caption.as_deref().filter(|_| !self.forms.is_empty()).map(plain).unwrap_or_default();
+        let verb = said.split(' ').next().unwrap_or_default();
+        self.markup.build.insert(code::without_numbers(&format!("{} {kind} {name} {verb}", tag.name)));
         if let (Some(caption), [_, .., inner]) = (caption, &self.forms[..])
             && let Some(nested) = self.markup.nested_forms.last_mut()
             && nested.address == *inner
