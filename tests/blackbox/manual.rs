@@ -1,7 +1,8 @@
-//! The manual's examples that need no browser, run as they are written, and the help that the binary generates.
+//! The manual's tutorial and examples, run as they are written, and the help that the binary generates.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::process::Command;
 
 use crate::history::{plant, sound_library};
@@ -13,6 +14,42 @@ fn lines_of_examples(page: &str, language: &str) -> Vec<String> {
     let lines: Vec<String> = blocks.flat_map(|block| block.trim().lines()).map(str::to_owned).collect();
     assert!(!lines.is_empty(), "{page}");
     lines
+}
+
+/// One shell runs every `sh` block. A `text` block quotes what the block before it prints, with `…` for what is left out.
+#[test]
+fn the_tutorial_runs_and_prints_what_it_shows() {
+    let page = fs::read_to_string(project_root().join("docs/tutorial.md")).unwrap();
+    let mut script = String::from("exec 2>&1\n");
+    let mut quotes: Vec<&str> = Vec::new();
+    for block in page.split("```").skip(1).step_by(2) {
+        if let Some(commands) = block.strip_prefix("sh\n") {
+            script += &format!("{commands}echo \"$?<end of block>\"\n");
+            quotes.push("");
+        } else {
+            *quotes.last_mut().unwrap() = block.strip_prefix("text\n").unwrap();
+        }
+    }
+
+    let workspace = Workspace::new();
+    let programs = Path::new(env!("CARGO_BIN_EXE_sitemend")).parent().unwrap();
+    let mut bash = Command::new("bash");
+    for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("SITEMEND_")) {
+        bash.env_remove(name);
+    }
+    bash.env("PATH", format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()));
+    let ran = Ran::of(bash.env("SITEMEND_HOME", workspace.home()).current_dir(workspace.site()).arg("-c").arg(script));
+
+    let outputs: Vec<&str> = ran.stdout.split_terminator("<end of block>\n").collect();
+    let codes: Vec<&str> = outputs.iter().map(|output| output.lines().last().unwrap()).collect();
+    // The scan, the first test and the cheat are meant to fail.
+    assert_eq!(codes, ["0", "0", "0", "1", "1", "1", "0", "0", "0"], "{ran}");
+    for (output, quote) in outputs.iter().zip(quotes) {
+        for piece in quote.split(['\n', '…']).map(str::trim) {
+            assert!(output.contains(piece), "{piece:?} is not in:\n{output}");
+        }
+    }
+    assert!(workspace.read("bakery/index.html").contains("/prices.html"));
 }
 
 #[test]
