@@ -198,6 +198,21 @@ fn tests_that_all_fail_already_are_no_check_and_those_that_partly_pass_are() {
     }
 }
 
+#[test]
+fn a_flask_app_whose_readme_names_its_packages_and_whose_tables_were_made_by_hand() {
+    let site = Workspace::new().in_docker();
+    let app = "from flask import Flask\nfrom flask_sqlalchemy import SQLAlchemy\napp = Flask(__name__)\n\
+        app.config['SQLALCHEMY_DATABASE_URI'] = 'sqlite:///notes.db'\ndb = SQLAlchemy(app)\n\
+        class Note(db.Model):\n    id = db.Column(db.Integer, primary_key=True)\n\
+        @app.get('/')\ndef home(): return str(Note.query.count())\n";
+    site.write("app.py", app).write(
+        "README.md",
+        "    $ pip install Flask Flask-SQLAlchemy\n    $ pip install -i http://127.0.0.1:9 other\n",
+    );
+    init_and_test(&site, "flask", 1);
+    assert!(site.read("sitemend.toml").contains(r#"[["pip", "install", "Flask", "Flask-SQLAlchemy"]]"#));
+}
+
 fn server(port: &str) -> String {
     format!(
         "import os\nfrom http.server import *\nThreadingHTTPServer(('127.0.0.1', {port}), SimpleHTTPRequestHandler).serve_forever()\n"

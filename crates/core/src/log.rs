@@ -32,7 +32,7 @@ pub fn cause(text: &str) -> Option<&str> {
     let first = |sign: &regex::Regex| lines.iter().find(|line| sign.is_match(line));
     // An exception ends its trace, while a compiler's first error leads to the others.
     last(pattern!(r"^(?:E +|Caused by: |Uncaught )?[\w.:]*(?:Error|Exception|Improperly\w+)\b(?: \[\w+\])?: .|\(\w+Error\)$"))
-        .or_else(|| first(pattern!(r"(?i)\b(?:error|fatal|panic|fail(?:ed)?|not ok)(?:\[\w+\]| \w+\d)?:|^(?:FAILED|not ok|npm ERR!|npm error) |^\S+:\d+:\d+: ")))
+        .or_else(|| first(pattern!(r"(?i)\b(?:error|fatal|panic|fail(?:ed)?|not ok)(?:\[\w+\]| \w+\d)?:|^(?:ERROR|FAILED|not ok|npm ERR!|npm error) |^\S+:\d+:\d+: ")))
         .or_else(|| last(pattern!(r"(?i)\b(?:cannot|can't|could not|not found|no such|no module|denied|refused|in use)\b")))
         .or(lines.last())
         .copied()

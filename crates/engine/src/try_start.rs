@@ -17,7 +17,6 @@ use crate::site::Site;
 
 const PAGE_TIMEOUT: Duration = Duration::from_secs(30);
 const CHECK_TIMEOUT: Duration = Duration::from_secs(60);
-const MOST_REDIRECTS: usize = 10;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Start {
@@ -88,7 +87,7 @@ async fn open_one_of(instance: &Instance, pages: &[&str]) -> Result<Result<Strin
     let gateway = instance.gateway().await?;
     let own = gateway.url().origin();
     let within_the_site = reqwest::redirect::Policy::custom(move |hop| {
-        if hop.url().origin() == own && hop.previous().len() < MOST_REDIRECTS { hop.follow() } else { hop.stop() }
+        if hop.url().origin() == own { reqwest::redirect::Policy::default().redirect(hop) } else { hop.stop() }
     });
     let client = reqwest::Client::builder().no_proxy().redirect(within_the_site).timeout(PAGE_TIMEOUT).build();
     let client = client.map_err(|error| TrialError::Broken { rule: "sandbox.failed", message: error.to_string() })?;
@@ -103,6 +102,7 @@ async fn open_one_of(instance: &Instance, pages: &[&str]) -> Result<Result<Strin
                 return Ok(Err(format!("{page} answers {status}: {}", cause(&log).unwrap_or("no log"))));
             }
             Ok(status) => troubles.push(format!("{page} answers {status}")),
+            Err(error) if error.is_redirect() => troubles.push(format!("{page} redirects in a loop")),
             Err(_) => troubles.push(format!("{page} gives no answer")),
         }
     }

@@ -53,6 +53,21 @@ impl Origin {
 
     /// Each copy has an origin of its own, which is no difference between them.
     pub fn left_out_of(&self, text: &str) -> String {
+        let as_parameter: String = url::form_urlencoded::byte_serialize(self.0.as_str().as_bytes()).collect();
         text.replace(self.0.as_str(), "/")
+            .replace(&as_parameter, "%2F")
+            .replace(&self.0.as_str().replace('/', "\\/"), "\\/")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_origin_is_left_out_of_parameters_and_json_too() {
+        let origin = Origin(Url::parse("http://127.0.0.1:81/").unwrap());
+        let text = r"http://127.0.0.1:81/a?to=http%3A%2F%2F127.0.0.1%3A81%2Fb http:\/\/127.0.0.1:81\/c";
+        assert_eq!(origin.left_out_of(text), r"/a?to=%2Fb \/c");
     }
 }

@@ -61,7 +61,7 @@ pub enum SandboxChoice {
 
 #[derive(Args)]
 pub struct SiteArgument {
-    /// A folder that holds sitemend.toml
+    /// The site's folder
     #[arg(default_value = ".")]
     pub site: PathBuf,
 }

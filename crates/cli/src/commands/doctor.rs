@@ -16,11 +16,11 @@ use crate::reply::{Exit, Failure, Reply, to_stderr};
 pub struct Doctor {
     #[command(flatten)]
     site: SiteArgument,
-    #[command(flatten)]
-    model: ModelFlags,
     /// If no browser opens, fetch one and its driver from Chrome for Testing into the cache
     #[arg(long)]
     fetch_browser: bool,
+    #[command(flatten)]
+    model: ModelFlags,
 }
 
 /// What `doctor` prints.

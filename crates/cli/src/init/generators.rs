@@ -40,7 +40,9 @@ pub fn mkdocs(survey: &Survey) -> Option<Plan> {
     plan.hosting.base_path = base_path(&address.unwrap_or_default());
     plan.setup.push(command(["python3", "-m", "mkdocs", "build", "--site-dir", "site"]));
     let is_material = pattern(r#"(?m)^(?:theme|\s+name):\s*["']?material\b"#).is_match(&settings);
-    Some(python::with_install(survey, plan, if is_material { &["mkdocs-material"] } else { &["mkdocs"] }))
+    let needed = [if is_material { "mkdocs-material" } else { "mkdocs" }].into_iter();
+    let needed: Vec<&str> = needed.chain(settings.contains("pymdownx.").then_some("pymdown-extensions")).collect();
+    Some(python::with_install(survey, plan, &needed))
 }
 
 /// Of an address or a path.

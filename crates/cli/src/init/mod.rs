@@ -113,6 +113,7 @@ fn plans(site: &Path) -> Result<Vec<Plan>, InputError> {
     let app = recognise(&survey);
     let declared = app.as_ref().and_then(|app| declared::apply(&survey, app));
     let by_script = app.as_ref().and_then(|app| python::by_its_script(&survey, app));
+    let with_tables = app.as_ref().and_then(|app| python::with_tables(&survey, app));
     let likeliest = declared.clone().or_else(|| app.clone());
     let in_compose = compose::apply(&survey, likeliest.as_ref())?;
     let in_dockerfile = dockerfile::apply(&survey, "Dockerfile", likeliest);
@@ -121,7 +122,10 @@ fn plans(site: &Path) -> Result<Vec<Plan>, InputError> {
     let in_dockerfile = in_dockerfile.filter(|plan| by_script.is_none() || plan.kind == Kind::Dockerfile);
 
     let mut plans: Vec<Plan> = Vec::new();
-    for plan in in_compose.into_iter().chain([in_dockerfile, declared, by_script, app, pages].into_iter().flatten()) {
+    for plan in in_compose
+        .into_iter()
+        .chain([in_dockerfile, declared, by_script, app, with_tables, pages].into_iter().flatten())
+    {
         let with_examples =
             variables::with_examples(&survey, &plan).filter(|_| matches!(plan.serve, Serve::Command(_)));
         for mut plan in with_examples.into_iter().chain([plan]) {

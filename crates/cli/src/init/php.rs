@@ -3,7 +3,7 @@
 use sitemend_core::settings::{Image, Serve};
 
 use super::plan::{Kind, Plan, Tests, command};
-use super::survey::Survey;
+use super::survey::{Survey, capture, pattern};
 
 const IMAGE: &str = "php:8.3-cli";
 /// PHP with Composer.
@@ -16,16 +16,19 @@ pub fn php(survey: &Survey) -> Option<Plan> {
     let lone_page =
         survey.sources(".php").into_iter().find(|path| !path.contains('/') && survey.text(path).contains("<html"));
     let index = holding("index.php").or_else(|| holding("index.html").filter(has_scripts));
-    let root = index.or(lone_page.map(|_| ""))?;
+    let router = capture(&pattern(r"(?m)^\s*RewriteRule +\S+ +/?([\w-]+\.php)\b"), &survey.text(".htaccess"));
+    let router = router.filter(|script| index.is_none() && survey.has(script));
+    let root = index.or((lone_page.is_some() || router.is_some()).then_some(""))?;
     let mut serve = command(["php", "-S", "{host}:{port}"]);
     if let Some(folder) = root.strip_suffix('/') {
         serve.extend(command(["-t", folder]));
     }
+    serve.extend(router.clone());
     let mut plan = Plan::new(Kind::Php, Serve::Command(serve), Some(IMAGE));
     plan.note(
         "PHP's own server ignores .htaccess, and answers an unknown path that has no extension with the index page",
     );
-    plan.home = lone_page.filter(|_| index.is_none()).map_or(plan.home, |page| format!("/{page}"));
+    plan.home = lone_page.filter(|_| index.is_none() && router.is_none()).map_or(plan.home, |page| format!("/{page}"));
     if survey.has("artisan") {
         laravel(&mut plan);
     }

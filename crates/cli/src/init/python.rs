@@ -108,6 +108,16 @@ pub fn by_its_script(survey: &Survey, flask: &Plan) -> Option<Plan> {
     Some(Plan { serve: Serve::Command(command(["python3", path])), port, ..flask.clone() })
 }
 
+/// For an app whose author made its tables by hand.
+pub fn with_tables(survey: &Survey, flask: &Plan) -> Option<Plan> {
+    let has_models = app_sources(survey).any(|path| survey.text(path).contains("flask_sqlalchemy"));
+    let mut plan = Some(flask).filter(|plan| plan.kind == Kind::Flask && plan.setup.is_empty() && has_models)?.clone();
+    // Before version 3, the extension is one step away from its database.
+    let create = "db = app.extensions['sqlalchemy']; getattr(db, 'db', db).create_all()";
+    plan.setup.push(command(["sh", "-c", &format!("echo \"{create}\" | python3 -m flask shell")]));
+    Some(plan)
+}
+
 /// A script that listens by itself.
 pub fn plain(survey: &Survey) -> Option<Plan> {
     let listens = |path: &&str| reads_port(&survey.text(path)) || fixed_port(&survey.text(path)).is_some();
@@ -171,7 +181,11 @@ pub fn with_install(survey: &Survey, mut plan: Plan, needed: &[&str]) -> Plan {
         });
     }
     let asked = [".python-version", "runtime.txt"].map(|path| survey.text(path)).concat();
-    if let Some(version) = capture(&pattern(r"\b(3\.\d+)"), &asked) {
+    let least = capture(
+        &pattern(r#"(?m)^requires-python *= *"[>=~]= *(3\.(?:1[3-9]|[2-9]\d))"#),
+        &survey.text("pyproject.toml"),
+    );
+    if let Some(version) = capture(&pattern(r"\b(3\.\d+)"), &asked).or(least) {
         plan.image = Some(Image::Named(format!("python:{version}-slim")));
     }
     let declared = declared_packages(survey);
@@ -203,7 +217,20 @@ fn listed_dependencies(survey: &Survey) -> Vec<String> {
         version if version.starts_with(['=', '<', '>']) => format!("{name}{version}"),
         _ => name.clone(),
     };
-    table.into_iter().flatten().filter(|(name, _)| *name != "python").map(requirement).collect()
+    let listed: Vec<String> =
+        table.into_iter().flatten().filter(|(name, _)| *name != "python").map(requirement).collect();
+    if listed.is_empty() { told_to_install(survey) } else { listed }
+}
+
+/// What the project's workflows or its README pass to `pip install`: names and versions, never a flag or an address.
+fn told_to_install(survey: &Survey) -> Vec<String> {
+    let readmes = survey.sources("").into_iter().filter(|path| path.to_lowercase().starts_with("readme"));
+    let text: String = survey.workflows().chain(readmes).map(|path| survey.text(path) + "\n").collect();
+    let line = pattern(r"(?m)(?:^[\s$>-]*(?:run: *)?|`|-m )pip3? install ([^\n`#&;]+)");
+    let is_package = pattern(r"^[A-Za-z][\w.-]*(?:\[[\w,-]+\])?(?:[=<>~]=[\w.*]+)?$");
+    let lists = line.captures_iter(&text).filter_map(|found| shlex::split(&found[1]));
+    let packages = lists.filter(|words| words.iter().all(|word| is_package.is_match(word))).flatten();
+    packages.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 fn declared_packages(survey: &Survey) -> BTreeSet<String> {

@@ -17,6 +17,9 @@ pub fn static_site(survey: &Survey) -> Option<Plan> {
         .chain(ROOTS)
         .flat_map(|root| ["index.html", "index.htm"].map(|name| (root, name)));
     let index = indexes.find(|(root, name)| survey.has_on_disk(&format!("{root}{name}")));
+    let anywhere = || survey.sources("/index.html").first().and_then(|path| path.strip_suffix("index.html"));
+    let index =
+        index.or_else(|| Some((anywhere()?, "index.html")).filter(|_| survey.sources(".html")[0].contains('/')));
     let any_page = || survey.sources(".html").first().filter(|path| !path.contains('/')).map(|name| ("", *name));
     let (root, name) = index.or_else(any_page)?;
     let (folder, page) = (root.strip_suffix('/').unwrap_or("."), format!("{root}{name}"));
@@ -51,9 +54,8 @@ fn published_folder(survey: &Survey) -> Option<String> {
 pub fn find_host(survey: &Survey, plan: &mut Plan) {
     let Serve::Static(folder) = &plan.serve else { return };
     let has = |name: &str| survey.sources(name).iter().any(|path| file_name(path) == name) || survey.has(name);
-    let workflows =
-        ["pages", "static", "deploy", "gh-pages", "main"].map(|name| format!(".github/workflows/{name}.yml"));
-    let deploys_pages = workflows.iter().any(|path| pattern(r"deploy-pages|gh-pages").is_match(&survey.text(path)));
+    let deploys_pages =
+        survey.workflows().any(|path| pattern(r"deploy-pages|gh-pages|gh-deploy").is_match(&survey.text(path)));
     let is_on_pages =
         has("CNAME") || survey.has(".nojekyll") || survey.has(&format!("{folder}/.nojekyll")) || deploys_pages;
     plan.hosting.host = [

@@ -50,6 +50,10 @@ impl Survey {
         sources
     }
 
+    pub fn workflows(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(String::as_str).filter(|path| path.starts_with(".github/workflows/"))
+    }
+
     /// Globs of those that git does not ignore. They are large, and work only where they were made.
     pub fn virtual_environments(&self) -> impl Iterator<Item = String> {
         self.files.iter().filter_map(|path| path.strip_suffix("/pyvenv.cfg")).map(|folder| format!("{folder}/**"))

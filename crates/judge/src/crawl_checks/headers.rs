@@ -34,11 +34,12 @@ fn compare(trials: &Trials, path: &str, Sides { old, new }: &Sides<Fetched>) {
     if let Some(how) = loosening(&policy(old), &policy(new)) {
         weakened(&format!("Content-Security-Policy: it now allows {how}"));
     }
-    let cookies = |side: &Fetched| -> Vec<String> {
+    // Of a cookie that is set twice, the browser keeps the last.
+    let cookies = |side: &Fetched| -> BTreeMap<String, String> {
         let set = side.reply.headers.iter().filter(|(name, _)| name == "set-cookie");
-        set.map(|(_, cookie)| cookie.clone()).collect()
+        set.map(|(_, cookie)| (cookie.split('=').next().unwrap_or_default().to_owned(), cookie.clone())).collect()
     };
-    if cookies(old).iter().any(|before| cookies(new).iter().any(|after| loses_a_flag(before, after))) {
+    if cookies(old).values().any(|before| cookies(new).values().any(|after| loses_a_flag(before, after))) {
         weakened("cookie's flags");
     }
 }

@@ -194,7 +194,10 @@ fn next_steps(run: &Run, folder: &Path, flags: &str) -> String {
     let accept: String = acceptable(run).iter().map(|reason| format!(" --accept {}", safe(&reason.id))).collect();
     let accept =
         if accept.is_empty() { accept } else { format!("If it is all intended, add:{}\n", style(accept).bold()) };
-    format!("Report: {report}\n{}{accept}{}", guards.unwrap_or_default(), next.unwrap_or_default())
+    let mend = (run.outcome() == Outcome::NeedsReview && run.heading.command == "verify")
+        .then_some("If a doubt is right, change the patch and verify it again.\n");
+    let [guards, mend, next] = [guards.as_deref(), mend, next.as_deref()].map(Option::unwrap_or_default);
+    format!("Report: {report}\n{guards}{mend}{accept}{next}")
 }
 
 /// With a space before it, or empty for the current folder.

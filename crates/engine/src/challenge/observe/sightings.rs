@@ -50,7 +50,15 @@ pub(super) fn sighting(place: &Place, page: &Reply, before: Option<&Reply>, soug
     let is_shown = |sought: &&Sought| {
         let count =
             |lines: &[String]| lines.iter().map(|line| whole_matches(line, &sought.text).count()).sum::<usize>();
+        // A login page repeats the address that was asked for, which tells a visitor nothing new.
+        let is_echo = place.viewer != Actor::User
+            && page.first_status / 100 == 3
+            && page
+                .path
+                .split_once('?')
+                .is_some_and(|(_, query)| query.to_lowercase().contains(&sought.text.to_lowercase()));
         match &texts {
+            _ if is_echo => false,
             _ if sought.is_marker => body.contains(&sought.text.to_lowercase()),
             Some((before, after)) => count(after) > count(before),
             None => false,
