@@ -69,3 +69,20 @@ fn a_link_that_forgets_the_base_path_is_dead_and_a_fallback_is_for_pages_only() 
     site.write("sitemend.toml", "[site]\nstatic = '.'\nfallback = '/index.html'\n");
     assert_eq!(dead_links(&site), ["/lost.js"]);
 }
+
+#[test]
+fn a_link_in_a_generated_site_is_repaired_in_its_source() {
+    let site = Workspace::new();
+    let build = r#"import pathlib, re
+for source in pathlib.Path("content").glob("*.md"):
+    folder = pathlib.Path("public", source.stem.replace("home", ""))
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "index.html").write_text(re.sub(r"\[(.*?)\]\((.*?)\)", r'<a href="\2">\1</a>', source.read_text()))
+"#;
+    site.write("build.py", build)
+        .write("content/home.md", "[Prices](/blog/prcies/)\n")
+        .write("content/prices.md", "Rye\n");
+    site.write("sitemend.toml", "[site]\nstatic = 'public'\nbase_path = '/blog'\nsetup = [['python3', 'build.py']]\n");
+    site.write("acceptance/own.yaml", "name: own\nsteps:\n- open: /\n- click: Prices\n- expect: Rye\n");
+    assert!(site.run(&["repair"]).ends("verified", 0).stdout.contains("+[Prices](/blog/prices/)"));
+}

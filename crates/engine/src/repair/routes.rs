@@ -19,10 +19,18 @@ pub(super) async fn listing(runner: &TrialRunner<'_>, baseline: &Baseline<'_>) -
         Serve::Command(start) if has_gone_astray => {
             Site::new(&baseline.version.sources, Default::default(), "").command_for_routes(start)
         }
+        Serve::Static(_) if has_gone_astray => return published_pages(runner, baseline).await.unwrap_or_default(),
         _ => None,
     };
     let Some(command) = command else { return String::new() };
     let check = Check { name: "routes".to_owned(), command, junit: None, timeout: TIMEOUT };
     let ran = runner.sandbox.check(&baseline.version.snapshot, &check).await;
     ran.ok().filter(|ran| ran.exit_code == Some(0)).map(|ran| ran.output).unwrap_or_default()
+}
+
+/// A generator or a host gives pages other addresses than their sources' names.
+async fn published_pages(runner: &TrialRunner<'_>, baseline: &Baseline<'_>) -> Option<String> {
+    let instance = runner.start(&baseline.version.snapshot).await.ok()?;
+    let host = instance.static_host().filter(|host| !host.is_plain() || !runner.site.settings.site.setup.is_empty())?;
+    Some(host.pages().map(|page| format!("GET {page}\n")).collect())
 }

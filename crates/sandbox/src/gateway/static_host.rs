@@ -88,7 +88,8 @@ impl StaticHost {
             (None, None) => (StatusCode::OK, served),
         };
         let is_reading = matches!(request.method, Method::GET | Method::HEAD);
-        if !is_reading && !(request.method == Method::POST && self.takes_forms()) {
+        let is_allowed = is_reading || request.method == Method::POST && self.takes_forms();
+        if !is_allowed {
             let allowed = [(header::ALLOW, "GET, HEAD")];
             return Ok((StatusCode::METHOD_NOT_ALLOWED, allowed, "405 Method Not Allowed").into_response());
         }
@@ -158,9 +159,13 @@ impl StaticHost {
         self.snapshot.store().get(&file.hash)
     }
 
-    /// The path of every file that it serves, not percent-encoded.
-    pub fn paths(&self) -> impl Iterator<Item = String> {
-        self.files().map(|path| format!("{}{path}", self.hosting.base_path))
+    /// The usual address of every page that it serves, not percent-encoded.
+    pub fn pages(&self) -> impl Iterator<Item = String> {
+        self.files().filter(|file| file.ends_with(".html") && file != "/404.html").map(|file| {
+            let folder = file.strip_suffix("index.html").filter(|folder| folder.ends_with('/'));
+            let clean = file.strip_suffix(".html").filter(|_| self.rules.finds_html);
+            format!("{}{}", self.hosting.base_path, folder.or(clean).unwrap_or(&file))
+        })
     }
 
     fn files(&self) -> impl Iterator<Item = String> {

@@ -67,11 +67,9 @@ impl<'a> Crawl<'a> {
             self.drain().await?;
         }
         let linked = self.addresses.len();
-        let files = self.fetcher.static_host().into_iter().flat_map(|host| host.paths());
-        for file in files.filter(|file| file.ends_with(".html") && !file.ends_with("/404.html")) {
-            let page = file.strip_suffix("index.html").filter(|folder| folder.ends_with('/')).unwrap_or(&file);
+        for page in self.fetcher.static_host().into_iter().flat_map(|host| host.pages()) {
             self.add(&Reference {
-                address: utf8_percent_encode(page, IN_A_FILE_NAME).to_string(),
+                address: utf8_percent_encode(&page, IN_A_FILE_NAME).to_string(),
                 ..Reference::default()
             });
         }
