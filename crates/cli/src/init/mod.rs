@@ -115,7 +115,10 @@ fn plans(site: &Path) -> Result<Vec<Plan>, InputError> {
     let by_script = app.as_ref().and_then(|app| python::by_its_script(&survey, app));
     let with_tables = app.as_ref().and_then(|app| python::with_tables(&survey, app));
     let likeliest = declared.clone().or_else(|| app.clone());
-    let in_compose = compose::apply(&survey, likeliest.as_ref())?;
+    let (in_compose, unread) = match compose::apply(&survey, likeliest.as_ref()) {
+        Ok(plans) => (plans, None),
+        Err(error) => (Vec::new(), Some(format!("the Compose file is not used: {error}"))),
+    };
     let in_dockerfile = dockerfile::apply(&survey, "Dockerfile", likeliest);
     let is_theme = php::is_wordpress_theme(&survey);
     let pages = (app.is_none() && !is_theme).then(|| static_site::static_site(&survey)).flatten();
@@ -130,6 +133,7 @@ fn plans(site: &Path) -> Result<Vec<Plan>, InputError> {
             variables::with_examples(&survey, &plan).filter(|_| matches!(plan.serve, Serve::Command(_)));
         for mut plan in with_examples.into_iter().chain([plan]) {
             complete(&survey, &mut plan);
+            plan.notes.extend(unread.clone());
             let is_new = plans.iter().all(|earlier| earlier.settings() != plan.settings());
             plans.extend((is_new && settings::parse(SETTINGS_FILE, &plan.settings(), "site").is_ok()).then_some(plan));
         }

@@ -67,7 +67,7 @@ impl Survey {
         if let Some(file) = path.and_then(|path| std::fs::File::open(path).ok()) {
             file.take(MOST_READ_BYTES).read_to_end(&mut bytes).ok();
         }
-        without_bom(&String::from_utf8_lossy(&bytes)).replace("\r\n", "\n")
+        without_bom(&String::from_utf8_lossy(&bytes)).replace("\r\n", "\n").replace('\r', "\n")
     }
 
     pub fn yaml(&self, path: &str) -> Value {
