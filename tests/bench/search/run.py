@@ -19,7 +19,7 @@ CORPUS = Path(__file__).resolve().parents[2] / "corpus"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "sitemend" / "bench" / "search"
 sys.path.insert(0, str(CORPUS))
 
-from score import Case, lay_out, sitemend  # noqa: E402
+from score import Case, lay_out, sitemend
 
 
 def failures(binary: Path, case: Case) -> list[dict[str, Any]]:
