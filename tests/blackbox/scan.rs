@@ -299,3 +299,19 @@ fn a_page_in_latin_1_is_scanned_and_mended_in_latin_1() {
     site.run(&["apply", "last"]);
     assert_eq!(fs::read(site.site().join("public/index.html")).unwrap(), page(b"b%C3%BCcher.html"));
 }
+
+#[test]
+fn a_button_that_opens_a_tab_in_place_of_sending_its_form_is_not_dead() {
+    let form = |then: &str| {
+        format!("<form method=post action=/save><button onclick='event.preventDefault();{then}'>View</button></form>")
+    };
+    let site = static_site(&[
+        ("index.html", "Opens", &form("window.open()")),
+        ("dead.html", "Dead", &form("").replace("save", "other")),
+    ]);
+    let found = kinds_and_targets(&site.run(&["scan"]));
+    assert!(
+        found.contains(&"dead_submit /other".to_owned()) && !found.contains(&"dead_submit /save".to_owned()),
+        "{found:?}"
+    );
+}

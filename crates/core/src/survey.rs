@@ -20,8 +20,8 @@ pub struct Survey {
     pub heading: String,
     /// A field stopped its form since the last click.
     pub was_stopped: bool,
-    /// How many alerts the journey has answered.
-    pub alerts: usize,
+    /// How many alerts and tabs the journey's pages have opened.
+    pub pop_ups: usize,
     /// How many dialogs it was asked to confirm, or to fill in.
     pub questions: usize,
 }

@@ -41,6 +41,7 @@ impl Runner<'_> {
             return Ok(None);
         }
         let survey: Survey = self.ask(&self.top(), "survey", json!([])).await?;
-        Ok(Some(Box::new(Survey { alerts: self.alerts, questions: self.questions, ..survey })))
+        let pop_ups = self.alerts + self.watch.borrow().tabs.len().saturating_sub(1);
+        Ok(Some(Box::new(Survey { pop_ups, questions: self.questions, ..survey })))
     }
 }

@@ -120,7 +120,6 @@ const MISSPELT: &[(&str, &str, &str)] = &[
     ("[memory]\nurl = 'ws://a'", "url", "use --memory"),
     ("share = false", "share", "belongs under [memory]"),
     ("host = 'a'", "host", "$PORT"),
-    ("port = 80", "80", "a site with `command`"),
     ("command = \"php -S $HOST:$PORT -t 'my site'\"", "\"php -S $HOST:$PORT -t 'my site'\"",
      r#"write ["php", "-S", "{host}:{port}", "-t", "my site"]"#),
     ("command = 'a && b'", "'a && b'", r#"write ["sh", "-c", "a && b"]"#),
@@ -151,6 +150,7 @@ const MEANINGLESS: &[(&str, &str, &str)] = &[
     ("[gate]\nallow = []", "[]", "every path or none"),
     ("[[acceptance.checks]]\ncommand = ['a']\n[[acceptance.checks]]\ncommand = ['a']", "[[acceptance.checks]]",
      "two checks are named `a`"),
+    ("port = 80", "80", "a site with `command`"),
     ("name = shop", "shop", "text needs quotes"),
     ("name = 'a'\nname = 'b'", "name", "duplicate"),
 ];

@@ -91,7 +91,7 @@ pub fn dangling_reference(probe: &Probe, sending: &Sending) -> Option<Fault> {
     let fault = Fault::new(Kind::DeadControl, &probe.seen.page.url, title, message).shown_by(case);
     let has_thrown = sending.records.iter().flat_map(sights::script_errors).next().is_some();
     let has_spoken =
-        after.survey.as_deref().is_some_and(|now| now.was_stopped || now.alerts > probe.seen.survey.alerts);
+        after.survey.as_deref().is_some_and(|now| now.was_stopped || now.pop_ups > probe.seen.survey.pop_ups);
     let is_unchanged = before.source == after.source && before.text == after.text && before.url == after.url;
     (is_unchanged && !has_spoken && sending.requests.is_empty() && !has_thrown).then_some(fault)
 }

@@ -94,7 +94,7 @@ impl Submission<'_> {
         }
         let has_left = self.sending.records.iter().any(|record| !record.outside.is_empty());
         let has_reacted =
-            before.source != after.source || before.url != after.url || survey.alerts > self.probe.seen.survey.alerts;
+            before.source != after.source || before.url != after.url || survey.pop_ups > self.probe.seen.survey.pop_ups;
         if has_left || has_reacted || self.probe.manner != Manner::Click {
             return Ok(None);
         }
