@@ -21,8 +21,9 @@ pub fn last_lines(text: &str, count: usize) -> Vec<&str> {
 /// line is only the last resort.
 pub fn cause(text: &str) -> Option<&str> {
     let is_frame = pattern!(r#"^(?:at |from |File "|#\d+ |raise |throw |note: |hint: |\[notice\]|sitemend: |[\W_]*$)"#);
-    let is_about_the_tool =
-        pattern!(r"(?i)complete log of this run|^(?:npm (?:ERR!|error)|error:) (?:code|errno|subprocess-)");
+    let is_about_the_tool = pattern!(
+        r"(?i)complete log of this run|:\d+ (?:Accepted|Closing)$|^(?:npm (?:ERR!|error)|error:) (?:code|errno|subprocess-)"
+    );
     let lines: Vec<&str> = text
         .lines()
         .map(str::trim)

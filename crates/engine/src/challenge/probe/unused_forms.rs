@@ -67,6 +67,7 @@ fn choose(case: &Case, crawls: &[Crawler]) -> Vec<UnusedForm> {
                 let before = crawl.origins.old.resolve_in(&old.reply, &old.outline, form.attribute("action"));
                 let after = crawl.origins.new.resolve_in(&new.reply, &new.outline, twin.attribute("action"));
                 let Some((before, after)) = before.zip(after) else { continue };
+                let (before, after) = (crawl.origins.old.left_out_of(&before), crawl.origins.new.left_out_of(&after));
                 let is_moved = route(&before) != route(&after);
                 let is_prefilled = !is_moved && is_only_prefilled(crawl, form, &before);
                 let handlers = match is_prefilled {
