@@ -52,6 +52,7 @@ pub(super) fn sighting(place: &Place, page: &Reply, before: Option<&Reply>, soug
             |lines: &[String]| lines.iter().map(|line| whole_matches(line, &sought.text).count()).sum::<usize>();
         // A login page repeats the address that was asked for, which tells a visitor nothing new.
         let is_echo = place.viewer != Actor::User
+            && (place.path == LANDING || place.path.to_lowercase().contains(&sought.text.to_lowercase()))
             && page.first_status / 100 == 3
             && page
                 .path
