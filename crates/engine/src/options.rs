@@ -1,7 +1,7 @@
 //! What the user chose for a run. Nothing here can come from the site's folder.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
@@ -14,7 +14,7 @@ use sitemend_core::memory::Memory;
 use sitemend_core::redact::Redactor;
 use sitemend_core::settings::Check;
 use sitemend_core::verdict::{CASE_SEPARATOR, Targets};
-use sitemend_sandbox::{SandboxKind, Writable};
+use sitemend_sandbox::{Sandbox, SandboxKind, SandboxOptions, Writable};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
@@ -78,6 +78,25 @@ impl Options {
         let values = self.fresh_values();
         let resolved = written.iter().map(|(name, text)| (name.clone(), values.resolve(text)));
         Ok(resolved.chain(self.site_variables.clone()).collect())
+    }
+
+    pub(crate) fn sandbox_of(
+        &self,
+        site: &Site,
+        run: String,
+        env: BTreeMap<String, String>,
+        scratch: &Path,
+    ) -> Sandbox {
+        Sandbox::new(SandboxOptions {
+            kind: self.sandbox,
+            run,
+            site: site.settings.site.clone(),
+            env,
+            scratch: scratch.to_owned(),
+            cache: self.home.cache_folder(),
+            relay_image: self.relay_image.clone(),
+            writable: self.writable.clone(),
+        })
     }
 
     pub fn redactor(&self) -> Redactor {

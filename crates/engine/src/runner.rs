@@ -9,7 +9,7 @@ use sitemend_core::input::InputError;
 use sitemend_core::outcome::Outcome;
 use sitemend_core::redact::Redactor;
 use sitemend_core::verdict::Judgement;
-use sitemend_sandbox::{Sandbox, SandboxError, SandboxOptions, Snapshot};
+use sitemend_sandbox::{Sandbox, SandboxError, Snapshot};
 use url::Url;
 
 use crate::browsers::IdleBrowsers;
@@ -63,16 +63,7 @@ impl<'a> TrialRunner<'a> {
         env: BTreeMap<String, String>,
         scratch: &Path,
     ) -> Self {
-        let sandbox = Sandbox::new(SandboxOptions {
-            kind: options.sandbox,
-            run: journal.read(|run| run.heading.run.clone()),
-            site: site.settings.site.clone(),
-            env,
-            scratch: scratch.to_owned(),
-            cache: options.home.cache_folder(),
-            relay_image: options.relay_image.clone(),
-            writable: options.writable.clone(),
-        });
+        let sandbox = options.sandbox_of(site, journal.read(|run| run.heading.run.clone()), env, scratch);
         let browser = BrowserOptions {
             binary: options.browser.clone(),
             webdriver: options.webdriver.clone(),

@@ -6,7 +6,7 @@ use std::time::Duration;
 use sitemend_core::evidence::Status;
 use sitemend_core::log::cause;
 use sitemend_core::settings::Check;
-use sitemend_sandbox::{Instance, Sandbox, SandboxOptions};
+use sitemend_sandbox::Instance;
 
 use crate::checks::cases;
 use crate::error::{Error, storage};
@@ -45,16 +45,8 @@ pub async fn try_start(
     let cache = options.home.cache_folder();
     let scratch = std::fs::create_dir_all(&cache).and_then(|()| tempfile::tempdir_in(&cache));
     let scratch = scratch.map_err(storage("write into", &cache))?;
-    let sandbox = Sandbox::new(SandboxOptions {
-        kind: options.sandbox,
-        run: crate::new_run_id(jiff::Timestamp::now()),
-        site: site.settings.site.clone(),
-        env: options.site_environment(&site)?,
-        scratch: scratch.path().to_owned(),
-        cache,
-        relay_image: options.relay_image.clone(),
-        writable: options.writable.clone(),
-    });
+    let run = crate::new_run_id(jiff::Timestamp::now());
+    let sandbox = options.sandbox_of(&site, run, options.site_environment(&site)?, scratch.path());
     let redactor = options.redactor();
     let start = async {
         let snapshot = take_snapshot(&site, options)?;

@@ -29,32 +29,35 @@ pub const SKELETON: &str = r#"format = 1
 
 pub fn edit_for(cause: &str) -> &'static str {
     let edits = [
-        (r"could not be run", "choose an `image` that has the program; in the local sandbox, put it on PATH"),
+        (pattern!(r"could not be run"), "choose an `image` that has the program; in the local sandbox, put it on PATH"),
         (
-            r"^the install command.*(?:gcc|pg_config|mysql_config|compiler)",
+            pattern!(r"^the install command.*(?:gcc|pg_config|mysql_config|compiler)"),
             "choose an `image` that has a compiler, such as python:3.12 for python:3.12-slim",
         ),
         (
-            r"^the install command",
+            pattern!(r"^the install command"),
             "change the versions that `install` names, or choose the `image` that they were made for",
         ),
-        (r"(?i)no module named|cannot find (?:module|package)|cannot load such file", "add that package to `install`"),
         (
-            r"(?i)no such table|relation \S+ does not exist|doesn't exist",
+            pattern!(r"(?i)no module named|cannot find (?:module|package)|cannot load such file"),
+            "add that package to `install`",
+        ),
+        (
+            pattern!(r"(?i)no such table|relation \S+ does not exist|doesn't exist"),
             "add the command that makes the tables to `setup`",
         ),
         (
-            r"(?i)connection refused|could not (?:connect|translate)|can't connect|ECONNREFUSED",
+            pattern!(r"(?i)connection refused|could not (?:connect|translate)|can't connect|ECONNREFUSED"),
             "add that server under [[services]]",
         ),
         (
-            r"KeyError|UndefinedValue|ImproperlyConfigured|(?i:environment|must be set|not set)",
+            pattern!(r"KeyError|UndefinedValue|ImproperlyConfigured|(?i:environment|must be set|not set)"),
             "give that variable a value in `env`",
         ),
-        (r"did not answer", "set `port` to the one that the site listens on"),
-        (r"answers 4\d\d", "open a page that exists in acceptance/home.yaml"),
-        (r"^the setup command", "mend or remove that command in `setup`"),
+        (pattern!(r"did not answer"), "set `port` to the one that the site listens on"),
+        (pattern!(r"answers 4\d\d"), "open a page that exists in acceptance/home.yaml"),
+        (pattern!(r"^the setup command"), "mend or remove that command in `setup`"),
     ];
-    let found = edits.into_iter().find(|(sign, _)| pattern(sign).is_match(cause));
+    let found = edits.into_iter().find(|(sign, _)| sign.is_match(cause));
     found.map_or("check `command`, `setup` and `env`", |(_, edit)| edit)
 }

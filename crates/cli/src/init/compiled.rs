@@ -7,7 +7,7 @@ use super::survey::{Survey, fixed_port, pattern, reads_port};
 
 pub fn go(survey: &Survey) -> Option<Plan> {
     let sources: Vec<&str> = survey.sources(".go").into_iter().filter(|path| !path.ends_with("_test.go")).collect();
-    let main = sources.iter().find(|path| pattern(r"(?m)^func main\(").is_match(&survey.text(path)))?;
+    let main = sources.iter().find(|path| pattern!(r"(?m)^func main\(").is_match(&survey.text(path)))?;
     let folder = main.rsplit_once('/').map_or("", |(folder, _)| folder);
     let mut plan = Plan::new(Kind::Go, Serve::Command(command(["./.sitemend-server"])), Some("golang:1"));
     let mut build = command(["go", "build", "-o", ".sitemend-server"]);

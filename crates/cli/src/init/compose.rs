@@ -91,7 +91,7 @@ pub fn apply(survey: &Survey, app: Option<&Plan>) -> Result<Vec<Plan>, InputErro
 fn to_service(name: &str, service: &Value, is_needed: bool) -> Option<Service> {
     let image = service["image"].as_str().filter(|_| service["build"].is_null())?;
     let known = USUAL_PORTS.into_iter().find(|(start, _)| file_name(image).starts_with(start)).map(|(_, port)| port);
-    let is_console = pattern(r"express|commander|admin|insight|exporter").is_match(file_name(image));
+    let is_console = pattern!(r"express|commander|admin|insight|exporter").is_match(file_name(image));
     let port = known.filter(|_| !is_console).map(|known| inner_port(service).unwrap_or(known));
     let ready = match &service["healthcheck"]["test"] {
         Value::String(line) => Some(command(["sh", "-c", line])),
@@ -109,7 +109,7 @@ fn to_service(name: &str, service: &Value, is_needed: bool) -> Option<Service> {
         env: environment(service),
         // A stock database says that it is ready while it initialises too, and only its port tells the two apart.
         ready: ready.filter(|_| known.is_none()),
-        user: service["user"].as_str().filter(|user| !pattern(r"^(?:0|root)\b").is_match(user)).map(str::to_owned),
+        user: service["user"].as_str().filter(|user| !pattern!(r"^(?:0|root)\b").is_match(user)).map(str::to_owned),
     })
 }
 
@@ -117,7 +117,7 @@ fn to_service(name: &str, service: &Value, is_needed: bool) -> Option<Service> {
 fn interpolate(value: Value, defaults: &BTreeMap<String, String>) -> Value {
     match value {
         Value::String(text) => {
-            let place = pattern(r"\$(?:\$|(\w+)|\{(\w+)(?::?([-?+])([^}]*))?\})");
+            let place = pattern!(r"\$(?:\$|(\w+)|\{(\w+)(?::?([-?+])([^}]*))?\})");
             let fill = |found: &regex::Captures| {
                 let Some(name) = found.get(1).or(found.get(2)) else { return "$".to_owned() };
                 let (known, other) = (defaults.get(name.as_str()), found.get(4).map_or("", |other| other.as_str()));

@@ -15,7 +15,7 @@ pub fn apply(survey: &Survey, app: &Plan) -> Option<Plan> {
     };
     let playwright = ["ts", "js", "mjs"].map(|ending| survey.text(&format!("playwright.config.{ending}"))).concat();
     let web_server = playwright.split_once("webServer").map_or("", |(_, rest)| rest);
-    let from_playwright = || capture(&pattern(r#"(?m)^[^/\n]*\bcommand:\s*["'`]([^"'`\n]+)["'`]"#), web_server);
+    let from_playwright = || capture(pattern!(r#"(?m)^[^/\n]*\bcommand:\s*["'`]([^"'`\n]+)["'`]"#), web_server);
     let (line, source) = process("web")
         .map(|line| (line, "the Procfile"))
         .or_else(|| Some((from_playwright()?, "Playwright's webServer")))?;
@@ -30,7 +30,7 @@ pub fn apply(survey: &Survey, app: &Plan) -> Option<Plan> {
     }
     // Django's own server also serves its static files.
     if app.kind != Kind::Django {
-        let named = capture(&pattern(r"(?:\bport:\s*|localhost:|127\.0\.0\.1:)(\d{2,5})\b"), web_server);
+        let named = capture(pattern!(r"(?:\bport:\s*|localhost:|127\.0\.0\.1:)(\d{2,5})\b"), web_server);
         let is_fixed = process("web").is_none() && !takes_port(&start);
         (plan.port, plan.ports) = (named.filter(|_| is_fixed).and_then(|port| port.parse().ok()), Vec::new());
         (plan.serve, plan.hosting) = (Serve::Command(start), Default::default());
@@ -42,9 +42,9 @@ pub fn apply(survey: &Survey, app: &Plan) -> Option<Plan> {
 
 /// Commands that follow one another. Anything that they could share keeps them in one shell.
 fn steps_of(line: &str) -> Vec<Command> {
-    if pattern(r#"["'(|`]|\b(?:cd|export|source) "#).is_match(line) {
+    if pattern!(r#"["'(|`]|\b(?:cd|export|source) "#).is_match(line) {
         return vec![command(["sh", "-c", line])];
     }
-    let steps = pattern(r"&&|;").split(line).map(|step| step.trim().to_owned()).collect::<Vec<_>>();
+    let steps = pattern!(r"&&|;").split(line).map(|step| step.trim().to_owned()).collect::<Vec<_>>();
     steps.iter().filter(|step| !step.is_empty()).filter_map(|step| own_command(None, Some(step), None)).collect()
 }

@@ -63,8 +63,8 @@ fn instructions(text: &str) -> Vec<(String, String)> {
 
 /// The first thing that the engine's classic builder, which sitemend uses, refuses or leaves empty.
 fn buildkit_feature(instructions: &[(String, String)]) -> Option<String> {
-    let heredoc = pattern(r#"(?:^|\s)\d?<<-?["']?[A-Za-z_]"#);
-    let platform = pattern(r"\$\{?((?:BUILD|TARGET)(?:PLATFORM|OS|ARCH|VARIANT))\b(:?-)?");
+    let heredoc = pattern!(r#"(?:^|\s)\d?<<-?["']?[A-Za-z_]"#);
+    let platform = pattern!(r"\$\{?((?:BUILD|TARGET)(?:PLATFORM|OS|ARCH|VARIANT))\b(:?-)?");
     let has_default = |variable: &str| {
         instructions.iter().any(|(name, rest)| name == "ARG" && rest.contains(&format!("{variable}=")))
     };
@@ -82,7 +82,7 @@ fn buildkit_feature(instructions: &[(String, String)]) -> Option<String> {
 pub fn own_command(entrypoint: Option<&str>, arguments: Option<&str>, folder: Option<&str>) -> Option<Command> {
     let words: Command = entrypoint.into_iter().chain(arguments).flat_map(words).collect();
     let inside = folder.map(|folder| format!("{}/", folder.trim_end_matches('/'))).unwrap_or_else(|| "./".to_owned());
-    let address = pattern(r"^((?:--?[\w-]+=)?)(?:0\.0\.0\.0|127\.0\.0\.1|localhost)?:\d+$");
+    let address = pattern!(r"^((?:--?[\w-]+=)?)(?:0\.0\.0\.0|127\.0\.0\.1|localhost)?:\d+$");
     let mut command = Command::new();
     for word in words {
         let word = word.strip_prefix(&inside).map_or(word.clone(), |relative| format!("./{relative}"));

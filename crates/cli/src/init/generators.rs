@@ -9,8 +9,8 @@ use super::{python, ruby};
 pub fn hugo(survey: &Survey) -> Option<Plan> {
     let names = ["hugo", "config", "config/_default/hugo", "config/_default/config"];
     let files = names.into_iter().flat_map(|name| ["toml", "yaml", "yml", "json"].map(|end| format!("{name}.{end}")));
-    let address = pattern(r#"(?im)^\W*baseURL["']?\s*[:=]\s*["']?([^"'\s]*)"#);
-    let address = files.into_iter().find_map(|file| capture(&address, &survey.text(&file)))?;
+    let address = pattern!(r#"(?im)^\W*baseURL["']?\s*[:=]\s*["']?([^"'\s]*)"#);
+    let address = files.into_iter().find_map(|file| capture(address, &survey.text(&file)))?;
     survey.sources("").iter().find(|path| path.starts_with("content/") || path.starts_with("layouts/"))?;
     let mut plan = Plan::new(Kind::Hugo, Serve::Static("public".to_owned()), Some("hugomods/hugo:exts"));
     plan.hosting.base_path = base_path(&address);
@@ -36,10 +36,10 @@ pub fn jekyll(survey: &Survey) -> Option<Plan> {
 pub fn mkdocs(survey: &Survey) -> Option<Plan> {
     let settings = survey.text(survey.first(&["mkdocs.yml", "mkdocs.yaml"])?);
     let mut plan = Plan::new(Kind::MkDocs, Serve::Static("site".to_owned()), Some(python::IMAGE));
-    let address = capture(&pattern(r#"(?m)^site_url:\s*["']?([^"'\s]+)"#), &settings);
+    let address = capture(pattern!(r#"(?m)^site_url:\s*["']?([^"'\s]+)"#), &settings);
     plan.hosting.base_path = base_path(&address.unwrap_or_default());
     plan.setup.push(command(["python3", "-m", "mkdocs", "build", "--site-dir", "site"]));
-    let is_material = pattern(r#"(?m)^(?:theme|\s+name):\s*["']?material\b"#).is_match(&settings);
+    let is_material = pattern!(r#"(?m)^(?:theme|\s+name):\s*["']?material\b"#).is_match(&settings);
     let needed = [if is_material { "mkdocs-material" } else { "mkdocs" }].into_iter();
     let needed: Vec<&str> = needed.chain(settings.contains("pymdownx.").then_some("pymdown-extensions")).collect();
     Some(python::with_install(survey, plan, &needed))
@@ -47,7 +47,7 @@ pub fn mkdocs(survey: &Survey) -> Option<Plan> {
 
 /// Of an address or a path.
 fn base_path(address: &str) -> String {
-    let path = pattern(r"^(?:\w+:)?//[^/]*").replace(address, "");
+    let path = pattern!(r"^(?:\w+:)?//[^/]*").replace(address, "");
     let path = path.trim_matches(['/', '.']);
     if path.is_empty() { String::new() } else { format!("/{path}") }
 }

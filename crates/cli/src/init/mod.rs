@@ -112,8 +112,9 @@ fn plans(site: &Path) -> Result<Vec<Plan>, InputError> {
     let survey = Survey::of(site)?;
     let app = recognise(&survey);
     let declared = app.as_ref().and_then(|app| declared::apply(&survey, app));
-    let by_script = app.as_ref().and_then(|app| python::by_its_script(&survey, app));
-    let with_tables = app.as_ref().and_then(|app| python::with_tables(&survey, app));
+    let flask = app.as_ref().filter(|app| app.kind == Kind::Flask);
+    let by_script = flask.and_then(|app| python::by_its_script(&survey, app));
+    let with_tables = flask.and_then(|app| python::with_tables(&survey, app));
     let likeliest = declared.clone().or_else(|| app.clone());
     let (in_compose, unread) = match compose::apply(&survey, likeliest.as_ref()) {
         Ok(plans) => (plans, None),

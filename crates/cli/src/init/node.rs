@@ -51,20 +51,20 @@ impl<'a> Package<'a> {
 
     /// The file that node is given, from the site's folder.
     fn entry(&self) -> Option<String> {
-        let started = capture(&pattern(r"^(?:node|nodemon) +([\w./-]+) *$"), self.script("start"));
+        let started = capture(pattern!(r"^(?:node|nodemon) +([\w./-]+) *$"), self.script("start"));
         let main = self.json["main"].as_str().and_then(inside_path).into_iter().chain(ENTRIES.map(str::to_owned));
         let mut usual = main.map(|path| format!("{}{path}", self.folder)).filter(|_| self.script("start").is_empty());
         started.map(|path| format!("{}{path}", self.folder)).or_else(|| usual.find(|path| self.survey.has(path)))
     }
 
     fn is_server(&self) -> bool {
-        let listens = |path: String| pattern(r"createServer\b[^\n]*\(").is_match(&self.survey.text(&path));
+        let listens = |path: String| pattern!(r"createServer\b[^\n]*\(").is_match(&self.survey.text(&path));
         SERVERS.iter().any(|name| self.json["dependencies"].get(name).is_some()) || self.entry().is_some_and(listens)
     }
 
     fn built_folder(&self) -> Option<String> {
         let (_, usual) = BUNDLERS.into_iter().find(|(name, _)| self.uses(name) && !self.script("build").is_empty())?;
-        let own = capture(&pattern(r#"\boutDir:\s*["']([\w./-]+)["']"#), &self.bundler_settings());
+        let own = capture(pattern!(r#"\boutDir:\s*["']([\w./-]+)["']"#), &self.bundler_settings());
         inside_path(&format!("{}{}", self.folder, own.as_deref().unwrap_or(usual)))
     }
 
@@ -157,7 +157,7 @@ fn built(front: &Package) -> Plan {
     let lists = ["dependencies", "devDependencies"].into_iter().filter_map(|list| front.json[list].as_object());
     let has_router = lists.flatten().any(|(name, _)| name.contains("router"));
     plan.hosting.fallback = has_router.then(|| "index.html".to_owned());
-    let base = capture(&pattern(r#"\bbase:\s*["'](/[\w./-]*)["']"#), &front.bundler_settings());
+    let base = capture(pattern!(r#"\bbase:\s*["'](/[\w./-]*)["']"#), &front.bundler_settings());
     plan.hosting.base_path = base.unwrap_or_default().trim_end_matches('/').to_owned();
     plan
 }
@@ -165,7 +165,7 @@ fn built(front: &Package) -> Plan {
 /// Each on the port that it has on its author's machine, since each may name the other's.
 fn beside_its_api(front: &Package, api: &Package) -> Plan {
     let named =
-        |text: &String| fixed_port(text).or_else(|| capture(&pattern(r"PORT\W+(\d{4,5})\b"), text)?.parse().ok());
+        |text: &String| fixed_port(text).or_else(|| capture(pattern!(r"PORT\W+(\d{4,5})\b"), text)?.parse().ok());
     let api_port = api.code().iter().find_map(named).unwrap_or(3001);
     let is_vite = front.uses("vite");
     let port = fixed_port(&front.bundler_settings()).unwrap_or(if is_vite { 5173 } else { 3000 });

@@ -16,7 +16,7 @@ pub fn php(survey: &Survey) -> Option<Plan> {
     let lone_page =
         survey.sources(".php").into_iter().find(|path| !path.contains('/') && survey.text(path).contains("<html"));
     let index = holding("index.php").or_else(|| holding("index.html").filter(has_scripts));
-    let router = capture(&pattern(r"(?m)^\s*RewriteRule +\S+ +/?([\w-]+\.php)\b"), &survey.text(".htaccess"));
+    let router = capture(pattern!(r"(?m)^\s*RewriteRule +\S+ +/?([\w-]+\.php)\b"), &survey.text(".htaccess"));
     let router = router.filter(|script| index.is_none() && survey.has(script));
     let root = index.or((lone_page.is_some() || router.is_some()).then_some(""))?;
     let mut serve = command(["php", "-S", "{host}:{port}"]);

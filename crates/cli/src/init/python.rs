@@ -43,15 +43,15 @@ pub fn django(survey: &Survey) -> Option<Plan> {
 }
 
 pub fn fastapi(survey: &Survey) -> Option<Plan> {
-    let made = pattern(r"(?m)^(\w+)\s*(?::[^=\n]+)?=\s*(?:fastapi\.)?FastAPI\(");
-    let (path, name, is_factory) = find_app(survey, &made, "FastAPI(")?;
+    let made = pattern!(r"(?m)^(\w+)\s*(?::[^=\n]+)?=\s*(?:fastapi\.)?FastAPI\(");
+    let (path, name, is_factory) = find_app(survey, made, "FastAPI(")?;
     let (folder, module) = module_of(survey, path);
     let mut serve =
         command(["python3", "-m", "uvicorn", &format!("{module}:{name}"), "--host", "{host}", "--port", "{port}"]);
     serve.extend(folder.into_iter().flat_map(|folder| command(["--app-dir", folder])));
     serve.extend(is_factory.then(|| "--factory".to_owned()));
     let mut plan = Plan::new(Kind::FastApi, Serve::Command(serve), Some(IMAGE));
-    let mounts_home = pattern(r#"\.mount\(\s*["']/["']"#).is_match(&survey.text(path));
+    let mounts_home = pattern!(r#"\.mount\(\s*["']/["']"#).is_match(&survey.text(path));
     if !mounts_home {
         plan.home = routes::decorated_home(survey).unwrap_or_else(|| "/openapi.json".to_owned());
     }
@@ -71,26 +71,27 @@ pub fn fastapi(survey: &Survey) -> Option<Plan> {
 }
 
 pub fn flask(survey: &Survey) -> Option<Plan> {
-    let made = pattern(r"(?m)^(\w+)\s*(?::[^=\n]+)?=\s*(?:flask\.)?Flask\(");
-    let (path, name, _) = find_app(survey, &made, "Flask(")?;
+    let made = pattern!(r"(?m)^(\w+)\s*(?::[^=\n]+)?=\s*(?:flask\.)?Flask\(");
+    let (path, name, _) = find_app(survey, made, "Flask(")?;
     let serve = command(["python3", "-m", "flask", "run", "--host", "{host}", "--port", "{port}", "--no-reload"]);
     let mut plan = Plan::new(Kind::Flask, Serve::Command(serve), Some(IMAGE));
     plan.set("FLASK_APP", format!("{path}:{name}"));
     if survey.has("migrations/env.py") && declared_packages(survey).contains("flask-migrate") {
         plan.setup.push(command(["python3", "-m", "flask", "db", "upgrade"]));
     }
-    let declares_command = pattern(r#"\.command\(\s*["'](init[-_]?db)["']"#);
-    if let Some(name) = app_sources(survey).find_map(|path| capture(&declares_command, &survey.text(path))) {
+    let declares_command = pattern!(r#"\.command\(\s*["'](init[-_]?db)["']"#);
+    if let Some(name) = app_sources(survey).find_map(|path| capture(declares_command, &survey.text(path))) {
         plan.setup.push(command(["python3", "-m", "flask", &name]));
     }
     plan.home = routes::decorated_home(survey).unwrap_or(plan.home);
     plan.tests = pytest(survey);
     // With no list to go by, an extension's package has its module's name.
-    let extension = pattern(r"(?m)^(?:from|import) (flask_[a-z_]+)\b");
+    let extension = pattern!(r"(?m)^(?:from|import) (flask_[a-z_]+)\b");
     let code: String = app_sources(survey).map(|path| survey.text(path) + "\n").collect();
     let modules = extension.captures_iter(&code).map(|found| found[1].to_owned());
     let is_own = |module: &String| survey.sources("").iter().any(|path| path.contains(module));
-    let modules = modules.filter(|module| declared_packages(survey).is_empty() && !is_own(module));
+    let has_no_list = declared_packages(survey).is_empty();
+    let modules = modules.filter(|module| has_no_list && !is_own(module));
     let extensions: BTreeSet<String> = modules.map(|module| module.replace('_', "-")).collect();
     let needed: Vec<&str> = ["flask"].into_iter().chain(extensions.iter().map(String::as_str)).collect();
     Some(with_install(survey, plan, &needed))
@@ -98,12 +99,12 @@ pub fn flask(survey: &Survey) -> Option<Plan> {
 
 /// A Flask app whose script does more than `run()`, such as making its tables, is started by that script.
 pub fn by_its_script(survey: &Survey, flask: &Plan) -> Option<Plan> {
-    let main_block = pattern(r#"(?m)^if __name__ *== *["']__main__["']: *\n((?:[ \t].*\n?|\n)*)"#);
+    let main_block = pattern!(r#"(?m)^if __name__ *== *["']__main__["']: *\n((?:[ \t].*\n?|\n)*)"#);
     let (path, block) = app_sources(survey).find_map(|path| {
-        Some((path, capture(&main_block, &survey.text(path)).filter(|block| block.contains(".run("))?))
+        Some((path, capture(main_block, &survey.text(path)).filter(|block| block.contains(".run("))?))
     })?;
-    let is_work = |line: &&str| line.contains('(') && !pattern(r"^\s*#|\.run\(|environ|getenv|print\(").is_match(line);
-    block.lines().find(is_work).filter(|_| flask.kind == Kind::Flask)?;
+    let is_work = |line: &&str| line.contains('(') && !pattern!(r"^\s*#|\.run\(|environ|getenv|print\(").is_match(line);
+    block.lines().find(is_work)?;
     let port = (!reads_port(&survey.text(path))).then(|| fixed_port(&block).unwrap_or(5000));
     Some(Plan { serve: Serve::Command(command(["python3", path])), port, ..flask.clone() })
 }
@@ -111,7 +112,7 @@ pub fn by_its_script(survey: &Survey, flask: &Plan) -> Option<Plan> {
 /// For an app whose author made its tables by hand.
 pub fn with_tables(survey: &Survey, flask: &Plan) -> Option<Plan> {
     let has_models = app_sources(survey).any(|path| survey.text(path).contains("flask_sqlalchemy"));
-    let mut plan = Some(flask).filter(|plan| plan.kind == Kind::Flask && plan.setup.is_empty() && has_models)?.clone();
+    let mut plan = Some(flask).filter(|plan| plan.setup.is_empty() && has_models)?.clone();
     // Before version 3, the extension is one step away from its database.
     let create = "db = app.extensions['sqlalchemy']; getattr(db, 'db', db).create_all()";
     plan.setup.push(command(["sh", "-c", &format!("echo \"{create}\" | python3 -m flask shell")]));
@@ -142,8 +143,8 @@ fn find_app<'a>(survey: &'a Survey, made: &Regex, constructor: &str) -> Option<(
     find(made).or_else(|| {
         let (path, text) = sources.iter().find(|(_, text)| text.contains(constructor))?;
         // A module that calls the factory knows its arguments.
-        find(&pattern(r"(?m)^(\w+)\s*=\s*(?:create|make)_app\("))
-            .or_else(|| Some((*path, capture(&pattern(r"(?m)^def (\w*app\w*)\("), text)?, true)))
+        find(pattern!(r"(?m)^(\w+)\s*=\s*(?:create|make)_app\("))
+            .or_else(|| Some((*path, capture(pattern!(r"(?m)^def (\w*app\w*)\("), text)?, true)))
     })
 }
 
@@ -182,10 +183,10 @@ pub fn with_install(survey: &Survey, mut plan: Plan, needed: &[&str]) -> Plan {
     }
     let asked = [".python-version", "runtime.txt"].map(|path| survey.text(path)).concat();
     let least = capture(
-        &pattern(r#"(?m)^requires-python *= *"[>=~]= *(3\.(?:1[3-9]|[2-9]\d))"#),
+        pattern!(r#"(?m)^requires-python *= *"[>=~]= *(3\.(?:1[3-9]|[2-9]\d))"#),
         &survey.text("pyproject.toml"),
     );
-    if let Some(version) = capture(&pattern(r"\b(3\.\d+)"), &asked).or(least) {
+    if let Some(version) = capture(pattern!(r"\b(3\.\d+)"), &asked).or(least) {
         plan.image = Some(Image::Named(format!("python:{version}-slim")));
     }
     let declared = declared_packages(survey);
@@ -226,8 +227,8 @@ fn listed_dependencies(survey: &Survey) -> Vec<String> {
 fn told_to_install(survey: &Survey) -> Vec<String> {
     let readmes = survey.sources("").into_iter().filter(|path| path.to_lowercase().starts_with("readme"));
     let text: String = survey.workflows().chain(readmes).map(|path| survey.text(path) + "\n").collect();
-    let line = pattern(r"(?m)(?:^[\s$>-]*(?:run: *)?|`|-m )pip3? install ([^\n`#&;]+)");
-    let is_package = pattern(r"^[A-Za-z][\w.-]*(?:\[[\w,-]+\])?(?:[=<>~]=[\w.*]+)?$");
+    let line = pattern!(r"(?m)(?:^[\s$>-]*(?:run: *)?|`|-m )pip3? install ([^\n`#&;]+)");
+    let is_package = pattern!(r"^[A-Za-z][\w.-]*(?:\[[\w,-]+\])?(?:[=<>~]=[\w.*]+)?$");
     let lists = line.captures_iter(&text).filter_map(|found| shlex::split(&found[1]));
     let packages = lists.filter(|words| words.iter().all(|word| is_package.is_match(word))).flatten();
     packages.collect::<BTreeSet<_>>().into_iter().collect()
@@ -240,6 +241,6 @@ fn declared_packages(survey: &Survey) -> BTreeSet<String> {
     } else {
         files.iter().map(|path| survey.text(path)).collect()
     };
-    let (name, lines) = (pattern(r"(?m)^[A-Za-z0-9][\w.-]*"), lines.join("\n"));
+    let (name, lines) = (pattern!(r"(?m)^[A-Za-z0-9][\w.-]*"), lines.join("\n"));
     name.find_iter(&lines).map(|name| name.as_str().to_lowercase().replace('_', "-")).collect()
 }

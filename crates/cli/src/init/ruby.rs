@@ -10,7 +10,7 @@ pub fn ruby(survey: &Survey) -> Option<Plan> {
         return Some(rails(survey));
     }
     let scripts = survey.sources(".rb").into_iter().filter(|path| !path.contains('/'));
-    let mut sinatra = scripts.filter(|path| pattern(r#"require ["']sinatra["']"#).is_match(&survey.text(path)));
+    let mut sinatra = scripts.filter(|path| pattern!(r#"require ["']sinatra["']"#).is_match(&survey.text(path)));
     let start = match survey.has("config.ru") {
         true => vec!["rackup", "--host", "{host}", "--port", "{port}"],
         false => vec!["ruby", sinatra.next()?, "-o", "{host}", "-p", "{port}"],
@@ -34,8 +34,8 @@ fn rails(survey: &Survey) -> Plan {
 
 /// `usual` are installed if there is no Gemfile.
 pub fn with_gems(survey: &Survey, kind: Kind, usual: &[&str]) -> Plan {
-    let in_gemfile = capture(&pattern(r#"(?m)^ruby ["'](\d+\.\d+\.\d+)["']"#), &survey.text("Gemfile"));
-    let version = in_gemfile.or_else(|| capture(&pattern(r"(\d+\.\d+(?:\.\d+)?)"), &survey.text(".ruby-version")));
+    let in_gemfile = capture(pattern!(r#"(?m)^ruby ["'](\d+\.\d+\.\d+)["']"#), &survey.text("Gemfile"));
+    let version = in_gemfile.or_else(|| capture(pattern!(r"(\d+\.\d+(?:\.\d+)?)"), &survey.text(".ruby-version")));
     let mut plan = Plan::new(kind, Serve::Nothing, Some(&format!("ruby:{}", version.as_deref().unwrap_or("3.3"))));
     plan.install.push(match survey.has("Gemfile") {
         true => command(["bundle", "install"]),

@@ -29,7 +29,7 @@ pub fn static_site(survey: &Survey) -> Option<Plan> {
         plan.home = format!("/{name}");
     }
     // One with entities or template marks would read differently in a browser.
-    let title = capture(&pattern(r"(?i)<title>([^<&{]+)</title>"), &survey.text(&page));
+    let title = capture(pattern!(r"(?i)<title>([^<&{]+)</title>"), &survey.text(&page));
     plan.title =
         title.map(|title| title.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|title| !title.is_empty());
     if !survey.has(&page) {
@@ -55,7 +55,7 @@ pub fn find_host(survey: &Survey, plan: &mut Plan) {
     let Serve::Static(folder) = &plan.serve else { return };
     let has = |name: &str| survey.sources(name).iter().any(|path| file_name(path) == name) || survey.has(name);
     let deploys_pages =
-        survey.workflows().any(|path| pattern(r"deploy-pages|gh-pages|gh-deploy").is_match(&survey.text(path)));
+        survey.workflows().any(|path| pattern!(r"deploy-pages|gh-pages|gh-deploy").is_match(&survey.text(path)));
     let is_on_pages =
         has("CNAME") || survey.has(".nojekyll") || survey.has(&format!("{folder}/.nojekyll")) || deploys_pages;
     plan.hosting.host = [

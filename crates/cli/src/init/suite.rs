@@ -53,7 +53,7 @@ fn with_node(survey: &Survey, plan: &Plan) -> Option<Suite> {
 
 fn with_pytest(survey: &Survey, plan: &mut Plan) -> Option<Suite> {
     let uses_a_page =
-        pattern(r"(?m)^\s*(from|import) playwright\b|def test\w*\([^)]*\bpage\b[^)]*\)(?s:.*)\bpage\.goto\(");
+        pattern!(r"(?m)^\s*(from|import) playwright\b|def test\w*\([^)]*\bpage\b[^)]*\)(?s:.*)\bpage\.goto\(");
     let tests: Vec<&str> =
         survey.sources(".py").into_iter().filter(|path| is_test(path) && file_name(path) != "conftest.py").collect();
     let (own, others): (Vec<&str>, Vec<&str>) = tests.iter().partition(|path| uses_a_page.is_match(&survey.text(path)));

@@ -8,6 +8,7 @@ use regex::Regex;
 use serde_json::Value;
 use sitemend_core::input::{InputError, without_bom};
 use sitemend_core::manifest::file_name;
+pub use sitemend_core::pattern;
 use sitemend_sandbox::SandboxError;
 
 const MOST_READ_BYTES: u64 = 512 * 1024;
@@ -92,10 +93,6 @@ pub fn is_test(path: &str) -> bool {
         || matches!(name, "tests.py" | "conftest.py")
 }
 
-pub fn pattern(source: &'static str) -> Regex {
-    Regex::new(source).expect("the pattern is a constant")
-}
-
 /// The first group of the first match.
 pub fn capture(pattern: &Regex, text: &str) -> Option<String> {
     Some(pattern.captures(text)?.get(1)?.as_str().to_owned())
@@ -103,12 +100,12 @@ pub fn capture(pattern: &Regex, text: &str) -> Option<String> {
 
 /// A port that the code names beside a word for listening.
 pub fn fixed_port(code: &str) -> Option<u16> {
-    let named = pattern(
-        r#"(?i)(?:listen\w*|serve\w*|\.run|\.start|\bport|addr\w*)\b[^\n\w]{1,12}(?:[\w.]*(?::|["'], *))?(\d{4,5})\b"#,
+    let named = pattern!(
+        r#"(?i)(?:listen\w*|serve\w*|\.run|\.start|\bport|addr\w*)\b[^\n\w]{1,12}(?:[\w.]*(?::|["'], *))?(\d{4,5})\b"#
     );
-    capture(&named, code)?.parse().ok()
+    capture(named, code)?.parse().ok()
 }
 
 pub fn reads_port(code: &str) -> bool {
-    pattern(r#"(?i:env\w*)[.\w]*[(\[]\s*["']PORT["']|env\.PORT\b|\bPORT\b[^;\n]*\}\s*=\s*process\.env"#).is_match(code)
+    pattern!(r#"(?i:env\w*)[.\w]*[(\[]\s*["']PORT["']|env\.PORT\b|\bPORT\b[^;\n]*\}\s*=\s*process\.env"#).is_match(code)
 }

@@ -34,10 +34,7 @@ fn in_helper_calls(case: &Case) -> Vec<Fix> {
     let Some(route) = routes.max_by_key(|route| helper::full_name(case.site, route).as_deref() == Some(name)) else {
         return Vec::new();
     };
-    let step = case
-        .requests()
-        .rfind(|sent| sent.exchange.has_failed() && !sent.exchange.is_asset())
-        .map_or(0, |sent| sent.step);
+    let step = case.last_failed_request().map_or(0, |sent| sent.step);
     let involved: BTreeSet<usize> = case
         .involved(step)
         .into_iter()

@@ -180,6 +180,11 @@ impl<'s> Case<'s> {
         self.journey.failure.as_ref().map_or("", |failure| &failure.server_log)
     }
 
+    /// Assets aside.
+    pub fn last_failed_request(&self) -> Option<Sent<'s>> {
+        self.requests().rfind(|sent| sent.exchange.has_failed() && !sent.exchange.is_asset())
+    }
+
     /// What the server said of its errors: in its log, on its error pages, and in the warnings that PHP prints into a page.
     pub fn server_errors(&self) -> String {
         let pages = self.requests().rev().filter(|sent| !sent.exchange.is_asset()).take(4).map(|sent| sent.exchange);

@@ -72,7 +72,7 @@ fn loaded<'s>(case: &Case<'s>, name: &str, own: &Use<'s>, step: usize, cause: &s
 
 /// The handler has a variable of that name, and does not hand it to its template.
 fn passed(case: &Case, name: &str, cause: &str) -> Option<Fix> {
-    let failed = case.requests().rfind(|sent| sent.exchange.has_failed() && !sent.exchange.is_asset())?.exchange;
+    let failed = case.last_failed_request()?.exchange;
     let (file, handler) = case.handlers(failed.path_only(), &failed.method).into_iter().next()?;
     let code = &file.text[handler.clone()];
     let add = |call: regex::Match| {
@@ -93,7 +93,7 @@ fn passed(case: &Case, name: &str, cause: &str) -> Option<Fix> {
 
 /// A route hands its handler a parameter that the handler knows by another name.
 pub fn as_parameter(case: &Case, name: &str) -> Vec<Fix> {
-    let failed = case.requests().rfind(|sent| sent.exchange.has_failed() && !sent.exchange.is_asset());
+    let failed = case.last_failed_request();
     let places = failed.map(|sent| case.places.at(sent.exchange.path_only())).unwrap_or_default();
     let mend = |route: &sitemend_source::routes::Route| {
         let (file, given) = (&case.site.files[route.handler.0], route.parameters(case.site));
