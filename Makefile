@@ -25,6 +25,7 @@ build:
 test:
 	deploy/setup.sh --tests
 	$(MAKE) browser
+	deploy/install-buildx.sh
 	deploy/install-firefox.sh
 	deploy/install-playwright.sh
 	PATH="$$(python3 -c 'import os, sys; print(os.path.dirname(sys.executable))'):$$PATH" \

@@ -6,7 +6,7 @@ set -eu
 prefix="${XDG_CACHE_HOME:-$HOME/.cache}/sitemend/suites"
 
 if [ ! -x "$prefix/node/bin/playwright" ]; then
-    micromamba create --yes --quiet --prefix "$prefix/node" --channel conda-forge playwright=1.60 >&2
+    "$(dirname "$0")/conda.sh" "$prefix/node" playwright=1.60
 fi
 if [ ! -x "$prefix/python/bin/pytest" ]; then
     python3 -m venv "$prefix/python"

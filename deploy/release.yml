@@ -1,4 +1,4 @@
-# Builds an archive and a wheel for each platform, and attaches them to the tag's release.
+# Builds an archive and a wheel for each platform, an npm package and a Homebrew formula, and attaches them to the tag's release.
 # To use it, copy it to .github/workflows/.
 name: Release
 
@@ -36,9 +36,14 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
       - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
-      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes sitemend-*
+          path: dist
+      - run: python3 deploy/installers.py dist "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME"
+      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes dist/*
         env:
           GH_TOKEN: ${{ github.token }}

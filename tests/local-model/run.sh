@@ -8,11 +8,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/sitemend/local-model
 model=$cache/smollm2-1.7b-instruct-q8.gguf
 
 if [ ! -x "$cache/llama/bin/llama-server" ]; then
-  if ! command -v micromamba >/dev/null; then
-    echo "micromamba is needed, to install llama.cpp from conda-forge" >&2
-    exit 2
-  fi
-  micromamba create --yes --quiet --prefix "$cache/llama" --channel conda-forge 'llama.cpp=*=cpu*'
+  "$here/../../deploy/conda.sh" "$cache/llama" 'llama.cpp=*=cpu*'
 fi
 
 if [ ! -f "$model" ]; then

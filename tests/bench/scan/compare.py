@@ -78,8 +78,7 @@ def with_lychee(public: Path) -> tuple[float, set[str]]:
 
 def main(binary: str, pages: str = "2000", runs: str = "5") -> None:
     if not LYCHEE.exists():
-        install = ["micromamba", "create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix", str(LYCHEE)]
-        subprocess.run([*install, "lychee=0.23"], check=True)
+        subprocess.run([Path(__file__).resolve().parents[3] / "deploy/conda.sh", LYCHEE, "lychee=0.23"], check=True)
     times: dict[str, list[float]] = {"lychee": [], "sitemend, new home": [], "sitemend, used home": []}
     with tempfile.TemporaryDirectory() as folder:
         site = Path(folder).resolve() / "site"
