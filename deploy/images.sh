@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes the sample sites' image and the relay's image available. Does nothing when they are there.
-# With --tests, also one that holds PostgreSQL, MariaDB, Chromium and its driver.
+# With --tests, also one that holds PostgreSQL, MariaDB, Chromium and its driver, and one that starts PostgreSQL.
 #
 #   SITEMEND_NO_PULL=1   build the stand-ins without asking a registry first
 #   DEBIAN_MIRROR=URL    where the stand-ins' packages come from
@@ -13,6 +13,7 @@ readonly RELAY_STOCK=alpine/socat:1.8.0.3
 readonly RELAY_STAND_IN=sitemend-relay:local
 
 readonly TEST_IMAGE=sitemend-tests:local
+readonly POSTGRES_IMAGE=sitemend-postgres:local
 
 root=
 
@@ -115,5 +116,17 @@ FROM $PYTHON_LOCAL
 RUN mkdir -p /usr/share/man/man1 /usr/share/man/man7 /var/cache/apt/archives/partial && apt-get update -qq \
   && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
     postgresql mariadb-server chromium-headless-shell chromium-driver fonts-liberation && apt-get clean
+DOCKERFILE
+fi
+
+# As the stock image does, it keeps its data in a volume, which sitemend can clone.
+if [[ ${1:-} == --tests ]] && ! has_image "$POSTGRES_IMAGE"; then
+  docker build --quiet --tag "$POSTGRES_IMAGE" - >/dev/null <<DOCKERFILE
+FROM $TEST_IMAGE
+RUN install -d -o postgres -m 700 /data
+ENV PGDATA=/data
+VOLUME /data
+STOPSIGNAL SIGINT
+CMD ["sh", "-c", "cd /usr/lib/postgresql/*/bin; [ -s /data/PG_VERSION ] || ./initdb --no-sync --auth=trust; exec ./postgres -c fsync=off"]
 DOCKERFILE
 fi

@@ -134,11 +134,10 @@ services:
     depends_on: [db]
     environment: { <<: *shared, PGUSER: postgres }
   db:
-    image: sitemend-tests:local
+    image: sitemend-postgres:local
     expose: [5432]
     user: postgres
-    environment: [PGDATA=/tmp/data]
-    command: sh -c 'cd /usr/lib/postgresql/*/bin && ./initdb --no-sync --auth=trust && exec ./postgres -k /tmp'
+    environment: [PGDATA=/data]
     healthcheck: { test: [CMD-SHELL, pg_isready -h 127.0.0.1] }
   console: { image: adminer, ports: ["8081:8080"] }
 "#;

@@ -70,6 +70,33 @@ fn the_action_takes_the_archive_of_its_release() {
 }
 
 #[test]
+fn the_npm_package_fetches_its_archive_once_and_checks_it() {
+    let workspace = Workspace::new();
+    let made = PathBuf::from(succeed(Command::new(project_root().join("deploy/release.sh")).arg(built(&workspace))));
+    let name = made.file_name().unwrap().to_str().unwrap();
+    let archive = std::fs::read(&made).unwrap();
+    let (_server, url) = serve(workspace.write(name, &archive).site());
+    let installers = project_root().join("deploy/installers.py");
+    let written = succeed(Command::new("python3").arg(installers).arg(workspace.site()).arg(&url));
+    succeed(Command::new("tar").args(["-xzf", written.lines().next().unwrap(), "-C"]).arg(workspace.root()));
+    let run = |argument: &str| {
+        let mut node = Command::new("node");
+        Ran::of(
+            node.arg(workspace.root().join("package/sitemend.cjs"))
+                .arg(argument)
+                .env("XDG_CACHE_HOME", workspace.root()),
+        )
+    };
+    workspace.write(name, "altered");
+    assert!(run("--version").stderr.contains("another checksum"));
+    workspace.write(name, &archive);
+    assert!(run("--version").stdout.contains(env!("CARGO_PKG_VERSION")));
+    workspace.write(name, "altered");
+    assert_eq!(run("--no-such-flag").code, Some(2));
+    assert!(workspace.read("sitemend.rb").contains(&sitemend_core::digest::digest(&archive)));
+}
+
+#[test]
 fn doctor_fetches_a_browser_when_there_is_none() {
     let workspace = Workspace::new();
     let (_server, url) = serve(workspace.site());

@@ -121,12 +121,12 @@ class Site(Pages):
         self.reply(b"Guests: " + sql("select count(*) from guests") + b".")
 "#;
 
-fn with_database(start: &str) -> Workspace {
+/// `more` holds further settings of the service.
+fn with_database(more: &str) -> Workspace {
     let settings = format!(
         "[site]\ncommand = ['python3', 'app.py']\nimage = '{IMAGE}'\n\
          setup = [['psql', '-h', 'db', '-U', 'postgres', '-c', 'create table guests (n int)']]\n\
-         [[services]]\nname = 'db'\nimage = '{IMAGE}'\nport = 5432\nuser = 'postgres'\n\
-         env = {{ PGDATA = '/tmp/data' }}\ncommand = ['sh', '-c', '{start}']\n"
+         [[services]]\nname = 'db'\nimage = 'sitemend-postgres:local'\nport = 5432\n{more}"
     );
     let journey =
         |name| format!("name: {name}\nsteps:\n- open: /\n- click: Sign\n- expect: {{ text: 'Guests: 1.' }}\n");
@@ -138,7 +138,7 @@ fn with_database(start: &str) -> Workspace {
 
 #[test]
 fn every_copy_gets_a_fresh_postgresql() {
-    let workspace = with_database("cd /usr/lib/postgresql/*/bin && ./initdb --no-sync --auth=trust && exec ./postgres");
+    let workspace = with_database("");
     let ran = workspace.run(&["test"]);
     assert_eq!(statuses(&ran.ends("passed", 0).json["baseline"]), ["passed", "passed"]);
     leftovers::assert_none(&workspace, ran.run());
@@ -147,7 +147,7 @@ fn every_copy_gets_a_fresh_postgresql() {
 
 #[test]
 fn the_judge_reads_the_rows_of_a_postgresql_service() {
-    let workspace = with_database("cd /usr/lib/postgresql/*/bin && ./initdb --no-sync --auth=trust && exec ./postgres");
+    let workspace = with_database("");
     workspace.write("acceptance/sign.yaml", "name: sign\nsteps: [open: /, click: Sign, expect: Guests]");
     let ran = workspace.verify(&[("app.py", "values (1)", "values (2)")], &[]);
     assert!(ran.ends("needs_review", 1).stdout.contains("now stores 2 in `n` of guests, where it stored 1"), "{ran}");
@@ -172,7 +172,7 @@ fn the_judge_reads_the_rows_of_a_mariadb_service() {
 
 #[test]
 fn a_service_that_does_not_start_is_named_with_its_log() {
-    let ran = with_database("echo no room; exit 7").run(&["test", "--name", "first"]);
+    let ran = with_database("command = ['sh', '-c', 'echo no room; exit 7']").run(&["test", "--name", "first"]);
     assert!(ran.ends("inconclusive", 3).stdout.contains("the service db exited with code 7"), "{ran}");
     assert_eq!(ran.json["baseline"]["start_log"], "no room\n");
 }

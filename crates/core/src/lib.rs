@@ -9,6 +9,7 @@ pub mod checkpoint;
 pub mod compare;
 pub mod comparison;
 pub mod digest;
+pub mod dockerfile;
 mod document;
 pub mod encoding;
 pub mod event;

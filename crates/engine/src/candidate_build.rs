@@ -1,5 +1,5 @@
-//! A trusted candidate is built from its own settings, manifests and Dockerfile. Any other runs on the baseline's build,
-//! because a build has the network, and the gate keeps such a patch away from those files.
+//! A trusted candidate is built from its own settings, manifests and Dockerfile. Such a build has the network, so no
+//! other candidate gets one, and the gate keeps it away from those files.
 
 use sitemend_core::gate::GatedPatch;
 use sitemend_sandbox::{Sandbox, SandboxOptions, Snapshot};

@@ -142,6 +142,11 @@ impl Sandbox {
         self.dockerfile().is_none_or(has_same_context) && self.installed_from.get().is_none_or(has_same_inputs)
     }
 
+    /// The Dockerfile's steps were run again on this version's own files.
+    pub fn has_rebuilt(&self, snapshot: &Snapshot) -> bool {
+        matches!(&self.backend, Backend::Docker(backend) if backend.has_rebuilt(snapshot))
+    }
+
     /// The image that copies run in, once prepared.
     pub fn image_id(&self) -> Option<String> {
         match &self.backend {

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use tempfile::NamedTempFile;
 use tokio::sync::OnceCell;
 
-use crate::docker::ServiceData;
+use crate::docker::{Prepared, ServiceData};
 use crate::error::{OrEngine, Result, blocking};
 use crate::fetched::contents_of;
 use crate::gateway::StaticHost;
@@ -26,13 +26,15 @@ pub(crate) struct Contents {
     pub temporary: Option<NamedTempFile>,
     /// In the order of the settings; empty for services that start from their images alone.
     pub services: Vec<ServiceData>,
+    /// For the Docker sandbox.
+    pub image: Option<Arc<Prepared>>,
     /// Of `files`, for the local sandbox.
     pub index: OnceCell<Option<Arc<Index>>>,
 }
 
 impl Contents {
     pub fn of(files: NamedTempFile) -> Self {
-        Self { files, temporary: None, services: Vec::new(), index: OnceCell::new() }
+        Self { files, temporary: None, services: Vec::new(), image: None, index: OnceCell::new() }
     }
 
     /// From archives of a cell's two folders. `None` if its copy is empty.

@@ -41,7 +41,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
         }
     }
     let is_built = sandbox.dockerfile().is_some() || !sandbox.options().site.install.is_empty();
-    if is_built && !case.runner.journal.read(|run| run.heading.trusted) {
+    if is_built && !sandbox.has_rebuilt(&case.tried.snapshot) && !case.runner.journal.read(|run| run.heading.trusted) {
         is_not_left_out_of_the_build(case, &recipe).await?;
     }
     Ok(())
@@ -72,7 +72,7 @@ fn why_unused(change: &Change, recipe: &Recipe, sandbox: &Sandbox, baseline: &Si
     }
 }
 
-/// An untrusted candidate runs on the baseline's build, so what that compiled is not patched with its source.
+/// An untrusted candidate may run on the baseline's build, so what that compiled is not patched with its source.
 async fn is_not_left_out_of_the_build(case: &Case<'_>, recipe: &Recipe) -> Result<(), TrialError> {
     let advice =
         "The site is built once, from the baseline: build it under `setup`, or pass --trusted if the patch is yours.";

@@ -84,7 +84,8 @@ impl Cell {
         };
         let (files, temporary, services) = tokio::try_join!(self.fetch(""), temporary, services)?;
         let Some(services) = services.into_iter().collect() else { return Ok(None) };
-        Contents::of_folders(files, temporary, services, scratch).await
+        let saved = Contents::of_folders(files, temporary, services, scratch).await?;
+        Ok(saved.map(|saved| Contents { image: Some(self.prepared.clone()), ..saved }))
     }
 
     pub async fn open_mail_sink(&self) {

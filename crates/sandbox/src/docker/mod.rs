@@ -7,12 +7,14 @@
 //! A site's containers join their pod's network, which has only loopback, so there is no route to block. They join its
 //! process namespace too, and the pod ends when our connection to it does, so nothing outlives sitemend.
 
+mod build;
 mod cell;
 mod engine;
 mod image;
 mod install;
 mod layout;
 mod process;
+mod rebuild;
 mod relay;
 mod service;
 mod sweep;
@@ -22,14 +24,17 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures_util::future::try_join_all;
-use sitemend_core::settings::Serve;
+use sitemend_core::settings::{Image, Serve};
 use tokio::sync::OnceCell;
 
+use self::build::Build;
+pub(crate) use self::build::build_context;
 pub(crate) use self::cell::Cell;
 pub(crate) use self::engine::Engine;
-pub(crate) use self::image::{build_context, no_image, pull_help};
+pub(crate) use self::image::{no_image, pull_help};
 use self::layout::Layout;
 pub(crate) use self::process::Process;
+use self::rebuild::Rebuilds;
 use self::relay::Door;
 pub(crate) use self::relay::relay_image_name;
 use self::service::ReadyImage;
@@ -48,19 +53,23 @@ pub(crate) struct Backend {
     options: Arc<SandboxOptions>,
     engine: OnceCell<Engine>,
     prepared: OnceLock<Arc<Prepared>>,
+    rebuilds: Rebuilds,
 }
 
-struct Prepared {
+/// An image, with all that its copies share.
+pub(crate) struct Prepared {
     options: Arc<SandboxOptions>,
     door: Arc<Door>,
     image: String,
     layout: Layout,
-    services: Vec<ReadyImage>,
+    services: Arc<[ReadyImage]>,
+    /// What the image was made from.
+    snapshot: Snapshot,
 }
 
 impl Backend {
     pub fn new(options: Arc<SandboxOptions>) -> Self {
-        Self { options, engine: OnceCell::new(), prepared: OnceLock::new() }
+        Self { options, engine: OnceCell::new(), prepared: OnceLock::new(), rebuilds: Rebuilds::default() }
     }
 
     /// Returns the files that `install` saw.
@@ -69,18 +78,22 @@ impl Backend {
         let wanted = options.site.image.as_ref().ok_or_else(no_image)?;
         let engine = self.engine.get_or_try_init(|| Engine::connect(&options.run)).await?;
         engine.in_background(sweep::dead_runs(engine.clone()));
-        let (door, base) = tokio::try_join!(
-            Door::open(engine, options.relay_image.as_deref(), progress),
-            image::ensure(engine, wanted, baseline, &options.scratch, progress),
-        )?;
+        let base = async {
+            match wanted {
+                Image::Named(name) => image::pull_if_missing(engine, name, progress).await,
+                Image::Dockerfile(path) => Build::of(baseline, path)?.ensure(engine, &options.scratch, progress).await,
+            }
+        };
+        let (door, base) = tokio::try_join!(Door::open(engine, options.relay_image.as_deref(), progress), base)?;
         let (image, installed_from) = install::ensure(&door, &base, baseline, options, progress).await?;
         let layout = Layout::of(engine, &base, &image, baseline, options).await?;
         if let Serve::Command(command) = &options.site.serve {
             layout.refuse_sources_elsewhere(command, baseline)?;
         }
         let services = options.site.services.iter().map(|service| ReadyImage::of(engine, service, options, progress));
-        let services = try_join_all(services).await?;
-        self.prepared.get_or_init(|| Arc::new(Prepared { options: options.clone(), door, image, layout, services }));
+        let services = try_join_all(services).await?.into();
+        let (options, snapshot) = (options.clone(), baseline.clone());
+        self.prepared.get_or_init(|| Arc::new(Prepared { options, door, image, layout, services, snapshot }));
         Ok(installed_from)
     }
 
@@ -89,12 +102,19 @@ impl Backend {
     }
 
     pub async fn contents(&self, snapshot: &Snapshot) -> Result<Contents> {
-        let Prepared { layout, options, .. } = &**self.prepared.get().ok_or_else(no_image)?;
-        copy::archive(snapshot, layout.built.as_ref(), layout.user, &options.scratch).await.map(Contents::of)
+        let baseline = self.prepared.get().ok_or_else(no_image)?;
+        let prepared = self.rebuilds.of(baseline, snapshot).await?.unwrap_or_else(|| baseline.clone());
+        let Prepared { layout, options, .. } = &*prepared;
+        let files = copy::archive(snapshot, layout.built.as_ref(), layout.user, &options.scratch).await?;
+        Ok(Contents { image: Some(prepared), ..Contents::of(files) })
+    }
+
+    pub fn has_rebuilt(&self, snapshot: &Snapshot) -> bool {
+        self.rebuilds.has(snapshot)
     }
 
     pub async fn open(&self, contents: &Contents) -> Result<Cell> {
-        Cell::open(self.prepared.get().ok_or_else(no_image)?.clone(), contents).await
+        Cell::open(contents.image.clone().ok_or_else(no_image)?, contents).await
     }
 
     pub async fn close(&self) {
@@ -102,7 +122,9 @@ impl Backend {
         let close = async {
             engine.settle().await;
             // A run that died just before this one began may still have had its door open then.
-            tokio::join!(sweep::own_run(engine), sweep::dead_runs(engine.clone())).0
+            let swept = tokio::join!(sweep::own_run(engine), sweep::dead_runs(engine.clone())).0;
+            self.rebuilds.remove(engine).await;
+            swept
         };
         if !matches!(tokio::time::timeout(CLOSE_TIMEOUT, close).await, Ok(Ok(()))) {
             tracing::warn!("some containers could not be removed; the next run will remove them");

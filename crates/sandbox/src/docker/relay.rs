@@ -230,22 +230,9 @@ impl Pod {
         self.socat_by_the_door(&[&ends[0], &ends[1]], &Tail::default()).await
     }
 
-    /// Runs socat on its loopback.
-    pub async fn socat(self: &Arc<Self>, arguments: &[&str]) -> Result<cell::Process> {
-        self.run_socat(arguments, None, &Tail::default()).await
-    }
-
-    /// The same, with the folder of the sockets that the door leads to.
+    /// Runs socat on its loopback, with the folder of the sockets that the door leads to.
     pub async fn socat_by_the_door(self: &Arc<Self>, arguments: &[&str], log: &Tail) -> Result<cell::Process> {
-        self.run_socat(arguments, Some(vec![self.door.sockets.clone()]), log).await
-    }
-
-    async fn run_socat(
-        self: &Arc<Self>,
-        arguments: &[&str],
-        mounts: Option<Vec<Mount>>,
-        log: &Tail,
-    ) -> Result<cell::Process> {
+        let mounts = Some(vec![self.door.sockets.clone()]);
         let command: Vec<String> = ["socat"].iter().chain(arguments).map(|word| (*word).to_owned()).collect();
         let host_config = HostConfig { network_mode: Some(self.namespace()), mounts, ..relay_limits() };
         let container = ContainerCreateBody {

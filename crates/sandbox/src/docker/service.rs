@@ -108,8 +108,13 @@ impl ReadyImage {
     async fn await_ready(&self, pod: &Arc<Pod>, container: &str, limit: Duration) -> Result<Option<String>> {
         let Service { port, ready, .. } = &self.service;
         let Some(ready) = ready else {
-            let knock = ["-u", "OPEN:/dev/null", &format!("TCP4:{}:{port},forever,interval=0.1", self.address)];
-            let has_failed = pod.socat(&knock).await?.wait_at_most(limit).await?.code() != Some(0);
+            // Inside the pod, since one more container would take longer than most services do.
+            let knock =
+                ["socat", "-u", "OPEN:/dev/null", &format!("TCP4:{}:{port},forever,interval=0.05", self.address)];
+            let knock = knock.map(str::to_owned);
+            let answer = tokio::time::timeout(limit, pod.door.engine.output(pod.name(), &knock)).await;
+            let has_failed = !matches!(answer, Ok(Some(_)));
+            pod.check().await?;
             let whose = if self.address == HOST { "" } else { " for other containers" };
             return Ok(has_failed.then(|| format!("did not listen{whose} on port {port} within {limit:?}")));
         };
