@@ -16,6 +16,7 @@ mod static_site;
 mod suite;
 mod survey;
 mod variables;
+mod wordpress;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -121,11 +122,10 @@ fn plans(site: &Path) -> Result<Vec<Plan>, InputError> {
         Err(error) => (Vec::new(), Some(format!("the Compose file is not used: {error}"))),
     };
     let in_dockerfile = dockerfile::apply(&survey, "Dockerfile", likeliest);
-    let is_theme = php::is_wordpress_theme(&survey);
-    let pages = (app.is_none() && !is_theme).then(|| static_site::static_site(&survey)).flatten();
+    let pages = app.is_none().then(|| static_site::static_site(&survey)).flatten();
     let in_dockerfile = in_dockerfile.filter(|plan| by_script.is_none() || plan.kind == Kind::Dockerfile);
 
-    let mut plans: Vec<Plan> = Vec::new();
+    let (mut plans, mut refusal): (Vec<Plan>, Option<InputError>) = (Vec::new(), None);
     for plan in in_compose
         .into_iter()
         .chain([in_dockerfile, declared, by_script, app, with_tables, pages].into_iter().flatten())
@@ -135,25 +135,22 @@ fn plans(site: &Path) -> Result<Vec<Plan>, InputError> {
         for mut plan in with_examples.into_iter().chain([plan]) {
             complete(&survey, &mut plan);
             plan.notes.extend(unread.clone());
-            let is_new = plans.iter().all(|earlier| earlier.settings() != plan.settings());
-            plans.extend((is_new && settings::parse(SETTINGS_FILE, &plan.settings(), "site").is_ok()).then_some(plan));
+            plan.notes.extend(refusal.iter().map(|error| format!("a likelier way to start was not tried: {error}")));
+            match settings::parse(SETTINGS_FILE, &plan.settings(), "site") {
+                Ok(_) if plans.iter().any(|earlier| earlier.settings() == plan.settings()) => {}
+                Ok(_) => plans.push(plan),
+                Err(error) => refusal = refusal.or(Some(error)),
+            }
         }
     }
     if plans.is_empty() {
         create(&site.join(SETTINGS_FILE), advice::SKELETON)?;
-        let (what, missing) = match is_theme {
-            true => (
-                "this is a WordPress theme, which cannot start by itself",
-                "a `command` that starts WordPress, its `image` and a database",
-            ),
-            false => (
-                "this does not look like a site that sitemend knows how to start",
-                "`command` and `image`, or `static`",
-            ),
+        let help = format!("{SETTINGS_FILE} now holds a commented outline; give it `command` and `image`, or `static`");
+        let what = match refusal {
+            Some(error) => format!("the settings that this site's files lead to are not valid: {error}"),
+            None => "this does not look like a site that sitemend knows how to start".to_owned(),
         };
-        return Err(
-            InputError::new(what).help(format!("{SETTINGS_FILE} now holds a commented outline; give it {missing}"))
-        );
+        return Err(InputError::new(what).help(help));
     }
     Ok(plans)
 }
@@ -161,6 +158,7 @@ fn plans(site: &Path) -> Result<Vec<Plan>, InputError> {
 /// An app comes before the generator of its documentation, and a bundler may only build an app's assets.
 fn recognise(survey: &Survey) -> Option<Plan> {
     let kinds = [
+        wordpress::theme,
         python::django,
         python::fastapi,
         python::flask,
@@ -169,7 +167,7 @@ fn recognise(survey: &Survey) -> Option<Plan> {
         generators::hugo,
         compiled::go,
         |survey: &Survey| node::node(survey).filter(|plan| plan.kind != Kind::Static),
-        |survey: &Survey| php::php(survey).filter(|_| !php::is_wordpress_theme(survey)),
+        php::php,
         generators::jekyll,
         node::node,
         python::plain,

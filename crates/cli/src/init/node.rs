@@ -147,8 +147,10 @@ fn serve(package: &Package) -> Plan {
     if is_fixed {
         plan.note("the site does not read process.env.PORT, so `--import` sets its port; once it does, remove that");
     }
-    let app = code.iter().find(|text| text.contains("express()"));
-    plan.home = app.and_then(|text| routes::express_home(text)).unwrap_or(plan.home);
+    // Static files may answer at `/`.
+    if code.iter().any(|text| text.contains("express()") && !text.contains("express.static")) {
+        plan.home = routes::home(package.survey, &[".js", ".mjs", ".cjs", ".ts"]).unwrap_or(plan.home);
+    }
     plan
 }
 

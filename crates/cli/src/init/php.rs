@@ -57,8 +57,3 @@ fn laravel(plan: &mut Plan) {
     plan.set("APP_KEY", super::variables::PLACEHOLDER);
     plan.set("DB_CONNECTION", "sqlite");
 }
-
-/// It has an index.php, and cannot run by itself.
-pub fn is_wordpress_theme(survey: &Survey) -> bool {
-    survey.text("style.css").contains("Theme Name:")
-}

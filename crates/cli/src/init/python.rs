@@ -30,7 +30,7 @@ pub fn django(survey: &Survey) -> Option<Plan> {
     if mentions("backends.postgresql") || mentions("backends.mysql") {
         plan.note("a copy has no network, so it cannot reach a database server; add it under [[services]], or choose SQLite through `env`");
     }
-    plan.home = routes::django_home(survey).unwrap_or(plan.home);
+    plan.home = routes::home(survey, &[".py"]).unwrap_or(plan.home);
     let uses_pytest = declared_packages(survey).contains("pytest-django");
     plan.tests = has_tests(survey).then(|| {
         // Django looks for tests below the working folder, unless it is told where.
@@ -53,7 +53,7 @@ pub fn fastapi(survey: &Survey) -> Option<Plan> {
     let mut plan = Plan::new(Kind::FastApi, Serve::Command(serve), Some(IMAGE));
     let mounts_home = pattern!(r#"\.mount\(\s*["']/["']"#).is_match(&survey.text(path));
     if !mounts_home {
-        plan.home = routes::decorated_home(survey).unwrap_or_else(|| "/openapi.json".to_owned());
+        plan.home = routes::home(survey, &[".py"]).unwrap_or_else(|| "/openapi.json".to_owned());
     }
     plan.tests = pytest(survey);
     let uses = |word: &str| survey.sources(".py").iter().any(|path| survey.text(path).contains(word));
@@ -83,7 +83,7 @@ pub fn flask(survey: &Survey) -> Option<Plan> {
     if let Some(name) = app_sources(survey).find_map(|path| capture(declares_command, &survey.text(path))) {
         plan.setup.push(command(["python3", "-m", "flask", &name]));
     }
-    plan.home = routes::decorated_home(survey).unwrap_or(plan.home);
+    plan.home = routes::home(survey, &[".py"]).unwrap_or(plan.home);
     plan.tests = pytest(survey);
     // With no list to go by, an extension's package has its module's name.
     let extension = pattern!(r"(?m)^(?:from|import) (flask_[a-z_]+)\b");
