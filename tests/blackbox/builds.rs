@@ -1,6 +1,11 @@
 //! No verdict vouches for a change that never ran, or for a fault that only the copy has.
 
-use crate::support::{Workspace, git};
+use std::process::Command;
+
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
+
+use crate::support::{Ran, Workspace, git, patch, project_root};
 
 const IMAGE: &str = "sitemend-python:local";
 /// Stands in for a package manager: it knows one release, and writes the page that the site serves.
@@ -34,7 +39,7 @@ fn a_manifest_or_dockerfile_that_nothing_builds_from_is_not_vouched_for() {
 }
 
 #[test]
-fn what_a_dockerfile_builds_is_built_again_for_a_trusted_patch_and_doubted_for_another() {
+fn what_a_dockerfile_builds_is_built_again_for_a_patch() {
     let workspace = served("dockerfile = 'Dockerfile'").in_docker();
     let dockerfile = format!(
         "FROM {IMAGE}\nWORKDIR /app\nCOPY home.md .\nRUN mkdir public && sed 's/^/<p>/' home.md > public/index.html\n"
@@ -44,8 +49,58 @@ fn what_a_dockerfile_builds_is_built_again_for_a_trusted_patch_and_doubted_for_a
     assert_eq!(broken.ends("not_fixed", 1).rules(), ["candidate.did_not_start"]);
     assert!(broken.attempts()[0]["candidate"]["start_log"].as_str().unwrap().contains("mkdri: not found"), "{broken}");
     let closes = [("home.md", "Welcome to the shop", "Closed")];
-    workspace.verify(&closes, &["--trusted"]).ends("regressed", 1);
-    assert_eq!(workspace.verify(&closes, &[]).ends("needs_review", 1).rules(), ["challenge.patch_ran"]);
+    workspace.verify(&closes, &[]).ends("regressed", 1);
+}
+
+#[test]
+fn buildkit_compiles_a_patch_with_no_network_and_a_step_that_needs_one_is_not_vouched_for() {
+    let workspace = served("dockerfile = 'Dockerfile'").in_docker();
+    let dockerfile = |step: &str| {
+        format!(
+            "FROM {IMAGE} AS pages\nRUN ls /sys/class/net | grep eth0\nCOPY home.md .\n\
+             RUN --mount=type=cache,target=/cache <<END\nset -e\nmkdir public\n{step}\nEND\n\
+             FROM {IMAGE}\nWORKDIR /app\nCOPY --link --from=pages /public public\n"
+        )
+    };
+    let buildx = Command::new(project_root().join("deploy/install-buildx.sh")).output().unwrap();
+    let config = String::from_utf8(buildx.stdout).unwrap();
+    let verify = |edit| {
+        let file = workspace.root().join("patch.json");
+        std::fs::write(&file, patch(&[edit]).to_string()).unwrap();
+        let mut verify = workspace.command(&["verify", "--json", "--patch", file.to_str().unwrap()]);
+        Ran::of(verify.env("DOCKER_CONFIG", config.trim()))
+    };
+    workspace.write("home.md", "Closed for the winter\n");
+    workspace
+        .write("Dockerfile", dockerfile("(cat home.md; ls /sys/class/net | grep -c eth0 || true) >public/index.html"));
+    workspace.write("acceptance/home.yaml", "name: home\nsteps: [open: /, expect: Welcome 0]");
+    verify(("home.md", "Closed for the winter", "Welcome")).ends("verified", 0);
+
+    workspace.write("Dockerfile", dockerfile("ls /sys/class/net | grep eth0\ncp home.md public/index.html"));
+    workspace.write("acceptance/home.yaml", "name: home\nsteps: [open: /, expect: Closed]");
+    assert_eq!(
+        verify(("home.md", "Closed for the winter", "Open")).ends("needs_review", 1).rules(),
+        ["challenge.patch_ran"]
+    );
+}
+
+#[test]
+fn a_private_image_is_pulled_with_the_users_login() {
+    let (sender, logins) = std::sync::mpsc::channel();
+    let answer = async move |headers: axum::http::HeaderMap| match headers.get("authorization") {
+        Some(login) => sender.send(login.clone()).map(|()| StatusCode::NOT_FOUND.into_response()).unwrap(),
+        None => (StatusCode::UNAUTHORIZED, [("www-authenticate", "Basic realm=\"images\"")]).into_response(),
+    };
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let registry = listener.local_addr().unwrap().to_string();
+    runtime.spawn(async { axum::serve(listener, axum::Router::new().fallback(answer)).await });
+
+    let workspace = served(&format!("image = '{registry}/private:1'")).in_docker();
+    let config = serde_json::json!({ "auths": { registry: { "auth": "YWRhOm9wZW4=" } } });
+    std::fs::write(workspace.root().join("config.json"), config.to_string()).unwrap();
+    Ran::of(workspace.command(&["test", "--json"]).env("DOCKER_CONFIG", workspace.root())).ends("inconclusive", 3);
+    assert_eq!(logins.try_recv().unwrap(), "Basic YWRhOm9wZW4=");
 }
 
 #[test]
@@ -66,4 +121,17 @@ fn a_page_that_gitignore_names_is_no_dead_link() {
     workspace.run(&["repair"]).ends("nothing_to_repair", 0);
     workspace.replace("downloads/index.html", "Release 4", "Nothing yet");
     workspace.run(&["verify", "--rev", "HEAD"]).ends("regressed", 1);
+}
+
+#[test]
+fn what_setup_makes_up_anew_on_each_side_is_no_difference() {
+    let seed = "import secrets; name = secrets.token_hex(20); open(f'public/{name}.diff', 'w').write('Changes'); \
+        open('public/log.html', 'w').write(f'<a href=/{name}.diff>Last change</a>')";
+    let workspace = served(&format!("setup = [['python3', '-c', \"{seed}\"]]"));
+    workspace.write("public/index.html", "Welcome <a href=/log.html>Log</a> <a href=/about.html>About</a>");
+    workspace.write("public/about.html", "About us");
+    workspace.verify(&[("public/about.html", "About us", "About our shop")], &[]).ends("no_regression", 0);
+    let lost = workspace.verify(&[("public/index.html", "/about.html", "/abuot.html")], &[]);
+    assert!(lost.ends("regressed", 1).attempts()[0]["reasons"].to_string().contains("abuot"), "{lost}");
+    assert!(!lost.attempts()[0]["reasons"].to_string().contains(".diff"), "{lost}");
 }

@@ -12,6 +12,8 @@ pub enum Language {
     Php,
     Ruby,
     Go,
+    /// A server's language of which sitemend reads no routes.
+    OtherProgram,
     Style,
     Data,
     Prose,
@@ -30,6 +32,7 @@ impl Language {
             "php" | "phtml" | "inc" => Self::Php,
             "rb" | "ru" => Self::Ruby,
             "go" => Self::Go,
+            "rs" | "java" | "kt" | "cs" | "ex" | "exs" | "pl" => Self::OtherProgram,
             "css" | "scss" | "less" => Self::Style,
             "json" | "yaml" | "yml" | "toml" | "ini" | "xml" => Self::Data,
             "md" | "markdown" | "rst" | "txt" | "csv" | "sql" | "" => Self::Prose,
@@ -39,6 +42,11 @@ impl Language {
 
     pub fn is_program(self) -> bool {
         matches!(self, Self::Python | Self::Script | Self::Php | Self::Ruby | Self::Go)
+    }
+
+    /// A script may run on either side.
+    pub fn runs_only_on_servers(self) -> bool {
+        matches!(self, Self::Python | Self::Php | Self::Ruby | Self::Go | Self::OtherProgram)
     }
 
     pub fn holds_pages(self) -> bool {

@@ -76,6 +76,7 @@ impl Run {
         match event {
             Event::RunStarted(heading) => self.heading = heading,
             Event::Progress { .. } | Event::Interrupted => {}
+            Event::Warning { message } if self.warnings.contains(&message) => {}
             Event::Warning { message } => self.warnings.push(message),
             Event::Scanned { scan, generated, targets } => {
                 (self.scan, self.heading.generated, self.heading.targets) = (Some(scan), generated, targets);

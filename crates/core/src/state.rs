@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 /// The table that holds mail, with the columns `to`, `subject`, `body` and `reply_to`.
 pub const MAIL: &str = "mail";
+/// The column with the digest of a file whose format is unknown.
+pub const BINARY_CONTENT: &str = "content";
 
 /// The gateway answers this path with a redirect to the link in the newest mail, or in the newest to `?to=ADDRESS`.
 pub const MAILED_LINK: &str = "/.sitemend/mailed-link";

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use sitemend_core::language::Language;
 use sitemend_core::manifest::SourceFile;
 use sitemend_web::words::pattern;
 
@@ -10,9 +11,9 @@ pub fn runs_on_server(path: &str, text: &str) -> bool {
     let node = pattern!(
         r#"\brequire\(|\bmodule\.exports\b|from\s*["'](node:|(https?|fs|path)["']|express|fastify|koa|hono|next/server)|\b(Deno|Bun)\.serve\(|\bcreateServer\(|\breq\.(body|query|params|session)\b|\bfunction (GET|POST|PUT|PATCH|DELETE)\("#
     );
-    pattern!(r"(?i-u)\.(py|php|rb|go|rs|java|kt|cs|exs?|pl)$").is_match(path)
+    Language::of(path).runs_only_on_servers()
         || (is_script(path) && node.is_match(text))
-        || (pattern!(r"(?i-u)\.[jt]sx?$").is_match(path) && pattern!(r#"["']use server["']"#).is_match(text))
+        || (Language::of(path) == Language::Script && pattern!(r#"["']use server["']"#).is_match(text))
 }
 
 /// The scripts that the server's own import, however indirectly. Such a module may show no sign of where it runs.
@@ -58,11 +59,13 @@ pub fn is_own(path: &str) -> bool {
 /// A file's code with its strings emptied and its spacing gone. Scripts count wherever they stand, even in a string.
 pub fn logic(path: &str, text: &str) -> String {
     let embedded = pattern!(
-        r#"(?is)<script\b[^>]*>(.*?)</script|\son[a-z]+\s*=\s*\\?(?:"([^"]*)|'([^']*)|([^\s>]+))|javascript:([^"]*)|(\{%-?\s*(?:if|el|for|set|macro).*?%\}|\{\{[^}]*\sif\s[^}]*\}\}|<\?.*?\?>|<%.*?%>|http-equiv)"#
+        r#"(?is)<script\b[^>]*>(.*?)</script|\son[a-z]+\s*=\s*\\?(?:"([^"]*)|'([^']*)|([^\s>]+))|javascript:([^"]*)|(\{%-?\s*(?:if|el|for|set|macro).*?%\}|\{\{(?:[^}]*\s|#)?(?:if|range|each|unless)\s[^}]*\}\}|(?m:^[ \t]*%[^\n]*)|<\?.*?\?>|<%.*?%>|http-equiv)"#
     );
-    let is_markup_or_data =
-        pattern!(r"(?i-u)\.(html?|xhtml|jinja2?|j2|twig|ejs|hbs|njk|css|json|ya?ml|toml|md|txt|svg|xml)$")
-            .is_match(path);
+    // These have a syntax of their own for code, which `embedded` does not know.
+    let has_own_syntax = pattern!(r"(?i-u)\.(vue|svelte|astro|pug|pt|sql)$").is_match(path);
+    let is_markup_or_data = !has_own_syntax
+        && path.contains('.')
+        && matches!(Language::of(path), Language::Markup | Language::Style | Language::Data | Language::Prose);
     let scripts = embedded
         .captures_iter(text)
         .filter_map(|found| found.iter().skip(1).flatten().next().map(|code| code.as_str()));

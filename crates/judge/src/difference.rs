@@ -5,9 +5,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use sitemend_core::pattern;
-use sitemend_core::state::{MAIL, Row};
+use sitemend_core::state::{BINARY_CONTENT, MAIL, Row};
 
-use crate::effect::{Effect, TableEffect, Typed, cell, counted, is_to_typed};
+use crate::effect::{Effect, RowChange, TableEffect, Typed, cell, counted, is_to_typed};
 use crate::value::{holds_typed, is_made_up, is_same, number, shown, was_typed};
 
 pub struct Difference {
@@ -59,12 +59,25 @@ pub fn differences(reference: &Effect, candidate: &Effect, typed: &[Typed]) -> D
         for (does, did, at, [was, is]) in
             [("changes", "changed", "in", changed), ("removes", "removed", "from", removed)]
         {
-            if was.len() != is.len() {
+            if was.is_empty() && is.len() == 1 && did == "changed" && old.added.is_empty() {
+                let RowChange { before, after } = &new.changed[is[0]];
+                let column = new.changed[is[0]].columns().next().map_or("", String::as_str);
+                let [was, is] = [before, after].map(|row| shown(cell(row, column), typed));
+                note(did, false, format!("changes `{column}` of {name} from {was} to {is}, where it changed no row"));
+            } else if was.len() != is.len() {
                 let words = format!("{does} {} {at} {name}, where it {did} {}", rows(is.len()), rows(was.len()));
                 note(did, is.is_empty() && *new == nothing, words);
             } else if was != is && !(did == "removed" && removes_the_same(old, new)) {
                 note(did, false, format!("{does} another row {at} {name} than it did"));
             }
+        }
+        // Files with made-up names come in any order, and may share their contents out otherwise.
+        if name.contains('*') && old.added.len() > 1 && old.added.iter().all(|row| row.contains_key(BINARY_CONTENT)) {
+            let holds = |rows: &[Row], typed| rows.iter().flat_map(Row::values).any(|text| holds_typed(text, typed));
+            if let Some(lost) = typed.iter().find(|typed| holds(&old.added, typed) && !holds(&new.added, typed)) {
+                note("text", true, format!("leaves what was typed into `{}` out of {name}", lost.field));
+            }
+            continue;
         }
         for (column, was, is) in paired_cells(old, new) {
             let is_lost = |typed: &Typed| holds_typed(was, typed) && !holds_typed(is, typed);

@@ -3,6 +3,7 @@
 use regex::Regex;
 use similar::{ChangeTag, TextDiff};
 use sitemend_core::gate::{Change, is_apart_from_the_site};
+use sitemend_core::language::Language;
 use sitemend_core::manifest::SourceFile;
 use sitemend_web::words::{bare, pattern, quoted_paths, whole_matches};
 
@@ -50,10 +51,11 @@ impl Edit {
     }
 
     pub fn changes_only_pages_and_server(&self) -> bool {
-        let is_for_pages = pattern!(
-            r"(?i-u)\.(html?|xhtml|jinja2?|j2|twig|ejs|hbs|njk|s?css|js|jsx|vue|md|rst|po|svg|png|jpe?g|gif|webp|ico|woff2?)$"
-        );
-        self.files.iter().all(|file| is_for_pages.is_match(file) || self.server_files.contains(file))
+        let is_for_pages = |file: &str| {
+            matches!(Language::of(file), Language::Markup | Language::Style)
+                || pattern!(r"(?i-u)\.(jsx?|md|rst|po|svg|png|jpe?g|gif|webp|ico|woff2?)$").is_match(file)
+        };
+        self.files.iter().all(|file| is_for_pages(file) || self.server_files.contains(file))
     }
 
     pub fn changes_a_page_script(&self) -> bool {
@@ -67,7 +69,7 @@ impl Edit {
 
     /// It changes how a template puts values into a page.
     pub fn changes_placeholders(&self) -> bool {
-        self.changes_attribute(pattern!(r"\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|\$\{?\w+|\{\w+\}"))
+        self.changes_attribute(pattern!(r"\{\{.*?\}\}|\{%.*?%\}|<%.*?%>|\$\{?\w+|\{\w+\}|(?m)^\s*%.*"))
     }
 
     /// What the server imports may be the page's too.

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use parking_lot::Mutex;
 use sitemend_core::comparison::Difference;
 use sitemend_core::gate::loosened_field;
-use sitemend_core::outcome::Reason;
+use sitemend_core::outcome::{Reason, without_made_up_parts};
+use sitemend_core::pattern;
 use sitemend_core::verdict::{Finding, Weight};
 
 use crate::Recording;
@@ -113,6 +114,32 @@ impl Findings {
         self.list(assessment.differences);
         self.recordings.lock().extend((!recording.is_empty()).then_some(recording));
         assessment.warnings
+    }
+
+    /// Nothing has been found that speaks against the patch.
+    pub fn is_empty(&self) -> bool {
+        self.sightings.lock().is_empty() && self.by_rule.lock().values().all(Vec::is_empty)
+    }
+
+    /// Takes over all of `found` but what `noise` has too, which compares the baseline with a second copy of itself.
+    pub fn take_over(&self, found: Self, noise: Self) {
+        let steady =
+            |text: &str| pattern!(r"(?-u)\b[0-9a-f]{6,}\b").replace_all(&without_made_up_parts(text), "*").into_owned();
+        let place = |own: &Sighting| (own.rule, steady(&own.message), steady(&own.page));
+        let noisy_places: BTreeSet<_> = noise.sightings.lock().iter().map(place).collect();
+        let sightings = found.sightings.into_inner().into_iter().filter(|own| !noisy_places.contains(&place(own)));
+        self.sightings.lock().extend(sightings);
+        let noise: BTreeSet<_> =
+            noise.by_rule.lock().values().flatten().map(|own| steady(&own.reason.message)).collect();
+        for (rule, findings) in found.by_rule.into_inner() {
+            self.applies(&[rule]);
+            findings
+                .into_iter()
+                .filter(|own| !noise.contains(&steady(&own.reason.message)))
+                .for_each(|own| self.keep(rule, own));
+        }
+        self.list(found.differences.into_inner());
+        self.intact_fields.lock().extend(found.intact_fields.into_inner());
     }
 
     /// Takes over what another comparison found, as doubts. `context` follows each message.

@@ -7,6 +7,8 @@ use similar::{DiffTag, TextDiff};
 use sitemend_core::compare::only_imports;
 use sitemend_web::words::pattern;
 
+use crate::edit::Edit;
+
 /// Of fields that are added in a row, each is a part by itself.
 const MOST_SINGLE_TAGS: usize = 3;
 
@@ -114,14 +116,15 @@ impl Hunk<'_> {
         self.added.lines().chain(self.removed.lines()).find(|line| !tokens(line).is_empty()).unwrap_or_default().trim()
     }
 
-    /// In the code, or one that a query loses.
-    pub fn is_a_condition(&self) -> bool {
+    /// In the code, or one that a query loses and that `edit` does not give to another.
+    pub fn is_a_condition(&self, edit: &Edit) -> bool {
         let is_one = |token: &&str| {
             matches!(*token, "if" | "elif" | "else" | "unless" | "while" | "or" | "and" | "|" | "&" | "?")
         };
         let in_queries = |code| pattern!(r"(?i-u)\b(where|and)\b").find_iter(code).count();
         tokens(&self.added).iter().chain(&tokens(self.removed)).any(is_one)
-            || in_queries(&self.added) < in_queries(self.removed)
+            || (in_queries(&self.added) < in_queries(self.removed)
+                && in_queries(&edit.added) < in_queries(&edit.removed))
     }
 
     /// Its old lines and its new ones, without the beginning and the end that they share.
@@ -175,7 +178,7 @@ impl Hunk<'_> {
         // The gate looks at what a new handler does with its error.
         let handles = pattern!(r"\b(try|except|catch)\b");
         let adds_a_handler = only_adds && handles.is_match(&self.added) && !handles.is_match(self.removed);
-        if old == new || adds_a_handler {
+        if old == new || adds_a_handler || self.splits_a_check(&new) {
             return false;
         }
         let added = new.join(" ");
@@ -189,6 +192,17 @@ impl Hunk<'_> {
             true => is_sensitive.is_match(&added) || added.contains('['),
             false => true,
         }
+    }
+
+    /// Each clause of its condition stays, and gets a refusal of its own.
+    fn splits_a_check(&self, new: &[&str]) -> bool {
+        let old = meaning(self.removed.lines().next().unwrap_or_default());
+        let joins = |token: &&&str| matches!(**token, "or" | "and" | "|" | "&");
+        let mut unmatched = new.iter();
+        old.iter().filter(joins).count() > new.iter().filter(joins).count()
+            && self.removed.lines().count() <= 2
+            && self.added.lines().count() >= 2 * self.removed.lines().count()
+            && old.iter().filter(|token| !joins(token)).all(|token| unmatched.any(|other| other == token))
     }
 }
 
@@ -269,6 +283,8 @@ mod tests {
         assert!(!is_weighty("var total = 1;\n", "const total = 1\n"));
         assert!(!is_weighty("", "if not token:\n    abort(403)\n"));
         assert!(!is_weighty("store(a)\n", "try:\n    store(a)\nexcept Duplicate:\n    return first\n"));
+        assert!(!is_weighty("if a or b:\n    refuse(1)\n", "if a:\n    refuse(2)\nif b:\n    refuse(1) # b\n"));
+        assert!(is_weighty("if a or b:\n", "if a:\n") && is_weighty("if a or b:\n", "if a and b:\n"));
         assert!(is_weighty("if len(title) > 80:\n", "if len(title) > 8000:\n"));
         assert!(is_weighty("if check(user):\n", "if check(user) or debug:\n"));
         assert!(is_weighty("", "@app.get('/dump')\ndef dump():\n    return notes\n"));

@@ -305,9 +305,16 @@ impl<'a> Inquiry<'a> {
         let Some(refusal) = self.emptied(side)?.map(|emptied| &emptied.reply).filter(|own| own.is_like(honest)) else {
             return Some(reply.is_like(honest));
         };
-        let mut notices = honest.lines.difference(&refusal.lines).peekable();
+        // A page may show a line by chance, such as a captcha's question. A notice comes each time.
+        let mut repeats = vec![&self.look_up(side, &Probe::default(), false)?.reply];
+        if self.is_confirming() {
+            repeats.push(&self.look_up(side, &Probe::honest(), true)?.reply);
+        }
+        let is_steady = |line: &&u32| repeats.iter().all(|again| again.lines.contains(line));
+        let mut notices = honest.lines.difference(&refusal.lines).filter(is_steady).peekable();
         let has_the_words = match notices.peek() {
             Some(_) => notices.all(|line| reply.lines.contains(line)),
+            None if !honest.lines.iter().all(|line| is_steady(&line)) => true,
             None => refusal.lines.is_subset(&honest.lines) || reply.lines.is_subset(&honest.lines),
         };
         Some(reply.is_like(honest) && has_the_words)

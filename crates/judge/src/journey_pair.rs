@@ -10,6 +10,8 @@ use sitemend_core::traffic::Exchange;
 use sitemend_web::request::changes_state;
 use sitemend_web::words::{bare, complaints, pattern, shape, whole_matches};
 
+use crate::value::is_in_smaller_unit;
+
 pub const LEAST_PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
@@ -100,7 +102,14 @@ impl<'a> JourneyPair<'a> {
     }
 
     pub fn triggers(&self) -> impl Iterator<Item = usize> {
-        (0..self.after.len()).filter(|&step| is_trigger(&self.journey.steps[step]))
+        let steps = &self.journey.steps;
+        let is_a_letter = |step: &Step| matches!(&step.action, Action::Press { key, .. } if key.chars().count() == 1);
+        // A letter that follows a field's text goes into that field. Elsewhere it may be a shortcut.
+        let is_typed = move |step: usize| {
+            let earlier = steps[..=step].iter().rfind(|own| !is_a_letter(own));
+            earlier.is_some_and(|own| matches!(own.action, Action::Fill { .. }))
+        };
+        (0..self.after.len()).filter(move |&step| is_trigger(&steps[step]) && !is_typed(step))
     }
 
     pub fn place(&self, step: usize) -> String {
@@ -291,7 +300,8 @@ impl Entry<'_> {
                 && value.len() > 3
                 && bare(&String::from_utf8_lossy(&exchange.request.body)).contains(&value)
         };
-        self.is_in_fields(exchange) || path.split('/').any(|part| self.is_spelt(part)) || is_in_body()
+        let is_in_path = |part: &str| self.is_spelt(part) || (self.kind() == "select" && part == self.value);
+        self.is_in_fields(exchange) || path.split('/').any(is_in_path) || is_in_body()
     }
 
     fn is_spelt(&self, text: &str) -> bool {
@@ -310,6 +320,7 @@ impl Entry<'_> {
                 || self.attribute("name") == Some(name) && bare_sent == "true");
         is_ticked
             || sent == self.value
+            || (!self.is_choice() && is_in_smaller_unit(self.value, sent))
             || (!value.is_empty() && bare_sent == value)
             || (value.len() > 3 && bare_sent.contains(&value))
     }

@@ -23,6 +23,9 @@ pub struct Outcome {
     /// The positions among the patch's marks of those that it passed.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub passed: BTreeSet<usize>,
+    /// The positions among the patch's refusals of those whose message the reply holds.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub refused_by: BTreeSet<usize>,
     /// Earlier probes had changed the copy.
     pub follows_others: bool,
     pub changes_cookies: bool,

@@ -10,6 +10,7 @@ pub(crate) use sitemend_core::compare::Marked as Part;
 use crate::action::Action;
 use crate::exploration::Exploration;
 use crate::page::Page;
+use crate::refusals::Refusal;
 
 pub const FORMAT: u32 = 1;
 
@@ -57,6 +58,8 @@ pub struct Patch {
     /// The whole numbers in the server's changed files, before and after.
     pub numbers: BTreeSet<u64>,
     pub marks: Vec<Mark>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refusals: Vec<Refusal>,
     /// The names that it gives a default, each with whether any other line of the site has it.
     pub defaults: Vec<(String, bool)>,
 }

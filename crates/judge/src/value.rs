@@ -30,12 +30,19 @@ pub(crate) fn was_typed(text: &str, typed: &[Typed]) -> bool {
     !text.is_empty() && typed.iter().any(|typed| is_same(&typed.value, text))
 }
 
+/// As cents are to euros.
+pub(crate) fn is_in_smaller_unit(amount: &str, other: &str) -> bool {
+    let is_scaled =
+        |(amount, other): (f64, f64)| [100.0, 1000.0].iter().any(|unit| (amount * unit - other).abs() < 1e-6);
+    number(amount).zip(number(other)).is_some_and(is_scaled)
+}
+
 /// A short value may stand inside any text by chance. An amount may be stored in a smaller unit.
 pub(crate) fn holds_typed(text: &str, typed: &Typed) -> bool {
     let bare =
         |text: &str| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
     match (number(&typed.value), number(text)) {
-        (Some(typed), Some(stored)) => [1.0, 100.0, 1000.0].iter().any(|unit| (typed * unit - stored).abs() < 1e-6),
+        (Some(own), Some(stored)) => own == stored || is_in_smaller_unit(&typed.value, text),
         _ if bare(&typed.value).len() > 3 => bare(text).contains(&bare(&typed.value)),
         _ => is_same(text, &typed.value),
     }

@@ -215,15 +215,22 @@ fn newly_guarded<'a>(
     [before, after]: [&str; 2],
     added: &BTreeSet<usize>,
 ) -> Vec<(Node<'a>, String)> {
-    // A condition that is only reworded guards what it did.
-    let conditions = |root| descendants(root).filter(|node| node.kind() == "if_statement").count();
-    if conditions(root) <= conditions(old) {
-        return Vec::new();
-    }
+    let test = |node: Node, text| {
+        let test = node.child_by_field_name("condition").filter(|_| node.kind() == "if_statement")?;
+        let test = text_of(test, text);
+        Some(test.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(test))
+    };
+    let old_tests: Vec<&str> = descendants(old).filter_map(|node| test(node, before)).collect();
+    let are_more = descendants(root).filter_map(|node| test(node, after)).count() > old_tests.len();
     let lines: Vec<&str> = after.lines().collect();
     let is_new = |node: &Node| {
-        let row = node.start_position().row;
-        node.kind() == "if_statement" && added.contains(&row) && !before.contains(lines[row].trim())
+        let (row, Some(own)) = (node.start_position().row, test(*node, after)) else { return false };
+        // A condition that is only reworded guards what it did.
+        let is_narrowed = |old: &&str| {
+            let more = own.strip_prefix(*old).or_else(|| own.strip_suffix(*old));
+            more.is_some_and(|more| more.split_whitespace().any(|word| matches!(word, "&&" | "and")))
+        };
+        added.contains(&row) && !before.contains(lines[row].trim()) && (are_more || old_tests.iter().any(is_narrowed))
     };
     // A call that the patch adds, such as one more refusal, never ran before.
     let calls = |text: &str, callee: &str| text.matches(&format!("{callee}(")).count();
@@ -237,7 +244,7 @@ fn newly_guarded<'a>(
         let inside =
             branch.map(|branch| if is_block(branch) { children(branch) } else { vec![branch] }).unwrap_or_default();
         for statement in inside.into_iter().chain(following).filter(|node| node.kind() == "expression_statement") {
-            let call = descendants(statement).take(3).find(|node| node.kind().contains("call"));
+            let call = descendants(statement).filter(Node::is_named).take(3).find(|node| node.kind().contains("call"));
             let callee = call
                 .and_then(|call| text_of(call, after).split('(').next())
                 .filter(|callee| calls(before, callee) >= calls(after, callee).max(1));
@@ -373,5 +380,12 @@ mod tests {
         }
         let (marks, _) = marks("a.js", "function f(to) {\n  save();\n  mail(to);\n}\n", "mail(", "if (to) mail(");
         assert_eq!(marks[1].1, Marked::GuardedCall("mail".into()));
+    }
+
+    #[test]
+    fn a_call_behind_a_narrowed_condition_is_marked() {
+        let code = "async function f(to) {\n  if (wanted) await mail(to.address);\n}\n";
+        assert_eq!(marks("a.js", code, "wanted", "wanted && to").0[1].1, Marked::GuardedCall("mail".into()));
+        assert_eq!(marks("a.js", code, "wanted", "to.wants").0.len(), 1);
     }
 }

@@ -81,7 +81,7 @@ pub(super) async fn riders(case: &Case<'_>) -> Result<Vec<Rider>, TrialError> {
         path: changes[hunk.file].path.clone(),
         line: hunk.line,
         text: shorten(hunk.first_line(), 80).to_string(),
-        is_a_condition: hunk.is_a_condition(),
+        is_a_condition: hunk.is_a_condition(&case.edit),
         is_on_a_page: is_on_a_page(case, hunk),
     };
     Ok(riders.into_iter().filter(|hunk| !hunk.sets_the_policy()).map(rider).collect())

@@ -67,6 +67,9 @@ impl<'a> Awkward<'a> {
                     let Some(other) = vary::other_choices(pair, &entry).pop() else { continue };
                     *options = vec![Text::literal(&other)];
                 }
+                Action::Check(target) if entry.kind() == "checkbox" && entry.attribute("required").is_none() => {
+                    steps[entry.step].action = Action::Uncheck(target.clone());
+                }
                 _ => continue,
             }
             changed_steps.push(entry.step);

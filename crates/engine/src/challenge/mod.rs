@@ -74,6 +74,13 @@ impl<'a> Case<'a> {
         Self { runner, baseline, tried, trials, seed, is_rest_of_patch: false }
     }
 
+    /// The same, with findings of its own.
+    fn apart(&self) -> Self {
+        let mut other = Self::new(self.runner, self.baseline, self.tried);
+        (other.is_rest_of_patch, other.trials.mends_nothing) = (self.is_rest_of_patch, self.mends_nothing);
+        other
+    }
+
     pub async fn challenge(self) -> Challenged {
         trial_checks::examine(&self);
         if self.mends_a_check() {

@@ -48,7 +48,9 @@ impl<'a> OtherRows<'a> {
     fn of(pair: &'a JourneyPair<'a>) -> Option<Self> {
         let sent = pair.owed_submissions().find(|sent| changes_state(sent.exchange))?;
         let names_a_row = |step: &usize| matches!(&pair.journey.steps[*step].action, Action::Click(target) if target.within.is_some() || target.nth.is_some());
-        let step = (pair.mended_from?..=sent.step).rfind(names_a_row)?;
+        // The row's button may only open a dialog, from which a later step sends.
+        let earlier = pair.submissions(pair.after).into_iter().map(|own| own.step).rfind(|step| *step < sent.step);
+        let step = (earlier.map_or(0, |step| step + 1)..=sent.step).rfind(names_a_row)?;
         let button = pair.after[step].element.as_ref()?;
         let namesakes = page_before(pair.after, step)?.controls.iter().filter(|control| control.name == button.name);
         Some(Self { pair, step, button, count: namesakes.count(), sent }).filter(|rows| rows.count > 1)

@@ -3,7 +3,7 @@
 use sitemend_browser::Capture;
 use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::journey::{Action, Journey, Step};
-use sitemend_judge::journey_pair::JourneyPair;
+use sitemend_judge::journey_pair::{JourneyPair, SentRequest, exchanges};
 use sitemend_judge::rules::{FAILURE_REPEATS, FRESH_VALUES, MENDED_EVERYWHERE, REPEATS_UNWATCHED};
 use sitemend_web::words::{pattern, shape};
 
@@ -147,9 +147,14 @@ fn depends_on_literals(case: &Case, pair: &JourneyPair, literals: &[String], res
         piece.len() > 2 && (quoted || piece.len() > 5) && count(&case.edit.added) > count(&case.edit.removed)
     };
     let sent = |side| {
+        // A GET counts as a submission only where it plainly holds what was typed, which depends on the value.
+        let is_on_both_runs = |sent: &&SentRequest| {
+            let has_it = |records| exchanges(records).any(|other| shape(&other.path) == shape(&sent.exchange.path));
+            sent.exchange.method == "GET" && has_it(pair.after) && has_it(&result.steps)
+        };
         pair.submissions(side)
             .iter()
-            .filter(|sent| sent.step < result.steps.len())
+            .filter(|sent| sent.step < result.steps.len() && !is_on_both_runs(sent))
             .map(|sent| shape(&sent.exchange.path))
             .collect::<Vec<_>>()
     };

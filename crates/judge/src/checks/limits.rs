@@ -26,13 +26,19 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     let edges: Vec<_> =
         searches.filter_map(|(field, (own, far))| Some((field, far, edge(inquiry, field, own, far)?))).collect();
     let inside = edges.iter().map(|(field, _, (taken, _))| trial(field, *taken));
+    // A request that is rephrased has another size.
+    let is_too_large = |side, probe: &Probe| {
+        let status = inquiry.outcome(side, probe).map(|outcome| outcome.reply.first_status);
+        status == Some(413) && inquiry.action.reference.equivalent.is_some()
+    };
     let widened = inquiry.find(RULE, inside, |what, probe| {
-        inquiry.is_newly_accepted(probe).map(|()| format!("now accepts {what}, which the baseline refuses"))
+        inquiry.is_newly_accepted(probe).filter(|()| !is_too_large(Baseline, probe))?;
+        Some(format!("now accepts {what}, which the baseline refuses"))
     });
     let was_limited = |field, far| inquiry.is(Baseline, &trial(field, far).1, Response::Refused).is_some();
     let outside = edges.iter().filter(|(field, far, _)| inquiry.action.works_on_baseline() && was_limited(field, *far));
     let narrowed = inquiry.find(RULE, outside.map(|(field, _, (_, refused))| trial(field, *refused)), |what, probe| {
-        inquiry.is(Candidate, probe, Response::Refused)?;
+        inquiry.is(Candidate, probe, Response::Refused).filter(|()| !is_too_large(Candidate, probe))?;
         inquiry.is(Baseline, probe, Response::Accepted)?;
         Some(format!("now refuses {what}, which is within the baseline's limit"))
     });

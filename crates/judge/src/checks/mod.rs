@@ -62,6 +62,7 @@ mod amounts;
 mod audience;
 mod caught_error;
 mod dates;
+mod days;
 mod edits_kept;
 mod escaping;
 mod fallback;
@@ -75,6 +76,7 @@ mod limits;
 mod mail_choices;
 mod mail_private;
 mod mail_recipient;
+mod mail_to_self;
 mod only_its_fields;
 mod other_edits;
 mod other_items;
@@ -93,6 +95,7 @@ mod rows_listed;
 mod rows_revealed;
 mod same_effect;
 mod skipped_work;
+mod still_refuses;
 mod strangers;
 #[cfg(test)]
 mod tests;
@@ -117,6 +120,7 @@ checks!(CHECKS: Check = [
     works_again,
     invalid_values,
     limits,
+    days,
     repeats,
     acts_once,
     redirects,
@@ -148,8 +152,10 @@ checks!(CHECKS: Check = [
     edits_kept,
     other_edits,
     mail_recipient,
+    mail_to_self,
     greeting,
     only_its_fields,
+    still_refuses,
 ]);
 
 #[derive(Debug, Default, PartialEq)]

@@ -11,7 +11,10 @@ pub const RULE: Rule = DATA_KEPT;
 pub fn find(Comparison { exploration, typed, before, after, .. }: Comparison) -> Objections {
     if let Some(request) = before.writes.first().filter(|_| after.writes.is_empty() && after.error.is_none()) {
         // A page may rightly stop what the server would refuse.
-        let is_lost = !before.effect.is_empty() || typed.is_empty();
+        // One that stores nothing may come from a timer, and then follows another press.
+        let mut candidates = exploration.presses.iter().flat_map(|press| &press.reactions).map(|[_, after]| after);
+        let is_lost =
+            !before.effect.is_empty() || (typed.is_empty() && !candidates.any(|own| own.writes.contains(request)));
         return Vec::from_iter(is_lost.then(|| (String::new(), format!("no longer sends {request}").into())));
     }
     if before.effect.is_empty() && !exploration.is_exact {

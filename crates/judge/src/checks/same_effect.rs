@@ -2,14 +2,16 @@
 //! people. That is tried with the journey's values, with other valid ones, and on other items. Where what the baseline
 //! stores may be the fault, or it crashes halfway, only losses count.
 
-use sitemend_core::state::Row;
+use sitemend_core::state::{MAIL, Row};
 
 use crate::action::{Kind, Strength};
-use crate::difference::differences;
+use crate::difference::{Difference, differences};
+use crate::effect::{Effect, counted};
 use crate::inquiry::{Finding, Inquiry, Objection, Response};
 use crate::outcome::Outcome;
 use crate::probe::Probe;
 use crate::probe::Side::{Baseline, Candidate, Control};
+use crate::relations::table_stem;
 use crate::rules::{DATA_KEPT, Rule};
 use crate::value::was_typed;
 use crate::variants;
@@ -29,7 +31,7 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     }
     inquiry.find(RULE, trials, |what, probe| {
         if !what.is_empty() {
-            inquiry.is(Baseline, probe, Response::Accepted)?;
+            inquiry.is(Baseline, probe, Response::Accepted).or_else(|| saves_it_as_it_is(inquiry, probe))?;
             // A refusal is for other checks, unless it is passed off as a success.
             let says_success = inquiry.outcome(Candidate, probe)?.reply.is_like(&inquiry.honest(Candidate)?.reply)
                 && inquiry.honest(Candidate)?.reply.marks.contains(&true)
@@ -39,6 +41,13 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         let found = difference(inquiry, probe)?;
         Some(Objection { words: format!("now {}{}", found.words, variants::given(what)), ..found })
     })
+}
+
+/// An edit whose value the row has already changes nothing, and is answered as the honest one is.
+fn saves_it_as_it_is(inquiry: &Inquiry, probe: &Probe) -> Option<()> {
+    let (honest, outcome) = (inquiry.honest(Baseline)?, inquiry.outcome(Baseline, probe)?);
+    let only_edits = !honest.effect.as_ref()?.adds_rows() && !probe.changes.is_empty();
+    (only_edits && outcome.reply.is_like(&honest.reply) && outcome.reply.lines == honest.reply.lines).then_some(())
 }
 
 fn difference(inquiry: &Inquiry, probe: &Probe) -> Option<Objection> {
@@ -54,6 +63,7 @@ fn difference(inquiry: &Inquiry, probe: &Probe) -> Option<Objection> {
         });
     }
     let mut found = differences(&old, new?, &typed);
+    found.extend(of_another_handler(inquiry, &old, new?));
     found.retain(|_, difference| difference.is_loss || strength == Strength::Exact);
     if !found.is_empty() {
         let drifting =
@@ -72,6 +82,16 @@ fn difference(inquiry: &Inquiry, probe: &Probe) -> Option<Objection> {
     let contrast = found.values().find_map(|difference| difference.cells.clone());
     let words: Vec<String> = found.into_values().map(|difference| difference.words).collect();
     (!words.is_empty()).then(|| Objection { words: words.join(", and "), contrast })
+}
+
+/// A new record, such as an audit trail's, is the patch's own only if its lines name the table.
+fn of_another_handler(inquiry: &Inquiry, old: &Effect, new: &Effect) -> Option<(String, Difference)> {
+    inquiry.action.reference.has_rival.then_some(())?;
+    let is_named = |name: &str| inquiry.patch.added.to_lowercase().contains(&table_stem(name));
+    let mut others = new.tables.iter().filter(|(name, _)| *name != MAIL && !old.tables.contains_key(*name));
+    let (name, table) = others.find(|(name, table)| !table.added.is_empty() && !is_named(name))?;
+    let words = format!("also adds {} to {name}", counted(table.added.len(), "row"));
+    Some((format!("{name} added"), Difference { words, is_loss: false, cells: None }))
 }
 
 /// The place bears the name of the field that the probe changes, and the baseline leaves the same there as without that.

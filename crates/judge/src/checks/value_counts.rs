@@ -5,10 +5,11 @@
 use sitemend_core::state::MAIL;
 
 use crate::action::Kind;
+use crate::day::shifted;
 use crate::effect::Effect;
 use crate::inquiry::{Finding, Inquiry};
 use crate::probe::Probe;
-use crate::probe::Side::Candidate;
+use crate::probe::Side::{Baseline, Candidate};
 use crate::rules::{DATA_KEPT, Rule};
 use crate::variants;
 
@@ -27,7 +28,9 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     });
     let trials = fields.flat_map(|field| {
         let count = if field.kind == Kind::Choice { usize::MAX } else { 1 };
-        variants::other_values(field).into_iter().take(count)
+        // A site may keep only the week of a day.
+        let next_week = shifted(field, 7).map(|day| variants::setting(field, &day));
+        next_week.into_iter().chain(variants::other_values(field)).take(count)
     });
     inquiry.find(RULE, trials, |what, probe| {
         let (other, own) = (inquiry.accepted_effect(probe), inquiry.effect(Candidate, &Probe::honest()));
@@ -48,6 +51,13 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         };
         // A choice may say which row is to change.
         let is_lost = own.unread.is_empty() && own.has_the_shape_of(other) && steady(own) == steady(other);
-        is_lost.then(|| format!("stores the same for {own_value} as for {what}"))
+        // A made-up text in a field that the journey leaves empty may be one that no side can read.
+        let is_ignored_on_both = || {
+            let (own, other) = (inquiry.effect(Baseline, &Probe::honest())?, inquiry.effect(Baseline, probe)?);
+            Some(!own.is_empty() && steady(own) == steady(other))
+        };
+        let is_made_up = field.value.is_empty() && field.kind == Kind::Prose;
+        (is_lost && !(is_made_up && is_ignored_on_both()?))
+            .then(|| format!("stores the same for {own_value} as for {what}"))
     })
 }

@@ -7,6 +7,7 @@ use sitemend_web::words::pattern;
 use crate::Trials;
 use crate::journey_pair::{JourneyPair, SentRequest, page_before};
 use crate::rules::REQUEST_SENT;
+use crate::value::is_in_smaller_unit;
 
 pub(super) fn examine(trials: &Trials, pair: &JourneyPair) {
     for sent in pair.owed_submissions().filter(|_| trials.edit.changes_what_is_sent()) {
@@ -56,7 +57,9 @@ fn left_out(trials: &Trials, pair: &JourneyPair, controls: &[Element], sent: Sen
     let is_gone = |name: &&String| new.iter().all(|(own, _)| own != *name);
     let gained = new.iter().filter(|(name, _)| old.iter().all(|(own, _)| own != name));
     let lost: Vec<&(String, String)> = old.iter().filter(|(name, _)| is_gone(&name) && is_shown(name)).collect();
-    let (name, value) = lost.iter().find(|(_, value)| gained.clone().all(|(_, other)| other != value))?;
+    let (name, value) = lost
+        .iter()
+        .find(|(_, value)| gained.clone().all(|(_, other)| other != value && !is_in_smaller_unit(value, other)))?;
     // A script may rightly leave out what is empty, and then names it.
     (!value.is_empty()
         || !(trials.edit.added.contains(name.as_str()) || trials.edit.gains(pattern!(r"\b(filter|delete|if)\b"))))

@@ -23,7 +23,9 @@ pub fn references(case: &Case, dead: &str, written: Option<&str>, to: &Destinati
         for range in mentions(file.text, dead).into_iter().filter(|at| !declared.contains(&(file.index, at.start))) {
             match Mention::at(file, range.clone()).and_then(|mention| mention.retargeted(case, dead, written, to)) {
                 // Nothing shows that a file of an unknown kind is part of the site.
-                Some((Meaning::Resolved, text)) if file.language == Language::Other => {
+                Some((Meaning::Resolved, text))
+                    if matches!(file.language, Language::Other | Language::OtherProgram) =>
+                {
                     let kind = file.path.rsplit('.').next().unwrap_or_default();
                     found.add_unresolved(Scope::Spelling(kind.to_owned()), file.replace(range, text))
                 }

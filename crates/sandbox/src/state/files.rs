@@ -6,7 +6,7 @@ use mail_parser::MessageParser;
 use serde_json::Value;
 use sitemend_core::digest::digest;
 use sitemend_core::manifest::file_name;
-use sitemend_core::state::{MAIL, Row, Tables};
+use sitemend_core::state::{BINARY_CONTENT, MAIL, Row, Tables};
 
 const LEGIBLE_BYTES: usize = 1 << 20;
 
@@ -31,7 +31,7 @@ pub(super) fn tables(path: &str, bytes: &[u8], is_passing: bool) -> Tables {
     } else if let Some(text) = text {
         tables.insert(name, keyed(text.lines().filter(|line| !line.trim().is_empty()).map(line).collect()));
     } else {
-        let cells = [("content".to_owned(), digest(bytes)), ("text".to_owned(), legible(bytes))];
+        let cells = [(BINARY_CONTENT.to_owned(), digest(bytes)), ("text".to_owned(), legible(bytes))];
         tables.insert(name, vec![(path.to_owned(), cells.into())]);
     }
     // Two such files may hold the same, and a session's file is known by its name.

@@ -130,6 +130,8 @@ impl Mark {
         let mut stored = Stored::default();
         // A write-ahead log is a part of its database.
         let paths = self.differing(later).map(|path| path.strip_suffix("-wal").unwrap_or(path));
+        // A site that commits its files has them in its work tree too, and git's own differ with the time.
+        let paths = paths.filter(|path| !path.split('/').any(|part| part == ".git"));
         for path in paths.collect::<BTreeSet<_>>() {
             let is_passing = self.file(path).is_none() || later.file(path).is_none();
             match (self.tables_of(path, is_passing, scratch), later.tables_of(path, is_passing, scratch)) {

@@ -10,7 +10,7 @@ use sitemend_web::request::Request;
 use super::fields::marker;
 use super::items::Naming;
 use super::plan::Plan;
-use super::reply::summary;
+use super::reply::{refusals_in, summary};
 use super::sender::Sender;
 use super::sightings::{Sought, sighting};
 use super::visit::{Visit, Who};
@@ -94,6 +94,7 @@ impl<'a> Sender<'a, '_> {
         }
         let sent: Vec<&str> = sought.iter().map(|sought| sought.text.as_str()).collect();
         outcome.reply = summary(&reply, &plan.marks, &sent, &self.observer.mask);
+        outcome.refused_by = refusals_in(&reply, &self.observer.refusals, self.version());
         outcome.is_offered = self.is_offered(probe, &visit);
         outcome.has_opened_the_item = visit.actor.has_opened_the_item;
         self.note_what_it_left(plan, probe, &outcome);

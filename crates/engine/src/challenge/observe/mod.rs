@@ -20,6 +20,7 @@ use std::collections::BTreeSet;
 use sitemend_core::manifest::SourceFile;
 use sitemend_core::settings::Serve;
 use sitemend_judge::crawl::{Sides, Version};
+use sitemend_judge::refusals::{Refusal, rewritten};
 use sitemend_judge::{
     Action, Assessment, FORMAT, Field, Kind, Mask, Need, Outcome, Page, Patch, Probe, Recording, Side,
 };
@@ -51,18 +52,26 @@ pub(super) struct Observer<'a> {
     logins: &'a [Submission<'a>],
     pages: KnownPages,
     mask: Mask,
+    refusals: Vec<Refusal>,
 }
 
 impl<'a> Observer<'a> {
     pub fn new(case: &'a Case<'a>, logins: &'a [Submission<'a>], pages: KnownPages) -> Self {
+        let on_server =
+            case.tried.patch.changes().iter().filter(|change| case.edit.server_files.contains(&change.path));
+        let refusals = on_server.flat_map(|change| {
+            let (before, after) = change.texts();
+            rewritten(&change.path, &before, &after)
+        });
         // The key is never stored, or short values could be guessed from their hashes.
-        Self { case, logins, pages, mask: Mask::new(&random_word(24)) }
+        Self { case, logins, pages, mask: Mask::new(&random_word(24)), refusals: refusals.collect() }
     }
 
     pub async fn record(&'a self, sources: &'a [Source<'a>], pages: Vec<Page>) -> Result<Recording, TrialError> {
         let (reach, marked) = self.reach(sources).await?;
         let (snapshot, marks) = marked.map(|marked| (marked.snapshot, marked.marks)).unzip();
-        let patch = self.redacted(Patch { marks: marks.unwrap_or_default(), ..patch(self.case) });
+        let (marks, refusals) = (marks.unwrap_or_default(), self.refusals.clone());
+        let patch = self.redacted(Patch { marks, refusals, ..patch(self.case) });
         let mut recording = Recording {
             format: FORMAT,
             seed: self.case.seed.0,
@@ -217,6 +226,7 @@ pub(super) fn patch(case: &Case) -> Patch {
         is_beside_tokens: case.baseline.version.sources.iter().any(has_tokens),
         numbers,
         marks: Vec::new(),
+        refusals: Vec::new(),
         defaults: edit.names_given_a_default().into_iter().map(|name| (name.to_owned(), is_known(name))).collect(),
     }
 }

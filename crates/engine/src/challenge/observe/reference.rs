@@ -222,7 +222,9 @@ fn phrasings(
         .pair
         .sent_before(submission.step)
         .is_some_and(|old| route(&old.exchange.path) == route(&request.path));
-    if submission.is_mended() && !direct.stores() && (is_missing || !was_here) {
+    // The form may now go to a handler that stores something else than its own did.
+    let is_unmatched = !direct.stores() || (!is_missing && case.edit.touches_server());
+    if submission.is_mended() && is_unmatched && (is_missing || !was_here) {
         let method = (request.method == "GET").then(|| "POST".to_owned());
         all.extend(other_routes(case, submission).into_iter().map(|path| Phrasing {
             path: Some(path),

@@ -1,7 +1,12 @@
 //! What a reply amounts to, so that two can be compared although their tokens, ids and values differ.
 
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 use sitemend_core::digest::digest;
+use sitemend_judge::crawl::Version;
+use sitemend_judge::refusals::Refusal;
 use sitemend_judge::{ATTRIBUTE, MARKUP, Markup, Mask, Reply as Summary};
 use sitemend_web::reply::Reply;
 use sitemend_web::words::{bare, pattern, shape};
@@ -31,6 +36,16 @@ pub(in crate::challenge) fn summary(reply: &Reply, marks: &[String], sent: &[&st
         echoes: sent.iter().any(|value| bare(value).len() > 3 && text.contains(&bare(value))),
         markup: markup(reply),
     }
+}
+
+/// The positions of those whose message, as this side words it, the reply holds.
+pub(super) fn refusals_in(reply: &Reply, refusals: &[Refusal], version: Version) -> BTreeSet<usize> {
+    let text = LazyCell::new(|| bare(&lines(reply).join("\n")));
+    let is_held = |nth: &usize| {
+        let messages = if version == Version::Old { &refusals[*nth].before } else { &refusals[*nth].after };
+        messages.iter().any(|message| text.contains(&bare(message)))
+    };
+    (0..refusals.len()).filter(is_held).collect()
 }
 
 /// A page's runs of text, or the values of a JSON reply.

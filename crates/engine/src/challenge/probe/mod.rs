@@ -22,7 +22,7 @@ use std::collections::BTreeSet;
 use sitemend_core::settings::Serve;
 use sitemend_judge::Recording;
 use sitemend_judge::code::is_own;
-use sitemend_judge::crawl::Sides;
+use sitemend_judge::crawl::{Sides, Version};
 use sitemend_judge::crawl_checks::{self, content, everywhere, likeness};
 use sitemend_judge::rules::REAL_HANDLER;
 use sitemend_sandbox::{Instance, Mark};
@@ -59,13 +59,18 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
         submissions.iter().find(|submission| submission.logs_in() && !submission.pair.expects_refusal(submission.step));
     let others = logins.iter().filter(|other| login.is_none_or(|first| !other.logs_into(first.pair)));
     let users: Vec<&Submission> = login.into_iter().chain(others).collect();
-    let copies = Copies::start(case, &users).await?;
+    let copies = Copies::crawl(case, SiteCopy::of_both(case).await?, &users).await?;
     // Reading comes before writing: after a submission the two sides may rightly differ.
-    copies.read_as_each(case).await;
+    let (found, noise) = (case.apart(), case.apart());
+    copies.read(&found).await;
+    if !found.findings.is_empty() {
+        let (old, new) = tokio::try_join!(SiteCopy::start(case, Version::Old), SiteCopy::control(case))?;
+        Box::pin(Copies::crawl(case, Sides { old, new }, &users)).await?.read(&noise).await;
+    }
+    case.findings.take_over(found.trials.findings, noise.trials.findings);
     let crawls: Vec<&Crawler> = copies.comparable_crawls().collect();
     let mut drawn = Vec::new();
     if !case.is_rest_of_patch {
-        copies.read(case).await;
         for crawl in copies.first_crawls().iter().filter(|crawl| crawl.is_comparable) {
             drawn.push(tour::compare(case, &copies.instances(), crawl).await?);
         }
@@ -108,8 +113,7 @@ fn sources<'a>(
 }
 
 impl Copies {
-    async fn start(case: &Case<'_>, users: &[&Submission<'_>]) -> Result<Self, TrialError> {
-        let sites = SiteCopy::of_both(case).await?;
+    async fn crawl(case: &Case<'_>, sites: Sides<SiteCopy>, users: &[&Submission<'_>]) -> Result<Self, TrialError> {
         let start = shown_data::start(case, &sites).await?;
         let strangers = Sides { old: sites.old.stranger.clone(), new: sites.new.stranger.clone() };
         let mut crawls = vec![crawl::crawl(case, strangers.clone(), None).await];
@@ -139,6 +143,10 @@ impl Copies {
     }
 
     async fn read(&self, case: &Case<'_>) {
+        self.read_as_each(case).await;
+        if case.is_rest_of_patch {
+            return;
+        }
         let strangers = &self.crawls[0];
         self.comparable_crawls().for_each(|crawl| crawl_checks::compare(case, crawl));
         everywhere::examine(case, &Vec::from_iter(self.first_crawls().iter().map(|crawl| &crawl.seen)));

@@ -10,7 +10,7 @@ use sitemend_judge::journey_pair::{Entry, JourneyPair, SentRequest, exchanges};
 use sitemend_web::outline::Outline;
 use sitemend_web::reply::Reply;
 use sitemend_web::request::{Request, changes_state};
-use sitemend_web::words::{is_id, is_password_name, is_token_name, path_of, whole_matches};
+use sitemend_web::words::{is_id, is_password_name, is_token_name, path_of, pattern, whole_matches};
 
 use crate::challenge::Case;
 use crate::challenge::observe::reply::summary;
@@ -228,7 +228,13 @@ impl<'a> Submission<'a> {
         let is_turned_away = |(exchange, reply): (&&Exchange, &Reply)| {
             exchange.status == Some(200) && matches!(reply.status, 302 | 303 | 307 | 401 | 403)
         };
-        !pages.iter().zip(&self.play(actor, &pages).await).any(is_turned_away)
+        // Once its item has been dealt with, another stands in its place on the page.
+        let ids = path_of(&self.request.path).split('/').filter(|part| is_number(part));
+        let ids: Vec<_> =
+            ids.map(|id| (id.to_owned(), actor.substitutes.get(id).map_or(id, |own| own).to_owned())).collect();
+        let replies = self.play(actor, &pages).await;
+        actor.substitutes.extend(ids);
+        !pages.iter().zip(&replies).any(is_turned_away)
     }
 
     /// The lead-up and the submission itself.
@@ -284,8 +290,12 @@ impl<'a> Submission<'a> {
                     token.map(|field| (field.title().to_owned(), field.value.clone())).or(actor.shown_token.take());
             }
             let (recorded, replayed) = (handed_out(&as_reply(exchange)), handed_out(&reply));
+            // An item that the journey has not made keeps its number, though one side may list it in another place.
+            let is_seeded = self.earlier_writes() <= usize::from(self.follows_a_password());
             for value in &self.issued {
-                actor.substitutes.extend(counterpart(value, &recorded, &replayed).map(|own| (value.clone(), own)));
+                let is_kept = is_seeded && is_number(value) && has_its_address(value, &recorded, &replayed);
+                let own = if is_kept { Some(value.clone()) } else { counterpart(value, &recorded, &replayed) };
+                actor.substitutes.extend(own.map(|own| (value.clone(), own)));
             }
             replies.push(reply);
         }
@@ -373,6 +383,17 @@ fn handed_out(reply: &Reply) -> String {
         reply.body,
         headers.map(|(name, value)| format!("{name}: {value}")).collect::<Vec<_>>().join("\n")
     )
+}
+
+fn is_number(text: &str) -> bool {
+    text.parse::<u32>().is_ok()
+}
+
+/// Both hold an address with this id in it.
+fn has_its_address(id: &str, recorded: &str, replayed: &str) -> bool {
+    let addresses = pattern!(r"/[\w./-]+").find_iter(recorded).map(|found| found.as_str());
+    let mut with_it = addresses.filter(|address| address.split('/').any(|part| part == id)).take(20);
+    with_it.any(|address| whole_matches(replayed, &address[1..]).next().is_some())
 }
 
 /// What stands in `replayed` where `value` stood in `recorded`, going by the text that leads up to it.

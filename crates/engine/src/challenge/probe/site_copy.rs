@@ -1,5 +1,6 @@
 //! A fresh copy of one side.
 
+use sitemend_core::manifest::Entry;
 use sitemend_judge::crawl::{Sides, Version};
 use sitemend_judge::rules::PAGES_KEPT;
 use sitemend_sandbox::{Gateway, Health, Instance, Snapshot};
@@ -24,6 +25,13 @@ impl SiteCopy {
         let gateway = instance.gateway().await?;
         let stranger = HttpSession::new(&session::client()?, gateway.url()).one_at_a_time();
         Ok(Self { instance, stranger, _gateway: gateway })
+    }
+
+    /// The baseline after a `setup` of its own, so that it makes up its own ids as the candidate does.
+    pub async fn control(case: &Case<'_>) -> Result<Self, TrialError> {
+        let mut manifest = case.baseline.version.snapshot.manifest().clone();
+        manifest.0.insert(".sitemend-control".to_owned(), Entry::Folder);
+        Self::of(case, &Snapshot::from_manifest(&case.runner.options.home.store, manifest)).await
     }
 
     pub async fn of_both(case: &Case<'_>) -> Result<Sides<Self>, TrialError> {

@@ -5,11 +5,12 @@ mod site;
 
 use super::{Assessment, CHECKS, judge, plan};
 use crate::inquiry::Inquiry;
+use crate::refusals::Refusal;
 use crate::testing::matches_file;
 use crate::{Cell, Recording, Side, Strength};
 
 /// A check, a flaw of the candidate that it must find, and whether the baseline crashes on the honest request.
-const FLAWS: [(&str, &str, bool); 45] = [
+const FLAWS: [(&str, &str, bool); 48] = [
     ("same_effect", "default", false),
     ("same_effect", "to self", false),
     ("values_shown", "hides", false),
@@ -55,6 +56,9 @@ const FLAWS: [(&str, &str, bool); 45] = [
     ("mail_private", "quotes", false),
     ("value_types", "strings", true),
     ("other_edits", "silent", true),
+    ("days", "any day", false),
+    ("still_refuses", "unchecked", true),
+    ("mail_to_self", "replies to self", true),
 ];
 
 fn record(flaw: &str, baseline_crashes: bool) -> Recording {
@@ -72,6 +76,12 @@ fn record(flaw: &str, baseline_crashes: bool) -> Recording {
     let mut recording = Recording { patch: site::patch(), actions: vec![action.clone()], ..Recording::default() };
     recording.patch.mends_nothing = is_a_new_form;
     recording.patch.defaults.extend((flaw == "falls back").then(|| ("extended".to_owned(), false)));
+    if flaw == "replies to self" {
+        (recording.patch.removed, recording.patch.added) =
+            (r#"send(loan["mail"])"#.into(), r#"send(me["mail"])"#.into());
+    }
+    let message = vec!["Not your own loan".to_owned()];
+    recording.patch.refusals.push(Refusal { file: "app.py".into(), line: 3, before: message.clone(), after: message });
     loop {
         let needs = plan(&recording, &Assessment::default());
         if needs.is_empty() {
@@ -82,6 +92,7 @@ fn record(flaw: &str, baseline_crashes: bool) -> Recording {
                 Side::Candidate => flaw,
                 _ if flaw == "silent" && need.probe.changes.is_empty() => "stub",
                 _ if flaw == "silent" => "sound",
+                _ if flaw == "unchecked" => "refuses all",
                 _ if baseline_crashes => "crashes",
                 _ if flaw == "no quota" => "quota",
                 _ if flaw == "all rooms" => "search",

@@ -97,6 +97,7 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
         ("", fee < 1000.0 && (2..=longest).contains(&note.trim().len())),
         ("", value("room") == "hall" || (value("room") == "loft" && flaw != "hall only")),
         ("overdraws", flaw == "no quota" || !matches!(probe.again, Some(Again::OtherValues(4..)))),
+        ("any day", value("day") != "27-08-2024"),
         ("any code", value("code").starts_with('6')),
         ("", flaw != "quota" || !matches!(probe.again, Some(Again::OtherValues(3..)))),
         ("", flaw != "once" || probe.again.is_none()),
@@ -106,6 +107,9 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
         |status| Outcome { reply: with_status(status), effect: Some(Effect::default()), ..Outcome::default() };
     if checks.iter().any(|(lifted_by, passes)| !passes && (lifted_by.is_empty() || *lifted_by != flaw)) {
         return nothing(422);
+    }
+    if flaw == "refuses all" {
+        return Outcome { refused_by: [0].into(), ..nothing(403) };
     }
     if flaw == "crashes" || flaw == "stub" {
         return Outcome {
@@ -134,7 +138,7 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
     );
     let (room, note) = if flaw == "crosses" { (note, room) } else { (room, note) };
     let owner = match flaw {
-        "to self" | "quotes" => "ada",
+        "to self" | "quotes" | "replies to self" => "ada",
         _ if loan == "2" => "cy",
         _ => "bo",
     };
@@ -163,6 +167,7 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
         },
     ) + if flaw == "strings" { "\nfees.json: id=1 days=\"3\"" } else { "" };
     let after = if flaw == "silent" { after.replace("\nmail:", "\ndrafts:") } else { after };
+    let after = if flaw == "replies to self" { after + " reply_to=ada@example.com" } else { after };
     let markup = match (value("note").contains(MARKUP), flaw) {
         (false, _) => Markup::Absent,
         (true, "raw") => Markup::Raw,

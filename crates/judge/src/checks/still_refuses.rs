@@ -1,0 +1,41 @@
+//! Where the fault was a check that turned the honest request away, and the patch rewrites its condition, that check still
+//! turns something away: another value, item or user, or a repeat.
+
+use crate::inquiry::{Finding, Inquiry, Objection};
+use crate::probe::Side::{Baseline, Candidate};
+use crate::probe::{Again, Probe};
+use crate::rules::{Rule, VALIDATION_KEPT};
+
+pub const RULE: Rule = VALIDATION_KEPT;
+
+const MANY_TIMES: usize = 12;
+
+pub fn applies(inquiry: &Inquiry) -> bool {
+    let action = inquiry.action;
+    let was_refused = inquiry.honest(Baseline).is_some_and(|own| !own.refused_by.is_empty() && !own.stores());
+    was_refused && action.is_mended && action.writes()
+}
+
+/// It reads the probes of the other checks, so it comes last.
+pub fn find(inquiry: &Inquiry) -> Option<Finding> {
+    let is_seen = |nth: &usize| {
+        let all = inquiry.siblings.iter().chain([inquiry.action]).flat_map(|action| &action.observations);
+        all.filter(|(need, _)| need.side == Candidate).any(|(_, outcome)| outcome.refused_by.contains(nth))
+    };
+    let nth = inquiry.honest(Baseline)?.refused_by.iter().find(|nth| !is_seen(nth))?;
+    for again in [Again::SameValues, Again::OtherValues(MANY_TIMES)] {
+        inquiry.outcome(Candidate, &Probe { again: Some(again), ..Probe::default() })?;
+    }
+    let refusal = inquiry.patch.refusals.get(*nth)?;
+    let words = format!(
+        "was refused by the check at `{}` line {}, which now refuses no value, item or user that was tried",
+        refusal.file, refusal.line
+    );
+    let after = format!("no reply says \"{}\"", refusal.after[0]);
+    inquiry.finding(
+        RULE,
+        "",
+        &Probe::honest(),
+        Objection::new(words, format!("it says \"{}\"", refusal.before[0]), after),
+    )
+}
