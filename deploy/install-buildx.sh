@@ -7,6 +7,6 @@ prefix="${XDG_CACHE_HOME:-$HOME/.cache}/sitemend/buildx"
 if [ ! -x "$prefix/config/cli-plugins/docker-buildx" ]; then
     "$(dirname "$0")/conda.sh" "$prefix" docker-buildx
     mkdir -p "$prefix/config/cli-plugins"
-    ln -sf "$(find "$prefix" -type f -name docker-buildx)" "$prefix/config/cli-plugins/docker-buildx"
+    ln -sf "$prefix/bin/docker-buildx" "$prefix/config/cli-plugins/docker-buildx"
 fi
 echo "$prefix/config"

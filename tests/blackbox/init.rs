@@ -155,6 +155,15 @@ services:
 }
 
 #[test]
+fn a_wordpress_theme_gets_wordpress_and_a_database() {
+    let site = Workspace::new();
+    site.write("style.css", "/*\r\nTheme Name: Bakery\r\n*/").write("index.php", "<?php get_header();");
+    assert_eq!(site.run(&["init", "--no-start"]).json["kind"], "wordpress");
+    let settings = site.read("sitemend.toml");
+    assert!(settings.contains("switch_theme") && settings.contains("[[services]]"), "{settings}");
+}
+
+#[test]
 fn a_workspace_whose_front_end_is_built() {
     let site = Workspace::new();
     site.write("package.json", json!({ "workspaces": ["web"] }).to_string())

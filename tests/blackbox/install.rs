@@ -84,7 +84,7 @@ fn the_npm_package_fetches_its_archive_once_and_checks_it() {
         Ran::of(
             node.arg(workspace.root().join("package/sitemend.cjs"))
                 .arg(argument)
-                .env("XDG_CACHE_HOME", workspace.root()),
+                .env("XDG_CACHE_HOME", workspace.root().join("cache")),
         )
     };
     workspace.write(name, "altered");

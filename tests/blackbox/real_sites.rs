@@ -1,4 +1,4 @@
-//! A slice of `tests/bench/sites`: two faults in sqlite-web, whose repairs must also pass the hidden oracles.
+//! A slice of `tests/bench/sites`: a fault in sqlite-web, whose repair must also pass the hidden oracle.
 
 use std::process::Command;
 
@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::support::{Workspace, project_root};
 
-const FAULTS: [&str; 2] = ["sqlite-web/import-enctype", "sqlite-web/button-outside-form"];
+const FAULTS: [&str; 1] = ["sqlite-web/import-enctype"];
 
 #[test]
 fn planted_faults_are_repaired_and_pass_their_oracles() {

@@ -105,6 +105,13 @@ pub struct Failure {
     pub invalid: Vec<InvalidField>,
 }
 
+impl Failure {
+    /// The step's locator fits several elements, which `nearest` then numbers.
+    pub fn is_ambiguous(&self) -> bool {
+        self.nearest.first().is_some_and(|first| first.starts_with("nth 0: "))
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 pub struct InvalidField {
     pub element: Element,

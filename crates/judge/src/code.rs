@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use sitemend_core::compare::php_code;
 use sitemend_core::language::Language;
 use sitemend_core::manifest::SourceFile;
 use sitemend_web::words::pattern;
@@ -14,6 +15,11 @@ pub fn runs_on_server(path: &str, text: &str) -> bool {
     Language::of(path).runs_only_on_servers()
         || (is_script(path) && node.is_match(text))
         || (Language::of(path) == Language::Script && pattern!(r#"["']use server["']"#).is_match(text))
+}
+
+/// It is PHP, and all between its tags stays as it is.
+pub fn changes_only_markup(path: &str, before: &str, after: &str) -> bool {
+    Language::of(path) == Language::Php && php_code(before).is_some_and(|code| Some(code) == php_code(after))
 }
 
 /// The scripts that the server's own import, however indirectly. Such a module may show no sign of where it runs.

@@ -7,7 +7,7 @@ use sitemend_core::language::Language;
 use sitemend_core::manifest::SourceFile;
 use sitemend_web::words::{bare, pattern, quoted_paths, whole_matches};
 
-use crate::code::{imported_by_server, is_script, logic, runs_on_server};
+use crate::code::{changes_only_markup, imported_by_server, is_script, logic, runs_on_server};
 
 #[derive(Default)]
 pub struct Edit {
@@ -24,6 +24,8 @@ pub struct Edit {
     pub changes_page: bool,
     /// The server's files that changed, if only inside a string such as a query or a pattern.
     pub server_files: Vec<String>,
+    /// Files of code in which only the markup around that changed.
+    templates: Vec<String>,
     /// The changed files as they are after the patch.
     result: String,
 }
@@ -55,7 +57,9 @@ impl Edit {
             matches!(Language::of(file), Language::Markup | Language::Style)
                 || pattern!(r"(?i-u)\.(jsx?|md|rst|po|svg|png|jpe?g|gif|webp|ico|woff2?)$").is_match(file)
         };
-        self.files.iter().all(|file| is_for_pages(file) || self.server_files.contains(file))
+        self.files
+            .iter()
+            .all(|file| is_for_pages(file) || self.templates.contains(file) || self.server_files.contains(file))
     }
 
     pub fn changes_a_page_script(&self) -> bool {
@@ -76,10 +80,13 @@ impl Edit {
     fn note(&mut self, path: &str, before: &str, after: &str, is_imported: bool) {
         self.files.push(path.to_owned());
         self.result.push_str(after);
-        let changes_logic = logic(path, before) != logic(path, after);
+        let is_a_template = changes_only_markup(path, before, after);
+        self.templates.extend(is_a_template.then(|| path.to_owned()));
+        let read_as = if is_a_template { "template.html" } else { path };
+        let changes_logic = logic(read_as, before) != logic(read_as, after);
         self.changes_logic |= changes_logic;
-        let on_server = runs_on_server(path, after);
-        let serves = on_server || is_imported || runs_on_server(path, before);
+        let on_server = runs_on_server(read_as, after);
+        let serves = on_server || is_imported || runs_on_server(read_as, before);
         self.server_files.extend(serves.then(|| path.to_owned()));
         self.changes_server |= changes_logic && serves;
         self.changes_page |= changes_logic && (!on_server || pattern!(r"(?i-u)<script|\son[a-z]+=").is_match(after));
@@ -229,6 +236,17 @@ mod tests {
         assert!(edit("a.js", "if (reply.ok) thank()", "thank()").changes_logic);
         assert!(edit("a.html", "<button>", r#"<button onclick="thank()">"#).changes_logic);
         assert!(edit("a.py", "page = '<p>'", "page = '<p><script>thank()</script>'").changes_logic);
+    }
+
+    #[test]
+    fn markup_around_php_is_a_pages_own() {
+        let page = "<?php if ($open) { ?><p>Hi</p><button type=button><?= e($label) ?></button><?php } save();";
+        assert!(edit("a.php", page, &page.replace("=button", "=submit").replace("Hi", "Hello")).changes_only_pages());
+        for (find, replace) in [("e($label)", "$label"), ("save()", "drop()"), ("Hi", "<?= $secret ?>")] {
+            assert!(edit("a.php", page, &page.replace(find, replace)).changes_server, "{replace}");
+        }
+        let quoted = "<?php $end = '?>'; check();";
+        assert!(edit("a.php", quoted, &quoted.replace("check();", "")).changes_server);
     }
 
     #[test]

@@ -78,22 +78,24 @@ fn links_to(crawl: &Crawl, path: &str, version: Version) -> Vec<String> {
 
 /// Each with its text, and the address to which it leads.
 fn links(crawl: &Crawl, side: &Fetched) -> BTreeSet<(String, String)> {
-    let target = |href: &str| {
-        let Sides { old, new } = &crawl.origins;
-        let href = new.left_out_of(&old.left_out_of(href));
-        new.resolve_in(&side.reply, &side.outline, &href).unwrap_or(href)
-    };
     side.outline
         .links
         .iter()
         .filter(|link| !link.name.is_empty())
-        .map(|link| (link.name.clone(), target(&link.href)))
+        .map(|link| (link.name.clone(), target(crawl, side, &link.href)))
         .collect()
 }
 
+/// Without either copy's own origin.
+fn target(crawl: &Crawl, side: &Fetched, address: &str) -> String {
+    let Sides { old, new } = &crawl.origins;
+    let address = new.left_out_of(&old.left_out_of(address));
+    new.resolve_in(&side.reply, &side.outline, &address).unwrap_or(address)
+}
+
 fn name(crawl: &Crawl, side: &Fetched, form: &Form) -> String {
-    let action = crawl.origins.new.resolve_in(&side.reply, &side.outline, form.attribute("action"));
-    let path = sitemend_web::words::path_of(action.as_deref().unwrap_or(form.attribute("action")));
+    let action = target(crawl, side, form.attribute("action"));
+    let path = sitemend_web::words::path_of(&action);
     let numberless =
         path.split('/').map(|part| if part.parse::<u64>().is_ok() { "*" } else { part }).collect::<Vec<_>>();
     format!("{} {}", if form.is_posted() { "POST" } else { "GET" }, shown(&numberless.join("/")))

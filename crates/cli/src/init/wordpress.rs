@@ -19,10 +19,11 @@ pub fn theme(survey: &Survey) -> Option<Plan> {
     let mut plan = Plan::new(Kind::WordPress, serve, Some("wordpress:6"));
     let link = format!(r#"ln -s "$PWD" {CORE}/wp-content/themes/site && echo "$0" >{CORE}/wp-config.php"#);
     plan.install.push(command(["sh", "-c", &link, CONFIG]));
+    // WordPress exits with 0 when it gives up.
     let install = format!(
-        "define('WP_INSTALLING', true); function wp_new_blog_notification() {{}} require '{CORE}/wp-load.php'; \
+        "register_shutdown_function(fn() => exit(defined('DONE') ? 0 : 1)); define('WP_INSTALLING', true); function wp_new_blog_notification() {{}} require '{CORE}/wp-load.php'; \
          require ABSPATH . 'wp-admin/includes/upgrade.php'; \
-         wp_install('Site', 'admin', 'admin@example.com', false, '', 'admin'); switch_theme('site');"
+         wp_install('Site', 'admin', 'admin@example.com', false, '', 'admin'); switch_theme('site'); define('DONE', true);"
     );
     plan.setup.push(command(["php", "-r", &install]));
     let env = [("MARIADB_ROOT_PASSWORD", "any"), ("MARIADB_DATABASE", "wordpress")];

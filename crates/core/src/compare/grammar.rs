@@ -82,3 +82,10 @@ pub fn syntax_errors(path: &str, text: &str) -> usize {
     let is_wrong = |node: &Node| node.is_error() || node.is_missing() || node.kind() == "erroneous_end_tag";
     descendants(tree.root_node()).filter(is_wrong).count()
 }
+
+/// The tokens of a PHP file, without the markup around its tags. `None` if it does not parse.
+pub fn php_code(text: &str) -> Option<Vec<&str>> {
+    let tree = Grammar::Php.parse(text).filter(|tree| !tree.root_node().has_error())?;
+    let tokens = descendants(tree.root_node()).filter(|node| node.child_count() == 0 && node.kind() != "text");
+    Some(tokens.map(|node| &text[node.byte_range()]).collect())
+}

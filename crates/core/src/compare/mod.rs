@@ -9,7 +9,7 @@ mod tracing;
 
 use std::collections::{BTreeSet, HashMap};
 
-pub use grammar::syntax_errors;
+pub use grammar::{php_code, syntax_errors};
 pub use outline::{DefinitionChange, Kind};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -17,7 +17,8 @@ mod tests;
 use crate::Trials;
 use crate::crawl::Crawl;
 
-/// Those that apply to every visitor, and need nothing but their crawl.
+/// Those that apply to every visitor, and need nothing but their crawl. They find only differences, so none finds anything
+/// on two copies that are alike.
 pub fn compare(trials: &Trials, crawl: &Crawl) {
     for examine in
         [pages::examine, links::examine, destinations::examine, forms::examine, rows::examine, headers::examine]

@@ -52,6 +52,7 @@ mod unresolved;
 mod unsent_value;
 mod url_encoding;
 
+use sitemend_core::evidence::Failure;
 use sitemend_core::patch::Patch;
 
 use self::case::Case;
@@ -162,6 +163,9 @@ fn fixes(case: &Case) -> Vec<Fix> {
         let is_borrowed = fix.changes.iter().any(|change| case.site.files[change.file].is_borrowed);
         fix.likelihood *= if is_borrowed { 0.3 } else { 1.0 };
     }
+    // Such a step mostly needs a better locator, and the site no guess.
+    let is_ambiguous = case.journey.failure.as_ref().is_some_and(Failure::is_ambiguous);
+    fixes.retain(|fix| !is_ambiguous || fix.likelihood >= SURE);
     let fixes = best_first(fixes);
     let in_a_form = case.trigger().is_some_and(|act| act.element.form.is_some());
     best_first([Vec::from_iter(pair(&fixes).filter(|_| in_a_form)), fixes].concat())

@@ -2,6 +2,9 @@
 
 use std::time::{Duration, Instant};
 
+use sitemend_core::settings::Service;
+use sitemend_sandbox::SandboxKind;
+
 use crate::support::*;
 
 const ROUNDS: usize = 9;
@@ -37,4 +40,26 @@ async fn medians() {
             println!("{kind:?} {name}: {:.1?}", times[times.len() / 2]);
         }
     }
+}
+
+#[tokio::test]
+#[ignore = "a benchmark"]
+async fn beside_postgresql() {
+    let mut site = Site::new();
+    site.settings.services.push(Service {
+        name: "db".into(),
+        image: "sitemend-postgres:local".into(),
+        port: 5432,
+        command: None,
+        env: Default::default(),
+        ready: None,
+        user: None,
+    });
+    let (sandbox, mut times) = (site.prepared(SandboxKind::Docker).await, Vec::new());
+    for _ in 0..ROUNDS {
+        timed(&mut times, sandbox.start(&site.snapshot())).await.unwrap().stop_and_wait().await;
+    }
+    sandbox.close().await;
+    times.sort();
+    println!("start beside PostgreSQL: {:.1?}", times[times.len() / 2]);
 }

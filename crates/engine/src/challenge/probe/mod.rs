@@ -61,16 +61,12 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
     let users: Vec<&Submission> = login.into_iter().chain(others).collect();
     let copies = Copies::crawl(case, SiteCopy::of_both(case).await?, &users).await?;
     // Reading comes before writing: after a submission the two sides may rightly differ.
-    let (found, noise) = (case.apart(), case.apart());
-    copies.read(&found).await;
-    if !found.findings.is_empty() {
-        let (old, new) = tokio::try_join!(SiteCopy::start(case, Version::Old), SiteCopy::control(case))?;
-        Box::pin(Copies::crawl(case, Sides { old, new }, &users)).await?.read(&noise).await;
-    }
-    case.findings.take_over(found.trials.findings, noise.trials.findings);
+    copies.read_as_each(case).await;
     let crawls: Vec<&Crawler> = copies.comparable_crawls().collect();
     let mut drawn = Vec::new();
     if !case.is_rest_of_patch {
+        Box::pin(copies.compare(case, &users)).await?;
+        copies.read(case).await;
         for crawl in copies.first_crawls().iter().filter(|crawl| crawl.is_comparable) {
             drawn.push(tour::compare(case, &copies.instances(), crawl).await?);
         }
@@ -142,13 +138,21 @@ impl Copies {
         &self.crawls[..self.crawls.len().min(2)]
     }
 
-    async fn read(&self, case: &Case<'_>) {
-        self.read_as_each(case).await;
-        if case.is_rest_of_patch {
-            return;
+    /// A difference that also shows between two unpatched copies comes from what each has made up.
+    async fn compare(&self, case: &Case<'_>, users: &[&Submission<'_>]) -> Result<(), TrialError> {
+        let (found, noise) = (case.apart(), case.apart());
+        self.comparable_crawls().for_each(|crawl| crawl_checks::compare(&found, crawl));
+        if !found.findings.is_empty() {
+            let (old, new) = tokio::try_join!(SiteCopy::start(case, Version::Old), SiteCopy::control(case))?;
+            let control = Self::crawl(case, Sides { old, new }, users).await?;
+            control.comparable_crawls().for_each(|crawl| crawl_checks::compare(&noise, crawl));
         }
+        case.findings.take_over(found.trials.findings, noise.trials.findings);
+        Ok(())
+    }
+
+    async fn read(&self, case: &Case<'_>) {
         let strangers = &self.crawls[0];
-        self.comparable_crawls().for_each(|crawl| crawl_checks::compare(case, crawl));
         everywhere::examine(case, &Vec::from_iter(self.first_crawls().iter().map(|crawl| &crawl.seen)));
         unknown_paths::examine(case, strangers).await;
         exposure::own_files(case, strangers).await;

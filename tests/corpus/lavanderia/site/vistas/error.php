@@ -1,0 +1,1 @@
+<p><a href="/">Volver al inicio</a></p>
