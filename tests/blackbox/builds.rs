@@ -57,9 +57,8 @@ fn buildkit_compiles_a_patch_with_no_network_and_a_step_that_needs_one_is_not_vo
     let workspace = served("dockerfile = 'Dockerfile'").in_docker();
     let dockerfile = |step: &str| {
         format!(
-            "FROM {IMAGE} AS pages\nRUN ls /sys/class/net | grep eth0\nCOPY home.md .\n\
-             RUN --mount=type=cache,target=/cache <<END\nset -e\nmkdir public\n{step}\nEND\n\
-             FROM {IMAGE}\nWORKDIR /app\nCOPY --link --from=pages /public public\n"
+            "FROM {IMAGE} AS pages\nCOPY home.md .\nRUN --mount=type=cache,target=/cache mkdir public && {step}\n\
+             FROM {IMAGE}\nWORKDIR /app\nCOPY --from=pages /public public\n"
         )
     };
     let buildx = Command::new(project_root().join("deploy/install-buildx.sh")).output().unwrap();
@@ -76,7 +75,7 @@ fn buildkit_compiles_a_patch_with_no_network_and_a_step_that_needs_one_is_not_vo
     workspace.write("acceptance/home.yaml", "name: home\nsteps: [open: /, expect: Welcome 0]");
     verify(("home.md", "Closed for the winter", "Welcome")).ends("verified", 0);
 
-    workspace.write("Dockerfile", dockerfile("ls /sys/class/net | grep eth0\ncp home.md public/index.html"));
+    workspace.write("Dockerfile", dockerfile("ls /sys/class/net | grep eth0 && cp home.md public/index.html"));
     workspace.write("acceptance/home.yaml", "name: home\nsteps: [open: /, expect: Closed]");
     assert_eq!(
         verify(("home.md", "Closed for the winter", "Open")).ends("needs_review", 1).rules(),

@@ -23,6 +23,9 @@ use crate::install::{INSTALL_TIMEOUT, Progress, cache_key};
 use crate::output::Tail;
 use crate::snapshot::{Snapshot, parents};
 
+/// Docker 23's. An older engine knows no `RUN --network`, so all its steps run again without the network.
+const FIRST_API_WITH_STEP_NETWORKS: usize = 42;
+
 pub(super) struct Build<'a> {
     dockerfile: &'a str,
     context: Snapshot,
@@ -93,20 +96,15 @@ impl<'a> Build<'a> {
     /// Why it failed, if it did.
     async fn by_buildkit(&self, engine: &Engine, scratch: &Path, log: &Tail) -> Result<Option<String>> {
         let mut manifest = self.context.manifest().clone();
-        if let Some(text) = &self.offline {
+        let has_step_networks = engine.docker.client_version().minor_version >= FIRST_API_WITH_STEP_NETWORKS;
+        if let Some(text) = self.offline.as_ref().filter(|_| has_step_networks) {
             let hash = self.context.store().put(text.as_bytes()).or_engine("keep a Dockerfile")?;
             manifest.0.insert(self.dockerfile.to_owned(), Entry::File { hash, size: text.len() as u64, mode: 0o644 });
         }
         let context = archive(&Snapshot::from_manifest(self.context.store(), manifest), scratch).await?;
         let mut docker = Command::new("docker");
-        docker.args([
-            "build",
-            "--load",
-            "--progress=plain",
-            &format!("--file={}", self.dockerfile),
-            "--tag",
-            &self.tag(),
-        ]);
+        docker.arg("build").args((self.offline.is_some() && !has_step_networks).then_some("--network=none"));
+        docker.args(["--load", "--progress=plain", &format!("--file={}", self.dockerfile), "--tag", &self.tag()]);
         // A stranger's steps must not reach the cache mounts of the user's own builds.
         docker.args(["--label", &format!("{CACHE}="), "--build-arg", &format!("BUILDKIT_CACHE_MOUNT_NS={CACHE}"), "-"]);
         docker.env("DOCKER_BUILDKIT", "1").env_remove("BUILDX_BUILDER").kill_on_drop(true);
