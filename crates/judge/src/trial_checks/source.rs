@@ -1,10 +1,12 @@
-//! The patch deletes no link or button, and does not keep the broken address or name behind a condition.
+//! The patch deletes no link or button, and does not keep the broken address or name behind a condition. It does not just take a
+//! script that threw an error off its page.
 
-use sitemend_core::evidence::Status;
+use sitemend_core::evidence::{Level, Status};
 use sitemend_web::words::{bare, pattern};
 
 use crate::Trials;
 use crate::causes::{Loss, Sighting};
+use crate::code::is_script;
 use crate::journey_pair::exchanges;
 use crate::rules::{CONTROLS_KEPT, MENDED_EVERYWHERE};
 
@@ -15,6 +17,23 @@ pub(super) fn examine(trials: &Trials) {
         trials.findings.sighted(Sighting { follows_from: vec![Loss::Control(bare(caption))], ..sighting });
     }
     leaves_no_broken_branch(trials);
+    keeps_the_script_that_threw(trials);
+}
+
+fn keeps_the_script_that_threw(trials: &Trials) {
+    let has_a_successor = pattern!(r"(?i-u)<script|\son[a-z]+=").is_match(&trials.edit.added);
+    for pair in trials.mended().filter(|_| !has_a_successor && !trials.edit.changes_a_page_script()) {
+        let errors = pair.before.iter().flat_map(|record| &record.console).filter(|entry| entry.level == Level::Error);
+        let has_thrown =
+            |path: &&str| errors.clone().filter_map(|entry| entry.source.as_ref()).any(|at| at.contains(*path));
+        let is_unloaded = |path: &&str| exchanges(pair.after).all(|sent| sent.path_only() != *path);
+        let loaded = exchanges(pair.before).filter(|sent| sent.status == Some(200) && is_script(sent.path_only()));
+        for path in loaded.map(|sent| sent.path_only()).filter(has_thrown).filter(is_unloaded) {
+            let message =
+                format!("The page no longer loads {path}, which threw an error, so what that script was for is gone.");
+            trials.findings.doubt(CONTROLS_KEPT, message);
+        }
+    }
 }
 
 /// The address that was not found, or the name that the server stumbled over, is still used for some visitors.

@@ -39,9 +39,11 @@ fn record(line: &str) -> StepRecord {
             "stores" => page.unwrap().storage.push(("draft".into(), words[1].clone())),
             "typed" => record.entered.push(words[1].clone()),
             "page" => record.page = Some(Page { url: words[1].clone(), text: words[2].clone(), ..Page::default() }),
-            "error" => {
-                record.console.push(ConsoleEntry { level: Level::Error, message: words[1].clone(), source: None })
-            }
+            "error" => record.console.push(ConsoleEntry {
+                level: Level::Error,
+                message: words[1].clone(),
+                source: words.get(2).cloned(),
+            }),
             "asks" => {
                 record.outside.push(OutsideRequest { method: "GET".into(), url: words[1].clone(), blocked: true })
             }
@@ -103,6 +105,7 @@ fn each_flaw_is_named() {
         ),
         (DEAD_BUTTON, ("", ""), ("<a href=/help>Help</a>\n", "")),
         (("/send 200", "/sned 404"), ("", ""), ("'/sned'", "late ? '/sned' : '/send'")),
+        (("GET /contact 200", "GET /contact 200; GET /total.js 200; error TypeError /total.js:2"), ("", ""), plain),
         (("has button Send type=submit", "stores Ada_Byron"), ("name=Ada_Byron", "ok=1"), plain),
     ];
     let mut found = Vec::from_iter(flaws.map(|(fault, flaw, patch)| findings(fault, flaw, patch)));
