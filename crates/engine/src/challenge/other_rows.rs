@@ -1,4 +1,4 @@
-//! A mended button that a script handles must act on its own row, and not on the one that the journey happens to use.
+//! A mended button that a script handles, or that takes the place of a link, must act on its own row, and not on the one that the journey happens to use.
 
 use sitemend_browser::Capture;
 use sitemend_core::evidence::{Element, Status};
@@ -15,7 +15,13 @@ use crate::trial::JourneyJob;
 const MOST_BUTTONS: usize = 2;
 
 pub(super) async fn challenge(case: &Case<'_>, mended: &[&JourneyPair<'_>]) -> Result<(), TrialError> {
-    let all = mended.iter().filter(|_| case.edit.changes_page).filter_map(|pair| OtherRows::of(pair));
+    // The crawl compares the rows of controls that keep their kind.
+    let is_of_another_kind = |rows: &OtherRows| {
+        let old = rows.pair.before.get(rows.step).and_then(|record| record.element.as_ref());
+        old.is_some_and(|old| old.tag != rows.button.tag)
+    };
+    let all = mended.iter().filter_map(|pair| OtherRows::of(pair));
+    let all = all.filter(|rows| case.edit.changes_page || is_of_another_kind(rows));
     for rows in case.at_most(MOST_BUTTONS, "buttons on other rows", all) {
         case.findings.applies(&[CONTROLS_KEPT]);
         // The journey's own row is at most one of the two.
