@@ -4,7 +4,7 @@ import os
 import re
 import secrets
 import traceback
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from html import escape
 from http.cookies import SimpleCookie
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -133,7 +133,7 @@ def lainaa(p, tavara_id):
     vrk = luku(p.kentta("vrk"), 1, 28, "Valitse laina-aika.")
     if vrk not in LAINA_AJAT:
         raise Virhe(400, "Valitse laina-aika.")
-    erapaiva = (date.today() + timedelta(days=vrk)).isoformat()
+    erapaiva = (datetime.now().astimezone().date() + timedelta(days=vrk)).isoformat()
     p.db.execute("INSERT INTO lainat (tavara_id, jasen_id, kpl, erapaiva) VALUES (?, ?, ?, ?)",
                  (tavara["id"], p.jasen["id"], kpl, erapaiva))
     posti.laheta(tavara["omistajan_sposti"], f"Uusi laina: {tavara['nimi']}",
@@ -176,7 +176,7 @@ def palauta(p):
     kunto = p.kentta("kunto")
     if kunto not in KUNNOT:
         raise Virhe(400, "Kerro, missä kunnossa tavara on.")
-    p.db.execute("UPDATE lainat SET palautettu = ?, kunto = ? WHERE id = ?", (date.today().isoformat(), kunto, laina["id"]))
+    p.db.execute("UPDATE lainat SET palautettu = ?, kunto = ? WHERE id = ?", (datetime.now().astimezone().date().isoformat(), kunto, laina["id"]))
     posti.laheta(laina["omistajan_sposti"], f"Palautettu: {laina['nimi']}",
                  f"{p.jasen['nimi']} palautti lainansa. Kunto: {KUNNOT[kunto]}.")
     return p.ohjaa("/lainat", "Kiitos palautuksesta!")
@@ -278,7 +278,7 @@ class Pyynto(BaseHTTPRequestHandler):
         self.db, self.jasen = kanta.yhteys(), None
         try:
             tila, otsakkeet, runko = self.reitita()
-        except Exception as virhe:
+        except Exception as virhe:  # noqa: BLE001
             self.db.rollback()
             if not isinstance(virhe, Virhe):
                 traceback.print_exc()

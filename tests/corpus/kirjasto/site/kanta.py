@@ -2,7 +2,7 @@
 import hashlib
 import secrets
 import sqlite3
-from datetime import date, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 
 TIEDOSTO = Path(__file__).with_name("kirjasto.db")
@@ -52,7 +52,7 @@ def alusta():
     for tavara, jasen, kpl, paivia, uusittu in [(3, 1, 1, 5, 0), (6, 1, 1, 2, 2), (8, 1, 1, 9, 1), (4, 2, 2, 3, 0),
                                                 (5, 2, 1, 11, 1), (1, 3, 1, 6, 0), (5, 3, 1, 4, 0)]:
         db.execute("INSERT INTO lainat (tavara_id, jasen_id, kpl, erapaiva, uusittu) VALUES (?, ?, ?, ?, ?)",
-                   (tavara, jasen, kpl, (date.today() + timedelta(days=paivia)).isoformat(), uusittu))
+                   (tavara, jasen, kpl, (datetime.now().astimezone().date() + timedelta(days=paivia)).isoformat(), uusittu))
     db.commit()
 
 

@@ -2,7 +2,7 @@ import logging
 import os
 import re
 import smtplib
-from datetime import date
+from datetime import date, datetime
 from email.message import EmailMessage
 
 
@@ -23,7 +23,7 @@ def belegdatum(text):
         tag = date.fromisoformat(text)
     except ValueError:
         return None
-    return tag.isoformat() if tag <= date.today() else None
+    return tag.isoformat() if tag <= datetime.now().astimezone().date() else None
 
 
 def iban_gueltig(iban):
@@ -35,7 +35,7 @@ def senden(an, betreff, text):
     mail["From"], mail["To"], mail["Subject"] = "kasse@tsv-eichenau.example", an, betreff
     mail.set_content(text)
     try:
-        with smtplib.SMTP(os.environ.get("SMTP_HOST", "127.0.0.1"), int(os.environ.get("SMTP_PORT", 25)), "kasse", 3) as smtp:
+        with smtplib.SMTP(os.environ.get("SMTP_HOST", "127.0.0.1"), int(os.environ.get("SMTP_PORT", "25")), "kasse", 3) as smtp:
             smtp.send_message(mail)
     except OSError as fehler:
-        logging.warning("Mail an %s nicht zugestellt: %s", an, fehler)
+        logging.getLogger(__name__).warning("Mail an %s nicht zugestellt: %s", an, fehler)
