@@ -2,9 +2,7 @@
 
 use std::process::Command;
 
-use axum::http::StatusCode;
-use axum::response::IntoResponse;
-
+use crate::private_registry::PrivateRegistry;
 use crate::support::{Ran, Workspace, git, patch, project_root};
 
 const IMAGE: &str = "sitemend-python:local";
@@ -85,21 +83,12 @@ fn buildkit_compiles_a_patch_with_no_network_and_a_step_that_needs_one_is_not_vo
 
 #[test]
 fn a_private_image_is_pulled_with_the_users_login() {
-    let (sender, logins) = std::sync::mpsc::channel();
-    let answer = async move |headers: axum::http::HeaderMap| match headers.get("authorization") {
-        Some(login) => sender.send(login.clone()).map(|()| StatusCode::NOT_FOUND.into_response()).unwrap(),
-        None => (StatusCode::UNAUTHORIZED, [("www-authenticate", "Basic realm=\"images\"")]).into_response(),
-    };
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-    let registry = listener.local_addr().unwrap().to_string();
-    runtime.spawn(async { axum::serve(listener, axum::Router::new().fallback(answer)).await });
-
-    let workspace = served(&format!("image = '{registry}/private:1'")).in_docker();
-    let config = serde_json::json!({ "auths": { registry: { "auth": "YWRhOm9wZW4=" } } });
-    std::fs::write(workspace.root().join("config.json"), config.to_string()).unwrap();
-    Ran::of(workspace.command(&["test", "--json"]).env("DOCKER_CONFIG", workspace.root())).ends("inconclusive", 3);
-    assert_eq!(logins.try_recv().unwrap(), "Basic YWRhOm9wZW4=");
+    let registry = runtime.block_on(PrivateRegistry::start());
+    let workspace = served(&format!("image = '{}'", registry.image)).in_docker();
+    Ran::of(workspace.command(&["test", "--json"]).env("DOCKER_CONFIG", registry.config.path()))
+        .ends("inconclusive", 3);
+    assert_eq!(registry.logins.try_recv().unwrap(), "Basic YWRhOm9wZW4=");
 }
 
 #[test]

@@ -33,6 +33,7 @@ mod operators;
 mod outages;
 mod ports;
 mod pressing;
+mod private_registry;
 mod proof;
 mod real_app;
 mod real_sites;

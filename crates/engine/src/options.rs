@@ -30,6 +30,8 @@ pub struct Options {
     pub home: Home,
     pub sandbox: SandboxKind,
     pub relay_image: Option<String>,
+    /// Whether images are pulled with what `docker login` stored.
+    pub registry_logins: bool,
     pub browser: Option<PathBuf>,
     pub webdriver: Option<Url>,
     /// The name or address by which a remote browser reaches this machine.
@@ -95,6 +97,7 @@ impl Options {
             scratch: scratch.to_owned(),
             cache: self.home.cache_folder(),
             relay_image: self.relay_image.clone(),
+            registry_logins: self.registry_logins,
             writable: self.writable.clone(),
         })
     }

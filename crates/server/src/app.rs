@@ -83,7 +83,8 @@ impl App {
 
     /// Its settings and journeys could hand the user's secrets to its own code, so it gets none.
     fn options_for_a_stranger(&self) -> Options {
-        let mut options = Options { sandbox: SandboxKind::Docker, ..self.setup.options.clone() };
+        let mut options =
+            Options { sandbox: SandboxKind::Docker, registry_logins: false, ..self.setup.options.clone() };
         let withheld = std::mem::take(&mut options.secrets).into_values();
         options.credentials.extend(withheld.chain(std::mem::take(&mut options.site_variables).into_values()));
         options.allowed_origins.clear();

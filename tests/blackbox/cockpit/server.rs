@@ -28,7 +28,10 @@ pub struct Answer {
 
 impl Server {
     pub fn start(workspace: &Workspace, flags: &[&str]) -> Self {
-        let mut command = workspace.command(&[&["serve", "--port", "0", "--json", "--jobs", "1"], flags].concat());
+        Self::of(&mut workspace.command(&[&["serve", "--port", "0", "--json", "--jobs", "1"], flags].concat()))
+    }
+
+    pub fn of(command: &mut std::process::Command) -> Self {
         let mut process = command.env("SITEMEND_SECRET_KEY", "hunter2-hunter2").stdout(Stdio::piped()).spawn().unwrap();
         let stdout = BufReader::new(process.stdout.take().unwrap());
         let printed: Value = serde_json::Deserializer::from_reader(stdout).into_iter().next().unwrap().unwrap();

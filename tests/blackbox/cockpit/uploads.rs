@@ -6,6 +6,7 @@ use tar::EntryType;
 use zip::write::SimpleFileOptions;
 
 use super::server::{Answer, Server};
+use crate::private_registry::PrivateRegistry;
 use crate::support::{Workspace, files_under};
 
 fn zip(files: &[(&str, &str)]) -> Vec<u8> {
@@ -96,6 +97,22 @@ async fn an_upload_runs_in_docker_without_secrets_or_git_whatever_the_server_use
 
     Answer::to(server.request(&format!("DELETE /api/uploads/{}", uploaded["upload"].as_str().unwrap()))).await.is(200);
     assert!(!std::path::Path::new(site).exists());
+}
+
+#[tokio::test]
+async fn an_upload_gets_no_registry_login() {
+    let (workspace, registry) = (Workspace::new(), PrivateRegistry::start().await);
+    let mut command = workspace.command(&["serve", "--port", "0", "--json"]);
+    let server = Server::of(command.env("DOCKER_CONFIG", registry.config.path()));
+    let dockerfile = format!("FROM {}\n", registry.image);
+    for source in [format!("image = '{}'", registry.image), "dockerfile = 'Dockerfile'".to_owned()] {
+        let settings = format!("[site]\n{source}\n[[acceptance.checks]]\nname = 'runs'\ncommand = ['true']\n");
+        let uploaded = upload(&server, zip(&[("sitemend.toml", &settings), ("Dockerfile", &dockerfile)])).await.is(201);
+        let run = server.queue(json!({ "command": "test", "site": uploaded["site"] })).await;
+        let done = server.reaches(&run, "finished").await;
+        assert!(done.to_string().contains("no basic auth credentials"), "{done:#}");
+        assert!(registry.logins.try_recv().is_err());
+    }
 }
 
 #[tokio::test]

@@ -71,6 +71,7 @@ impl Context {
         Ok(Options {
             sandbox: self.sandbox(),
             relay_image: variable("SITEMEND_RELAY_IMAGE"),
+            registry_logins: true,
             browser: self.common.browser.clone(),
             webdriver: self.common.webdriver.clone(),
             gateway_host: self

@@ -75,7 +75,8 @@ impl<'a> Build<'a> {
         progress(&format!("building {}", self.dockerfile));
         let log = Tail::default();
         let build = async {
-            match has_buildx().await {
+            // Docker's command line hands BuildKit every login that it has.
+            match engine.has_logins && has_buildx().await {
                 true => self.by_buildkit(engine, scratch, &log).await,
                 false => self.by_classic_builder(engine, scratch, &log).await,
             }
@@ -135,7 +136,8 @@ impl<'a> Build<'a> {
         let mut logins = HashMap::new();
         for from in instructions(&self.text()).iter().filter(|own| own.name == "FROM") {
             let login =
-                login_for(from.rest.split_whitespace().find(|word| !word.starts_with("--")).unwrap_or("")).await;
+                login_for(engine, from.rest.split_whitespace().find(|word| !word.starts_with("--")).unwrap_or(""))
+                    .await;
             logins.extend(login.and_then(|login| Some((login.serveraddress.clone()?, login))));
         }
         let context = bollard::body_try_stream(stream(archive(&self.context, scratch).await?));

@@ -37,6 +37,7 @@ pub(crate) struct Engine {
     /// The machine on which published ports appear, if it is not this one.
     pub(super) remote_host: Option<String>,
     pub(super) owner: Arc<str>,
+    pub(super) has_logins: bool,
     run: Arc<str>,
     tasks: TaskTracker,
 }
@@ -66,9 +67,14 @@ impl Engine {
             docker,
             remote_host: remote_host.map(|host| host.trim_matches(['[', ']']).to_owned()),
             owner: random_hex()[..12].into(),
+            has_logins: false,
             run: run.into(),
             tasks: TaskTracker::new(),
         })
+    }
+
+    pub fn with_logins(self, has_logins: bool) -> Self {
+        Self { has_logins, ..self }
     }
 
     pub async fn describe(&self) -> Result<String> {

@@ -46,14 +46,17 @@ pub(super) async fn pull_if_missing(engine: &Engine, name: &str, progress: Progr
     // With no tag, the engine would pull every one.
     let tag = (!file_name(name).contains([':', '@'])).then(|| "latest".to_owned());
     let options = CreateImageOptions { from_image: Some(name.to_owned()), tag, ..Default::default() };
-    let pulled = engine.docker.create_image(Some(options), None, login_for(name).await);
+    let pulled = engine.docker.create_image(Some(options), None, login_for(engine, name).await);
     let pulled = pulled.try_for_each(async |_| Ok(())).await;
     pulled.map_err(|error| failed(&format!("could not be pulled: {}", cause(&error))))?;
     engine.image(name).await?.ok_or_else(|| failed("vanished after it was pulled"))
 }
 
 /// What `docker login` stored for this image's registry.
-pub(super) async fn login_for(image: &str) -> Option<DockerCredentials> {
+pub(super) async fn login_for(engine: &Engine, image: &str) -> Option<DockerCredentials> {
+    if !engine.has_logins {
+        return None;
+    }
     let is_a_host = |first: &&str| (first.contains(['.', ':']) || *first == "localhost") && *first != "docker.io";
     let registry =
         image.split_once('/').map(|(first, _)| first).filter(is_a_host).unwrap_or(DEFAULT_REGISTRY).to_owned();

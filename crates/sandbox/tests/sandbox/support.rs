@@ -79,6 +79,7 @@ impl Site {
             scratch: self.folder.path().join("scratch"),
             cache: self.folder.path().join("cache"),
             relay_image: self.relay_image.clone(),
+            registry_logins: true,
             writable: self.writable.clone(),
         })
     }
