@@ -22,7 +22,7 @@ pub async fn diagnose(kind: SandboxKind, site: Option<&SiteSettings>, relay_imag
         let engine = finding("engine", Ok("not needed: the local sandbox runs sites on this machine".to_owned()));
         return [engine].into_iter().chain(site.and_then(local_program)).collect();
     }
-    let engine = match Engine::connect("doctor").await {
+    let engine = match Engine::connect("doctor", false).await {
         Ok(engine) => engine,
         Err(error) => return vec![finding("engine", Err(error))],
     };
@@ -43,7 +43,7 @@ pub async fn diagnose(kind: SandboxKind, site: Option<&SiteSettings>, relay_imag
 
 /// Whether Docker answers and has this image already.
 pub async fn has_image(name: &str) -> bool {
-    let Ok(engine) = Engine::connect("doctor").await else { return false };
+    let Ok(engine) = Engine::connect("doctor", false).await else { return false };
     matches!(engine.image(name).await, Ok(Some(_)))
 }
 

@@ -43,7 +43,7 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
-    pub async fn connect(run: &str) -> Result<Self> {
+    pub async fn connect(run: &str, has_logins: bool) -> Result<Self> {
         let host = engine_address().await;
         let url = Url::parse(&host).ok();
         if host.starts_with("ssh:") || host.starts_with("https:") || variable("DOCKER_TLS_VERIFY").is_some() {
@@ -67,14 +67,10 @@ impl Engine {
             docker,
             remote_host: remote_host.map(|host| host.trim_matches(['[', ']']).to_owned()),
             owner: random_hex()[..12].into(),
-            has_logins: false,
+            has_logins,
             run: run.into(),
             tasks: TaskTracker::new(),
         })
-    }
-
-    pub fn with_logins(self, has_logins: bool) -> Self {
-        Self { has_logins, ..self }
     }
 
     pub async fn describe(&self) -> Result<String> {

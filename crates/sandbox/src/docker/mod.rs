@@ -76,9 +76,7 @@ impl Backend {
     pub async fn prepare(&self, baseline: &Snapshot, progress: Progress<'_>) -> Result<Option<Snapshot>> {
         let options = &self.options;
         let wanted = options.site.image.as_ref().ok_or_else(no_image)?;
-        let connect =
-            || async { Engine::connect(&options.run).await.map(|engine| engine.with_logins(options.registry_logins)) };
-        let engine = self.engine.get_or_try_init(connect).await?;
+        let engine = self.engine.get_or_try_init(|| Engine::connect(&options.run, options.registry_logins)).await?;
         engine.in_background(sweep::dead_runs(engine.clone()));
         let base = async {
             match wanted {
