@@ -92,6 +92,28 @@ fn a_private_image_is_pulled_with_the_users_login() {
 }
 
 #[test]
+fn steps_with_the_network_get_a_private_image_only_when_asked() {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let registry = runtime.block_on(PrivateRegistry::start());
+    let buildx = Command::new(project_root().join("deploy/install-buildx.sh")).output().unwrap();
+    let plugins = format!("{}/cli-plugins", String::from_utf8(buildx.stdout).unwrap().trim());
+    std::os::unix::fs::symlink(plugins, registry.config.path().join("cli-plugins")).unwrap();
+    for source in [format!("image = '{}'\ninstall = [['true']]", registry.image), "dockerfile = 'Dockerfile'".into()] {
+        let workspace = served(&source).in_docker();
+        workspace.write("Dockerfile", format!("FROM {}\n", registry.image));
+        let test = |flags: &[&str]| {
+            Ran::of(workspace.command(&["test", "--json"]).args(flags).env("DOCKER_CONFIG", registry.config.path()))
+        };
+        let refused = test(&[]);
+        assert!(refused.to_string().contains("pass --registry-logins"), "{refused}");
+        assert!(!refused.to_string().contains("classic builder"), "{refused}");
+        assert_eq!(registry.logins.try_iter().count(), 0);
+        test(&["--registry-logins"]);
+        assert_ne!(registry.logins.try_iter().count(), 0);
+    }
+}
+
+#[test]
 fn a_page_that_gitignore_names_is_no_dead_link() {
     let workspace = Workspace::new();
     workspace.write("sitemend.toml", "[site]\nstatic = '.'").write(".gitignore", "downloads/\n");

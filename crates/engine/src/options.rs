@@ -14,7 +14,7 @@ use sitemend_core::memory::Memory;
 use sitemend_core::redact::Redactor;
 use sitemend_core::settings::Check;
 use sitemend_core::verdict::{CASE_SEPARATOR, Targets};
-use sitemend_sandbox::{Sandbox, SandboxKind, SandboxOptions, Writable};
+use sitemend_sandbox::{RegistryLogins, Sandbox, SandboxKind, SandboxOptions, Writable};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
@@ -30,8 +30,7 @@ pub struct Options {
     pub home: Home,
     pub sandbox: SandboxKind,
     pub relay_image: Option<String>,
-    /// Whether images are pulled with what `docker login` stored.
-    pub registry_logins: bool,
+    pub registry_logins: RegistryLogins,
     pub browser: Option<PathBuf>,
     pub webdriver: Option<Url>,
     /// The name or address by which a remote browser reaches this machine.

@@ -22,6 +22,7 @@ mod suite;
 mod template;
 
 pub use diagnose::{Diagnosis, diagnose, has_image};
+pub use docker::RegistryLogins;
 pub use error::SandboxError;
 pub use gateway::{Gateway, Served, StaticHost, Tampering};
 pub use instance::{Health, Instance, external};

@@ -40,8 +40,7 @@ pub struct SandboxOptions {
     /// For the local sandbox's installs.
     pub cache: PathBuf,
     pub relay_image: Option<String>,
-    /// Whether images are pulled with what `docker login` stored.
-    pub registry_logins: bool,
+    pub registry_logins: docker::RegistryLogins,
     pub writable: Writable,
 }
 

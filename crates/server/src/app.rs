@@ -8,7 +8,7 @@ use sitemend_core::input::InputError;
 use sitemend_core::record::Run;
 use sitemend_engine::{Home, Options, RunIndex};
 use sitemend_report::html;
-use sitemend_sandbox::SandboxKind;
+use sitemend_sandbox::{RegistryLogins, SandboxKind};
 use tokio::runtime::Handle;
 use tokio_util::task::TaskTracker;
 
@@ -83,8 +83,11 @@ impl App {
 
     /// Its settings and journeys could hand the user's secrets to its own code, so it gets none.
     fn options_for_a_stranger(&self) -> Options {
-        let mut options =
-            Options { sandbox: SandboxKind::Docker, registry_logins: false, ..self.setup.options.clone() };
+        let mut options = Options {
+            sandbox: SandboxKind::Docker,
+            registry_logins: RegistryLogins::Never,
+            ..self.setup.options.clone()
+        };
         let withheld = std::mem::take(&mut options.secrets).into_values();
         options.credentials.extend(withheld.chain(std::mem::take(&mut options.site_variables).into_values()));
         options.allowed_origins.clear();

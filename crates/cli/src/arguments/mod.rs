@@ -39,6 +39,9 @@ pub struct Common {
     /// A folder, or a database's port, that a site in the local sandbox may fill with made-up data; may be repeated
     #[arg(long, global = true, env = "SITEMEND_ALLOW_WRITE", value_delimiter = ',', value_name = "FOLDER|PORT")]
     pub allow_write: Vec<String>,
+    /// Use your registry logins also for a site with an `install` or a Dockerfile, which have the network
+    #[arg(long, global = true, env = "SITEMEND_REGISTRY_LOGINS", value_parser = clap::builder::FalseyValueParser::new())]
+    pub registry_logins: bool,
     /// The browser's binary [default: found on PATH, the headless shell first]
     #[arg(long, global = true, env = "SITEMEND_BROWSER", value_name = "PATH")]
     pub browser: Option<PathBuf>,

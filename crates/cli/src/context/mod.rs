@@ -15,7 +15,7 @@ use sitemend_core::record::Run;
 use sitemend_engine::{Error, Home, Listener, Options};
 use sitemend_memory::SurrealMemory;
 use sitemend_report::terminal::Progress;
-use sitemend_sandbox::{SandboxKind, Writable};
+use sitemend_sandbox::{RegistryLogins, SandboxKind, Writable};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
@@ -71,7 +71,11 @@ impl Context {
         Ok(Options {
             sandbox: self.sandbox(),
             relay_image: variable("SITEMEND_RELAY_IMAGE"),
-            registry_logins: true,
+            registry_logins: if self.common.registry_logins {
+                RegistryLogins::Always
+            } else {
+                RegistryLogins::OfflineSites
+            },
             browser: self.common.browser.clone(),
             webdriver: self.common.webdriver.clone(),
             gateway_host: self

@@ -13,10 +13,12 @@ use ignore::gitignore::GitignoreBuilder;
 use sitemend_core::dockerfile::{instructions, without_network_after};
 use sitemend_core::input::without_bom;
 use sitemend_core::manifest::Entry;
+use sitemend_core::pattern;
 use tokio::process::Command;
 
 use super::engine::{Engine, OrDocker, cause, status, stream};
-use super::image::{CACHE, login_for};
+use super::image::CACHE;
+use super::logins::{config_without_logins, hint, login_for};
 use crate::copy::{self, Owner};
 use crate::error::{OrEngine, Result, SandboxError};
 use crate::install::{INSTALL_TIMEOUT, Progress, cache_key};
@@ -60,23 +62,23 @@ impl<'a> Build<'a> {
         Self { dockerfile: self.dockerfile, context: self.context.clone(), offline: other.offline.clone() }
     }
 
-    pub fn tag(&self) -> String {
+    pub fn tag(&self, engine: &Engine) -> String {
         let key = match &self.offline {
-            Some(text) => serde_json::json!(["offline build", text, self.context.digest()]),
+            // A run removes these tags at its end, so it shares them with no other.
+            Some(text) => serde_json::json!(["offline build", &*engine.owner, text, self.context.digest()]),
             None => serde_json::json!(["build", self.dockerfile, self.context.digest()]),
         };
         format!("{CACHE}:{}", cache_key(&key))
     }
 
     pub async fn ensure(&self, engine: &Engine, scratch: &Path, progress: Progress<'_>) -> Result<ImageInspect> {
-        if let Some(image) = engine.image(&self.tag()).await? {
+        if let Some(image) = engine.image(&self.tag(engine)).await? {
             return Ok(image);
         }
         progress(&format!("building {}", self.dockerfile));
         let log = Tail::default();
         let build = async {
-            // Docker's command line hands BuildKit every login that it has.
-            match engine.has_logins && has_buildx().await {
+            match has_buildx().await {
                 true => self.by_buildkit(engine, scratch, &log).await,
                 false => self.by_classic_builder(engine, scratch, &log).await,
             }
@@ -84,11 +86,12 @@ impl<'a> Build<'a> {
         let late = || Ok(Some(format!("it did not finish within {INSTALL_TIMEOUT:?}")));
         match tokio::time::timeout(INSTALL_TIMEOUT, build).await.unwrap_or_else(|_| late())? {
             Some(failure) => {
-                let reason = format!("{} could not be built: {failure}", self.dockerfile);
+                let hint = if pattern!(r"(?i)auth|denied").is_match(&failure) { hint(engine) } else { "" };
+                let reason = format!("{} could not be built: {failure}{hint}", self.dockerfile);
                 Err(SandboxError::DidNotStart { reason, log: log.text() })
             }
             None => {
-                let image = engine.image(&self.tag()).await?;
+                let image = engine.image(&self.tag(engine)).await?;
                 image.ok_or_else(|| SandboxError::engine("the image vanished after its build"))
             }
         }
@@ -105,10 +108,14 @@ impl<'a> Build<'a> {
         let context = archive(&Snapshot::from_manifest(self.context.store(), manifest), scratch).await?;
         let mut docker = Command::new("docker");
         docker.arg("build").args((self.offline.is_some() && !has_step_networks).then_some("--network=none"));
-        docker.args(["--load", "--progress=plain", &format!("--file={}", self.dockerfile), "--tag", &self.tag()]);
+        docker.args(["--load", "--progress=plain", &format!("--file={}", self.dockerfile), "--tag", &self.tag(engine)]);
         // A stranger's steps must not reach the cache mounts of the user's own builds.
         docker.args(["--label", &format!("{CACHE}="), "--build-arg", &format!("BUILDKIT_CACHE_MOUNT_NS={CACHE}"), "-"]);
         docker.env("DOCKER_BUILDKIT", "1").env_remove("BUILDX_BUILDER").kill_on_drop(true);
+        let config = config_without_logins(scratch).or_engine("write Docker's settings")?;
+        if !engine.has_logins {
+            docker.env("DOCKER_CONFIG", config.path()).env_remove("DOCKER_AUTH_CONFIG");
+        }
         let child = docker.stdin(context).stdout(Stdio::null()).stderr(Stdio::piped()).spawn();
         let mut child = child.or_engine("run `docker build`")?;
         log.clone().follow(child.stderr.take().expect("it is piped")).await;
@@ -126,7 +133,7 @@ impl<'a> Build<'a> {
     async fn by_classic_builder(&self, engine: &Engine, scratch: &Path, log: &Tail) -> Result<Option<String>> {
         let options = BuildImageOptions {
             dockerfile: self.dockerfile.to_owned(),
-            t: Some(self.tag()),
+            t: Some(self.tag(engine)),
             labels: Some(HashMap::from([(CACHE.to_owned(), String::new())])),
             networkmode: self.offline.as_ref().map(|_| "none".to_owned()),
             rm: true,

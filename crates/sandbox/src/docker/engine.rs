@@ -266,8 +266,7 @@ async fn engine_address() -> String {
     if let Some(host) = variable("DOCKER_HOST") {
         return host;
     }
-    let folder = variable("DOCKER_CONFIG").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".docker")));
-    let config = folder.and_then(|folder| std::fs::read_to_string(folder.join("config.json")).ok());
+    let config = config_folder().and_then(|folder| std::fs::read_to_string(folder.join("config.json")).ok());
     if variable("DOCKER_CONTEXT").is_some() || config.is_some_and(|config| config.contains("currentContext")) {
         let mut docker = tokio::process::Command::new("docker");
         docker.args(["context", "inspect", "--format", "{{.Endpoints.docker.Host}}"]);
@@ -276,4 +275,8 @@ async fn engine_address() -> String {
         }
     }
     DEFAULT_HOST.to_owned()
+}
+
+pub(super) fn config_folder() -> Option<PathBuf> {
+    variable("DOCKER_CONFIG").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".docker")))
 }

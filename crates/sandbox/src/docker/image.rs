@@ -1,18 +1,14 @@
-//! Finds or pulls an image, with the user's registry logins.
+//! Finds or pulls an image.
 
-use bollard::auth::DockerCredentials;
 use bollard::models::ImageInspect;
 use bollard::query_parameters::CreateImageOptions;
-use docker_credential::DockerCredential;
 use futures_util::TryStreamExt;
 use sitemend_core::manifest::file_name;
 
 use super::engine::{Engine, cause};
+use super::logins::{hint, login_for};
 use crate::error::{Result, SandboxError};
 use crate::install::Progress;
-
-/// The name under which `docker login` keeps the default registry's login.
-const DEFAULT_REGISTRY: &str = "https://index.docker.io/v1/";
 
 /// Built images are tagged with their cache key in this repository, and carry a label of the same name.
 pub(super) const CACHE: &str = "sitemend-cache";
@@ -48,24 +44,6 @@ pub(super) async fn pull_if_missing(engine: &Engine, name: &str, progress: Progr
     let options = CreateImageOptions { from_image: Some(name.to_owned()), tag, ..Default::default() };
     let pulled = engine.docker.create_image(Some(options), None, login_for(engine, name).await);
     let pulled = pulled.try_for_each(async |_| Ok(())).await;
-    pulled.map_err(|error| failed(&format!("could not be pulled: {}", cause(&error))))?;
+    pulled.map_err(|error| failed(&format!("could not be pulled: {}{}", cause(&error), hint(engine))))?;
     engine.image(name).await?.ok_or_else(|| failed("vanished after it was pulled"))
-}
-
-/// What `docker login` stored for this image's registry.
-pub(super) async fn login_for(engine: &Engine, image: &str) -> Option<DockerCredentials> {
-    if !engine.has_logins {
-        return None;
-    }
-    let is_a_host = |first: &&str| (first.contains(['.', ':']) || *first == "localhost") && *first != "docker.io";
-    let registry =
-        image.split_once('/').map(|(first, _)| first).filter(is_a_host).unwrap_or(DEFAULT_REGISTRY).to_owned();
-    let server = DockerCredentials { serveraddress: Some(registry.clone()), ..Default::default() };
-    // A credential helper is a program, and may wait for a keychain.
-    Some(match tokio::task::spawn_blocking(move || docker_credential::get_credential(&registry)).await.ok()?.ok()? {
-        DockerCredential::IdentityToken(token) => DockerCredentials { identitytoken: Some(token), ..server },
-        DockerCredential::UsernamePassword(name, password) => {
-            DockerCredentials { username: Some(name), password: Some(password), ..server }
-        }
-    })
 }

@@ -13,6 +13,7 @@ mod engine;
 mod image;
 mod install;
 mod layout;
+mod logins;
 mod process;
 mod rebuild;
 mod relay;
@@ -33,6 +34,7 @@ pub(crate) use self::cell::Cell;
 pub(crate) use self::engine::Engine;
 pub(crate) use self::image::{no_image, pull_help};
 use self::layout::Layout;
+pub use self::logins::RegistryLogins;
 pub(crate) use self::process::Process;
 use self::rebuild::Rebuilds;
 use self::relay::Door;
@@ -76,7 +78,8 @@ impl Backend {
     pub async fn prepare(&self, baseline: &Snapshot, progress: Progress<'_>) -> Result<Option<Snapshot>> {
         let options = &self.options;
         let wanted = options.site.image.as_ref().ok_or_else(no_image)?;
-        let engine = self.engine.get_or_try_init(|| Engine::connect(&options.run, options.registry_logins)).await?;
+        let has_logins = options.registry_logins.are_for(&options.site);
+        let engine = self.engine.get_or_try_init(|| Engine::connect(&options.run, has_logins)).await?;
         engine.in_background(sweep::dead_runs(engine.clone()));
         let base = async {
             match wanted {

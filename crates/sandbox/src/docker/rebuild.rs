@@ -39,7 +39,7 @@ impl Rebuilds {
                 let control = original.restricted_like(&build);
                 return match control.ensure(engine, &options.scratch, &|_| ()).await {
                     Ok(_) => {
-                        self.tags.lock().insert(baseline.snapshot.digest().to_owned(), control.tag());
+                        self.tags.lock().insert(baseline.snapshot.digest().to_owned(), control.tag(engine));
                         Err(failure)
                     }
                     Err(SandboxError::DidNotStart { .. }) => {
@@ -51,7 +51,7 @@ impl Rebuilds {
             }
             built => built?,
         };
-        self.tags.lock().insert(snapshot.digest().to_owned(), build.tag());
+        self.tags.lock().insert(snapshot.digest().to_owned(), build.tag(engine));
         let id = image.id.clone().unwrap_or_default();
         // The sides are compared, and a site may write its port into its pages.
         let layout = Layout { port: baseline.layout.port, ..Layout::of(engine, &image, &id, snapshot, options).await? };

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use sitemend_core::settings::{Check, Command, Image, Serve, SiteSettings};
 use sitemend_sandbox::{
-    CheckOutput, Gateway, Instance, Sandbox, SandboxError, SandboxKind, SandboxOptions, Snapshot, Store, Writable,
+    CheckOutput, Gateway, Instance, RegistryLogins, Sandbox, SandboxError, SandboxKind, SandboxOptions, Snapshot,
+    Store, Writable,
 };
 use tempfile::TempDir;
 
@@ -79,7 +80,7 @@ impl Site {
             scratch: self.folder.path().join("scratch"),
             cache: self.folder.path().join("cache"),
             relay_image: self.relay_image.clone(),
-            registry_logins: true,
+            registry_logins: RegistryLogins::Always,
             writable: self.writable.clone(),
         })
     }
