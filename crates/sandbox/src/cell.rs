@@ -71,7 +71,11 @@ impl Cell {
 
     /// One file of the copy.
     pub async fn read_text(&self, path: &str) -> Result<Option<String>> {
-        Ok(self.fetch(path).await?.and_then(|archive| crate::fetched::text_of(archive, LARGEST_TEXT_BYTES)))
+        let archive = match self {
+            Self::Docker(cell) => cell.fetch_data(path).await?,
+            Self::Local(cell) => cell.fetch(path).await?,
+        };
+        Ok(archive.and_then(|archive| crate::fetched::text_of(archive, LARGEST_TEXT_BYTES)))
     }
 
     pub fn scratch(&self) -> &std::path::Path {

@@ -34,8 +34,11 @@ impl std::fmt::Display for Owner {
 }
 
 pub(crate) fn is_dependency_folder(name: &str) -> bool {
-    matches!(name, "node_modules" | "bower_components" | "vendor" | "site-packages" | "dist-packages")
+    DEPENDENCY_FOLDERS.contains(&name)
 }
+
+pub(crate) const DEPENDENCY_FOLDERS: [&str; 5] =
+    ["node_modules", "bower_components", "vendor", "site-packages", "dist-packages"];
 
 /// The archive, rewound.
 pub(crate) async fn archive(

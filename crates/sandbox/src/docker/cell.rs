@@ -2,13 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
+use std::io::{Seek, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use bollard::models::{ContainerCreateBody, HostConfig};
 use futures_util::future::{join_all, try_join_all};
 use parking_lot::Mutex;
-use sitemend_core::settings::Command;
+use sitemend_core::settings::{Command, Service};
 use tempfile::NamedTempFile;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -17,27 +20,27 @@ use super::engine::scratch_file;
 use super::process::{Process, hardened, volume};
 use super::relay::{COPY_IN_POD, Pod};
 use super::service::ReadyImage;
+use super::shell::Shell;
+use crate::copy::DEPENDENCY_FOLDERS;
 use crate::error::{OrEngine, Result, SandboxError};
 use crate::gateway::Endpoint;
 use crate::output::Tail;
 use crate::state::{DUMP, RESTORE, Reading, Source, WayBack};
 use crate::template::Contents;
-use crate::{cell, fetched, mail};
+use crate::{cell, mail};
 
-const LARGEST_MAIL_FILE_BYTES: u64 = 64 << 20;
 const CPU_PERIOD_MICROSECONDS: i64 = 100_000;
 
 pub(crate) struct Cell {
     prepared: Arc<Prepared>,
     pod: Arc<Pod>,
-    /// Their containers.
-    services: Vec<String>,
+    services: Vec<Shell>,
     _further_ports: Vec<cell::Process>,
     /// Of its commands.
     pub env: BTreeMap<String, String>,
     /// Only the containers of commands mount /tmp, so it is filled through the first and read through the last.
     temporary_files: Mutex<Option<File>>,
-    last_container: Mutex<Option<String>>,
+    last_container: Mutex<Option<Arc<Shell>>>,
 }
 
 impl Cell {
@@ -56,6 +59,7 @@ impl Cell {
             contents.temporary.as_ref().map(NamedTempFile::reopen).transpose().or_engine("read the copy")?;
         let env = cell::environment(prepared.layout.env.clone(), &prepared.options.env, pod.endpoint.site_port);
         let further_ports = try_join_all(site.ports.iter().map(|port| pod.open_port(*port))).await?;
+        let services = services.iter().map(|container| Shell::new(&prepared.door.engine, container)).collect();
         Ok(Self {
             prepared,
             pod,
@@ -76,11 +80,11 @@ impl Cell {
     pub async fn save(&self) -> Result<Option<Contents>> {
         let (engine, scratch) = (&self.pod.door.engine, &self.prepared.options.scratch);
         let services = self.prepared.services.iter().zip(&self.services);
-        let services = try_join_all(services.map(|(service, container)| service.save(engine, container, scratch)));
+        let services = try_join_all(services.map(|(service, shell)| service.save(engine, shell.container(), scratch)));
         let last_container = self.last_container.lock().clone();
         let temporary = async {
-            let Some(container) = last_container else { return Ok(None) };
-            engine.download(&container, "/tmp", scratch_file(scratch)?).await
+            let Some(shell) = last_container else { return Ok(None) };
+            engine.download(shell.container(), "/tmp", scratch_file(scratch)?).await
         };
         let (files, temporary, services) = tokio::try_join!(self.fetch(""), temporary, services)?;
         let Some(services) = services.into_iter().collect() else { return Ok(None) };
@@ -95,45 +99,68 @@ impl Cell {
 
     /// It does not keep the copy alive.
     pub fn mailbox(&self) -> mail::Mailbox {
-        let (pod, scratch) = (Arc::downgrade(&self.pod), self.scratch().to_owned());
+        let pod = Arc::downgrade(&self.pod);
         Arc::new(move || {
-            let (pod, scratch) = (pod.upgrade(), scratch.clone());
+            let pod = pod.upgrade();
             Box::pin(async move {
                 let Some(pod) = pod else { return String::new() };
-                sent_mail(&pod, &scratch).await.unwrap_or_default()
+                pod.sent_mail().await.unwrap_or_default()
             })
         })
     }
 
     pub async fn read_state(&self, places: BTreeSet<String>) -> Result<Reading> {
-        let source =
-            async |place: String| Ok::<_, SandboxError>(Source::Archive { archive: self.fetch(&place).await?, place });
-        let mail = sent_mail(&self.pod, self.scratch());
+        let source = async |place: String| {
+            Ok::<_, SandboxError>(Source::Archive { archive: self.fetch_data(&place).await?, place })
+        };
+        let mail = self.pod.sent_mail();
         let dumps = async { Ok::<_, SandboxError>(self.dumps().await) };
         let (sources, mail, dumps) = tokio::try_join!(try_join_all(places.into_iter().map(source)), mail, dumps)?;
         Ok(Reading { sources, dumps, mail })
     }
 
+    /// One file or folder, without the packages in it. The engine is asked if the image has no shell or no `tar`.
+    pub async fn fetch_data(&self, path: &str) -> Result<Option<File>> {
+        let excluded = DEPENDENCY_FOLDERS.map(|folder| format!("--exclude={folder}")).join(" ");
+        let script = format!(
+            r#"IFS= read -r p; if [ -d "./$p" ]; then tar -cf - {excluded} -C "./$p" .
+            elif [ -e "./$p" ]; then tar -cf - -C "$(dirname "./$p")" -- "${{p##*/}}"; fi"#
+        );
+        match self.in_last_container(&script, path, "").await {
+            Some(archive) if archive.is_empty() => Ok(None),
+            Some(archive) => {
+                let mut file = scratch_file(self.scratch())?;
+                file.write_all(&archive).and_then(|()| file.rewind()).or_engine("keep a container's files")?;
+                Ok(Some(file))
+            }
+            None => self.fetch(path).await,
+        }
+    }
+
     /// The files are written in place, since the site may hold them open. That takes a shell in its image.
     pub async fn rewind(&self, WayBack { files, rows }: &WayBack<'_>) -> bool {
-        let (engine, Some(site)) = (&self.pod.door.engine, self.last_container.lock().clone()) else { return false };
         let files = files.iter().map(async |(path, content)| {
-            let script = if content.is_some() { r#"cat >"./$1""# } else { r#"rm "./$1""# };
-            engine.feed(&site, &["sh", "-c", script, "sh", path], content.unwrap_or_default()).await
+            let script = if content.is_some() { r#"base64 -d >"./$p""# } else { r#"rm "./$p""# };
+            let content = BASE64_STANDARD.encode(content.unwrap_or_default()) + "\n";
+            self.in_last_container(&format!("IFS= read -r p; {script}"), path, &content).await
         });
-        let rows = rows.iter().map(|(nth, script)| engine.feed(&self.services[*nth], &RESTORE, script.as_bytes()));
+        let rows = rows.iter().map(|(nth, script)| self.services[*nth].run(RESTORE, script));
         let (files, rows) = tokio::join!(join_all(files), join_all(rows));
-        files.into_iter().chain(rows).all(|is_done| is_done)
+        files.into_iter().chain(rows).all(|printed| printed.is_some())
+    }
+
+    /// The script reads `path` as its first line.
+    async fn in_last_container(&self, script: &str, path: &str, input: &str) -> Option<Vec<u8>> {
+        let shell = self.last_container.lock().clone().filter(|_| !path.contains('\n'))?;
+        shell.run(script, &format!("{path}\n{input}")).await
     }
 
     /// Each service's name, with its rows if it is a database that we can read.
     async fn dumps(&self) -> Vec<(String, Option<String>)> {
-        let (engine, dump) = (&self.pod.door.engine, DUMP.map(str::to_owned));
-        let services = self.prepared.options.site.services.iter().zip(&self.services);
-        join_all(
-            services.map(async |(service, container)| (service.name.clone(), engine.output(container, &dump).await)),
-        )
-        .await
+        let dump = async |(service, shell): (&Service, &Shell)| {
+            (service.name.clone(), shell.run(DUMP, "").await.map(|rows| String::from_utf8_lossy(&rows).into_owned()))
+        };
+        join_all(self.prepared.options.site.services.iter().zip(&self.services).map(dump)).await
     }
 
     /// The copy's path in its containers.
@@ -169,7 +196,7 @@ impl Cell {
         if let Some(files) = temporary_files {
             self.pod.door.engine.upload(&name, "/tmp", files).await?;
         }
-        *self.last_container.lock() = Some(name.clone());
+        *self.last_container.lock() = Some(Arc::new(Shell::new(&self.pod.door.engine, &name)));
         Process::start(&self.pod, &name, Some(options.site.limits.memory_mb), log).await
     }
 
@@ -201,9 +228,4 @@ impl Cell {
             ..hardened()
         }
     }
-}
-
-async fn sent_mail(pod: &Pod, scratch: &Path) -> Result<String> {
-    let archive = pod.door.engine.download(pod.name(), &pod.mail_file(), scratch_file(scratch)?).await?;
-    Ok(archive.and_then(|archive| fetched::text_of(archive, LARGEST_MAIL_FILE_BYTES)).unwrap_or_default())
 }

@@ -13,7 +13,6 @@ use bollard::exec::StartExecResults;
 use bollard::models::{ContainerCreateBody, ContainerState, ExecConfig, ImageInspect};
 use bollard::query_parameters::{CreateContainerOptions, DownloadFromContainerOptions, UploadToContainerOptions};
 use futures_util::StreamExt;
-use tokio::io::AsyncWriteExt;
 use tokio_util::io::ReaderStream;
 use tokio_util::task::TaskTracker;
 use url::Url;
@@ -27,8 +26,6 @@ pub(super) const OWNER_LABEL: &str = "sitemend.owner";
 
 const DEFAULT_HOST: &str = "unix:///var/run/docker.sock";
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(20);
-const FEED_LIMIT: Duration = Duration::from_secs(20);
-const LARGEST_OUTPUT_BYTES: usize = 64 << 20;
 const START_HELP: &str = "start Docker, or pass --sandbox local to run the site without isolation";
 
 #[derive(Clone)]
@@ -132,37 +129,17 @@ impl Engine {
         Ok(inspected.or_docker("inspect a container")?.and_then(|container| container.state))
     }
 
-    /// What `command` prints inside a running container, if it exits with 0.
-    pub(super) async fn output(&self, container: &str, command: &[String]) -> Option<String> {
-        let config = ExecConfig { cmd: Some(command.to_vec()), attach_stdout: Some(true), ..Default::default() };
-        let id = self.docker.create_exec(container, config).await.ok()?.id;
-        let mut printed = Vec::new();
-        if let StartExecResults::Attached { mut output, .. } = self.docker.start_exec(&id, None).await.ok()? {
-            while let Some(piece) = output.next().await.filter(|_| printed.len() < LARGEST_OUTPUT_BYTES) {
-                printed.extend(piece.ok()?.into_bytes());
-            }
-        }
-        let has_succeeded = self.docker.inspect_exec(&id).await.ok()?.exit_code == Some(0);
-        (has_succeeded && printed.len() < LARGEST_OUTPUT_BYTES).then(|| String::from_utf8_lossy(&printed).into_owned())
-    }
-
-    /// Whether `command` takes `input` inside a running container, and exits with 0.
-    pub(super) async fn feed(&self, container: &str, command: &[&str], input: &[u8]) -> bool {
+    /// Whether `command` exits with 0 inside a running container.
+    pub(super) async fn succeeds(&self, container: &str, command: &[String]) -> bool {
         let run = async {
-            let cmd = Some(command.iter().map(|word| (*word).to_owned()).collect());
-            let config = ExecConfig { cmd, attach_stdin: Some(true), attach_stdout: Some(true), ..Default::default() };
+            let config = ExecConfig { cmd: Some(command.to_vec()), attach_stdout: Some(true), ..Default::default() };
             let id = self.docker.create_exec(container, config).await.ok()?.id;
-            let StartExecResults::Attached { output, input: mut pipe } =
-                self.docker.start_exec(&id, None).await.ok()?
-            else {
-                return None;
-            };
-            pipe.write_all(input).await.ok()?;
-            pipe.shutdown().await.ok()?;
-            output.count().await;
+            if let StartExecResults::Attached { output, .. } = self.docker.start_exec(&id, None).await.ok()? {
+                output.count().await;
+            }
             self.docker.inspect_exec(&id).await.ok()?.exit_code
         };
-        tokio::time::timeout(FEED_LIMIT, run).await == Ok(Some(0))
+        run.await == Some(0)
     }
 
     pub(super) async fn upload(&self, container: &str, folder: &str, archive: File) -> Result<()> {

@@ -18,6 +18,7 @@ mod process;
 mod rebuild;
 mod relay;
 mod service;
+mod shell;
 mod sweep;
 mod way_out;
 

@@ -11,6 +11,7 @@ use tokio::io::{AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 use super::engine::{Engine, OrDocker, random_hex};
 use super::process::{Process, attach, hardened, volume};
+use super::shell::Shell;
 use super::{image, sweep};
 use crate::cell::{self, HOST};
 use crate::error::{Result, SandboxError};
@@ -145,6 +146,7 @@ pub(super) struct Pod {
     pub door: Arc<Door>,
     pub endpoint: Endpoint,
     relay: Relay,
+    shell: Shell,
     belongings: Belongings,
 }
 
@@ -178,7 +180,13 @@ impl Pod {
             ..relay_container(&door.image, socat, host_config)
         };
         let relay = Relay::start(engine, &name, container).await?;
-        Ok(Self { door: door.clone(), endpoint: door.endpoint(&key, port), relay, belongings })
+        Ok(Self {
+            door: door.clone(),
+            endpoint: door.endpoint(&key, port),
+            relay,
+            shell: Shell::new(engine, &name),
+            belongings,
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -212,7 +220,14 @@ impl Pod {
         }
     }
 
-    pub fn mail_file(&self) -> String {
+    pub async fn sent_mail(&self) -> Result<String> {
+        match self.shell.run(&format!("[ ! -f {0} ] || cat {0}", self.mail_file()), "").await {
+            Some(mail) => Ok(String::from_utf8_lossy(&mail).into_owned()),
+            None => self.check().await.map(|()| String::new()),
+        }
+    }
+
+    fn mail_file(&self) -> String {
         format!("/tmp/{}.mail", self.name())
     }
 

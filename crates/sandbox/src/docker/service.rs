@@ -112,14 +112,14 @@ impl ReadyImage {
             let knock =
                 ["socat", "-u", "OPEN:/dev/null", &format!("TCP4:{}:{port},forever,interval=0.05", self.address)];
             let knock = knock.map(str::to_owned);
-            let answer = tokio::time::timeout(limit, pod.door.engine.output(pod.name(), &knock)).await;
-            let has_failed = !matches!(answer, Ok(Some(_)));
+            let answer = tokio::time::timeout(limit, pod.door.engine.succeeds(pod.name(), &knock)).await;
+            let has_failed = !matches!(answer, Ok(true));
             pod.check().await?;
             let whose = if self.address == HOST { "" } else { " for other containers" };
             return Ok(has_failed.then(|| format!("did not listen{whose} on port {port} within {limit:?}")));
         };
         let asking = async {
-            while pod.door.engine.output(container, ready).await.is_none() {
+            while !pod.door.engine.succeeds(container, ready).await {
                 tokio::time::sleep(Duration::from_millis(200)).await;
             }
         };

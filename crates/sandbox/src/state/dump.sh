@@ -1,9 +1,7 @@
 #!/bin/sh
-# Prints the rows of a PostgreSQL, MySQL or MariaDB service. It runs inside it, with the stock images' variables.
+# Prints the rows of a PostgreSQL, MySQL or MariaDB service. It runs inside it after postgres.sh, with the stock images' variables.
 set -e
 if command -v psql >/dev/null && [ -n "${PGDATA:-}${POSTGRES_PASSWORD:-}" ] || ! client=$(command -v mariadb || command -v mysql); then
-  export PGPASSWORD="$POSTGRES_PASSWORD" PGUSER="${POSTGRES_USER:-postgres}" PGCLIENTENCODING=UTF8
-  ask() { psql --no-psqlrc --quiet --no-align --tuples-only --set ON_ERROR_STOP=1 template1; }
   # In the form of pg_dump, which is slower because it reads the whole catalogue first.
   script=$(ask <<'SQL'
 select format(E'\\connect %I\n%s', datname, $each$

@@ -2,14 +2,10 @@
 
 use sitemend_core::state::{Row, Tables};
 
-pub(crate) const DUMP: [&str; 3] = ["sh", "-c", include_str!("dump.sh")];
+pub(crate) const DUMP: &str = concat!(include_str!("postgres.sh"), include_str!("dump.sh"));
 
 /// It reads what [`restoring`] writes.
-pub(crate) const RESTORE: [&str; 3] = [
-    "sh",
-    "-c",
-    r#"PGPASSWORD=$POSTGRES_PASSWORD PGCLIENTENCODING=UTF8 exec psql --quiet --set ON_ERROR_STOP=1 --username "${POSTGRES_USER:-postgres}" template1"#,
-];
+pub(crate) const RESTORE: &str = concat!(include_str!("postgres.sh"), "ask");
 
 /// The script that puts a dump's rows and counters back, without running triggers. `None` unless it is PostgreSQL's.
 pub(super) fn restoring(dump: &str) -> Option<String> {

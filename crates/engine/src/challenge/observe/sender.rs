@@ -1,13 +1,13 @@
 //! Sends one action's probes to one side, each from the state that the action began in.
 //!
-//! A copy goes back to that state by its files and rows, or else is replaced. That is slow for a container, so one is used on
+//! A copy goes back to that state by its files and rows, or else is replaced. Where its stores are slow to read, it is used on
 //! for as long as the action still works there.
 
 use std::time::Duration;
 
 use sitemend_judge::crawl::Version;
 use sitemend_judge::{Again, Outcome, Probe};
-use sitemend_sandbox::{Look, Mark, SandboxKind};
+use sitemend_sandbox::{Look, Mark};
 
 use super::Observer;
 use super::bench::Bench;
@@ -181,14 +181,13 @@ impl<'a, 'b> Sender<'a, 'b> {
         } else {
             Duration::ZERO
         };
-        let is_too_slow = probe.is_invalid && !self.is_isolated && self.bench.mark().is_slow_to_read();
+        let is_too_slow = probe.is_invalid && !self.reads_quickly();
         let look = if is_honest || self.is_isolated { Look::Whole } else { Look::Quick };
         Box::pin(self.exchange(plan, probe, nonce, (!is_too_slow).then_some((look, settling)))).await
     }
 
-    /// Reading a container's files takes as long as several requests.
     pub(super) fn reads_quickly(&self) -> bool {
-        self.is_isolated || self.observer.case.runner.options.sandbox == SandboxKind::Local
+        self.is_isolated || !self.bench.mark().is_slow_to_read()
     }
 
     async fn reset(&mut self, plan: &Plan<'a>) -> Result<(), TrialError> {
