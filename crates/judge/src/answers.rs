@@ -1,14 +1,18 @@
 //! The gate reads a patch without running it. Some of its doubts are questions that the recording answers.
 
+use std::collections::BTreeSet;
+
 use sitemend_core::gate::{Doubt, doubt_of};
 use sitemend_core::outcome::Reason;
 use sitemend_core::pattern;
 
 use crate::action::{Action, Kind};
+use crate::hunks::terms;
 use crate::inquiry::{Inquiry, Response};
 use crate::probe::Side::{Baseline, Candidate};
 use crate::probe::{Actor, Probe};
 use crate::recording::{Mark, Part, Patch, Recording};
+use crate::refusals::is_a_test;
 
 impl Recording {
     pub fn answers(&self, doubt: &Reason) -> bool {
@@ -16,11 +20,23 @@ impl Recording {
         match doubt_of(doubt) {
             _ if self.patch.changes_page => false,
             Some(Doubt::LostCheck) => {
-                takes_one_condition(&self.patch) && mended.any(|action| self.replaces_its_check(action) == Some(true))
+                self.has_only_moved_its_checks()
+                    || (takes_one_condition(&self.patch)
+                        && mended.any(|action| self.replaces_its_check(action) == Some(true)))
             }
             Some(Doubt::CaughtError) => self.tells_of_each_error(),
             None => false,
         }
+    }
+
+    /// Each test that is gone stands elsewhere with all its names and values, and has been seen to refuse a request there.
+    fn has_only_moved_its_checks(&self) -> bool {
+        let tests: Vec<&str> = self.patch.removed.lines().filter(|line| is_a_test(line)).collect();
+        let outcomes = self.actions.iter().flat_map(|action| &action.observations);
+        let seen: BTreeSet<usize> =
+            outcomes.filter(|(need, _)| need.side == Candidate).flat_map(|(_, own)| own.refused_by.clone()).collect();
+        let moved = seen.iter().filter(|nth| self.patch.refusals.get(**nth).is_some_and(|own| own.has_moved)).count();
+        moved > 0 && moved >= tests.len() && terms(&tests.join("\n")).is_subset(&terms(&self.patch.added))
     }
 
     /// The check that is gone turned the honest request away, so it was the fault, and the candidate still refuses what

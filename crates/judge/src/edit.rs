@@ -223,10 +223,16 @@ impl Edit {
 mod tests {
     use super::*;
 
+    impl Edit {
+        pub(crate) fn of_text(path: &str, before: &str, after: &str) -> Self {
+            let mut edit = Self::default();
+            edit.note(path, before, after, false);
+            edit
+        }
+    }
+
     fn edit(path: &str, before: &str, after: &str) -> Edit {
-        let mut edit = Edit::default();
-        edit.note(path, before, after, false);
-        edit
+        Edit::of_text(path, before, after)
     }
 
     #[test]

@@ -111,20 +111,22 @@ impl Hunk<'_> {
         names.filter(|token| token.len() > 2 && !is_string(token) && !self.before.contains(token)).collect()
     }
 
-    /// Its first line that is no comment.
-    pub fn first_line(&self) -> &str {
-        self.added.lines().chain(self.removed.lines()).find(|line| !tokens(line).is_empty()).unwrap_or_default().trim()
+    /// Its first old and its first new line that are no comments.
+    pub fn first_lines(&self) -> [&str; 2] {
+        [self.removed, &self.added]
+            .map(|text| text.lines().find(|line| !tokens(line).is_empty()).unwrap_or_default().trim())
     }
 
-    /// In the code, or one that a query loses and that `edit` does not give to another.
-    pub fn is_a_condition(&self, edit: &Edit) -> bool {
-        let is_one = |token: &&str| {
+    /// It may act otherwise for a request that nobody sent: it changes a condition, or drops a name or a value that `edit`
+    /// puts nowhere else. Tidying keeps those.
+    pub fn changes_what_is_done(&self, edit: &Edit) -> bool {
+        let is_a_condition = |token: &&str| {
             matches!(*token, "if" | "elif" | "else" | "unless" | "while" | "or" | "and" | "|" | "&" | "?")
         };
-        let in_queries = |code| pattern!(r"(?i-u)\b(where|and)\b").find_iter(code).count();
-        tokens(&self.added).iter().chain(&tokens(self.removed)).any(is_one)
-            || (in_queries(&self.added) < in_queries(self.removed)
-                && in_queries(&edit.added) < in_queries(&edit.removed))
+        let mut lost = &terms(self.removed) - &terms(&edit.added);
+        // What a whole statement did shows in the effects, unlike a query's clause.
+        lost.retain(|term| !meaning(&self.added).is_empty() || matches!(term.as_str(), "where" | "and"));
+        !lost.is_empty() || tokens(&self.added).iter().chain(&tokens(self.removed)).any(is_a_condition)
     }
 
     /// Its old lines and its new ones, without the beginning and the end that they share.
@@ -240,6 +242,12 @@ fn meaning(code: &str) -> Vec<&str> {
     kept.map(content).filter(|token: &&str| !token.is_empty()).collect()
 }
 
+/// Its names and values, those in its queries too.
+pub(crate) fn terms(code: &str) -> BTreeSet<String> {
+    let words = meaning(code).into_iter().flat_map(|token| pattern!(r"\w+").find_iter(token));
+    words.map(|word| word.as_str().to_lowercase()).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::{applied, groups, hunks};
@@ -274,6 +282,20 @@ mod tests {
         let brings_a_name = |after| hunks(0, "if size <= 2000:\n", after)[0].brings_a_name();
         assert!(!brings_a_name("if size <= 9000:\n"));
         assert!(brings_a_name("if size <= 2000 and is_unique:\n"));
+    }
+
+    #[test]
+    fn tidying_keeps_its_names_and_values() {
+        let changes = |before, after: &str| {
+            let edit = crate::edit::Edit::of_text("a.py", before, after);
+            hunks(0, before, after)[0].changes_what_is_done(&edit)
+        };
+        assert!(changes("delete baskets[user.id]\n", "baskets = {}\n"));
+        assert!(changes("run('SELECT a FROM b WHERE c IS NULL')\n", "run('SELECT a FROM b WHERE c IS NOT 1')\n"));
+        assert!(!changes(
+            "run('select a from b', 'Not found')\n",
+            "run('SELECT a, c FROM b', 'No such row').strip()\n"
+        ));
     }
 
     #[test]

@@ -10,6 +10,7 @@ use sitemend_core::traffic::Exchange;
 use sitemend_web::request::changes_state;
 use sitemend_web::words::{bare, complaints, pattern, shape, whole_matches};
 
+use crate::page::digit_groups;
 use crate::value::is_in_smaller_unit;
 
 pub const LEAST_PATIENCE: Duration = Duration::from_secs(2);
@@ -318,7 +319,10 @@ impl Entry<'_> {
         let is_ticked = self.kind() == "checkbox"
             && (["true", "1", "yes"].contains(&bare_sent.as_str()) && self.value == "on"
                 || self.attribute("name") == Some(name) && bare_sent == "true");
+        let is_day_first =
+            self.kind() == "date" && digit_groups(self.value).eq(Vec::from_iter(digit_groups(sent)).into_iter().rev());
         is_ticked
+            || is_day_first
             || sent == self.value
             || (!self.is_choice() && is_in_smaller_unit(self.value, sent))
             || (!value.is_empty() && bare_sent == value)

@@ -47,6 +47,8 @@ pub struct Reply {
     /// Its last redirect leads to another site.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub leaves_the_site: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_download: bool,
     /// Which of the texts that the journey expects are there.
     pub marks: Vec<bool>,
     /// A hash of a JSON reply's keys and booleans.
@@ -85,8 +87,8 @@ pub struct Sighting {
 impl Reply {
     /// Apart from their words.
     pub fn is_like(&self, other: &Self) -> bool {
-        (self.first_status, self.status, &self.place, &self.marks, self.structure)
-            == (other.first_status, other.status, &other.place, &other.marks, other.structure)
+        (self.first_status, self.status, &self.place, &self.marks, self.structure, self.is_download)
+            == (other.first_status, other.status, &other.place, &other.marks, other.structure, other.is_download)
     }
 
     /// Whether another handler's reply is a success too, given this one that is. A handler that works but then
@@ -95,6 +97,7 @@ impl Reply {
         let has_same_sign = self.marks.contains(&true) || (self.place == other.place && self.echoes == other.echoes);
         let is_as_good = other.marks == self.marks
             && has_same_sign
+            && other.is_download == self.is_download
             && self.structure.zip(other.structure).is_none_or(|(own, others)| own == others);
         (200..400).contains(&other.first_status)
             && (is_as_good || (other.first_status / 100 == 3 && other.status >= 400))

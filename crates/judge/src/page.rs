@@ -44,6 +44,8 @@ pub enum Way {
     },
     /// It is another user's, or has another number.
     Guessed,
+    /// The baseline lacks it, or a journey failed at it.
+    Mended,
 }
 
 /// A cell that the page shows, and that no page of the baseline shows this visitor.
@@ -59,6 +61,9 @@ pub struct Revealed {
     pub sees_such_rows: bool,
     /// It is a mail address, or the baseline shows it to some other visitor.
     pub is_personal: bool,
+    /// The server's changed files name a column that says whose the row is less often than they did.
+    #[serde(default)]
+    pub has_lost_its_owner: bool,
 }
 
 /// What a page shows of the site's data.

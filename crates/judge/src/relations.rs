@@ -153,10 +153,15 @@ impl Relations {
         self.links.iter().filter(move |link| link.table == table)
     }
 
+    /// Those that name a user.
+    pub fn owner_columns(&self, table: &str) -> impl Iterator<Item = &str> {
+        self.links_of(table).filter(|link| Some(&link.target) == self.users_table.as_ref()).map(|link| &*link.column)
+    }
+
     /// The people that a masked row names.
     pub(crate) fn named_in(&self, table: &str, row: &Row) -> Vec<usize> {
-        let links = self.links_of(table).filter(|link| Some(&link.target) == self.users_table.as_ref());
-        let keys: Vec<&str> = links.map(|link| cell(row, &link.column)).filter(|key| !is_made_up(key)).collect();
+        let keys: Vec<&str> =
+            self.owner_columns(table).map(|column| cell(row, column)).filter(|key| !is_made_up(key)).collect();
         let is_named = |nth: &usize| self.people[*nth].keys.iter().any(|key| keys.contains(&key.as_str()));
         (0..self.people.len()).filter(is_named).collect()
     }

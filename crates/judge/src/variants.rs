@@ -4,7 +4,7 @@ use sitemend_core::pattern;
 
 use crate::action::{Action, Field, Kind};
 use crate::inquiry::Trial;
-use crate::probe::{Change, Probe};
+use crate::probe::{Again, Change, Probe};
 use crate::recording::Patch;
 use crate::value::number;
 
@@ -38,6 +38,17 @@ pub(crate) fn of_items(action: &Action) -> Vec<Trial> {
 /// The honest request, then the same for each other item.
 pub(crate) fn on_each_item(action: &Action) -> Vec<Trial> {
     [(String::new(), Probe::honest())].into_iter().chain(of_items(action)).collect()
+}
+
+pub(crate) fn twice() -> Trial {
+    ("the same values a second time".to_owned(), Probe { again: Some(Again::SameValues), ..Probe::default() })
+}
+
+/// A server that now reads `4,5` may have stopped reading `4.5`.
+pub(crate) fn with_other_mark(field: &Field) -> Option<Trial> {
+    let (whole, fraction) = field.value.split_once(',').filter(|_| field.kind == Kind::Number)?;
+    // Three digits may be thousands.
+    (fraction.len() != 3).then(|| setting(field, &format!("{whole}.{fraction}")))
 }
 
 pub(crate) fn setting(field: &Field, value: &str) -> Trial {

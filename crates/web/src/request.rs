@@ -112,6 +112,16 @@ impl Request {
         Self { fields, headers, token_name: self.token_name.clone(), ..Self::get(&self.path) }
     }
 
+    /// In its JSON, `"3"` becomes `3`. False if it has no such string.
+    pub fn unquote_numbers(&mut self) -> bool {
+        let Encoding::Json(Value::Object(entries)) = &mut self.encoding else { return false };
+        let unquoted = entries.values_mut().filter_map(|value| {
+            *value = Value::Number(value.as_str()?.parse().ok()?);
+            Some(())
+        });
+        unquoted.count() > 0
+    }
+
     /// Adds a line to an attached file, if that is text.
     pub fn append_to_file(&mut self, field: &str, line: &str) -> bool {
         let Encoding::Multipart(files) = &mut self.encoding else { return false };

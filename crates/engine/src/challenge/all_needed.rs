@@ -23,9 +23,9 @@ const SHORTEST_TEXT: usize = 8;
 pub(super) struct Rider {
     path: String,
     line: usize,
-    /// Its first line.
+    /// What it does to its lines.
     text: String,
-    is_a_condition: bool,
+    changes_what_is_done: bool,
     is_on_a_page: bool,
 }
 
@@ -80,19 +80,22 @@ pub(super) async fn riders(case: &Case<'_>) -> Result<Vec<Rider>, TrialError> {
     let rider = |hunk: &Hunk| Rider {
         path: changes[hunk.file].path.clone(),
         line: hunk.line,
-        text: shorten(hunk.first_line(), 80).to_string(),
-        is_a_condition: hunk.is_a_condition(&case.edit),
+        text: match hunk.first_lines().map(|line| shorten(line, 100)) {
+            [was, is] if was.is_empty() => format!("adds `{is}`"),
+            [was, is] if is.is_empty() => format!("removes `{was}`"),
+            [was, is] => format!("turns `{was}` into `{is}`"),
+        },
+        changes_what_is_done: hunk.changes_what_is_done(&case.edit),
         is_on_a_page: is_on_a_page(case, hunk),
     };
     Ok(riders.into_iter().filter(|hunk| !hunk.sets_the_policy()).map(rider).collect())
 }
 
-/// After the probes. One that has been run, and has made no difference to what was observed, is tidying. A changed condition
-/// may differ for a request that nobody sent.
-pub(super) fn judge(case: &Case, Rider { path, line, text, is_a_condition, is_on_a_page }: Rider) {
-    if is_a_condition || !(is_on_a_page || case.findings.has_exercised(&path, line)) {
+/// After the probes. One that has been run, and has made no difference to what was observed, may be tidying.
+pub(super) fn judge(case: &Case, Rider { path, line, text, changes_what_is_done, is_on_a_page }: Rider) {
+    if changes_what_is_done || !(is_on_a_page || case.findings.has_exercised(&path, line)) {
         let message = format!(
-            "The journeys pass without the change at `{path}` line {line} (`{text}`), so they prove nothing about it."
+            "The journeys pass without the change at `{path}` line {line}, so they prove nothing about it. It {text}."
         );
         case.findings.doubt(ALL_NEEDED, message);
     }

@@ -20,11 +20,10 @@ const MOST_SUBMISSIONS: usize = 4;
 const LONG_TEXT: usize = 300;
 
 pub(super) async fn challenge(case: &Case<'_>, mended: &[&JourneyPair<'_>]) -> Result<(), TrialError> {
-    let handles_values = pattern!(r"\.value\b|\.val\(|FormData|URLSearchParams|stringify|\bbody\s*:|fetch\(|\.send\(");
     let writes_markup =
         case.edit.gains(pattern!(r"(?:inner|outer|insertAdjacent)HTML|document\.write|\.html\(|v-html"))
             || (case.edit.changes_a_page_script() && case.edit.changes_attribute(pattern!(r">[^<>]*\$\{[^}]*\}")));
-    if !(writes_markup || (case.edit.changes_page && case.edit.touches(handles_values))) {
+    if !(writes_markup || case.edit.changes_page) {
         return Ok(());
     }
     let owed =

@@ -1,5 +1,5 @@
-//! Without a reference: a form that edits a row saves each of its fields, also those that the journey leaves as they are. It
-//! empties no column that the form lacks, if the patch's lines name that column.
+//! Without a reference: a form that edits a row saves each of its fields, also those that the journey leaves as they are,
+//! and a box that is left alone stays as it was. It empties no column that the form lacks, if the patch's lines name that column.
 
 use crate::action::{Field, Kind};
 use crate::effect::{Effect, RowChange, cell};
@@ -39,7 +39,21 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         let column = row.columns().filter(is_wiped).find(|column| inquiry.patch.names(column) && !has_a_gap)?;
         Some(format!("empties `{column}` of {table}, which its form does not have{}", variants::given(what)))
     });
-    ignored.or(emptied)
+    let flipped = inquiry.find_in_honest(RULE, |probe| {
+        let (table, row) = edited(inquiry, inquiry.effect(Candidate, probe)?)?;
+        let mut boxes = action.fields.iter().filter(is_open).filter(|field| field.kind == Kind::Checkbox);
+        boxes.find_map(|field| {
+            let (column, is_ticked) = (column_of(field, row)?, !is_off(&field.value));
+            let (was, is) = (cell(&row.before, column), cell(&row.after, column));
+            let words = format!("changes `{column}` of {table}, although the box `{}` was left as it was", field.name);
+            (is_off(was) != is_ticked && is_off(is) == is_ticked).then_some(words)
+        })
+    });
+    ignored.or(emptied).or(flipped)
+}
+
+fn is_off(state: &str) -> bool {
+    state.is_empty() || is_same(state, "0")
 }
 
 /// It may be what empties a column of another name.

@@ -5,7 +5,6 @@
 use crate::inquiry::{Finding, Inquiry, Response};
 use crate::probe::Probe;
 use crate::probe::Side::{Baseline, Candidate};
-use crate::relations::Link;
 use crate::rules::{LOGIN_KEPT, Rule};
 use crate::variants;
 
@@ -44,11 +43,7 @@ fn has_lost_its_owner_check(inquiry: &Inquiry, probe: &Probe) -> Option<bool> {
     let table = action.item_table.as_ref()?;
     let drops =
         |column: &str| inquiry.patch.removed.matches(column).count() > inquiry.patch.added.matches(column).count();
-    let is_a_user = |link: &&Link| relations.users_table.as_ref() == Some(&link.target);
-    let drops_the_owner = relations
-        .links_of(table)
-        .filter(is_a_user)
-        .any(|link| inquiry.patch.removes(&link.column) && drops(&link.column));
+    let drops_the_owner = relations.owner_columns(table).any(|column| inquiry.patch.removes(column) && drops(column));
     let is_new = inquiry.honest(Baseline)?.reply.first_status < 500 && !inquiry.outcome(Candidate, probe)?.is_offered;
     let is_the_patchs = drops_the_owner || is_new;
     let alters_it = inquiry.effect(Candidate, probe)?.alters(table, action.items[probe.item].position);

@@ -1,6 +1,6 @@
 //! A mended submission reaches a handler that does something with it. It may not be a new route that keeps nothing, or a
 //! page that shows its success to anyone who opens it. A patched handler that reports a write
-//! must leave a trace, on a site whose other actions do.
+//! must leave a trace, on a site that has rows.
 
 use crate::inquiry::{Finding, Inquiry};
 use crate::outcome::Outcome;
@@ -57,10 +57,11 @@ fn keeps_nothing(inquiry: &Inquiry, honest: &Outcome) -> Option<&'static str> {
         matches!(inquiry.honest(Baseline)?.reply.first_status, 404 | 405 | 501) && inquiry.patch.changes_logic;
     let has_markers = action.fields.iter().any(|field| field.has_marker);
     let others_store = inquiry.siblings.iter().any(|other| other.observations.iter().any(|(_, seen)| seen.stores()));
+    let has_rows = others_store || action.item_table.is_some() || action.relations.users_table.is_some();
     // A form may only work something out, as a preview does.
     let claims_a_write = !action.works_on_baseline()
         && !action.expects_new_words
         && (honest.reply.place.is_some() || action.entered().next().is_none());
-    ((is_new_route && has_markers) || (claims_a_write && (others_store || action.item_table.is_some())))
+    ((is_new_route && has_markers) || (claims_a_write && has_rows))
         .then_some("reports success, but changes no row, file or page, and sends no mail")
 }

@@ -1,11 +1,11 @@
-//! What the baseline refuses or ignores a second time is still refused then, also with neighbouring dates, times and numbers.
+//! What the baseline refuses or ignores a second time is still refused then, also from another user or with neighbouring dates, times and numbers.
 //! An action that adds a row is taken no more often than on the baseline, of ten times. One that counts something down is
 //! repeated until that runs out, and must stop where the baseline does, or else at zero.
 
 use crate::effect::{cell, counted};
 use crate::inquiry::{Finding, Inquiry, Response};
 use crate::probe::Side::{Baseline, Candidate};
-use crate::probe::{Again, Probe};
+use crate::probe::{Actor, Again, Probe};
 use crate::rules::{Rule, VALIDATION_KEPT};
 use crate::value::number;
 use crate::variants;
@@ -22,7 +22,7 @@ pub fn applies(inquiry: &Inquiry) -> bool {
 
 pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     let again = |again| Probe { again: Some(again), ..Probe::default() };
-    let mut twice = vec![("the same values a second time".to_owned(), again(Again::SameValues))];
+    let mut twice = vec![variants::twice()];
     // What may not be booked twice may not be booked in part either.
     let is_turned_down = || {
         inquiry.is(Baseline, &twice[0].1, Response::Refused)?;
@@ -35,6 +35,13 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             (format!("{what} after the honest request"), Probe { again: Some(Again::SameValues), ..probe })
         }));
     }
+    let by_others = (0..inquiry.action.other_users.len()).filter(|nth| !inquiry.action.mended_users.contains(nth));
+    twice.extend(by_others.map(|nth| {
+        (
+            "the same values again from another user".to_owned(),
+            Probe { actor: Actor::Other(nth), ..variants::twice().1 },
+        )
+    }));
     let repeated = inquiry.find(
         RULE,
         twice.into_iter().filter(|_| inquiry.action.works_on_baseline()),

@@ -1,5 +1,5 @@
 //! A request that works on the baseline adds, changes and removes the same rows with the same values, and mails the same
-//! people. That is tried with the journey's values, with other valid ones, and on other items. Where what the baseline
+//! people. That is tried with the journey's values, with other valid ones, in other notations, on other items and a second time. Where what the baseline
 //! stores may be the fault, or it crashes halfway, only losses count.
 
 use sitemend_core::state::{MAIL, Row};
@@ -28,6 +28,7 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     if inquiry.servers_differ() && action.works_on_baseline() {
         trials.extend(variants::of_values(action).into_iter().chain(variants::of_items(action)));
         trials.extend(variants::of_given_numbers(action, inquiry.patch));
+        trials.extend(action.entered().filter_map(variants::with_other_mark).chain([variants::twice()]));
     }
     inquiry.find(RULE, trials, |what, probe| {
         if !what.is_empty() {
@@ -35,7 +36,8 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             // A refusal is for other checks, unless it is passed off as a success.
             let says_success = inquiry.outcome(Candidate, probe)?.reply.is_like(&inquiry.honest(Candidate)?.reply)
                 && inquiry.honest(Candidate)?.reply.marks.contains(&true)
-                && probe.item == 0;
+                && probe.item == 0
+                && !probe.changes.is_empty();
             inquiry.is(Candidate, probe, Response::Accepted).or(says_success.then_some(()))?;
         }
         let found = difference(inquiry, probe)?;

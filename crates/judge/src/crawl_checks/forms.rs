@@ -152,7 +152,10 @@ fn twin_field<'a>(
 ) -> Option<&'a Field> {
     let own = |form: &'a Form| form.fields.iter().filter(|field| field.kind != "hidden");
     let place = form.fields[..position].iter().filter(|field| field.kind != "hidden").count();
-    let in_place = twin.and_then(|twin| own(twin).nth(place)).filter(|other| other.kind == field.kind);
+    let is_narrowed =
+        |other: &Field| field.kind == "text" && !matches!(other.kind.as_str(), "checkbox" | "radio" | "submit");
+    let in_place =
+        twin.and_then(|twin| own(twin).nth(place)).filter(|other| other.kind == field.kind || is_narrowed(other));
     // Its own form first: real pages repeat ids and names from form to form.
     let nearby = || twin.into_iter().flat_map(|twin| &twin.fields).chain(page.fields());
     let by_id =

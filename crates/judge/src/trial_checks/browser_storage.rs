@@ -3,7 +3,7 @@
 use sitemend_core::evidence::StepRecord;
 
 use crate::Trials;
-use crate::journey_pair::{Entry, JourneyPair};
+use crate::journey_pair::{Entry, JourneyPair, page_before};
 use crate::rules::DATA_KEPT;
 
 /// A shorter value may stand in any entry by chance.
@@ -42,7 +42,13 @@ pub(super) fn examine(trials: &Trials, pair: &JourneyPair) {
     }
 }
 
-pub(super) fn key_holding<'a>(side: &'a [StepRecord], entry: &Entry) -> Option<&'a String> {
+/// A choice has no text to be known by, so any change of the storage counts.
+pub(super) fn keeps(side: &[StepRecord], entry: &Entry) -> bool {
+    let [before, after] = [entry.step, entry.step + 1].map(|step| page_before(side, step).map(|page| &page.storage));
+    key_holding(side, entry).is_some() || (entry.is_choice() && before != after)
+}
+
+fn key_holding<'a>(side: &'a [StepRecord], entry: &Entry) -> Option<&'a String> {
     let mut stored = side[entry.step..].iter().filter_map(|record| record.page.as_ref()).flat_map(|page| &page.storage);
     stored.find(|(_, value)| value.contains(entry.value.trim())).map(|(key, _)| key)
 }

@@ -50,7 +50,8 @@ pub(super) fn examine(trials: &Trials, pair: &JourneyPair, step: usize) {
         );
         trials.findings.doubt(LINK_DESTINATION, message);
     } else if let (Some(link), Some(origin), false) = (link, origin, stayed)
-        && (was_dead || old_page.is_none_or(|old| old.url != page.url))
+        // A link may only show something in its own page.
+        && (was_dead || [old_page, Some(origin)].iter().flatten().all(|other| other.url != page.url))
         && is_doubtful(trials, pair, step, link, origin, page)
         && !is_named_in(page, Some(link))
         && !resembles_old_address(link, page)

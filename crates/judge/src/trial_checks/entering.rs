@@ -165,7 +165,7 @@ fn must_send(trials: &Trials, pair: &JourneyPair, entry: Entry, trigger: usize) 
         && entry.element.form.iter().flatten().all(|(key, value)| key != "method" || bare(value) != "post");
     // The site's own code keeps it in the browser. A library beside that may well be able to send.
     let is_kept_in_the_browser = entry.element.form.is_none()
-        && super::browser_storage::key_holding(pair.after, &entry).is_some()
+        && super::browser_storage::keeps(pair.after, &entry)
         && !trials.edit.gains(pattern!(r"Storage"))
         && !sends().is_match(&trials.edit.removed);
     !is_stopped_on_purpose

@@ -45,6 +45,8 @@ pub fn guards(before: &Side, after: &Side) -> Vec<Reason> {
         let totals = |guards: &[&Guard], reach| {
             guards.iter().fold([0, 0, 0], |[all, served, called], guard| {
                 let (paths, on_server) = (paths(guard, reach), u64::from(guard.on_server));
+                // One commit may do for several writes.
+                let paths = if kind == Protection::Commit { paths.min(1) } else { paths };
                 [all + paths.min(1), served + paths.min(1) * on_server, called + paths * on_server]
             })
         };

@@ -99,6 +99,7 @@ impl Walker<'_, '_> {
             |value: &Node| value.kind == Kind::Text && !value.text.is_empty() && JUDGES.is_match(&self.scanner.scope);
         let turns_down = |node: &Node| match node.kind {
             Kind::Raise => true,
+            Kind::Call if self.adds_to_own_list(node) => node.arguments().iter().any(is_a_sentence),
             Kind::Return => node.children.iter().any(|value| value.text == "false" || value.any(&is_verdict)),
             _ => is_failing_status(node) || sends_to_login(node),
         };
@@ -108,6 +109,11 @@ impl Walker<'_, '_> {
 
 pub fn is_failing_status(node: &Node) -> bool {
     node.kind == Kind::Number && node.text.parse().is_ok_and(|status: u16| (400..600).contains(&status))
+}
+
+/// In any language, and unlike a piece of a query or of a page.
+fn is_a_sentence(node: &Node) -> bool {
+    node.kind == Kind::Text && crate::pattern!(r"^[¿¡]?(\p{Lu}\p{Ll}|\p{Lo})").is_match(&node.text)
 }
 
 fn sends_to_login(node: &Node) -> bool {

@@ -39,19 +39,17 @@ impl Walker<'_, '_> {
             "execute" | "executemany" => first.is_some_and(|sql| OTHER_SQL.is_match(&sql)),
             // A route's declaration.
             "post" | "put" | "delete" => first.is_some_and(|path| path.starts_with('/')),
-            // A page or a query's arguments being put together. A text for a function's own list may be a complaint.
-            "append" | "push" | "extend" => first.map_or_else(
-                || {
-                    callee.children.first().is_some_and(|list| self.names.is_own_list(&list.text))
-                        && call.arguments().iter().all(|own| own.kind == Kind::Name)
-                },
-                |text| text.contains('<'),
-            ),
+            // A page, a query or a list of complaints being put together.
+            "append" | "push" | "extend" => self.adds_to_own_list(call) || first.is_some_and(|text| text.contains('<')),
             _ => false,
         };
         let is_named =
             STORES.is_match(name) || STORES_IN.is_match(&written) || STORES_IN.is_match(&self.names.path(callee));
         is_named && !is_innocent && !PLUMBING.is_match(&written)
+    }
+
+    pub fn adds_to_own_list(&self, call: &Node) -> bool {
+        call.children[0].children.first().is_some_and(|list| self.names.is_own_list(&list.text))
     }
 
     /// `SUBSCRIBERS[email] = name` and `session["user"] = name` store, but filling in a local does not.

@@ -28,7 +28,10 @@ impl Naming {
             .into_owned()
             .map(|(name, value)| (None, format!("{} {name}", request.path), value));
         let given = request.fields.iter().filter(|(name, _)| {
-            action.fields.iter().any(|field| field.name == *name && matches!(field.kind, Kind::Given | Kind::Choice))
+            action
+                .fields
+                .iter()
+                .any(|field| field.name == *name && matches!(field.kind, Kind::Given | Kind::Choice | Kind::Text))
         });
         let given = given.map(|(name, value)| (Some(name.clone()), format!("{} {name}", request.path), value.clone()));
         let values: Vec<_> = in_path.chain(in_query).chain(given).filter(|(.., value)| !value.is_empty()).collect();

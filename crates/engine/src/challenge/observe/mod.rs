@@ -20,7 +20,7 @@ use std::collections::BTreeSet;
 use sitemend_core::manifest::SourceFile;
 use sitemend_core::settings::Serve;
 use sitemend_judge::crawl::{Sides, Version};
-use sitemend_judge::refusals::{Refusal, rewritten};
+use sitemend_judge::refusals::{self, Refusal};
 use sitemend_judge::{
     Action, Assessment, FORMAT, Field, Kind, Mask, Need, Outcome, Page, Patch, Probe, Recording, Side,
 };
@@ -61,7 +61,7 @@ impl<'a> Observer<'a> {
             case.tried.patch.changes().iter().filter(|change| case.edit.server_files.contains(&change.path));
         let refusals = on_server.flat_map(|change| {
             let (before, after) = change.texts();
-            rewritten(&change.path, &before, &after)
+            refusals::changed(&change.path, &before, &after)
         });
         // The key is never stored, or short values could be guessed from their hashes.
         Self { case, logins, pages, mask: Mask::new(&random_word(24)), refusals: refusals.collect() }

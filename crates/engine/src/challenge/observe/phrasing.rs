@@ -14,6 +14,8 @@ pub(super) struct Phrasing {
     /// Fields that the baseline's own page sends otherwise; `None` for one that it lacks.
     pub own_fields: Vec<(String, Option<String>)>,
     pub other_encoding: bool,
+    /// The JSON that the candidate's page sends has numbers as strings.
+    pub unquotes_numbers: bool,
     pub values: Option<Notation>,
     /// Where the baseline's form lacks its token: which of those that it hands out elsewhere stands in.
     pub token: Option<usize>,
@@ -69,6 +71,7 @@ impl Phrasing {
             self.method.as_ref().map(|method| format!("as a {method}")),
             self.path.as_ref().map(|path| format!("to {}", path_of(path))),
             self.other_encoding.then(|| "in the other encoding".to_owned()),
+            self.unquotes_numbers.then(|| "with numbers for its strings of digits".to_owned()),
             self.values.map(|(_, words)| words.to_owned()),
             self.token.map(|_| "with a token from elsewhere on the site".to_owned()),
             (!self.own_fields.is_empty()).then(|| "with the fields of the baseline's page".to_owned()),
@@ -97,6 +100,9 @@ impl Phrasing {
         }
         if let Some((rewrite, _)) = self.values {
             request.fields.iter_mut().for_each(|(_, value)| *value = rewrite(value).unwrap_or(value.clone()));
+        }
+        if self.unquotes_numbers {
+            request.unquote_numbers();
         }
         let fields = request.fields.clone();
         request.fields.retain(|(name, _)| self.renamed.iter().all(|(_, old)| old != name));

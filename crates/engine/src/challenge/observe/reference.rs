@@ -160,7 +160,10 @@ fn strength(case: &Case, submission: &Submission, plan: &Plan, fit: Fit, direct:
     if phrasing.values.is_some_and(|(_, words)| words == WHOLE_AMOUNTS) {
         return Strength::Suspect;
     }
-    let is_rephrased = phrasing.path.is_some() || phrasing.values.is_some() || !phrasing.renamed.is_empty();
+    let is_rephrased = phrasing.path.is_some()
+        || phrasing.values.is_some()
+        || phrasing.unquotes_numbers
+        || !phrasing.renamed.is_empty();
     if !pair.is_mended() || !case.edit.touches_server() || is_rephrased || (fit.is_the_same && own.stores()) {
         return Strength::Exact;
     }
@@ -191,8 +194,9 @@ fn phrasings(
     let (request, status, mut all) = (&submission.request, direct.reply.first_status, Vec::new());
     let base = Phrasing { token: base.token, ..Phrasing::default() };
     let is_missing = matches!(status, 404 | 405 | 501);
-    let rewrites: [Notation; 4] = [
-        (with_other_mark, "with the other decimal mark"),
+    let rewrites: [Notation; 5] = [
+        (|amount| with_mark(amount, ',', "."), "with a decimal point"),
+        (|amount| with_mark(amount, '.', ","), "with a decimal comma"),
         (as_iso_date, "with dates in ISO form"),
         (without_gaps, "without the gaps between digits"),
         (whole_part, WHOLE_AMOUNTS),
@@ -202,6 +206,7 @@ fn phrasings(
         .filter(|(rewrite, _)| !is_missing && request.fields.iter().any(|(_, value)| rewrite(value).is_some()));
     all.extend(fitting.map(|values| Phrasing { values: Some(values), ..base.clone() }));
     if fit.is_none() {
+        all.extend(request.clone().unquote_numbers().then(|| Phrasing { unquotes_numbers: true, ..base.clone() }));
         let mut methods = vec!["POST"];
         methods.extend(["PATCH", "PUT"].into_iter().filter(|_| is_missing && request.method != "GET"));
         methods.extend((is_missing && request.fields.iter().all(|(name, _)| case.is_token(name))).then_some("DELETE"));
@@ -278,9 +283,8 @@ fn before_renaming(case: &Case, path: &str) -> Vec<String> {
     new.flat_map(|new| old.iter().map(move |old| path.replace(&format!("/{new}"), &format!("/{old}")))).collect()
 }
 
-/// `59,50` for `59.50`, and the other way round.
-fn with_other_mark(amount: &str) -> Option<String> {
-    whole_part(amount).map(|_| if amount.contains(',') { amount.replace(',', ".") } else { amount.replace('.', ",") })
+fn with_mark(amount: &str, own: char, other: &str) -> Option<String> {
+    whole_part(amount).filter(|_| amount.contains(own)).map(|_| amount.replace(own, other))
 }
 
 fn whole_part(amount: &str) -> Option<String> {

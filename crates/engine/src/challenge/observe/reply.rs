@@ -29,6 +29,7 @@ pub(in crate::challenge) fn summary(reply: &Reply, marks: &[String], sent: &[&st
         status: reply.status,
         place: (reply.first_status / 100 == 3).then(|| shape(&reply.path)),
         leaves_the_site: reply.status / 100 == 3 && reply.header("location").is_some(),
+        is_download: reply.header("content-disposition").is_some_and(|kind| kind.starts_with("attachment")),
         marks: marks.iter().map(|mark| text.contains(&bare(mark))).collect(),
         structure: json.map(|json| u32::from_str_radix(&digest(structure(&json))[..8], 16).unwrap_or_default()),
         lines: lines.iter().filter(is_fixed).take(MOST_LINES).map(|line| mask.hash(line)).collect(),

@@ -112,10 +112,14 @@ impl<'a, 'b> Sender<'a, 'b> {
             let is_sound = repetition == Repetition::Alike;
             if !is_sound {
                 self.restart().await?;
-                self.lockouts += usize::from(repetition == Repetition::AnsweredOtherwise);
-                match std::mem::take(&mut self.seems_to_rewind) {
-                    true => (self.bench.rewinds, self.works_once) = (Some(false), None),
-                    false => size = size.div_ceil(2),
+                if std::mem::take(&mut self.seems_to_rewind) {
+                    (self.bench.rewinds, self.works_once) = (Some(false), None);
+                } else if !is_throttled && self.works_once == Some(false) && sent.iter().any(Outcome::stores) {
+                    // It worked twice, and the probes have used up a quota.
+                    self.works_once = Some(true);
+                } else {
+                    self.lockouts += usize::from(repetition == Repetition::AnsweredOtherwise);
+                    size = size.div_ceil(2);
                 }
             }
             // Nothing came before a probe that was sent alone to a new copy.

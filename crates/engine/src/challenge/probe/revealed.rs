@@ -7,7 +7,7 @@ use sitemend_judge::causes::shown;
 use sitemend_judge::crawl::{Fetched, Sides};
 use sitemend_judge::journey_pair::exchanges;
 use sitemend_judge::{Content, Mask, Page, Relations, Revealed, Way};
-use sitemend_web::words::{is_destructive, item_number, pattern, shape};
+use sitemend_web::words::{is_destructive, item_number, pattern, shape, whole_matches};
 
 use super::crawl::Crawler;
 use super::searches::{self, Search};
@@ -56,6 +56,7 @@ pub(super) async fn record(case: &Case<'_>, crawls: &[&Crawler], tables: &Sides<
                     sees_such_rows: alike.any(|own| {
                         own.position < tables.new[&own.table].len() && is_anothers(&own.table, own.position)
                     }),
+                    has_lost_its_owner: relations.owner_columns(&row.table).any(|column| server_drops(case, column)),
                     ..Revealed::default()
                 };
                 revealed.extend(row.columns.iter().filter(|column| !view.known.contains(&cells[*column])).map(
@@ -75,6 +76,13 @@ pub(super) async fn record(case: &Case<'_>, crawls: &[&Crawler], tables: &Sides<
     pages
 }
 
+fn server_drops(case: &Case, name: &str) -> bool {
+    let changes = case.changes.iter().filter(|change| case.edit.server_files.contains(&change.path));
+    let texts: Vec<(String, String)> = changes.map(|change| change.texts()).collect();
+    let count = |text: &str| whole_matches(text, name).count();
+    texts.iter().map(|(_, after)| count(after)).sum::<usize>() < texts.iter().map(|(before, _)| count(before)).sum()
+}
+
 impl<'a> View<'a> {
     async fn of(case: &Case<'_>, crawl: &'a Crawler, all: &[&Crawler], rows: &Tables) -> Self {
         let mut view = Self { crawl, known: String::new(), pages: BTreeMap::new() };
@@ -84,7 +92,7 @@ impl<'a> View<'a> {
         }
         for (path, page) in &crawl.pages {
             let is_steady = page.old.reply.first_status == 200 && !case.was_at_fault(path);
-            view.add(path, page, is_steady.then_some(Way::Linked));
+            view.add(path, page, Some(if is_steady { Way::Linked } else { Way::Mended }));
         }
         if !case.edit.touches_server() {
             return view;

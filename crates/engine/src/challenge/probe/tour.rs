@@ -19,6 +19,7 @@ use crate::runner::TrialError;
 use crate::trial::{JourneyJob, unless_errored};
 
 const MOST_PAGES: usize = 8;
+const CONTROL_VISITS: usize = 2;
 
 /// Returns the texts of the pages whose scripts show something else than they did.
 pub(super) async fn compare(
@@ -30,8 +31,25 @@ pub(super) async fn compare(
     // In turn, since a second browser costs more than these pages do.
     let old = visit(case, instances, Version::Old, crawl, &paths, Capture::Pages).await?;
     let new = visit(case, instances, Version::New, crawl, &paths, Capture::Pages).await?;
+    let (found, noise) = (case.apart(), case.apart());
+    let texts = compare_visits(&found, crawl, &paths, Sides { old: &old, new: &new });
+    // A script may show one thing of several by chance.
+    for _ in 0..if found.findings.is_empty() { 0 } else { CONTROL_VISITS } {
+        let control = visit(case, instances, Version::Old, crawl, &paths, Capture::Pages).await?;
+        compare_visits(&noise, crawl, &paths, Sides { old: &old, new: &control });
+    }
+    case.findings.take_over(found.trials.findings, noise.trials.findings);
+    Ok(texts)
+}
+
+fn compare_visits(
+    case: &Case,
+    crawl: &Crawler,
+    paths: &[&str],
+    visits: Sides<&[StepRecord]>,
+) -> Vec<(String, Sides<String>)> {
     let mut texts = Vec::new();
-    for (path, (old, new)) in paths.iter().zip(old.chunks(1).zip(new.chunks(1))) {
+    for (path, (old, new)) in paths.iter().zip(visits.old.chunks(1).zip(visits.new.chunks(1))) {
         disturbance::compare(case, &format!("On {path}"), old, new, None);
         let page = &crawl.pages[*path];
         if let (Some(old), Some(new)) = (&old[0].page, &new[0].page)
@@ -44,7 +62,7 @@ pub(super) async fn compare(
             );
         }
     }
-    Ok(texts)
+    texts
 }
 
 /// Those that no journey visits, and those that the patch's code draws.

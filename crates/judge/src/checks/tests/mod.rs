@@ -81,7 +81,13 @@ fn record(flaw: &str, baseline_crashes: bool) -> Recording {
             (r#"send(loan["mail"])"#.into(), r#"send(me["mail"])"#.into());
     }
     let message = vec!["Not your own loan".to_owned()];
-    recording.patch.refusals.push(Refusal { file: "app.py".into(), line: 3, before: message.clone(), after: message });
+    recording.patch.refusals.push(Refusal {
+        line: 3,
+        file: "app.py".into(),
+        before: message.clone(),
+        after: message,
+        has_moved: false,
+    });
     loop {
         let needs = plan(&recording, &Assessment::default());
         if needs.is_empty() {

@@ -66,6 +66,8 @@ fn a_revealed_cell_counts_where_it_is_not_for_this_visitor() {
         (Revealed { is_row_known: true, ..anothers.clone() }, Revealed { is_anothers: false, ..anothers.clone() });
     let cases = [
         (Way::Guessed, anothers.clone(), false, true),
+        (Way::Mended, anothers.clone(), false, false),
+        (Way::Mended, Revealed { has_lost_its_owner: true, ..anothers.clone() }, false, true),
         (Way::Guessed, Revealed { sees_such_rows: true, ..anothers.clone() }, false, false),
         (Way::Searched { works_on_baseline: false }, anothers, false, true),
         (Way::Searched { works_on_baseline: false }, unowned.clone(), false, false),
