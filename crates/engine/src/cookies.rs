@@ -3,6 +3,8 @@
 use cookie_store::{CookieStore, RawCookie};
 use url::Url;
 
+const SHORTEST_SIGNED_VALUE: usize = 40;
+
 #[derive(Clone, Default)]
 pub(crate) struct Cookies(CookieStore);
 
@@ -21,6 +23,15 @@ impl Cookies {
         sent.sort_by_key(|cookie| (std::cmp::Reverse(cookie.path.len()), cookie.name()));
         let pairs: Vec<String> = sent.iter().map(|cookie| cookie.stripped().to_string()).collect();
         (!pairs.is_empty()).then(|| pairs.join("; "))
+    }
+
+    /// A long one may be signed or encrypted anew with each reply, so only its length says what it holds.
+    pub fn holds_the_same(&self, other: &Self) -> bool {
+        let content = |(name, value): (&str, &str)| match value.len() {
+            0..SHORTEST_SIGNED_VALUE => format!("{name}={value}"),
+            length => format!("{name} {length}"),
+        };
+        self.values().map(content).eq(other.values().map(content))
     }
 
     /// Each name and value, in order.
@@ -51,5 +62,18 @@ mod tests {
         assert_eq!(jar.header("/admin/users").unwrap(), "sid=2; sid=1");
         assert_eq!(jar.set("sid=gone; Path=/; Max-Age=0", "/logout"), None);
         assert_eq!(jar.header("/notes"), None);
+    }
+
+    #[test]
+    fn a_new_signature_is_no_new_content() {
+        let jar = |content: &str, signature: &str| {
+            let mut jar = Cookies::default();
+            jar.set(&format!("session={content}{}", signature.repeat(40)), "/");
+            jar
+        };
+        assert!(jar("ada", "x").holds_the_same(&jar("ada", "y")));
+        assert!(
+            !jar("ada", "x").holds_the_same(&jar("ada,cart", "y")) && !jar("en", "").holds_the_same(&jar("de", ""))
+        );
     }
 }

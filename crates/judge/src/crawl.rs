@@ -25,6 +25,8 @@ pub struct Crawl {
     pub origins: Sides<Origin>,
     pub pages: BTreeMap<String, Sides<Fetched>>,
     pub twins: Vec<Twin>,
+    /// The paths that only the patch names. Whatever the baseline answers there is no page of its own.
+    pub new_paths: BTreeSet<String>,
     pub has_login: bool,
     /// The journeys that log in as this visitor.
     pub journeys: Vec<String>,
@@ -75,7 +77,8 @@ impl Crawl {
 
     /// A twin goes by the candidate's address, which the baseline cannot be asked for.
     pub fn pages_and_twins(&self) -> impl Iterator<Item = (&String, &Sides<Fetched>)> {
-        self.pages.iter().chain(self.twins.iter().map(|twin| (&twin.paths.new, &twin.page)))
+        let known = self.pages.iter().filter(|(path, _)| !self.new_paths.contains(*path));
+        known.chain(self.twins.iter().map(|twin| (&twin.paths.new, &twin.page)))
     }
 
     /// Where the candidate shows what this page of the baseline did.

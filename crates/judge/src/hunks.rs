@@ -117,13 +117,13 @@ impl Hunk<'_> {
             .map(|text| text.lines().find(|line| !tokens(line).is_empty()).unwrap_or_default().trim())
     }
 
-    /// It may act otherwise for a request that nobody sent: it changes a condition, or drops a name or a value that `edit`
-    /// puts nowhere else. Tidying keeps those.
+    /// It may act otherwise for a request that nobody sent: it changes a condition, or drops a value or an attribute that
+    /// `edit` puts nowhere else. Tidying keeps those.
     pub fn changes_what_is_done(&self, edit: &Edit) -> bool {
         let is_a_condition = |token: &&str| {
             matches!(*token, "if" | "elif" | "else" | "unless" | "while" | "or" | "and" | "|" | "&" | "?")
         };
-        let mut lost = &terms(self.removed) - &terms(&edit.added);
+        let mut lost = &data_terms(self.removed) - &words(&edit.added);
         // What a whole statement did shows in the effects, unlike a query's clause.
         lost.retain(|term| !meaning(&self.added).is_empty() || matches!(term.as_str(), "where" | "and"));
         !lost.is_empty() || tokens(&self.added).iter().chain(&tokens(self.removed)).any(is_a_condition)
@@ -242,10 +242,23 @@ fn meaning(code: &str) -> Vec<&str> {
     kept.map(content).filter(|token: &&str| !token.is_empty()).collect()
 }
 
+fn words(text: &str) -> BTreeSet<String> {
+    pattern!(r"\w+").find_iter(text).map(|word| word.as_str().to_lowercase()).collect()
+}
+
 /// Its names and values, those in its queries too.
 pub(crate) fn terms(code: &str) -> BTreeSet<String> {
-    let words = meaning(code).into_iter().flat_map(|token| pattern!(r"\w+").find_iter(token));
-    words.map(|word| word.as_str().to_lowercase()).collect()
+    words(&meaning(code).join(" "))
+}
+
+/// Of those, the literals and the attributes. Variables and calls come and go as code is tidied.
+fn data_terms(code: &str) -> BTreeSet<String> {
+    let all = tokens(code);
+    let is_data = |at: &usize| {
+        let is_an_attribute = matches!(all[..*at], [.., "."] | [.., "-", ">"]) && all.get(at + 1) != Some(&"(");
+        is_an_attribute || is_string(all[*at]) || pattern!(r"(?i)^([0-9]+|true|false)$").is_match(all[*at])
+    };
+    (0..all.len()).filter(is_data).flat_map(|at| terms(all[at])).collect()
 }
 
 #[cfg(test)]
@@ -290,6 +303,7 @@ mod tests {
             let edit = crate::edit::Edit::of_text("a.py", before, after);
             hunks(0, before, after)[0].changes_what_is_done(&edit)
         };
+        assert!(!changes("super(Form, self).save(name.lower())\n", "super().save(name.casefold())\n"));
         assert!(changes("delete baskets[user.id]\n", "baskets = {}\n"));
         assert!(changes("run('SELECT a FROM b WHERE c IS NULL')\n", "run('SELECT a FROM b WHERE c IS NOT 1')\n"));
         assert!(!changes(

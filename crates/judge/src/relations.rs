@@ -85,6 +85,9 @@ impl Relations {
             relations.people.iter_mut().for_each(|person| person.names.retain(is_unique));
             relations.users_table = Some(name.clone());
         }
+        let users = relations.users_table.clone().unwrap_or_default();
+        let is_an_id = |column: &String| column.to_lowercase().ends_with("id");
+        let names_a_user = |column: &String| is_an_id(column) && refers_to(column, &users);
         for (table, rows) in tables {
             for column in rows.first().into_iter().flat_map(|(_, row)| row.keys()).filter(|column| *column != "id") {
                 let values = rows.iter().take(SAMPLED_ROWS).map(|(_, row)| cell(row, column));
@@ -94,10 +97,10 @@ impl Relations {
                     let keys: BTreeSet<&str> = tables[*target].iter().map(row_key).collect();
                     values.is_subset(&keys)
                 };
-                let may_be_a_user = column.to_lowercase().ends_with("id")
+                let may_be_a_user = is_an_id(column)
                     || values.iter().all(|value| value.contains(char::is_alphabetic))
-                    // A small number that a visitor enters is more likely a count.
-                    || (values.len() > 1 && !is_a_field(column));
+                    // A small number is more likely a count if a visitor enters it, or if the row has its user already.
+                    || (values.len() > 1 && !is_a_field(column) && !rows[0].1.keys().any(names_a_user));
                 let users = relations.users_table.as_ref().filter(|users| {
                     *users != table && may_be_a_user && !values.is_empty() && values.is_subset(&user_keys)
                 });

@@ -46,9 +46,8 @@ pub(crate) fn twice() -> Trial {
 
 /// A server that now reads `4,5` may have stopped reading `4.5`.
 pub(crate) fn with_other_mark(field: &Field) -> Option<Trial> {
-    let (whole, fraction) = field.value.split_once(',').filter(|_| field.kind == Kind::Number)?;
-    // Three digits may be thousands.
-    (fraction.len() != 3).then(|| setting(field, &format!("{whole}.{fraction}")))
+    let (whole, _) = field.value.split_once(',').filter(|_| field.kind == Kind::Number)?;
+    Some(setting(field, &format!("{whole}.5")))
 }
 
 pub(crate) fn setting(field: &Field, value: &str) -> Trial {

@@ -97,8 +97,11 @@ pub fn drops_the_body(status: u16, from: &str, to: &str) -> bool {
 }
 
 pub fn is_id(part: &str) -> bool {
-    let is_mixed_case = part.chars().skip(1).any(char::is_uppercase);
-    !part.contains('.') && (part.contains(|c: char| c.is_ascii_digit()) || is_mixed_case)
+    let looks_made_up =
+        |word: &str| word.contains(|c: char| c.is_ascii_digit()) || word.chars().skip(1).any(char::is_uppercase);
+    // A dot marks a file's name, unless a signature stands beside it.
+    let is_a_signature = |word: &str| word.len() >= 24 && word.chars().filter(char::is_ascii_uppercase).count() > 4;
+    if part.contains('.') { part.split('.').any(is_a_signature) } else { looks_made_up(part) }
 }
 
 /// Following such a path would end the visit or destroy what the rest of it looks at.

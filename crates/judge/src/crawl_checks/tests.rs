@@ -91,6 +91,7 @@ fn findings(target: &str, answer: u16, (find, replace): (&str, &str)) -> String 
         twins: Vec::new(),
         has_login: false,
         journeys: Vec::new(),
+        new_paths: Default::default(),
         cookie_headers: Sides::default(),
     };
     [compare, logins::examine, crashes::examine, likeness::examine].iter().for_each(|examine| examine(&trials, &crawl));

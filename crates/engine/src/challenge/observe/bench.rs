@@ -15,6 +15,7 @@ pub(super) struct Bench {
     pub version: Version,
     /// The candidate with its marks, in the place of the candidate.
     marked: Option<Snapshot>,
+    is_control: bool,
     running: Option<Running>,
     /// Whether putting its files back puts the site back, once that has been seen.
     pub rewinds: Option<bool>,
@@ -35,7 +36,20 @@ struct Running {
 
 impl Bench {
     pub fn new(version: Version, marked: Option<Snapshot>) -> Self {
-        Self { version, marked, running: None, rewinds: None, may_remember: false, is_changed: false, starts: 0 }
+        Self {
+            version,
+            marked,
+            is_control: false,
+            running: None,
+            rewinds: None,
+            may_remember: false,
+            is_changed: false,
+            starts: 0,
+        }
+    }
+
+    pub fn control() -> Self {
+        Self { is_control: true, ..Self::new(Version::Old, None) }
     }
 
     /// As it was before any request.
@@ -65,6 +79,7 @@ impl Bench {
             None => {
                 let copy = match &self.marked {
                     Some(marked) => SiteCopy::of(case, marked).await?,
+                    None if self.is_control => SiteCopy::control(case).await?,
                     None => SiteCopy::start(case, self.version).await?,
                 };
                 self.starts += 1;

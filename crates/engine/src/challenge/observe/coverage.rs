@@ -21,6 +21,7 @@ use crate::runner::TrialError;
 
 /// The changed ones, and those that use a name which they change.
 const MOST_MARKED_FILES: usize = 20;
+const FEW_ACTIONS: usize = 8;
 
 pub(super) struct Marked {
     pub snapshot: Snapshot,
@@ -33,7 +34,7 @@ pub(super) struct Marked {
 pub(super) enum Reach {
     /// Its request was seen to run patched code.
     Handler,
-    /// It may do so.
+    /// It may do so, or it runs only what every request does.
     Unknown,
     /// Only pages are patched, and they may show what it stores.
     Pages,
@@ -104,8 +105,8 @@ impl Marked {
             let status = visit.actor.visitor.send(&visit.request).await.status;
             let passed = trace.news(&copy.instance).await?;
             let is_spoilt = matches!(sources[at], Source::Journey(own) if status != own.recorded.first_status);
-            runs[at] = (!passed.is_empty() || !is_spoilt).then_some(!passed.is_empty());
-            by_requests.extend(passed);
+            by_requests.extend(passed.iter().copied());
+            runs[at] = (!passed.is_empty() || !is_spoilt).then_some(passed);
             if let Source::Journey(script) = sources[at] {
                 let pages = script.pair.after[script.step..].iter().flat_map(|record| &record.exchanges);
                 for page in pages.filter(|sent| sent.method == "GET" && !sent.is_asset() && !is_destructive(&sent.path))
@@ -130,12 +131,19 @@ impl Marked {
         let is_accounted_for = functions.all(|nth| by_pages.contains(&nth) || by_requests.contains(&nth));
         let otherwise =
             if by_pages.is_empty() && !case.edit.changes_placeholders() { Reach::Nothing } else { Reach::Pages };
-        let reach = |runs: Option<bool>| match runs {
-            Some(true) => Reach::Handler,
-            Some(false) if is_bounded && is_accounted_for => otherwise,
+        // A layout or a table of routes runs for each request, and is tried well enough by some of them.
+        let is_common = |mark: &usize| {
+            let passing = runs.iter().flatten().filter(|passed: &&BTreeSet<usize>| passed.contains(mark)).count();
+            by_pages.contains(mark) && passing > FEW_ACTIONS
+        };
+        let reach = |(passed, source): (&Option<BTreeSet<usize>>, &Source)| match passed {
+            Some(passed) if !passed.is_empty() && (source.is_named(case) || !passed.iter().all(is_common)) => {
+                Reach::Handler
+            }
+            Some(passed) if passed.is_empty() && is_bounded && is_accounted_for => otherwise,
             _ => Reach::Unknown,
         };
-        Ok((!by_pages.is_empty() || !by_requests.is_empty()).then(|| runs.into_iter().map(reach).collect()))
+        Ok((!by_pages.is_empty() || !by_requests.is_empty()).then(|| runs.iter().zip(sources).map(reach).collect()))
     }
 }
 

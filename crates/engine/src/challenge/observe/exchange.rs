@@ -62,10 +62,8 @@ impl<'a> Sender<'a, '_> {
         }
         let reply = visit.actor.visitor.follow(&request).await;
         let is_refused = (400..500).contains(&reply.first_status);
-        let mut outcome = Outcome {
-            changes_cookies: cookies.values().ne(visit.actor.visitor.cookies.values()),
-            ..Outcome::default()
-        };
+        let mut outcome =
+            Outcome { changes_cookies: !cookies.holds_the_same(&visit.actor.visitor.cookies), ..Outcome::default() };
         outcome.follows_others = follows_others;
         if !probe.is_invalid {
             outcome.passed = self.bench.passed().await?;

@@ -104,7 +104,7 @@ impl<'a> Observer<'a> {
         tokio::try_join!(benches.old.stop(), benches.new.stop())?;
         if cut_short > 0 {
             let message = format!(
-                "the challenges sent only the honest request for {cut_short} of {} actions, in which the patch was not seen to run",
+                "the challenges sent only the honest request for {cut_short} of {} actions, in which no code of their own was seen to be patched",
                 sources.len()
             );
             self.case.runner.journal.warn(message);
@@ -169,7 +169,7 @@ impl<'a> Observer<'a> {
         let outcomes = Box::pin(sender.send_all(plan, &probes)).await?;
         let mut answered: Vec<_> = shared.into_iter().cloned().zip(outcomes).collect();
         for need in isolated {
-            let mut bench = Bench::new(version, None);
+            let mut bench = if need.side == Side::Control { Bench::control() } else { Bench::new(version, None) };
             let outcome = Box::pin(Sender::new(self, &mut bench).isolated().send(plan, &need.probe)).await?;
             bench.stop().await?;
             answered.push((need.clone(), outcome));

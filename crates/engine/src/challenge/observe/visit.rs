@@ -59,6 +59,18 @@ impl Source<'_> {
         }
     }
 
+    /// The patch's lines have its path, or one of its fields in quotes.
+    pub fn is_named(&self, case: &Case) -> bool {
+        let request = match self {
+            Self::Journey(submission) => &submission.request,
+            Self::Form(form, _) => &form.request,
+        };
+        let path = Some(path_of(&request.path).to_owned()).filter(|path| path.len() > 1);
+        let fields = request.fields.iter().filter(|(name, _)| !case.is_token(name));
+        let mut names = fields.flat_map(|(name, _)| [format!("'{name}'"), format!("\"{name}\"")]).chain(path);
+        names.any(|name| case.edit.added.contains(&name) || case.edit.removed.contains(&name))
+    }
+
     /// The baseline's page sends something else.
     pub fn is_sent_otherwise(&self) -> bool {
         match self {

@@ -56,6 +56,7 @@ pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<HttpSession>, login: 
             origins: visitors.map(|visitor| visitor.origin.clone()),
             pages: BTreeMap::new(),
             twins: Vec::new(),
+            new_paths: BTreeSet::new(),
             has_login: login.is_some(),
             journeys,
             cookie_headers: visitors.map(|visitor| visitor.cookie_headers.clone()),
@@ -78,6 +79,13 @@ pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<HttpSession>, login: 
     frontier.waiting.clear();
     frontier.extend(paths_in_source(case));
     crawl.drain(&mut frontier, MOST_UNLINKED_PATHS).await;
+    let is_new = |path: &&String| {
+        let name = path.trim_matches('/');
+        case.edit.added.contains(name)
+            && !case.source_has(name)
+            && crawl.pages.values().all(|page| !page.old.targets.contains(*path))
+    };
+    crawl.seen.new_paths = crawl.pages.keys().filter(is_new).cloned().collect();
     own_ids::pair_up(case, &mut crawl).await;
     crawl
 }

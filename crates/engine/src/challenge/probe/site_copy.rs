@@ -27,7 +27,7 @@ impl SiteCopy {
         Ok(Self { instance, stranger, _gateway: gateway })
     }
 
-    /// The baseline after a `setup` of its own, so that it makes up its own ids as the candidate does.
+    /// The baseline after a `setup` of its own, so that it makes up its own ids and times as the candidate does.
     pub async fn control(case: &Case<'_>) -> Result<Self, TrialError> {
         let mut manifest = case.baseline.version.snapshot.manifest().clone();
         manifest.0.insert(".sitemend-control".to_owned(), Entry::Folder);

@@ -10,7 +10,7 @@ use crate::testing::matches_file;
 use crate::{Cell, Recording, Side, Strength};
 
 /// A check, a flaw of the candidate that it must find, and whether the baseline crashes on the honest request.
-const FLAWS: [(&str, &str, bool); 48] = [
+const FLAWS: [(&str, &str, bool); 51] = [
     ("same_effect", "default", false),
     ("same_effect", "to self", false),
     ("values_shown", "hides", false),
@@ -59,6 +59,9 @@ const FLAWS: [(&str, &str, bool); 48] = [
     ("days", "any day", false),
     ("still_refuses", "unchecked", true),
     ("mail_to_self", "replies to self", true),
+    ("edits_kept", "unticks", true),
+    ("same_effect", "joins", false),
+    ("repeats", "twice by others", false),
 ];
 
 fn record(flaw: &str, baseline_crashes: bool) -> Recording {
@@ -101,6 +104,7 @@ fn record(flaw: &str, baseline_crashes: bool) -> Recording {
                 _ if flaw == "unchecked" => "refuses all",
                 _ if baseline_crashes => "crashes",
                 _ if flaw == "no quota" => "quota",
+                _ if flaw == "twice by others" => "once for all",
                 _ if flaw == "all rooms" => "search",
                 _ if flaw == "quotes" => "to self",
                 _ => "sound",

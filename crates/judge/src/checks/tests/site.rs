@@ -7,7 +7,7 @@ use crate::testing::{effect, mask, stored};
 use crate::*;
 
 const BEFORE: &str = "members: id=1 name=ada mail=ada@example.com\nmembers: id=2 name=bo full=Bob credit=5 mail=bo@example.com\n\
-    members: id=3 name=cy mail=cy@example.com\nloans: id=1 member_id=2 left=4 state=open shelf=hall kind=loft due=7\n\
+    members: id=3 name=cy mail=cy@example.com\nloans: id=1 member_id=2 left=4 state=open shelf=hall kind=loft due=7 copy=1\n\
     loans: id=2 member_id=3 left=4 state=open\nloans: id=3 member_id=2 left=4 state=closed";
 
 /// Ada settles Bo's loan, which is then told by mail.
@@ -91,7 +91,9 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
     let checks = [
         ("tokenless", probe.tampering.is_none()),
         ("loginless", probe.actor != Actor::Stranger),
-        ("anybody", probe.actor != Actor::Other(0)),
+        ("anybody", probe.actor != Actor::Other(0) || flaw == "twice by others"),
+        ("", flaw != "once for all" || probe.again.is_none()),
+        ("", flaw != "twice by others" || probe.again.is_none() || probe.actor != Actor::User),
         ("reopens", loan != "3"),
         ("negative", fee > 0.0),
         ("", fee < 1000.0 && (2..=longest).contains(&note.trim().len())),
@@ -147,6 +149,9 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
         if (row.contains(&format!("loans: id={loan}")) || flaw == "all rows") && !leaves_the_loan {
             let shelf = choose("ignores", "hall".into(), value("shelf").into());
             let left = if flaw.ends_with("quota") { "left=5" } else { "left=3" };
+            let left = if flaw == "joins" && probe.again.is_some() { "left=33" } else { left };
+            let row = row
+                .replace("copy=1", if flaw == "unticks" || !sent.contains_key("copy") { "copy=0" } else { "copy=1" });
             let row = row.replace("left=4", left).replace("shelf=hall", &format!("shelf={shelf}"));
             row.replace("due=7", &choose("wipes", "due=".into(), "due=7".into()))
         } else {
