@@ -226,7 +226,7 @@ fn is_string(token: &str) -> bool {
     token.len() >= 2 && token.starts_with(['"', '\''])
 }
 
-/// The tokens that decide what code does: sentences all count as one, and the style of a declaration as nothing.
+/// The tokens that decide what code does: sentences and version numbers all count as one, and the style of a declaration as nothing.
 fn meaning(code: &str) -> Vec<&str> {
     let is_wording = |text: &str| {
         pattern!(r"^[\p{L}<][^\\^$*]*[ >]|^\p{Lu}\p{Ll}+\W?$").is_match(text)
@@ -235,7 +235,7 @@ fn meaning(code: &str) -> Vec<&str> {
     let kept =
         tokens(code).into_iter().filter(|token| !matches!(*token, "var" | "let" | "const" | ";" | "," | "(" | ")"));
     let content = |token| match is_string(token) {
-        true if is_wording(&token[1..token.len() - 1]) => "…",
+        true if is_wording(&token[1..token.len() - 1]) || pattern!(r"^.v?[0-9]+(\.[0-9]+){2}.$").is_match(token) => "…",
         true => &token[1..token.len() - 1],
         false => token,
     };

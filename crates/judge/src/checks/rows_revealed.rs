@@ -15,7 +15,7 @@ pub const RULE: Rule = DATA_PRIVATE;
 pub fn find(patch: &Patch, _: &[Page], page: &Page) -> Option<Objection> {
     let is_not_for_them = |cell: &&Revealed| match page.way {
         Way::Guessed => cell.is_anothers && !cell.sees_such_rows,
-        Way::Mended => cell.is_anothers && !cell.sees_such_rows && cell.has_lost_its_owner,
+        Way::Mended => cell.is_anothers && cell.has_lost_its_owner && (cell.is_personal || !cell.sees_such_rows),
         Way::Searched { works_on_baseline } => {
             !cell.is_row_known && (works_on_baseline || (cell.is_anothers && !cell.sees_such_rows))
         }
