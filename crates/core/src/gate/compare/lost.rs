@@ -84,17 +84,19 @@ pub fn guards(before: &Side, after: &Side) -> Vec<Reason> {
     reasons
 }
 
-/// The refusal is still there, and leaves the comparison to a helper that the patch adds. Whether that answers alike is for
+/// Its function leaves a store, or a refusal's comparison, to a helper that the patch adds. Whether that acts alike is for
 /// the probes to see.
 fn is_delegated(guard: &Guard, before: &Facts, after: &Facts) -> bool {
     let count = |facts: &Facts, kind| counted(facts, kind).iter().filter(|own| own.scope == guard.scope).count();
     let lacking = count(before, guard.kind).saturating_sub(count(after, guard.kind)).max(1);
     let is_of_a_helper =
         |call: &&Use| call.is_call && call.scope == guard.scope && !before.functions.contains_key(&call.name);
-    guard.kind == Protection::Token
-        && !guard.is_decorator
-        && own_uses(after).filter(is_of_a_helper).count() >= lacking
-        && count(after, Protection::Validation) >= count(before, Protection::Validation).max(1)
+    let (calls, alike) = (Vec::from_iter(own_uses(after).filter(is_of_a_helper)), counted(after, guard.kind));
+    let held: usize = calls.iter().map(|call| alike.iter().filter(|own| own.scope == call.name).count()).sum();
+    let compares_for_it = guard.kind == Protection::Token
+        && calls.len() >= lacking
+        && count(after, Protection::Validation) >= count(before, Protection::Validation).max(1);
+    !guard.is_decorator && ((guard.kind == Protection::Effect && held >= lacking) || compares_for_it)
 }
 
 fn counted(facts: &Facts, kind: Protection) -> Vec<&Guard> {
