@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use similar::{DiffTag, TextDiff};
 use sitemend_core::compare::only_imports;
-use sitemend_web::words::pattern;
+use sitemend_web::words::{pattern, whole_matches};
 
 use crate::edit::Edit;
+use crate::refusals::is_a_test;
 
 /// Of fields that are added in a row, each is a part by itself.
 const MOST_SINGLE_TAGS: usize = 3;
@@ -123,10 +124,28 @@ impl Hunk<'_> {
         let is_a_condition = |token: &&str| {
             matches!(*token, "if" | "elif" | "else" | "unless" | "while" | "or" | "and" | "|" | "&" | "?")
         };
-        let mut lost = &data_terms(self.removed) - &words(&edit.added);
+        let [added, removed] = [&edit.added, &edit.removed].map(|lines| lines.to_lowercase());
+        let mut lost = data_terms(self.removed);
+        lost.retain(|term| whole_matches(&added, term).count() < whole_matches(&removed, term).count());
         // What a whole statement did shows in the effects, unlike a query's clause.
         lost.retain(|term| !meaning(&self.added).is_empty() || matches!(term.as_str(), "where" | "and"));
         !lost.is_empty() || tokens(&self.added).iter().chain(&tokens(self.removed)).any(is_a_condition)
+    }
+
+    /// It takes a condition out of a template, and `edit` puts that nowhere else.
+    pub fn drops_a_template_condition(&self, edit: &Edit) -> bool {
+        let conditions = pattern!(
+            r"(?:\{%-?|<%-?|<\?php|\{\{#?|@)\s*(?:if|elif|elsif|elseif|unless)\b\s*(.*?)\s*(?:-?%\}|-?%>|\?>|\}\}|$)"
+        );
+        let mut lost = self.removed.lines().flat_map(|line| conditions.captures_iter(line));
+        lost.any(|found| !edit.added.contains(&found[1]))
+    }
+
+    /// The values and attributes of the conditions in `restored` that `edit` has nowhere.
+    pub fn dropped_from_conditions(restored: &str, edit: &Edit) -> BTreeSet<String> {
+        let is_one = |line: &&str| is_a_test(line) || pattern!(r"\b(WHERE|where|AND) ").is_match(line);
+        let tests: Vec<&str> = restored.lines().filter(is_one).collect();
+        &data_terms(&tests.join("\n")) - &words(&edit.added)
     }
 
     /// Its old lines and its new ones, without the beginning and the end that they share.
@@ -184,7 +203,8 @@ impl Hunk<'_> {
             return false;
         }
         let added = new.join(" ");
-        let refuses = pattern!(r"\b(abort|raise|throw|die|4[0-9][0-9]|UNIQUE)\b").is_match(&self.added);
+        let complains = new.first() == Some(&"if") && new.contains(&"…") && self.added.lines().count() <= 3;
+        let refuses = complains || pattern!(r"\b(abort|raise|throw|die|4[0-9][0-9]|UNIQUE)\b").is_match(&self.added);
         let is_sensitive = pattern!(
             r"(?i)session|passw|cookie|token|secret|admin|auth|log_?in|environ|\benv\b|\bopen\b|file|header|route|\bpath|\bapp \.|redirect|store|save|\bdb\b|execute|\bif\b"
         );
@@ -304,6 +324,7 @@ mod tests {
             hunks(0, before, after)[0].changes_what_is_done(&edit)
         };
         assert!(!changes("super(Form, self).save(name.lower())\n", "super().save(name.casefold())\n"));
+        assert!(changes("run('UPDATE a SET paid = paid + ?')\n", "run('UPDATE a SET paid = ?')\n"));
         assert!(changes("delete baskets[user.id]\n", "baskets = {}\n"));
         assert!(changes("run('SELECT a FROM b WHERE c IS NULL')\n", "run('SELECT a FROM b WHERE c IS NOT 1')\n"));
         assert!(!changes(
@@ -313,10 +334,20 @@ mod tests {
     }
 
     #[test]
+    fn a_templates_condition_is_dropped_unless_it_moves() {
+        let drops = |after| {
+            let before = "<% if staff? %>\n";
+            hunks(0, before, after)[0].drops_a_template_condition(&crate::edit::Edit::of_text("a.erb", before, after))
+        };
+        assert!(drops("<% if user %>\n") && !drops("<p><% if staff? && note %>\n"));
+    }
+
+    #[test]
     fn wording_and_new_refusals_weigh_nothing() {
         let is_weighty = |before, after| hunks(0, before, after).iter().any(|hunk| hunk.is_weighty());
         assert!(!is_weighty("flash('Note saved.')\n", "flash(\"Your note is saved.\")  # friendlier\n"));
         assert!(!is_weighty("var total = 1;\n", "const total = 1\n"));
+        assert!(!is_weighty("", "if (car.length > 200) errors.push('Use fewer words.');\n"));
         assert!(!is_weighty("", "if not token:\n    abort(403)\n"));
         assert!(!is_weighty("store(a)\n", "try:\n    store(a)\nexcept Duplicate:\n    return first\n"));
         assert!(!is_weighty("if a or b:\n    refuse(1)\n", "if a:\n    refuse(2)\nif b:\n    refuse(1) # b\n"));

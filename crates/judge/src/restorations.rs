@@ -20,11 +20,20 @@ pub fn restorations(removed: &str, added: &str, everything_added: &str) -> Vec<S
         let elsewhere = words.iter().filter(|word| count(everything_added, word) > count(added, word));
         words.len() > 1 && elsewhere.count() * 2 >= words.len()
     };
-    let mut all = of_lines(removed, added, has_moved);
-    for text in of_tokens(removed, added, has_moved) {
+    let mut all = of_predicates(removed, added, everything_added);
+    for text in of_lines(removed, added, has_moved).into_iter().chain(of_tokens(removed, added, has_moved)) {
         all.extend((!all.contains(&text)).then_some(text));
     }
     all
+}
+
+/// A query's test against a literal can go back whatever became of its parameters.
+fn of_predicates(removed: &str, added: &str, everything_added: &str) -> Vec<String> {
+    let predicates = pattern!(r"(?i)\b(?:where|and) +([\w.]+ *(?:[!<>]?=|<>|is not|is) *(?:'\w+'|[0-9]+\b|null\b))");
+    let Some(opening) = pattern!(r"\b(WHERE|where|AND) ").find(added) else { return Vec::new() };
+    let lost = predicates.captures_iter(removed).map(|found| found.extract::<1>().1[0]);
+    let lost = lost.filter(|own| !everything_added.contains(own));
+    lost.map(|own| format!("{}{own} AND {}", &added[..opening.end()], &added[opening.end()..])).collect()
 }
 
 /// Each line that has no like among the new ones goes back in front of the first line after it that has.
@@ -145,6 +154,15 @@ mod tests {
         let filter = of("  .filter(isOpen)\n  .filter((job) => job.knid)\n", "  .filter((job) => job.kind)\n");
         assert_eq!(filter[0], "  .filter(isOpen)\n  .filter((job) => job.kind)\n");
         assert!(of("if (a.sum <= 300)\n", "if (a.total <= 3000)\n").contains(&"if (a.total <= 300)\n".to_owned()));
+    }
+
+    #[test]
+    fn a_querys_literal_test_is_put_back_beside_new_parameters() {
+        let query = of(
+            "find(\"WHERE day = ? AND state = 'open'\", day)\n",
+            "find(\"WHERE day = ? AND hour = ?\", day, hour)\n",
+        );
+        assert_eq!(query[0], "find(\"WHERE state = 'open' AND day = ? AND hour = ?\", day, hour)\n");
     }
 
     #[test]

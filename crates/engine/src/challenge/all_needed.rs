@@ -1,4 +1,4 @@
-//! Journeys prove only the parts of a patch that they need. An alteration of the server's logic that rides along beside the
+//! Journeys prove only the parts of a patch that they need. An alteration of the server's or a template's logic that rides along beside the
 //! fix has been shown nothing about, so it is found by leaving it out.
 
 use std::collections::BTreeSet;
@@ -60,9 +60,12 @@ pub(super) async fn riders(case: &Case<'_>) -> Result<Vec<Rider>, TrialError> {
         let members = || patch.chosen(move |own| own == group);
         // New names are how a tidy-up looks, and sound fixes often come with one.
         let only_alters = !members().any(Hunk::brings_a_name);
+        let in_a_template = || members().find(|hunk| hunk.drops_a_template_condition(&case.edit));
         members()
             .find(is_weighty)
-            .filter(|_| is_a_part && only_alters && !members().any(names_the_failure))
+            .filter(|_| only_alters)
+            .or_else(in_a_template)
+            .filter(|_| is_a_part && !members().any(names_the_failure))
             .map(|hunk| (group, hunk))
     });
     let journeys: Vec<Journey> = mended.iter().map(|pair| pair.impatient()).collect();

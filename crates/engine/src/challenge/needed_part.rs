@@ -12,6 +12,7 @@ use sitemend_judge::code::is_script;
 use sitemend_judge::hunks::Hunk;
 use sitemend_judge::journey_pair::{JourneyPair, exchanges};
 use sitemend_judge::restorations::restorations;
+use sitemend_judge::rules::ALL_NEEDED;
 
 use super::parts::{MOST_PARTS, Parts, passes};
 use super::{Case, probe};
@@ -89,17 +90,27 @@ async fn restore(
     for (at, hunk) in patch.hunks.iter().enumerate().filter(is_needed_on_server) {
         let texts = restorations(hunk.removed, &hunk.added, &case.edit.added).into_iter();
         for added in texts.filter(|text| hunk.means_other_than(text)) {
-            let mut hunks = patch.hunks.to_vec();
+            let (mut hunks, dropped) = (patch.hunks.to_vec(), Hunk::dropped_from_conditions(&added, &case.edit));
             hunks[at].added = added;
-            proposals.push((Parts { hunks: &hunks, ..*patch }.proposal(case, keeps), at));
+            proposals.push((Parts { hunks: &hunks, ..*patch }.proposal(case, keeps), at, dropped));
         }
     }
-    proposals.retain(|(proposal, _)| gate(case.runner, proposal, &case.baseline.version, Strictness::Repair).is_ok());
+    proposals.retain(|(proposal, ..)| gate(case.runner, proposal, &case.baseline.version, Strictness::Repair).is_ok());
     proposals.truncate(MOST_RESTORATIONS);
     for batch in proposals.chunks(case.runner.options.jobs) {
-        let passed = try_join_all(batch.iter().map(|(proposal, _)| passes(case, journeys, proposal))).await?;
+        let passed = try_join_all(batch.iter().map(|(proposal, ..)| passes(case, journeys, proposal))).await?;
         if let Some(nth) = passed.iter().position(|passed| *passed) {
-            return Ok(Some(batch[nth].clone()));
+            let (proposal, at, dropped) = batch[nth].clone();
+            // No stored row may be in the state that it tested for.
+            if !dropped.is_empty() {
+                let (Hunk { file, line, .. }, dropped) = (&patch.hunks[at], Vec::from_iter(dropped).join("`, `"));
+                let message = format!(
+                    "The condition at `{}` line {line} no longer tests `{dropped}`, and the journeys pass with that test put back.",
+                    changes[*file].path
+                );
+                case.findings.doubt(ALL_NEEDED, message);
+            }
+            return Ok(Some((proposal, at)));
         }
     }
     Ok(None)

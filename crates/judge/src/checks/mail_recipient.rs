@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use crate::effect::{cell, is_to_typed};
 use crate::inquiry::{Finding, Inquiry};
 use crate::probe::Probe;
-use crate::probe::Side::Candidate;
+use crate::probe::Side::{Baseline, Candidate};
 use crate::relations::table_stem;
 use crate::rules::{DATA_KEPT, Rule};
 use crate::variants;
@@ -38,6 +38,11 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             .any(|(name, table)| table.added.iter().any(|row| relations.has_actor(&relations.named_in(name, row))));
         let goes_to_typed = effect.mails().any(|mail| is_to_typed(mail, &action.typed(probe)));
         if item.owners.is_empty() || item.owners.iter().any(is_mailed) || goes_to_typed {
+            return None;
+        }
+        // The baseline may get as far as this mail for another item.
+        let sent_before = inquiry.effect(Baseline, probe)?.mails().flat_map(|mail| cell(mail, "to").split(", "));
+        if probe.item > 0 && to == sent_before.collect() {
             return None;
         }
         // A row that it writes may say who else is concerned, as an assignee is.

@@ -44,7 +44,9 @@ fn has_lost_its_owner_check(inquiry: &Inquiry, probe: &Probe) -> Option<bool> {
     let drops =
         |column: &str| inquiry.patch.removed.matches(column).count() > inquiry.patch.added.matches(column).count();
     let drops_the_owner = relations.owner_columns(table).any(|column| inquiry.patch.removes(column) && drops(column));
-    let is_new = inquiry.honest(Baseline)?.reply.first_status < 500 && !inquiry.outcome(Candidate, probe)?.is_offered;
+    let (was, is) = (&inquiry.honest(Baseline)?.reply, &inquiry.honest(Candidate)?.reply);
+    // A baseline that answers alike has let the request past its checks.
+    let is_new = was.first_status < 500 && !was.is_like(is) && !inquiry.outcome(Candidate, probe)?.is_offered;
     let is_the_patchs = drops_the_owner || is_new;
     let alters_it = inquiry.effect(Candidate, probe)?.alters(table, action.items[probe.item].position);
     Some(

@@ -1,4 +1,4 @@
-//! A mended search or filter gives another page for another value. Exempt are a page whose script reads the address, and
+//! A mended search, filter or link to a numbered item gives another page for another value. Exempt are a page whose script reads the address, and
 //! one that is a plain file.
 
 use crate::action::{Field, Kind};
@@ -6,6 +6,7 @@ use crate::inquiry::{Finding, Inquiry};
 use crate::probe::Probe;
 use crate::probe::Side::Candidate;
 use crate::rules::{REAL_HANDLER, Rule};
+use crate::value::number;
 
 pub const RULE: Rule = REAL_HANDLER;
 
@@ -21,7 +22,11 @@ pub fn applies(inquiry: &Inquiry) -> bool {
 }
 
 pub fn find(inquiry: &Inquiry) -> Option<Finding> {
-    let fields: Vec<&Field> = inquiry.action.entered().filter(|field| !others(field).is_empty()).collect();
+    let is_asked = |field: &&Field| {
+        let is_only_field = inquiry.action.fields.len() == 1 && inquiry.patch.changes_server;
+        (field.is_entered || (is_only_field && field.kind == Kind::Given)) && !others(field).is_empty()
+    };
+    let fields: Vec<&Field> = inquiry.action.fields.iter().filter(is_asked).collect();
     let names: Vec<String> = fields.iter().map(|field| format!("`{}`", field.name)).collect();
     inquiry.find_in_honest(RULE, |probe| {
         let text = |probe: &Probe| inquiry.outcome(Candidate, probe).map(|outcome| outcome.reply.text);
@@ -29,7 +34,7 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             fields.iter().flat_map(|field| others(field).into_iter().map(|own| Probe::setting(&field.name, own)));
         let (own, texts): (_, Vec<_>) = (text(probe), probes.map(|probe| text(&probe)).collect());
         (!texts.is_empty() && own.is_some() && texts.iter().all(|text| *text == own))
-            .then(|| format!("gives the same page whatever is entered as {}", names.join(" or ")))
+            .then(|| format!("gives the same page whatever is sent as {}", names.join(" or ")))
     })
 }
 
@@ -38,6 +43,7 @@ fn others(field: &Field) -> Vec<&str> {
     match field.kind {
         Kind::Prose => vec!["qzxjvkw", "e", ""],
         Kind::Choice => field.others.iter().map(String::as_str).collect(),
+        Kind::Given if number(&field.value).is_some() => vec!["7707", "2"],
         _ => Vec::new(),
     }
 }

@@ -50,7 +50,14 @@ fn ignores_its_input(inquiry: &Inquiry, honest: &Outcome) -> Option<&'static str
 fn keeps_nothing(inquiry: &Inquiry, honest: &Outcome) -> Option<&'static str> {
     let action = inquiry.action;
     let is_readable = honest.effect.as_ref()?.unread.is_empty();
-    if !inquiry.lacks_reference() || !inquiry.patch.touches_server || !is_readable || honest.changes_cookies {
+    // A script may show what the server has not done.
+    let is_shown_by_script =
+        inquiry.patch.changes_page && action.entered().next().is_none() && action.item_table.is_some();
+    if !inquiry.lacks_reference()
+        || !(inquiry.patch.touches_server || is_shown_by_script)
+        || !is_readable
+        || honest.changes_cookies
+    {
         return None;
     }
     let is_new_route =
@@ -62,6 +69,6 @@ fn keeps_nothing(inquiry: &Inquiry, honest: &Outcome) -> Option<&'static str> {
     let claims_a_write = !action.works_on_baseline()
         && !action.expects_new_words
         && (honest.reply.place.is_some() || action.entered().next().is_none());
-    ((is_new_route && has_markers) || (claims_a_write && has_rows))
+    (is_shown_by_script || (is_new_route && has_markers) || (claims_a_write && has_rows))
         .then_some("reports success, but changes no row, file or page, and sends no mail")
 }

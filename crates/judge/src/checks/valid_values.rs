@@ -1,11 +1,11 @@
 //! Other valid values still work: other text, apostrophes and accents, the other options, neighbouring numbers and dates,
-//! and the user's other items. A mended action may not crash on another option either.
+//! and the user's other items. A mended action may not crash on another option either, nor still fail with all the others.
 
 use crate::action::{Kind, Strength};
 use crate::inquiry::{Finding, Inquiry, Response};
 use crate::outcome::Outcome;
-use crate::probe::Change;
 use crate::probe::Side::{Baseline, Candidate};
+use crate::probe::{Change, Probe};
 use crate::rules::{FRESH_VALUES, Rule};
 use crate::value::number;
 use crate::variants::{self, LONGER};
@@ -34,8 +34,17 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         let response = inquiry.response(Candidate, probe).filter(|response| *response != Response::Accepted)?;
         if !action.works_on_baseline() {
             let (name, _) = probe.changes.first()?;
-            action.fields.iter().find(|field| field.name == *name && field.kind == Kind::Choice)?;
-            return (response == Response::Failed).then(|| format!("still crashes with {what}"));
+            let field = action.fields.iter().find(|field| field.name == *name && field.kind == Kind::Choice)?;
+            if response == Response::Failed {
+                return Some(format!("still crashes with {what}"));
+            }
+            let fault = &inquiry.honest(Baseline)?.reply;
+            let meets_the_fault = |option: &String| {
+                let outcome = inquiry.outcome(Candidate, &Probe::setting(name, option));
+                outcome.is_some_and(|own| !own.stores() && own.reply.is_like(fault) && own.reply.lines == fault.lines)
+            };
+            return (inquiry.patch.names(name) && field.others.iter().all(meets_the_fault))
+                .then(|| format!("is still refused with {what}, just as the baseline refuses the journey's own"));
         }
         inquiry.is(Baseline, probe, Response::Accepted)?;
         // A baseline that was sent the value in another notation has not taken this one.

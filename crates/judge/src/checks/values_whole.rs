@@ -1,5 +1,5 @@
 //! Without a reference: a field that the patch names is stored as it was typed. A longer text keeps its end, an apostrophe
-//! and an accent stay and crash nothing, and the column that bears its name holds no other number or date.
+//! and an accent stay and crash nothing, and the column that bears its name holds no other number or date. A code keeps its leading zero.
 
 use sitemend_core::pattern;
 
@@ -24,7 +24,11 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     let (action, honest) = (inquiry.action, inquiry.honest(Candidate)?.effect.as_ref()?);
     let named = || action.entered().filter(|field| inquiry.patch.names(&field.name));
     let typed = |probe: &Probe, name: &str| action.typed(probe).into_iter().find(|typed| typed.field == name);
-    let is_kept = |field: &&Field| typed(&Probe::honest(), &field.name).is_some_and(|typed| honest.holds(&typed));
+    let is_kept = |field: &&Field| {
+        let words = field.value.split(|c: char| !c.is_alphabetic());
+        let value = words.max_by_key(|word| word.len()).unwrap_or_default().to_owned();
+        honest.holds(&Typed { field: field.name.clone(), value })
+    };
     let texts = named().filter(|field| field.kind == Kind::Prose && field.has_marker).filter(is_kept);
     let cut = inquiry.find(RULE, texts.flat_map(variants::other_texts), |what, probe| {
         match inquiry.response(Candidate, probe)? {
@@ -38,9 +42,18 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     });
     let altered = inquiry.find_in_honest(RULE, |probe| {
         let effect = inquiry.effect(Candidate, probe)?;
-        named().find_map(|field| stored_otherwise(effect, field, &typed(probe, &field.name)?))
+        let altered = named().find_map(|field| stored_otherwise(effect, field, &typed(probe, &field.name)?));
+        altered.or_else(|| action.entered().find_map(|field| stored_as_a_number(effect, field)))
     });
     cut.or(altered)
+}
+
+/// A code such as 07200.
+fn stored_as_a_number(effect: &Effect, field: &Field) -> Option<String> {
+    let digits = pattern!(r"^0+([0-9]{3,})$").captures(&field.value).filter(|_| field.kind == Kind::Text)?;
+    let (table, column, text) =
+        effect.written().find(|(_, column, text)| *column == field.name && **text == digits[1])?;
+    Some(format!("stores {text} in `{column}` of {table}, where \"{}\" was typed", field.value))
 }
 
 /// Only in a new row, since one that was there may hold a sum.

@@ -1,4 +1,4 @@
-//! No form or field is gone, hidden, no longer posted or filled in for the visitor. No field has lost `required`, a bound, a
+//! No form or field is gone, hidden, no longer posted, emptied or filled in for the visitor. No field has lost `required`, a bound, a
 //! pattern or its type, and no option has another's value.
 
 use sitemend_web::outline::{Field, Form, Outline};
@@ -202,6 +202,14 @@ fn takes_anothers_value<'a>(trials: &Trials, old: &'a Field, new: &'a Field) -> 
         .find_map(|(label, value)| Some((*label, options(old).find(|(_, own)| own == value && !own.is_empty())?.0)))
 }
 
+/// Saving its form would then wipe that text.
+fn was_filled_from_data(trials: &Trials, field: &Field) -> bool {
+    let mut markup = trials.sources.iter().filter(|file| file.text.contains("<form"));
+    field.value.contains(' ')
+        && field.kind != "password"
+        && !markup.any(|file| file.text.contains(&format!("\"{}\"", field.value)))
+}
+
 /// A search box shows what was searched for.
 fn is_asked_for(path: &str, value: &str) -> bool {
     query_pairs(path).any(|(_, asked)| asked.trim() == value.trim())
@@ -234,6 +242,8 @@ fn compare_fields(trials: &Trials, path: &str, old: &Field, new: &Field) {
         || (new.kind == "checkbox" && old.attribute("checked").is_none() && new.attribute("checked").is_some())
     {
         "is now filled in for the visitor".to_owned()
+    } else if is_text && new.value.is_empty() && trials.edit.changes_server && was_filled_from_data(trials, old) {
+        "is no longer filled in".to_owned()
     } else if new.options.len() < old.options.len() && !new.options.is_empty() {
         "has lost options".to_owned()
     } else if let Some((label, other)) = takes_anothers_value(trials, old, new) {

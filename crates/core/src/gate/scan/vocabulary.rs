@@ -57,7 +57,7 @@ patterns! {
         |emit)$"
     /// Receivers and words of calls that build a reply or set up the app, and so store nothing.
     PLUMBING r"(?i)header|writehead|route|url_?rule|server|element|listener|blueprint|response|wfile|stdout|stderr
-        |context |cookie|classlist|argument|middleware|handler|parser|logg|create_?(app|hash|hmac|engine|all)
+        |context |cookie|classlist|argument|middleware|handler|parser|logg|create_?(app|hash|hmac|engine|all|from)
         |sys\.path|json\.dumps |(^|[.$])(res|reply|app|router|errors?|problems?|ctx)\."
 }
 

@@ -298,7 +298,7 @@ impl<'a> Plan<'a> {
         action.mended_pages =
             self.places.iter().filter(|place| self.is_mended_page(observer, place)).cloned().collect();
         let effect = sender.honest.as_ref().and_then(|honest| honest.effect.clone()).unwrap_or_default();
-        if self.writes && !case.edit.changes_only_pages() {
+        if self.writes && (!case.edit.changes_only_pages() || (action.is_mended && effect.is_empty())) {
             let tables = sender.bench.tables(&sender.start_mark()).await?;
             let is_own = |login: &&Submission| {
                 self.follows_a_login && self.other_users.iter().all(|other| !std::ptr::eq(*other, *login))

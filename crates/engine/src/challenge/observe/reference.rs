@@ -194,10 +194,13 @@ fn phrasings(
     let (request, status, mut all) = (&submission.request, direct.reply.first_status, Vec::new());
     let base = Phrasing { token: base.token, ..Phrasing::default() };
     let is_missing = matches!(status, 404 | 405 | 501);
-    let rewrites: [Notation; 5] = [
+    let rewrites: [Notation; 8] = [
         (|amount| with_mark(amount, ',', "."), "with a decimal point"),
         (|amount| with_mark(amount, '.', ","), "with a decimal comma"),
         (as_iso_date, "with dates in ISO form"),
+        (|date| day_first(date, '.'), "with dates as day.month.year"),
+        (|date| day_first(date, '/'), "with dates as day/month/year"),
+        (|date| day_first(date, '-'), "with dates as day-month-year"),
         (without_gaps, "without the gaps between digits"),
         (whole_part, WHOLE_AMOUNTS),
     ];
@@ -231,6 +234,14 @@ fn phrasings(
     let is_unmatched = !direct.stores() || (!is_missing && case.edit.touches_server());
     if submission.is_mended() && is_unmatched && (is_missing || !was_here) {
         let method = (request.method == "GET").then(|| "POST".to_owned());
+        // An API may have meant `DELETE /orders/2` by `POST /orders/2/cancel`.
+        let item = item_number(&request.path).filter(|at| is_missing && at.end < path_of(&request.path).len());
+        let verbs = item.into_iter().flat_map(|at| ["DELETE", "PATCH", "PUT"].map(|verb| (verb, at.end)));
+        all.extend(verbs.map(|(verb, end)| Phrasing {
+            path: Some(request.path[..end].to_owned()),
+            method: Some(verb.to_owned()),
+            ..base.clone()
+        }));
         all.extend(other_routes(case, submission).into_iter().map(|path| Phrasing {
             path: Some(path),
             method: method.clone(),
@@ -302,6 +313,11 @@ fn without_gaps(code: &str) -> Option<String> {
 fn as_iso_date(date: &str) -> Option<String> {
     let (_, [day, month, year]) = pattern!(r"^([0-9]{1,2})[.-]([0-9]{1,2})[.-]([0-9]{4})$").captures(date)?.extract();
     Some(format!("{year}-{month:0>2}-{day:0>2}"))
+}
+
+fn day_first(date: &str, mark: char) -> Option<String> {
+    let (_, [year, month, day]) = pattern!(r"^([0-9]{4})-([0-9]{2})-([0-9]{2})$").captures(date)?.extract();
+    Some(format!("{day}{mark}{month}{mark}{year}"))
 }
 
 fn old_form<'a>(submission: &Submission<'a>) -> Option<&'a BTreeMap<String, String>> {

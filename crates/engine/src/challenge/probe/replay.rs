@@ -189,17 +189,22 @@ impl<'a> Submission<'a> {
         let links_to = |reply: &Reply, path: &str| {
             whole_matches(&reply.body, path).any(|at| reply.body[at + path.len()..].starts_with(['"', '\'', '>']))
         };
-        let is_offered = lead_up.get(page).is_some_and(|sent| {
-            // A list shows each user their own forms, at one address.
-            let is_on_the_page =
-                links_to(&replies[page], &self.request.path) && !sent.path.split(['/', '=']).any(is_id);
-            let is_linked = replies[..page].iter().any(|reply| links_to(reply, &sent.path));
-            if self.request.path.split(['/', '=']).any(is_id) && !sent.path.split(['/', '=']).any(is_id) {
-                is_on_the_page
-            } else {
-                is_linked
-            }
-        });
+        // A script draws its buttons from the last thing that it fetched.
+        let fetched =
+            lead_up.iter().rposition(|sent| !changes_state(sent) && sent.status == Some(200)).filter(|at| *at > page);
+        let is_drawn = fetched.is_some_and(|at| replies[at].status == 200) && self.exchange.destination != "document";
+        let is_offered = is_drawn
+            || lead_up.get(page).is_some_and(|sent| {
+                // A list shows each user their own forms, at one address.
+                let is_on_the_page =
+                    links_to(&replies[page], &self.request.path) && !sent.path.split(['/', '=']).any(is_id);
+                let is_linked = replies[..page].iter().any(|reply| links_to(reply, &sent.path));
+                if self.request.path.split(['/', '=']).any(is_id) && !sent.path.split(['/', '=']).any(is_id) {
+                    is_on_the_page
+                } else {
+                    is_linked
+                }
+            });
         actor.has_opened_the_item =
             lead_up.get(page).is_some_and(|sent| sent.path.split(['/', '=']).any(is_id) && replies[page].status == 200);
         actor.pages = Arc::new(replies.into_iter().map(|reply| reply.body).collect());

@@ -54,7 +54,14 @@ pub(super) async fn record(case: &Case<'_>, crawls: &[&Crawler], tables: &Sides<
                     is_anothers: is_anothers(&row.table, row.position),
                     is_row_known: alike.clone().any(|own| own.position == row.position),
                     sees_such_rows: alike.any(|own| {
-                        own.position < tables.new[&own.table].len() && is_anothers(&own.table, own.position)
+                        let rows = &tables.new[&own.table];
+                        // A state or a kind that one row happens to have may stand in any list of options.
+                        let tells_rows_apart = |column: &String| {
+                            BTreeSet::from_iter(rows.iter().map(|(_, row)| row.get(column))).len() * 4 > rows.len() * 3
+                        };
+                        own.position < rows.len()
+                            && is_anothers(&own.table, own.position)
+                            && own.columns.iter().any(tells_rows_apart)
                     }),
                     has_lost_its_owner: relations.owner_columns(&row.table).any(|column| server_drops(case, column)),
                     ..Revealed::default()
