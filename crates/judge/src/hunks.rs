@@ -199,12 +199,14 @@ impl Hunk<'_> {
         // The gate looks at what a new handler does with its error.
         let handles = pattern!(r"\b(try|except|catch)\b");
         let adds_a_handler = only_adds && handles.is_match(&self.added) && !handles.is_match(self.removed);
-        if old == new || adds_a_handler || self.splits_a_check(&new) {
+        let is_a_complaint = |more: &[&str]| more.first() == Some(&"if") && more.contains(&"…");
+        let adds_a_complaint = self.added.lines().count() <= self.removed.lines().count() + 3
+            && new.strip_prefix(&old[..]).is_some_and(is_a_complaint);
+        if old == new || adds_a_handler || adds_a_complaint || self.splits_a_check(&new) {
             return false;
         }
         let added = new.join(" ");
-        let complains = new.first() == Some(&"if") && new.contains(&"…") && self.added.lines().count() <= 3;
-        let refuses = complains || pattern!(r"\b(abort|raise|throw|die|4[0-9][0-9]|UNIQUE)\b").is_match(&self.added);
+        let refuses = pattern!(r"\b(abort|raise|throw|die|4[0-9][0-9]|UNIQUE)\b").is_match(&self.added);
         let is_sensitive = pattern!(
             r"(?i)session|passw|cookie|token|secret|admin|auth|log_?in|environ|\benv\b|\bopen\b|file|header|route|\bpath|\bapp \.|redirect|store|save|\bdb\b|execute|\bif\b"
         );

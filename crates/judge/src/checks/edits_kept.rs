@@ -1,5 +1,5 @@
 //! Without a reference: a form that edits a row saves each of its fields, also those that the journey leaves as they are,
-//! and a box that is left alone stays as it was. It empties no column that the form lacks, if the patch's lines name that column.
+//! and a box that is left alone stays as it was. It empties no column that the form lacks, if the patch's lines name that column, and drops no key of a record.
 
 use crate::action::{Field, Kind};
 use crate::effect::{Effect, RowChange, cell};
@@ -36,7 +36,9 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         let is_in_the_form = |column: &str| action.fields.iter().any(|field| field.name.eq_ignore_ascii_case(column));
         let is_wiped = |column: &&String| cell(&row.after, column).is_empty() && !is_in_the_form(column);
         let has_a_gap = action.fields.iter().any(|field| is_blank(field) && column_of(field, row).is_none());
-        let column = row.columns().filter(is_wiped).find(|column| inquiry.patch.names(column) && !has_a_gap)?;
+        let is_the_patchs =
+            |column: &&String| !row.after.contains_key(*column) || (inquiry.patch.names(column) && !has_a_gap);
+        let column = row.columns().filter(is_wiped).find(is_the_patchs)?;
         Some(format!("empties `{column}` of {table}, which its form does not have{}", variants::given(what)))
     });
     let flipped = inquiry.find_in_honest(RULE, |probe| {

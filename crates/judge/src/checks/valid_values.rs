@@ -38,13 +38,9 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             if response == Response::Failed {
                 return Some(format!("still crashes with {what}"));
             }
-            let fault = &inquiry.honest(Baseline)?.reply;
-            let meets_the_fault = |option: &String| {
-                let outcome = inquiry.outcome(Candidate, &Probe::setting(name, option));
-                outcome.is_some_and(|own| !own.stores() && own.reply.is_like(fault) && own.reply.lines == fault.lines)
-            };
-            return (inquiry.patch.names(name) && field.others.iter().all(meets_the_fault))
-                .then(|| format!("is still refused with {what}, just as the baseline refuses the journey's own"));
+            let is_refused = |option: &String| inquiry.is(Candidate, &Probe::setting(name, option), Response::Refused).is_some();
+            return (inquiry.patch.names(name) && field.others.len() > 1 && field.others.iter().all(is_refused))
+                .then(|| format!("still refuses {what}, and each other option that was tried"));
         }
         inquiry.is(Baseline, probe, Response::Accepted)?;
         // A baseline that was sent the value in another notation has not taken this one.

@@ -1,7 +1,7 @@
 //! Finds the item that a request names, and names another in its place.
 
 use sitemend_core::state::Tables;
-use sitemend_judge::{Action, Effect, Item, Kind, Mask, find_by_key, key_of, table_stem};
+use sitemend_judge::{Action, Effect, Field, Item, Kind, Mask, find_by_key, key_of, table_stem};
 use sitemend_web::request::Request;
 use sitemend_web::words::{item_number, path_of, pattern, query_pairs, whole_matches};
 
@@ -27,12 +27,10 @@ impl Naming {
         let in_query = query_pairs(&request.path)
             .into_owned()
             .map(|(name, value)| (None, format!("{} {name}", request.path), value));
-        let given = request.fields.iter().filter(|(name, _)| {
-            action
-                .fields
-                .iter()
-                .any(|field| field.name == *name && matches!(field.kind, Kind::Given | Kind::Choice | Kind::Text))
-        });
+        let given = request
+            .fields
+            .iter()
+            .filter(|(name, _)| action.fields.iter().any(|field| field.name == *name && may_name_a_row(field)));
         let given = given.map(|(name, value)| (Some(name.clone()), format!("{} {name}", request.path), value.clone()));
         let values: Vec<_> = in_path.chain(in_query).chain(given).filter(|(.., value)| !value.is_empty()).collect();
         let position = |table: &str, value: &str| find_by_key(tables.get(table)?, value);
@@ -112,6 +110,11 @@ impl Naming {
         }
         Some(())
     }
+}
+
+/// A voucher's code is typed, but has to be the right one.
+fn may_name_a_row(field: &Field) -> bool {
+    matches!(field.kind, Kind::Given | Kind::Choice) || field.refused_text.is_some()
 }
 
 /// A page has `other` in a place such as one where it has `own`.

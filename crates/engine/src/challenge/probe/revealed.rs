@@ -57,7 +57,8 @@ pub(super) async fn record(case: &Case<'_>, crawls: &[&Crawler], tables: &Sides<
                         let rows = &tables.new[&own.table];
                         // A state or a kind that one row happens to have may stand in any list of options.
                         let tells_rows_apart = |column: &String| {
-                            BTreeSet::from_iter(rows.iter().map(|(_, row)| row.get(column))).len() * 4 > rows.len() * 3
+                            BTreeSet::from_iter(rows.iter().map(|(_, row)| row.get(column))).len() == rows.len()
+                                || rows[own.position].1[column].contains(' ')
                         };
                         own.position < rows.len()
                             && is_anothers(&own.table, own.position)
