@@ -7,7 +7,7 @@ use sitemend_core::outcome::Reason;
 use sitemend_core::pattern;
 
 use crate::action::{Action, Kind};
-use crate::hunks::terms;
+use crate::code_tokens::terms;
 use crate::inquiry::{Inquiry, Response};
 use crate::probe::Side::{Baseline, Candidate};
 use crate::probe::{Actor, Probe};

@@ -9,6 +9,7 @@ mod answers;
 pub mod causes;
 mod checks;
 pub mod code;
+mod code_tokens;
 pub mod crawl;
 pub mod crawl_checks;
 mod day;

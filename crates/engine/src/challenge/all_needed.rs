@@ -1,5 +1,5 @@
-//! Journeys prove only the parts of a patch that they need. An alteration of the server's or a template's logic that rides along beside the
-//! fix has been shown nothing about, so it is found by leaving it out.
+//! Journeys prove only the parts of a patch that they need. An alteration of the server's or a template's logic that rides
+//! along beside the fix has been shown nothing about, so it is found by leaving it out.
 
 use std::collections::BTreeSet;
 
