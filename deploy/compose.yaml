@@ -1,5 +1,5 @@
 # A team's cockpit with a Grid, a shared memory and traces. Every port is published on loopback only.
-# Set SITES, DOCKER_GROUP, SITEMEND_TOKEN and MEMORY_PASSWORD; docs/deployment.md says how.
+# Set SITES, DOCKER_GROUP, SITEMEND_TOKEN and MEMORY_PASSWORD; docs/integrations.md says how.
 services:
   sitemend:
     image: sitemend

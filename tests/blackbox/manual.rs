@@ -57,11 +57,11 @@ fn the_examples_of_proofs_memory_and_history_run() {
     let workspace = sound_library();
     workspace.run(&["test"]).ends("passed", 0);
     plant(&workspace).run(&["repair", "--proposers", "history"]).ends("verified", 0);
-    for query in lines_of_examples("memory.md", "sql") {
+    for query in lines_of_examples("commands.md", "sql") {
         let ran = workspace.run(&["memory", "query", &query]);
         assert!(ran.json["results"][0][0].is_object(), "{query}: {ran}");
     }
-    for line in ["memory.md", "verdicts.md", "history.md"].into_iter().flat_map(|page| lines_of_examples(page, "sh")) {
+    for line in ["commands.md", "verdicts.md"].into_iter().flat_map(|page| lines_of_examples(page, "sh")) {
         let words = shlex::split(&line).unwrap();
         let ran = Ran::of(&mut workspace.command(&words[1..].iter().map(String::as_str).collect::<Vec<_>>()));
         assert_eq!(ran.code, Some(0), "{line}: {ran}");

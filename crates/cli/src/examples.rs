@@ -47,7 +47,9 @@ fn all_settings_journeys_and_patches_parse() {
         settings::parse(&page, &block, "site").unwrap();
     }
     // The journeys' own page includes files by name, and has a test in core.
-    for (page, block) in blocks("yaml").into_iter().filter(|(page, _)| !["ci.md", "journeys.md"].contains(&&**page)) {
+    for (page, block) in
+        blocks("yaml").into_iter().filter(|(page, _)| !["integrations.md", "journeys.md"].contains(&&**page))
+    {
         parse_suite(&[page], &mut |_| Ok(block.clone().into())).unwrap();
     }
     for (page, block) in blocks("json").into_iter().filter(|(_, block)| block.contains("\"edits\"")) {

@@ -160,7 +160,7 @@ fn tests_that_run_each_other_and_variables_that_double_are_bounded() {
 
 #[test]
 fn the_manuals_example_is_what_the_importer_writes() {
-    let manual = include_str!("../../../../docs/import.md");
+    let manual = include_str!("../../../../docs/commands.md");
     let imported = import("a.json", examples(manual, "json")[0]).unwrap();
     assert_eq!(imported.journeys[0].yaml, examples(manual, "yaml")[0]);
 }
