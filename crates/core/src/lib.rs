@@ -6,7 +6,6 @@
 pub mod address;
 pub mod bisection;
 pub mod checkpoint;
-pub mod compare;
 pub mod comparison;
 pub mod digest;
 pub mod dockerfile;

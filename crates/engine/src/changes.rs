@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use sitemend_core::checkpoint::Checkpoint;
-use sitemend_core::compare::{Comparison, compare};
 use sitemend_core::input::InputError;
 use sitemend_core::manifest::Manifest;
+use sitemend_source::compare::{Comparison, compare};
 
 use crate::error::Error;
 use crate::home::Home;

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sitemend_core::compare::php_code;
 use sitemend_core::language::Language;
 use sitemend_core::manifest::SourceFile;
+use sitemend_source::compare::php_code;
 use sitemend_web::words::pattern;
 
 /// By the file's own name and text.

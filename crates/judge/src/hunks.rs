@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use similar::{DiffTag, TextDiff};
-use sitemend_core::compare::only_imports;
+use sitemend_source::compare::only_imports;
 use sitemend_web::words::{pattern, whole_matches};
 
 use crate::code_tokens::{data_terms, is_string, meaning, strings_only_in, tokens, words};

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-pub(crate) use sitemend_core::compare::Marked as Part;
+pub(crate) use sitemend_source::compare::Marked as Part;
 
 use crate::action::Action;
 use crate::exploration::Exploration;

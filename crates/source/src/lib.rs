@@ -3,6 +3,7 @@
 //! Nothing here touches files, the network, processes, the clock or randomness.
 
 mod change;
+pub mod compare;
 mod context;
 mod dispatch;
 pub mod errors;

@@ -49,6 +49,13 @@ impl Route {
         }
     }
 
+    /// As [`Route::at`], for an annotation on the method that answers it.
+    pub(crate) fn annotating(file: &File, path: &str, declaration: Range<usize>, literal: Range<usize>) -> Self {
+        let method = pattern!(r"(?m)^[ \t]*[^\s@#]").find_at(file.text, declaration.end);
+        let handler = method.map_or(declaration.clone(), |method| super::handlers::block(file.text, method.end()));
+        Self { handler: (file.index, handler), ..Self::at(file, path, declaration, literal) }
+    }
+
     /// The names of its parameters, as far as its own declaration has them.
     pub fn parameters<'a>(&self, site: &Site<'a>) -> Vec<&'a str> {
         let written = &site.files[self.file].text[self.literal.clone()];

@@ -6,8 +6,6 @@ use schemars::JsonSchema;
 pub use search::{Boundary, Search, Sight};
 use serde::{Deserialize, Serialize};
 
-use crate::compare::Hunk;
-
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Bisection {
     /// The journey or check that was followed back.
@@ -44,6 +42,17 @@ pub struct Bisection {
     /// What limits the answer.
     pub notes: Vec<String>,
     pub opinion: Option<Opinion>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Hunk {
+    pub file: String,
+    /// Its first changed line on the newer side, from 1.
+    pub line: usize,
+    /// The route, form, function or class around that line, such as `function send`.
+    pub within: Option<String>,
+    /// In unified form, from its `@@` line on.
+    pub diff: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -20,7 +20,7 @@ pub use json::{Edit, Occurrence, Patch, schema};
 pub(crate) use mismatch::Mismatch;
 pub(crate) use place::apply_hunks;
 pub(crate) use recode::Recoded;
-pub(crate) use render::{is_binary, render, sketch};
+pub use render::{is_binary, render, sketch};
 
 use crate::encoding::text_of_file;
 use crate::input::InputError;

@@ -5,10 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use sitemend_core::checkpoint::{Checkpoint, Standing};
-use sitemend_core::compare::{Comparison, Difference, differences};
 use sitemend_core::digest::digest;
 use sitemend_core::manifest::{Entry, Manifest, SYMLINK_MODE};
 use sitemend_sandbox::Snapshot;
+use sitemend_source::compare::{Comparison, Difference, differences};
 
 use super::Written;
 use super::files::{Content, current};

@@ -7,8 +7,8 @@ mod past;
 mod probe;
 pub(crate) mod proposer;
 
+use sitemend_core::bisection::Hunk;
 use sitemend_core::bisection::{Bisection, Boundary, Opinion, Revision, Sight};
-use sitemend_core::compare::{Hunk, compare, differences, hunks};
 use sitemend_core::event::Event;
 use sitemend_core::evidence::JourneyResult;
 use sitemend_core::input::InputError;
@@ -17,6 +17,7 @@ use sitemend_core::settings::Image;
 use sitemend_core::verdict::{Judgement, Targets, judge_suite, unsound_baseline};
 use sitemend_propose::Model;
 use sitemend_sandbox::Snapshot;
+use sitemend_source::compare::{compare, differences, hunks};
 
 use self::hunt::{Found, Hunt, Quest};
 use self::narrow::Narrowing;

@@ -5,9 +5,9 @@
 use std::collections::HashMap;
 
 use sitemend_core::bisection::Sight;
-use sitemend_core::compare::syntax_errors;
 use sitemend_propose::history::{Files, Part, Regression};
 use sitemend_sandbox::Snapshot;
+use sitemend_source::compare::syntax_errors;
 
 use super::probe::Prober;
 use crate::runner::{TrialError, TrialRunner};

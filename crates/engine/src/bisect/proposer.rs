@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use sitemend_core::bisection::{Boundary, Revision, Sight};
-use sitemend_core::compare::differences;
 use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::gate::Strictness;
 use sitemend_core::input::shorten;
@@ -11,6 +10,7 @@ use sitemend_core::manifest::{Entry, SYMLINK_MODE};
 use sitemend_core::patch::{NewFile, Proposal};
 use sitemend_propose::history::{Part, Regression};
 use sitemend_sandbox::Snapshot;
+use sitemend_source::compare::differences;
 
 use super::hunt::{Fix, Found, Hunt, Quest};
 use super::narrow::Narrowing;

@@ -9,9 +9,9 @@ mod tokens;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 pub use revert::Files;
-use sitemend_core::compare::differences;
 use sitemend_core::manifest::{Entry, Manifest, SYMLINK_MODE};
 use sitemend_core::patch::NewFile;
+use sitemend_source::compare::differences;
 
 use self::edits::{Edit, Shape};
 use self::tokens::{most_alike, overlap, words};

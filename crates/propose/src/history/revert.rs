@@ -3,9 +3,9 @@
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
-use sitemend_core::compare::differences;
 use sitemend_core::manifest::{Entry, Manifest};
 use sitemend_core::patch::NewFile;
+use sitemend_source::compare::differences;
 
 use super::edits::Edit;
 use super::port::{Alignment, Placed};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use sitemend_core::compare::syntax_errors;
+use sitemend_source::compare::syntax_errors;
 use sitemend_source::{File, Language, pattern};
 
 use super::case::Case;

@@ -2,9 +2,9 @@
 
 use console::style;
 use sitemend_core::checkpoint::{Checkpoint, Standing};
-use sitemend_core::compare::{DefinitionChange, Fate, FileChange};
 use sitemend_core::evidence::Status;
 use sitemend_core::input::shorten;
+use sitemend_source::compare::{DefinitionChange, Fate, FileChange};
 
 use super::{safe, site_argument, table, title_row};
 use crate::wording::plural;

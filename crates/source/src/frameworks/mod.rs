@@ -7,9 +7,11 @@ mod flask;
 mod go;
 mod htmx;
 mod laravel;
+mod nest;
 mod rails;
 mod react;
 mod sinatra;
+mod symfony;
 mod tornado;
 mod vue;
 
@@ -20,7 +22,7 @@ use regex::Regex;
 use crate::routes::{Mount, Route};
 use crate::{File, Site};
 
-pub const ALL: [&Framework; 12] = [
+pub const ALL: [&Framework; 14] = [
     &django::DJANGO,
     &express::EXPRESS,
     &fastapi::FASTAPI,
@@ -28,9 +30,11 @@ pub const ALL: [&Framework; 12] = [
     &go::GO,
     &htmx::HTMX,
     &laravel::LARAVEL,
+    &nest::NEST,
     &rails::RAILS,
     &react::REACT,
     &sinatra::SINATRA,
+    &symfony::SYMFONY,
     &tornado::TORNADO,
     &vue::VUE,
 ];

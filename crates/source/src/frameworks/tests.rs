@@ -85,3 +85,12 @@ fn each_frameworks_reads_helpers_and_tokens_are_known() {
         ["@csrf", "{% csrf_token %}", "{{ form.hidden_tag() }}"].iter().all(|own| super::TOKEN_MARKUP.is_match(own))
     );
 }
+
+#[test]
+fn annotated_methods_are_routes_under_their_classes_prefix() {
+    let nest = "@Controller('cats')\nclass Cats {\n  @Post(':id')\n  @Auth()\n  feed() {\n    go();\n  }\n}\n";
+    let symfony = "<?php\n#[Route('/shop')]\nclass Till {\n    #[Route('/pay/{id}', name: 'pay', methods: ['POST'])]\n    \
+        function pay() {\n        go();\n    }\n}\n";
+    let expected = ["POST /cats/* - | feed() {", "POST /shop/pay/* pay | function pay() {"];
+    assert_eq!(routes_of(&[("cats.ts", nest), ("Till.php", symfony)], ""), expected);
+}

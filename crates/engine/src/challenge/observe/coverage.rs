@@ -4,13 +4,13 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use sitemend_core::compare::{TRACE_FILE, traced};
 use sitemend_core::manifest::Entry;
 use sitemend_judge::Mark;
 use sitemend_judge::code::runs_on_server;
 use sitemend_judge::crawl::Version;
 use sitemend_judge::journey_pair::exchanges;
 use sitemend_sandbox::{Instance, Snapshot};
+use sitemend_source::compare::{TRACE_FILE, traced};
 use sitemend_web::words::{is_destructive, whole_matches};
 
 use super::visit::{Source, Way, Who};
@@ -77,7 +77,7 @@ impl Marked {
             names = traced.names;
             (*hash, *size) = (runner.options.home.put(traced.text.as_bytes())?, traced.text.len() as u64);
             let mark =
-                |own: sitemend_core::compare::Mark| Mark { file: path.clone(), lines: own.lines, part: own.part };
+                |own: sitemend_source::compare::Mark| Mark { file: path.clone(), lines: own.lines, part: own.part };
             marks.extend(traced.marks.into_iter().map(mark));
         }
         let snapshot = Snapshot::from_manifest(&runner.options.home.store, manifest);
@@ -127,7 +127,7 @@ impl Marked {
         copy.ending().await?;
         // Code that nothing ran may be what another value leads to.
         let mut functions =
-            (0..self.marks.len()).filter(|nth| self.marks[*nth].part == sitemend_core::compare::Marked::Function);
+            (0..self.marks.len()).filter(|nth| self.marks[*nth].part == sitemend_source::compare::Marked::Function);
         let is_accounted_for = functions.all(|nth| by_pages.contains(&nth) || by_requests.contains(&nth));
         let otherwise =
             if by_pages.is_empty() && !case.edit.changes_placeholders() { Reach::Nothing } else { Reach::Pages };

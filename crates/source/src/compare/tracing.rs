@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use similar::{DiffTag, TextDiff};
 use tree_sitter::Node;
 
-use super::grammar::{Grammar, children, descendants, text_of};
+use super::grammar::{Grammar, children, descendants, field, text_of};
 
 /// In the root of the copy. Each mark that is passed adds a line with its number.
 pub const TRACE_FILE: &str = ".sitemend-trace.log";
@@ -96,7 +96,7 @@ pub fn traced(path: &str, before: &str, after: &str, first: usize, changed: &BTr
     let guarded = guarded.map(|(node, callee)| (node, Mark { lines: rows(node), part: Marked::GuardedCall(callee) }));
     let mut places: Vec<(Node, Mark)> = starts.chain(guarded).collect();
     let is_new_handler = |node: &Node| {
-        matches!(node.kind(), "except_clause" | "catch_clause") && added.contains(&node.start_position().row)
+        matches!(node.kind(), "except_clause" | "catch_clause" | "rescue") && added.contains(&node.start_position().row)
     };
     for body in descendants(new)
         .filter(is_new_handler)
@@ -110,8 +110,9 @@ pub fn traced(path: &str, before: &str, after: &str, first: usize, changed: &BTr
     for (nth, (node, _)) in places.iter().enumerate() {
         let mark = statement(grammar, path, first + nth, &after[..node.start_byte()]);
         // The only statement of a condition without braces.
-        if node.parent().is_some_and(|parent| parent.kind() == "if_statement") {
-            insertions.extend([(node.start_byte(), format!("{{ {mark}")), (node.end_byte(), " }".to_owned())]);
+        if node.parent().is_some_and(is_condition) {
+            let [open, close] = if grammar == Grammar::Ruby { ["(", ")"] } else { ["{", "}"] };
+            insertions.extend([(node.start_byte(), format!("{open} {mark}")), (node.end_byte(), format!(" {close}"))]);
         } else {
             insertions.push((node.start_byte(), mark));
         }
@@ -154,10 +155,8 @@ fn part_at<'a>(root: Node<'a>, text: &str, row: usize, grammar: Grammar) -> Part
         return Part::Body(body);
     }
     let is_container = |node: &&Node| {
-        matches!(
-            node.kind(),
-            "class_definition" | "class_declaration" | "class_body" | "block" | "declaration_list" | "export_statement"
-        )
+        matches!(node.kind(), "class_definition" | "class_declaration" | "class_body" | "class" | "module")
+            || matches!(node.kind(), "block" | "body_statement" | "declaration_list" | "export_statement")
     };
     let Some(statement) = path[1..].iter().find(|node| !is_container(node)) else { return Part::Nothing };
     let declared = descendants(*statement).take(3).find_map(|node| match node.kind() {
@@ -172,6 +171,9 @@ fn part_at<'a>(root: Node<'a>, text: &str, row: usize, grammar: Grammar) -> Part
             Part::Nothing
         }
         _ if text_of(*statement, text).contains("= require(") && function.is_none() => Part::Nothing,
+        ("call", ..) if field(*statement, "method", text).is_some_and(|name| name.starts_with("require")) => {
+            Part::Nothing
+        }
         // A class's own attributes, such as a form's fields, are used through the class.
         (_, Some(name), _) if statement.parent() == Some(root) && name.child_count() == 0 => {
             Part::Name(text_of(name, text).to_owned())
@@ -190,7 +192,9 @@ fn part_at<'a>(root: Node<'a>, text: &str, row: usize, grammar: Grammar) -> Part
 }
 
 fn body_of(node: Node) -> Option<Node> {
-    let is_function = node.kind().contains("function") || node.kind().starts_with("method_de");
+    let is_function = node.kind().contains("function")
+        || node.kind().starts_with("method_de")
+        || matches!(node.kind(), "method" | "singleton_method" | "do_block" | "block");
     let body = node.child_by_field_name("body").filter(|_| is_function)?;
     is_block(body).then_some(body)
 }
@@ -202,7 +206,16 @@ fn with_heading(body: Node) -> Node {
 }
 
 fn is_block(node: Node) -> bool {
-    matches!(node.kind(), "block" | "statement_block" | "compound_statement")
+    matches!(node.kind(), "block" | "statement_block" | "compound_statement" | "body_statement" | "block_body" | "then")
+}
+
+fn is_condition(node: Node) -> bool {
+    matches!(node.kind(), "if_statement" | "if" | "unless" | "if_modifier" | "unless_modifier") && node.is_named()
+}
+
+/// Ruby's grammar has no node around an expression that is a statement.
+fn is_expression(statement: &Node) -> bool {
+    matches!(statement.kind(), "expression_statement" | "call")
 }
 
 fn first_statement(body: Node) -> Option<Node> {
@@ -216,7 +229,7 @@ fn newly_guarded<'a>(
     added: &BTreeSet<usize>,
 ) -> Vec<(Node<'a>, String)> {
     let test = |node: Node, text| {
-        let test = node.child_by_field_name("condition").filter(|_| node.kind() == "if_statement")?;
+        let test = node.child_by_field_name("condition").filter(|_| is_condition(node))?;
         let test = text_of(test, text);
         Some(test.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(test))
     };
@@ -236,14 +249,13 @@ fn newly_guarded<'a>(
     let calls = |text: &str, callee: &str| text.matches(&format!("{callee}(")).count();
     let mut found = Vec::new();
     for condition in descendants(root).filter(is_new) {
-        let leaves =
-            descendants(condition).any(|node| matches!(node.kind(), "return_statement" | "continue_statement"));
+        let leaves = descendants(condition).any(|node| matches!(node.kind(), "return" | "continue_statement" | "next"));
         let following =
             std::iter::successors(condition.next_named_sibling(), Node::next_named_sibling).filter(|_| leaves);
         let branch = condition.child_by_field_name("consequence").or(condition.child_by_field_name("body"));
         let inside =
             branch.map(|branch| if is_block(branch) { children(branch) } else { vec![branch] }).unwrap_or_default();
-        for statement in inside.into_iter().chain(following).filter(|node| node.kind() == "expression_statement") {
+        for statement in inside.into_iter().chain(following).filter(is_expression) {
             let call = descendants(statement).filter(Node::is_named).take(3).find(|node| node.kind().contains("call"));
             let callee = call
                 .and_then(|call| text_of(call, after).split('(').next())
@@ -257,7 +269,8 @@ fn newly_guarded<'a>(
 
 fn handler(body: Node, text: &str) -> Marked {
     let statements: Vec<Node> = children(body).into_iter().filter(|node| node.kind() != "comment").collect();
-    let is_a_call = |node: &Node| node.named_child(0).is_some_and(|inner| inner.kind().contains("call"));
+    let is_a_call =
+        |node: &Node| [Some(*node), node.named_child(0)].iter().flatten().any(|own| own.kind().contains("call"));
     let is_a_log =
         |node: &Node| crate::pattern!(r"(?i)^[^(]*(log|print|console|stderr|warn)").is_match(text_of(*node, text));
     let has_a_sentence = |node: &Node| {
@@ -265,7 +278,7 @@ fn handler(body: Node, text: &str) -> Marked {
     };
     let only_reports = |node: &Node| {
         node.kind() == "pass_statement"
-            || (node.kind() == "expression_statement" && is_a_call(node) && (is_a_log(node) || has_a_sentence(node)))
+            || (is_expression(node) && is_a_call(node) && (is_a_log(node) || has_a_sentence(node)))
     };
     Marked::Handler {
         only_reports: statements.iter().all(only_reports),
@@ -285,6 +298,7 @@ fn statement(grammar: Grammar, path: &str, number: usize, preceding: &str) -> St
             let up = "/..".repeat(path.matches('/').count());
             format!(r#"@\file_put_contents(__DIR__ . "{up}/{TRACE_FILE}", "{number}\n", \FILE_APPEND); "#)
         }
+        Grammar::Ruby => format!(r#"::File.write("{TRACE_FILE}", "{number}\n", mode: "a"); "#),
         _ => format!(
             r#"try {{ (globalThis.process.getBuiltinModule?.("fs") ?? require("fs")).appendFileSync("{TRACE_FILE}", "{number}\n") }} catch {{}} "#
         ),
@@ -333,6 +347,15 @@ mod tests {
             marks("a.php", "<?php\nif ($a) {\n  save(1);\n}\n", "(1)", "(2)"),
             (vec![(2, Marked::Function)], false)
         );
+    }
+
+    #[test]
+    fn rubys_blocks_methods_and_modifiers_are_marked() {
+        let app = "require 'a'\nMOST = 3\npost '/book' do\n  mail(MOST)\nend\nclass Seat\n  def free?\n    true\n  end\nend\n";
+        assert_eq!(marks("a.rb", app, "MOST = 3", "MOST = 4"), (vec![(3, Marked::Function)], false));
+        assert_eq!(marks("a.rb", app, "true", "false"), (vec![(7, Marked::Function)], false));
+        assert_eq!(marks("a.rb", app, "'a'", "'b'"), (vec![], false));
+        assert_eq!(marks("a.rb", app, "mail(MOST)", "mail(MOST) if to").0[1].1, Marked::GuardedCall("mail".into()));
     }
 
     #[test]

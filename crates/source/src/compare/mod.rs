@@ -4,7 +4,6 @@ mod code;
 mod grammar;
 mod markup;
 mod outline;
-mod routes;
 mod tracing;
 
 use std::collections::{BTreeSet, HashMap};
@@ -12,12 +11,13 @@ use std::collections::{BTreeSet, HashMap};
 pub use grammar::{php_code, syntax_errors};
 pub use outline::{DefinitionChange, Kind};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use sitemend_core::bisection::Hunk;
 pub use tracing::{Mark, Marked, TRACE_FILE, only_imports, traced};
 
-use crate::encoding::text_of_file;
-use crate::manifest::{Entry, Manifest, is_secret_file};
-use crate::patch::{Change, render};
+use sitemend_core::encoding::text_of_file;
+use sitemend_core::manifest::{Entry, Manifest, is_secret_file};
+use sitemend_core::patch::{Change, render};
 
 /// Larger files are named, and not shown.
 const MAX_COMPARED_BYTES: u64 = 4 << 20;
@@ -37,7 +37,7 @@ pub struct FileChange {
     pub was: Option<String>,
     /// Lines added plus lines removed.
     pub changed_lines: usize,
-    /// In Python, JavaScript, TypeScript, PHP and HTML.
+    /// In Python, JavaScript, TypeScript, PHP, Ruby and HTML.
     pub definitions: Vec<DefinitionChange>,
 }
 
@@ -49,17 +49,6 @@ pub enum Fate {
     Changed,
     /// With the same content.
     Renamed,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Hunk {
-    pub file: String,
-    /// Its first changed line on the newer side, from 1.
-    pub line: usize,
-    /// The route, form, function or class around that line, such as `function send`.
-    pub within: Option<String>,
-    /// In unified form, from its `@@` line on.
-    pub diff: String,
 }
 
 /// Gives a stored file by its hash.

@@ -2,7 +2,7 @@
 
 use tree_sitter::{Node, Parser, Tree};
 
-use crate::language::Language;
+use sitemend_core::language::Language;
 
 /// Parsing more would take seconds, and such a file is not written by hand.
 const MAX_PARSED_BYTES: usize = 2 << 20;
@@ -14,6 +14,7 @@ pub enum Grammar {
     TypeScript,
     Tsx,
     Php,
+    Ruby,
     Html,
 }
 
@@ -26,6 +27,7 @@ impl Grammar {
             Language::Script if extension.ends_with("ts") => Self::TypeScript,
             Language::Script => Self::JavaScript,
             Language::Php => Self::Php,
+            Language::Ruby => Self::Ruby,
             Language::Markup => Self::Html,
             _ => return None,
         })
@@ -39,6 +41,7 @@ impl Grammar {
             Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
             Self::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
             Self::Php => tree_sitter_php::LANGUAGE_PHP,
+            Self::Ruby => tree_sitter_ruby::LANGUAGE,
             Self::Html => tree_sitter_html::LANGUAGE,
         };
         let mut parser = Parser::new();

@@ -6,10 +6,14 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use sitemend_core::manifest::SourceFile;
+
 use super::grammar::Grammar;
 use super::{Fate, code, markup};
-use crate::digest::digest;
-use crate::input::shorten;
+use crate::Site;
+use crate::routes::Route;
+use sitemend_core::digest::digest;
+use sitemend_core::input::shorten;
 
 const LONGEST_NAME: usize = 120;
 
@@ -83,6 +87,7 @@ pub fn of(path: &str, text: &str) -> Vec<Definition> {
         Some(Grammar::Html) => markup::definitions(text),
         Some(grammar) => code::definitions(grammar, text),
     };
+    found.extend(routes(path, text));
     found.sort_by_key(|found| (found.bytes.start, found.kind));
     let newlines: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
     let line_of = |offset: usize| newlines.partition_point(|newline| *newline < offset) + 1;
@@ -100,6 +105,22 @@ pub fn of(path: &str, text: &str) -> Vec<Definition> {
         Definition { found, lines, content, nameless }
     };
     found.into_iter().map(describe).collect()
+}
+
+/// Each with its handler, if that follows it.
+fn routes(path: &str, text: &str) -> Vec<Found> {
+    let sources = [SourceFile { path: path.to_owned(), text: text.to_owned() }];
+    let found = |route: &Route| {
+        let (declaration, (_, handler)) = (&route.declaration, &route.handler);
+        let follows = text.get(declaration.end..handler.start).is_none_or(|between| between.trim().lines().count() < 4);
+        let end = if follows { handler.end.max(declaration.end) } else { declaration.end };
+        let written = format!("/{}", text[route.literal.clone()].trim_start_matches('/'));
+        // One declaration may stand for several routes, as a resource's does.
+        let path = if crate::routes::wildcards(&written) == route.path { written } else { route.path.clone() };
+        let name = format!("{} {path}", route.methods.join(","));
+        Found { likeness: path, ..Found::new(Kind::Route, name.trim_start(), declaration.start..end) }
+    };
+    Site::new(&sources, BTreeSet::new(), "").routes().iter().map(found).collect()
 }
 
 /// The innermost definition that holds a line.

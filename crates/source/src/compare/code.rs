@@ -1,11 +1,11 @@
-//! The definitions in Python, JavaScript, TypeScript and PHP.
+//! The definitions in Python, JavaScript, TypeScript, PHP and Ruby.
 
 use tree_sitter::Node;
 
 use super::grammar::{Grammar, children, descendants, field, text_of};
+use super::markup;
 use super::outline::{Found, Kind};
-use super::{markup, routes};
-use crate::input::shorten;
+use sitemend_core::input::shorten;
 
 pub fn definitions(grammar: Grammar, text: &str) -> Vec<Found> {
     let Some(tree) = grammar.parse(text) else { return Vec::new() };
@@ -22,7 +22,6 @@ pub fn definitions(grammar: Grammar, text: &str) -> Vec<Found> {
             found.push(Found::new(kind, &name, decorated.unwrap_or(node).byte_range()));
             scopes.push((node.end_byte(), name));
         }
-        found.extend(routes::declared_by(node, text));
         let may_be_markup = matches!(node.kind(), "string" | "template_string" | "encapsed_string" | "heredoc")
             || node.kind() == "jsx_element";
         if may_be_markup && node.start_byte() >= read_as_markup && text_of(node, text).contains("<form") {
@@ -49,13 +48,17 @@ fn named(node: Node, text: &str) -> Option<(Kind, String)> {
         | "function_declaration"
         | "generator_function_declaration"
         | "method_definition"
-        | "method_declaration" => Kind::Function,
+        | "method_declaration"
+        | "method"
+        | "singleton_method" => Kind::Function,
         "class_definition"
         | "class_declaration"
         | "abstract_class_declaration"
         | "interface_declaration"
         | "trait_declaration"
-        | "enum_declaration" => Kind::Class,
+        | "enum_declaration"
+        | "class"
+        | "module" => Kind::Class,
         "variable_declarator" | "public_field_definition" => return holding("name", "value"),
         "field_definition" => return holding("property", "value"),
         "pair" => return holding("key", "value"),

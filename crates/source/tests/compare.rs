@@ -1,5 +1,5 @@
-use sitemend_core::compare::{Comparison, Fate, compare, hunks};
 use sitemend_core::manifest::{Entry, Manifest};
+use sitemend_source::compare::{Comparison, Fate, compare, hunks};
 
 /// Each file's text serves as its hash.
 fn manifest(files: &[(&str, &str)]) -> Manifest {

@@ -9,7 +9,7 @@ use tree_sitter::Node;
 use super::code;
 use super::grammar::{Grammar, children, descendants, text_of};
 use super::outline::{Found, Kind};
-use crate::input::shorten;
+use sitemend_core::input::shorten;
 
 /// Those that decide what is sent, where to, and whether it can be.
 const TELLING: [&str; 9] =

@@ -1,4 +1,0 @@
-//! The search over revisions, and the comparison of snapshots.
-
-mod compare;
-mod search;
