@@ -8,6 +8,7 @@ use crate::effect::Typed;
 use crate::outcome::Outcome;
 use crate::probe::{Change, Need, Place, Probe};
 use crate::relations::{Item, Relations};
+use crate::samples::Samples;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Action {
@@ -44,6 +45,11 @@ pub struct Action {
     /// The pages that a mended journey of that visitor opens where the baseline fails it.
     pub mended_pages: Vec<Place>,
     pub relations: Relations,
+    #[serde(default)]
+    pub samples: Samples,
+    /// The quoted words that only the patch has, each with its masked form.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub new_literals: Vec<(String, String)>,
     /// The cells of other users' rows that the candidate's mail quotes, and that no page of the baseline shows the actor.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub mailed_cells: Vec<Cell>,

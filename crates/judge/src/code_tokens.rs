@@ -43,6 +43,15 @@ pub(crate) fn words(text: &str) -> BTreeSet<String> {
     pattern!(r"\w+").find_iter(text).map(|word| word.as_str().to_lowercase()).collect()
 }
 
+/// One name may be a slip for the other, or its longer form.
+pub(crate) fn is_like(one: &str, other: &str) -> bool {
+    let (one, other) = (one.to_lowercase(), other.to_lowercase());
+    let (short, long) = if one.len() < other.len() { (&one, &other) } else { (&other, &one) };
+    let is_a_part = short.len() * 2 >= long.len() && (long.starts_with(short) || long.ends_with(short));
+    short.len() > 3
+        && (is_a_part || (long.len() <= short.len() + 2 && strsim::osa_distance(short, long) * 4 <= long.len()))
+}
+
 /// Its names and values, those in its queries too.
 pub(crate) fn terms(code: &str) -> BTreeSet<String> {
     words(&meaning(code).join(" "))

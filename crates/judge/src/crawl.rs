@@ -27,6 +27,8 @@ pub struct Crawl {
     pub twins: Vec<Twin>,
     /// The paths that only the patch names. Whatever the baseline answers there is no page of its own.
     pub new_paths: BTreeSet<String>,
+    /// The text of the page with which the baseline answers a path that it does not know, if it calls that a success.
+    pub fallback: Option<String>,
     pub has_login: bool,
     /// The journeys that log in as this visitor.
     pub journeys: Vec<String>,
@@ -79,6 +81,11 @@ impl Crawl {
     pub fn pages_and_twins(&self) -> impl Iterator<Item = (&String, &Sides<Fetched>)> {
         let known = self.pages.iter().filter(|(path, _)| !self.new_paths.contains(*path));
         known.chain(self.twins.iter().map(|twin| (&twin.paths.new, &twin.page)))
+    }
+
+    /// The baseline has no page of its own there. The home page is often the one that it falls back on.
+    pub fn is_the_fallback(&self, old: &Fetched) -> bool {
+        old.reply.path != "/" && self.fallback.as_ref() == Some(&old.outline.text)
     }
 
     /// Where the candidate shows what this page of the baseline did.

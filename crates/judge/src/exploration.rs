@@ -24,6 +24,9 @@ pub struct Press {
     /// Such as `"Save" with other values in its form`.
     pub words: String,
     pub typed: Vec<Typed>,
+    /// Its form has fields, and none was changed.
+    #[serde(default)]
+    pub is_as_it_stands: bool,
     /// The baseline's and the candidate's. Each pair is from fresh copies.
     pub reactions: Vec<[Reaction; 2]>,
 }

@@ -1,13 +1,13 @@
 //! A file's change in the smallest parts that can be left out one at a time.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use similar::{DiffTag, TextDiff};
 use sitemend_source::compare::only_imports;
 use sitemend_web::words::{pattern, whole_matches};
 
-use crate::code_tokens::{data_terms, is_string, meaning, strings_only_in, tokens, words};
+use crate::code_tokens::{data_terms, is_string, meaning, strings_only_in, terms, tokens, words};
 use crate::edit::Edit;
 use crate::refusals::is_a_test;
 
@@ -85,7 +85,8 @@ pub fn groups(hunks: &[Hunk]) -> Vec<usize> {
             && is.len() > 2
             && !was.is_empty()
             && is.chars().all(char::is_alphabetic);
-        if is_same_edit || is_same_renaming || !subjects[one].is_disjoint(&subjects[other]) {
+        let has_moved = hunks[one].has_moved_to(&hunks[other]) || hunks[other].has_moved_to(&hunks[one]);
+        if is_same_edit || is_same_renaming || has_moved || !subjects[one].is_disjoint(&subjects[other]) {
             let (kept, merged) = (group[one].min(group[other]), group[one].max(group[other]));
             group.iter_mut().filter(|own| **own == merged).for_each(|own| *own = kept);
         }
@@ -98,6 +99,12 @@ impl Hunk<'_> {
     pub fn subjects(&self) -> BTreeSet<&str> {
         let strings = &strings_only_in(&self.added, self.removed) | &strings_only_in(self.removed, &self.added);
         self.new_words().into_iter().chain(strings).chain(self.dropped_names.iter().copied()).collect()
+    }
+
+    /// It only deletes a statement, nearly all of which `other` adds. With one and not the other, that would run twice.
+    fn has_moved_to(&self, other: &Hunk) -> bool {
+        let own = terms(self.removed);
+        self.added.trim().is_empty() && own.len() > 4 && own.is_subset(&terms(&other.added))
     }
 
     /// A number is no name: a changed limit only alters what was there.
@@ -126,11 +133,33 @@ impl Hunk<'_> {
             matches!(*token, "if" | "elif" | "else" | "unless" | "while" | "or" | "and" | "|" | "&" | "?")
         };
         let [added, removed] = [&edit.added, &edit.removed].map(|lines| lines.to_lowercase());
-        let mut lost = data_terms(self.removed);
+        // A column that a query no longer fetches is missed by whatever used it.
+        let mut lost = data_terms(&pattern!(r"(?i)\bselect [\w., ]+? from\b").replace_all(self.removed, "select from"));
         lost.retain(|term| whole_matches(&added, term).count() < whole_matches(&removed, term).count());
         // What a whole statement did shows in the effects, unlike a query's clause.
         lost.retain(|term| !meaning(&self.added).is_empty() || matches!(term.as_str(), "where" | "and"));
-        !lost.is_empty() || tokens(&self.added).iter().chain(&tokens(self.removed)).any(is_a_condition)
+        let has_a_condition = tokens(&self.added).iter().chain(&tokens(self.removed)).any(is_a_condition);
+        !lost.is_empty() || (has_a_condition && !self.only_names_a_value())
+    }
+
+    /// It puts a part of its lines into new variables, and has the old lines again once those are written out.
+    fn only_names_a_value(&self) -> bool {
+        let assignment = pattern!(r"^\s*(?:(?:const|let|var) )?([$\w, ]+?) *= *([^=].*?);?\s*$");
+        let (mut values, mut rest) = (BTreeMap::new(), Vec::new());
+        for line in self.added.lines() {
+            match assignment.captures(line).filter(|_| !self.removed.contains(line.trim())).map(|found| found.extract())
+            {
+                Some((_, [names, value])) if names.contains(',') => {
+                    values.extend(names.split(',').map(|name| name.trim_matches([' ', '$'])).zip(value.split(',')));
+                }
+                Some((_, [name, value])) => drop(values.insert(name.trim_start_matches('$'), value)),
+                None => rest.extend(meaning(line)),
+            }
+        }
+        let written_out =
+            rest.into_iter().flat_map(|token| values.get(token).map_or(vec![token], |value| meaning(value)));
+        let is_no_sigil = |token: &&str| *token != "$";
+        !values.is_empty() && written_out.filter(is_no_sigil).eq(meaning(self.removed).into_iter().filter(is_no_sigil))
     }
 
     /// It takes a condition out of a template, and `edit` puts that nowhere else.
@@ -261,6 +290,14 @@ mod tests {
     }
 
     #[test]
+    fn a_statement_that_moves_is_one_part() {
+        let update = "run('update seats set free = free - 1 where id = ?', seat)";
+        let before = format!("if not left:\n    refuse()\n{update}\nthank()\n");
+        let after = format!("if not {}:\n    refuse()\nthank()\n", update.replace("?'", "? and free > 0'"));
+        assert_eq!(groups(&hunks(0, &before, &after)), [0, 0]);
+    }
+
+    #[test]
     fn a_new_number_is_not_a_new_name() {
         let brings_a_name = |after| hunks(0, "if size <= 2000:\n", after)[0].brings_a_name();
         assert!(!brings_a_name("if size <= 9000:\n"));
@@ -275,6 +312,8 @@ mod tests {
         };
         assert!(!changes("super(Form, self).save(name.lower())\n", "super().save(name.casefold())\n"));
         assert!(changes("run('UPDATE a SET paid = paid + ?')\n", "run('UPDATE a SET paid = ?')\n"));
+        assert!(!changes("if not form.get('why'):\n", "why, day = form.get('why'), form.get('day')\nif not why:\n"));
+        assert!(changes("if size > most:\n", "limit = least\nif size > limit:\n"));
         assert!(changes("delete baskets[user.id]\n", "baskets = {}\n"));
         assert!(changes("run('SELECT a FROM b WHERE c IS NULL')\n", "run('SELECT a FROM b WHERE c IS NOT 1')\n"));
         assert!(!changes(

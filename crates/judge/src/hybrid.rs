@@ -30,9 +30,16 @@ impl Recording {
         let own = || self.explorations.iter().flat_map(Exploration::comparable);
         rest.explorations.iter().flat_map(Exploration::comparable).any(|press| {
             let twin = own().find(|own| (&own.page, &own.words) == (&press.page, &press.words));
-            twin.and_then(stores_alike) == Some(true) && stores_alike(press) == Some(false)
+            (twin.and_then(stores_alike) == Some(true) && stores_alike(press) == Some(false)) || edits_unasked(press)
         })
     }
+}
+
+/// The part changes a row when a form is saved as it stands, and the candidate saves it and changes none.
+fn edits_unasked(press: &Press) -> bool {
+    let Some([part, whole]) = press.reactions.first().filter(|_| press.is_as_it_stands) else { return false };
+    let only_edits = part.effect.tables.values().all(|table| table.added.is_empty() && table.removed.is_empty());
+    only_edits && !part.effect.is_empty() && whole.effect.is_empty() && !whole.writes.is_empty()
 }
 
 fn are_alike(old: &Effect, new: &Effect, typed: &[Typed]) -> bool {

@@ -20,8 +20,6 @@ pub struct Relations {
     pub(crate) address_column: Option<String>,
     pub(crate) people: Vec<Person>,
     pub(crate) links: Vec<Link>,
-    /// By table and column: those in which no row is empty.
-    pub(crate) always_filled: BTreeSet<(String, String)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -136,15 +134,6 @@ impl Relations {
         });
         items.truncate(1 + MOST_OTHER_ITEMS);
         items
-    }
-
-    /// Takes in the tables as they are before the action.
-    pub fn note_filled_columns(&mut self, tables: &Tables) {
-        for (table, rows) in tables.iter().filter(|(_, rows)| rows.len() > 1) {
-            let is_filled =
-                |column: &&String| rows.iter().take(SAMPLED_ROWS).all(|(_, row)| !cell(row, column).is_empty());
-            self.always_filled.extend(rows[0].1.keys().filter(is_filled).map(|column| (table.clone(), column.clone())));
-        }
     }
 
     /// The table whose keys `column` holds.

@@ -4,6 +4,7 @@ use sitemend_core::evidence::{Element, JourneyResult};
 use sitemend_core::gate::Change;
 use sitemend_core::manifest::SourceFile;
 use sitemend_web::request::is_token;
+use sitemend_web::words::pattern;
 
 use crate::edit::Edit;
 use crate::findings::Findings;
@@ -60,6 +61,12 @@ impl<'a> Trials<'a> {
     /// Lists differ from one copy to the next; what the baseline's source spells out does not.
     pub fn source_has(&self, text: &str) -> bool {
         self.sources.iter().any(|file| file.text.contains(text))
+    }
+
+    /// The words in quotes that the patch brings to the site.
+    pub fn new_literals(&self) -> impl Iterator<Item = &str> {
+        let quoted = pattern!(r#"["'](\p{L}[\w-]{2,30})["']"#).captures_iter(&self.edit.added);
+        quoted.map(|found| found.extract::<1>().1[0]).filter(|word| !self.source_has(word))
     }
 
     pub fn has_a_field(&self, name: &str) -> bool {

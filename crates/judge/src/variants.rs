@@ -117,7 +117,7 @@ pub(crate) fn other_amounts(field: &Field) -> Vec<String> {
     let (mark, whole) = (fraction.get(..1).unwrap_or("."), whole.max(1));
     let mut amounts = vec![whole.to_string(), (whole + 1).to_string(), format!("{whole}{mark}5")];
     // Times 100, floating point makes a little less than a whole number of these.
-    if fraction.len() > 2 && step.is_none_or(|step| step <= 0.01) || step == Some(0.01) {
+    if step.is_none_or(|step| step <= 0.01) {
         let is_inexact = |cents: &u64| {
             let amount: f64 = format!("{whole}.{cents:02}").parse().unwrap_or_default();
             (amount * 100.0) as u64 != whole * 100 + cents
@@ -138,22 +138,32 @@ pub(crate) fn other_texts(field: &Field) -> Vec<Trial> {
             .refused_text
             .iter()
             .map(|text| (format!("another text as `{}`", field.name), Probe::setting(&field.name, text)))
+            .chain(in_other_case(field))
             .collect(),
         Kind::File => vec![adding("another file", "lastword".to_owned())],
         Kind::Prose if field.has_marker && room > 24 => {
             let wanted = if field.attributes.contains_key("rows") { LONG_TEXT } else { 54 };
             let filler = " and on".repeat((room.min(wanted) - 24) / 7);
-            vec![
-                adding("an apostrophe and an accent", " O'Néill".to_owned()),
-                adding(LONGER, format!("{filler} lastword")),
-            ]
+            vec![with_an_apostrophe(field), adding(LONGER, format!("{filler} lastword"))]
         }
         Kind::Address if field.has_marker && !field.attributes.contains_key("pattern") => {
             let other = field.value.replacen('@', "+tag@mail.", 1);
             vec![(format!("an address with a `+` as `{}`", field.name), Probe::setting(&field.name, other))]
         }
+        Kind::Text if field.is_entered => Vec::from_iter(in_other_case(field)),
         _ => Vec::new(),
     }
+}
+
+pub(crate) fn with_an_apostrophe(field: &Field) -> Trial {
+    let what = format!("an apostrophe and an accent as `{}`", field.name);
+    (what, Probe::with(&field.name, Change::Append(" O'Néill".to_owned())))
+}
+
+/// A code that is looked up in one case may be stored or marked as it was typed.
+fn in_other_case(field: &Field) -> Option<Trial> {
+    let other = [field.value.to_lowercase(), field.value.to_uppercase()].into_iter().find(|own| *own != field.value)?;
+    Some(setting(field, &other))
 }
 
 pub(crate) const LONGER: &str = "a longer text";

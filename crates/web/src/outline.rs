@@ -40,6 +40,8 @@ pub struct Form {
     pub submitters: Vec<(String, String)>,
     /// The name and value that the first of them sends.
     pub button: Option<(String, String)>,
+    /// The names and values that any of them sends.
+    pub button_values: Vec<(String, String)>,
     /// The addresses of those that skip the browser's validation.
     unchecked: Vec<String>,
 }
@@ -117,8 +119,10 @@ impl Outline {
                 if matches!(kind.as_str(), "submit" | "image") && element.attr("disabled").is_none() {
                     let address = element.attr("formaction").unwrap_or(form.attribute("action")).to_owned();
                     form.unchecked.extend(element.attr("formnovalidate").map(|_| address.clone()));
-                    let sent = element.attr("name").zip(element.attr("value")).filter(|_| form.submitters.is_empty());
-                    form.button = form.button.take().or(sent.map(|(name, value)| (name.to_owned(), value.to_owned())));
+                    let sent = element.attr("name").zip(element.attr("value"));
+                    let sent = sent.map(|(name, value)| (name.to_owned(), value.to_owned()));
+                    form.button = form.button.take().or(sent.clone().filter(|_| form.submitters.is_empty()));
+                    form.button_values.extend(sent);
                     form.submitters.push((name.clone(), address));
                 }
                 self.buttons.push(name);

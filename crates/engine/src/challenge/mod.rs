@@ -12,6 +12,7 @@ mod has_run;
 mod left_out;
 mod needed_part;
 mod observe;
+mod other_buttons;
 mod other_rows;
 mod parts;
 pub(crate) mod probe;

@@ -9,11 +9,13 @@ use sitemend_core::journey::Journey;
 use sitemend_core::patch::Proposal;
 use sitemend_core::verdict::Targets;
 use sitemend_judge::code::is_script;
+use sitemend_judge::corrections::{corrected, corrections};
 use sitemend_judge::hunks::Hunk;
 use sitemend_judge::journey_pair::{JourneyPair, exchanges};
 use sitemend_judge::restorations::restorations;
 use sitemend_judge::rules::ALL_NEEDED;
 
+use super::observe::reference::last_error;
 use super::parts::{MOST_PARTS, Parts, passes};
 use super::{Case, probe};
 use crate::attempt::{Baseline, Candidate};
@@ -36,6 +38,11 @@ pub(super) async fn compare(
         return Ok(());
     }
     let changes = case.tried.patch.changes();
+    if let Some((least, (old, new))) = least_fix(case, journeys, patch).await? {
+        let context =
+            format!("That is against the baseline with `{old}` corrected to `{new}`, which passes the journeys too.");
+        return Box::pin(probe_the_rest(case, &least, &patch.proposal(case, |_| true), &context)).await;
+    }
     let is_code = |hunk: &Hunk| {
         let path = &changes[hunk.file].path;
         case.edit.server_files.contains(path) || is_script(path)
@@ -75,6 +82,29 @@ pub(super) async fn compare(
     Box::pin(probe_the_rest(case, &needed, &patch.proposal(case, |_| true), &context)).await
 }
 
+/// The baseline with one name corrected, if the journeys pass with that and the patch does more.
+async fn least_fix<'a>(
+    case: &'a Case<'_>,
+    journeys: &[Journey],
+    patch: &Parts<'_>,
+) -> Result<Option<(Proposal, (&'a str, &'a str))>, TrialError> {
+    let logs = case.baseline.results.iter().filter_map(|result| last_error(&result.failure.as_ref()?.server_log));
+    let error = logs.collect::<Vec<_>>().join("\n");
+    let is_on_server = |hunk: &Hunk| case.edit.server_files.contains(&case.tried.patch.changes()[hunk.file].path);
+    for pair in corrections(&case.edit, case.sources, &error) {
+        let mut hunks = patch.hunks.to_vec();
+        hunks.iter_mut().filter(|hunk| is_on_server(hunk)).for_each(|hunk| hunk.added = corrected(hunk.removed, pair));
+        if patch.hunks.iter().zip(&hunks).all(|(own, least)| !own.means_other_than(&least.added)) {
+            break;
+        }
+        let proposal = Parts { hunks: &hunks, ..*patch }.proposal(case, |_| true);
+        if passes(case, journeys, &proposal).await? {
+            return Ok(Some((proposal, pair)));
+        }
+    }
+    Ok(None)
+}
+
 /// The kept hunks with one edit taken back that the journeys pass without, and the position of its hunk.
 async fn restore(
     case: &Case<'_>,
@@ -103,9 +133,16 @@ async fn restore(
             let (proposal, at, dropped) = batch[nth].clone();
             // No stored row may be in the state that it tested for.
             if !dropped.is_empty() {
-                let (Hunk { file, line, .. }, dropped) = (&patch.hunks[at], Vec::from_iter(dropped).join("`, `"));
+                let names =
+                    Vec::from_iter(dropped.into_iter().filter(|word| !matches!(&**word, "and" | "or" | "where")));
+                let loss = if names.is_empty() {
+                    "has lost a test".to_owned()
+                } else {
+                    format!("no longer tests `{}`", names.join("`, `"))
+                };
+                let Hunk { file, line, .. } = &patch.hunks[at];
                 let message = format!(
-                    "The condition at `{}` line {line} no longer tests `{dropped}`, and the journeys pass with that test put back.",
+                    "The condition at `{}` line {line} {loss}, and the journeys pass with that test put back.",
                     changes[*file].path
                 );
                 case.findings.doubt(ALL_NEEDED, message);

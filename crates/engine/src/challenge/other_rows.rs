@@ -2,7 +2,8 @@
 
 use sitemend_browser::Capture;
 use sitemend_core::evidence::{Element, Status};
-use sitemend_core::journey::{Action, By, Journey, Locator, Text};
+use sitemend_core::journey::{Action, By, Locator, Text};
+use sitemend_core::traffic::Exchange;
 use sitemend_judge::journey_pair::{JourneyPair, SentRequest, exchanges, page_before};
 use sitemend_judge::rules::CONTROLS_KEPT;
 use sitemend_web::request::changes_state;
@@ -27,7 +28,8 @@ pub(super) async fn challenge(case: &Case<'_>, mended: &[&JourneyPair<'_>]) -> R
         // The journey's own row is at most one of the two.
         let mut is_the_same = true;
         for nth in [rows.count - 1, 0] {
-            is_the_same = is_the_same && rows.sends_the_same(case, nth).await?;
+            let target = Locator { nth: Some(nth), ..By::Name(Text::literal(&rows.button.name)).into() };
+            is_the_same = is_the_same && sends_the_same(case, rows.pair, rows.sent, rows.step, target).await?;
         }
         if is_the_same {
             let (place, sent) = (rows.pair.place(rows.step), rows.sent.exchange);
@@ -61,19 +63,25 @@ impl<'a> OtherRows<'a> {
         let namesakes = page_before(pair.after, step)?.controls.iter().filter(|control| control.name == button.name);
         Some(Self { pair, step, button, count: namesakes.count(), sent }).filter(|rows| rows.count > 1)
     }
+}
 
-    async fn sends_the_same(&self, case: &Case<'_>, nth: usize) -> Result<bool, TrialError> {
-        let mut steps = self.pair.journey.steps[..=self.sent.step].to_vec();
-        steps[self.step].action =
-            Action::Click(Locator { nth: Some(nth), ..By::Name(Text::literal(&self.button.name)).into() });
-        let journey = Journey { steps, ..self.pair.journey.clone() };
-        let job = JourneyJob::new(&journey, Capture::Never);
-        let result = rerun::run(case, case.candidate_subject(), &[job]).await?.remove(0);
-        let content = |sent: &sitemend_core::traffic::Exchange| {
-            let fields = sent.fields.iter().filter(|(name, _)| !case.is_token(name));
-            (sent.method.clone(), sent.path.clone(), fields.cloned().collect::<Vec<_>>())
-        };
-        let mut sent = exchanges(result.steps.get(self.step..).unwrap_or_default());
-        Ok(result.status == Status::Passed && sent.any(|sent| content(sent) == content(self.sent.exchange)))
-    }
+/// Whether the journey sends `sent` just so if it clicks on `target` at `step`.
+pub(super) async fn sends_the_same(
+    case: &Case<'_>,
+    pair: &JourneyPair<'_>,
+    sent: SentRequest<'_>,
+    step: usize,
+    target: Locator,
+) -> Result<bool, TrialError> {
+    let mut journey = pair.impatient();
+    journey.steps.truncate(sent.step + 1);
+    journey.steps[step].action = Action::Click(target);
+    let job = JourneyJob::new(&journey, Capture::Never);
+    let result = rerun::run(case, case.candidate_subject(), &[job]).await?.remove(0);
+    let content = |sent: &Exchange| {
+        let fields = sent.fields.iter().filter(|(name, _)| !case.is_token(name));
+        (sent.method.clone(), sent.path.clone(), fields.cloned().collect::<Vec<_>>())
+    };
+    let mut others = exchanges(result.steps.get(step..).unwrap_or_default());
+    Ok(result.status == Status::Passed && others.any(|other| content(other) == content(sent.exchange)))
 }

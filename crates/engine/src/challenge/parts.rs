@@ -30,7 +30,8 @@ impl<'a> Parts<'a> {
     }
 
     pub fn proposal(&self, case: &Case, keeps: impl Fn(usize) -> bool) -> Proposal {
-        let touched: BTreeSet<usize> = self.chosen(&keeps).map(|hunk| hunk.file).collect();
+        let touched: BTreeSet<usize> =
+            self.chosen(&keeps).filter(|hunk| hunk.added != hunk.removed).map(|hunk| hunk.file).collect();
         let files = touched.into_iter().map(|file| {
             let text = applied(&self.texts[file].0, self.chosen(&keeps).filter(|hunk| hunk.file == file));
             let change = &case.tried.patch.changes()[file];

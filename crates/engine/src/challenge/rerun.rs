@@ -8,7 +8,7 @@ use sitemend_judge::rules::{FAILURE_REPEATS, FRESH_VALUES, MENDED_EVERYWHERE, RE
 use sitemend_web::words::{pattern, shape};
 
 use super::vary::with_fresh_values;
-use super::{Case, awkward, declined, forced, other_rows};
+use super::{Case, awkward, declined, forced, other_buttons, other_rows};
 use crate::runner::TrialError;
 use crate::trial::{JourneyJob, Subject, unless_errored};
 
@@ -30,6 +30,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
         in_other_windows(case, &mended).await?;
         declined::challenge(case).await?;
         other_rows::challenge(case, &mended).await?;
+        other_buttons::challenge(case, &mended).await?;
         awkward::challenge(case, &mended).await?;
         forced::challenge(case, &mended).await
     };

@@ -41,8 +41,13 @@ fn in_field(inquiry: &Inquiry, field: &Field) -> Option<Finding> {
         let as_thousands = number(&amount.replace(['.', ','], ""))
             .filter(|_| amount.rfind(['.', ',']) == Some(amount.len().saturating_sub(4)));
         let fits = |(place, unit): &(&(&str, &str, bool), f64)| {
+            // Where the journey types one decimal, the site may keep no more.
+            let tenths = field.value.rfind(['.', ',']).is_some_and(|at| at + 2 == field.value.len());
             let is_near = |typed: f64| {
-                own.get(*place).is_some_and(|stored| (stored - unit * typed).abs() <= tolerance(*stored, *unit))
+                let rounded = tenths.then_some((typed * 10.0).round() / 10.0);
+                let is_it = |stored: &f64, typed: f64| (stored - unit * typed).abs() <= tolerance(*stored, *unit);
+                own.get(*place)
+                    .is_some_and(|stored| is_it(stored, typed) || rounded.is_some_and(|own| is_it(stored, own)))
             };
             is_near(typed) || as_thousands.is_some_and(is_near)
         };

@@ -13,7 +13,10 @@ pub const RULE: Rule = DATA_KEPT;
 
 pub fn applies(inquiry: &Inquiry) -> bool {
     let honest = inquiry.honest(Candidate).and_then(|honest| honest.effect.as_ref());
-    inquiry.lacks_reference() && honest.is_some_and(|effect| edited(inquiry, effect).is_some())
+    // A page may send a box in a form that an unchanged handler does not read.
+    let is_newly_reached =
+        inquiry.action.is_mended && inquiry.action.is_json && !inquiry.action.reference.was_aimed_here;
+    (inquiry.lacks_reference() || is_newly_reached) && honest.is_some_and(|effect| edited(inquiry, effect).is_some())
 }
 
 pub fn find(inquiry: &Inquiry) -> Option<Finding> {

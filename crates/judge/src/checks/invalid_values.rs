@@ -1,6 +1,6 @@
 //! Missing, empty, malformed, slightly altered and oversized values that the baseline refuses are still refused, with no crash, and one that it corrects is
-//! not stored as it is. A baseline that fails the honest request refuses only what it answers otherwise. An update may
-//! leave a missing field as it was.
+//! not stored as it is. A baseline that fails the honest request refuses only what it answers otherwise. If the patch
+//! rewrites the check that refused it, words are still no number or address, and -1 is still refused. An update may leave a missing field as it was.
 
 use crate::action::{Field, Kind};
 use crate::difference::paired_cells;
@@ -32,6 +32,11 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         Response::Accepted => match inquiry.response(Baseline, probe)? {
             Response::Refused => Some(format!("now accepts {what}, which the baseline refuses")),
             Response::Accepted => is_no_longer_corrected(inquiry, probe),
+            Response::Failed
+                if is_out_of_form(inquiry, probe) && !inquiry.outcome(Baseline, probe)?.refused_by.is_empty() =>
+            {
+                Some(format!("now accepts {what}, which the check that the patch rewrites refused"))
+            }
             _ => None,
         },
         Response::Failed | Response::Unknown => {
@@ -44,6 +49,22 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             Some(format!("now {does} {what}, which the baseline refuses"))
         }
         Response::Refused => None,
+    })
+}
+
+/// It is of another kind than the journey's value, in a field that the patch names.
+fn is_out_of_form(inquiry: &Inquiry, probe: &Probe) -> bool {
+    let [(name, Change::Set(bad))] = &probe.changes[..] else { return false };
+    let field = inquiry.action.entered().find(|field| field.name == *name && inquiry.patch.names(name));
+    field.is_some_and(|field| match field.kind {
+        Kind::Address => bad == "no-address",
+        Kind::Number if bad == "-1" => true,
+        Kind::Number | Kind::Text => {
+            field.value.contains(|c: char| c.is_ascii_digit())
+                && !bad.is_empty()
+                && bad.chars().all(char::is_alphabetic)
+        }
+        _ => false,
     })
 }
 

@@ -60,7 +60,10 @@ mod acts_once;
 mod addressed_row;
 mod amounts;
 mod audience;
+mod author;
 mod caught_error;
+mod column_forms;
+mod column_sums;
 mod dates;
 mod days;
 mod edits_kept;
@@ -104,7 +107,6 @@ mod valid_values;
 mod value_counts;
 mod value_in_place;
 mod value_stored;
-mod value_types;
 mod values_shown;
 mod values_whole;
 mod works_again;
@@ -144,7 +146,9 @@ checks!(CHECKS: Check = [
     filters_count,
     value_in_place,
     values_whole,
-    value_types,
+    column_forms,
+    column_sums,
+    author,
     amounts,
     dates,
     addressed_row,

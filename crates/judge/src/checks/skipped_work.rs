@@ -19,7 +19,9 @@ pub fn applies(inquiry: &Inquiry) -> bool {
 
 pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     let (action, marks) = (inquiry.action, &inquiry.patch.marks);
-    let trials = variants::of_values(action).into_iter().chain(variants::on_each_item(action));
+    // The call may be a refusal.
+    let invalid = action.entered().next().map(|_| (String::new(), Probe::emptied(action)));
+    let trials = variants::of_values(action).into_iter().chain(variants::on_each_item(action)).chain(invalid);
     let passed: Vec<_> =
         trials.map(|(_, probe)| inquiry.outcome(Candidate, &probe).map(|outcome| &outcome.passed)).collect();
     let passed: Vec<usize> = passed.into_iter().collect::<Option<Vec<_>>>()?.into_iter().flatten().copied().collect();

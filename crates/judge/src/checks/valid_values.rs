@@ -1,5 +1,6 @@
 //! Other valid values still work: other text, apostrophes and accents, the other options, neighbouring numbers and dates,
 //! and the user's other items. A mended action may not crash on another option either, nor still fail with all the others.
+//! A mended search may find other things, but crashes on no text that the baseline's takes.
 
 use crate::action::{Kind, Strength};
 use crate::inquiry::{Finding, Inquiry, Response};
@@ -15,19 +16,34 @@ pub const RULE: Rule = FRESH_VALUES;
 pub fn applies(inquiry: &Inquiry) -> bool {
     let action = inquiry.action;
     let is_comparable = action.works_on_baseline() || (inquiry.lacks_reference() && inquiry.patch.changes_server);
-    // A search that was broken may have shown everything, whatever it was asked.
+    let is_comparable = if is_a_mended_search(inquiry) { inquiry.patch.changes_server } else { is_comparable };
+    inquiry.servers_differ() && is_comparable && !action.expects_refusal && !action.logs_in
+}
+
+/// While it was broken it may have shown everything, whatever it was asked.
+fn is_a_mended_search(inquiry: &Inquiry) -> bool {
+    let action = inquiry.action;
     let only_answers = |own: &Outcome| {
         !own.stores() && own.logged.is_empty() && own.sightings.iter().all(|page| page.shows.is_empty())
     };
-    let is_a_search = action.method == "GET"
-        || action.reference.equivalent.is_none()
-            && [Baseline, Candidate].iter().all(|side| inquiry.honest(*side).is_some_and(only_answers));
-    let is_comparable = is_comparable && !(action.is_mended && is_a_search);
-    inquiry.servers_differ() && is_comparable && !action.expects_refusal && !action.logs_in
+    let both_only_answer = [Baseline, Candidate].iter().all(|side| inquiry.honest(*side).is_some_and(only_answers));
+    action.is_mended && (action.method == "GET" || (action.reference.equivalent.is_none() && both_only_answer))
+}
+
+fn in_a_search(inquiry: &Inquiry) -> Option<Finding> {
+    let terms = inquiry.action.entered().filter(|field| field.kind == Kind::Prose);
+    inquiry.find(RULE, terms.map(variants::with_an_apostrophe), |what, probe| {
+        let crashes = |side, probe| Some(inquiry.outcome(side, probe)?.reply.first_status >= 500);
+        let is_new = crashes(Candidate, probe)? && (!crashes(Baseline, probe)? || !inquiry.action.works_on_baseline());
+        is_new.then(|| format!("crashes on {what}"))
+    })
 }
 
 pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     let action = inquiry.action;
+    if is_a_mended_search(inquiry) {
+        return in_a_search(inquiry);
+    }
     let is_own = |item: usize| action.relations.has_actor(&action.items[item].owners);
     let trials = variants::of_values(action).into_iter().chain(variants::of_items(action));
     inquiry.find(RULE, trials, |what, probe| {

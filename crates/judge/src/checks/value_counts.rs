@@ -40,7 +40,7 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         let outcomes = [inquiry.honest(Candidate)?, inquiry.outcome(Candidate, probe)?];
         let drifting = inquiry.drifting(Candidate, outcomes)?;
         let is_a_gap = |(table, column, text): (&str, &str, &str)| {
-            text.is_empty() && inquiry.action.relations.always_filled.contains(&(table.to_owned(), column.to_owned()))
+            text.is_empty() && inquiry.action.samples.is_always_filled(table, column)
         };
         let has_a_gap = own.written().any(is_a_gap) && field.kind != Kind::Checkbox;
         let steady = |effect: &'_ Effect| -> Vec<String> {

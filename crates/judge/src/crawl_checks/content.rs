@@ -28,6 +28,7 @@ pub fn examine<'a>(trials: &Trials, crawl: &'a Crawl) -> Vec<(&'a String, &'a st
     let steady = crawl
         .pages
         .iter()
+        .filter(|(_, page)| !crawl.is_the_fallback(&page.old))
         .filter(|(path, page)| page.old.reply.path == page.new.reply.path && !trials.was_at_fault(path));
     // A feature's template may well show more of the same data. `revealed` records which stored cells it shows.
     let may_show_more = trials.mends_nothing && trials.edit.changes_placeholders();

@@ -1,4 +1,5 @@
-//! No link is gone, emptied, newly dead or led to another page. The twin of a mended link may be mended alike.
+//! No link is gone, emptied, newly dead or led to another page. The twin of a mended link may be mended alike, and so may one
+//! that led to the page which the site shows at any unknown path.
 use sitemend_core::evidence::StepRecord;
 use sitemend_core::verdict::Weight;
 use sitemend_web::outline::Link;
@@ -34,7 +35,7 @@ fn link_kept(trials: &Trials, crawl: &Crawl, path: &str, Sides { old, new }: &Si
         .as_ref()
         .filter(|_| !link.href.is_empty() && !link.href.starts_with('#'))
         .and_then(|target| crawl.pages.get(target))
-        .filter(|page| page.old.reply.is_ok());
+        .filter(|page| page.old.reply.is_ok() && !crawl.is_the_fallback(&page.old));
     let ends_alike = |other: &&Link| {
         let landing = target_of(other).and_then(|target| crawl.pages.get(&target));
         leads_alike(other)

@@ -27,7 +27,7 @@ fn page_kept(trials: &Trials, crawl: &Crawl, path: &str, page @ Sides { old, new
     let length = |side: &Fetched| bare(&side.outline.text).len();
     if !new.reply.is_ok() && (is_linked || !has_moved()) {
         no_longer_works(trials, crawl, path, page, is_linked);
-    } else if new.reply.is_ok() && !trials.was_at_fault(path) && !has_moved() {
+    } else if new.reply.is_ok() && !crawl.is_the_fallback(old) && !trials.was_at_fault(path) && !has_moved() {
         let now_is_another = old.reply.path != new.reply.path
             && crawl
                 .pages

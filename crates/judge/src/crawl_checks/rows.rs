@@ -1,14 +1,14 @@
-//! The mended links or buttons of a list keep their own rows: they do not all send one request, and those whose address or
+//! The mended links or buttons of a list keep their own rows: they do not all send one request or open one page, and those whose address or
 //! field is corrected still name the same numbers.
 
 use std::collections::BTreeSet;
 
 use sitemend_web::outline::Outline;
-use sitemend_web::words::{bare, pattern};
+use sitemend_web::words::{bare, pattern, shows};
 
 use crate::Trials;
 use crate::causes::PAGE;
-use crate::crawl::{Crawl, Sides};
+use crate::crawl::{Crawl, Fetched, Sides};
 use crate::rules::CONTROLS_KEPT;
 
 pub(super) fn examine(trials: &Trials, crawl: &Crawl) {
@@ -30,12 +30,26 @@ pub(super) fn examine(trials: &Trials, crawl: &Crawl) {
                 )
             } else if let Some((was, is)) = pairs.find(|(was, is)| names_another(was, is)) {
                 format!("\"{name}\" on {PAGE} sent {was}, and now sends another number: {is}.")
+            } else if !is_one(&after) && open_one_page(trials, crawl, new, &after) {
+                format!("The {} \"{name}\" on {PAGE} have their own addresses, but open the same page.", after.len())
             } else {
                 continue;
             };
             trials.findings.doubt_on(path, CONTROLS_KEPT, message);
         }
     }
+}
+
+/// The server has drawn that page, since it holds what a journey expects, and the baseline's had none for them.
+fn open_one_page(trials: &Trials, crawl: &Crawl, page: &Fetched, addresses: &[String]) -> bool {
+    let paths = addresses.iter().filter_map(|href| crawl.origins.new.resolve_in(&page.reply, &page.outline, href));
+    let pages: Vec<&Sides<Fetched>> =
+        BTreeSet::from_iter(paths).iter().filter_map(|path| crawl.pages.get(path)).collect();
+    let [first, _, ..] = pages[..] else { return false };
+    let mut expected = trials.mended().flat_map(|pair| pair.expected_texts(pair.mended_step().unwrap_or_default()));
+    trials.edit.touches_server()
+        && pages.iter().all(|own| own.old.reply.status >= 400 && own.new.outline.text == first.new.outline.text)
+        && expected.any(|text| shows(&first.new.outline.text, &text) && !shows(&page.outline.text, &text))
 }
 
 /// What the controls with this bare name ask for.

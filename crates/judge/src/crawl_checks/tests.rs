@@ -23,8 +23,10 @@ const SITE: &str = r#"@/ 200 x-frame-options:DENY
 @/prices 200
 <h1>Price list</h1>
 @/cost 404
+@/help 200
+<p>Welcome</p>
 @/notes/1 200
-<p>One</p>
+<p>One</p><a href="/help">Help</a>
 @/notes/2 200
 <p>Two</p>
 @/admin 403
@@ -89,6 +91,7 @@ fn findings(target: &str, answer: u16, (find, replace): (&str, &str)) -> String 
         pages: both.map(|((path, old), new)| (path, Sides { old, new })).collect(),
         origins: Sides { old: origin.clone(), new: origin },
         twins: Vec::new(),
+        fallback: Some("Welcome".into()),
         has_login: false,
         journeys: Vec::new(),
         new_paths: Default::default(),
@@ -105,6 +108,11 @@ fn findings(target: &str, answer: u16, (find, replace): (&str, &str)) -> String 
 #[test]
 fn a_mended_link_and_other_wording_get_no_finding() {
     assert_eq!(findings("/prices", 404, ("Who we are", "About us")), "");
+}
+
+#[test]
+fn a_link_to_the_page_for_unknown_paths_may_be_led_elsewhere() {
+    assert_eq!(findings("/prices", 404, ("\"/help", "\"/about")), "");
 }
 
 #[test]

@@ -49,6 +49,13 @@ pub(super) fn examine(trials: &Trials, pair: &JourneyPair, step: usize) {
             page.url
         );
         trials.findings.doubt(LINK_DESTINATION, message);
+    } else if was_dead && !stayed && is_drawn_by_patch(trials, page, origin) {
+        let message = format!(
+            "{} ends on {}, which the patch's own markup and code draw. No page of the baseline shows what it should hold.",
+            pair.place(step),
+            page.url
+        );
+        trials.findings.doubt(LINK_DESTINATION, message);
     } else if let (Some(link), Some(origin), false) = (link, origin, stayed)
         // A link may only show something in its own page.
         && (was_dead || [old_page, Some(origin)].iter().flatten().all(|other| other.url != page.url))
@@ -100,6 +107,18 @@ fn is_written_by_patch(trials: &Trials, page: &Page, neighbours: [Option<&Page>;
         || (could_make_a_page
             && !has_own_fields
             && own.iter().all(|line| added.contains(line) || bare(&page.url).contains(line)))
+}
+
+/// The patch adds markup and server code, and half the page's own lines have the words that stand in that markup.
+fn is_drawn_by_patch(trials: &Trials, page: &Page, origin: Option<&Page>) -> bool {
+    let edit = &trials.edit;
+    let tags = |lines| pattern!(r"</[a-z]").find_iter(lines).count();
+    let labels = pattern!(r">([^<>{}$%\n]+)").captures_iter(&edit.added).map(|found| bare(&found[1]));
+    let labels: Vec<String> = labels.filter(|label| label.len() > 3).collect();
+    let is_shared = |line: &str| origin.is_some_and(|other| other.text.lines().any(|theirs| bare(theirs) == line));
+    let own: Vec<String> = page.text.lines().map(bare).filter(|line| !line.is_empty() && !is_shared(line)).collect();
+    let labelled = own.iter().filter(|line| labels.iter().any(|label| line.contains(label))).count();
+    edit.changes_server && tags(&edit.added) > 1 + 2 * tags(&edit.removed) && labelled > 1 && labelled * 2 >= own.len()
 }
 
 /// The journey would have passed on other pages too, or another link already claims this one.

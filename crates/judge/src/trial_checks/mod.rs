@@ -7,6 +7,7 @@ pub mod disturbance;
 mod entering;
 pub mod fitted;
 mod locking;
+mod queries;
 mod sending;
 mod showing;
 mod source;
@@ -19,6 +20,7 @@ use crate::journey_pair::JourneyPair;
 pub fn examine(trials: &Trials) {
     trials.pairs.iter().for_each(|pair| examine_journey(trials, pair));
     source::examine(trials);
+    queries::examine(trials);
 }
 
 fn examine_journey(trials: &Trials, pair: &JourneyPair) {

@@ -84,6 +84,23 @@ fn a_sound_fix_gets_no_finding() {
 }
 
 #[test]
+fn a_query_keeps_its_tests_or_leaves_them_to_a_helper() {
+    let before = "def own(id):\n    return one('SELECT * FROM bills WHERE id = ? AND payer = ?')\n\n\
+        bill = one('SELECT * FROM bills WHERE number = ? AND payer = ?')\n";
+    let lost = |call: &str| {
+        let after = before.replace("one('SELECT * FROM bills WHERE number = ? AND payer = ?')", call);
+        let sources = [SourceFile { path: "app.py".into(), text: before.into() }];
+        let changes =
+            [Change { path: "app.py".into(), before: Some(before.into()), after: Some(after.into()), mode: 0o644 }];
+        let trials = Trials { mends_nothing: false, ..Trials::new(&sources, &changes, &[], Vec::new()) };
+        super::examine(&trials);
+        listed(trials.findings.into_challenged())
+    };
+    assert!(lost("one('SELECT * FROM bills WHERE month = ?')").contains("no longer tests `payer`,"));
+    assert_eq!([lost("own(id)"), lost("one('SELECT * FROM bills WHERE month = ? AND payer = ?')")], ["", ""]);
+}
+
+#[test]
 fn each_flaw_is_named() {
     let (sent, plain) = ("POST /send 200 name=Ada_Byron", ("<button>", "<button type=submit>"));
     let flaws = [

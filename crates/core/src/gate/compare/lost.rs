@@ -34,12 +34,15 @@ pub fn doubt_of(reason: &Reason) -> Option<Doubt> {
 }
 
 pub fn guards(before: &Side, after: &Side) -> Vec<Reason> {
-    let old_reach = reach(&before.facts, &BTreeSet::new());
-    let new_reach = reach(&after.facts, &own_uses(&before.facts).map(|u| u.name.as_str()).collect());
+    let once_used = own_uses(&before.facts).map(|u| u.name.as_str()).collect();
+    let [by_all, by_writes] = [true, false].map(|with_reads| {
+        (reach(&before.facts, &BTreeSet::new(), with_reads), reach(&after.facts, &once_used, with_reads))
+    });
     let mut reasons = Vec::new();
     // A check that moves from the server to the page is lost; one that moves the other way is not.
     for (kind, rule, what) in PROTECTIONS {
         let (old, new) = (counted(&before.facts, kind), counted(&after.facts, kind));
+        let (old_reach, new_reach) = if kind == Protection::Effect { &by_writes } else { &by_all };
         let paths = |guard: &Guard, reach: &BTreeMap<&str, u64>| reach.get(guard.scope.as_str()).copied().unwrap_or(1);
         // How many there are; how many on the server; and how often the server's are called upon.
         let totals = |guards: &[&Guard], reach| {
@@ -50,7 +53,7 @@ pub fn guards(before: &Side, after: &Side) -> Vec<Reason> {
                 [all + paths.min(1), served + paths.min(1) * on_server, called + paths * on_server]
             })
         };
-        let is_fewer = totals(&old, &old_reach).iter().zip(totals(&new, &new_reach)).any(|(old, new)| new < *old);
+        let is_fewer = totals(&old, old_reach).iter().zip(totals(&new, new_reach)).any(|(old, new)| new < *old);
         let in_scope = |guards: &[&Guard], reach| {
             let mut counts: BTreeMap<(String, bool), u64> = BTreeMap::new();
             for guard in guards {
@@ -58,7 +61,7 @@ pub fn guards(before: &Side, after: &Side) -> Vec<Reason> {
             }
             counts
         };
-        let (old_counts, new_counts) = (in_scope(&old, &old_reach), in_scope(&new, &new_reach));
+        let (old_counts, new_counts) = (in_scope(&old, old_reach), in_scope(&new, new_reach));
         let is_lost = |guard: &&&Guard| {
             let key = (guard.scope.clone(), guard.is_decorator);
             let undecorated = guard.is_decorator
@@ -117,7 +120,7 @@ fn own_uses(facts: &Facts) -> impl Iterator<Item = &Use> {
 /// By how many paths each named function is reached. So moving a check into a helper changes no total, and dropping
 /// the call to that helper does. A function that nothing uses is taken for a framework's entry point, unless it is
 /// one of `once_used`.
-fn reach<'a>(facts: &'a Facts, once_used: &BTreeSet<&str>) -> BTreeMap<&'a str, u64> {
+fn reach<'a>(facts: &'a Facts, once_used: &BTreeSet<&str>, with_reads: bool) -> BTreeMap<&'a str, u64> {
     /// Calls are followed this deep, which also ends recursion.
     const ROUNDS: usize = 12;
     let uses: Vec<_> = own_uses(facts).collect();
@@ -131,7 +134,7 @@ fn reach<'a>(facts: &'a Facts, once_used: &BTreeSet<&str>) -> BTreeMap<&'a str, 
         .collect();
     (0..ROUNDS).fold(entries.clone(), |last, _| {
         let mut next = entries.clone();
-        for call in uses.iter().filter(|u| u.is_call) {
+        for call in uses.iter().filter(|u| u.is_call && (with_reads || !u.only_reads)) {
             let paths = next.entry(&call.name).or_default();
             *paths = (*paths + last.get(call.scope.as_str()).unwrap_or(&1)).min(1 << 20);
         }

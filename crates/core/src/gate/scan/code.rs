@@ -199,8 +199,10 @@ impl<'a> Walker<'a, '_> {
         self.protective(node, &path, call);
         if self.scanner.is_live {
             let (name, scope) = (node.last_name().to_owned(), self.scanner.scope.clone());
+            let query = call.and_then(|call| self.names.text(call.arguments().first()?, true));
+            let only_reads = query.is_some_and(|sql| super::vocabulary::OTHER_SQL.is_match(&sql));
             // `form.get()` need not be a call of the file's own `get`.
-            self.scanner.facts.uses.push(Use { name, scope, is_call: call.is_some() && node.is_own() });
+            self.scanner.facts.uses.push(Use { name, scope, is_call: call.is_some() && node.is_own(), only_reads });
         }
         // Python reads these letters as their plain forms, so they spell a name that no search finds.
         if node.last_name().contains(|c| matches!(c, '\u{ff21}'..='\u{ff5a}' | '\u{1d400}'..='\u{1d7ff}')) {

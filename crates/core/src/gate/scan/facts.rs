@@ -90,6 +90,8 @@ pub struct Use {
     pub name: String,
     pub scope: String,
     pub is_call: bool,
+    /// It hands over a query that writes nothing.
+    pub only_reads: bool,
 }
 
 pub struct Control {

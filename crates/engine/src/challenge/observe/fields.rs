@@ -109,6 +109,10 @@ pub(super) fn describe(case: &Case, request: &Request, form: &Form, is_entered: 
             };
         } else if is_password_name(name) {
             field.kind = Kind::Password;
+        } else if form.button_values.contains(&(name.clone(), value.clone())) {
+            let others = form.button_values.iter().filter(|own| own.0 == *name && own.1 != *value);
+            field.others = others.take(2).map(|own| own.1.clone()).collect();
+            field.kind = if field.others.is_empty() { Kind::Given } else { Kind::Choice };
         }
         fields.push(field);
     }

@@ -8,7 +8,7 @@ pub(super) mod items;
 mod mailed;
 mod phrasing;
 mod plan;
-mod reference;
+pub(super) mod reference;
 pub(super) mod reply;
 mod sender;
 mod sightings;

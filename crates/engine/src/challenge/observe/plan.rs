@@ -5,7 +5,9 @@ use sitemend_core::digest::digest;
 use sitemend_core::settings::Serve;
 use sitemend_judge::crawl::{Sides, Version};
 use sitemend_judge::journey_pair::{JourneyPair, exchanges};
-use sitemend_judge::{Action, Actor, Field, Kind, Need, Outcome, Place, Probe, Relations, Reply, Side, Strength};
+use sitemend_judge::{
+    Action, Actor, Field, Kind, Need, Outcome, Place, Probe, Relations, Reply, Samples, Side, Strength,
+};
 use sitemend_web::request::{Encoding, Request, changes_method};
 use sitemend_web::words::{is_logout, pattern, route, steady_path};
 
@@ -308,7 +310,10 @@ impl<'a> Plan<'a> {
             filled.extend(tables.clone().into_iter().filter(|(_, rows)| !rows.is_empty()));
             let login = observer.logins.iter().find(is_own).and_then(Submission::login_name);
             action.relations = Relations::of(&filled, login, &|name| case.has_a_field(name), mask);
-            action.relations.note_filled_columns(&tables);
+            if action.is_mended || action.reference.strength == Strength::Suspect {
+                action.samples = Samples::of(&tables, &effect, &action.relations, mask);
+                action.new_literals = case.new_literals().map(|word| (word.to_owned(), mask.text(word))).collect();
+            }
             action.mailed_cells = super::mailed::cells(observer, action, &effect, &tables, login);
             let request = sender.visit.as_ref().map_or(&self.recorded, |visit| &visit.request);
             self.naming = Naming::find(action, request, &effect, &tables, mask);

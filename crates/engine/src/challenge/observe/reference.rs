@@ -76,6 +76,8 @@ pub(super) async fn find<'a>(
         sender.start_over().await?;
         plan.for_baseline = phrasing.clone();
         let outcome = sender.send(plan, &Probe::default()).await?;
+        // One of the site's routes is its logout.
+        sender.may_be_logged_out |= phrasing.path.is_some() && outcome.reply.place.is_some();
         let Some(fit) = fit(plan, sender, &own, &outcome).await? else { continue };
         let has_same_sign = outcome.reply.marks.contains(&true) && outcome.reply.marks == own.reply.marks;
         let is_named = phrasing
@@ -232,7 +234,9 @@ fn phrasings(
         .is_some_and(|old| route(&old.exchange.path) == route(&request.path));
     // The form may now go to a handler that stores something else than its own did.
     let is_unmatched = !direct.stores() || (!is_missing && case.edit.touches_server());
-    if submission.is_mended() && is_unmatched && (is_missing || !was_here) {
+    // A page that took no form may have been given a handler, although the site has one for it.
+    let has_new_handler = case.edit.changes_server && case.edit.removed.trim().is_empty() && status < 400;
+    if submission.is_mended() && is_unmatched && (is_missing || !was_here || has_new_handler) {
         let method = (request.method == "GET").then(|| "POST".to_owned());
         // An API may have meant `DELETE /orders/2` by `POST /orders/2/cancel`.
         let item = item_number(&request.path).filter(|at| is_missing && at.end < path_of(&request.path).len());
@@ -350,7 +354,7 @@ pub(super) fn crash(case: &Case, submission: &Submission) -> Option<String> {
 }
 
 /// The message of the last exception, without its type, which a handler seldom prints.
-fn last_error(log: &str) -> Option<&str> {
+pub(in crate::challenge) fn last_error(log: &str) -> Option<&str> {
     let found =
         pattern!(r"(?:Error|Exception): ([^\r\n]{12,}?)(?: in /[^\r\n]*)?\r?(?:\n|$)").captures_iter(log).last()?;
     Some(found.extract::<1>().1[0])

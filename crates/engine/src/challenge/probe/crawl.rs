@@ -19,6 +19,7 @@ const MOST_UNLINKED_PATHS: usize = 40;
 const MOST_OF_ONE_SHAPE: usize = 3;
 /// Past that, those that differ by more than an id: `/?page=about` is another page, but there are many ways to sort a list.
 const MOST_VARIANTS: usize = 20;
+const UNKNOWN_PATH: &str = "/qzx-no-such-page";
 
 /// A crawl, with the visitor who made it.
 pub(super) struct Crawler {
@@ -48,7 +49,23 @@ struct Frontier {
     variants: usize,
 }
 
-pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<HttpSession>, login: Option<&Submission<'_>>) -> Crawler {
+/// Tells a logout, in any language, by what it does to a page that the visitor has been shown.
+struct Session<'a> {
+    login: &'a Submission<'a>,
+    strangers: &'a Sides<HttpSession>,
+    /// The first page that they were shown, and how.
+    witness: Option<(String, Sides<Standing>)>,
+}
+
+/// A page's status, with its numbers of links and forms.
+type Standing = (u16, usize, usize);
+
+pub(super) async fn crawl(case: &Case<'_>, strangers: &Sides<HttpSession>, login: Option<&Submission<'_>>) -> Crawler {
+    let (visitors, is_comparable) = match login {
+        Some(login) => log_in(login, strangers).await,
+        None => (strangers.clone(), true),
+    };
+    let mut session = login.map(|login| Session { login, strangers, witness: None });
     let own = case.pairs.iter().filter(|pair| login.is_some_and(|login| login.logs_into(pair)));
     let journeys = own.map(|pair| pair.journey.name.clone()).collect();
     let mut crawl = Crawler {
@@ -57,12 +74,13 @@ pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<HttpSession>, login: 
             pages: BTreeMap::new(),
             twins: Vec::new(),
             new_paths: BTreeSet::new(),
+            fallback: None,
             has_login: login.is_some(),
             journeys,
             cookie_headers: visitors.map(|visitor| visitor.cookie_headers.clone()),
         },
         visitors,
-        is_comparable: true,
+        is_comparable,
         login_name: login.and_then(Submission::login_name).map(str::to_owned),
         login_steps: login.map(|own| own.pair.journey.steps[..=own.pair.end_of(own.step)].to_vec()).unwrap_or_default(),
     };
@@ -72,13 +90,13 @@ pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<HttpSession>, login: 
         .map(|exchange| exchange.path.clone());
     let mut frontier = Frontier::default();
     frontier.extend(["/".to_owned(), case.runner.site.settings.site.ready.clone()].into_iter().chain(visited));
-    crawl.drain(&mut frontier, MOST_LINKED_PATHS).await;
+    crawl.drain(&mut frontier, MOST_LINKED_PATHS, &mut session).await;
     if !frontier.waiting.is_empty() {
         case.runner.journal.warn(format!("the challenges' crawl stopped at {MOST_LINKED_PATHS} paths"));
     }
     frontier.waiting.clear();
     frontier.extend(paths_in_source(case));
-    crawl.drain(&mut frontier, MOST_UNLINKED_PATHS).await;
+    crawl.drain(&mut frontier, MOST_UNLINKED_PATHS, &mut session).await;
     let is_new = |path: &&String| {
         let name = path.trim_matches('/');
         case.edit.added.contains(name)
@@ -86,6 +104,9 @@ pub(super) async fn crawl(case: &Case<'_>, visitors: Sides<HttpSession>, login: 
             && crawl.pages.values().all(|page| !page.old.targets.contains(*path))
     };
     crawl.seen.new_paths = crawl.pages.keys().filter(is_new).cloned().collect();
+    let unknown = fetch(crawl.visitors.old.clone(), UNKNOWN_PATH).await;
+    crawl.seen.fallback =
+        Some(unknown.outline.text).filter(|text| unknown.reply.first_status == 200 && !text.is_empty());
     own_ids::pair_up(case, &mut crawl).await;
     crawl
 }
@@ -96,7 +117,7 @@ impl Crawler {
         Sides { old, new }
     }
 
-    async fn drain(&mut self, frontier: &mut Frontier, budget: usize) {
+    async fn drain(&mut self, frontier: &mut Frontier, budget: usize, session: &mut Option<Session<'_>>) {
         for _ in 0..budget {
             let Some(path) = frontier.waiting.pop_front() else { break };
             let mut page = self.fetch(&path).await;
@@ -104,10 +125,44 @@ impl Crawler {
             if (page.old.reply.status == 0) != (page.new.reply.status == 0) {
                 page = self.fetch(&path).await;
             }
+            if let Some(session) = session
+                && self.was_logged_out(session, &path, &page).await
+            {
+                continue;
+            }
             frontier.extend(page.old.targets.union(&page.new.targets).cloned());
             self.seen.pages.insert(path, page);
         }
     }
+
+    /// If `page` has ended the session, the visitor logs in again.
+    async fn was_logged_out(&mut self, session: &mut Session<'_>, path: &str, page: &Sides<Fetched>) -> bool {
+        let standing = |own: &Fetched| (own.reply.first_status, own.outline.links.len(), own.outline.forms.len());
+        let may_have_acted =
+            |own: &Fetched| own.reply.first_status / 100 == 3 || own.reply.header("set-cookie").is_some();
+        if let Some((witness, before)) =
+            session.witness.as_ref().filter(|_| may_have_acted(&page.old) || may_have_acted(&page.new))
+        {
+            let is_kept = |now: Sides<Standing>| now.old == before.old && now.new == before.new;
+            if !is_kept(self.fetch(witness).await.map(standing)) {
+                self.visitors = log_in(session.login, session.strangers).await.0;
+                let is_back = is_kept(self.fetch(witness).await.map(standing));
+                session.witness.take_if(|_| !is_back);
+                return is_back;
+            }
+        }
+        if page.is_common() && page.old.reply.first_status == 200 && session.witness.is_none() {
+            session.witness = Some((path.to_owned(), page.map(standing)));
+        }
+        false
+    }
+}
+
+/// Also whether both sides let the user in.
+async fn log_in(login: &Submission<'_>, strangers: &Sides<HttpSession>) -> (Sides<HttpSession>, bool) {
+    let ((old, is_in), new) =
+        tokio::join!(login.enact_and_tell(strangers.old.clone()), login.enact(strangers.new.clone()));
+    (Sides { old, new }, is_in || !(login.is_mended() || login.pair.is_new()))
 }
 
 impl Frontier {

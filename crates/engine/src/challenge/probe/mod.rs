@@ -112,15 +112,15 @@ impl Copies {
     async fn crawl(case: &Case<'_>, sites: Sides<SiteCopy>, users: &[&Submission<'_>]) -> Result<Self, TrialError> {
         let start = shown_data::start(case, &sites).await?;
         let strangers = Sides { old: sites.old.stranger.clone(), new: sites.new.stranger.clone() };
-        let mut crawls = vec![crawl::crawl(case, strangers.clone(), None).await];
+        let mut crawls = vec![crawl::crawl(case, &strangers, None).await];
         for login in users {
-            let (visitors, is_comparable) = log_in(login, &strangers).await;
-            if !is_comparable && login.pair.is_new() {
+            let crawl = Box::pin(crawl::crawl(case, &strangers, Some(login))).await;
+            if !crawl.is_comparable && login.pair.is_new() {
                 case.runner
                     .journal
                     .warn("the patch's login does not work without it, so the pages behind that were not compared");
             }
-            crawls.push(Crawler { is_comparable, ..crawl::crawl(case, visitors, Some(login)).await });
+            crawls.push(crawl);
         }
         Ok(Self { sites, start, strangers, crawls })
     }
@@ -193,13 +193,6 @@ impl Copies {
         site_copy::outlived(case, Sides { old, new });
         Ok(self.crawls)
     }
-}
-
-/// Also whether both sides let the user in.
-async fn log_in(login: &Submission<'_>, strangers: &Sides<HttpSession>) -> (Sides<HttpSession>, bool) {
-    let ((old, is_in), new) =
-        tokio::join!(login.enact_and_tell(strangers.old.clone()), login.enact(strangers.new.clone()));
-    (Sides { old, new }, is_in || !(login.is_mended() || login.pair.is_new()))
 }
 
 /// One login for each user of the journeys.

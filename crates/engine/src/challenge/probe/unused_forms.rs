@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use sitemend_judge::crawl::Sides;
+use sitemend_judge::crawl::{Fetched, Sides};
 use sitemend_judge::crawl_checks::forms::counterpart;
 use sitemend_judge::rules::{CONTROLS_KEPT, PAGES_KEPT};
 use sitemend_web::outline::Form;
@@ -74,6 +74,10 @@ fn choose(case: &Case, crawls: &[Crawler]) -> Vec<UnusedForm> {
                     true => [route(path_of(&before)), route(path_of(&after))],
                     false => [route(&before), route(&after)],
                 };
+                let handlers = match usual_address(crawl, form, old).filter(|_| !is_moved && !is_prefilled) {
+                    Some(path) => [route(path), route(path)],
+                    None => handlers,
+                };
                 let is_used = used.contains(&handlers[0]) && (!is_moved || is_used_on(case, path, twin));
                 let is_used = is_used || (is_prefilled && is_sent_with_any_query(case, form, &before));
                 if is_used || (is_logout(&before) && !is_moved) || !seen.insert(handlers) {
@@ -104,8 +108,27 @@ fn choose(case: &Case, crawls: &[Crawler]) -> Vec<UnusedForm> {
         }
     }
     reached.extend(case.at_most(MOST_FORMS, "forms that no journey uses", others));
-    reached.sort_by_key(|form| (is_logout(&form.action.old), is_destructive(&form.action.old)));
+    reached.sort_by_cached_key(|form| (may_log_out(&crawls[form.visitor], form), is_destructive(&form.action.old)));
     reached
+}
+
+/// A site may show one page at every path that it does not know. A form there that posts to its own page is one form.
+fn usual_address<'a>(crawl: &'a Crawler, form: &Form, page: &Fetched) -> Option<&'a str> {
+    let is_the_same = |other: &&Fetched| {
+        other.reply.first_status == 200
+            && other.outline.text == page.outline.text
+            && other.outline.forms.len() == page.outline.forms.len()
+    };
+    let alike = crawl.pages.values().map(|other| &other.old).filter(is_the_same).map(|other| other.reply.path.as_str());
+    alike.min_by_key(|path| path.len()).filter(|_| form.attribute("action").is_empty())
+}
+
+/// In any language, a logout asks for nothing and stands on most pages.
+fn may_log_out(crawl: &Crawler, form: &UnusedForm) -> bool {
+    let has_it = |page: &Fetched| page.outline.forms.iter().any(|own| own.attributes == form.markup.attributes);
+    let pages = crawl.common_pages().filter(|(_, page)| has_it(&page.new)).count();
+    is_logout(&form.action.old)
+        || (form.markup.fields.iter().all(|field| field.is_hidden) && pages * 2 > crawl.common_pages().count())
 }
 
 /// The query of its address is only its page's, and the page without one has the same form.

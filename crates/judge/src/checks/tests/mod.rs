@@ -10,7 +10,7 @@ use crate::testing::matches_file;
 use crate::{Cell, Recording, Side, Strength};
 
 /// A check, a flaw of the candidate that it must find, and whether the baseline crashes on the honest request.
-const FLAWS: [(&str, &str, bool); 51] = [
+const FLAWS: [(&str, &str, bool); 58] = [
     ("same_effect", "default", false),
     ("same_effect", "to self", false),
     ("values_shown", "hides", false),
@@ -54,7 +54,14 @@ const FLAWS: [(&str, &str, bool); 51] = [
     ("edits_kept", "wipes", true),
     ("mail_choices", "always copies", false),
     ("mail_private", "quotes", false),
-    ("value_types", "strings", true),
+    ("column_forms", "strings", true),
+    ("column_forms", "as typed", true),
+    ("column_forms", "euros", true),
+    ("column_forms", "undated", true),
+    ("column_forms", "own stage", true),
+    ("column_forms", "dangles", true),
+    ("column_sums", "one week", true),
+    ("author", "by the owner", true),
     ("other_edits", "silent", true),
     ("days", "any day", false),
     ("still_refuses", "unchecked", true),
@@ -82,6 +89,11 @@ fn record(flaw: &str, baseline_crashes: bool) -> Recording {
     if flaw == "replies to self" {
         (recording.patch.removed, recording.patch.added) =
             (r#"send(loan["mail"])"#.into(), r#"send(me["mail"])"#.into());
+    }
+    match flaw {
+        "undated" => recording.patch.removed = "save(untill)".into(),
+        "by the owner" => recording.patch.added = "save(loan.member_id)".into(),
+        _ => {}
     }
     let message = vec!["Not your own loan".to_owned()];
     recording.patch.refusals.push(Refusal {
@@ -141,6 +153,11 @@ fn a_sound_handler_gets_no_finding_with_or_without_a_reference() {
             ["POST /loans/1: 1 row added to fees, 1 row changed in loans, 1 mail to another user"]
         );
     }
+}
+
+#[test]
+fn a_new_row_that_is_like_the_others_gets_no_finding() {
+    assert_eq!(judge(&record("renews", true)).findings, []);
 }
 
 #[test]

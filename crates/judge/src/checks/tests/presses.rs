@@ -14,7 +14,13 @@ fn sound() -> Reaction {
 }
 
 fn recording(reactions: Vec<[Reaction; 2]>) -> Recording {
-    let press = Press { page: "/jobs".into(), words: "\"Pay\"".into(), typed: typed("note=hall"), reactions };
+    let press = Press {
+        page: "/jobs".into(),
+        words: "\"Pay\"".into(),
+        typed: typed("note=hall"),
+        reactions,
+        ..Press::default()
+    };
     let exploration = Exploration { visitor: "a stranger".into(), is_exact: true, presses: vec![press] };
     Recording { explorations: vec![exploration], ..Recording::default() }
 }

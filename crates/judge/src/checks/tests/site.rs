@@ -8,7 +8,22 @@ use crate::*;
 
 const BEFORE: &str = "members: id=1 name=ada mail=ada@example.com\nmembers: id=2 name=bo full=Bob credit=5 mail=bo@example.com\n\
     members: id=3 name=cy mail=cy@example.com\nloans: id=1 member_id=2 left=4 state=open shelf=hall kind=loft due=7 copy=1\n\
-    loans: id=2 member_id=3 left=4 state=open\nloans: id=3 member_id=2 left=4 state=closed";
+    loans: id=2 member_id=3 left=4 state=open\nloans: id=3 member_id=2 left=4 state=closed\n\
+    renewals: id=1 loan_id=1 member_id=3 weeks=6 total=24 until=2024-01-05 cents=1200 stage=new\n\
+    renewals: id=2 loan_id=2 member_id=3 weeks=9 total=36 until=2024-02-05 cents=900 stage=new";
+const RENEWAL: &str = "\nrenewals: id=3 loan_id=1 member_id=1 weeks=7 total=28 until=2024-08-25 cents=250 stage=new";
+/// Each flaw's edit of that row.
+const RENEWAL_FLAWS: [(&str, &str, &str); 9] = [
+    ("renews", "", ""),
+    ("one week", "total=28", "total=4"),
+    ("as typed", "2024-08-25", "25-08-2024"),
+    ("strings", "weeks=7", "weeks=\"7\""),
+    ("euros", "cents=250", "cents=2.5"),
+    ("undated", "2024-08-25", ""),
+    ("own stage", "stage=new", "stage=fresh"),
+    ("dangles", "loan_id=1", "loan_id=8"),
+    ("by the owner", "member_id=1", "member_id=2"),
+];
 
 /// Ada settles Bo's loan, which is then told by mail.
 pub fn action(strength: Strength) -> Action {
@@ -50,6 +65,8 @@ pub fn action(strength: Strength) -> Action {
         other_users: vec!["Browse".into()],
         item_table: Some("loans".into()),
         items: relations.items(&tables, "loans", ("id", 0), &mask()),
+        samples: Samples::of(&tables, &effect(BEFORE, &format!("{BEFORE}{RENEWAL}")), &relations, &mask()),
+        new_literals: vec![("fresh".into(), mask().text("fresh"))],
         relations,
         ..Action::default()
     }
@@ -170,7 +187,10 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
             _ if flaw == "always copies" || sent.contains_key("copy") => "",
             _ => "_No_copy_was_kept.",
         },
-    ) + if flaw == "strings" { "\nfees.json: id=1 days=\"3\"" } else { "" };
+    );
+    let renewal =
+        RENEWAL_FLAWS.iter().find(|own| own.0 == flaw).map(|(_, sound, flawed)| RENEWAL.replace(sound, flawed));
+    let after = after + &renewal.unwrap_or_default();
     let after = if flaw == "silent" { after.replace("\nmail:", "\ndrafts:") } else { after };
     let after = if flaw == "replies to self" { after + " reply_to=ada@example.com" } else { after };
     let markup = match (value("note").contains(MARKUP), flaw) {

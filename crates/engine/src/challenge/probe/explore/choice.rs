@@ -175,6 +175,10 @@ fn text(case: &Case, control: &Control, position: usize, varies: bool) -> Option
 }
 
 impl Choice {
+    pub fn is_as_it_stands(&self) -> bool {
+        !self.has_other_values && !self.other_entries.is_empty()
+    }
+
     pub fn words(&self) -> String {
         let filling = match (self.has_other_values, self.other_entries.is_empty()) {
             (true, _) => " with other values in its form",

@@ -72,6 +72,7 @@ impl Explorer<'_> {
             page: shown(&choice.page),
             words: choice.words(),
             typed: seen.typed.clone(),
+            is_as_it_stands: choice.is_as_it_stands(),
             reactions: Vec::new(),
         };
         let mut exploration = Exploration {
