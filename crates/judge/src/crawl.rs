@@ -124,7 +124,7 @@ impl Sides<Fetched> {
 impl Fetched {
     pub fn of(origin: &Origin, mut reply: Reply) -> Self {
         let outline = if reply.is_html() { Outline::of(&reply.body) } else { Outline::default() };
-        let is_read = reply.is_html() || reply.is("json") || reply.is("text/plain");
+        let is_read = reply.is_html() || reply.is("json") || reply.is("text/plain") || reply.is_export();
         let digest = if is_read { String::new() } else { digest(std::mem::take(&mut reply.body)) };
         let page = Self { reply, outline, targets: BTreeSet::new(), digest };
         Self { targets: page.targets_in_order(origin).collect(), ..page }

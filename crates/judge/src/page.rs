@@ -25,6 +25,9 @@ pub struct Page {
     /// Some page of the baseline shows this visitor each row that it now shows, with the same columns.
     #[serde(default)]
     pub has_known_rows: bool,
+    /// It is a file for other programs to read.
+    #[serde(default)]
+    pub is_export: bool,
     pub before: Content,
     pub after: Content,
     #[serde(default)]

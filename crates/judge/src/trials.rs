@@ -1,5 +1,8 @@
 //! The two trials of one attempt with its patch, and what has been found so far.
 
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
 use sitemend_core::evidence::{Element, JourneyResult};
 use sitemend_core::gate::Change;
 use sitemend_core::manifest::SourceFile;
@@ -24,6 +27,7 @@ pub struct Trials<'a> {
     /// The patch mends no journey, so it is a change that may mean to differ.
     pub mends_nothing: bool,
     pub findings: Findings,
+    pub(crate) field_names: OnceLock<BTreeSet<String>>,
 }
 
 impl<'a> Trials<'a> {
@@ -42,6 +46,7 @@ impl<'a> Trials<'a> {
             mends_nothing: !pairs.iter().any(JourneyPair::is_mended),
             pairs,
             findings: Findings::default(),
+            field_names: OnceLock::new(),
         }
     }
 
@@ -70,7 +75,9 @@ impl<'a> Trials<'a> {
     }
 
     pub fn has_a_field(&self, name: &str) -> bool {
-        ['"', '\''].iter().any(|quote| self.source_has(&format!("name={quote}{name}{quote}")))
+        let named = |file: &'a SourceFile| pattern!(r#"name=["']([^"'\n]+)["']"#).captures_iter(&file.text);
+        let names = || self.sources.iter().flat_map(named).map(|found| found[1].to_owned()).collect();
+        self.field_names.get_or_init(names).contains(name)
     }
 
     /// The baseline asked for this path in the part of a journey that failed, so the patch may well change what it does.

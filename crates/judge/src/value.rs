@@ -53,7 +53,7 @@ pub(crate) fn shown(text: &str, typed: &[Typed]) -> String {
     match text.trim() {
         "" => "nothing".to_owned(),
         text if number(text).is_some() || matches!(text, "true" | "false") => text.to_owned(),
-        text if !text.contains('~') && !is_made_up(text) => format!("\"{}\"", shorten(text, 60)),
+        text if !text.contains('~') && !is_made_up(text) => format!("\"{}\"", shorten(text.trim_matches('"'), 60)),
         text => match typed.iter().find(|typed| !typed.field.is_empty() && holds_typed(text, typed)) {
             Some(typed) => format!("a text with what was typed into `{}`", typed.field),
             None => "a text that was not typed".to_owned(),

@@ -29,6 +29,13 @@ impl Reply {
         self.is("html") || (self.header("content-type").is_none() && self.body.trim_start().starts_with('<'))
     }
 
+    /// A table, a feed or a calendar.
+    pub fn is_export(&self) -> bool {
+        let is_for_browsers =
+            ["html", "css", "script", "svg", "plain", "event-stream"].iter().any(|kind| self.is(kind));
+        (self.is("text/") || self.is("/xml") || self.is("+xml")) && !is_for_browsers
+    }
+
     pub fn is_ok(&self) -> bool {
         (200..400).contains(&self.status)
     }

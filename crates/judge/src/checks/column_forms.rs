@@ -61,7 +61,7 @@ fn unlike_its_column(inquiry: &Inquiry, effect: &Effect, (table, column, text): 
     } else if let Some((literal, _)) = inquiry.action.new_literals.iter().find(|(_, masked)| masked == text) {
         let is_a_state = BTreeSet::from_iter(&others).len() < others.len() && !others.contains(&text);
         return is_a_state
-            .then(|| format!("the patch's \"{literal}\", which no other row and no other line of the site has"));
+            .then(|| format!("namely \"{literal}\", which no other row and no other line of the site has"));
     } else {
         let target = inquiry.action.relations.target(table, column).filter(|target| samples.is_whole(target))?;
         let mut added = effect.tables.get(target).into_iter().flat_map(|own| &own.added);

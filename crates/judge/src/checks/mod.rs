@@ -68,6 +68,7 @@ mod dates;
 mod days;
 mod edits_kept;
 mod escaping;
+mod export_columns;
 mod fallback;
 mod figures;
 mod filters_count;
@@ -111,7 +112,7 @@ mod values_shown;
 mod values_whole;
 mod works_again;
 
-checks!(PAGE_CHECKS: PageCheck = [rows_listed, figures, rows_revealed]);
+checks!(PAGE_CHECKS: PageCheck = [rows_listed, export_columns, figures, rows_revealed]);
 
 checks!(PRESS_CHECKS: PressCheck = [press_question, press_error, press_effect, press_markup, press_page]);
 

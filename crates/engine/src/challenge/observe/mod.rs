@@ -99,6 +99,9 @@ impl<'a> Observer<'a> {
             if recording.actions.last().is_some_and(|action| action.gap.is_none()) {
                 Box::pin(self.inquire(&plan, &mut senders, &mut recording, &earlier)).await?;
             }
+            let (action, starts) =
+                (recording.actions.last().map(Action::name), benches.old.starts + benches.new.starts);
+            tracing::debug!(action, runs_the_patch, starts, "observed an action");
             earlier.include(&recording, recording.actions.len() - 1);
         }
         tokio::try_join!(benches.old.stop(), benches.new.stop())?;

@@ -54,6 +54,12 @@ pub(in crate::challenge) fn lines(reply: &Reply) -> Vec<String> {
     if let Ok(json) = serde_json::from_str(&reply.body) {
         return leaves(&json);
     }
+    if reply.is_export() && reply.body.starts_with('<') {
+        let values = pattern!(r#"(?s)<!\[CDATA\[(.*?)\]\]>|="([^"<]*)"|>([^<>]+)"#).captures_iter(&reply.body);
+        let values =
+            values.map(|found| html_escape::decode_html_entities(found.extract::<1>().1[0].trim()).into_owned());
+        return values.filter(|value| !value.is_empty()).collect();
+    }
     let tags = pattern!(r"(?is)<script\b.*?</script>|<style\b.*?</style>|<!--.*?-->|</?[a-z!][^>]*>|\n");
     let runs = tags.split(&reply.body).map(str::trim).filter(|run| !run.is_empty());
     runs.map(|run| html_escape::decode_html_entities(run).into_owned()).collect()

@@ -60,6 +60,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
     let others = logins.iter().filter(|other| login.is_none_or(|first| !other.logs_into(first.pair)));
     let users: Vec<&Submission> = login.into_iter().chain(others).collect();
     let copies = Copies::crawl(case, SiteCopy::of_both(case).await?, &users).await?;
+    tracing::debug!(visitors = copies.crawls.len(), "crawled both sides");
     // Reading comes before writing: after a submission the two sides may rightly differ.
     copies.read_as_each(case).await;
     let crawls: Vec<&Crawler> = copies.comparable_crawls().collect();
@@ -76,6 +77,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
         Box::pin(differences::list(case, &copies.instances(), &crawls)).await?;
     }
     let forms = if case.is_rest_of_patch { Vec::new() } else { copies.write(case).await };
+    tracing::debug!(unused_forms = forms.len(), "compared the pages");
     let paths = |nth: usize| copies.crawls.get(nth).map(|crawl| crawl.readable_paths()).unwrap_or_default();
     let texts = crawls.iter().rev().map(|crawl| {
         (

@@ -130,6 +130,7 @@ pub(super) async fn record(
         path: shown(&own.path),
         visitor: own.crawl.name(),
         is_mended: is_mended(&own),
+        is_export: own.crawl.pages.get(&own.path).is_some_and(|page| page.old.reply.is_export()),
         has_known_rows: known.iter().any(|(crawl, all)| std::ptr::eq(*crawl, own.crawl) && all.covers(&after)),
         before,
         after,

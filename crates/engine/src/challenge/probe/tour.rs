@@ -31,8 +31,14 @@ pub(super) async fn compare(
     // In turn, since a second browser costs more than these pages do.
     let old = visit(case, instances, Version::Old, crawl, &paths, Capture::Pages).await?;
     let new = visit(case, instances, Version::New, crawl, &paths, Capture::Pages).await?;
-    let (found, noise) = (case.apart(), case.apart());
+    let (mut found, noise) = (case.apart(), case.apart());
     let texts = compare_visits(&found, crawl, &paths, Sides { old: &old, new: &new });
+    // A notice that fades may be gone from one visit.
+    if !found.findings.is_empty() {
+        let again = visit(case, instances, Version::New, crawl, &paths, Capture::Pages).await?;
+        found = case.apart();
+        compare_visits(&found, crawl, &paths, Sides { old: &old, new: &again });
+    }
     // A script may show one thing of several by chance.
     for _ in 0..if found.findings.is_empty() { 0 } else { CONTROL_VISITS } {
         let control = visit(case, instances, Version::Old, crawl, &paths, Capture::Pages).await?;

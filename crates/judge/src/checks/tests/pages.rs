@@ -29,6 +29,15 @@ fn other_rows_another_order_and_another_figure_are_found() {
 }
 
 #[test]
+fn an_export_keeps_its_columns() {
+    let tables = stored("", "jobs: id=1 item=Lamp owner=Grace").after;
+    let [before, after] = ["Lamp,Grace", "Lamp,"].map(|text| Content::of(text, &tables, &tables));
+    let page = |is_export| Page { is_export, before: before.clone(), after: after.clone(), ..Page::default() };
+    assert!(findings("", vec![page(true)]).contains("no longer gives the `owner` of jobs"));
+    assert_eq!(findings("", vec![page(false)]), "");
+}
+
+#[test]
 fn notation_and_what_the_patch_spells_out_are_no_findings() {
     for (find, replace, added) in [
         ("12,50", "€12.5", ""),

@@ -50,6 +50,7 @@ pub(super) async fn record(
     for (crawl, scope) in case.at_most(MOST_VISITORS, "visitors whose buttons could be pressed", scoped) {
         let explorer = Explorer { case, crawl, mask: Mask::new(&random_word(24)) };
         explorations.extend(Box::pin(explorer.explore(patch, &scope, &mut tried)).await?);
+        tracing::debug!(pages = scope.pages.len(), buttons = tried.len(), "pressed a visitor's buttons");
     }
     Ok(explorations)
 }

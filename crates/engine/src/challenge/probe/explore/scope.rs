@@ -64,7 +64,9 @@ fn runs_otherwise(case: &Case, crawl: &Crawler, Sides { old, new }: &Sides<Fetch
     let imports = || new.reply.body.contains("module") && case.edit.changes_a_page_script();
     let read_by_scripts = |side: &Fetched| -> Vec<String> {
         let parts = pattern!(r#"(?is)<script\b.*?</script>|\s(?:on[a-z]+|data-[\w-]+|hx-[\w-]+)=("[^"]*"|'[^']*')"#);
-        parts.find_iter(&side.reply.body).map(|part| without_made_up_parts(part.as_str())).collect()
+        // A query on a script's address only gets past caches, and its content has been compared.
+        let without_query = |part| pattern!(r#"(src=["'][^"'?]*\.m?js)\?[^"']*"#).replace(part, "$1");
+        parts.find_iter(&side.reply.body).map(|part| without_made_up_parts(&without_query(part.as_str()))).collect()
     };
     has_scripts(new)
         && (new.targets.iter().any(is_changed_script) || imports() || read_by_scripts(old) != read_by_scripts(new))
