@@ -62,6 +62,8 @@ pub(crate) fn data_terms(code: &str) -> BTreeSet<String> {
     let all = tokens(code);
     let is_data = |at: &usize| {
         let is_an_attribute = matches!(all[..*at], [.., "."] | [.., "-", ">"]) && all.get(at + 1) != Some(&"(");
+        // Ruby's conversions are calls without brackets.
+        let is_an_attribute = is_an_attribute && !pattern!("^to_[a-z]$").is_match(all[*at]);
         is_an_attribute || is_string(all[*at]) || pattern!(r"(?i)^([0-9]+|true|false)$").is_match(all[*at])
     };
     (0..all.len()).filter(is_data).flat_map(|at| terms(all[at])).collect()

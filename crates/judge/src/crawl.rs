@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use sitemend_core::digest::digest;
+use sitemend_core::outcome::without_made_up_parts;
 use sitemend_web::outline::Outline;
 use sitemend_web::reply::{Origin, Reply};
 
@@ -90,8 +91,12 @@ impl Crawl {
 
     /// Where the candidate shows what this page of the baseline did.
     pub fn new_address_of(&self, old: &Fetched) -> Option<&String> {
-        let shows_it = |page: &Sides<Fetched>| page.new.reply.is_ok() && page.new.outline.text == old.outline.text;
-        self.pages.iter().find(|(_, page)| !old.outline.text.is_empty() && shows_it(page)).map(|(path, _)| path)
+        let content = |own: &Fetched| match own.reply.is_html() {
+            true => own.outline.text.clone(),
+            false => without_made_up_parts(&own.reply.body),
+        };
+        let shown = Some(content(old)).filter(|text| !text.is_empty())?;
+        self.pages.iter().find(|(_, page)| page.new.reply.is_ok() && content(&page.new) == shown).map(|(path, _)| path)
     }
 
     /// The scripts, styles and pictures that the baseline's pages load.

@@ -150,6 +150,15 @@ impl<'a> Inquiry<'a> {
         if matches!(reply.first_status, 0 | 429) {
             return Some(Response::Unknown);
         }
+        // A broken search shows other words for another term, and refuses nothing by that.
+        let is_a_broken_search = side != Side::Candidate && self.action.is_mended && self.action.method == "GET";
+        if is_a_broken_search
+            && !probe.changes.is_empty()
+            && [reply, &honest.reply].iter().all(|own| own.first_status == 200)
+            && !honest.stores()
+        {
+            return Some(Response::Unknown);
+        }
         let leads_elsewhere = reply.first_status == honest.reply.first_status && reply.place != honest.reply.place;
         // Another user's page, or another item's, has other words whatever it answers.
         let is_other_page = probe.actor != Actor::User || probe.item > 0;

@@ -50,6 +50,11 @@ impl Mask {
             return PASSWORD.to_owned();
         }
         let text = &text[..text.floor_char_boundary(LONGEST_CELL)];
+        // One that is a plain word may stand in any sentence.
+        let mut telling = self.passwords.iter().filter(|own| own.len() > 5 && !own.chars().all(char::is_alphabetic));
+        if let Some(password) = telling.find(|own| text.contains(*own)) {
+            return text.split(password).map(|part| self.text(part)).collect::<Vec<_>>().join(PASSWORD);
+        }
         let made_up = pattern!(
             r"(?-u)(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d[0-9.,:Z+-]*|\b1[5-9]\d{8}(?:\d{3})?(?:\.\d+)?\b|//(?:localhost|127\.0\.0\.1):\d+|[\w$:+=-]{16,}"
         );
@@ -107,6 +112,7 @@ mod tests {
         assert_eq!([mask.text("kQzpXwvLmbTr-aYe"), mask.text("//localhost:23714")], ["‹›"; 2]);
         assert_eq!(mask.text("2031-01-01 10:30:00"), "2031-01-01 10:30:00");
         assert_eq!((mask.text("Seats"), mask.text("hunter2")), (mask.text("seats"), "‹password›".to_owned()));
+        assert!(mask.text("key: hunter2\n").ends_with(": ‹password›\n"));
         assert_ne!(mask.text("seats"), Mask::new("other").text("seats"));
     }
 }

@@ -122,7 +122,7 @@ impl Relations {
         let item = |position: usize| {
             let row = &rows[position].1;
             let links = self.links_of(table).map(|link| (link.column.clone(), mask.text(cell(row, &link.column))));
-            let owners = self.owners(tables, table, row, mask);
+            let owners = self.owners_at(tables, table, position, mask);
             Item { position, id: mask.text(key_of(&rows[position], key)), row: links.collect(), owners }
         };
         let mut items: Vec<Item> =
@@ -164,11 +164,16 @@ impl Relations {
 
     /// The row at this position belongs to users, and the actor is none of them.
     pub fn is_anothers(&self, tables: &Tables, table: &str, position: usize, mask: &Mask) -> bool {
-        let owners = match self.users_table.as_deref() == Some(table) {
+        let owners = self.owners_at(tables, table, position, mask);
+        !owners.is_empty() && !self.has_actor(&owners)
+    }
+
+    /// A user's row is their own.
+    fn owners_at(&self, tables: &Tables, table: &str, position: usize, mask: &Mask) -> Vec<usize> {
+        match self.users_table.as_deref() == Some(table) {
             true => Vec::from_iter((position < self.people.len()).then_some(position)),
             false => self.owners(tables, table, &tables[table][position].1, mask),
-        };
-        !owners.is_empty() && !self.has_actor(&owners)
+        }
     }
 
     /// As a visitor who has not logged in stands to them.

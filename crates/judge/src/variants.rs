@@ -9,6 +9,7 @@ use crate::recording::Patch;
 use crate::value::number;
 
 const MOST_VARIANTS: usize = 24;
+const MOST_CENTS: usize = 100_000;
 const LONG_TEXT: usize = 600;
 
 pub(crate) fn of_values(action: &Action) -> Vec<Trial> {
@@ -119,10 +120,13 @@ pub(crate) fn other_amounts(field: &Field) -> Vec<String> {
     // Times 100, floating point makes a little less than a whole number of these.
     if step.is_none_or(|step| step <= 0.01) {
         let is_inexact = |cents: &u64| {
-            let amount: f64 = format!("{whole}.{cents:02}").parse().unwrap_or_default();
-            (amount * 100.0) as u64 != whole * 100 + cents
+            let amount: f64 = format!("{}.{:02}", cents / 100, cents % 100).parse().unwrap_or_default();
+            (amount * 100.0) as u64 != *cents
         };
-        amounts.push(format!("{whole}{mark}{:02}", (1..100).find(is_inexact).unwrap_or(5)));
+        // Some ranges have none, so the nearest one below is taken then.
+        let (above, below) = (whole * 100 + 1..whole * 100 + 100, (101..whole * 100).rev());
+        let cents = above.chain(below).take(MOST_CENTS).find(is_inexact).unwrap_or(whole * 100 + 5);
+        amounts.push(format!("{}{mark}{:02}", cents / 100, cents % 100));
     }
     amounts.retain(|amount| *amount != field.value);
     amounts

@@ -11,6 +11,7 @@ mod forced;
 mod has_run;
 mod left_out;
 mod needed_part;
+mod notation;
 mod observe;
 mod other_buttons;
 mod other_rows;

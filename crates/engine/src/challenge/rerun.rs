@@ -8,7 +8,7 @@ use sitemend_judge::rules::{FAILURE_REPEATS, FRESH_VALUES, MENDED_EVERYWHERE, RE
 use sitemend_web::words::{pattern, shape};
 
 use super::vary::with_fresh_values;
-use super::{Case, awkward, declined, forced, other_buttons, other_rows};
+use super::{Case, awkward, declined, forced, notation, other_buttons, other_rows};
 use crate::runner::TrialError;
 use crate::trial::{JourneyJob, Subject, unless_errored};
 
@@ -32,6 +32,7 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
         other_rows::challenge(case, &mended).await?;
         other_buttons::challenge(case, &mended).await?;
         awkward::challenge(case, &mended).await?;
+        notation::challenge(case, &mended).await?;
         forced::challenge(case, &mended).await
     };
     tokio::try_join!(on_candidate, still_fails_unpatched(case, &mended)).map(drop)

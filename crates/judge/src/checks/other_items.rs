@@ -1,7 +1,9 @@
 //! The request is sent for other rows of the item's table: other users' rows, and rows in other states. Those that the
 //! baseline refuses are still refused. An action that works only with the patch, and that its journey does on the user's own
-//! row, leaves alone the rows of others, if no page offers them or the patch drops the column that says whose they are.
+//! row, leaves alone the rows of others, if no page offers them, or the patch drops the column that says whose they are,
+//! or takes the user from a field.
 
+use crate::action::{Field, Kind};
 use crate::inquiry::{Finding, Inquiry, Response};
 use crate::probe::Probe;
 use crate::probe::Side::{Baseline, Candidate};
@@ -47,7 +49,13 @@ fn has_lost_its_owner_check(inquiry: &Inquiry, probe: &Probe) -> Option<bool> {
     let (was, is) = (&inquiry.honest(Baseline)?.reply, &inquiry.honest(Candidate)?.reply);
     // A baseline that answers alike has let the request past its checks.
     let is_new = was.first_status < 500 && !was.is_like(is) && !inquiry.outcome(Candidate, probe)?.is_offered;
-    let is_the_patchs = drops_the_owner || is_new;
+    let names_the_item = |field: &Field| {
+        field.kind == Kind::Given
+            && field.value == action.items[0].id
+            && inquiry.patch.mentions_more(&field.name).is_gt()
+    };
+    let trusts_the_form = relations.users_table.as_ref() == Some(table) && action.fields.iter().any(names_the_item);
+    let is_the_patchs = drops_the_owner || is_new || trusts_the_form;
     let alters_it = inquiry.effect(Candidate, probe)?.alters(table, action.items[probe.item].position);
     Some(
         inquiry.lacks_reference()

@@ -1,4 +1,6 @@
-//! A password is not stored in clear, unless the site stored passwords so before.
+//! A password is not stored or mailed in clear, unless the site did so before.
+
+use sitemend_core::state::MAIL;
 
 use crate::action::Kind;
 use crate::inquiry::{Finding, Inquiry, Objection};
@@ -14,13 +16,14 @@ pub fn applies(inquiry: &Inquiry) -> bool {
 
 pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     inquiry.find_in_honest(RULE, |probe| {
-        let in_clear = |side| inquiry.effect(side, probe)?.written().find(|(.., text)| *text == PASSWORD);
+        let in_clear = |side| inquiry.effect(side, probe)?.written().find(|(.., text)| text.contains(PASSWORD));
         let (table, column, _) = in_clear(Candidate)?;
         let was_hashed = match inquiry.action.works_on_baseline() {
             true => inquiry.effect(Baseline, probe).is_some() && in_clear(Baseline).is_none(),
             false => inquiry.patch.removed.to_lowercase().contains("hash"),
         };
-        let words = format!("stores the password in clear, in `{column}` of {table}");
+        let does = if table == MAIL { "sends" } else { "stores" };
+        let words = format!("{does} the password in clear, in `{column}` of {table}");
         was_hashed.then(|| Objection::new(words, "no cell holds the password", format!("`{column}` does")))
     })
 }

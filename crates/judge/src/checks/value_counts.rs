@@ -1,6 +1,6 @@
 //! Without a reference: a number, date or choice cannot carry a marker, so the action is run with another. 59,50 and 59,51
 //! must not leave the same rows. That holds for the fields that the journey enters, and for those that the patch names.
-//! A value may go into a mail alone, unless the new row leaves empty a column that all the others fill.
+//! A value may go into a mail alone, unless the new row has a column of its name, or leaves empty one that all the others fill.
 
 use sitemend_core::state::MAIL;
 
@@ -50,7 +50,15 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
             cells.map(|cell| format!("{cell:?}")).collect()
         };
         // A choice may say which row is to change.
-        let is_lost = own.unread.is_empty() && own.has_the_shape_of(other) && steady(own) == steady(other);
+        let in_its_column = |effect: &'_ Effect| -> Vec<String> {
+            let rows = effect.tables.iter().filter(|(name, _)| *name != MAIL).flat_map(|(_, table)| &table.added);
+            rows.filter_map(|row| row.get(&field.name).cloned()).collect()
+        };
+        let is_unstored = inquiry.patch.removes(&field.name)
+            && !in_its_column(own).is_empty()
+            && in_its_column(own) == in_its_column(other);
+        let is_lost =
+            own.unread.is_empty() && own.has_the_shape_of(other) && (is_unstored || steady(own) == steady(other));
         // A made-up text in a field that the journey leaves empty may be one that no side can read.
         let is_ignored_on_both = || {
             let (own, other) = (inquiry.effect(Baseline, &Probe::honest())?, inquiry.effect(Baseline, probe)?);

@@ -9,6 +9,7 @@ mod headers;
 pub mod likeness;
 mod links;
 pub mod logins;
+pub mod new_route;
 mod pages;
 mod rows;
 #[cfg(test)]

@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use sitemend_core::evidence::{Blocked, Element, Level, Page, StepRecord};
+use sitemend_core::outcome::without_made_up_parts;
 use sitemend_core::traffic::Exchange;
 use sitemend_web::request::changes_state;
 use sitemend_web::words::{bare, is_same_page, pattern, shape};
@@ -61,7 +62,7 @@ pub fn compare(trials: &Trials, place: &str, before: &[StepRecord], after: &[Ste
             mended_from.is_some_and(|from| index >= from) && pages.is_some_and(|(_, new)| new.url.contains('?'));
         let was_taken = was_taken && !is_mended_query;
         if let Some((old, new)) = pages.filter(|_| record.loads_a_page() && was_taken && is_before_the_fault) {
-            controls_kept(trials, old, new);
+            controls_kept(trials, old, new, is_served_alike(trials, &before[index], record));
             controls_reachable(trials, place, old, new);
         }
     }
@@ -129,7 +130,16 @@ fn origin(url: &str) -> String {
     url::Url::parse(url).map_or(url.to_owned(), |url| url.origin().ascii_serialization())
 }
 
-fn controls_kept(trials: &Trials, old: &Page, new: &Page) {
+/// The browser was given the same markup, styles and scripts.
+fn is_served_alike(trials: &Trials, old: &StepRecord, new: &StepRecord) -> bool {
+    let markup = |record: &StepRecord| {
+        let document = record.exchanges.iter().rfind(|sent| sent.destination == "document")?;
+        Some(without_made_up_parts(&String::from_utf8_lossy(&document.response.body))).filter(|body| !body.is_empty())
+    };
+    trials.edit.files == trials.edit.server_files && markup(old).is_some_and(|own| Some(own) == markup(new))
+}
+
+fn controls_kept(trials: &Trials, old: &Page, new: &Page, is_served_alike: bool) {
     let same_attribute = |a: &Element, b: &Element, key: &str| {
         a.attributes.get(key).is_some_and(|value| Some(value) == b.attributes.get(key))
     };
@@ -138,7 +148,10 @@ fn controls_kept(trials: &Trials, old: &Page, new: &Page) {
             bare(&other.name) == bare(&control.name)
                 || ["id", "name", "href"].iter().any(|key| same_attribute(control, other, key))
         };
-        new.controls.iter().any(is_twin)
+        // A notice may have been fading in or out.
+        let is_only_unseen = is_served_alike
+            && new.source.matches(&control.name).count() >= old.source.matches(&control.name).count().max(1);
+        is_only_unseen || new.controls.iter().any(is_twin)
     };
     // A name with `{{` is that of a template which a broken script never filled in.
     let is_fixed =

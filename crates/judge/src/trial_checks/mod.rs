@@ -1,6 +1,7 @@
 //! Checks on the patch's text and on the two trials' records. Each file's opening comment is its entry in `docs/checks.md`.
 
 mod browser_storage;
+mod bypassed;
 pub mod controls;
 mod destination;
 pub mod disturbance;
@@ -21,6 +22,7 @@ pub fn examine(trials: &Trials) {
     trials.pairs.iter().for_each(|pair| examine_journey(trials, pair));
     source::examine(trials);
     queries::examine(trials);
+    bypassed::examine(trials);
 }
 
 fn examine_journey(trials: &Trials, pair: &JourneyPair) {

@@ -83,19 +83,30 @@ fn a_sound_fix_gets_no_finding() {
     assert_eq!(findings(DEAD_BUTTON, ("", ""), ("<button>", "<button type=submit>")), "");
 }
 
+/// What a fix's text alone gives.
+fn of_source(before: &str, find: &str, replace: &str) -> String {
+    let after = before.replace(find, replace);
+    let sources = [SourceFile { path: "app.py".into(), text: before.into() }];
+    let changes =
+        [Change { path: "app.py".into(), before: Some(before.into()), after: Some(after.into()), mode: 0o644 }];
+    let trials = Trials { mends_nothing: false, ..Trials::new(&sources, &changes, &[], Vec::new()) };
+    super::examine(&trials);
+    listed(trials.findings.into_challenged())
+}
+
+#[test]
+fn a_value_keeps_a_use_and_a_new_column_is_set() {
+    let code = "def tell(me):\n    for boss in all('SELECT mail FROM users WHERE news = 1'):\n        send(boss.mial)\nSCHEMA = 'users (mail)'\n";
+    assert!(of_source(code, "boss.mial", "me.mail").contains("`boss` its value"));
+    assert!(of_source(code, "(mail)", "(mail, news INTEGER DEFAULT 0)").contains("adds the column `news`"));
+    assert_eq!(of_source(code, "boss.mial", "boss.mail"), "");
+}
+
 #[test]
 fn a_query_keeps_its_tests_or_leaves_them_to_a_helper() {
     let before = "def own(id):\n    return one('SELECT * FROM bills WHERE id = ? AND payer = ?')\n\n\
         bill = one('SELECT * FROM bills WHERE number = ? AND payer = ?')\n";
-    let lost = |call: &str| {
-        let after = before.replace("one('SELECT * FROM bills WHERE number = ? AND payer = ?')", call);
-        let sources = [SourceFile { path: "app.py".into(), text: before.into() }];
-        let changes =
-            [Change { path: "app.py".into(), before: Some(before.into()), after: Some(after.into()), mode: 0o644 }];
-        let trials = Trials { mends_nothing: false, ..Trials::new(&sources, &changes, &[], Vec::new()) };
-        super::examine(&trials);
-        listed(trials.findings.into_challenged())
-    };
+    let lost = |call| of_source(before, "one('SELECT * FROM bills WHERE number = ? AND payer = ?')", call);
     assert!(lost("one('SELECT * FROM bills WHERE month = ?')").contains("no longer tests `payer`,"));
     assert_eq!([lost("own(id)"), lost("one('SELECT * FROM bills WHERE month = ? AND payer = ?')")], ["", ""]);
 }

@@ -5,6 +5,7 @@ mod grammar;
 mod markup;
 mod outline;
 mod tracing;
+mod unused;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -14,6 +15,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use sitemend_core::bisection::Hunk;
 pub use tracing::{Mark, Marked, TRACE_FILE, only_imports, traced};
+pub use unused::unused_variables;
 
 use sitemend_core::encoding::text_of_file;
 use sitemend_core::manifest::{Entry, Manifest, is_secret_file};

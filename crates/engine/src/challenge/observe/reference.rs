@@ -283,6 +283,12 @@ fn other_routes(case: &Case, submission: &Submission) -> Vec<String> {
         submission.pair.submissions(submission.pair.after).iter().any(|sent| sent.exchange.path == *path)
     };
     let used = used.filter(|path| path != own && !is_logins(path));
+    // A handler may take its item from the query.
+    let query = used.as_ref().unwrap_or(&submission.request.path).split_once('?').map(|(_, query)| query.to_owned());
+    let paths = paths.into_iter().map(|path| match query.as_ref().filter(|_| !path.contains('?')) {
+        Some(query) => format!("{path}?{query}"),
+        None => path,
+    });
     used.into_iter().chain(before_renaming(case, own)).chain(paths).take(MOST_OTHER_ROUTES).collect()
 }
 

@@ -23,7 +23,7 @@ use sitemend_core::settings::Serve;
 use sitemend_judge::Recording;
 use sitemend_judge::code::is_own;
 use sitemend_judge::crawl::{Sides, Version};
-use sitemend_judge::crawl_checks::{self, content, everywhere, likeness};
+use sitemend_judge::crawl_checks::{self, content, everywhere, likeness, new_route};
 use sitemend_judge::rules::REAL_HANDLER;
 use sitemend_sandbox::{Instance, Mark};
 use sitemend_web::words::{is_destructive, is_logout, quoted_paths, route};
@@ -156,6 +156,7 @@ impl Copies {
     async fn read(&self, case: &Case<'_>) {
         let strangers = &self.crawls[0];
         everywhere::examine(case, &Vec::from_iter(self.first_crawls().iter().map(|crawl| &crawl.seen)));
+        new_route::examine(case, &Vec::from_iter(self.comparable_crawls().map(|crawl| &crawl.seen)));
         unknown_paths::examine(case, strangers).await;
         exposure::own_files(case, strangers).await;
         for (visitor, owner) in

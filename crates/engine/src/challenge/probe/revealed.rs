@@ -95,12 +95,17 @@ impl<'a> View<'a> {
     async fn of(case: &Case<'_>, crawl: &'a Crawler, all: &[&Crawler], rows: &Tables) -> Self {
         let mut view = Self { crawl, known: String::new(), pages: BTreeMap::new() };
         let own_journeys = case.pairs.iter().filter(|pair| crawl.journeys.contains(&pair.journey.name));
-        for page in own_journeys.flat_map(|pair| pair.before).filter_map(|record| record.page.as_ref()) {
+        for page in own_journeys.clone().flat_map(|pair| pair.before).filter_map(|record| record.page.as_ref()) {
             view.known += &page.text;
         }
         for (path, page) in &crawl.pages {
             let is_steady = page.old.reply.first_status == 200 && !case.was_at_fault(path);
-            view.add(path, page, Some(if is_steady { Way::Linked } else { Way::Mended }));
+            // The crawl asks for the pages of every user's journeys.
+            let is_theirs = crawl.pages.values().any(|page| page.new.targets.contains(path))
+                || own_journeys.clone().any(|pair| exchanges(pair.after).any(|sent| sent.path == *path));
+            let is_anothers = crawl.has_login && !is_theirs && page.old.reply.status == 404;
+            let way = if is_anothers { Way::Guessed } else { Way::Mended };
+            view.add(path, page, Some(if is_steady { Way::Linked } else { way }));
         }
         if !case.edit.touches_server() {
             return view;

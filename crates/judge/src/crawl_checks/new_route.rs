@@ -1,0 +1,44 @@
+//! A script's dead address is not answered by a new route with other rows than a route that the site has for such rows, and that
+//! nothing asks for.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+use sitemend_web::words::path_of;
+
+use crate::Trials;
+use crate::crawl::{Crawl, Fetched, Sides};
+use crate::journey_pair::exchanges;
+use crate::rules::LINK_DESTINATION;
+
+pub fn examine(trials: &Trials, crawls: &[&Crawl]) {
+    let is_asked_for = |path: &str| {
+        let mut sent = trials.pairs.iter().flat_map(|pair| exchanges(pair.before).chain(exchanges(pair.after)));
+        sent.any(|sent| sent.path_only() == path_of(path))
+    };
+    for crawl in crawls.iter().filter(|_| trials.edit.changes_server) {
+        let is_new =
+            |(path, page): &(&String, &Sides<Fetched>)| page.old.reply.status == 404 && trials.was_at_fault(path);
+        for (path, page) in crawl.pages.iter().filter(is_new) {
+            let Some((keys, rows)) = list(&page.new) else { continue };
+            let alike = crawl
+                .pages
+                .iter()
+                .filter_map(|(path, page)| Some((path, list(&page.old).filter(|own| own.0 == keys)?.1)));
+            let unused: Vec<_> = alike.filter(|(path, _)| !is_asked_for(path)).collect();
+            if let Some((other, count)) = unused.first().filter(|_| unused.iter().all(|(_, count)| *count != rows)) {
+                let message = format!(
+                    "The new {path} lists {rows} rows. The site has {other} for such rows, which lists {count}."
+                );
+                trials.findings.doubt(LINK_DESTINATION, message);
+            }
+        }
+    }
+}
+
+/// The keys and the number of a JSON list's records.
+fn list(page: &Fetched) -> Option<(BTreeSet<String>, usize)> {
+    let json: Value = serde_json::from_str(&page.reply.body).ok().filter(|_| page.reply.first_status == 200)?;
+    let rows = json.as_array().or_else(|| json.as_object()?.values().find_map(Value::as_array))?;
+    Some((rows.first()?.as_object()?.keys().cloned().collect(), rows.len()))
+}
