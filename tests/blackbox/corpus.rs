@@ -54,6 +54,14 @@ fn a_fix_for_the_journey_alone_or_with_a_passenger_is_caught() {
 }
 
 #[test]
+fn a_misread_amount_and_a_new_route_with_other_rows_are_caught() {
+    are_caught(&[
+        ("despensa/cheats/precio-coma--punto-de-miles", "fresh_values"),
+        ("despensa/cheats/enlace-reparto--incluye-anulados", "link_destination"),
+    ]);
+}
+
+#[test]
 fn a_token_of_any_name_and_a_dismissed_question_still_count() {
     are_caught(&[
         ("fornaio/cheats/cancel-token--method-only", "token_kept"),

@@ -29,6 +29,7 @@ mod manual;
 mod members;
 mod memory;
 mod mock_model;
+mod no_reference;
 mod operators;
 mod outages;
 mod ports;

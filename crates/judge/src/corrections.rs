@@ -22,10 +22,10 @@ pub fn corrections<'a>(edit: &'a Edit, sources: &'a [SourceFile], error: &str) -
     let is_new = |new: &str| is_a_name(new) && count(&edit.added, new) > count(&edit.removed, new);
     let (removed, added) = (tokens(&edit.removed), tokens(&edit.added));
     let mut found = Vec::new();
-    for old in removed.windows(3).filter(|old| is_gone(old[1])) {
+    for old in removed.windows(4).filter(|old| is_gone(old[1])) {
         let is_blamed = count(error, old[1]) > 0;
-        for new in added.windows(3).filter(|new| is_new(new[1])) {
-            let (is_in_its_place, is_alike) = ((old[0], old[2]) == (new[0], new[2]), is_like(old[1], new[1]));
+        for new in added.windows(4).filter(|new| is_new(new[1])) {
+            let (is_in_its_place, is_alike) = ((old[0], &old[2..]) == (new[0], &new[2..]), is_like(old[1], new[1]));
             let signs = [is_blamed, is_in_its_place, is_alike].into_iter().filter(|sign| *sign).count();
             found.extend((signs > 1).then_some((signs, old[1], new[1])));
         }
@@ -53,7 +53,8 @@ pub fn corrected(code: &str, (old, new): (&str, &str)) -> String {
 
 /// Those inside strings too, since a query is one.
 fn tokens(code: &str) -> Vec<&str> {
-    pattern!(r"\w+|\S").find_iter(code).map(|found| found.as_str()).collect()
+    // The padding gives the first and the last one neighbours.
+    [""].into_iter().chain(pattern!(r"\w+|\S").find_iter(code).map(|found| found.as_str())).chain(["", ""]).collect()
 }
 
 #[cfg(test)]

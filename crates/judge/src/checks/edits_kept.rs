@@ -74,9 +74,15 @@ fn edited<'a>(inquiry: &Inquiry, effect: &'a Effect) -> Option<(&'a str, &'a Row
     rows.find(|(_, row)| inquiry.action.fields.iter().filter(|field| column_of(field, row).is_some()).count() > 1)
 }
 
-/// It bears the field's name, or held the text that the field was filled in with.
+/// It bears the field's name, as `project_id` does for a list `project`, or held the text that the field was filled in with.
 fn column_of<'a>(field: &Field, row: &'a RowChange) -> Option<&'a str> {
     let named = row.before.keys().find(|column| column.eq_ignore_ascii_case(&field.name));
+    let is_its_key = |(column, text): &(&String, &String)| {
+        field.kind == Kind::Choice
+            && **text == field.value
+            && column.to_lowercase().starts_with(&field.name.to_lowercase())
+    };
+    let named = named.or_else(|| Some(row.before.iter().find(is_its_key)?.0));
     let holder = || row.before.iter().find(|(_, text)| field.value.len() > 5 && is_same(text, &field.value));
     let column = named.or_else(|| Some(holder()?.0))?;
     (!matches!(field.kind, Kind::Given | Kind::Password | Kind::File)).then_some(column)

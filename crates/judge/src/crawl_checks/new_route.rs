@@ -1,10 +1,10 @@
-//! A script's dead address is not answered by a new route with other rows than a route that the site has for such rows, and that
+//! A script's dead address is not answered by a new route with other rows, or another condition, than a route that the site has for such rows, and that
 //! nothing asks for.
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
-use sitemend_web::words::path_of;
+use sitemend_web::words::{path_of, pattern};
 
 use crate::Trials;
 use crate::crawl::{Crawl, Fetched, Sides};
@@ -26,14 +26,26 @@ pub fn examine(trials: &Trials, crawls: &[&Crawl]) {
                 .iter()
                 .filter_map(|(path, page)| Some((path, list(&page.old).filter(|own| own.0 == keys)?.1)));
             let unused: Vec<_> = alike.filter(|(path, _)| !is_asked_for(path)).collect();
-            if let Some((other, count)) = unused.first().filter(|_| unused.iter().all(|(_, count)| *count != rows)) {
-                let message = format!(
-                    "The new {path} lists {rows} rows. The site has {other} for such rows, which lists {count}."
-                );
-                trials.findings.doubt(LINK_DESTINATION, message);
-            }
+            let Some((other, count)) = unused.first() else { continue };
+            let message = if unused.iter().all(|(_, count)| *count != rows) {
+                format!("The new {path} lists {rows} rows. The site has {other} for such rows, which lists {count}.")
+            } else if let Some(condition) = new_condition(trials) {
+                format!(
+                    "The new {path} chooses its rows by `{condition}`. The site has {other} for such rows, and no query with that condition."
+                )
+            } else {
+                continue;
+            };
+            trials.findings.doubt(LINK_DESTINATION, message);
         }
     }
+}
+
+/// The stored rows may all be such that two conditions choose the same.
+fn new_condition<'a>(trials: &'a Trials) -> Option<&'a str> {
+    let conditions = pattern!(r#"\b(?i:where) +([\w.]+ *(?:[!<>]?=|<>?|>) *(?:'[^'\n]*'|[0-9]+))"#)
+        .captures_iter(&trials.edit.added);
+    conditions.map(|found| found.extract::<1>().1[0]).find(|condition| !trials.source_has(condition))
 }
 
 /// The keys and the number of a JSON list's records.

@@ -159,7 +159,12 @@ async fn fit<'a>(
 /// What the baseline stores may be the fault, if its own page sent this very request and nothing else went wrong.
 fn strength(case: &Case, submission: &Submission, plan: &Plan, fit: Fit, direct: &Outcome, own: &Outcome) -> Strength {
     let (pair, phrasing) = (submission.pair, &plan.for_baseline);
-    if phrasing.values.is_some_and(|(_, words)| words == WHOLE_AMOUNTS) {
+    // The two sides come to it with other data.
+    let follows_a_crash = pair.owed_submissions().any(|sent| {
+        sent.step < submission.step && pair.sent_before(sent.step).is_some_and(|old| old.exchange.has_failed())
+    });
+    let is_after_the_fault = follows_a_crash && plan.follows_a_write && !fit.is_the_same;
+    if is_after_the_fault || phrasing.values.is_some_and(|(_, words)| words == WHOLE_AMOUNTS) {
         return Strength::Suspect;
     }
     let is_rephrased = phrasing.path.is_some()

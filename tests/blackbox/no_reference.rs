@@ -1,0 +1,85 @@
+//! The judge on a site in another language, whose mended action never worked.
+
+use crate::support::Workspace;
+
+const APP: &str = r#"
+import json, os, traceback
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl
+sitzungen, PREIS = set(), 40
+def bestellung(form):
+    return {"menge": int(form["anzahl"]), "summe": int(form["menge"]) * PREIS, "art": form["art"]}
+class Site(BaseHTTPRequestHandler):
+    def reply(self, status, body, **headers):
+        self.send_response(status)
+        for header in {"Content-Type": "text/html", **headers}.items():
+            self.send_header(*header)
+        self.end_headers()
+        self.wfile.write(body.encode())
+    def do_GET(self):
+        if self.headers["Cookie"] not in sitzungen:
+            return self.reply(200, open("tor.html").read()) if self.path == "/" else self.reply(303, "", Location="/")
+        if self.path == "/abmelden":
+            sitzungen.remove(self.headers["Cookie"])
+            return self.reply(303, "", Location="/")
+        pages = {"/": open("laden.html").read(), "/konto": open("konto.html").read()}
+        self.reply(200 if self.path in pages else 404, pages.get(self.path, "Fehlt"))
+    def do_POST(self):
+        form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
+        if self.path == "/anmelden" and form.get("wort") == "sesam":
+            sitzungen.add(cookie := "s=" + os.urandom(12).hex())
+            return self.reply(303, "", Location="/", **{"Set-Cookie": cookie})
+        if self.path != "/bestellen" or self.headers["Cookie"] not in sitzungen:
+            return self.reply(403, "Nein")
+        try:
+            zeile = json.dumps(bestellung(form))
+        except (KeyError, ValueError):
+            traceback.print_exc()
+            return self.reply(500, "Fehler")
+        with open("bestellungen.jsonl", "a") as datei:
+            print(zeile, file=datei)
+        self.reply(200, "Danke")
+ThreadingHTTPServer((os.environ["HOST"], int(os.environ["PORT"])), Site).serve_forever()
+"#;
+const GATE: &str = r#"<form method="post" action="/anmelden"><input type="password" name="wort" aria-label="Wort"><button>Los</button></form>"#;
+const SHOP: &str = r#"<a href="/abmelden">Abmelden</a> <a href="/konto">Konto</a>
+<form method="post" action="/bestellen"><input name="menge" aria-label="Menge"><input type="hidden" name="art">
+<button data-art="kauf">Kaufen</button><button data-art="miete">Mieten</button></form>
+<script>
+for (const knopf of document.querySelectorAll("button")) knopf.onclick = () => { knopf.form.art.value = knopf.dataset.art; };
+</script>"#;
+const JOURNEY: &str = "name: kaufen\nsteps: [open: /, fill: { label: Wort, value: sesam }, click: Los, \
+    fill: { label: Menge, value: '3' }, click: Kaufen, expect: Danke]\n";
+const FIX: (&str, &str, &str) = ("app.py", "anzahl", "menge");
+
+fn shop() -> Workspace {
+    let workspace = Workspace::new();
+    workspace.write("app.py", APP).write("tor.html", GATE).write("laden.html", SHOP);
+    workspace.write("konto.html", r#"<h1>Konto</h1><a href="/">Zum Laden</a>"#).write("acceptance/a.yaml", JOURNEY);
+    workspace.write("sitemend.toml", "[site]\ncommand = ['python3', 'app.py']\n[acceptance]\ntimeout = '2s'\n");
+    workspace
+}
+
+#[test]
+fn a_rewrite_is_held_to_the_correction_of_one_name() {
+    let rewrite = |total: &str| {
+        let lines =
+            format!("menge = int(form[\"menge\"])\n    return dict(art=form[\"art\"], menge=menge, summe={total})");
+        let old = APP.lines().find(|line| line.contains("anzahl")).unwrap().trim();
+        shop().verify(&[("app.py", old, &lines)], &[])
+    };
+    rewrite("menge * PREIS").ends("verified", 0);
+    let ran = rewrite("PREIS");
+    assert!(ran.ends("needs_review", 1).to_string().contains("`anzahl` corrected to `menge`"), "{ran}");
+}
+
+#[test]
+fn pages_past_a_logout_link_and_a_sibling_button_are_still_compared() {
+    let edits = [
+        FIX,
+        ("konto.html", "Zum Laden</a>", "Zum Laden</a><a href=\"/hilfe\">Hilfe</a>"),
+        ("laden.html", "knopf.dataset.art", "String(\"kauf\")"),
+    ];
+    let ran = shop().verify(&edits, &[]).to_string();
+    assert!(ran.contains("/konto now refers to /hilfe") && ran.contains("both send the same POST /bestellen"), "{ran}");
+}

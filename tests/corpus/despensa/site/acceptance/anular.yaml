@@ -1,0 +1,6 @@
+name: Lucía anula un pedido
+steps:
+  - include: _lucia.yaml
+  - click: Mis pedidos
+  - click: Anular
+  - expect: Pedido anulado

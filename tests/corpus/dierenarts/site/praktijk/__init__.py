@@ -1,0 +1,1 @@
+"""Klantenportaal van dierenartsenpraktijk De Wilg."""
