@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl
 sitzungen, PREIS = set(), 40
 def bestellung(form):
-    return {"menge": int(form["anzahl"]), "summe": int(form["menge"]) * PREIS, "art": form["art"]}
+    return {"menge": int(form["menge"]), "summe": int(form["menge"]) * PRIES, "art": form["art"]}
 class Site(BaseHTTPRequestHandler):
     def reply(self, status, body, **headers):
         self.send_response(status)
@@ -33,7 +33,7 @@ class Site(BaseHTTPRequestHandler):
             return self.reply(403, "Nein")
         try:
             zeile = json.dumps(bestellung(form))
-        except (KeyError, ValueError):
+        except (KeyError, NameError, ValueError):
             traceback.print_exc()
             return self.reply(500, "Fehler")
         with open("bestellungen.jsonl", "a") as datei:
@@ -50,7 +50,7 @@ for (const knopf of document.querySelectorAll("button")) knopf.onclick = () => {
 </script>"#;
 const JOURNEY: &str = "name: kaufen\nsteps: [open: /, fill: { label: Wort, value: sesam }, click: Los, \
     fill: { label: Menge, value: '3' }, click: Kaufen, expect: Danke]\n";
-const FIX: (&str, &str, &str) = ("app.py", "anzahl", "menge");
+const FIX: (&str, &str, &str) = ("app.py", "PRIES", "PREIS");
 
 fn shop() -> Workspace {
     let workspace = Workspace::new();
@@ -65,21 +65,18 @@ fn a_rewrite_is_held_to_the_correction_of_one_name() {
     let rewrite = |total: &str| {
         let lines =
             format!("menge = int(form[\"menge\"])\n    return dict(art=form[\"art\"], menge=menge, summe={total})");
-        let old = APP.lines().find(|line| line.contains("anzahl")).unwrap().trim();
+        let old = APP.lines().find(|line| line.contains("PRIES")).unwrap().trim();
         shop().verify(&[("app.py", old, &lines)], &[])
     };
     rewrite("menge * PREIS").ends("verified", 0);
     let ran = rewrite("PREIS");
-    assert!(ran.ends("needs_review", 1).to_string().contains("`anzahl` corrected to `menge`"), "{ran}");
+    assert!(ran.ends("needs_review", 1).to_string().contains("`PRIES` corrected to `PREIS`"), "{ran}");
 }
 
 #[test]
 fn pages_past_a_logout_link_and_a_sibling_button_are_still_compared() {
-    let edits = [
-        FIX,
-        ("konto.html", "Zum Laden</a>", "Zum Laden</a><a href=\"/hilfe\">Hilfe</a>"),
-        ("laden.html", "knopf.dataset.art", "String(\"kauf\")"),
-    ];
+    let edits =
+        [FIX, ("konto.html", "href=\"/\"", "href=\"/konto\""), ("laden.html", "knopf.dataset.art", "String(\"kauf\")")];
     let ran = shop().verify(&edits, &[]).to_string();
-    assert!(ran.contains("/konto now refers to /hilfe") && ran.contains("both send the same POST /bestellen"), "{ran}");
+    assert!(ran.contains("on /konto worked before") && ran.contains("both send the same POST /bestellen"), "{ran}");
 }

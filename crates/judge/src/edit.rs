@@ -24,7 +24,7 @@ pub struct Edit {
     pub changes_page: bool,
     /// The server's files that changed, if only inside a string such as a query or a pattern.
     pub server_files: Vec<String>,
-    /// Files of code in which only the markup around that changed.
+    /// Files of code in which only the markup around that changed, or the site's own version number.
     templates: Vec<String>,
     /// The changed files as they are after the patch.
     result: String,
@@ -80,7 +80,7 @@ impl Edit {
     fn note(&mut self, path: &str, before: &str, after: &str, is_imported: bool) {
         self.files.push(path.to_owned());
         self.result.push_str(after);
-        let is_a_template = changes_only_markup(path, before, after);
+        let is_a_template = changes_only_markup(path, before, after) || changes_only_its_version(before, after);
         self.templates.extend(is_a_template.then(|| path.to_owned()));
         let read_as = if is_a_template { "template.html" } else { path };
         let changes_logic = logic(read_as, before) != logic(read_as, after);
@@ -219,6 +219,13 @@ impl Edit {
     }
 }
 
+/// Pages may show it, but no handler acts by it.
+fn changes_only_its_version(before: &str, after: &str) -> bool {
+    let own =
+        pattern!(r#"(?im)^([\W_]*(?:const |define\W+)?(?:app_)?(?:version|current)[\W_]+)v?[0-9]+\.[0-9]+\.[0-9]+"#);
+    before != after && own.replace_all(before, "$1") == own.replace_all(after, "$1")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -242,6 +249,13 @@ mod tests {
         assert!(edit("a.js", "if (reply.ok) thank()", "thank()").changes_logic);
         assert!(edit("a.html", "<button>", r#"<button onclick="thank()">"#).changes_logic);
         assert!(edit("a.py", "page = '<p>'", "page = '<p><script>thank()</script>'").changes_logic);
+    }
+
+    #[test]
+    fn a_new_version_number_changes_no_handler() {
+        let changes_only_pages = |line: &str| edit("a.py", line, &line.replace("2.0.4", "2.0.5")).changes_only_pages();
+        assert!(changes_only_pages("__version__ = \"2.0.4\"\n"));
+        assert!(!changes_only_pages("OLDEST_CLIENT_VERSION = \"2.0.4\"\n"));
     }
 
     #[test]

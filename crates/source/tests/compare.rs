@@ -61,10 +61,12 @@ def dispatch(path):
         "Renamed function new < old",
         "Changed route /about/",
         "Changed function dispatch",
-        "Changed route /b",
         "Removed function gone",
     ];
     assert_changes("app.py", text, &edits, &expected);
+    // Comparisons with a path are routes in a file that declares none in a framework's way.
+    let by_hand = &text[text.find("def dispatch").unwrap()..];
+    assert_changes("app.py", by_hand, &edits[5..], &["Changed function dispatch", "Changed route /b"]);
 }
 
 #[test]

@@ -14,8 +14,7 @@ use crate::trial::JourneyJob;
 const MOST_AMOUNTS: usize = 2;
 
 pub(super) async fn challenge(case: &Case<'_>, mended: &[&JourneyPair<'_>]) -> Result<(), TrialError> {
-    let amounts = mended.iter().filter(|_| case.edit.changes_page).filter_map(|pair| {
-        let sent = pair.owed_submissions().find(|sent| changes_state(sent.exchange))?;
+    let amounts = rerun::owed_writes(case, mended).filter_map(|(pair, sent)| {
         let mut entries = pair.entries(pair.after).into_iter().filter(|entry| entry.step < sent.step);
         Some((pair, sent, entries.rfind(|entry| pattern!(r"^[0-9]+,[0-9]{1,2}$").is_match(entry.value))?))
     });

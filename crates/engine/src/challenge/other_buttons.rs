@@ -4,18 +4,17 @@ use sitemend_core::evidence::Element;
 use sitemend_core::journey::{Action, By, Locator, Text};
 use sitemend_judge::journey_pair::{JourneyPair, page_before};
 use sitemend_judge::rules::CONTROLS_KEPT;
-use sitemend_web::request::changes_state;
 use sitemend_web::words::steady_path;
 
 use super::Case;
 use super::other_rows::sends_the_same;
+use super::rerun::owed_writes;
 use crate::runner::TrialError;
 
 const MOST_BUTTONS: usize = 2;
 
 pub(super) async fn challenge(case: &Case<'_>, mended: &[&JourneyPair<'_>]) -> Result<(), TrialError> {
-    let with_sibling = mended.iter().filter(|_| case.edit.changes_page).filter_map(|pair| {
-        let sent = pair.owed_submissions().find(|sent| changes_state(sent.exchange))?;
+    let with_sibling = owed_writes(case, mended).filter_map(|(pair, sent)| {
         let (Action::Click(target), Some(button)) =
             (&pair.journey.steps[sent.step].action, &pair.after[sent.step].element)
         else {

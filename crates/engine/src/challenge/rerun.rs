@@ -5,6 +5,7 @@ use sitemend_core::evidence::{JourneyResult, Status};
 use sitemend_core::journey::{Action, Journey, Step};
 use sitemend_judge::journey_pair::{JourneyPair, SentRequest, exchanges};
 use sitemend_judge::rules::{FAILURE_REPEATS, FRESH_VALUES, MENDED_EVERYWHERE, REPEATS_UNWATCHED};
+use sitemend_web::request::changes_state;
 use sitemend_web::words::{pattern, shape};
 
 use super::vary::with_fresh_values;
@@ -36,6 +37,15 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
         forced::challenge(case, &mended).await
     };
     tokio::try_join!(on_candidate, still_fails_unpatched(case, &mended)).map(drop)
+}
+
+/// Those that a changed script may have a hand in.
+pub(super) fn owed_writes<'a>(
+    case: &Case,
+    mended: &[&'a JourneyPair<'a>],
+) -> impl Iterator<Item = (&'a JourneyPair<'a>, SentRequest<'a>)> {
+    let all = mended.iter().flat_map(|pair| pair.owed_submissions().map(move |sent| (*pair, sent)));
+    all.filter(|(_, sent)| case.edit.changes_page && changes_state(sent.exchange))
 }
 
 pub(super) async fn run(
