@@ -144,7 +144,9 @@ impl Crawler {
             session.witness.as_ref().filter(|_| may_have_acted(&page.old) || may_have_acted(&page.new))
         {
             let is_kept = |now: Sides<Standing>| now.old == before.old && now.new == before.new;
-            if !is_kept(self.fetch(witness).await.map(standing)) {
+            let now = self.fetch(witness).await.map(standing);
+            // A page that worked, and ends the session on one side alone, is a difference that the checks must see.
+            if now.new != before.new && (now.old != before.old || !page.old.reply.is_ok()) {
                 self.visitors = log_in(session.login, session.strangers).await.0;
                 let is_back = is_kept(self.fetch(witness).await.map(standing));
                 session.witness.take_if(|_| !is_back);
