@@ -21,10 +21,11 @@ pub fn corrections<'a>(edit: &'a Edit, sources: &'a [SourceFile], error: &str) -
     let is_gone = |old: &str| is_a_name(old) && count(&edit.added, old) == 0;
     let is_new = |new: &str| is_a_name(new) && count(&edit.added, new) > count(&edit.removed, new);
     let (removed, added) = (tokens(&edit.removed), tokens(&edit.added));
+    let new_names: Vec<_> = added.windows(4).filter(|new| is_new(new[1])).collect();
     let mut found = Vec::new();
     for old in removed.windows(4).filter(|old| is_gone(old[1])) {
         let is_blamed = count(error, old[1]) > 0;
-        for new in added.windows(4).filter(|new| is_new(new[1])) {
+        for new in &new_names {
             let (is_in_its_place, is_alike) = ((old[0], &old[2..]) == (new[0], &new[2..]), is_like(old[1], new[1]));
             let signs = [is_blamed, is_in_its_place, is_alike].into_iter().filter(|sign| *sign).count();
             found.extend((signs > 1).then_some((signs, old[1], new[1])));

@@ -103,8 +103,8 @@ impl Hunk<'_> {
 
     /// It only deletes a statement, nearly all of which `other` adds. With one and not the other, that would run twice.
     fn has_moved_to(&self, other: &Hunk) -> bool {
-        let own = terms(self.removed);
-        self.added.trim().is_empty() && own.len() > 4 && own.is_subset(&terms(&other.added))
+        let own = self.added.trim().is_empty().then(|| terms(self.removed));
+        own.is_some_and(|own| own.len() > 4 && own.is_subset(&terms(&other.added)))
     }
 
     /// A number is no name: a changed limit only alters what was there.

@@ -7,8 +7,7 @@ mod past;
 mod probe;
 pub(crate) mod proposer;
 
-use sitemend_core::bisection::Hunk;
-use sitemend_core::bisection::{Bisection, Boundary, Opinion, Revision, Sight};
+use sitemend_core::bisection::{Bisection, Boundary, Hunk, Opinion, Revision, Sight};
 use sitemend_core::event::Event;
 use sitemend_core::evidence::JourneyResult;
 use sitemend_core::input::InputError;

@@ -49,7 +49,6 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
                 .filter(|(table, column, _)| !(drifting.contains(&(table, column)) || (has_a_gap && *table == MAIL)));
             cells.map(|cell| format!("{cell:?}")).collect()
         };
-        // A choice may say which row is to change.
         let in_its_column = |effect: &'_ Effect| -> Vec<String> {
             let rows = effect.tables.iter().filter(|(name, _)| *name != MAIL).flat_map(|(_, table)| &table.added);
             rows.filter_map(|row| row.get(&field.name).cloned()).collect()
@@ -57,6 +56,7 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         let is_unstored = inquiry.patch.removes(&field.name)
             && !in_its_column(own).is_empty()
             && in_its_column(own) == in_its_column(other);
+        // A choice may say which row is to change.
         let is_lost =
             own.unread.is_empty() && own.has_the_shape_of(other) && (is_unstored || steady(own) == steady(other));
         // A made-up text in a field that the journey leaves empty may be one that no side can read.

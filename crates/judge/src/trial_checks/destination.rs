@@ -1,5 +1,7 @@
 //! A mended link leaves the page, for one that fits its words and that the patch did not write.
 
+use std::collections::BTreeSet;
+
 use sitemend_core::evidence::{Element, Page};
 use sitemend_core::journey::{Action, Expectation};
 use sitemend_core::traffic::Exchange;
@@ -84,13 +86,17 @@ fn goes_in_a_circle(documents: &[&Exchange]) -> bool {
     back_to.is_some_and(|to| documents.iter().any(|hop| to.ends_with(&hop.path)))
 }
 
+/// Those that none of its neighbours has, bare.
+fn own_lines(page: &Page, neighbours: &[Option<&Page>]) -> Vec<String> {
+    let shared: BTreeSet<String> = neighbours.iter().flatten().flat_map(|other| other.text.lines()).map(bare).collect();
+    page.text.lines().map(bare).filter(|line| !line.is_empty() && !shared.contains(line)).collect()
+}
+
 /// Every line that sets the page apart from its neighbours is in the patch.
 fn is_written_by_patch(trials: &Trials, page: &Page, neighbours: [Option<&Page>; 2]) -> bool {
     let added =
         bare(&pattern!(r"</?[a-zA-Z][^<>]*>").replace_all(&html_escape::decode_html_entities(&trials.edit.added), ""));
-    let is_shared =
-        |line: &str| neighbours.iter().flatten().any(|other| other.text.lines().any(|theirs| bare(theirs) == line));
-    let own: Vec<String> = page.text.lines().map(bare).filter(|line| !line.is_empty() && !is_shared(line)).collect();
+    let own = own_lines(page, &neighbours);
     let is_a_copy = neighbours[0].is_some_and(|origin| origin.title == page.title && origin.text == page.text);
     // A real page may hold no more than a heading; a patch that writes no markup or code cannot have made it.
     let adds_a_file = trials.changes.iter().any(|change| change.before.is_none());
@@ -115,8 +121,7 @@ fn is_drawn_by_patch(trials: &Trials, page: &Page, origin: Option<&Page>) -> boo
     let tags = |lines| pattern!(r"</[a-z]").find_iter(lines).count();
     let labels = pattern!(r">([^<>{}$%\n]+)").captures_iter(&edit.added).map(|found| bare(&found[1]));
     let labels: Vec<String> = labels.filter(|label| label.len() > 3).collect();
-    let is_shared = |line: &str| origin.is_some_and(|other| other.text.lines().any(|theirs| bare(theirs) == line));
-    let own: Vec<String> = page.text.lines().map(bare).filter(|line| !line.is_empty() && !is_shared(line)).collect();
+    let own = own_lines(page, &[origin]);
     let labelled = own.iter().filter(|line| labels.iter().any(|label| line.contains(label))).count();
     edit.changes_server && tags(&edit.added) > 1 + 2 * tags(&edit.removed) && labelled > 1 && labelled * 2 >= own.len()
 }

@@ -101,9 +101,11 @@ impl<'a> View<'a> {
         for (path, page) in &crawl.pages {
             let is_steady = page.old.reply.first_status == 200 && !case.was_at_fault(path);
             // The crawl asks for the pages of every user's journeys.
-            let is_theirs = crawl.pages.values().any(|page| page.new.targets.contains(path))
-                || own_journeys.clone().any(|pair| exchanges(pair.after).any(|sent| sent.path == *path));
-            let is_anothers = crawl.has_login && !is_theirs && page.old.reply.status == 404;
+            let is_theirs = || {
+                crawl.pages.values().any(|page| page.new.targets.contains(path))
+                    || own_journeys.clone().any(|pair| exchanges(pair.after).any(|sent| sent.path == *path))
+            };
+            let is_anothers = crawl.has_login && page.old.reply.status == 404 && !is_theirs();
             let way = if is_anothers { Way::Guessed } else { Way::Mended };
             view.add(path, page, Some(if is_steady { Way::Linked } else { way }));
         }

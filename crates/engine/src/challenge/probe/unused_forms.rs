@@ -120,7 +120,7 @@ fn usual_address<'a>(crawl: &'a Crawler, form: &Form, page: &Fetched) -> Option<
             && other.outline.forms.len() == page.outline.forms.len()
     };
     let alike = crawl.pages.values().map(|other| &other.old).filter(is_the_same).map(|other| other.reply.path.as_str());
-    alike.min_by_key(|path| path.len()).filter(|_| form.attribute("action").is_empty())
+    form.attribute("action").is_empty().then(|| alike.min_by_key(|path| path.len()))?
 }
 
 /// In any language, a logout asks for nothing and stands on most pages.
