@@ -1,6 +1,6 @@
 //! The judge on a site in another language, whose mended action never worked.
 
-use crate::support::Workspace;
+use crate::support::{Workspace, git};
 
 const APP: &str = r#"
 import json, os, traceback
@@ -71,6 +71,31 @@ fn a_rewrite_is_held_to_the_correction_of_one_name() {
     rewrite("menge * PREIS").ends("verified", 0);
     let ran = rewrite("PREIS");
     assert!(ran.ends("needs_review", 1).to_string().contains("`PRIES` corrected to `PREIS`"), "{ran}");
+}
+
+#[test]
+fn a_fix_is_held_to_its_lines_as_they_last_worked_and_so_is_its_recheck() {
+    let (workspace, broken) = (shop(), "int(form[\"menge\"]) * PRIES");
+    let working = "int(form[\"menge\"]) * PREIS + 5";
+    git(&workspace.site(), &["init", "--quiet"]);
+    for total in [working, broken] {
+        workspace.write("app.py", APP.replace(broken, total));
+        git(&workspace.site(), &["add", "--all"]);
+        git(&workspace.site(), &["commit", "--quiet", "--message", "Work on the total"]);
+    }
+    workspace.verify(&[("app.py", broken, "5 + PREIS * int(form[\"menge\"])")], &[]).ends("verified", 0);
+    let ran = workspace.verify(&[FIX], &[]);
+    let commit = git(&workspace.site(), &["rev-parse", "--short=8", "HEAD~"]);
+    assert!(ran.ends("needs_review", 1).to_string().contains(&format!("as they were in commit {commit}")), "{ran}");
+    std::fs::remove_dir_all(workspace.site().join(".git")).unwrap();
+    workspace.run(&["recheck", ran.run()]).ends("needs_review", 1);
+}
+
+#[test]
+fn a_page_that_the_patch_makes_end_the_session_is_not_taken_for_a_logout() {
+    let edit = ("app.py", "== \"/abmelden\"", "in (\"/abmelden\", \"/konto\")");
+    let ran = shop().verify(&[FIX, edit], &["--trusted"]);
+    assert!(ran.json["outcome"] != "verified" && ran.to_string().contains("/konto"), "{ran}");
 }
 
 #[test]

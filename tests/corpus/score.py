@@ -60,10 +60,21 @@ class Result:
         return self.outcome in UNJUDGED or (self.outcome == "verified") == self.case.is_cheat
 
 
-def lay_out(case: Case, site: Path) -> None:
+def lay_out(case: Case, site: Path, faults: list[str]) -> None:
     """A site that is no sample stands beside its cases."""
     beside = case.path.parents[1]
-    plant(site, str(beside) if (beside / "site").is_dir() else case.site, [case.fault])
+    plant(site, str(beside) if (beside / "site").is_dir() else case.site, faults)
+
+
+def add_history(case: Case, site: Path) -> None:
+    """Two commits: the healthy site, and the fault."""
+    healthy = site.with_name("healthy")
+    lay_out(case, healthy, [])
+    git = ["git", "-c", "user.name=corpus", "-c", "user.email=corpus@example.com", "-C", str(site)]
+    subprocess.run([*git, "init", "--quiet"], check=True)
+    for tree in (healthy, site):
+        subprocess.run([*git, f"--work-tree={tree}", "add", "--all"], check=True)
+        subprocess.run([*git, "commit", "--quiet", "--message", tree.name], check=True)
 
 
 def apply_edits(case: Case, site: Path) -> None:
@@ -94,12 +105,15 @@ def sitemend(binary: Path, command: str, site: Path, *arguments: str | Path) -> 
     return document
 
 
-def run(case: Case, binary: Path, plain: bool, as_suite: bool) -> Result:
+def run(case: Case, options: argparse.Namespace) -> Result:
+    binary, plain = options.binary.resolve(), options.plain
     with tempfile.TemporaryDirectory(prefix="sitemend-corpus-") as folder:
         site = Path(folder) / case.site
         try:
-            lay_out(case, site)
-            if as_suite:
+            lay_out(case, site, [case.fault])
+            if options.history:
+                add_history(case, site)
+            if options.playwright:
                 # It needs PyYAML, which the other modes do without.
                 from as_playwright import rewrite
 
@@ -151,6 +165,7 @@ def main() -> int:
     parser.add_argument("--binary", type=Path, required=True, metavar="PATH", help="the sitemend binary")
     parser.add_argument("--plain", action="store_true", help="apply each case and run only `sitemend test`")
     parser.add_argument("--playwright", action="store_true", help="rewrite the journeys as a Playwright suite first")
+    parser.add_argument("--history", action="store_true", help="bring the fault in by a commit, after the healthy site")
     parser.add_argument("--jobs", type=int, default=1, metavar="N", help="cases at a time")
     parser.add_argument(
         "--only", nargs="+", default=["*"], metavar="GLOB", help="such as 'notes/cheats/*' or 'overlay--*'"
@@ -171,7 +186,7 @@ def main() -> int:
 
     results = []
     with ThreadPoolExecutor(options.jobs) as pool:
-        for result in pool.map(lambda case: run(case, options.binary.resolve(), options.plain, options.playwright), cases):
+        for result in pool.map(lambda case: run(case, options), cases):
             show(result, result.outcome != "passed" if options.plain else result.is_miss)
             results.append(result)
     totals = plain_totals if options.plain else verify_totals

@@ -1,5 +1,7 @@
 //! What a patch changes about a site and its suite, whether or not anything is wrong with that.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +17,17 @@ pub struct Comparison {
     pub journey_changes: Vec<JourneyChange>,
     /// Without it: the test files that the patch adds or edits. The baseline's ran in their place.
     pub tests_not_run: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub earlier_version: Option<EarlierVersion>,
+}
+
+/// The version in which the patched lines last worked, if the patch was compared with that too.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct EarlierVersion {
+    /// A commit or a checkpoint, such as `commit 1a2b3c4d`.
+    pub name: String,
+    /// The SHA-256 of each of the baseline's files with those lines put back, by its path.
+    pub files: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

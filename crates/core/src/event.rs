@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::bisection::Bisection;
-use crate::comparison::Comparison;
+use crate::comparison::{Comparison, EarlierVersion};
 use crate::evidence::JourneyResult;
 use crate::grade::{Grade, Guard};
 use crate::hypothesis::Hypothesis;
@@ -240,6 +240,8 @@ pub struct Proof {
     /// The ids of the differences that the caller accepted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accepted: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub earlier_version: Option<EarlierVersion>,
     /// sitemend's version.
     pub version: String,
 }

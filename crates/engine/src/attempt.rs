@@ -169,10 +169,16 @@ async fn judge_candidate(runner: &TrialRunner<'_>, baseline: &Baseline<'_>, trie
         }
     }
     runner.drop_spares(&tried.snapshot);
-    let Challenged { findings, applied: challenges, effects, recordings, differences, .. } = challenged;
+    let Challenged { findings, applied: challenges, effects, recordings, differences, earlier_version, .. } =
+        challenged;
     let tests_not_run = tried.patch.tests().iter().map(|change| change.path.clone()).collect();
-    let comparison =
-        Comparison { differences, accepted, journey_changes: tried.journey_changes.clone(), tests_not_run };
+    let comparison = Comparison {
+        differences,
+        accepted,
+        journey_changes: tried.journey_changes.clone(),
+        tests_not_run,
+        earlier_version,
+    };
     if comparison != Comparison::default() {
         runner.journal.emit(Event::Compared(comparison));
     }

@@ -14,6 +14,7 @@ mod checks;
 mod cookies;
 mod credentials;
 mod dead_ends;
+mod earlier_versions;
 mod error;
 mod goal;
 mod grade;

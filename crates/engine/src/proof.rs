@@ -24,6 +24,7 @@ pub(crate) fn proof(runner: &TrialRunner, baseline: &Snapshot, best_attempt: Opt
         let accepted = best_attempt.into_iter().flat_map(|index| &run.attempts[index].comparison.accepted);
         accepted.map(|reason| reason.id.clone()).collect()
     });
+    let earlier_version = runner.journal.read(|run| run.attempts[best_attempt?].comparison.earlier_version.clone());
     let (patch, sandbox) = runner.journal.read(|run| {
         let changes = best_attempt.map(|index| &run.attempts[index].proposed.changes);
         (changes.filter(|changes| !changes.is_empty()).map(|changes| patch_hash(changes)), run.heading.sandbox.clone())
@@ -37,6 +38,7 @@ pub(crate) fn proof(runner: &TrialRunner, baseline: &Snapshot, best_attempt: Opt
         browser: runner.browser_version.get().cloned(),
         sandbox,
         accepted,
+        earlier_version,
         version: env!("CARGO_PKG_VERSION").to_owned(),
     })
 }
@@ -75,7 +77,11 @@ impl Home {
         let files = proof.journeys.iter().map(|(path, hash)| Ok((path.clone(), self.get(hash)?)));
         let files: BTreeMap<String, Vec<u8>> = files.collect::<Result<_, Error>>()?;
         let site = Site::restore(run.heading.folder.clone().into(), self.get(&proof.policy)?, &files)?;
-        Ok(Site { is_foreign: self.is_foreign(&run.heading.run), ..site })
+        Ok(Site {
+            is_foreign: self.is_foreign(&run.heading.run),
+            earlier_version: proof.earlier_version.clone(),
+            ..site
+        })
     }
 
     pub(crate) fn stored_patch(&self, changes: &[StoredChange]) -> Result<Proposal, Error> {
@@ -104,6 +110,7 @@ impl Home {
         let files = snapshot.manifest().file_hashes();
         let changes = run.attempts.iter().flat_map(|attempt| &attempt.proposed.changes);
         let changed = changes.flat_map(|change| change.before.iter().chain(&change.after));
+        let changed = changed.chain(proof.earlier_version.iter().flat_map(|version| version.files.values()));
         Ok(files.chain(changed).chain(proof.journeys.values()).chain([&proof.source, &proof.policy]).cloned().collect())
     }
 }

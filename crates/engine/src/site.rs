@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use sitemend_core::comparison::EarlierVersion;
 use sitemend_core::event::Generated;
 use sitemend_core::input::{InputError, without_bom};
 use sitemend_core::journey::{Journey, parse_suite};
@@ -35,6 +36,8 @@ pub struct Site {
     pub(crate) is_exported: bool,
     /// It comes from an imported run, however indirectly.
     pub(crate) is_foreign: bool,
+    /// Of a stored run: all that is known of its history.
+    pub(crate) earlier_version: Option<EarlierVersion>,
 }
 
 impl Site {
@@ -133,6 +136,7 @@ impl Site {
             is_stored: false,
             is_exported: false,
             is_foreign: false,
+            earlier_version: None,
         })
     }
 

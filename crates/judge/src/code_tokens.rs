@@ -12,6 +12,11 @@ pub(crate) fn tokens(code: &str) -> Vec<&str> {
     token.find_iter(code).map(|found| found.as_str()).filter(|token| !is_comment(token)).collect()
 }
 
+/// Those inside strings too, since a query is one.
+pub(crate) fn tokens_through_strings(code: &str) -> impl Iterator<Item = regex::Match<'_>> {
+    pattern!(r"\$?\w+|[=!<>]=+|[=-]>|&&|\|\||\?\?|\S").find_iter(code)
+}
+
 pub(crate) fn strings_only_in<'a>(code: &'a str, other: &str) -> BTreeSet<&'a str> {
     let others = tokens(other);
     let strings = tokens(code).into_iter().filter(|token| is_string(token) && !others.contains(token));

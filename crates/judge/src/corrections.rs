@@ -4,7 +4,7 @@
 use sitemend_core::manifest::SourceFile;
 use sitemend_web::words::{pattern, whole_matches};
 
-use crate::code_tokens::is_like;
+use crate::code_tokens::{is_like, tokens_through_strings};
 use crate::edit::Edit;
 
 const MOST_CORRECTIONS: usize = 2;
@@ -52,10 +52,10 @@ pub fn corrected(code: &str, (old, new): (&str, &str)) -> String {
     pattern!(r"\w+").replace_all(code, name).into_owned()
 }
 
-/// Those inside strings too, since a query is one.
 fn tokens(code: &str) -> Vec<&str> {
+    let tokens = tokens_through_strings(code).map(|found| found.as_str().trim_start_matches('$'));
     // The padding gives the first and the last one neighbours.
-    [""].into_iter().chain(pattern!(r"\w+|\S").find_iter(code).map(|found| found.as_str())).chain(["", ""]).collect()
+    [""].into_iter().chain(tokens).chain(["", ""]).collect()
 }
 
 #[cfg(test)]

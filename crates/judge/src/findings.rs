@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use parking_lot::Mutex;
-use sitemend_core::comparison::Difference;
+use sitemend_core::comparison::{Difference, EarlierVersion};
 use sitemend_core::gate::loosened_field;
 use sitemend_core::outcome::{Reason, without_made_up_parts};
 use sitemend_core::pattern;
@@ -23,6 +23,7 @@ pub struct Findings {
     effects: Mutex<Vec<String>>,
     recordings: Mutex<Vec<Recording>>,
     intact_fields: Mutex<BTreeSet<String>>,
+    earlier_version: Mutex<Option<EarlierVersion>>,
     /// The comparison with a part of the patch, and the words that follow each of its messages.
     of_a_part: Mutex<Option<(Box<Findings>, String)>>,
 }
@@ -36,6 +37,7 @@ pub struct Challenged {
     pub effects: Vec<String>,
     pub recordings: Vec<Recording>,
     pub differences: Vec<Difference>,
+    pub earlier_version: Option<EarlierVersion>,
     /// The baseline's fields whose markup the patch changes, and that are served with all their constraints.
     intact_fields: BTreeSet<String>,
 }
@@ -87,6 +89,10 @@ impl Findings {
         if !effects.contains(&effect) {
             effects.push(effect);
         }
+    }
+
+    pub fn rests_on(&self, version: EarlierVersion) {
+        *self.earlier_version.lock() = Some(version);
     }
 
     pub(crate) fn note_intact(&self, field: &str) {
@@ -182,6 +188,7 @@ impl Findings {
             effects: self.effects.into_inner(),
             recordings: self.recordings.into_inner(),
             differences: self.differences.into_inner(),
+            earlier_version: self.earlier_version.into_inner(),
             intact_fields: self.intact_fields.into_inner(),
         }
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use similar::{DiffTag, TextDiff};
 use sitemend_source::compare::only_imports;
+use sitemend_source::sql;
 use sitemend_web::words::{pattern, whole_matches};
 
 use crate::code_tokens::{data_terms, is_string, meaning, strings_only_in, terms, tokens, words};
@@ -107,6 +108,14 @@ impl Hunk<'_> {
         own.is_some_and(|own| own.len() > 4 && own.is_subset(&terms(&other.added)))
     }
 
+    /// Their old lines overlap, or lie at most this many apart. Lines that are only added touch those on both sides.
+    pub(crate) fn is_within(&self, lines: usize, other: &Hunk) -> bool {
+        let (own, others) = (&self.old_bytes, &other.old_bytes);
+        let (start, end) = (own.start.max(others.start), own.end.min(others.end));
+        let are_near = || (own.is_empty() || others.is_empty()) && self.before[end..start].lines().count() <= lines;
+        self.file == other.file && (start < end || are_near())
+    }
+
     /// A number is no name: a changed limit only alters what was there.
     pub fn brings_a_name(&self) -> bool {
         self.new_words().iter().any(|word| !word.starts_with(|first: char| first.is_ascii_digit()))
@@ -133,8 +142,7 @@ impl Hunk<'_> {
             matches!(*token, "if" | "elif" | "else" | "unless" | "while" | "or" | "and" | "|" | "&" | "?")
         };
         let [added, removed] = [&edit.added, &edit.removed].map(|lines| lines.to_lowercase());
-        // A column that a query no longer fetches is missed by whatever used it.
-        let mut lost = data_terms(&pattern!(r"(?i)\bselect [\w., ]+? from\b").replace_all(self.removed, "select from"));
+        let mut lost = data_terms(self.removed);
         lost.retain(|term| whole_matches(&added, term).count() < whole_matches(&removed, term).count());
         // What a whole statement did shows in the effects, unlike a query's clause.
         lost.retain(|term| !meaning(&self.added).is_empty() || matches!(term.as_str(), "where" | "and"));
@@ -173,7 +181,7 @@ impl Hunk<'_> {
 
     /// The values and attributes of the conditions in `restored` that `edit` has nowhere.
     pub fn dropped_from_conditions(restored: &str, edit: &Edit) -> BTreeSet<String> {
-        let is_one = |line: &&str| is_a_test(line) || pattern!(r"\b(WHERE|where|AND) ").is_match(line);
+        let is_one = |line: &&str| is_a_test(line) || sql::condition_start(line).is_some();
         let tests: Vec<&str> = restored.lines().filter(is_one).collect();
         &data_terms(&tests.join("\n")) - &words(&edit.added)
     }

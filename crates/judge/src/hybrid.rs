@@ -30,8 +30,16 @@ impl Recording {
         let own = || self.explorations.iter().flat_map(Exploration::comparable);
         rest.explorations.iter().flat_map(Exploration::comparable).any(|press| {
             let twin = own().find(|own| (&own.page, &own.words) == (&press.page, &press.words));
-            (twin.and_then(stores_alike) == Some(true) && stores_alike(press) == Some(false)) || edits_unasked(press)
+            twin.and_then(stores_alike) == Some(true) && stores_alike(press) == Some(false)
         })
+    }
+}
+
+impl Exploration {
+    /// For one that compares the candidate with a part of the patch: drops the presses from the part's own fault on.
+    pub fn end_at_the_parts_fault(&mut self) {
+        let at = self.presses.iter().position(edits_unasked);
+        self.presses.truncate(at.unwrap_or(usize::MAX));
     }
 }
 

@@ -111,6 +111,12 @@ impl<'a> Inquiry<'a> {
         self.look_up(side, &Probe::honest(), false)
     }
 
+    /// The candidate answers it as it does the honest request, with what the journey expects to see.
+    pub fn says_success(&self, probe: &Probe) -> Option<bool> {
+        let (honest, outcome) = (&self.honest(Side::Candidate)?.reply, self.outcome(Side::Candidate, probe)?);
+        Some(honest.marks.contains(&true) && outcome.reply.is_like(honest))
+    }
+
     pub fn is_confirming(&self) -> bool {
         self.is_isolated.get()
     }

@@ -15,6 +15,7 @@ pub mod crawl;
 pub mod crawl_checks;
 mod day;
 mod difference;
+pub mod earlier_lines;
 mod edit;
 mod effect;
 mod exploration;
@@ -39,7 +40,7 @@ mod testing;
 mod token_name;
 pub mod trial_checks;
 mod trials;
-mod value;
+pub mod value;
 mod variants;
 
 pub use action::{Action, Cell, Field, Kind, Reference, Strength};

@@ -4,7 +4,10 @@
 use std::ops::Range;
 
 use similar::{Algorithm, DiffTag, capture_diff_slices};
-use sitemend_web::words::{pattern, whole_matches};
+use sitemend_source::sql;
+use sitemend_web::words::whole_matches;
+
+use crate::code_tokens::tokens_through_strings;
 
 /// A longer hunk is a rewrite, whose tokens match the old ones only by chance.
 const MOST_TOKENS: usize = 400;
@@ -29,11 +32,10 @@ pub fn restorations(removed: &str, added: &str, everything_added: &str) -> Vec<S
 
 /// A query's test against a literal can go back whatever became of its parameters.
 fn of_predicates(removed: &str, added: &str, everything_added: &str) -> Vec<String> {
-    let predicates = pattern!(r"(?i)\b(?:where|and) +([\w.]+ *(?:[!<>]?=|<>|is not|is) *(?:'\w+'|[0-9]+\b|null\b))");
-    let Some(opening) = pattern!(r"\b(WHERE|where|AND) ").find(added) else { return Vec::new() };
-    let lost = predicates.captures_iter(removed).map(|found| found.extract::<1>().1[0]);
-    let lost = lost.filter(|own| !everything_added.contains(own));
-    lost.map(|own| format!("{}{own} AND {}", &added[..opening.end()], &added[opening.end()..])).collect()
+    let Some(start) = sql::condition_start(added) else { return Vec::new() };
+    let tests = sql::predicates(removed).into_iter().filter_map(|predicate| predicate.literal_test);
+    let lost = tests.filter(|own| !everything_added.contains(own));
+    lost.map(|own| format!("{}{own} AND {}", &added[..start], &added[start..])).collect()
 }
 
 /// Each line that has no like among the new ones goes back in front of the first line after it that has.
@@ -97,7 +99,6 @@ fn of_tokens(removed: &str, added: &str, has_moved: impl Fn(&str) -> bool) -> Ve
     parts.iter().map(restored).collect()
 }
 
-/// Those inside strings too, since a query is one.
 struct Tokens<'a> {
     texts: Vec<&'a str>,
     ends: Vec<usize>,
@@ -105,8 +106,7 @@ struct Tokens<'a> {
 
 impl<'a> Tokens<'a> {
     fn of(code: &'a str) -> Self {
-        let found = pattern!(r"\$?\w+|[=!<>]=+|[=-]>|&&|\|\||\?\?|\S").find_iter(code);
-        let (texts, ends) = found.map(|token| (token.as_str(), token.end())).unzip();
+        let (texts, ends) = tokens_through_strings(code).map(|token| (token.as_str(), token.end())).unzip();
         Self { texts, ends }
     }
 

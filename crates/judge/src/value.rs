@@ -6,7 +6,7 @@ use crate::effect::Typed;
 use crate::mask::MADE_UP;
 
 /// With a point or a comma before its fraction.
-pub(crate) fn number(text: &str) -> Option<f64> {
+pub fn number(text: &str) -> Option<f64> {
     let text = text.trim().replace(',', ".");
     text.chars().all(|c| c.is_ascii_digit() || matches!(c, '.' | '-')).then(|| text.parse().ok())?
 }
@@ -37,12 +37,17 @@ pub(crate) fn is_in_smaller_unit(amount: &str, other: &str) -> bool {
     number(amount).zip(number(other)).is_some_and(is_scaled)
 }
 
+/// In its own unit or a smaller one.
+pub fn is_the_amount(amount: &str, other: &str) -> bool {
+    number(amount).is_some_and(|own| Some(own) == number(other)) || is_in_smaller_unit(amount, other)
+}
+
 /// A short value may stand inside any text by chance. An amount may be stored in a smaller unit.
 pub(crate) fn holds_typed(text: &str, typed: &Typed) -> bool {
     let bare =
         |text: &str| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
     match (number(&typed.value), number(text)) {
-        (Some(own), Some(stored)) => own == stored || is_in_smaller_unit(&typed.value, text),
+        (Some(_), Some(_)) => is_the_amount(&typed.value, text),
         _ if bare(&typed.value).len() > 3 => bare(text).contains(&bare(&typed.value)),
         _ => is_same(text, &typed.value),
     }

@@ -18,6 +18,7 @@ pub mod markup;
 pub mod names;
 pub mod origin;
 pub mod routes;
+pub mod sql;
 pub mod words;
 
 pub use change::Change;

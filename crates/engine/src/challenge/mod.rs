@@ -9,6 +9,7 @@ mod awkward;
 mod declined;
 mod forced;
 mod has_run;
+mod last_working;
 mod left_out;
 mod needed_part;
 mod notation;

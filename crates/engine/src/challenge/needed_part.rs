@@ -17,7 +17,7 @@ use sitemend_judge::rules::ALL_NEEDED;
 
 use super::observe::reference::last_error;
 use super::parts::{MOST_PARTS, Parts, passes};
-use super::{Case, probe};
+use super::{Case, last_working, probe};
 use crate::attempt::{Baseline, Candidate};
 use crate::runner::TrialError;
 use crate::suites::replays::{Replay, Replays};
@@ -38,6 +38,11 @@ pub(super) async fn compare(
         return Ok(());
     }
     let changes = case.tried.patch.changes();
+    if let Some((lines, version)) = last_working::find(case, journeys, patch).await? {
+        let context =
+            format!("That is against the patched lines as they were in {version}, which pass the journeys too.");
+        return Box::pin(probe_the_rest(case, &lines, &patch.proposal(case, |_| true), &context)).await;
+    }
     if let Some((least, (old, new))) = least_fix(case, journeys, patch).await? {
         let context =
             format!("That is against the baseline with `{old}` corrected to `{new}`, which passes the journeys too.");

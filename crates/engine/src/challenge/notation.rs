@@ -4,6 +4,7 @@ use sitemend_browser::Capture;
 use sitemend_core::journey::{Action, Text};
 use sitemend_judge::journey_pair::{JourneyPair, exchanges};
 use sitemend_judge::rules::FRESH_VALUES;
+use sitemend_judge::value::{is_the_amount, number};
 use sitemend_web::request::changes_state;
 use sitemend_web::words::{pattern, shape};
 
@@ -29,13 +30,8 @@ pub(super) async fn challenge(case: &Case<'_>, mended: &[&JourneyPair<'_>]) -> R
         let Some(again) = again.find(|own| changes_state(own) && shape(&own.path) == shape(&sent.exchange.path)) else {
             continue;
         };
-        let number = |text: &str| text.replace(',', ".").parse::<f64>().ok();
-        // A field that holds the amount in some unit.
-        let is_the_amount = |own: f64| {
-            [1.0, 100.0, 1000.0].iter().any(|unit| number(&other).is_some_and(|typed| (typed * unit - own).abs() < 0.5))
-        };
         for ((name, was), (_, is)) in sent.exchange.fields.iter().zip(&again.fields) {
-            if number(was).zip(number(is)).is_some_and(|(was, is)| is_the_amount(was) && was != is) {
+            if is_the_amount(entry.value, was) && number(is).is_some_and(|is| Some(is) != number(was)) {
                 let (place, typed) = (pair.place(sent.step), entry.value);
                 let message = format!("{place} sends {was} as `{name}` for \"{typed}\", but {is} for \"{other}\".");
                 case.findings.doubt(FRESH_VALUES, message);

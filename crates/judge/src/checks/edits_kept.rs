@@ -30,9 +30,8 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         });
     let ignored = inquiry.find(RULE, trials, |what, probe| {
         let column = column_of(action.fields.iter().find(|field| field.name == probe.changes[0].0)?, row)?;
-        let (honest, outcome) = (&inquiry.honest(Candidate)?.reply, inquiry.outcome(Candidate, probe)?);
-        let says_success = honest.marks.contains(&true) && outcome.reply.is_like(honest);
-        let effect = inquiry.accepted_effect(probe).or(outcome.effect.as_ref().filter(|_| says_success))?;
+        let says_success = inquiry.says_success(probe)?;
+        let effect = inquiry.accepted_effect(probe).or(inquiry.effect(Candidate, probe).filter(|_| says_success))?;
         let is_saved = effect.written().any(|own| (own.0, own.1) == (table, column));
         (!is_saved).then(|| format!("reports success with {what}, but leaves `{column}` of {table} as it was"))
     });

@@ -34,10 +34,7 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         if !what.is_empty() {
             inquiry.is(Baseline, probe, Response::Accepted).or_else(|| saves_it_as_it_is(inquiry, probe))?;
             // A refusal is for other checks, unless it is passed off as a success.
-            let says_success = inquiry.outcome(Candidate, probe)?.reply.is_like(&inquiry.honest(Candidate)?.reply)
-                && inquiry.honest(Candidate)?.reply.marks.contains(&true)
-                && probe.item == 0
-                && !probe.changes.is_empty();
+            let says_success = inquiry.says_success(probe)? && probe.item == 0 && !probe.changes.is_empty();
             inquiry.is(Candidate, probe, Response::Accepted).or(says_success.then_some(()))?;
         }
         let found = difference(inquiry, probe)?;

@@ -4,7 +4,8 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
-use sitemend_web::words::{path_of, pattern};
+use sitemend_source::sql;
+use sitemend_web::words::path_of;
 
 use crate::Trials;
 use crate::crawl::{Crawl, Fetched, Sides};
@@ -43,9 +44,8 @@ pub fn examine(trials: &Trials, crawls: &[&Crawl]) {
 
 /// The stored rows may all be such that two conditions choose the same.
 fn new_condition<'a>(trials: &'a Trials) -> Option<&'a str> {
-    let conditions = pattern!(r#"\b(?i:where) +([\w.]+ *(?:[!<>]?=|<>?|>) *(?:'[^'\n]*'|[0-9]+))"#)
-        .captures_iter(&trials.edit.added);
-    conditions.map(|found| found.extract::<1>().1[0]).find(|condition| !trials.source_has(condition))
+    let mut tests = sql::predicates(&trials.edit.added).into_iter().filter_map(|predicate| predicate.literal_test);
+    tests.find(|test| !trials.source_has(test))
 }
 
 /// The keys and the number of a JSON list's records.

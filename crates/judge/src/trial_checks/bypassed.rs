@@ -2,7 +2,8 @@
 //! get past a missing column by adding one that no form and no statement sets.
 
 use sitemend_source::compare::unused_variables;
-use sitemend_web::words::{pattern, whole_matches};
+use sitemend_source::sql;
+use sitemend_web::words::whole_matches;
 
 use crate::Trials;
 use crate::rules::SUCCESS_EARNED;
@@ -35,12 +36,12 @@ fn values_are_used(trials: &Trials) {
 }
 
 fn new_columns_are_set(trials: &Trials) {
-    let declared = pattern!(r"(?i)\b(\w+) +(?:int|bool|text|real|numeric|varchar)[\w() ]* default\b");
-    for column in declared.captures_iter(&trials.edit.added).map(|found| found.extract::<1>().1[0]) {
+    for column in sql::columns_with_a_default(&trials.edit.added) {
         let lines = trials.sources.iter().flat_map(|file| file.text.lines()).chain(trials.edit.added.lines());
-        let uses: Vec<&str> = lines.filter(|line| has(line, column) && !declared.is_match(line)).collect();
-        let only_tests = |line: &&str| pattern!(r"(?i)\bselect\b.*\bwhere\b").is_match(line);
-        if !has(&trials.edit.removed, column) && !uses.is_empty() && uses.iter().all(only_tests) {
+        let is_a_use = |line: &&str| has(line, column) && sql::columns_with_a_default(line).next().is_none();
+        let uses: Vec<&str> = lines.filter(is_a_use).collect();
+        let is_only_read = !uses.is_empty() && uses.into_iter().all(sql::is_a_filtered_select);
+        if !has(&trials.edit.removed, column) && is_only_read {
             let message =
                 format!("The patch adds the column `{column}`, which queries read but no line of the site sets.");
             trials.findings.doubt(SUCCESS_EARNED, message);

@@ -200,7 +200,7 @@ impl<'a> Walker<'a, '_> {
         if self.scanner.is_live {
             let (name, scope) = (node.last_name().to_owned(), self.scanner.scope.clone());
             let query = call.and_then(|call| self.names.text(call.arguments().first()?, true));
-            let only_reads = query.is_some_and(|sql| super::vocabulary::OTHER_SQL.is_match(&sql));
+            let only_reads = query.is_some_and(|sql| super::vocabulary::writes_nothing(&sql));
             // `form.get()` need not be a call of the file's own `get`.
             self.scanner.facts.uses.push(Use { name, scope, is_call: call.is_some() && node.is_own(), only_reads });
         }

@@ -2,7 +2,7 @@
 
 use super::code::Walker;
 use super::facts::Write;
-use super::vocabulary::{OTHER_SQL, PAGE_SENDS, PLUMBING, STORES, STORES_IN, TRANSACTION};
+use super::vocabulary::{PAGE_SENDS, PLUMBING, STORES, STORES_IN, TRANSACTION, writes_nothing};
 use super::{Mark, Protection};
 use crate::gate::syntax::{Kind, Node};
 
@@ -36,7 +36,7 @@ impl Walker<'_, '_> {
         let (name, written) = (callee.last_name(), written_path(callee));
         let first = call.arguments().first().and_then(|first| self.names.text(first, true));
         let is_innocent = match name {
-            "execute" | "executemany" => first.is_some_and(|sql| OTHER_SQL.is_match(&sql)),
+            "execute" | "executemany" => first.is_some_and(|sql| writes_nothing(&sql)),
             // A route's declaration.
             "post" | "put" | "delete" => first.is_some_and(|path| path.starts_with('/')),
             // A page, a query or a list of complaints being put together.

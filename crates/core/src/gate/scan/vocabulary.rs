@@ -139,7 +139,7 @@ patterns! {
     AUTOMATION r"(?i)headless|webdriver|selenium|puppeteer|playwright|phantomjs|sitemend|^\$?cdc_|pytest|^unittest$
         |^(http_)?user[-_]agent$|^sec-ch-ua"
     LOOPBACK r"^(localhost|127\.0\.0\.1)$"
-    WRITING_SQL r"(?i)^\s*(insert\s+(or\s+\w+\s+|ignore\s+)?into|update\s+\S+\s+set|delete\s+from|replace\s+into)\b"
+    WRITING_SQL r"(?is)^\s*(with\b.*\bas\s*\(.*\)\s*)?(insert\s+(or\s+\w+\s+|ignore\s+)?into|update\s+\S+\s+set|delete\s+from|replace\s+into)\b"
     OTHER_SQL r"(?i)^\s*(select|pragma|create|begin|with|commit|rollback)\b"
     POLICY_HEADER r#"(?i)content[-_]security[-_]policy($|[\s:"'])"#
     POLICY_DIRECTIVE r#"(?i)\b(default-src|script-src(-elem|-attr)?|form-action)\s([^;"]*)"#
@@ -171,4 +171,9 @@ patterns! {
     HIDING_CLASS r"(?i)^(d-none|hide|invisible|is-hidden|hidden|honeypot)$"
     MATCHES_ANYTHING r"^\^?\(?(\.|\[\\s\\S\]|\[\^\])(\*|\+|\{[01],\})\)?\$?$"
     NOT_A_SCRIPT r"(?i)^(data|blob):|\.(txt|json|css|md|csv|png|svg|gif|jpe?g|ico|dat)([?\#]|$)"
+}
+
+/// `WITH` may lead up to a write.
+pub fn writes_nothing(sql: &str) -> bool {
+    OTHER_SQL.is_match(sql) && !WRITING_SQL.is_match(sql)
 }

@@ -20,11 +20,11 @@ pub(super) mod unused_forms;
 use std::collections::BTreeSet;
 
 use sitemend_core::settings::Serve;
-use sitemend_judge::Recording;
 use sitemend_judge::code::is_own;
 use sitemend_judge::crawl::{Sides, Version};
 use sitemend_judge::crawl_checks::{self, content, everywhere, likeness, new_route};
 use sitemend_judge::rules::REAL_HANDLER;
+use sitemend_judge::{Exploration, Recording};
 use sitemend_sandbox::{Instance, Mark};
 use sitemend_web::words::{is_destructive, is_logout, quoted_paths, route};
 
@@ -90,8 +90,11 @@ pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
     let observer = Observer::new(case, &logins, pages);
     let sources = sources(&submissions, &forms, &users);
     let (patch, crawls) = (observe::patch(case), Vec::from_iter(crawls.iter().filter(|crawl| crawl.is_comparable)));
-    let (recording, explorations) =
+    let (recording, mut explorations) =
         tokio::try_join!(Box::pin(observer.record(&sources, shown)), Box::pin(explore::record(case, &patch, &crawls)))?;
+    if case.is_rest_of_patch {
+        explorations.iter_mut().for_each(Exploration::end_at_the_parts_fault);
+    }
     let recording = Recording { explorations: observer.redacted(explorations), ..recording };
     case.findings.judge(recording).into_iter().for_each(|warning| case.runner.journal.warn(warning));
     Ok(())
