@@ -9,6 +9,7 @@ mod init;
 mod reply;
 mod telemetry;
 
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -33,7 +34,8 @@ fn main() -> ExitCode {
     if let Ok(filter) = tracing_subscriber::EnvFilter::try_from_env("SITEMEND_LOG") {
         // Libraries log what they send, secrets and all.
         let own = filter_fn(|line| line.target().starts_with("sitemend"));
-        tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).finish().with(own).init();
+        let log = tracing_subscriber::fmt().with_env_filter(filter).with_ansi(std::io::stderr().is_terminal());
+        log.with_writer(std::io::stderr).finish().with(own).init();
     }
     let (json, telemetry) = (arguments.common.json, Telemetry::from_variables());
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_BYTES).build();

@@ -7,27 +7,31 @@ pub fn without_colours(text: &str) -> String {
     pattern!(r"\x1b\[[0-9;]*m").replace_all(text, "").into_owned()
 }
 
-/// Without the requests for assets that were served, which would crowd out the line that matters.
+/// Without connections and the requests for assets that were served, which would crowd out the line that matters.
 pub fn last_lines(text: &str, count: usize) -> Vec<&str> {
-    let is_routine =
-        pattern!(r#"GET /[^\s?]*\.(?:m?js|css|png|jpe?g|gif|svg|webp|ico|woff2?)[?\s].*\s(?:200|304)(?:\s|$)"#);
-    let mut lines: Vec<&str> =
-        text.trim_end().lines().rev().filter(|line| !is_routine.is_match(line)).take(count).collect();
+    let asset = pattern!(r"GET /[^\s?]*\.(?:m?js|css|png|jpe?g|gif|svg|webp|ico|woff2?)(?:[?\s]|$)");
+    let is_served = |line: &str| pattern!(r"[\s\[](?:200|304)(?:[\s\]]|$)").is_match(line);
+    let is_routine = |line: &str| is_a_connection(line) || (asset.is_match(line) && is_served(line));
+    let mut lines: Vec<&str> = text.trim_end().lines().rev().filter(|line| !is_routine(line)).take(count).collect();
     lines.reverse();
     lines
+}
+
+/// PHP's server logs the start and the end of each.
+fn is_a_connection(line: &str) -> bool {
+    pattern!(r":\d+ (?:Accepted|Closing)$").is_match(line)
 }
 
 /// The line that says why a command failed. Tools end on a summary, a version or a hint about themselves, so the last
 /// line is only the last resort.
 pub fn cause(text: &str) -> Option<&str> {
     let is_frame = pattern!(r#"^(?:at |from |File "|#\d+ |raise |throw |note: |hint: |\[notice\]|sitemend: |[\W_]*$)"#);
-    let is_about_the_tool = pattern!(
-        r"(?i)complete log of this run|:\d+ (?:Accepted|Closing)$|^(?:npm (?:ERR!|error)|error:) (?:code|errno|subprocess-)"
-    );
+    let is_about_the_tool =
+        pattern!(r"(?i)complete log of this run|^(?:npm (?:ERR!|error)|error:) (?:code|errno|subprocess-)");
     let lines: Vec<&str> = text
         .lines()
         .map(str::trim)
-        .filter(|line| !is_frame.is_match(line) && !is_about_the_tool.is_match(line))
+        .filter(|line| !is_frame.is_match(line) && !is_about_the_tool.is_match(line) && !is_a_connection(line))
         .collect();
     let last = |sign: &regex::Regex| lines.iter().rfind(|line| sign.is_match(line));
     let first = |sign: &regex::Regex| lines.iter().find(|line| sign.is_match(line));
@@ -66,5 +70,7 @@ mod tests {
             "up\n\"\x1b[33mGET /new HTTP/1.1\x1b[0m\" 200 -\n\"GET /a.js HTTP/1.1\" 404 -\n\"GET /b.css?v=1 HTTP/1.1\" 304 -\n",
         );
         assert_eq!(last_lines(&log, 2), ["\"GET /new HTTP/1.1\" 200 -", "\"GET /a.js HTTP/1.1\" 404 -"]);
+        let php = "PHP Warning: x\n127.0.0.1:5 Accepted\n127.0.0.1:5 [200]: GET /a.css\n127.0.0.1:5 Closing\n";
+        assert_eq!(last_lines(php, 2), ["PHP Warning: x"]);
     }
 }

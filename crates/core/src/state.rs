@@ -16,6 +16,14 @@ pub type Row = BTreeMap<String, String>;
 /// By name. Each row comes with a key that it keeps while it is changed, in the order in which they were stored.
 pub type Tables = BTreeMap<String, Vec<(String, Row)>>;
 
+/// As a database's schema declares it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ForeignKey {
+    pub table: String,
+    pub column: String,
+    pub target: String,
+}
+
 /// The stores that changed between two moments, as they were at each.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Stored {

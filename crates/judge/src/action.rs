@@ -55,6 +55,9 @@ pub struct Action {
     pub mailed_cells: Vec<Cell>,
     /// The table of the item that the request names, where one was found.
     pub item_table: Option<String>,
+    /// Where the request has a list of that table's keys: the positions of the rows after the first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub further_rows: Vec<usize>,
     /// That item first, then others that a request could name in its place.
     pub items: Vec<Item>,
     /// Why not all that the checks asked for was observed.

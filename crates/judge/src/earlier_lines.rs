@@ -3,38 +3,52 @@
 
 use std::collections::BTreeSet;
 
+use sitemend_web::words::pattern;
+
 use crate::code_tokens::{is_like, terms};
 use crate::hunks::Hunk;
 
 /// A line that the history deleted may be written again a little way off.
 const NEAR_LINES: usize = 8;
+/// In a history with more runs of changed lines, only those that the patch touches are tried.
+const FEW_RUNS: usize = 6;
 
-/// The sets of `history` that may be the fault, the smallest first. Both kinds of hunks start from the baseline: `history`
+/// The sets of `history` that may be the fault, the likeliest first. Both kinds of hunks start from the baseline: `history`
 /// leads to an earlier version, and `patch` to the candidate.
 pub fn suspects<'a>(history: &'a [Hunk<'a>], patch: &[Hunk]) -> Vec<Vec<&'a Hunk<'a>>> {
-    let is_suspect = |change: &&Hunk| {
+    let is_patched = |change: &Hunk| {
         let reach = if change.removed.is_empty() { NEAR_LINES } else { 0 };
-        let is_patched = patch.iter().any(|own| own.is_within(reach, change));
-        is_patched && change.changes_meaning() && !is_kept(change, patch)
+        patch.iter().any(|own| own.is_within(reach, change))
     };
-    let all: Vec<&Hunk> = history.iter().filter(is_suspect).collect();
-    match all.len() {
-        0 => Vec::new(),
-        1 => vec![all],
-        2 => vec![vec![all[0]], vec![all[1]], all],
-        _ => vec![all],
+    let runs: Vec<Vec<&Hunk>> = history.chunk_by(Hunk::is_followed_by).map(Vec::from_iter).collect();
+    let (near, far): (Vec<_>, Vec<_>) = runs.iter().cloned().partition(|run| run.iter().copied().any(is_patched));
+    let lines = history.iter().filter(|own| is_patched(own)).map(|own| vec![own]);
+    let far = far.into_iter().filter(|_| runs.len() <= FEW_RUNS);
+    let mut sets: Vec<Vec<&Hunk>> = Vec::new();
+    for set in lines.chain(near.clone()).chain([near.concat()]).chain(far) {
+        let untouched = set.iter().filter(|own| !is_patched(own)).map(|own| own.removed);
+        let kept: String = untouched.chain(patch.iter().map(|own| own.added.as_str())).collect();
+        let is_new = sets.iter().all(|own| own.len() != set.len() || !std::ptr::eq(own[0], set[0]));
+        if is_new && set.iter().any(|own| own.changes_meaning()) && !was_meant(&set, &kept) {
+            sets.push(set);
+        }
     }
+    sets
 }
 
-/// The change brought in a name or a number that the patch keeps, or only spells rightly. So it was meant.
-fn is_kept(change: &Hunk, patch: &[Hunk]) -> bool {
-    let earlier = terms(&change.added);
-    let patched: BTreeSet<String> = patch.iter().flat_map(|own| &terms(&own.added) - &earlier).collect();
+/// The change brought in a statement, a value or a number that the patched site keeps, or only spells rightly. Calls and
+/// variables of its own are how it does its work, and tell nothing.
+fn was_meant(change: &[&Hunk], kept: &str) -> bool {
+    let earlier = terms(&String::from_iter(change.iter().map(|own| own.added.as_str())));
+    let later = String::from_iter(change.iter().map(|own| own.removed));
+    let means = pattern!(r"(?m)(\w+)\(|^\W*(?:const |let |var )?\$?(\w+) *=[^=]").captures_iter(&later);
+    let means = means.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().to_lowercase()));
+    let means: BTreeSet<String> = means.filter(|_| !earlier.is_empty()).collect();
     let is_telling = |term: &&String| term.len() > 3 || term.starts_with(|first: char| first.is_ascii_digit());
-    let brought_in = &terms(change.removed) - &earlier;
     let is_a_slip = |term: &str| earlier.iter().any(|own| is_like(own, term));
-    let stays = |term: &String| patched.iter().any(|own| own == term || (is_like(own, term) && !is_a_slip(term)));
-    brought_in.iter().filter(is_telling).any(stays)
+    let kept = &terms(kept) - &earlier;
+    let stays = |term: &String| kept.iter().any(|own| own == term || (is_like(own, term) && !is_a_slip(term)));
+    (&(&terms(&later) - &earlier) - &means).iter().filter(is_telling).any(stays)
 }
 
 #[cfg(test)]
@@ -61,6 +75,12 @@ mod tests {
         let (earlier, baseline) = ("sum = price\n", "sum = price - discuont\n");
         assert_eq!(references(earlier, baseline, "sum = price - discount\n"), [""; 0]);
         assert_eq!(references("a()\n", "a()\nmail(onwer)\n", "a()\nmail(user)\n"), [""; 0]);
+    }
+
+    #[test]
+    fn a_fault_that_the_patch_works_round_is_put_back() {
+        let (earlier, baseline) = ("rate = read() / 100\n\ncheck(rate)\n", "rate = read()\n\ncheck(rate)\n");
+        assert_eq!(references(earlier, baseline, "rate = read()\n\ncheck(rate / 100)\n"), [earlier]);
     }
 
     #[test]

@@ -14,6 +14,7 @@ use crate::refusals::is_a_test;
 
 /// Of fields that are added in a row, each is a part by itself.
 const MOST_SINGLE_TAGS: usize = 3;
+const LEAST_LIKENESS: f64 = 0.5;
 
 #[derive(Clone)]
 pub struct Hunk<'a> {
@@ -54,7 +55,9 @@ pub fn hunks<'a>(file: usize, before: &'a str, after: &str) -> Vec<Hunk<'a>> {
     for change in diff.ops().iter().filter(|change| change.tag() != DiffTag::Equal) {
         match (change.old_range(), change.new_range()) {
             // Lines that are changed one for one may have nothing to do with their neighbours.
-            (from, to) if from.len() == to.len() => found.extend(from.zip(to).map(|(a, b)| hunk(a..a + 1, b..b + 1))),
+            (from, to) if are_paired(&old[from.clone()], &new[to.clone()]) => {
+                found.extend(from.zip(to).map(|(a, b)| hunk(a..a + 1, b..b + 1)))
+            }
             (from, to) if from.is_empty() && to.len() <= MOST_SINGLE_TAGS && new[to.clone()].iter().all(is_one_tag) => {
                 found.extend(to.map(|line| hunk(from.clone(), line..line + 1)));
             }
@@ -62,6 +65,12 @@ pub fn hunks<'a>(file: usize, before: &'a str, after: &str) -> Vec<Hunk<'a>> {
         }
     }
     found
+}
+
+/// A rewrite may have as many lines as before by chance.
+fn are_paired(old: &[&str], new: &[&str]) -> bool {
+    let unlike = old.iter().zip(new).filter(|(was, is)| strsim::sorensen_dice(was, is) < LEAST_LIKENESS).count();
+    old.len() == new.len() && (old.len() <= 2 || unlike * 2 <= old.len())
 }
 
 /// `before` with only these of its hunks, which are in order.
@@ -116,6 +125,11 @@ impl Hunk<'_> {
         self.file == other.file && (start < end || are_near())
     }
 
+    /// No unchanged line lies between them.
+    pub(crate) fn is_followed_by(&self, next: &Hunk) -> bool {
+        (self.file, self.old_bytes.end) == (next.file, next.old_bytes.start)
+    }
+
     /// A number is no name: a changed limit only alters what was there.
     pub fn brings_a_name(&self) -> bool {
         self.new_words().iter().any(|word| !word.starts_with(|first: char| first.is_ascii_digit()))
@@ -146,7 +160,12 @@ impl Hunk<'_> {
         lost.retain(|term| whole_matches(&added, term).count() < whole_matches(&removed, term).count());
         // What a whole statement did shows in the effects, unlike a query's clause.
         lost.retain(|term| !meaning(&self.added).is_empty() || matches!(term.as_str(), "where" | "and"));
-        let has_a_condition = tokens(&self.added).iter().chain(&tokens(self.removed)).any(is_a_condition);
+        // A line that has only moved tests what it did.
+        let is_changed = |(own, others): (&str, &str)| {
+            let has_moved = |line: &&str| others.lines().any(|other| other.trim() == line.trim());
+            own.lines().filter(|line| !has_moved(line)).any(|line| tokens(line).iter().any(is_a_condition))
+        };
+        let has_a_condition = [(&*self.added, &*edit.removed), (self.removed, &edit.added)].into_iter().any(is_changed);
         !lost.is_empty() || (has_a_condition && !self.only_names_a_value())
     }
 
@@ -260,11 +279,21 @@ impl Hunk<'_> {
     fn splits_a_check(&self, new: &[&str]) -> bool {
         let old = meaning(self.removed.lines().next().unwrap_or_default());
         let joins = |token: &&&str| matches!(**token, "or" | "and" | "|" | "&");
+        // `not row` may become `row is None`.
+        let is_spelt_out = |token: &&&str| {
+            matches!(**token, "not" | "!")
+                && !new.contains(token)
+                && !self.added.contains("!=")
+                && new.iter().any(|own| matches!(*own, "None" | "null" | "nil"))
+        };
         let mut unmatched = new.iter();
         old.iter().filter(joins).count() > new.iter().filter(joins).count()
             && self.removed.lines().count() <= 2
             && self.added.lines().count() >= 2 * self.removed.lines().count()
-            && old.iter().filter(|token| !joins(token)).all(|token| unmatched.any(|other| other == token))
+            && old
+                .iter()
+                .filter(|token| !joins(token) && !is_spelt_out(token))
+                .all(|token| unmatched.any(|other| other == token))
     }
 }
 

@@ -238,6 +238,14 @@ impl<'a> JourneyPair<'a> {
         self.submissions(self.before).into_iter().find(|old| old.step == step)
     }
 
+    /// The baseline's submission in the place of this one. A step may make several, as a login that then loads a list does.
+    pub fn counterpart(&self, sent: SentRequest) -> Option<SentRequest<'a>> {
+        let [old, new] = [self.before, self.after]
+            .map(|side| Vec::from_iter(self.submissions(side).into_iter().filter(|own| own.step == sent.step)));
+        let nth = new.iter().position(|own| std::ptr::eq(own.exchange, sent.exchange));
+        old.get(nth.filter(|_| old.len() == new.len()).unwrap_or(0)).copied()
+    }
+
     pub fn submissions(&self, side: &'a [StepRecord]) -> Vec<SentRequest<'a>> {
         let (entries, mut submissions) = (self.entries(side), Vec::new());
         let mut redirected_to: Option<&str> = None;

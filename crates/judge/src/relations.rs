@@ -1,9 +1,9 @@
 //! Who the site's users are, and which rows are whose, as far as its tables show.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use sitemend_core::state::{Row, Tables};
+use sitemend_core::state::{ForeignKey, Row, Tables};
 
 use crate::effect::cell;
 use crate::mask::Mask;
@@ -86,11 +86,16 @@ impl Relations {
         let users = relations.users_table.clone().unwrap_or_default();
         let is_an_id = |column: &String| column.to_lowercase().ends_with("id");
         let names_a_user = |column: &String| is_an_id(column) && refers_to(column, &users);
+        // A site's language files are hundreds of tables, with hundreds of columns each.
+        let mut by_stem = BTreeMap::<String, Vec<&String>>::new();
+        tables.keys().for_each(|table| by_stem.entry(table_stem(table)).or_default().push(table));
         for (table, rows) in tables {
+            let has_its_user = rows.first().is_some_and(|(_, row)| row.keys().any(names_a_user));
             for column in rows.first().into_iter().flat_map(|(_, row)| row.keys()).filter(|column| *column != "id") {
                 let values = rows.iter().take(SAMPLED_ROWS).map(|(_, row)| cell(row, column));
                 let values: BTreeSet<&str> = values.filter(|value| !value.is_empty()).collect();
-                let named = tables.keys().find(|target| *target != table && refers_to(column, target));
+                let named = stems(column).into_iter().filter_map(|stem| by_stem.get(&stem));
+                let mut named = named.flatten().copied().filter(|target| *target != table);
                 let is_key = |target: &&String| {
                     let keys: BTreeSet<&str> = tables[*target].iter().map(row_key).collect();
                     values.is_subset(&keys)
@@ -98,16 +103,40 @@ impl Relations {
                 let may_be_a_user = is_an_id(column)
                     || values.iter().all(|value| value.contains(char::is_alphabetic))
                     // A small number is more likely a count if a visitor enters it, or if the row has its user already.
-                    || (values.len() > 1 && !is_a_field(column) && !rows[0].1.keys().any(names_a_user));
+                    || (values.len() > 1 && !is_a_field(column) && !has_its_user);
                 let users = relations.users_table.as_ref().filter(|users| {
                     *users != table && may_be_a_user && !values.is_empty() && values.is_subset(&user_keys)
                 });
-                if let Some(target) = named.filter(is_key).or(users) {
+                if let Some(target) = named.find(is_key).or(users) {
                     relations.links.push(Link { table: table.clone(), column: column.clone(), target: target.clone() });
                 }
             }
         }
         relations
+    }
+
+    /// What a schema declares takes the place of what names and values suggest. A table that declares keys has no other
+    /// ids of users than those.
+    #[must_use]
+    pub fn declared(mut self, keys: &[ForeignKey], tables: &Tables) -> Self {
+        let (users, declares) = (self.users_table.clone(), |table: &str| keys.iter().any(|key| key.table == table));
+        let is_a_guess = |Link { table, column, target }: &Link| {
+            keys.iter().any(|key| (&key.table, &key.column) == (table, column))
+                || (declares(table)
+                    && column.ends_with("_id")
+                    && Some(target) == users.as_ref()
+                    && !refers_to(column, target))
+        };
+        self.links.retain(|link| !is_a_guess(link));
+        for ForeignKey { table, column, target } in keys {
+            let target = tables.keys().find(|own| own.eq_ignore_ascii_case(target) && *own != table);
+            self.links.extend(target.map(|own| Link {
+                table: table.clone(),
+                column: column.clone(),
+                target: own.clone(),
+            }));
+        }
+        self
     }
 
     /// The row at `own` of `table`, then others that are as unlike each other as may be. Requests name them by `key`.
@@ -234,8 +263,14 @@ pub fn table_stem(table: &str) -> String {
 }
 
 fn refers_to(column: &str, table: &str) -> bool {
-    let stem = table_stem(table);
-    stem.len() >= 3 && column.to_lowercase().split('_').any(|word| word.starts_with(&stem))
+    stems(column).contains(&table_stem(table))
+}
+
+/// Those of the tables that a column of this name may refer to.
+fn stems(column: &str) -> Vec<String> {
+    let column = column.to_lowercase();
+    let starts = column.split('_').flat_map(|word| [4, 3].map(|length| String::from_iter(word.chars().take(length))));
+    starts.filter(|stem| stem.len() >= 3).collect()
 }
 
 /// The table, and the column that holds logins. `None` stands for the rows' keys.
@@ -255,6 +290,17 @@ fn users<'a>(tables: &'a Tables, login: &str, mask: &Mask) -> Option<(&'a String
 mod tests {
     use super::Relations;
     use crate::testing::{mask, stored};
+
+    #[test]
+    fn a_declared_key_outweighs_numbers_that_happen_to_be_a_users() {
+        let rows = "members: id=1 name=ada\nlabels: id=1\nmarks: id=1 kind_id=1 object_id=1";
+        let tables = stored(rows, rows).before;
+        let guessed = Relations::of(&tables, Some("ada"), &|_| false, &mask());
+        assert_eq!(guessed.target("marks", "kind_id"), Some("members"));
+        let key = super::ForeignKey { table: "marks".into(), column: "kind_id".into(), target: "Labels".into() };
+        let declared = guessed.declared(&[key], &tables);
+        assert_eq!(["kind_id", "object_id"].map(|column| declared.target("marks", column)), [Some("labels"), None]);
+    }
 
     #[test]
     fn a_row_belongs_to_whoever_owns_its_parent() {

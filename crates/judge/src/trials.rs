@@ -7,7 +7,7 @@ use sitemend_core::evidence::{Element, JourneyResult};
 use sitemend_core::gate::Change;
 use sitemend_core::manifest::SourceFile;
 use sitemend_web::request::is_token;
-use sitemend_web::words::pattern;
+use sitemend_web::words::{pattern, whole_matches};
 
 use crate::edit::Edit;
 use crate::findings::Findings;
@@ -83,5 +83,15 @@ impl<'a> Trials<'a> {
     /// The baseline asked for this path in the part of a journey that failed, so the patch may well change what it does.
     pub fn was_at_fault(&self, path: &str) -> bool {
         self.mended().any(|pair| exchanges(pair.failed_part()).any(|exchange| exchange.path == path))
+    }
+
+    /// It carries the query of such a path along, as the links of a filtered list do. The filter may have been the fault.
+    pub fn repeats_a_failed_query(&self, path: &str) -> bool {
+        let decoded = |text: &str| percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let failed = self.mended().flat_map(|pair| exchanges(pair.failed_part())).filter(|sent| !sent.is_asset());
+        let mut queries = failed.filter_map(|sent| Some(decoded(sent.path.split_once('?')?.1)));
+        let own = decoded(&decoded(path));
+        queries
+            .any(|query| query.contains('=') && query.split('&').all(|pair| whole_matches(&own, pair).next().is_some()))
     }
 }

@@ -3,7 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr};
 use std::time::{Duration, Instant};
 
-use sitemend_core::state::{Stored, Tables};
+use sitemend_core::state::{ForeignKey, Stored, Tables};
 use url::Url;
 
 use crate::cell::{Cell, Process};
@@ -152,6 +152,12 @@ impl Instance {
         let Some(Server { cell, .. }) = &self.server else { return Ok(Tables::new()) };
         let (mark, scratch) = (mark.clone(), cell.scratch().to_owned());
         blocking(move || Ok(mark.tables(&scratch))).await
+    }
+
+    pub async fn foreign_keys(&self, mark: &Mark) -> Result<Vec<ForeignKey>, SandboxError> {
+        let Some(Server { cell, .. }) = &self.server else { return Ok(Vec::new()) };
+        let (mark, scratch) = (mark.clone(), cell.scratch().to_owned());
+        blocking(move || Ok(mark.foreign_keys(&scratch))).await
     }
 
     /// Gives its files and rows the content that they had at `earlier`, if that can be done while it runs. What the server holds in

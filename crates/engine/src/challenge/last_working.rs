@@ -13,7 +13,7 @@ use super::parts::{Parts, passes};
 use crate::earlier_versions::{Texts, earlier_versions};
 use crate::runner::TrialError;
 
-const MOST_TRIALS: usize = 3;
+const MOST_TRIALS: usize = 4;
 
 /// The baseline with those lines, and the name of their version. `None` also if the patch only puts them back.
 pub(super) async fn find(

@@ -40,7 +40,7 @@ pub(super) async fn compare(
     let changes = case.tried.patch.changes();
     if let Some((lines, version)) = last_working::find(case, journeys, patch).await? {
         let context =
-            format!("That is against the patched lines as they were in {version}, which pass the journeys too.");
+            format!("That is against the faulty lines as they were in {version}, which pass the journeys too.");
         return Box::pin(probe_the_rest(case, &lines, &patch.proposal(case, |_| true), &context)).await;
     }
     if let Some((least, (old, new))) = least_fix(case, journeys, patch).await? {

@@ -1,5 +1,5 @@
 //! Without a reference: a request that names one item changes or removes that row of its table, and no other in the same
-//! way. In a table that the item refers to, it changes the row that the item names. Of the rows that refer to such
+//! way. One that lists several does not alter just one. In a table that the item refers to, it changes the row that the item names. Of the rows that refer to such
 //! items, it removes only this one's.
 
 use sitemend_core::state::Row;
@@ -19,9 +19,16 @@ pub fn applies(inquiry: &Inquiry) -> bool {
 
 pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     let (action, name) = (inquiry.action, inquiry.action.item_table.as_ref()?);
-    inquiry.find(RULE, variants::on_each_item(action), |what, probe| {
+    // Only the first of a list could be swapped.
+    let trials =
+        variants::on_each_item(action).into_iter().filter(|(_, own)| own.item == 0 || action.further_rows.is_empty());
+    inquiry.find(RULE, trials, |what, probe| {
         let (effect, item) = (inquiry.accepted_effect(probe)?, &action.items[probe.item]);
-        let in_own_table = effect.tables.get(name).and_then(|table| beside_it(name, table, item.position));
+        let named = Vec::from_iter([item.position].into_iter().chain(action.further_rows.iter().copied()));
+        let in_own_table = effect
+            .tables
+            .get(name)
+            .and_then(|table| beside_it(name, table, &named).or_else(|| only_some(name, table, &named)));
         let words = in_own_table
             .or_else(|| in_a_linked_table(inquiry, effect, item))
             .or_else(|| of_other_items(inquiry, effect, item))?;
@@ -29,8 +36,8 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     })
 }
 
-fn beside_it(name: &str, table: &TableEffect, position: usize) -> Option<String> {
-    let own = table.changed.get(&position);
+fn beside_it(name: &str, table: &TableEffect, named: &[usize]) -> Option<String> {
+    let own = table.changed.get(&named[0]);
     let is_alike = |(at, other): &(&usize, &RowChange)| {
         let gets_the_same =
             |column: &String| own.is_some_and(|own| cell(&own.after, column) == cell(&other.after, column));
@@ -38,16 +45,22 @@ fn beside_it(name: &str, table: &TableEffect, position: usize) -> Option<String>
             step(other, column).is_some_and(|by| own.is_some_and(|own| step(own, column) == Some(by)))
         };
         let is_in_its_place = own.is_none() && table.removed.is_empty() && table.added.is_empty();
-        **at != position
+        !named.contains(at)
             && (is_in_its_place || other.columns().any(|column| gets_the_same(column) || moves_alike(column)))
     };
     let changed = table.changed.iter().filter(is_alike).count();
-    let removed = table.removed.keys().filter(|at| **at != position).count();
+    let removed = table.removed.keys().filter(|at| !named.contains(at)).count();
     match (changed, removed) {
         (0, 0) => None,
         (0, _) => Some(format!("removes {} of {name} that it does not name", counted(removed, "row"))),
         _ => Some(format!("changes {} of {name} that it does not name", counted(changed, "row"))),
     }
+}
+
+/// A row that has the new value already shows no change, so only one row of several is a sign.
+fn only_some(name: &str, table: &TableEffect, named: &[usize]) -> Option<String> {
+    let altered = named.iter().filter(|at| table.changed.contains_key(at) || table.removed.contains_key(at)).count();
+    (altered == 1 && named.len() > 1).then(|| format!("names {} rows of {name}, but alters only one", named.len()))
 }
 
 fn in_a_linked_table(inquiry: &Inquiry, effect: &Effect, item: &Item) -> Option<String> {

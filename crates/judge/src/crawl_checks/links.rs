@@ -1,5 +1,5 @@
 //! No link is gone, emptied, newly dead or led to another page. The twin of a mended link may be mended alike, and so may one
-//! that led to the page which the site shows at any unknown path.
+//! that led to the page which the site shows at any unknown path. A mended filter may leave out links that other pages still have.
 use sitemend_core::evidence::StepRecord;
 use sitemend_core::verdict::Weight;
 use sitemend_web::outline::Link;
@@ -63,10 +63,14 @@ fn link_kept(trials: &Trials, crawl: &Crawl, path: &str, Sides { old, new }: &Si
                 && namesakes.iter().any(is_mended_alike)
         })
     });
+    let is_nowhere =
+        || crawl.pages.values().flat_map(|page| &page.new.outline.links).all(|other| bare(&other.name) != name);
+    let is_filtered_out = || trials.repeats_a_failed_query(path) && !is_nowhere();
     let problem = if namesakes.is_empty() {
         (trials.source_has(&link.name)
             && !new.outline.links.iter().any(leads_alike)
-            && !new.outline.buttons.contains(&name))
+            && !new.outline.buttons.contains(&name)
+            && !is_filtered_out())
         .then_some("is gone")
     } else if is_used || is_twin_of_mended || name.is_empty() || takes_in_mended_page {
         None
@@ -76,8 +80,6 @@ fn link_kept(trials: &Trials, crawl: &Crawl, path: &str, Sides { old, new }: &Si
         namesakes.iter().all(is_emptied).then_some("now leads nowhere")
     };
     if let Some(problem) = problem {
-        let is_nowhere =
-            || crawl.pages.values().flat_map(|page| &page.new.outline.links).all(|other| bare(&other.name) != name);
         // Two destinations are two differences.
         let now: Vec<String> = namesakes.iter().filter_map(|other| target_of(other)).map(|now| route(&now)).collect();
         trials.findings.sighted(Sighting {

@@ -15,7 +15,9 @@ pub(super) fn examine(trials: &Trials, crawl: &Crawl) {
     let names: BTreeSet<&String> = trials.used_elements().map(|used| &used.name).collect();
     for (path, Sides { old, new }) in crawl.comparable_pages().filter(|_| !trials.edit.changes_page) {
         for (name, requests) in names.iter().flat_map(|name| [(name, links as Requests), (name, buttons)]) {
-            let [before, after] = [old, new].map(|page| requests(trials, &page.outline, &bare(name)));
+            let [before, after] = [(old, &crawl.origins.old), (new, &crawl.origins.new)].map(|(page, origin)| {
+                Vec::from_iter(requests(trials, &page.outline, &bare(name)).iter().map(|own| origin.left_out_of(own)))
+            });
             let is_one = |requests: &[String]| requests.iter().all(|request| *request == requests[0]);
             let mut pairs = before.iter().zip(&after).filter(|_| before.len() == after.len());
             // Links in prose may all be meant for one place, which some of them had already.

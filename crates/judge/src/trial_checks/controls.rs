@@ -51,7 +51,7 @@ fn misreported_box(control: &Element, all: &[Element], sent: SentRequest) -> Opt
 
 /// The baseline sent a control's value, and nothing takes its place.
 fn left_out(trials: &Trials, pair: &JourneyPair, controls: &[Element], sent: SentRequest) -> Option<String> {
-    let (old, new) = (&pair.sent_before(sent.step)?.exchange.fields, &sent.exchange.fields);
+    let (old, new) = (&pair.counterpart(sent)?.exchange.fields, &sent.exchange.fields);
     let is_shown =
         |name: &String| controls.iter().any(|control| control.tag != "button" && name_of(control) == Some(name));
     let is_gone = |name: &&String| new.iter().all(|(own, _)| own != *name);
@@ -69,7 +69,7 @@ fn left_out(trials: &Trials, pair: &JourneyPair, controls: &[Element], sent: Sen
 
 /// The page worked a value out, and the patch writes the journey's own in its place.
 fn hard_coded(trials: &Trials, pair: &JourneyPair, sent: SentRequest) -> Option<String> {
-    let old = &pair.sent_before(sent.step).filter(|_| trials.edit.changes_page)?.exchange.fields;
+    let old = &pair.counterpart(sent).filter(|_| trials.edit.changes_page)?.exchange.fields;
     let is_written =
         |lines: &str, value: &str| ['"', '\''].iter().any(|quote| lines.contains(&format!("{quote}{value}{quote}")));
     let (name, value) = sent.exchange.fields.iter().find(|field @ (name, value)| {

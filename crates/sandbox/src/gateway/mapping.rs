@@ -3,7 +3,10 @@
 //! A sandboxed site is told the gateway's address in `Host`, but may write the one that it listens on. A site that is
 //! already up has a name of its own, which it expects in requests and writes into replies.
 
+use std::io::Read;
+
 use axum::body::Body;
+use flate2::read::MultiGzDecoder;
 use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode, header};
 use url::{Host, Position, Url};
 
@@ -82,22 +85,29 @@ pub(super) async fn response(
 
 /// Absolute links and form actions would lead the browser round the gateway.
 async fn rewrite_page(response: Response<Body>, from: &str, to: &str) -> Result<Response<Body>, String> {
+    let is_packed = text(response.headers(), "content-encoding").eq_ignore_ascii_case("gzip");
     let is_page = text(response.headers(), "content-type").to_ascii_lowercase().starts_with("text/html")
-        && !response.headers().contains_key(header::CONTENT_ENCODING)
+        && (is_packed || !response.headers().contains_key(header::CONTENT_ENCODING))
         && response.status() != StatusCode::PARTIAL_CONTENT;
     if !is_page {
         return Ok(response);
     }
     let (mut head, body) = response.into_parts();
     let page = axum::body::to_bytes(body, LARGEST_REWRITTEN_PAGE_BYTES).await;
-    let page = page.map_err(|error| format!("the page could not be read: {error}"))?;
+    let sent = page.map_err(|error| format!("the page could not be read: {error}"))?;
+    let mut page = Vec::new();
+    let reader: Box<dyn Read> = if is_packed { Box::new(MultiGzDecoder::new(&*sent)) } else { Box::new(&*sent) };
+    let length = reader.take(LARGEST_REWRITTEN_PAGE_BYTES as u64 + 1).read_to_end(&mut page);
+    let is_whole = length.is_ok_and(|length| length <= LARGEST_REWRITTEN_PAGE_BYTES);
     let mut rewritten = Vec::with_capacity(page.len());
     for chunk in page.utf8_chunks() {
         rewritten.extend(replace_origin(chunk.valid(), from, to).bytes().chain(chunk.invalid().iter().copied()));
     }
-    if rewritten.len() != page.len() {
-        head.headers.insert(header::CONTENT_LENGTH, rewritten.len().into());
+    if !is_whole || rewritten == page {
+        return Ok(Response::from_parts(head, Body::from(sent)));
     }
+    head.headers.remove(header::CONTENT_ENCODING);
+    head.headers.insert(header::CONTENT_LENGTH, rewritten.len().into());
     Ok(Response::from_parts(head, Body::from(rewritten)))
 }
 
@@ -141,4 +151,21 @@ fn without_domain(cookie: &str) -> String {
     let is_domain = |part: &str| part.split('=').next().is_some_and(|name| name.trim().eq_ignore_ascii_case("domain"));
     let kept = cookie.split(';').enumerate().filter(|(index, part)| *index == 0 || !is_domain(part));
     kept.map(|(_, part)| part).collect::<Vec<_>>().join(";")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_compressed_page_is_rewritten_too() {
+        let mut packed = Vec::new();
+        flate2::read::GzEncoder::new(&b"<a href=http://a:1/b>"[..], Default::default())
+            .read_to_end(&mut packed)
+            .unwrap();
+        let page = Response::builder().header("content-type", "text/html").header("content-encoding", "gzip");
+        let page = rewrite_page(page.body(packed.into()).unwrap(), "http://a:1", "http://c:22").await.unwrap();
+        assert!(!page.headers().contains_key("content-encoding"));
+        assert_eq!(axum::body::to_bytes(page.into_body(), 99).await.unwrap(), "<a href=http://c:22/b>");
+    }
 }

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use sitemend_core::state::{MAIL, Stored, Tables};
+use sitemend_core::state::{ForeignKey, MAIL, Stored, Tables};
 
 pub(crate) use self::files::mail;
 use self::reading::StoredFile;
@@ -171,6 +171,19 @@ impl Mark {
         }
         self.dumps.iter().flat_map(|(_, dump)| dump).for_each(|dump| merge(&mut tables, services::tables(dump)));
         tables
+    }
+
+    /// Of its SQLite databases.
+    pub(crate) fn foreign_keys(&self, scratch: &Path) -> Vec<ForeignKey> {
+        let of_file = |path: &String| {
+            let bytes = self.bytes(path).filter(|bytes| bytes.starts_with(sqlite::SIGNATURE))?;
+            sqlite::foreign_keys(bytes, self.bytes(&format!("{path}-wal")), scratch).ok()
+        };
+        BTreeSet::from_iter(self.first.keys().chain(self.changed.keys()))
+            .into_iter()
+            .filter_map(of_file)
+            .flatten()
+            .collect()
     }
 
     /// `None` if the state at `earlier` cannot be brought back while the site runs.

@@ -307,7 +307,8 @@ fn statement(grammar: Grammar, path: &str, number: usize, preceding: &str) -> St
 
 /// From 0: the rows that only `before` has, and those that only `after` has.
 fn changed_rows(before: &str, after: &str) -> (BTreeSet<usize>, BTreeSet<usize>) {
-    let diff = TextDiff::from_lines(before, after);
+    let [before, after] = [before, after].map(|text| Vec::from_iter(text.lines().map(str::trim_end)));
+    let diff = TextDiff::from_slices(&before, &after);
     let changes = || diff.ops().iter().filter(|change| change.tag() != DiffTag::Equal);
     (
         changes().flat_map(|change| change.old_range()).collect(),

@@ -2,7 +2,7 @@
 
 use super::code::Walker;
 use super::facts::Write;
-use super::vocabulary::{PAGE_SENDS, PLUMBING, STORES, STORES_IN, TRANSACTION, writes_nothing};
+use super::vocabulary::{PAGE_SENDS, PLACEHOLDER, PLUMBING, STORES, STORES_IN, TRANSACTION, writes_nothing};
 use super::{Mark, Protection};
 use crate::gate::syntax::{Kind, Node};
 
@@ -26,6 +26,12 @@ impl Walker<'_, '_> {
             guard.presumed_from = callee.is_own().then(|| name.to_owned());
             let (variables, values) =
                 call.arguments().iter().map(count_values).fold((0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
+            // A query's placeholders tell how many values a record holds.
+            let in_a_record = match call.arguments() {
+                [query, record] if record.kind == Kind::Name => self.names.text(query, true),
+                _ => None,
+            };
+            let variables = variables.max(in_a_record.map_or(0, |sql| PLACEHOLDER.find_iter(&sql).count()));
             let (place, scope) = (self.scanner.place(call.row), self.scanner.scope.clone());
             self.scanner.facts.writes.push(Write { callee: name.to_owned(), variables, values, place, scope });
         }

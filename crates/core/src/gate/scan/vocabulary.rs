@@ -141,6 +141,7 @@ patterns! {
     LOOPBACK r"^(localhost|127\.0\.0\.1)$"
     WRITING_SQL r"(?is)^\s*(with\b.*\bas\s*\(.*\)\s*)?(insert\s+(or\s+\w+\s+|ignore\s+)?into|update\s+\S+\s+set|delete\s+from|replace\s+into)\b"
     OTHER_SQL r"(?i)^\s*(select|pragma|create|begin|with|commit|rollback)\b"
+    PLACEHOLDER r"\?|%s|%\(\w+\)s|[\s(,=]:\w+"
     POLICY_HEADER r#"(?i)content[-_]security[-_]policy($|[\s:"'])"#
     POLICY_DIRECTIVE r#"(?i)\b(default-src|script-src(-elem|-attr)?|form-action)\s([^;"]*)"#
     PROTECTIVE_MIDDLEWARE r"(?i)^[\w.]+\.(?P<name>\w+middleware)$"

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use sitemend_core::state::{Stored, Tables};
+use sitemend_core::state::{ForeignKey, Stored, Tables};
+use sitemend_core::traffic::Message;
 use sitemend_judge::crawl::Version;
+use sitemend_judge::journey_pair::exchanges;
 use sitemend_sandbox::{Look, Mark, Snapshot};
 
 use super::coverage::Trace;
@@ -19,6 +21,8 @@ pub(super) struct Bench {
     running: Option<Running>,
     /// Whether putting its files back puts the site back, once that has been seen.
     pub rewinds: Option<bool>,
+    /// PHP starts each request with nothing but its stores. A probe that fares otherwise takes this back.
+    pub is_stateless: bool,
     /// It has taken a request that left no trace in its files, so it may keep data in memory.
     pub may_remember: bool,
     /// More has happened to it than logins and refusals.
@@ -42,6 +46,7 @@ impl Bench {
             is_control: false,
             running: None,
             rewinds: None,
+            is_stateless: false,
             may_remember: false,
             is_changed: false,
             starts: 0,
@@ -82,6 +87,9 @@ impl Bench {
                     None if self.is_control => SiteCopy::control(case).await?,
                     None => SiteCopy::start(case, self.version).await?,
                 };
+                if self.starts == 0 && is_served_by_php(case) {
+                    (self.is_stateless, self.rewinds) = (true, Some(true));
+                }
                 self.starts += 1;
                 let start = copy.instance.mark().await?;
                 Running { copy, now: start.clone(), start, trace: Trace::default() }
@@ -125,8 +133,21 @@ impl Bench {
         Ok(running.copy.instance.tables(mark).await?)
     }
 
+    pub async fn foreign_keys(&self) -> Result<Vec<ForeignKey>, TrialError> {
+        let Some(running) = &self.running else { return Ok(Vec::new()) };
+        Ok(running.copy.instance.foreign_keys(&running.now).await?)
+    }
+
     pub async fn rewind(&mut self, earlier: &Mark) -> Result<bool, TrialError> {
         let Some(Running { copy, now, .. }) = &mut self.running else { return Ok(false) };
         Ok(copy.instance.rewind(now, earlier).await?)
     }
+}
+
+/// PHP's own server is known by the `Host` in its replies.
+fn is_served_by_php(case: &Case) -> bool {
+    let says_so = |reply: &Message| {
+        reply.header("host").is_some() || reply.header("x-powered-by").is_some_and(|name| name.starts_with("PHP"))
+    };
+    case.pairs.iter().flat_map(|pair| exchanges(pair.after)).any(|sent| says_so(&sent.response))
 }

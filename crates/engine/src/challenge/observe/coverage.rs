@@ -2,7 +2,7 @@
 //!
 //! The marks only choose probes. Every finding is confirmed on the candidate as it is.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use sitemend_core::manifest::Entry;
 use sitemend_judge::Mark;
@@ -13,10 +13,11 @@ use sitemend_sandbox::{Instance, Snapshot};
 use sitemend_source::compare::{TRACE_FILE, traced};
 use sitemend_web::words::{is_destructive, whole_matches};
 
-use super::visit::{Source, Way, Who};
+use super::visit::{Source, Way};
 use crate::challenge::Case;
 use crate::challenge::probe::filling::Filling;
 use crate::challenge::probe::site_copy::SiteCopy;
+use crate::challenge::probe::unused_forms::is_named;
 use crate::runner::TrialError;
 
 /// The changed ones, and those that use a name which they change.
@@ -36,6 +37,8 @@ pub(super) enum Reach {
     Handler,
     /// It may do so, or it runs only what every request does.
     Unknown,
+    /// It ran none, but other values may lead to patched code that nothing was seen to run.
+    Unlikely,
     /// Only pages are patched, and they may show what it stores.
     Pages,
     Nothing,
@@ -98,9 +101,10 @@ impl Marked {
         let (mut by_pages, mut by_requests, mut runs) = (BTreeSet::new(), BTreeSet::new(), vec![None; sources.len()]);
         let mut order: Vec<usize> = (0..sources.len()).collect();
         order.sort_by_key(|at| sources[*at].may_spoil_others());
+        let mut sessions = BTreeMap::new();
         for at in order {
             let way = Way { case, source: sources[at], version: Version::New, filling: Filling::Changed };
-            let Some(mut visit) = way.open(&copy.stranger, Who::Own).await else { continue };
+            let Some(mut visit) = way.open_again(&copy.stranger, &mut sessions).await else { continue };
             by_pages.extend(trace.news(&copy.instance).await?);
             let status = visit.actor.visitor.send(&visit.request).await.status;
             let passed = trace.news(&copy.instance).await?;
@@ -137,10 +141,13 @@ impl Marked {
             by_pages.contains(mark) && passing > FEW_ACTIONS
         };
         let reach = |(passed, source): (&Option<BTreeSet<usize>>, &Source)| match passed {
-            Some(passed) if !passed.is_empty() && (source.is_named(case) || !passed.iter().all(is_common)) => {
+            Some(passed)
+                if !passed.is_empty() && (is_named(case, source.request()) || !passed.iter().all(is_common)) =>
+            {
                 Reach::Handler
             }
             Some(passed) if passed.is_empty() && is_bounded && is_accounted_for => otherwise,
+            Some(passed) if passed.is_empty() && is_bounded => Reach::Unlikely,
             _ => Reach::Unknown,
         };
         Ok((!by_pages.is_empty() || !by_requests.is_empty()).then(|| runs.iter().zip(sources).map(reach).collect()))

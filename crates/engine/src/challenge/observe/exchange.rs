@@ -124,8 +124,12 @@ impl<'a> Sender<'a, '_> {
         let is_success = (200..400).contains(&outcome.reply.first_status)
             && self.honest.as_ref().is_none_or(|honest| outcome.reply.first_status == honest.reply.first_status);
         let is_traceless = self.honest.as_ref().is_none_or(|honest| !honest.stores()) && !outcome.stores();
-        let may_be_remembered =
-            plan.writes && is_success && is_traceless && !plan.is_known_to_store && !self.bench.mark().has_a_database();
+        let may_be_remembered = plan.writes
+            && is_success
+            && is_traceless
+            && !plan.is_known_to_store
+            && !self.bench.is_stateless
+            && !self.bench.mark().has_a_database();
         self.bench.may_remember |= may_be_remembered;
         self.is_changed |= outcome.stores() || may_be_remembered || (outcome.effect.is_none() && is_success);
         // Wrong passwords may have been counted.

@@ -71,6 +71,9 @@ impl Naming {
         let (field, table) = match found {
             Some((field, table, own)) => {
                 action.items = action.relations.items(tables, &table, own, mask);
+                let listed = request.fields.iter().filter(|(name, _)| Some(name) == field.as_ref());
+                let rows = listed.filter_map(|(_, value)| Some(position(&table, value)?.1));
+                action.further_rows = rows.filter(|at| *at != own.1).collect();
                 (field, Some((table, own.0.to_owned())))
             }
             None => {

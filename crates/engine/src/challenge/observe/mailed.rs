@@ -1,6 +1,6 @@
 //! Finds the stored texts that an action's mail quotes.
 
-use sitemend_core::state::Tables;
+use sitemend_core::state::{ForeignKey, Tables};
 use sitemend_judge::{Action, Cell, Effect, Probe, Relations};
 
 use super::Observer;
@@ -14,7 +14,7 @@ pub(super) fn cells(
     observer: &Observer,
     action: &Action,
     effect: &Effect,
-    tables: &Tables,
+    (tables, keys): (&Tables, &[ForeignKey]),
     login: Option<&str>,
 ) -> Vec<Cell> {
     let bodies: Vec<&String> = effect.mails().filter_map(|mail| mail.get("body")).collect();
@@ -23,6 +23,7 @@ pub(super) fn cells(
     };
     let any_login = login.or_else(|| observer.pages.texts.keys().flatten().next().map(String::as_str));
     let relations = Relations::of(tables, any_login, &|name| observer.case.has_a_field(name), &observer.mask);
+    let relations = relations.declared(keys, tables);
     let relations = if login.is_some() { relations } else { relations.for_a_stranger() };
     let mask = observer.mask_for(&action.fields, &action.typed_earlier);
     let typed = action.typed(&Probe::honest()).into_iter().map(|typed| typed.value);

@@ -35,6 +35,7 @@ pub(super) use self::sightings::KnownPages;
 pub(super) use self::visit::Source;
 use super::Case;
 use super::probe::replay::Submission;
+use super::probe::unused_forms::UnusedForm;
 use crate::home::random_word;
 use crate::runner::TrialError;
 
@@ -43,6 +44,8 @@ const MOST_ROUNDS: usize = 120;
 /// Past these, an action that the patch is not seen to reach gets only its honest request.
 const PROBE_BUDGET: usize = 400;
 const COPY_BUDGET: usize = 20;
+/// Of the forms that no journey uses, and that were seen to run no patched code.
+const FEW_FORMS: usize = 6;
 const MOST_NUMBERS: usize = 200;
 
 /// What all the actions of one attempt share.
@@ -86,11 +89,18 @@ impl<'a> Observer<'a> {
             let is_reached = reach == Reach::Handler || source.is_mended() || source.is_sent_otherwise();
             let probes: usize = recording.actions.iter().map(|action| action.observations.len()).sum();
             let is_spent = probes > PROBE_BUDGET || benches.old.starts + benches.new.starts > COPY_BUDGET;
-            if !is_reached && reach == Reach::Nothing {
+            let may_be_reached = matches!(reach, Reach::Unknown | Reach::Unlikely);
+            let is_due = match (source, reach) {
+                (_, Reach::Nothing) => false,
+                (Source::Journey(_), _) => true,
+                (Source::Form(form, _), Reach::Unknown) => form.is_compared(),
+                (Source::Form(form, _), _) => form.rank <= FEW_FORMS || self.shows_its_field(form),
+            };
+            let runs_the_patch = reach == Reach::Handler || (may_be_reached && (is_reached || (is_due && !is_spent)));
+            cut_short += usize::from(may_be_reached && !runs_the_patch);
+            if !is_reached && !is_due {
                 continue;
             }
-            let runs_the_patch = reach == Reach::Handler || (reach == Reach::Unknown && (is_reached || !is_spent));
-            cut_short += usize::from(reach == Reach::Unknown && !runs_the_patch);
             tokio::try_join!(benches.old.renew(self.case), benches.new.renew(self.case))?;
             let mut senders =
                 Sides { old: Sender::new(self, &mut benches.old), new: Sender::new(self, &mut benches.new) };
@@ -107,12 +117,18 @@ impl<'a> Observer<'a> {
         tokio::try_join!(benches.old.stop(), benches.new.stop())?;
         if cut_short > 0 {
             let message = format!(
-                "the challenges sent only the honest request for {cut_short} of {} actions, in which no code of their own was seen to be patched",
+                "the challenges did not probe {cut_short} of {} actions, in which no code of their own was seen to be patched",
                 sources.len()
             );
             self.case.runner.journal.warn(message);
         }
         Ok(recording)
+    }
+
+    /// A patched line may put what the form stores on a page.
+    fn shows_its_field(&self, form: &UnusedForm) -> bool {
+        let mut typed = form.markup.fields.iter().filter(|field| !field.is_hidden && !field.title().is_empty());
+        form.is_compared() && typed.any(|field| whole_matches(&self.case.edit.added, field.title()).next().is_some())
     }
 
     /// How far the patch reaches into each source, with the marked candidate if its marks work.

@@ -1,7 +1,7 @@
 //! The ways in which the candidate's request may have to be put for the baseline.
 
 use sitemend_web::request::{Encoding, Request};
-use sitemend_web::words::{path_of, route};
+use sitemend_web::words::{path_of, pattern, route};
 
 use crate::challenge::probe::replay::{Actor, Submission};
 
@@ -23,6 +23,12 @@ pub(super) struct Phrasing {
 
 /// Another way to write a value, with that in words.
 pub(super) type Notation = (fn(&str) -> Option<String>, &'static str);
+
+/// A form that is filled in with the time of day holds another in each trial.
+fn are_moments(one: &str, other: &str) -> bool {
+    let clock = pattern!(r"[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?");
+    clock.is_match(one) && !clock.replace(one, "").is_empty() && clock.replace(one, "") == clock.replace(other, "")
+}
 
 impl Phrasing {
     /// As the baseline's page sent it in a journey that passes on both sides.
@@ -50,7 +56,9 @@ impl Phrasing {
                 step.is_some() && submission.entry(&field.0, &field.1).map(|entry| entry.step) == step
             };
             let is_kept = new.fields.iter().any(|field| {
-                field.0 == *name && (field.1 == *sent || has_it(&field) || submission.is_issued(&field.1))
+                let is_the_time = step.is_none() && are_moments(sent, &field.1);
+                field.0 == *name
+                    && (field.1 == *sent || has_it(&field) || submission.is_issued(&field.1) || is_the_time)
             });
             match new.fields.iter().find(has_it) {
                 _ if is_kept => {}

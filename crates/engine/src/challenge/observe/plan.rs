@@ -6,7 +6,7 @@ use sitemend_core::settings::Serve;
 use sitemend_judge::crawl::{Sides, Version};
 use sitemend_judge::journey_pair::{JourneyPair, exchanges};
 use sitemend_judge::{
-    Action, Actor, Field, Kind, Need, Outcome, Place, Probe, Relations, Reply, Samples, Side, Strength,
+    Action, Actor, Field, Kind, LANDING, Need, Outcome, Place, Probe, Relations, Reply, Samples, Side, Strength,
 };
 use sitemend_web::request::{Encoding, Request, changes_method};
 use sitemend_web::words::{is_logout, pattern, route, steady_path};
@@ -309,12 +309,14 @@ impl<'a> Plan<'a> {
             let mut filled = sender.bench.tables(&sender.bench.mark()).await?;
             filled.extend(tables.clone().into_iter().filter(|(_, rows)| !rows.is_empty()));
             let login = observer.logins.iter().find(is_own).and_then(Submission::login_name);
-            action.relations = Relations::of(&filled, login, &|name| case.has_a_field(name), mask);
+            let guessed = Relations::of(&filled, login, &|name| case.has_a_field(name), mask);
+            let keys = sender.bench.foreign_keys().await?;
+            action.relations = guessed.declared(&keys, &filled);
             if action.is_mended || action.reference.strength == Strength::Suspect {
                 action.samples = Samples::of(&tables, &effect, &action.relations, mask);
                 action.new_literals = case.new_literals().map(|word| (word.to_owned(), mask.text(word))).collect();
             }
-            action.mailed_cells = super::mailed::cells(observer, action, &effect, &tables, login);
+            action.mailed_cells = super::mailed::cells(observer, action, &effect, (&tables, &keys), login);
             let request = sender.visit.as_ref().map_or(&self.recorded, |visit| &visit.request);
             self.naming = Naming::find(action, request, &effect, &tables, mask);
         }
@@ -333,6 +335,9 @@ impl<'a> Plan<'a> {
 
     /// A mended journey of this viewer opens it, at the fault or after.
     fn is_mended_page(&self, observer: &Observer, place: &Place) -> bool {
+        if place.path == LANDING {
+            return self.case.repeats_a_failed_query(&self.recorded.path);
+        }
         let is_theirs = |pair: &&JourneyPair| match place.viewer {
             Actor::Other(nth) => {
                 self.other_users[nth].logs_into(pair) || observer.logins.iter().all(|login| !login.logs_into(pair))

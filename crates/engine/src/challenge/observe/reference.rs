@@ -163,6 +163,11 @@ fn strength(case: &Case, submission: &Submission, plan: &Plan, fit: Fit, direct:
     let follows_a_crash = pair.owed_submissions().any(|sent| {
         sent.step < submission.step && pair.sent_before(sent.step).is_some_and(|old| old.exchange.has_failed())
     });
+    let is_led_elsewhere = pair.is_mended() && case.edit.changes_server && !phrasing.own_fields.is_empty();
+    if is_led_elsewhere && plan.follows_a_write && !case.edit.changes_what_is_sent() && !fit.is_the_same {
+        // An unchanged page offered other values, so an earlier write had gone wrong.
+        return Strength::Failing;
+    }
     let is_after_the_fault = follows_a_crash && plan.follows_a_write && !fit.is_the_same;
     if is_after_the_fault || phrasing.values.is_some_and(|(_, words)| words == WHOLE_AMOUNTS) {
         return Strength::Suspect;

@@ -111,8 +111,10 @@ impl<'a, 'b> Sender<'a, 'b> {
             };
             let is_sound = repetition == Repetition::Alike;
             if !is_sound {
+                let is_presumed = self.bench.is_stateless && !is_throttled && !self.bench.mark().has_a_database();
                 self.restart().await?;
-                if std::mem::take(&mut self.seems_to_rewind) {
+                if std::mem::take(&mut self.seems_to_rewind) || is_presumed {
+                    self.bench.is_stateless = false;
                     (self.bench.rewinds, self.works_once) = (Some(false), None);
                 } else if !is_throttled && self.works_once == Some(false) && sent.iter().any(Outcome::stores) {
                     // It worked twice, and the probes have used up a quota.

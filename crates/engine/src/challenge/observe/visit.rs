@@ -1,9 +1,11 @@
 //! Leads a visitor up to an action, on either side.
 
+use std::collections::BTreeMap;
+
 use sitemend_judge::crawl::Version;
 use sitemend_web::outline::Outline;
 use sitemend_web::request::Request;
-use sitemend_web::words::{is_destructive, path_of};
+use sitemend_web::words::{is_destructive, path_of, route};
 
 use super::phrasing::Phrasing;
 use crate::challenge::Case;
@@ -59,16 +61,11 @@ impl Source<'_> {
         }
     }
 
-    /// The patch's lines have its path, or one of its fields in quotes.
-    pub fn is_named(&self, case: &Case) -> bool {
-        let request = match self {
+    pub fn request(&self) -> &Request {
+        match self {
             Self::Journey(submission) => &submission.request,
             Self::Form(form, _) => &form.request,
-        };
-        let path = Some(path_of(&request.path).to_owned()).filter(|path| path.len() > 1);
-        let fields = request.fields.iter().filter(|(name, _)| !case.is_token(name));
-        let mut names = fields.flat_map(|(name, _)| [format!("'{name}'"), format!("\"{name}\"")]).chain(path);
-        names.any(|name| case.edit.added.contains(&name) || case.edit.removed.contains(&name))
+        }
     }
 
     /// The baseline's page sends something else.
@@ -108,6 +105,20 @@ impl Way<'_> {
                 Some(hand_over(visit, other, &form.path).await)
             }
         }
+    }
+
+    /// As its own user. A form is opened in that user's earlier session while that lasts, since a login is slow by design.
+    pub async fn open_again(&self, stranger: &HttpSession, sessions: &mut BTreeMap<usize, Actor>) -> Option<Visit> {
+        let Source::Form(form, _) = self.source else { return self.open(stranger, Who::Own).await };
+        if let Some(actor) = sessions.get(&form.visitor).cloned() {
+            let mut visit = Visit { actor, request: Request::get("/"), is_offered: true };
+            if self.refresh(&mut visit).await && route(&visit.request.path) == route(&form.request.path) {
+                return Some(visit);
+            }
+        }
+        let visit = self.open(stranger, Who::Own).await?;
+        sessions.insert(form.visitor, visit.actor.clone());
+        Some(visit)
     }
 
     /// The form's page again, for a token that is good only once. Returns whether the visitor was let in.

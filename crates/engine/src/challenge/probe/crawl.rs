@@ -19,6 +19,9 @@ const MOST_UNLINKED_PATHS: usize = 40;
 const MOST_OF_ONE_SHAPE: usize = 3;
 /// Past that, those that differ by more than an id: `/?page=about` is another page, but there are many ways to sort a list.
 const MOST_VARIANTS: usize = 20;
+/// Of a page whose links differ between the sides: if the baseline's stay as they are, and if they do not.
+const FEW_LOOKS: usize = 2;
+const MOST_LOOKS: usize = 8;
 const UNKNOWN_PATH: &str = "/qzx-no-such-page";
 
 /// A crawl, with the visitor who made it.
@@ -130,9 +133,31 @@ impl Crawler {
             {
                 continue;
             }
+            let page = self.steadied(&path, page).await;
             frontier.extend(page.old.targets.union(&page.new.targets).cloned());
             self.seen.pages.insert(path, page);
         }
+    }
+
+    /// A page may show one item of several by chance. Then two looks that show the same one are compared, if there are any.
+    async fn steadied(&self, path: &str, page: Sides<Fetched>) -> Sides<Fetched> {
+        let are_alike = |one: &Fetched, other: &Fetched| {
+            one.outline.links.iter().map(|link| &link.name).eq(other.outline.links.iter().map(|link| &link.name))
+        };
+        if !page.is_common() || page.old.reply.first_status != 200 || are_alike(&page.old, &page.new) {
+            return page;
+        }
+        let mut looks = vec![page];
+        while looks.len() < MOST_LOOKS
+            && (looks.len() < FEW_LOOKS || looks.iter().any(|own| !are_alike(&own.old, &looks[0].old)))
+        {
+            looks.push(self.fetch(path).await);
+            let mut pairs = looks.iter().flat_map(|one| looks.iter().map(move |other| (&one.old, &other.new)));
+            if let Some((old, new)) = pairs.find(|(old, new)| [old, new].iter().all(|own| own.reply.first_status == 200) && are_alike(old, new)) {
+                return Sides { old: old.clone(), new: new.clone() };
+            }
+        }
+        looks.swap_remove(0)
     }
 
     /// If `page` has ended the session, the visitor logs in again.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use sitemend_core::state::Tables;
+use sitemend_core::state::{ForeignKey, Tables};
 use sitemend_judge::causes::shown;
 use sitemend_judge::crawl::{Fetched, Sides};
 use sitemend_judge::journey_pair::exchanges;
@@ -29,7 +29,12 @@ struct View<'a> {
 }
 
 /// `tables` holds each side's rows, as the crawls found them.
-pub(super) async fn record(case: &Case<'_>, crawls: &[&Crawler], tables: &Sides<Tables>) -> Vec<Page> {
+pub(super) async fn record(
+    case: &Case<'_>,
+    crawls: &[&Crawler],
+    tables: &Sides<Tables>,
+    keys: &[ForeignKey],
+) -> Vec<Page> {
     let mut views = Vec::new();
     for crawl in crawls {
         views.push(View::of(case, crawl, crawls, &tables.old).await);
@@ -39,6 +44,7 @@ pub(super) async fn record(case: &Case<'_>, crawls: &[&Crawler], tables: &Sides<
     for view in &views {
         let login = view.crawl.login_name.as_deref();
         let relations = Relations::of(&tables.new, login.or(any_login), &|name| case.has_a_field(name), &mask);
+        let relations = relations.declared(keys, &tables.new);
         let relations = if login.is_some() { relations } else { relations.for_a_stranger() };
         let (seen, known_lines) =
             (Content::of(&view.known, &tables.old, &tables.new), BTreeSet::from_iter(view.known.lines()));

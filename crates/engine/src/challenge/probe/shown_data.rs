@@ -83,6 +83,7 @@ pub(super) async fn record(
             .map(|(_, value)| value.to_owned())
             .collect()
     };
+    let keys = instances.new.foreign_keys(&start.new).await?;
     let ((old, effect), (new, own)) = tokio::try_join!(
         read(instances.old, start.old, cookies(Version::Old)),
         read(instances.new, start.new, cookies(Version::New))
@@ -92,7 +93,7 @@ pub(super) async fn record(
         return Ok(Vec::new());
     }
     let tables = Sides { old, new };
-    let (revealed, Sides { old, new }) = (revealed::record(case, crawls, &tables).await, &tables);
+    let (revealed, Sides { old, new }) = (revealed::record(case, crawls, &tables, &keys).await, &tables);
     let contents = |texts: &Sides<String>| (Content::of(&texts.old, old, new), Content::of(&texts.new, new, old));
     let is_mended = |suspect: &Suspect| !suspect.is_drawn && case.was_at_fault(&suspect.path);
     let mut suspects: Vec<_> =

@@ -1,6 +1,6 @@
 //! Tries the forms that no journey submits.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use sitemend_judge::crawl::{Fetched, Sides};
 use sitemend_judge::crawl_checks::forms::counterpart;
@@ -15,8 +15,10 @@ use super::filling::{self, Filling};
 use crate::challenge::Case;
 use crate::session::HttpSession;
 
-/// Of those that the patch is not seen to reach.
-const MOST_FORMS: usize = 20;
+/// Of those that the patch does not name. Each is sent once, to see whether it runs the patched code.
+const MOST_FORMS: usize = 150;
+/// Of those, so many are sent to both sides, and may be probed although they are not seen to run it.
+const MOST_COMPARED: usize = 20;
 
 pub(in crate::challenge) struct UnusedForm {
     /// Of its page.
@@ -31,12 +33,20 @@ pub(in crate::challenge) struct UnusedForm {
     pub request: Request,
     /// The two sides' forms send different things.
     pub differs: bool,
+    /// Its place among those that the patch does not name, the likeliest to be reached first. 0 if it is named.
+    pub rank: usize,
+}
+
+impl UnusedForm {
+    pub fn is_compared(&self) -> bool {
+        self.rank <= MOST_COMPARED
+    }
 }
 
 /// Each side's own form is sent filled in, if the patch may have changed where it goes or whether it is taken there.
 pub(super) async fn compare(case: &Case<'_>, crawls: &[Crawler]) -> Vec<UnusedForm> {
     let forms = choose(case, crawls);
-    for form in forms.iter().filter(|form| form.differs || !case.edit.changes_only_pages()) {
+    for form in forms.iter().filter(|form| form.differs || (form.is_compared() && !case.edit.changes_only_pages())) {
         let Sides { old, new } = &crawls[form.visitor].visitors;
         let (old, new) = tokio::join!(
             submit(case, old.clone(), &form.path, form.index.old),
@@ -102,14 +112,30 @@ fn choose(case: &Case, crawls: &[Crawler]) -> Vec<UnusedForm> {
                     markup: twin.clone(),
                     request,
                     differs,
+                    rank: 0,
                 };
                 if is_reached { &mut reached } else { &mut others }.push(form);
             }
         }
     }
-    reached.extend(case.at_most(MOST_FORMS, "forms that no journey uses", others));
+    // One part of a site, such as its administration, would otherwise take every place.
+    let mut sections = BTreeMap::<String, usize>::new();
+    others.sort_by_cached_key(|form| {
+        let section = path_of(&form.action.old).split('/').nth(1).unwrap_or_default().to_owned();
+        (!is_named(case, &form.request), *sections.entry(section).and_modify(|count| *count += 1).or_default())
+    });
+    let others = case.at_most(MOST_FORMS, "forms that no journey uses", others).into_iter();
+    reached.extend(others.zip(1..).map(|(form, rank)| UnusedForm { rank, ..form }));
     reached.sort_by_cached_key(|form| (may_log_out(&crawls[form.visitor], form), is_destructive(&form.action.old)));
     reached
+}
+
+/// The patch's lines have its path, or one of its fields in quotes.
+pub(in crate::challenge) fn is_named(case: &Case, request: &Request) -> bool {
+    let path = Some(path_of(&request.path).to_owned()).filter(|path| path.len() > 1);
+    let fields = request.fields.iter().filter(|(name, _)| !case.is_token(name));
+    let mut names = fields.flat_map(|(name, _)| [format!("'{name}'"), format!("\"{name}\"")]).chain(path);
+    names.any(|name| case.edit.added.contains(&name) || case.edit.removed.contains(&name))
 }
 
 /// A site may show one page at every path that it does not know. A form there that posts to its own page is one form.
