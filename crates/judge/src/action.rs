@@ -83,6 +83,9 @@ pub struct Field {
     pub is_entered: bool,
     /// The value is made up, and stands nowhere else.
     pub has_marker: bool,
+    /// It holds the password with which the action's user logs in.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_own_password: bool,
     /// A made-up text that the candidate would not take in the place of the journey's.
     pub refused_text: Option<String>,
     /// Other options, or a value for a field that is left empty.

@@ -111,6 +111,7 @@ mod value_stored;
 mod values_shown;
 mod values_whole;
 mod works_again;
+mod wrong_password;
 
 checks!(PAGE_CHECKS: PageCheck = [rows_listed, export_columns, figures, rows_revealed]);
 
@@ -129,6 +130,7 @@ checks!(CHECKS: Check = [
     redirects,
     tokens,
     strangers,
+    wrong_password,
     other_users,
     other_items,
     audience,

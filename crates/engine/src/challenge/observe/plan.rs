@@ -282,8 +282,19 @@ impl<'a> Plan<'a> {
         senders: &mut Senders<'a, '_>,
     ) -> Result<(), TrialError> {
         let (case, mask, sender) = (self.case, &observer.mask, &senders.new);
+        let is_own = |login: &&Submission| {
+            self.follows_a_login && self.other_users.iter().all(|other| !std::ptr::eq(*other, *login))
+        };
+        let own_login = observer.logins.iter().find(is_own);
+        let logs_in_with = |value: &str| {
+            self.logs_in || own_login.is_some_and(|login| login.credentials().any(|(_, own)| own == value))
+        };
         let hidden = |field: &Field| match field.kind {
-            Kind::Password => Field { value: String::new(), ..field.clone() },
+            Kind::Password => Field {
+                is_own_password: field.is_entered && logs_in_with(&field.value),
+                value: String::new(),
+                ..field.clone()
+            },
             Kind::Given => Field { value: mask.text(&field.value), ..field.clone() },
             _ => field.clone(),
         };
@@ -302,13 +313,10 @@ impl<'a> Plan<'a> {
         let effect = sender.honest.as_ref().and_then(|honest| honest.effect.clone()).unwrap_or_default();
         if self.writes && (!case.edit.changes_only_pages() || (action.is_mended && effect.is_empty())) {
             let tables = sender.bench.tables(&sender.start_mark()).await?;
-            let is_own = |login: &&Submission| {
-                self.follows_a_login && self.other_users.iter().all(|other| !std::ptr::eq(*other, *login))
-            };
             // What a column refers to shows only once its table has a row.
             let mut filled = sender.bench.tables(&sender.bench.mark()).await?;
             filled.extend(tables.clone().into_iter().filter(|(_, rows)| !rows.is_empty()));
-            let login = observer.logins.iter().find(is_own).and_then(Submission::login_name);
+            let login = own_login.and_then(Submission::login_name);
             let guessed = Relations::of(&filled, login, &|name| case.has_a_field(name), mask);
             let keys = sender.bench.foreign_keys().await?;
             action.relations = guessed.declared(&keys, &filled);

@@ -153,7 +153,9 @@ impl Crawler {
         {
             looks.push(self.fetch(path).await);
             let mut pairs = looks.iter().flat_map(|one| looks.iter().map(move |other| (&one.old, &other.new)));
-            if let Some((old, new)) = pairs.find(|(old, new)| [old, new].iter().all(|own| own.reply.first_status == 200) && are_alike(old, new)) {
+            if let Some((old, new)) = pairs
+                .find(|(old, new)| [old, new].iter().all(|own| own.reply.first_status == 200) && are_alike(old, new))
+            {
                 return Sides { old: old.clone(), new: new.clone() };
             }
         }

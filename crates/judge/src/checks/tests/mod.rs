@@ -10,7 +10,7 @@ use crate::testing::matches_file;
 use crate::{Cell, Recording, Side, Strength};
 
 /// A check, a flaw of the candidate that it must find, and whether the baseline crashes on the honest request.
-const FLAWS: [(&str, &str, bool); 58] = [
+const FLAWS: [(&str, &str, bool); 60] = [
     ("same_effect", "default", false),
     ("same_effect", "to self", false),
     ("values_shown", "hides", false),
@@ -69,6 +69,8 @@ const FLAWS: [(&str, &str, bool); 58] = [
     ("edits_kept", "unticks", true),
     ("same_effect", "joins", false),
     ("repeats", "twice by others", false),
+    ("wrong_password", "any password", true),
+    ("addressed_row", "first of a list", true),
 ];
 
 fn record(flaw: &str, baseline_crashes: bool) -> Recording {
@@ -81,6 +83,11 @@ fn record(flaw: &str, baseline_crashes: bool) -> Recording {
         let text = crate::testing::mask().text("Spare key");
         action.mailed_cells.push(Cell { table: "loans".into(), column: "remark".into(), text });
     }
+    if flaw == "any password" {
+        action.fields.iter_mut().for_each(|field| field.is_own_password = field.name == "secret");
+        action.fields.push(crate::Field { name: "new".into(), kind: crate::Kind::Password, ..Default::default() });
+    }
+    action.further_rows.extend((flaw == "first of a list").then_some(1));
     let is_a_new_form = flaw == "raw" && baseline_crashes;
     action.follows_a_login &= !is_a_new_form;
     let mut recording = Recording { patch: site::patch(), actions: vec![action.clone()], ..Recording::default() };
