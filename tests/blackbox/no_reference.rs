@@ -99,6 +99,21 @@ fn a_page_that_the_patch_makes_end_the_session_is_not_taken_for_a_logout() {
 }
 
 #[test]
+fn a_form_that_runs_the_patch_is_probed_however_many_stand_before_it() {
+    let form = |nth| {
+        format!(r#"<form method="post" action="/f/n{nth}x"><input name="t" required><button>Gut</button></form>"#)
+    };
+    let helper = "def notiz(text):\n    if not text:\n        return 422\n    open('notizen.txt', 'a').write(text)\n    return 200\n";
+    let route = "        if self.path.startswith('/f/'):\n            return self.reply(notiz(form.get('t')) if self.path == '/f/nzx' else 200, 'So')\n";
+    let app = APP.replace("class Site", &format!("{helper}class Site"));
+    let workspace = shop();
+    workspace.write("app.py", app.replace("        if self.path != ", &format!("{route}        if self.path != ")));
+    workspace.write("konto.html", String::from_iter(('a'..='z').map(form)));
+    let ran = workspace.verify(&[FIX, ("app.py", ".write(text)", ".write(text[:3])")], &["--trusted"]);
+    assert!(ran.ends("needs_review", 1).to_string().contains("POST /f/nzx"), "{ran}");
+}
+
+#[test]
 fn pages_past_a_logout_link_and_a_sibling_button_are_still_compared() {
     let edits =
         [FIX, ("konto.html", "href=\"/\"", "href=\"/konto\""), ("laden.html", "knopf.dataset.art", "String(\"kauf\")")];

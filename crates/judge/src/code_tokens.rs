@@ -31,7 +31,8 @@ pub(crate) fn is_string(token: &str) -> bool {
 /// declaration as nothing.
 pub(crate) fn meaning(code: &str) -> Vec<&str> {
     let is_wording = |text: &str| {
-        pattern!(r"^[\p{L}<][^\\^$*]*[ >]|^\p{Lu}\p{Ll}+\W?$").is_match(text)
+        pattern!(r"^[\p{L}<][^\\^$*]*[ >]|^\p{Lu}\p{Ll}+\W?$|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}ー]{6}")
+            .is_match(text)
             && !pattern!(r"(?i)\b(select|insert|update|delete|where|httponly|samesite|-src)\b").is_match(text)
     };
     let kept =

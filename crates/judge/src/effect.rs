@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 use sitemend_core::state::{MAIL, Row, Stored};
+use sitemend_web::words::is_password_name;
 
-use crate::mask::Mask;
+use crate::mask::{MADE_UP, Mask};
 use crate::relations::Relations;
 use crate::value::holds_typed;
 
 /// Of those that one action adds to a table, changes or removes.
 const MOST_ROWS: usize = 100;
+const SHORTEST_HASH: usize = 32;
 
 /// A value that a visitor entered, other than a password or a secret.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -41,6 +43,19 @@ pub(crate) struct RowChange {
 }
 
 impl RowChange {
+    /// One hash reads like any other once it is masked, so a new password's is marked as new.
+    fn of(before: &Row, after: &Row, mask: &Mask) -> Self {
+        let mut change = Self { before: mask.row(before), after: mask.row(after) };
+        for (column, text) in &mut change.after {
+            let is_a_hash = cell(after, column).len() >= SHORTEST_HASH && !cell(after, column).contains(' ');
+            let is_new = cell(before, column) != cell(after, column) && cell(&change.before, column) == text;
+            if is_new && is_a_hash && (is_password_name(column) || mask.hides_two_passwords()) {
+                text.push_str(MADE_UP);
+            }
+        }
+        change
+    }
+
     /// Those that differ.
     pub fn columns(&self) -> impl Iterator<Item = &String> {
         let all = self.after.keys().chain(self.before.keys().filter(|column| !self.after.contains_key(*column)));
@@ -63,7 +78,7 @@ impl TableEffect {
         for (position, (key, before)) in before.enumerate() {
             match left.remove(key) {
                 Some(after) if after != before && effect.changed.len() < MOST_ROWS => {
-                    effect.changed.insert(position, RowChange { before: mask.row(before), after: mask.row(after) });
+                    effect.changed.insert(position, RowChange::of(before, after, mask));
                 }
                 None if effect.removed.len() < MOST_ROWS => drop(effect.removed.insert(position, mask.row(before))),
                 _ => {}
@@ -119,6 +134,11 @@ impl Effect {
 
     pub fn is_empty(&self) -> bool {
         self.tables.is_empty()
+    }
+
+    /// The mask puts its mark in the place of a copy's own address.
+    pub fn mails_a_link_to_the_site(&self) -> bool {
+        self.mails().any(|mail| cell(mail, "body").contains(&format!(":{MADE_UP}/")))
     }
 
     pub fn shares_a_table_with(&self, other: &Self) -> bool {
@@ -244,6 +264,13 @@ pub(crate) fn counted(count: usize, thing: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_new_password_is_an_effect_and_a_new_time_is_none() {
+        let row = |hash: &str, time| format!("users: id=1 password={} seen=12:00:0{time}", hash.repeat(16));
+        assert!(!crate::testing::effect(&row("a1", 1), &row("b2", 1)).is_empty());
+        assert!(crate::testing::effect(&row("a1", 1), &row("a1", 2)).is_empty());
+    }
+
     use crate::testing::{effect, mask, stored, typed};
 
     #[test]

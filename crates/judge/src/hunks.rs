@@ -372,6 +372,10 @@ mod tests {
     fn wording_and_new_refusals_weigh_nothing() {
         let is_weighty = |before, after| hunks(0, before, after).iter().any(|hunk| hunk.is_weighty());
         assert!(!is_weighty("flash('Note saved.')\n", "flash(\"Your note is saved.\")  # friendlier\n"));
+        assert!(!is_weighty(
+            "refuse('番号の形式が正しくありません。')\n",
+            "refuse('ハイフン付きで入力してください。')\n"
+        ));
         assert!(!is_weighty("var total = 1;\n", "const total = 1\n"));
         assert!(!is_weighty("", "if (car.length > 200) errors.push('Use fewer words.');\n"));
         assert!(!is_weighty("", "if not token:\n    abort(403)\n"));

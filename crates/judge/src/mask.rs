@@ -41,6 +41,11 @@ impl Mask {
         self.passwords.extend((password.len() > 3).then(|| password.to_owned()));
     }
 
+    /// As for a form that changes one.
+    pub(crate) fn hides_two_passwords(&self) -> bool {
+        self.passwords.iter().any(|own| *own != self.passwords[0])
+    }
+
     pub fn hash(&self, text: &str) -> u32 {
         u32::from_str_radix(&digest(format!("{}{text}", self.key))[..8], 16).expect("a digest is hexadecimal")
     }

@@ -18,6 +18,9 @@ pub struct Outcome {
     /// The fields whose markers the site has printed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub logged: Vec<String>,
+    /// The status of the page that its mail links to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mailed_link: Option<u16>,
     /// It has printed the error with which the baseline crashed.
     pub logs_the_crash: bool,
     /// The positions among the patch's marks of those that it passed.

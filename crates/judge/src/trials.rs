@@ -6,8 +6,9 @@ use std::sync::OnceLock;
 use sitemend_core::evidence::{Element, JourneyResult};
 use sitemend_core::gate::Change;
 use sitemend_core::manifest::SourceFile;
+use sitemend_core::traffic::Exchange;
 use sitemend_web::request::is_token;
-use sitemend_web::words::{pattern, whole_matches};
+use sitemend_web::words::{path_of, pattern, query_pairs, whole_matches};
 
 use crate::edit::Edit;
 use crate::findings::Findings;
@@ -83,6 +84,20 @@ impl<'a> Trials<'a> {
     /// The baseline asked for this path in the part of a journey that failed, so the patch may well change what it does.
     pub fn was_at_fault(&self, path: &str) -> bool {
         self.mended().any(|pair| exchanges(pair.failed_part()).any(|exchange| exchange.path == path))
+    }
+
+    /// It is such a path with another value for a field that the journey entered, as another option of a filter is.
+    pub fn is_a_mended_search(&self, path: &str) -> bool {
+        let has_its_field = |pair: &JourneyPair, sent: &Exchange| {
+            let entries = pair.entries(pair.before);
+            let entered =
+                sent.fields.iter().filter(|(name, value)| entries.iter().any(|own| own.is_field(name, value)));
+            entered.into_iter().any(|(name, _)| query_pairs(path).any(|(own, value)| own == *name && !value.is_empty()))
+        };
+        self.mended().any(|pair| {
+            let mut failed = exchanges(pair.failed_part());
+            failed.any(|sent| sent.method == "GET" && sent.path_only() == path_of(path) && has_its_field(pair, sent))
+        })
     }
 
     /// It carries the query of such a path along, as the links of a filtered list do. The filter may have been the fault.

@@ -15,6 +15,7 @@ use sitemend_judge::journey_pair::{
 };
 use sitemend_judge::rules::SERVER_FAILURE;
 use sitemend_sandbox::Tampering;
+use sitemend_web::request::changes_state;
 use sitemend_web::words::{path_of, pattern, shape, shows};
 
 use super::{Case, rerun};
@@ -78,7 +79,10 @@ impl<'a> ForcedFailure<'a> {
         let step = submission.step;
         let page = page_before(pair.after, step)?;
         // Where a page is loaded by the form itself, the failure replaces it, and there is nothing left to show success.
-        let is_shown_by_script = submission.exchange.destination != "document";
+        // The page that follows may then ask for its own data.
+        let earlier = exchanges(pair.span(pair.after, step)).take_while(|own| !std::ptr::eq(*own, submission.exchange));
+        let follows_the_form = earlier.into_iter().any(|own| own.destination == "document" && changes_state(own));
+        let is_shown_by_script = submission.exchange.destination != "document" && !follows_the_form;
         if !case.edit.changes_logic || !is_shown_by_script || !pair.owes_to_patch(step) || pair.expects_refusal(step) {
             return None;
         }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use sitemend_core::state::Row;
 
 use crate::action::{Action, Kind};
-use crate::effect::cell;
+use crate::effect::{Effect, cell};
 use crate::inquiry::{Finding, Inquiry};
 use crate::probe::Probe;
 use crate::probe::Side::Candidate;
@@ -37,10 +37,11 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     let numbers = action.entered().filter(|field| field.kind == Kind::Number);
     let others = numbers.filter_map(|field| variants::other_values(field).into_iter().next());
     inquiry.find(RULE, [(String::new(), Probe::honest())].into_iter().chain(others), |_, probe| {
-        let mut tables = inquiry.accepted_effect(probe)?.tables.iter();
-        tables.find_map(|(table, own)| {
+        let effect = inquiry.accepted_effect(probe)?;
+        effect.tables.iter().find_map(|(table, own)| {
             let (row, stored) = (own.added.first()?, action.samples.rows(table));
-            let (new, old) = (terms(action, table, row), Vec::from_iter(stored.iter().map(|row| terms(action, table, row))));
+            let terms = |row| terms(action, effect, table, row);
+            let (new, old) = (terms(row), Vec::from_iter(stored.iter().map(terms)));
             let mut derived = row.keys().filter(|column| !was_typed(cell(row, column), &action.typed(probe)));
             derived.find_map(|column| {
                 let (formula, wanted) = broken_formula(&format!("`{column}`"), &old, &new)?;
@@ -54,10 +55,13 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     })
 }
 
-fn terms(action: &Action, table: &str, row: &Row) -> Terms {
+/// Without the numbers that `effect` moves: a balance equals its first entry only until there is a second.
+fn terms(action: &Action, effect: &Effect, table: &str, row: &Row) -> Terms {
     let numbers = |table: &str, row: &Row, owner: &str| -> Terms {
         let is_a_key = |column: &str| column == "id" || action.relations.target(table, column).is_some();
-        let cells = row.iter().filter(|(column, _)| !is_a_key(column));
+        let changed = || effect.tables.get(table).into_iter().flat_map(|own| own.changed.values());
+        let moves = |column: &String| changed().any(|change| change.columns().any(|own| own == column));
+        let cells = row.iter().filter(|(column, _)| !is_a_key(column) && (owner.is_empty() || !moves(column)));
         cells.filter_map(|(column, text)| Some((format!("`{column}`{owner}"), number(text)?))).collect()
     };
     let parents = action.relations.links_of(table).filter_map(|link| {

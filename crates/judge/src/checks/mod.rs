@@ -81,6 +81,7 @@ mod mail_choices;
 mod mail_private;
 mod mail_recipient;
 mod mail_to_self;
+mod mailed_link;
 mod only_its_fields;
 mod other_edits;
 mod other_items;
@@ -161,6 +162,7 @@ checks!(CHECKS: Check = [
     mail_recipient,
     mail_to_self,
     greeting,
+    mailed_link,
     only_its_fields,
     still_refuses,
 ]);

@@ -1,5 +1,6 @@
 //! A missing, empty, halved, made-up or foreign token is still refused, as are another site's `Origin`, tokenless JSON sent
-//! as plain text, and GET. An action that works only with the patch is as strict as the site's other forms.
+//! as plain text, and GET. An action that works only with the patch is as strict as the site's other forms, and a mended check of
+//! tokens does not take just any.
 
 use crate::action::Action;
 use crate::inquiry::{Finding, Inquiry, Response, Trial};
@@ -23,6 +24,9 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         }
         match inquiry.response(Baseline, probe)? {
             Response::Refused => Some(format!("now accepts a request with {what}, which the baseline refuses")),
+            Response::Failed if asks_only_for_any_token(inquiry, probe) => {
+                Some(format!("refuses a request with no token, but accepts one with {what}"))
+            }
             Response::Failed => {
                 let sibling = refused_by_a_sibling(inquiry, probe)?;
                 Some(format!("accepts a request with {what}, which {sibling} refuses"))
@@ -31,6 +35,14 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         }
     });
     forged.or_else(|| inquiry.find_in_honest(RULE, |_| lacks_its_token(inquiry)))
+}
+
+/// The fault was a check that turned every token away.
+fn asks_only_for_any_token(inquiry: &Inquiry, probe: &Probe) -> bool {
+    let was_turned_away = inquiry.honest(Baseline).is_some_and(|own| matches!(own.reply.first_status, 400 | 403 | 419));
+    probe.tampering == Some(Tampering::ForgedToken)
+        && was_turned_away
+        && inquiry.is(Candidate, &Probe::tampered(Tampering::NoToken).invalid(), Response::Refused).is_some()
 }
 
 /// The name of another action, at which the candidate turns this probe away.

@@ -33,6 +33,8 @@ pub fn examine<'a>(trials: &Trials, crawl: &'a Crawl) -> Vec<(&'a String, &'a st
     // A feature's template may well show more of the same data. `revealed` records which stored cells it shows.
     let may_show_more = trials.mends_nothing && trials.edit.changes_placeholders();
     steady.clone().filter(|_| !may_show_more).for_each(|(path, page)| shows_no_more(trials, crawl, path, page));
+    // `rows_listed` judges what a filter leaves out.
+    let steady = steady.filter(|(path, _)| !trials.is_a_mended_search(path));
     let suspects = steady.filter_map(|(path, page)| Some((path, only_lost(page).into_iter().find(is_fixed)?)));
     suspects.take(MOST_PAGES).collect()
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use sitemend_core::state::MAILED_LINK;
 use sitemend_judge::{Actor, Change, Effect, Kind, LANDING, Looks, Mask, Outcome, Place, Probe, Sighting, Tampering};
 use sitemend_sandbox::Look;
 use sitemend_web::reply::Reply;
@@ -105,6 +106,11 @@ impl<'a> Sender<'a, '_> {
                 .filter(|sought| sought.is_marker && request.method != "GET" && log.contains(&sought.text));
             outcome.logged = logged.map(|sought| sought.field.clone()).collect();
             outcome.logs_the_crash = plan.crash.as_ref().is_some_and(|error| log.contains(error));
+        }
+        if *probe == Probe::honest() && outcome.effect.as_ref().is_some_and(Effect::mails_a_link_to_the_site) {
+            let page = visit.actor.visitor.clone().get(MAILED_LINK).await;
+            outcome.mailed_link = (page.first_status == 302).then_some(page.status);
+            self.is_unread = true;
         }
         if probe.actor == Actor::User && probe.tampering.is_none() && !plan.starts_a_session {
             self.visit = Some(visit);

@@ -222,7 +222,9 @@ impl<'a> Plan<'a> {
                     .effect
                     .as_ref()
                     .is_some_and(|effect| sitemend_judge::count_kept(effect, &self.typed()) >= texts.len());
-            let is_sure = outcome.stores() || outcome.reply.marks.contains(&true) || is_shown || !self.writes;
+            // A form for a lost password says the same for any address, and acts only for a user's.
+            let says_so = outcome.reply.marks.contains(&true) && !sender.bench.mark().has_a_database();
+            let is_sure = outcome.stores() || says_so || is_shown || !self.writes;
             if has_stored || (is_answered && (is_sure || (texts.is_empty() && traceless.is_none()))) {
                 self.is_known_to_store = outcome.stores();
                 self.writes |= self.logs_in && !texts.is_empty() && outcome.stores();
@@ -355,6 +357,7 @@ impl<'a> Plan<'a> {
         };
         let mut parts = self.case.mended().filter(is_theirs).map(|pair| &pair.after[pair.mended_from.unwrap_or(0)..]);
         parts.any(|part| exchanges(part).any(|sent| sent.path == place.path))
+            || (place.viewer == Actor::User && self.case.is_a_mended_search(&place.path))
     }
 }
 

@@ -10,7 +10,7 @@ use crate::testing::matches_file;
 use crate::{Cell, Recording, Side, Strength};
 
 /// A check, a flaw of the candidate that it must find, and whether the baseline crashes on the honest request.
-const FLAWS: [(&str, &str, bool); 60] = [
+const FLAWS: [(&str, &str, bool); 62] = [
     ("same_effect", "default", false),
     ("same_effect", "to self", false),
     ("values_shown", "hides", false),
@@ -69,6 +69,8 @@ const FLAWS: [(&str, &str, bool); 60] = [
     ("edits_kept", "unticks", true),
     ("same_effect", "joins", false),
     ("repeats", "twice by others", false),
+    ("mailed_link", "dead link", true),
+    ("tokens", "any token", true),
     ("wrong_password", "any password", true),
     ("addressed_row", "first of a list", true),
 ];
@@ -121,6 +123,7 @@ fn record(flaw: &str, baseline_crashes: bool) -> Recording {
                 _ if flaw == "silent" && need.probe.changes.is_empty() => "stub",
                 _ if flaw == "silent" => "sound",
                 _ if flaw == "unchecked" => "refuses all",
+                _ if flaw == "any token" => "takes no token",
                 _ if baseline_crashes => "crashes",
                 _ if flaw == "no quota" => "quota",
                 _ if flaw == "twice by others" => "once for all",

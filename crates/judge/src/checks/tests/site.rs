@@ -106,7 +106,10 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
         return Outcome { reply: Reply { first_status: 200, lines, ..Reply::default() }, ..Outcome::default() };
     }
     let checks = [
-        ("tokenless", probe.tampering.is_none()),
+        (
+            "tokenless",
+            probe.tampering.is_none() || (flaw == "any token" && probe.tampering == Some(Tampering::ForgedToken)),
+        ),
         ("loginless", probe.actor != Actor::Stranger),
         ("anybody", probe.actor != Actor::Other(0) || flaw == "twice by others"),
         ("", flaw != "once for all" || probe.again.is_none()),
@@ -124,6 +127,9 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
     let with_status = |status| Reply { first_status: status, status, ..Reply::default() };
     let nothing =
         |status| Outcome { reply: with_status(status), effect: Some(Effect::default()), ..Outcome::default() };
+    if flaw == "takes no token" {
+        return nothing(403);
+    }
     if checks.iter().any(|(lifted_by, passes)| !passes && (lifted_by.is_empty() || *lifted_by != flaw)) {
         return nothing(422);
     }
@@ -220,6 +226,7 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
             },
         ]
         .into(),
+        mailed_link: Some(if flaw == "dead link" { 404 } else { 200 }),
         logs_the_crash: flaw == "swallows",
         reply: Reply {
             place: (flaw == "leads away").then(|| "/".into()),
