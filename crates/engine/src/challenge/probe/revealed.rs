@@ -113,7 +113,8 @@ impl<'a> View<'a> {
             };
             let is_anothers = crawl.has_login && page.old.reply.status == 404 && !is_theirs();
             let way = if is_anothers { Way::Guessed } else { Way::Mended };
-            view.add(path, page, Some(if is_steady { Way::Linked } else { way }));
+            let searched = case.is_a_mended_search(path).then_some(Way::Searched { works_on_baseline: false });
+            view.add(path, page, searched.or(Some(if is_steady { Way::Linked } else { way })));
         }
         if !case.edit.touches_server() {
             return view;
