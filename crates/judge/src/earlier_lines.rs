@@ -24,26 +24,29 @@ pub fn suspects<'a>(history: &'a [Hunk<'a>], patch: &[Hunk]) -> Vec<Vec<&'a Hunk
     let (near, far): (Vec<_>, Vec<_>) = runs.iter().cloned().partition(|run| run.iter().copied().any(is_patched));
     let lines = history.iter().filter(|own| is_patched(own)).map(|own| vec![own]);
     let far = far.into_iter().filter(|_| runs.len() <= FEW_RUNS);
+    let declared =
+        |lines| pattern!(r"\b(?:def|function) +(\w+)").captures_iter(lines).map(|found| found[1].to_lowercase());
+    let new_functions: BTreeSet<String> = history.iter().flat_map(|own| declared(own.removed)).collect();
     let mut sets: Vec<Vec<&Hunk>> = Vec::new();
     for set in lines.chain(near.clone()).chain([near.concat()]).chain(far) {
         let untouched = set.iter().filter(|own| !is_patched(own)).map(|own| own.removed);
         let kept: String = untouched.chain(patch.iter().map(|own| own.added.as_str())).collect();
         let is_new = sets.iter().all(|own| own.len() != set.len() || !std::ptr::eq(own[0], set[0]));
-        if is_new && set.iter().any(|own| own.changes_meaning()) && !was_meant(&set, &kept) {
+        if is_new && set.iter().any(|own| own.changes_meaning()) && !was_meant(&set, &kept, &new_functions) {
             sets.push(set);
         }
     }
     sets
 }
 
-/// The change brought in a statement, a value or a number that the patched site keeps, or only spells rightly. Calls and
-/// variables of its own are how it does its work, and tell nothing.
-fn was_meant(change: &[&Hunk], kept: &str) -> bool {
+/// The change brought in a statement, a value or a number that the patched site keeps, or only spells rightly. Its own
+/// variables tell nothing, and nor do its calls, unless the history also wrote the function.
+fn was_meant(change: &[&Hunk], kept: &str, new_functions: &BTreeSet<String>) -> bool {
     let earlier = terms(&String::from_iter(change.iter().map(|own| own.added.as_str())));
     let later = String::from_iter(change.iter().map(|own| own.removed));
     let means = pattern!(r"(?m)(\w+)\(|^\W*(?:const |let |var )?\$?(\w+) *=[^=]").captures_iter(&later);
     let means = means.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str().to_lowercase()));
-    let means: BTreeSet<String> = means.filter(|_| !earlier.is_empty()).collect();
+    let means: BTreeSet<String> = means.filter(|name| !earlier.is_empty() && !new_functions.contains(name)).collect();
     let is_telling = |term: &&String| term.len() > 3 || term.starts_with(|first: char| first.is_ascii_digit());
     let is_a_slip = |term: &str| earlier.iter().any(|own| is_like(own, term));
     let kept = &terms(kept) - &earlier;
@@ -74,6 +77,10 @@ mod tests {
     fn a_line_whose_new_part_the_patch_keeps_is_no_reference() {
         let (earlier, baseline) = ("sum = price\n", "sum = price - discuont\n");
         assert_eq!(references(earlier, baseline, "sum = price - discount\n"), [""; 0]);
+        let with_helper = |call: &str| format!("def with_bonus(n):\n    return n * 3\n\nstart()\npay = {call}\n");
+        let found =
+            references("\nstart()\npay = hours\n", &with_helper("with_bonus()"), &with_helper("with_bonus(hours)"));
+        assert!(found.iter().all(|text| !text.contains("pay = hours")));
         assert_eq!(references("a()\n", "a()\nmail(onwer)\n", "a()\nmail(user)\n"), [""; 0]);
     }
 
