@@ -7,8 +7,8 @@ use crate::testing::{effect, mask, stored};
 use crate::*;
 
 const BEFORE: &str = "members: id=1 name=ada mail=ada@example.com\nmembers: id=2 name=bo full=Bob credit=5 mail=bo@example.com\n\
-    members: id=3 name=cy mail=cy@example.com\nloans: id=1 member_id=2 left=4 state=open shelf=hall kind=loft due=7 copy=1\n\
-    loans: id=2 member_id=3 left=4 state=open\nloans: id=3 member_id=2 left=4 state=closed\n\
+    members: id=3 name=cy mail=cy@example.com\nloans: id=1 member_id=2 rate=4 left=4 state=open shelf=hall kind=loft due=7 copy=1\n\
+    loans: id=2 member_id=3 rate=4 left=4 state=open\nloans: id=3 member_id=2 rate=4 left=4 state=closed\n\
     renewals: id=1 loan_id=1 member_id=3 weeks=6 total=24 until=2024-01-05 cents=1200 stage=new\n\
     renewals: id=2 loan_id=2 member_id=3 weeks=9 total=36 until=2024-02-05 cents=900 stage=new";
 const RENEWAL: &str = "\nrenewals: id=3 loan_id=1 member_id=1 weeks=7 total=28 until=2024-08-25 cents=250 stage=new";
