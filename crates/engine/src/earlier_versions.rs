@@ -36,8 +36,12 @@ pub(crate) fn earlier_versions(runner: &TrialRunner, baseline: &Snapshot, paths:
     }
     let (folder, git) = runner.journal.read(|run| (run.heading.folder.clone(), run.heading.git.clone()));
     let mut versions = git.map(|state| in_commits(&Git(Path::new(&folder)), &state, paths)).unwrap_or_default();
+    // With `--rev`, the folder's checkpoints do not lead to the baseline.
+    if runner.site.folder != Path::new(&folder) {
+        return versions;
+    }
     let mut checkpoints = home.checkpoints(Path::new(&folder)).unwrap_or_default();
-    checkpoints.retain(|checkpoint| checkpoint.from_folder && runner.site.folder == Path::new(&folder));
+    checkpoints.retain(|checkpoint| checkpoint.from_folder);
     // Those since the fault was first seen hold attempts to mend it.
     let own = baseline.manifest().digest();
     checkpoints.drain(..checkpoints.iter().rposition(|checkpoint| checkpoint.snapshot == own).map_or(0, |at| at + 1));

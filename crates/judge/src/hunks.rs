@@ -69,8 +69,8 @@ pub fn hunks<'a>(file: usize, before: &'a str, after: &str) -> Vec<Hunk<'a>> {
 
 /// A rewrite may have as many lines as before by chance.
 fn are_paired(old: &[&str], new: &[&str]) -> bool {
-    let unlike = old.iter().zip(new).filter(|(was, is)| strsim::sorensen_dice(was, is) < LEAST_LIKENESS).count();
-    old.len() == new.len() && (old.len() <= 2 || unlike * 2 <= old.len())
+    let unlike = || old.iter().zip(new).filter(|(was, is)| strsim::sorensen_dice(was, is) < LEAST_LIKENESS).count();
+    old.len() == new.len() && (old.len() <= 2 || unlike() * 2 <= old.len())
 }
 
 /// `before` with only these of its hunks, which are in order.

@@ -37,11 +37,14 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     forged.or_else(|| inquiry.find_in_honest(RULE, |_| lacks_its_token(inquiry)))
 }
 
+fn baseline_turns_it_away(inquiry: &Inquiry) -> bool {
+    inquiry.honest(Baseline).is_some_and(|honest| matches!(honest.reply.first_status, 400 | 403 | 419))
+}
+
 /// The fault was a check that turned every token away.
 fn asks_only_for_any_token(inquiry: &Inquiry, probe: &Probe) -> bool {
-    let was_turned_away = inquiry.honest(Baseline).is_some_and(|own| matches!(own.reply.first_status, 400 | 403 | 419));
     probe.tampering == Some(Tampering::ForgedToken)
-        && was_turned_away
+        && baseline_turns_it_away(inquiry)
         && inquiry.is(Candidate, &Probe::tampered(Tampering::NoToken).invalid(), Response::Refused).is_some()
 }
 
@@ -67,9 +70,7 @@ fn lacks_its_token(inquiry: &Inquiry) -> Option<String> {
         let has_moved = needed_a_post && inquiry.patch.touches_server && inquiry.honest(Candidate)?.stores();
         return has_moved.then(|| "now changes the data, so any link can make it do so".to_owned());
     }
-    let was_turned_away = !action.works_on_baseline()
-        && !reference.fails_earlier
-        && matches!(inquiry.honest(Baseline)?.reply.first_status, 400 | 403 | 419);
+    let was_turned_away = !action.works_on_baseline() && !reference.fails_earlier && baseline_turns_it_away(inquiry);
     // A refusal that no value changes is of the visitor.
     let ignores_values = || {
         let (honest, emptied) =
