@@ -221,6 +221,42 @@ fn a_flask_app_whose_readme_names_its_packages_and_whose_tables_were_made_by_han
     assert!(site.read("sitemend.toml").contains(r#"[["pip", "install", "Flask", "Flask-SQLAlchemy"]]"#));
 }
 
+#[test]
+fn a_flask_app_is_revised_until_it_starts() {
+    let site = Workspace::new();
+    let app = "import os, sqlite3, yaml\nfrom flask import Flask\napp = Flask(__name__)\nsize = int(os.environ['PAGE_SIZE'])\n\
+        @app.get('/')\ndef home(): return str(sqlite3.connect('notes.db').execute('select * from notes').fetchall())\n";
+    let as_powershell_saves = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    site.write("app.py", app).write("schema.sql", "CREATE TABLE notes (id);");
+    site.write("requirements.txt", as_powershell_saves("\u{feff}Flask\r\npywin32==306\r\n"));
+    let notes = init_and_test(&site, "flask", 1)["notes"].to_string();
+    for part in ["pywin32 could not be installed", "also names pyyaml", "made-up values for PAGE_SIZE"] {
+        assert!(notes.contains(part), "{notes}");
+    }
+}
+
+#[test]
+fn a_module_that_is_not_well_known_is_never_fetched_by_its_name() {
+    let site = Workspace::new();
+    let ran = site.write("server.py", format!("import config\n{}", server("int(os.environ['PORT'])"))).run(&["init"]);
+    assert_eq!(ran.json["started"], json!(false), "{ran}");
+    assert!(!site.read("sitemend.toml").contains("pip"));
+}
+
+#[test]
+fn a_django_site_with_production_settings_gets_its_own() {
+    let site = Workspace::new();
+    let manage = "import os, sys\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'settings')\n\
+        from django.core.management import execute_from_command_line\nexecute_from_command_line(sys.argv)\n";
+    let settings = "import os\nSECRET_KEY = os.environ['SECRET_KEY']\nMIDDLEWARE = ['django.middleware.common.CommonMiddleware']\nROOT_URLCONF = 'urls'\nALLOWED_HOSTS = ['example.com']\n\
+        INSTALLED_APPS = ['django.contrib.sessions']\nDATABASES = {'default': {'ENGINE': 'django.db.backends.postgresql'}}\n";
+    let urls = "from django.http import HttpResponse\nfrom django.urls import path\nurlpatterns = [path('', lambda _: HttpResponse('Hi'))]\n";
+    site.write("manage.py", manage).write("settings.py", settings).write("urls.py", urls);
+    let notes = init_and_test(&site, "django", 1)["notes"].to_string();
+    assert!(notes.contains("uses SQLite") && notes.contains("allows any host"), "{notes}");
+    assert!(!site.site().join("sitemend_settings.py").exists());
+}
+
 fn server(port: &str) -> String {
     format!(
         "import os\nfrom http.server import *\nThreadingHTTPServer(('127.0.0.1', {port}), SimpleHTTPRequestHandler).serve_forever()\n"

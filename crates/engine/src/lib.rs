@@ -71,5 +71,5 @@ pub use run::{Task, run};
 pub use scan::{Login, Mend, Scope};
 pub use site::Site;
 pub use tournament::Budget;
-pub use try_start::{Start, try_start};
+pub use try_start::{Start, Trouble, try_start};
 pub use verify::Verify;

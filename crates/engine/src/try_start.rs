@@ -19,12 +19,29 @@ const PAGE_TIMEOUT: Duration = Duration::from_secs(30);
 const CHECK_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Trouble {
+    pub why: String,
+    pub log: String,
+}
+
+impl Trouble {
+    pub fn is_of_install(&self) -> bool {
+        self.why.starts_with("the install command")
+    }
+
+    /// Without the command that failed.
+    pub fn cause(&self) -> &str {
+        self.why.split_once(" exited with ").and_then(|(_, rest)| rest.split_once(": ")).map_or(&self.why, |own| own.1)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Start {
     /// The machine lacks something, so the settings were not tried.
     NotTried(String),
-    Failed(String),
+    Failed(Trouble),
     /// It runs, and none of the pages opens.
-    NoPage(String),
+    NoPage(Trouble),
     Opens {
         /// The first of the pages that does.
         page: String,
@@ -36,7 +53,7 @@ pub enum Start {
 pub async fn try_start(
     folder: &Path,
     settings: &str,
-    pages: &[&str],
+    pages: &[String],
     options: &Options,
     progress: &(dyn Fn(&str) + Send + Sync),
 ) -> Result<Start, Error> {
@@ -48,13 +65,16 @@ pub async fn try_start(
     let run = crate::new_run_id(jiff::Timestamp::now());
     let sandbox = options.sandbox_of(&site, run, options.site_environment(&site)?, scratch.path());
     let redactor = options.redactor();
+    let trouble = |why: &str, log: &str| Trouble { why: redactor.text(why), log: redactor.text(log) };
     let start = async {
         let snapshot = take_snapshot(&site, options)?;
         sandbox.prepare(&snapshot, progress).await?;
-        let page = match open_one_of(&sandbox.start(&snapshot).await?, pages).await? {
+        let instance = sandbox.start(&snapshot).await?;
+        let page = match open_one_of(&instance, pages).await? {
             Ok(page) => page,
-            Err(why) => return Ok(Start::NoPage(redactor.text(&why))),
+            Err(why) => return Ok(Start::NoPage(trouble(&why, &instance.log().await))),
         };
+        drop(instance);
         let Some(check) = site.settings.acceptance.checks.first() else {
             return Ok(Start::Opens { page, idle_check: None });
         };
@@ -69,13 +89,13 @@ pub async fn try_start(
     sandbox.close().await;
     Ok(match started.ok_or(Error::Interrupted)? {
         Ok(start) => start,
-        Err(TrialError::DidNotStart { reason, .. }) => Start::Failed(redactor.text(&reason)),
+        Err(TrialError::DidNotStart { reason, log }) => Start::Failed(trouble(&reason, &log)),
         Err(TrialError::Input(error)) => Start::NotTried(error.to_string()),
         Err(TrialError::Broken { message, .. }) => Start::NotTried(message),
     })
 }
 
-async fn open_one_of(instance: &Instance, pages: &[&str]) -> Result<Result<String, String>, TrialError> {
+async fn open_one_of(instance: &Instance, pages: &[String]) -> Result<Result<String, String>, TrialError> {
     let gateway = instance.gateway().await?;
     let own = gateway.url().origin();
     let within_the_site = reqwest::redirect::Policy::custom(move |hop| {
@@ -87,7 +107,7 @@ async fn open_one_of(instance: &Instance, pages: &[&str]) -> Result<Result<Strin
     for page in pages {
         let url = format!("{}{page}", gateway.url().origin().ascii_serialization());
         match client.get(url).header("accept", "text/html").send().await.map(|reply| reply.status()) {
-            Ok(status) if status.as_u16() < 400 => return Ok(Ok((*page).to_owned())),
+            Ok(status) if status.as_u16() < 400 => return Ok(Ok(page.clone())),
             // A page that crashes is the one to mend, and no reason to look for another.
             Ok(status) if status.is_server_error() => {
                 let log = instance.log().await;

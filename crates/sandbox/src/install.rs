@@ -34,11 +34,24 @@ pub(crate) fn inputs_to_try(baseline: &Snapshot, commands: &[Command], base: &st
         || commands.iter().flatten().any(|argument| matches!(argument.as_str(), "build" | "run" | "make"));
     let sets = if needs_sources || few.manifest() == baseline.manifest() {
         vec![baseline.clone()]
+    } else if commands.iter().all(|command| reads_only_lists(command, &few)) {
+        vec![few]
     } else {
         vec![few, baseline.clone()]
     };
     let key = |files: &Snapshot| cache_key(&serde_json::json!(["install", base, commands, files.manifest().digest()]));
     sets.into_iter().map(|files| Inputs { key: key(&files), files }).collect()
+}
+
+/// A `pip install` whose files name no further ones fails alike with the whole site, and may compile for minutes first.
+fn reads_only_lists(command: &Command, files: &Snapshot) -> bool {
+    let has_an_option = |path: &String| {
+        let bytes = files.read(path).unwrap_or_default();
+        bytes.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"-") || line.contains(&b'/'))
+    };
+    let is_plain = |word: &String| !word.starts_with('-') || matches!(word.as_str(), "-r" | "--uploaded-prior-to");
+    command.first().is_some_and(|program| program == "pip")
+        && command.iter().all(|word| is_plain(word) && !has_an_option(word))
 }
 
 /// Whether the next set of files is worth a try.

@@ -51,11 +51,15 @@ pub fn edit_for(cause: &str) -> &'static str {
             "add that server under [[services]]",
         ),
         (
-            pattern!(r"KeyError|UndefinedValue|ImproperlyConfigured|(?i:environment|must be set|not set)"),
+            pattern!(r"KeyError: '[A-Z]|UndefinedValue|ImproperlyConfigured|(?i:environment|must be set|not set)"),
             "give that variable a value in `env`",
         ),
         (pattern!(r"did not answer"), "set `port` to the one that the site listens on"),
         (pattern!(r"answers 4\d\d"), "open a page that exists in acceptance/home.yaml"),
+        (
+            pattern!(r"answers 5\d\d"),
+            "mend that page, perhaps by `sitemend repair`, or open another in acceptance/home.yaml",
+        ),
         (pattern!(r"^the setup command"), "mend or remove that command in `setup`"),
     ];
     let found = edits.into_iter().find(|(sign, _)| sign.is_match(cause));

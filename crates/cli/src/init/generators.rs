@@ -2,6 +2,7 @@
 
 use sitemend_core::settings::Serve;
 
+use super::packages;
 use super::plan::{Kind, Plan, command};
 use super::survey::{Survey, capture, pattern};
 use super::{python, ruby};
@@ -42,7 +43,7 @@ pub fn mkdocs(survey: &Survey) -> Option<Plan> {
     let is_material = pattern!(r#"(?m)^(?:theme|\s+name):\s*["']?material\b"#).is_match(&settings);
     let needed = [if is_material { "mkdocs-material" } else { "mkdocs" }].into_iter();
     let needed: Vec<&str> = needed.chain(settings.contains("pymdownx.").then_some("pymdown-extensions")).collect();
-    Some(python::with_install(survey, plan, &needed))
+    Some(packages::with_install(survey, plan, &needed))
 }
 
 /// Of an address or a path.

@@ -149,7 +149,7 @@ fn serve(package: &Package) -> Plan {
     }
     // Static files may answer at `/`.
     if code.iter().any(|text| text.contains("express()") && !text.contains("express.static")) {
-        plan.home = routes::home(package.survey, &[".js", ".mjs", ".cjs", ".ts"]).unwrap_or(plan.home);
+        routes::choose_pages(package.survey, &mut plan, &[".js", ".mjs", ".cjs", ".ts"]);
     }
     plan
 }

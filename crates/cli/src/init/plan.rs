@@ -78,6 +78,8 @@ pub struct Plan {
     pub suite: Option<super::suite::Suite>,
     /// Where the first journey goes.
     pub home: String,
+    /// Where it goes if that page does not open.
+    pub other_pages: Vec<String>,
     pub title: Option<String>,
     pub notes: Vec<String>,
 }
@@ -111,6 +113,7 @@ impl Plan {
             tests: None,
             suite: None,
             home: "/".to_owned(),
+            other_pages: Vec::new(),
             title: None,
             notes: Vec::new(),
         }
@@ -118,6 +121,33 @@ impl Plan {
 
     pub fn note(&mut self, note: impl Into<String>) {
         self.notes.push(note.into());
+    }
+
+    pub fn start(&self) -> Option<&Command> {
+        if let Serve::Command(start) = &self.serve { Some(start) } else { None }
+    }
+
+    /// False if it has that step already.
+    pub fn add_setup(&mut self, step: Command) -> bool {
+        let is_new = !self.setup.contains(&step);
+        self.setup.extend(is_new.then_some(step));
+        is_new
+    }
+
+    /// With the notes that explain it.
+    pub fn with_install_of(&self, other: &Self) -> Self {
+        let notes = other.notes.iter().filter(|note| note.contains("`install`") && !self.notes.contains(note));
+        Self {
+            install: other.install.clone(),
+            notes: self.notes.iter().chain(notes).cloned().collect(),
+            ..self.clone()
+        }
+    }
+
+    /// Those that may serve as the first, the likeliest first.
+    pub fn pages(&self) -> Vec<String> {
+        let front = Some(format!("{}/", self.hosting.base_path)).filter(|front| *front != self.home);
+        [self.home.clone()].into_iter().chain(front).chain(self.other_pages.clone()).collect()
     }
 
     pub fn set(&mut self, variable: &str, value: impl Into<String>) {

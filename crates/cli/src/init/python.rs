@@ -1,11 +1,10 @@
 //! Django, FastAPI and Flask.
 
-use std::collections::BTreeSet;
-
 use regex::Regex;
 use sitemend_core::manifest::file_name;
-use sitemend_core::settings::{Image, Serve};
+use sitemend_core::settings::Serve;
 
+use super::packages::{declared_packages, with_install};
 use super::plan::{Kind, Plan, Tests, command};
 use super::routes;
 use super::survey::{Survey, capture, fixed_port, is_test, pattern, reads_port};
@@ -27,10 +26,7 @@ pub fn django(survey: &Survey) -> Option<Plan> {
     if mentions("DATABASES") {
         plan.setup.push(command(["python3", manage, "migrate", "--noinput", "--run-syncdb"]));
     }
-    if mentions("backends.postgresql") || mentions("backends.mysql") {
-        plan.note("a copy has no network, so it cannot reach a database server; add it under [[services]], or choose SQLite through `env`");
-    }
-    plan.home = routes::home(survey, &[".py"]).unwrap_or(plan.home);
+    routes::choose_pages(survey, &mut plan, &[".py"]);
     let uses_pytest = declared_packages(survey).contains("pytest-django");
     plan.tests = has_tests(survey).then(|| {
         // Django looks for tests below the working folder, unless it is told where.
@@ -53,7 +49,11 @@ pub fn fastapi(survey: &Survey) -> Option<Plan> {
     let mut plan = Plan::new(Kind::FastApi, Serve::Command(serve), Some(IMAGE));
     let mounts_home = pattern!(r#"\.mount\(\s*["']/["']"#).is_match(&survey.text(path));
     if !mounts_home {
-        plan.home = routes::home(survey, &[".py"]).unwrap_or_else(|| "/openapi.json".to_owned());
+        plan.home = "/openapi.json".to_owned();
+        routes::choose_pages(survey, &mut plan, &[".py"]);
+    }
+    if survey.has("alembic.ini") {
+        plan.setup.push(command(["python3", "-m", "alembic", "upgrade", "head"]));
     }
     plan.tests = pytest(survey);
     let uses = |word: &str| survey.sources(".py").iter().any(|path| survey.text(path).contains(word));
@@ -83,18 +83,9 @@ pub fn flask(survey: &Survey) -> Option<Plan> {
     if let Some(name) = app_sources(survey).find_map(|path| capture(declares_command, &survey.text(path))) {
         plan.setup.push(command(["python3", "-m", "flask", &name]));
     }
-    plan.home = routes::home(survey, &[".py"]).unwrap_or(plan.home);
+    routes::choose_pages(survey, &mut plan, &[".py"]);
     plan.tests = pytest(survey);
-    // With no list to go by, an extension's package has its module's name.
-    let extension = pattern!(r"(?m)^(?:from|import) (flask_[a-z_]+)\b");
-    let code: String = app_sources(survey).map(|path| survey.text(path) + "\n").collect();
-    let modules = extension.captures_iter(&code).map(|found| found[1].to_owned());
-    let is_own = |module: &String| survey.sources("").iter().any(|path| path.contains(module));
-    let has_no_list = declared_packages(survey).is_empty();
-    let modules = modules.filter(|module| has_no_list && !is_own(module));
-    let extensions: BTreeSet<String> = modules.map(|module| module.replace('_', "-")).collect();
-    let needed: Vec<&str> = ["flask"].into_iter().chain(extensions.iter().map(String::as_str)).collect();
-    Some(with_install(survey, plan, &needed))
+    Some(with_install(survey, plan, &["flask"]))
 }
 
 /// A Flask app whose script does more than `run()`, such as making its tables, is started by that script.
@@ -109,22 +100,22 @@ pub fn by_its_script(survey: &Survey, flask: &Plan) -> Option<Plan> {
     Some(Plan { serve: Serve::Command(command(["python3", path])), port, ..flask.clone() })
 }
 
-/// For an app whose author made its tables by hand.
-pub fn with_tables(survey: &Survey, flask: &Plan) -> Option<Plan> {
-    let has_models = app_sources(survey).any(|path| survey.text(path).contains("flask_sqlalchemy"));
-    let mut plan = Some(flask).filter(|plan| plan.setup.is_empty() && has_models)?.clone();
-    // Before version 3, the extension is one step away from its database.
-    let create = "db = app.extensions['sqlalchemy']; getattr(db, 'db', db).create_all()";
-    plan.setup.push(command(["sh", "-c", &format!("echo \"{create}\" | python3 -m flask shell")]));
-    Some(plan)
-}
-
-/// A script that listens by itself.
+/// A script that listens by itself. One that the README names comes first, and then one of a usual name.
 pub fn plain(survey: &Survey) -> Option<Plan> {
-    let listens = |path: &&str| reads_port(&survey.text(path)) || fixed_port(&survey.text(path)).is_some();
-    let script = ["app.py", "server.py", "main.py"].into_iter().filter(|path| survey.has(path)).find(listens)?;
+    let readme = survey.readme();
+    let rank = |path: &&str| {
+        let is_usual = ["app.py", "server.py", "main.py"].contains(path);
+        (!readme.contains(path), !is_usual, std::cmp::Reverse(survey.text(path).len()))
+    };
+    let port = |path: &str| fixed_port(&pattern!(r"(?m)^\s*#.*").replace_all(&survey.text(path), ""));
+    let serves = pattern!(r"\b(?:run|run_app|serve|serve_forever|listen|quickstart)\(");
+    let listens = |path: &&str| {
+        let code = survey.text(path);
+        (reads_port(&code) || port(path).is_some()) && (!rank(path).1 || serves.is_match(&code))
+    };
+    let script = app_sources(survey).filter(|path| !path.contains('/')).filter(listens).min_by_key(rank)?;
     let mut plan = Plan::new(Kind::Python, Serve::Command(command(["python3", script])), Some(IMAGE));
-    plan.port = Some(survey.text(script)).filter(|code| !reads_port(code)).and_then(|code| fixed_port(&code));
+    plan.port = port(script).filter(|_| !reads_port(&survey.text(script)));
     plan.tests = pytest(survey);
     Some(with_install(survey, plan, &[]))
 }
@@ -144,8 +135,14 @@ fn find_app<'a>(survey: &'a Survey, made: &Regex, constructor: &str) -> Option<(
         let (path, text) = sources.iter().find(|(_, text)| text.contains(constructor))?;
         // A module that calls the factory knows its arguments.
         find(pattern!(r"(?m)^(\w+)\s*=\s*(?:create|make)_app\("))
-            .or_else(|| Some((*path, capture(pattern!(r"(?m)^def (\w*app\w*)\("), text)?, true)))
+            .or_else(|| Some((*path, factory(text, constructor)?, true)))
     })
+}
+
+/// The function in which the app is made.
+fn factory(code: &str, constructor: &str) -> Option<String> {
+    let heads = pattern!(r"(?m)^def (\w+)\(").captures_iter(&code[..code.rfind(constructor)?]);
+    Some(heads.last()?[1].to_owned())
 }
 
 /// The folder to import from, unless it is the site's own, and the dotted name.
@@ -158,7 +155,7 @@ fn module_of<'a>(survey: &Survey, path: &'a str) -> (Option<&'a str>, String) {
     (root, module.trim_end_matches(".py").trim_end_matches("/__init__").replace('/', "."))
 }
 
-fn has_tests(survey: &Survey) -> bool {
+pub fn has_tests(survey: &Survey) -> bool {
     survey.sources(".py").iter().any(|path| is_test(path) && survey.text(path).contains("def test"))
 }
 
@@ -167,80 +164,4 @@ fn pytest(survey: &Survey) -> Option<Tests> {
     // By itself, pytest passes over a file of that name.
     let words = ["python3", "-m", "pytest", &report].into_iter().chain(survey.first(&["tests.py"]));
     has_tests(survey).then(|| Tests { command: command(words), junit: Some(JUNIT) })
-}
-
-/// Installs what the site declares, and any of `needed` that it does not.
-pub fn with_install(survey: &Survey, mut plan: Plan, needed: &[&str]) -> Plan {
-    let mut arguments: Vec<String> =
-        requirement_files(survey).into_iter().flat_map(|path| command(["-r", path])).collect();
-    if arguments.is_empty() {
-        arguments = listed_dependencies(survey);
-        plan.note(if arguments.is_empty() {
-            "no list of dependencies was found; add to `install` what else the site imports"
-        } else {
-            "`install` repeats the project's dependencies; keep it in step with them"
-        });
-    }
-    let asked = [".python-version", "runtime.txt"].map(|path| survey.text(path)).concat();
-    let least = capture(
-        pattern!(r#"(?m)^requires-python *= *"[>=~]= *(3\.(?:1[3-9]|[2-9]\d))"#),
-        &survey.text("pyproject.toml"),
-    );
-    if let Some(version) = capture(pattern!(r"\b(3\.\d+)"), &asked).or(least) {
-        plan.image = Some(Image::Named(format!("python:{version}-slim")));
-    }
-    let declared = declared_packages(survey);
-    let runs_pytest = plan.tests.as_ref().is_some_and(|tests| tests.junit.is_some());
-    let needed = needed.iter().copied().chain(runs_pytest.then_some("pytest"));
-    arguments.extend(needed.filter(|package| !declared.contains(*package)).map(str::to_owned));
-    if !arguments.is_empty() {
-        plan.install.push([command(["pip", "install"]), arguments].concat());
-    }
-    plan
-}
-
-fn requirement_files(survey: &Survey) -> Vec<&str> {
-    let main = survey.first(&["requirements.txt", "requirements/base.txt"]);
-    let main = main.or_else(|| survey.sources("/requirements.txt").into_iter().find(|path| !path.starts_with("doc")));
-    let for_tests = ["requirements-test.txt", "requirements-dev.txt", "requirements/test.txt", "requirements/dev.txt"];
-    let for_tests = survey.first(&for_tests).filter(|_| main.is_some() && has_tests(survey));
-    main.into_iter().chain(for_tests).collect()
-}
-
-/// From pyproject.toml or a Pipfile. Installing the project itself would fail for many apps, which are not packages.
-fn listed_dependencies(survey: &Survey) -> Vec<String> {
-    let (project, pipfile) = (survey.toml("pyproject.toml"), survey.toml("Pipfile"));
-    if let Some(list) = project["project"]["dependencies"].as_array() {
-        return list.iter().filter_map(|item| item.as_str().map(str::to_owned)).collect();
-    }
-    let table = project["tool"]["poetry"]["dependencies"].as_object().or(pipfile["packages"].as_object());
-    let requirement = |(name, version): (&String, &serde_json::Value)| match version.as_str().unwrap_or_default() {
-        version if version.starts_with(['=', '<', '>']) => format!("{name}{version}"),
-        _ => name.clone(),
-    };
-    let listed: Vec<String> =
-        table.into_iter().flatten().filter(|(name, _)| *name != "python").map(requirement).collect();
-    if listed.is_empty() { told_to_install(survey) } else { listed }
-}
-
-/// What the project's workflows or its README pass to `pip install`: names and versions, never a flag or an address.
-fn told_to_install(survey: &Survey) -> Vec<String> {
-    let readmes = survey.sources("").into_iter().filter(|path| path.to_lowercase().starts_with("readme"));
-    let text: String = survey.workflows().chain(readmes).map(|path| survey.text(path) + "\n").collect();
-    let line = pattern!(r"(?m)(?:^[\s$>-]*(?:run: *)?|`|-m )pip3? install ([^\n`#&;]+)");
-    let is_package = pattern!(r"^[A-Za-z][\w.-]*(?:\[[\w,-]+\])?(?:[=<>~]=[\w.*]+)?$");
-    let lists = line.captures_iter(&text).filter_map(|found| shlex::split(&found[1]));
-    let packages = lists.filter(|words| words.iter().all(|word| is_package.is_match(word))).flatten();
-    packages.collect::<BTreeSet<_>>().into_iter().collect()
-}
-
-fn declared_packages(survey: &Survey) -> BTreeSet<String> {
-    let files = requirement_files(survey);
-    let lines = if files.is_empty() {
-        listed_dependencies(survey)
-    } else {
-        files.iter().map(|path| survey.text(path)).collect()
-    };
-    let (name, lines) = (pattern!(r"(?m)^[A-Za-z0-9][\w.-]*"), lines.join("\n"));
-    name.find_iter(&lines).map(|name| name.as_str().to_lowercase().replace('_', "-")).collect()
 }

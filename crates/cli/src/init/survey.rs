@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use regex::Regex;
 use serde_json::Value;
-use sitemend_core::input::{InputError, without_bom};
+use sitemend_core::input::InputError;
 use sitemend_core::manifest::file_name;
 pub use sitemend_core::pattern;
 use sitemend_sandbox::SandboxError;
@@ -68,7 +68,19 @@ impl Survey {
         if let Some(file) = path.and_then(|path| std::fs::File::open(path).ok()) {
             file.take(MOST_READ_BYTES).read_to_end(&mut bytes).ok();
         }
-        without_bom(&String::from_utf8_lossy(&bytes)).replace("\r\n", "\n").replace('\r', "\n")
+        // PowerShell saves `pip freeze` as UTF-16.
+        encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n")
+    }
+
+    pub fn readme(&self) -> String {
+        let files = self.files.iter().filter(|path| path.to_lowercase().starts_with("readme"));
+        files.map(|path| self.text(path) + "\n").collect()
+    }
+
+    pub fn last_commit(&self) -> Option<jiff::civil::Date> {
+        let printed =
+            sitemend_engine::Git(&self.root).line(&["log", "-1", "--no-show-signature", "--format=%cs", "--", "."]);
+        printed.ok()?.parse().ok()
     }
 
     pub fn yaml(&self, path: &str) -> Value {
