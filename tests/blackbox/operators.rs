@@ -68,3 +68,34 @@ fn a_page_that_keeps_its_data_in_the_browser_owes_the_server_nothing() {
     let steps = ["fill: { label: Item, value: Buy milk }", "press: Enter", "expect: { css: p, text: Buy milk }"];
     is_repaired_with(&site("static = \".\"", &files, &steps), "\"list.js\"");
 }
+
+#[test]
+fn a_dead_link_is_led_to_the_page_that_the_unreached_steps_expect() {
+    let files = [
+        ("index.html", r#"<a href="old.html">Read more</a>"#),
+        ("history.html", "<p>Founded in 1990"),
+        ("crew.html", "<p>Ada steers the boat"),
+    ];
+    is_repaired_with(&site("static = \".\"", &files, &["click: Read more", "expect: Ada steers"]), "crew.html");
+}
+
+#[test]
+fn a_value_that_a_script_puts_into_the_next_address_is_encoded() {
+    let page = r#"<input id="term" aria-label="Term"><button>Find</button>
+<p><?= htmlspecialchars('No ' . ($_GET['q'] ?? 'term') . ' here') ?></p><script src="find.js"></script>"#;
+    let script = "document.querySelector('button').onclick = function () {\n  \
+        const term = document.getElementById('term').value;\n  location = '/?q=' + term;\n};\n";
+    let steps = ["fill: { label: Term, value: salt & pepper }", "click: Find", "expect: No salt & pepper here"];
+    is_repaired_with(&site(PHP, &[("index.php", page), ("find.js", script)], &steps), "encodeURIComponent");
+}
+
+#[test]
+fn a_name_that_a_template_reads_in_vain_is_bound_to_one_that_is_passed() {
+    let app = "from flask import Flask, render_template\napp = Flask(__name__)\n\n@app.get('/')\ndef home():\n    \
+        return render_template('home.html', recipes=['Soup'])\n";
+    let settings =
+        "command = ['python3', '-m', 'flask', 'run', '--port={port}']\ninstall = [['pip', 'install', 'flask']]";
+    let files =
+        [("app.py", app), ("templates/home.html", "<h1>Menu</h1>{% for own in recipies %}<p>{{ own }}{% endfor %}")];
+    is_repaired_with(&site(settings, &files, &["expect: Soup"]), "in recipes");
+}

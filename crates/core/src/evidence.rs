@@ -103,6 +103,9 @@ pub struct Failure {
     /// The fields that made the browser refuse to send their form.
     #[serde(skip)]
     pub invalid: Vec<InvalidField>,
+    /// The next few steps, which did not run, in words. They say what a link or form that failed should have led to.
+    #[serde(skip)]
+    pub next_steps: Vec<String>,
 }
 
 impl Failure {

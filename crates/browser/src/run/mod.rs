@@ -87,6 +87,8 @@ enum Stop {
     Errored(BrowserError),
 }
 
+const NEXT_STEPS: usize = 4;
+
 type Try<T = ()> = Result<T, Stop>;
 
 fn seeing(saw: impl Into<String>) -> Box<Failure> {
@@ -163,7 +165,10 @@ impl<'a> Runner<'a> {
         let (status, message, failure) = match outcome {
             Ok(()) => (Status::Passed, None, None),
             Err(Stop::Failed(failure) | Stop::NotYet(failure)) => {
-                let failure = Failure { conclusive: !self.timed_out && !self.frozen, ..self.explain(*failure).await };
+                let next = self.run.journey.steps.iter().skip(self.records.len()).take(NEXT_STEPS);
+                let next_steps = next.map(|step| step.action.to_string()).collect();
+                let conclusive = !self.timed_out && !self.frozen;
+                let failure = Failure { conclusive, next_steps, ..self.explain(*failure).await };
                 let message = format!("step {}, {}: {}", self.records.len(), self.step().action, failure.saw);
                 (Status::Failed, Some(message.replace(['\r', '\n'], " ")), Some(failure))
             }

@@ -13,8 +13,11 @@ const TIMEOUT: Duration = Duration::from_secs(15);
 /// Empty unless a page or a form went wrong at the server, and the framework can list them.
 pub(super) async fn listing(runner: &TrialRunner<'_>, baseline: &Baseline<'_>) -> String {
     let failed = baseline.results.iter().filter(|result| baseline.targets.include_failed(result));
-    let mut sent = failed.flat_map(|result| &result.steps).flat_map(|step| &step.exchanges);
-    let has_gone_astray = sent.any(|sent| !sent.is_asset() && matches!(sent.status, Some(404 | 405 | 500)));
+    let steps = failed.flat_map(|result| result.steps.iter().rev().enumerate());
+    let mut sent = steps.flat_map(|(back, step)| step.exchanges.iter().map(move |sent| (back, sent)));
+    let has_gone_astray = sent.any(|(back, sent)| {
+        !sent.is_asset() && (matches!(sent.status, Some(404 | 405 | 500)) || (back < 2 && sent.location.is_some()))
+    });
     let command = match &runner.site.settings.site.serve {
         Serve::Command(start) if has_gone_astray => {
             Site::new(&baseline.version.sources, Default::default(), "").command_for_routes(start)

@@ -29,6 +29,9 @@ pub fn describe(journey: &JourneyResult, quote: &Quote) -> String {
         lines.push(format!("{}. {}{mark}", index + 1, quote.line(&step.summary, 200)));
         lines.extend(details(step, &typed, quote).iter().map(|detail| format!("   {detail}")));
     }
+    let next = journey.failure.iter().flat_map(|failure| &failure.next_steps).zip(journey.steps.len() + 1..);
+    let next = next.take_while(|(summary, _)| summary.starts_with("expect"));
+    lines.extend(next.map(|(summary, number)| format!("{number}. {}  <- not reached", quote.line(summary, 200))));
     // A failure's own parts say the same.
     let message =
         journey.message.iter().filter(|_| journey.failure.as_ref().is_none_or(|failure| failure.saw.is_empty()));

@@ -32,7 +32,10 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     };
     let cause = format!("The link \"{}\" points at #{fragment}, and its page has no such id.", act.element.name);
     let mut fixes = Vec::new();
-    let mut near = nearest(fragment, anchors.iter().copied(), 0.6);
+    let mut expected = case.steps[act.step..].iter().filter(|record| record.summary.starts_with("expect url"));
+    let expected = expected.find_map(|record| pattern!(r"#([\w.:-]+)").captures(&record.summary)?.get(1));
+    let mut near = Vec::from_iter(expected.map(|id| (1.0, id.as_str())).filter(|(_, id)| anchors.contains(id)));
+    near.extend(nearest(fragment, anchors.iter().copied(), 0.6));
     near.extend(nearest(&act.element.name, anchors.iter().copied(), 0.7));
     for (score, id) in near.into_iter().take(3) {
         // The link's own words tell which of the two is misspelt.

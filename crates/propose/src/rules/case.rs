@@ -149,21 +149,30 @@ impl<'s> Case<'s> {
         earlier.filter_map(|record| record.page.as_ref()).next().map_or("", |page| &page.source)
     }
 
-    fn failed_summary(&self) -> &'s str {
-        self.journey.steps.last().map_or("", |step| &step.summary)
+    /// A step that ends on an error page fails by itself, before those that say what it should have led to.
+    fn unreached(&self) -> impl Iterator<Item = &'s str> + use<'s> {
+        let has_ended_in_an_error =
+            self.is_failed_step(self.last_step()) && self.steps[self.last_step()].loads_a_page();
+        let is_an_act = !self.did(self.last_step(), &["expect"]);
+        let failure = self.journey.failure.iter().filter(move |_| has_ended_in_an_error && is_an_act);
+        failure.flat_map(|failure| &failure.next_steps).map(String::as_str)
     }
 
-    /// The text, or the name of the element, that the failed step looked for.
+    /// The text, or the name of the element, that the journey looked for next.
     pub fn expected_text(&self) -> Option<&'s str> {
-        let summary =
-            Some(self.failed_summary()).filter(|s| !s.starts_with("expect no text") && !s.contains(" request"))?;
-        Some(pattern!(r#""([^"]+)""#).captures(summary)?.extract::<1>().1[0])
+        let mut summaries = self.unreached().chain(self.journey.steps.last().map(|step| step.summary.as_str()));
+        summaries.find_map(|summary| {
+            let quoted = pattern!(r#""([^"]+)""#).captures(summary)?.extract::<1>().1[0];
+            (!summary.starts_with("expect no text") && !summary.contains(" request")).then_some(quoted)
+        })
     }
 
     /// The paths that the journey expects to be at, or to see requested, from `step` on.
     pub fn expected_paths(&self, step: usize) -> Vec<&'s str> {
         let expectation = pattern!(r"^expect (?:url|(?:a|[1-9]\d*) requests?(?: [A-Z]+)?) (/[^\s?#]*)");
-        let found = self.steps[step..].iter().filter_map(|record| expectation.captures(&record.summary));
+        let unreached = self.unreached().take_while(|summary| summary.starts_with("expect"));
+        let summaries = self.steps[step..].iter().map(|record| record.summary.as_str()).chain(unreached);
+        let found = summaries.filter_map(|summary| expectation.captures(summary));
         found.map(|found| found.extract::<1>().1[0]).collect()
     }
 

@@ -42,6 +42,7 @@ mod route_path;
 mod script_order;
 mod selector;
 mod shadowed_property;
+mod silent_name;
 mod small_edit;
 mod source_link;
 mod stray_member;
@@ -78,6 +79,7 @@ const OF_REQUESTS: &[Rule] = &[
     dead_link::fixes,
     endpoint::fixes,
     route_name::fixes,
+    route_name::in_another_group,
     route_path::fixes,
     method::fixes,
     token::fixes,
@@ -153,7 +155,7 @@ fn fixes(case: &Case) -> Vec<Fix> {
         fixes.extend(misspelling::fixes(case));
     }
     if is_unsure {
-        fixes.extend([small_edit::fixes(case), stray_member::fixes(case)].concat());
+        fixes.extend([small_edit::fixes(case), stray_member::fixes(case), silent_name::fixes(case)].concat());
         // Most earlier steps went well, so only a plain fault in one counts.
         let earlier = case.earlier_submissions().flat_map(|earlier| by_every_rule(&earlier));
         let plain = earlier.filter(|fix| fix.likelihood >= LEAST_EARLIER);

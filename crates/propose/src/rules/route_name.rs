@@ -1,4 +1,4 @@
-//! A template or handler asks for a route by a name that no route has, and the page answers 500.
+//! A template or handler asks for a route by a name that no route has, or by that of a namesake in another group.
 
 use std::collections::BTreeSet;
 
@@ -9,6 +9,25 @@ use sitemend_source::helper;
 use sitemend_source::pattern;
 use sitemend_source::routes::window;
 use sitemend_source::words::likeness;
+
+/// The link or form that the journey used names `admin:logout`, and the site also has a `logout`.
+pub fn in_another_group(case: &Case) -> Vec<Fix> {
+    let Some(act) = case.trigger() else { return Vec::new() };
+    let declared = case.site.routes().iter().filter_map(|route| helper::full_name(case.site, route));
+    let known: BTreeSet<String> = declared.chain(case.site.listed.iter().filter_map(|own| own.name.clone())).collect();
+    let origins = if act.element.tag == "a" { case.origins(act) } else { case.form_origins(act) };
+    let Some((file, span)) = origins.first().map(|own| (own.file, own.tag().span.clone())) else { return Vec::new() };
+    let Some(at) = helper::names(&file.text[span.clone()]).next() else { return Vec::new() };
+    let at = span.start + at.start..span.start + at.end;
+    let used = &file.text[at.clone()];
+    let is_a_namesake = |own: &&String| *own != used && own.rsplit(['.', ':']).next() == used.rsplit(['.', ':']).next();
+    let fix = |name: &String| {
+        let cause =
+            format!("\"{}\" leads to the route \"{used}\", and the site also has \"{name}\".", act.element.name);
+        Fix::new(0.5, cause, format!("Ask for \"{name}\"."), vec![file.replace(at.clone(), name)])
+    };
+    known.iter().filter(is_a_namesake).take(2).map(fix).collect()
+}
 
 pub fn fixes(case: &Case) -> Vec<Fix> {
     let errors = case.requests().filter(|sent| sent.exchange.status == Some(500)).map(|sent| body(sent.exchange));
