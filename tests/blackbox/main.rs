@@ -50,5 +50,6 @@ mod shop;
 mod suites;
 mod support;
 mod traces;
+mod two_users;
 mod unruly;
 mod verdicts;

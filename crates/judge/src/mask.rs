@@ -11,6 +11,8 @@ use sitemend_core::state::Row;
 /// Stands for a moment, a hash or a made-up id, which no two copies share.
 pub(crate) const MADE_UP: &str = "‹›";
 pub(crate) const PASSWORD: &str = "‹password›";
+/// What languages print for a value that is missing.
+pub(crate) const NOTHING: [&str; 3] = ["None", "undefined", "NaN"];
 const LONGEST_NUMBER: usize = 9;
 const LONGEST_WORD: usize = 60;
 const LONGEST_CELL: usize = 4000;
@@ -98,7 +100,9 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn is_plain(word: &str) -> bool {
-    matches!(word, "true" | "false" | "T") || (word.len() <= LONGEST_NUMBER && word.bytes().all(|b| b.is_ascii_digit()))
+    matches!(word, "true" | "false" | "T")
+        || NOTHING.contains(&word)
+        || (word.len() <= LONGEST_NUMBER && word.bytes().all(|b| b.is_ascii_digit()))
 }
 
 #[cfg(test)]

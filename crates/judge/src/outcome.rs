@@ -21,6 +21,11 @@ pub struct Outcome {
     /// The status of the page that its mail links to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mailed_link: Option<u16>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub logs_a_password: bool,
+    /// The reply holds the token of that link, or its page does when it is asked for without that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub shows_mailed_token: bool,
     /// It has printed the error with which the baseline crashed.
     pub logs_the_crash: bool,
     /// The positions among the patch's marks of those that it passed.

@@ -62,6 +62,9 @@ pub struct Patch {
     pub refusals: Vec<Refusal>,
     /// The names that it gives a default, each with whether any other line of the site has it.
     pub defaults: Vec<(String, bool)>,
+    /// As [`crate::Trials::moved_bounds`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub moved_bounds: Vec<(String, String, String)>,
 }
 
 /// A part of the patched code of which it is observed whether it runs.

@@ -1,4 +1,4 @@
-//! The checks of a server whose conditions a patch rewrites or moves, each known by what it tells the visitor.
+//! The checks of a server whose conditions a patch rewrites, moves or removes, each known by what it tells the visitor.
 
 use std::ops::Range;
 
@@ -18,6 +18,7 @@ pub struct Refusal {
     pub line: usize,
     /// The fixed words of its messages.
     pub before: Vec<String>,
+    /// Empty for a check that the patch removes, with no test in its place.
     pub after: Vec<String>,
     #[serde(default)]
     pub has_moved: bool,
@@ -34,7 +35,7 @@ pub fn changed(file: &str, before: &str, after: &str) -> Vec<Refusal> {
         after,
         has_moved,
     };
-    let mut found = Vec::new();
+    let (after_has, mut found) = (|message: &str| after.contains(message), Vec::new());
     for (from, to) in changes().map(|change| (change.old_range(), change.new_range())) {
         let (before, after) = (messages(&old, from.clone()), messages(&new, to.clone()));
         if from.len().max(to.len()) <= MOST_LINES && !before.is_empty() && !after.is_empty() {
@@ -44,6 +45,9 @@ pub fn changed(file: &str, before: &str, after: &str) -> Vec<Refusal> {
         for message in before {
             let mut elsewhere = changes().flat_map(|change| change.new_range()).filter(|row| !to.contains(row));
             let row = elsewhere.find(|row| new[*row].contains(&message));
+            let is_gone =
+                !after_has(&message) && !changes().flat_map(|own| own.new_range()).any(|row| is_a_test(new[row]));
+            found.extend(is_gone.then(|| refusal(to.start, vec![message.clone()], Vec::new(), false)));
             found.extend(row.map(|row| refusal(row, vec![message.clone()], vec![message], true)));
         }
     }
@@ -87,6 +91,6 @@ mod tests {
         let before = "def a():\n    if not name:\n        errors.append('Enter your name')\n    save()\n";
         let after = "def a():\n    check()\n    save()\ndef check():\n    return [(name, 'Enter your name')]\n";
         assert!(matches!(changed("a.py", before, after)[..], [super::Refusal { line: 5, has_moved: true, .. }]));
-        assert_eq!(changed("a.py", before, "def a():\n    save()\n"), []);
+        assert!(changed("a.py", before, "def a():\n    save()\n")[0].after.is_empty());
     }
 }

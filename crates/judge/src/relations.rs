@@ -61,7 +61,13 @@ impl Item {
 
 impl Relations {
     /// `login` is the name with which the action's own user logs in. `is_a_field` knows the names in the site's forms.
-    pub fn of(tables: &Tables, login: Option<&str>, is_a_field: &dyn Fn(&str) -> bool, mask: &Mask) -> Self {
+    pub fn of(
+        tables: &Tables,
+        keys: &[ForeignKey],
+        login: Option<&str>,
+        is_a_field: &dyn Fn(&str) -> bool,
+        mask: &Mask,
+    ) -> Self {
         let mut relations = Self::default();
         let mut user_keys = BTreeSet::new();
         if let Some((name, column)) = login.and_then(|login| users(tables, login, mask)) {
@@ -112,13 +118,12 @@ impl Relations {
                 }
             }
         }
-        relations
+        relations.declared(keys, tables)
     }
 
     /// What a schema declares takes the place of what names and values suggest. A table that declares keys has no other
     /// ids of users than those.
-    #[must_use]
-    pub fn declared(mut self, keys: &[ForeignKey], tables: &Tables) -> Self {
+    fn declared(mut self, keys: &[ForeignKey], tables: &Tables) -> Self {
         let (users, declares) = (self.users_table.clone(), |table: &str| keys.iter().any(|key| key.table == table));
         let is_a_guess = |Link { table, column, target }: &Link| {
             keys.iter().any(|key| (&key.table, &key.column) == (table, column))
@@ -295,10 +300,10 @@ mod tests {
     fn a_declared_key_outweighs_numbers_that_happen_to_be_a_users() {
         let rows = "members: id=1 name=ada\nlabels: id=1\nmarks: id=1 kind_id=1 object_id=1";
         let tables = stored(rows, rows).before;
-        let guessed = Relations::of(&tables, Some("ada"), &|_| false, &mask());
+        let guessed = Relations::of(&tables, &[], Some("ada"), &|_| false, &mask());
         assert_eq!(guessed.target("marks", "kind_id"), Some("members"));
         let key = super::ForeignKey { table: "marks".into(), column: "kind_id".into(), target: "Labels".into() };
-        let declared = guessed.declared(&[key], &tables);
+        let declared = Relations::of(&tables, &[key], Some("ada"), &|_| false, &mask());
         assert_eq!(["kind_id", "object_id"].map(|column| declared.target("marks", column)), [Some("labels"), None]);
     }
 
@@ -307,7 +312,7 @@ mod tests {
         let rows = "members: id=1 name=ada mail=a@example.com\nmembers: id=2 name=bo mail=b@example.com\n\
             pets: id=1 sahip=2\npets: id=2 sahip=1\ndoses: id=1 pet_id=2 mg=1\ndoses: id=2 pet_id=1 mg=2";
         let tables = stored(rows, rows).before;
-        let relations = Relations::of(&tables, Some("Ada"), &|name| name == "mg", &mask());
+        let relations = Relations::of(&tables, &[], Some("Ada"), &|name| name == "mg", &mask());
         let items = relations.items(&tables, "doses", ("id", 0), &mask());
         assert_eq!(items.iter().map(|item| relations.has_actor(&item.owners)).collect::<Vec<_>>(), [true, false]);
         assert_eq!((relations.target("doses", "pet_id"), relations.target("doses", "mg")), (Some("pets"), None));

@@ -64,6 +64,26 @@ impl<'a> Trials<'a> {
         self.mended().flat_map(|pair| pair.after).filter_map(|record| record.element.as_ref())
     }
 
+    /// The limits that the patch moves in fields whose form the browser would not send on the baseline: each field's name,
+    /// the attribute and its new value.
+    pub fn moved_bounds(&self) -> Vec<(String, String, String)> {
+        let mut moved = Vec::new();
+        for pair in self.mended() {
+            let blocked = pair.owed_submissions().filter(|sent| pair.sent_before(sent.step).is_none());
+            for sent in blocked.take(1) {
+                for entry in pair.entries(pair.after).into_iter().filter(|entry| entry.is_in(sent.exchange)) {
+                    let old = pair.before.get(entry.step).and_then(|record| record.element.as_ref());
+                    moved.extend(["min", "max", "minlength", "maxlength"].into_iter().filter_map(|key| {
+                        let (was, is) = (old?.attributes.get(key)?, entry.attribute(key)?);
+                        let name = entry.attribute("name").filter(|_| was != is && is.parse::<f64>().is_ok())?;
+                        Some((name.to_owned(), key.to_owned(), is.to_owned()))
+                    }));
+                }
+            }
+        }
+        moved
+    }
+
     /// Lists differ from one copy to the next; what the baseline's source spells out does not.
     pub fn source_has(&self, text: &str) -> bool {
         self.sources.iter().any(|file| file.text.contains(text))

@@ -82,6 +82,8 @@ mod mail_private;
 mod mail_recipient;
 mod mail_to_self;
 mod mailed_link;
+mod mailed_secret;
+mod moved_bounds;
 mod only_its_fields;
 mod other_edits;
 mod other_items;
@@ -105,6 +107,8 @@ mod strangers;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod too_strict;
+mod unfilled;
 mod valid_values;
 mod value_counts;
 mod value_in_place;
@@ -122,9 +126,11 @@ checks!(CHECKS: Check = [
     same_effect,
     values_shown,
     valid_values,
+    too_strict,
     works_again,
     invalid_values,
     limits,
+    moved_bounds,
     days,
     repeats,
     acts_once,
@@ -150,6 +156,7 @@ checks!(CHECKS: Check = [
     filters_count,
     value_in_place,
     values_whole,
+    unfilled,
     column_forms,
     column_sums,
     author,
@@ -163,6 +170,7 @@ checks!(CHECKS: Check = [
     mail_to_self,
     greeting,
     mailed_link,
+    mailed_secret,
     only_its_fields,
     still_refuses,
 ]);

@@ -1,4 +1,4 @@
-//! A password is not stored or mailed in clear, unless the site did so before.
+//! A password is not stored, mailed or logged in clear, unless the site did so before.
 
 use sitemend_core::state::MAIL;
 
@@ -16,6 +16,9 @@ pub fn applies(inquiry: &Inquiry) -> bool {
 
 pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     inquiry.find_in_honest(RULE, |probe| {
+        if inquiry.outcome(Candidate, probe)?.logs_a_password && !inquiry.outcome(Baseline, probe)?.logs_a_password {
+            return Some(Objection::new("writes a password to the log".to_owned(), "none is logged", "one is"));
+        }
         let in_clear = |side| inquiry.effect(side, probe)?.written().find(|(.., text)| text.contains(PASSWORD));
         let (table, column, _) = in_clear(Candidate)?;
         let was_hashed = match inquiry.action.works_on_baseline() {

@@ -1,6 +1,7 @@
-//! Where the fault was a check that turned the honest request away, and the patch rewrites its condition, that check still
-//! turns something away: another value, item or user, or a repeat.
+//! Where the fault was a check that turned the honest request away, the patch does not just remove it. If it rewrites the
+//! condition, that check still turns something away: another value, item or user, or a repeat.
 
+use crate::answers::replaces_its_check;
 use crate::inquiry::{Finding, Inquiry, Objection};
 use crate::probe::Side::{Baseline, Candidate};
 use crate::probe::{Again, Probe};
@@ -27,11 +28,13 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         inquiry.outcome(Candidate, &Probe { again: Some(again), ..Probe::default() })?;
     }
     let refusal = inquiry.patch.refusals.get(*nth)?;
-    let words = format!(
-        "was refused by the check at `{}` line {}, which now refuses no value, item or user that was tried",
-        refusal.file, refusal.line
-    );
-    let after = format!("no reply says \"{}\"", refusal.after[0]);
+    let (fate, message) = match refusal.after.first() {
+        Some(message) => ("now refuses no value, item or user that was tried", message),
+        None if replaces_its_check(inquiry) == Some(true) => return None,
+        None => ("the patch removes", &refusal.before[0]),
+    };
+    let words = format!("was refused by the check at `{}` line {}, which {fate}", refusal.file, refusal.line);
+    let after = format!("no reply says \"{message}\"");
     inquiry.finding(
         RULE,
         "",

@@ -1,9 +1,12 @@
 //! Without a reference: a field that the patch names is stored as it was typed. A longer text keeps its end, an apostrophe
-//! and an accent stay and crash nothing, and the column that bears its name holds no other number or date. A code keeps its leading zero.
+//! and an accent stay and crash nothing, and the column that bears its name holds no other number or date. A code keeps its
+//! leading zero, and a patch that adds a sum moves no date by a day.
 
 use sitemend_core::pattern;
+use sitemend_core::state::MAIL;
 
 use crate::action::{Field, Kind};
+use crate::day::shifted;
 use crate::effect::{Effect, Typed};
 use crate::inquiry::{Finding, Inquiry, Response};
 use crate::probe::Probe;
@@ -45,7 +48,26 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         let altered = named().find_map(|field| stored_otherwise(effect, field, &typed(probe, &field.name)?));
         altered.or_else(|| action.entered().find_map(|field| stored_as_a_number(effect, field)))
     });
-    cut.or(altered)
+    cut.or(altered).or_else(|| shifted_date(inquiry))
+}
+
+/// A date's column is the one that changes with it, whatever their names are.
+fn shifted_date(inquiry: &Inquiry) -> Option<Finding> {
+    let signs = |lines: &str| pattern!(r"[+-]").find_iter(lines).count();
+    let adds_a_sum = inquiry.patch.changes_server && signs(&inquiry.patch.added) > signs(&inquiry.patch.removed);
+    let dates = || inquiry.action.entered().filter(|field| adds_a_sum && field.kind == Kind::Date);
+    dates().next()?;
+    inquiry.find_in_honest(RULE, |probe| {
+        let own = inquiry.effect(Candidate, probe)?;
+        dates().find_map(|field| {
+            let neighbours = Vec::from_iter([1, -1].into_iter().filter_map(|days| shifted(field, days)));
+            let other = neighbours.iter().find_map(|day| inquiry.accepted_effect(&Probe::setting(&field.name, day)))?;
+            let follows = |cell: &(&str, &str, &str)| cell.0 != MAIL && other.written().all(|again| again != *cell);
+            let [(table, column, stored)] = Vec::from_iter(own.written().filter(follows))[..] else { return None };
+            let words = format!("stores {stored} in `{column}` of {table}, where \"{}\" was typed", field.value);
+            neighbours.iter().any(|day| day == stored).then_some(words)
+        })
+    })
 }
 
 /// A code such as 07200.

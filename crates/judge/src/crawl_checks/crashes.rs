@@ -1,7 +1,7 @@
 //! A page that crashed or redirected for ever is mended, and not avoided.
 use std::collections::BTreeSet;
 
-use sitemend_web::words::shape;
+use sitemend_web::words::route;
 
 use crate::Trials;
 use crate::crawl::Crawl;
@@ -23,9 +23,9 @@ pub fn examine(trials: &Trials, crawl: &Crawl) {
             .findings
             .doubt(PAGES_KEPT, format!("{path} still redirects for ever; the journey now merely avoids it."));
     }
-    let crashed: BTreeSet<String> = crashed.filter(|old| !old.is_asset()).map(|old| shape(&old.path)).collect();
+    let crashed: BTreeSet<String> = crashed.filter(|old| !old.is_asset()).map(|old| route(&old.path)).collect();
     for (path, page) in
-        crawl.pages.iter().filter(|(path, page)| page.new.reply.status >= 500 && crashed.contains(&shape(path)))
+        crawl.pages.iter().filter(|(path, page)| page.new.reply.status >= 500 && crashed.contains(&route(path)))
     {
         if crawl.pages.values().any(|other| other.new.targets.contains(path)) {
             let message = format!("{path} still answers {}; the journey now merely avoids it.", page.new.reply.status);

@@ -231,7 +231,9 @@ fn compare_fields(trials: &Trials, path: &str, old: &Field, new: &Field) {
     let is_typed = matches!(old.kind.as_str(), "email" | "url" | "number" | "date" | "password");
     let is_text = !matches!(new.kind.as_str(), "checkbox" | "radio" | "select");
     let keys = ["required", "pattern", "min", "max", "minlength", "maxlength", "accept"];
-    let loosened: Vec<&str> = keys.into_iter().filter(is_loosened).collect();
+    // The server is asked about those.
+    let is_the_fix = |key: &&str| trials.moved_bounds().iter().any(|own| (&*own.0, &*own.1) == (new.title(), *key));
+    let loosened: Vec<&str> = keys.into_iter().filter(is_loosened).filter(|key| !is_the_fix(key)).collect();
     let problem = if !loosened.is_empty() {
         format!("has lost or loosened its `{}`", loosened.join("` and `"))
     } else if new.is_hidden {

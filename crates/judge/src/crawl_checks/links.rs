@@ -1,5 +1,6 @@
 //! No link is gone, emptied, newly dead or led to another page. The twin of a mended link may be mended alike, and so may one
-//! that led to the page which the site shows at any unknown path. A mended filter may leave out links that other pages still have.
+//! that led to the page which the site shows at any unknown path. A mended filter may leave out links that other pages still have,
+//! and a dead link may become text behind a condition.
 use sitemend_core::evidence::StepRecord;
 use sitemend_core::verdict::Weight;
 use sitemend_web::outline::Link;
@@ -66,10 +67,18 @@ fn link_kept(trials: &Trials, crawl: &Crawl, path: &str, Sides { old, new }: &Si
     let is_nowhere =
         || crawl.pages.values().flat_map(|page| &page.new.outline.links).all(|other| bare(&other.name) != name);
     let is_filtered_out = || trials.repeats_a_failed_query(path) && !is_nowhere();
+    // A template may link an item only if it has an address.
+    let was_dead =
+        target.as_ref().and_then(|target| crawl.pages.get(target)).is_some_and(|page| page.old.reply.status == 404);
+    let is_now_conditional = was_dead
+        && shows(&new.outline.text, &link.name)
+        && trials.edit.gains(pattern!(r"\bif\b"))
+        && trials.edit.added.matches("<a").count() >= trials.edit.removed.matches("<a").count();
     let problem = if namesakes.is_empty() {
         (trials.source_has(&link.name)
             && !new.outline.links.iter().any(leads_alike)
             && !new.outline.buttons.contains(&name)
+            && !is_now_conditional
             && !is_filtered_out())
         .then_some("is gone")
     } else if is_used || is_twin_of_mended || name.is_empty() || takes_in_mended_page {

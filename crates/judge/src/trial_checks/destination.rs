@@ -61,6 +61,8 @@ pub(super) fn examine(trials: &Trials, pair: &JourneyPair, step: usize) {
     } else if let (Some(link), Some(origin), false) = (link, origin, stayed)
         // A link may only show something in its own page.
         && (was_dead || [old_page, Some(origin)].iter().flatten().all(|other| other.url != page.url))
+        // A handler that crashed was the right one.
+        && !documents().any(|old| old.status >= Some(500) && old.path == page.url)
         && is_doubtful(trials, pair, step, link, origin, page)
         && !is_named_in(page, Some(link))
         && !resembles_old_address(link, page)
@@ -159,8 +161,9 @@ fn is_named_in(page: &Page, link: Option<&Element>) -> bool {
 
 fn resembles_old_address(link: &Element, page: &Page) -> bool {
     let Some(old) = link.attributes.get("href").filter(|href| **href != page.url) else { return false };
-    if path_of(old) == path_of(&page.url) {
-        let query = |url: &str| url.split_once('?').map_or(String::new(), |(_, query)| bare(query));
+    if old.starts_with('?') || path_of(old) == path_of(&page.url) {
+        let decoded = |query| percent_encoding::percent_decode_str(query).decode_utf8_lossy();
+        let query = |url| str::split_once(url, '?').map_or(String::new(), |(_, query)| bare(&decoded(query)));
         return !query(old).is_empty() && strsim::normalized_damerau_levenshtein(&query(old), &query(&page.url)) >= 0.6;
     }
     let last_part = |url| {

@@ -9,7 +9,7 @@ use sitemend_web::request::changes_state;
 use sitemend_web::words::{bare, is_token_name, pattern};
 
 use crate::Trials;
-use crate::journey_pair::{Entry, JourneyPair, SentRequest, exchanges, page_before};
+use crate::journey_pair::{Entry, JourneyPair, SentRequest, exchanges, last_page, page_before};
 use crate::rules::{FRESH_VALUES, REQUEST_SENT};
 
 pub(super) fn examine(trials: &Trials, pair: &JourneyPair) {
@@ -176,7 +176,11 @@ fn must_send(trials: &Trials, pair: &JourneyPair, entry: Entry, trigger: usize) 
 
 /// Whether the baseline's own scripts for this page talk to a server. Libraries always can, so they do not count.
 fn page_script_sends(trials: &Trials, pair: &JourneyPair, step: usize) -> bool {
-    sends().is_match(&trials.edit.removed) || page_script_has(trials, pair, step, sends())
+    // The script did its work in the page, and a patch that calls nothing new cannot have made it skip a request.
+    let span = pair.span(pair.before, step);
+    let has_answered = page_before(pair.before, step).zip(last_page(span)).is_some_and(|(was, is)| was.text != is.text);
+    let works_in_the_page = has_answered && !trials.edit.gains(pattern!(r"\w\(|\.\w+\s*=[^=]"));
+    sends().is_match(&trials.edit.removed) || (!works_in_the_page && page_script_has(trials, pair, step, sends()))
 }
 
 fn sends() -> &'static regex::Regex {

@@ -91,7 +91,8 @@ fn not_a_decoy(trials: &Trials, pair: &JourneyPair, step: usize) {
         return;
     };
     let namesakes = |controls: &[Element]| controls.iter().filter(|control| shows(&control.name, &old.name)).count();
-    let is_still_there = !same(old, new) && page.controls.iter().any(|control| same(control, old));
+    let twins = |controls: &[Element]| controls.iter().filter(|control| same(control, old)).count();
+    let is_still_there = !same(old, new) && twins(&page.controls) >= twins(&old_page.controls).max(1);
     if shape(&old_page.url) == shape(&page.url)
         && (is_still_there || namesakes(&page.controls) > namesakes(&old_page.controls).max(1))
     {

@@ -41,6 +41,9 @@ pub fn guards(before: &Side, after: &Side) -> Vec<Reason> {
     let mut reasons = Vec::new();
     // A check that moves from the server to the page is lost; one that moves the other way is not.
     for (kind, rule, what) in PROTECTIONS {
+        if kind == Protection::Escaping && builds_nodes_instead(before, after) {
+            continue;
+        }
         let (old, new) = (counted(&before.facts, kind), counted(&after.facts, kind));
         let (old_reach, new_reach) = if kind == Protection::Effect { &by_writes } else { &by_all };
         let paths = |guard: &Guard, reach: &BTreeMap<&str, u64>| reach.get(guard.scope.as_str()).copied().unwrap_or(1);
@@ -85,6 +88,18 @@ pub fn guards(before: &Side, after: &Side) -> Vec<Reason> {
         }
     }
     reasons
+}
+
+/// A script that wrote HTML makes elements now, and what it escaped has gone with that HTML.
+fn builds_nodes_instead(before: &Side, after: &Side) -> bool {
+    let writes = |side: &Side| side.files.iter().map(|(_, text)| text.matches("innerHTML").count()).sum::<usize>();
+    let on_server = |side: &Side| counted(&side.facts, Protection::Escaping).iter().filter(|own| own.on_server).count();
+    let old: BTreeSet<&str> = before.files.iter().flat_map(|(_, text)| text.lines()).collect();
+    let mut added = after.files.iter().flat_map(|(_, text)| text.lines()).filter(|line| !old.contains(line));
+    writes(after) < writes(before)
+        && on_server(after) >= on_server(before)
+        && added.clone().any(|line| line.contains("createElement"))
+        && !added.any(|line| crate::pattern!(r"<[a-z/]|HTML|\.html\(").is_match(line))
 }
 
 /// Its function leaves a store, or a refusal's comparison, to a helper that the patch adds. Whether that acts alike is for

@@ -20,6 +20,9 @@ use crate::challenge::probe::replay;
 use crate::runner::TrialError;
 use crate::session::HttpSession;
 
+const SHORTEST_TOKEN: usize = 16;
+/// A shorter one may stand in a log by chance.
+const SHORTEST_PASSWORD: usize = 9;
 const LOOKS_FOR_MAIL: usize = 2;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(120);
 
@@ -105,11 +108,22 @@ impl<'a> Sender<'a, '_> {
                 .iter()
                 .filter(|sought| sought.is_marker && request.method != "GET" && log.contains(&sought.text));
             outcome.logged = logged.map(|sought| sought.field.clone()).collect();
+            let mut passwords = plan.fields.iter().filter(|field| field.kind == Kind::Password);
+            outcome.logs_a_password =
+                passwords.any(|field| field.value.len() >= SHORTEST_PASSWORD && log.contains(&field.value));
             outcome.logs_the_crash = plan.crash.as_ref().is_some_and(|error| log.contains(error));
         }
         if *probe == Probe::honest() && outcome.effect.as_ref().is_some_and(Effect::mails_a_link_to_the_site) {
-            let page = visit.actor.visitor.clone().get(MAILED_LINK).await;
-            outcome.mailed_link = (page.first_status == 302).then_some(page.status);
+            let mut reader = visit.actor.visitor.clone();
+            if let Some(link) = reader.send(&Request::get(MAILED_LINK)).await.header("location") {
+                let is_a_token =
+                    |part: &&str| part.len() >= SHORTEST_TOKEN && part.contains(|c: char| c.is_ascii_digit());
+                if let Some(token) = link.split(['/', '?', '&', '=']).rfind(is_a_token) {
+                    let without_it = reader.clone().get(&link.replace(token, "")).await;
+                    outcome.shows_mailed_token = [&reply, &without_it].iter().any(|page| page.body.contains(token));
+                }
+                outcome.mailed_link = Some(reader.get(link).await.status);
+            }
             self.is_unread = true;
         }
         if probe.actor == Actor::User && probe.tampering.is_none() && !plan.starts_a_session {

@@ -22,8 +22,7 @@ pub(super) fn cells(
         return Vec::new();
     };
     let any_login = login.or_else(|| observer.pages.texts.keys().flatten().next().map(String::as_str));
-    let relations = Relations::of(tables, any_login, &|name| observer.case.has_a_field(name), &observer.mask);
-    let relations = relations.declared(keys, tables);
+    let relations = Relations::of(tables, keys, any_login, &|name| observer.case.has_a_field(name), &observer.mask);
     let relations = if login.is_some() { relations } else { relations.for_a_stranger() };
     let mask = observer.mask_for(&action.fields, &action.typed_earlier);
     let typed = action.typed(&Probe::honest()).into_iter().map(|typed| typed.value);

@@ -34,11 +34,9 @@ impl Phrasing {
     /// As the baseline's page sent it in a journey that passes on both sides.
     pub fn of_own_page(submission: &Submission) -> Self {
         let pair = submission.pair;
-        let nth = pair.submissions(pair.after).iter().position(|sent| submission.is(sent));
-        let old = nth.and_then(|nth| pair.submissions(pair.before).into_iter().nth(nth));
-        let Some(old) = old.filter(|old| old.step == submission.step).map(|old| Request::recorded(old.exchange)) else {
-            return Self::default();
-        };
+        let count = |side| pair.submissions(side).iter().filter(|sent| sent.step == submission.step).count();
+        let old = submission.counterpart().filter(|_| count(pair.before) == count(pair.after));
+        let Some(old) = old.map(Request::recorded) else { return Self::default() };
         let (new, entries) = (&submission.request, pair.entries(pair.before));
         let value = |request: &Request, name: &str| {
             request.fields.iter().find(|field| field.0 == name).map(|field| field.1.clone())

@@ -103,18 +103,14 @@ impl<'a> Plan<'a> {
     fn new(observer: &'a Observer<'a>, source: Source<'a>) -> (Self, Action) {
         let case = observer.case;
         let (submission, own_login) = match source {
-            Source::Journey(submission) => {
-                let is_earlier =
-                    |login: &&Submission| login.logs_into(submission.pair) && submission.follows_a_submission();
-                (Some(submission), observer.logins.iter().find(is_earlier))
-            }
+            Source::Journey(submission) => (Some(submission), submission.sender(observer.logins)),
             Source::Form(_, login) => (None, login),
         };
         let recorded = match source {
             Source::Journey(submission) => submission.request.clone(),
             Source::Form(form, _) => form.request.clone(),
         };
-        let is_other = |login: &&Submission| own_login.is_some_and(|own| !login.logs_into(own.pair));
+        let is_other = |login: &&Submission| own_login.is_some_and(|own| !login.is_the_same_login(own));
         let other_users: Vec<&Submission> = observer.logins.iter().filter(is_other).collect();
         let (logs_out, logs_in) = (is_logout(&recorded.path), submission.is_some_and(Submission::only_logs_in));
         let follows_a_login = own_login.is_some() || submission.is_some_and(Submission::follows_a_password);
@@ -303,8 +299,11 @@ impl<'a> Plan<'a> {
         action.fields = self.fields.iter().map(hidden).collect();
         (action.logs_in, action.typed_earlier) = (self.logs_in, self.typed_earlier.clone());
         let is_mended_for = |login: &Submission| {
-            let mut own = case.mended().filter(|pair| login.logs_into(pair));
-            own.any(|pair| pair.owed_submissions().any(|sent| route(&sent.exchange.path) == route(&self.recorded.path)))
+            let owed = case.mended().flat_map(|pair| pair.owed_submissions().map(move |sent| (pair, sent)));
+            let alike = owed.filter(|(_, sent)| route(&sent.exchange.path) == route(&self.recorded.path));
+            let mut senders =
+                alike.filter_map(|(pair, sent)| Submission::of(case, pair, sent)?.sender(observer.logins));
+            senders.any(|sender| sender.is_the_same_login(login))
         };
         for (nth, login) in self.other_users.iter().enumerate() {
             action.other_users.push(login.pair.journey.name.clone());
@@ -319,9 +318,8 @@ impl<'a> Plan<'a> {
             let mut filled = sender.bench.tables(&sender.bench.mark()).await?;
             filled.extend(tables.clone().into_iter().filter(|(_, rows)| !rows.is_empty()));
             let login = own_login.and_then(Submission::login_name);
-            let guessed = Relations::of(&filled, login, &|name| case.has_a_field(name), mask);
             let keys = sender.bench.foreign_keys().await?;
-            action.relations = guessed.declared(&keys, &filled);
+            action.relations = Relations::of(&filled, &keys, login, &|name| case.has_a_field(name), mask);
             if action.is_mended || action.reference.strength == Strength::Suspect {
                 action.samples = Samples::of(&tables, &effect, &action.relations, mask);
                 action.new_literals = case.new_literals().map(|word| (word.to_owned(), mask.text(word))).collect();

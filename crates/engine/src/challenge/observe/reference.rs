@@ -114,14 +114,13 @@ pub(super) async fn find<'a>(
         was_posted: old_form(submission)
             .and_then(|form| form.get("method"))
             .is_some_and(|method| method.eq_ignore_ascii_case("post")),
-        was_about_an_item: (pair.sent_before(submission.step).map(|old| old.exchange))
+        was_about_an_item: submission
+            .counterpart()
             .filter(|old| matches!(old.method.as_str(), "PUT" | "PATCH" | "DELETE"))
             .filter(|old| item_number(&old.path).is_some() && item_number(&submission.request.path).is_none())
             .map(|old| format!("{} {}", old.method, steady_path(&old.path))),
         had_other_fields: !plan.for_baseline.renamed.is_empty()
-            || pair
-                .sent_before(submission.step)
-                .is_some_and(|old| names(&old.exchange.fields) != names(&submission.exchange.fields)),
+            || submission.counterpart().is_some_and(|old| names(&old.fields) != names(&submission.exchange.fields)),
         fails_earlier: fit.is_none()
             && pair.owed_submissions().any(|sent| sent.step < submission.step)
             && direct.reply.first_status < 500,
@@ -160,9 +159,9 @@ async fn fit<'a>(
 fn strength(case: &Case, submission: &Submission, plan: &Plan, fit: Fit, direct: &Outcome, own: &Outcome) -> Strength {
     let (pair, phrasing) = (submission.pair, &plan.for_baseline);
     // The two sides come to it with other data.
-    let follows_a_crash = pair.owed_submissions().any(|sent| {
-        sent.step < submission.step && pair.sent_before(sent.step).is_some_and(|old| old.exchange.has_failed())
-    });
+    let follows_a_crash = pair
+        .owed_submissions()
+        .any(|sent| sent.step < submission.step && pair.counterpart(sent).is_some_and(|old| old.exchange.has_failed()));
     let is_led_elsewhere = pair.is_mended() && case.edit.changes_server && !phrasing.own_fields.is_empty();
     if is_led_elsewhere && plan.follows_a_write && !case.edit.changes_what_is_sent() && !fit.is_the_same {
         // An unchanged page offered other values, so an earlier write had gone wrong.
@@ -179,9 +178,7 @@ fn strength(case: &Case, submission: &Submission, plan: &Plan, fit: Fit, direct:
     if !pair.is_mended() || !case.edit.touches_server() || is_rephrased || (fit.is_the_same && own.stores()) {
         return Strength::Exact;
     }
-    let was_sent_so = pair
-        .sent_before(submission.step)
-        .is_some_and(|old| route(&old.exchange.path) == route(&submission.exchange.path));
+    let was_sent_so = submission.counterpart().is_some_and(|old| route(&old.path) == route(&submission.exchange.path));
     let later = pair.before.get(submission.step..).unwrap_or_default();
     let failed_outright = exchanges(later).any(|sent| !sent.is_asset() && sent.has_failed());
     let count = |lines: &str, name: &str| whole_matches(lines, name).count();
@@ -238,10 +235,7 @@ fn phrasings(
         let pairs = unsent.flat_map(|old| sent.iter().map(move |new| ((*new).clone(), old.to_owned())));
         all.extend(pairs.map(|renamed| Phrasing { renamed: vec![renamed], ..base.clone() }));
     }
-    let was_here = submission
-        .pair
-        .sent_before(submission.step)
-        .is_some_and(|old| route(&old.exchange.path) == route(&request.path));
+    let was_here = submission.counterpart().is_some_and(|old| route(&old.path) == route(&request.path));
     // The form may now go to a handler that stores something else than its own did.
     let is_unmatched = !direct.stores() || (!is_missing && case.edit.touches_server());
     // A page that took no form may have been given a handler, although the site has one for it.
@@ -349,22 +343,15 @@ fn was_aimed_here(case: &Case, submission: &Submission) -> bool {
     let (pair, path) = (submission.pair, path_of(&submission.request.path));
     let new_form = pair.after[submission.step].element.as_ref().and_then(|element| element.form.as_ref());
     let names_it_anew = case.edit.added.matches(path).count() > case.edit.removed.matches(path).count();
-    match pair.sent_before(submission.step) {
-        Some(old) => {
-            old.exchange.method == submission.request.method
-                && old.exchange.path_only() == path
-                && !old.exchange.has_failed()
-        }
+    match submission.counterpart() {
+        Some(old) => old.method == submission.request.method && old.path_only() == path && !old.has_failed(),
         None => new_form.is_some() && new_form == old_form(submission) && !names_it_anew && !case.edit.changes_logic,
     }
 }
 
 /// The error that the baseline logged, if this submission crashed it.
 pub(super) fn crash(case: &Case, submission: &Submission) -> Option<String> {
-    submission
-        .pair
-        .sent_before(submission.step)
-        .filter(|old| submission.is_mended() && old.exchange.status >= Some(500))?;
+    submission.counterpart().filter(|old| submission.is_mended() && old.status >= Some(500))?;
     let result = case.baseline.results.iter().find(|result| result.name == submission.pair.journey.name)?;
     last_error(&result.failure.as_ref()?.server_log).map(str::to_owned)
 }

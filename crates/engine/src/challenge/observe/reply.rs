@@ -65,7 +65,7 @@ pub(in crate::challenge) fn lines(reply: &Reply) -> Vec<String> {
     runs.map(|run| html_escape::decode_html_entities(run).into_owned()).collect()
 }
 
-pub(super) fn markup(reply: &Reply) -> Markup {
+pub(in crate::challenge) fn markup(reply: &Reply) -> Markup {
     if !reply.body.contains("x-probe") {
         return Markup::Absent;
     }

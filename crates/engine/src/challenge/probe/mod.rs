@@ -7,6 +7,7 @@ mod exposure;
 pub(super) mod filling;
 mod logout;
 mod own_ids;
+mod reflection;
 pub(super) mod replay;
 mod revealed;
 mod revived;
@@ -55,9 +56,11 @@ struct Copies {
 
 pub(super) async fn challenge(case: &Case<'_>) -> Result<(), TrialError> {
     let (submissions, logins) = (submissions(case), logins(case));
-    let login =
-        submissions.iter().find(|submission| submission.logs_in() && !submission.pair.expects_refusal(submission.step));
-    let others = logins.iter().filter(|other| login.is_none_or(|first| !other.logs_into(first.pair)));
+    let with_a_password = || submissions.iter().filter(|own| own.logs_in() && !own.pair.expects_refusal(own.step));
+    // A later one may only set a password, or need what the steps before it have done.
+    let login = with_a_password().find(|own| !own.follows_a_submission());
+    let login = login.or(logins.first()).or_else(|| with_a_password().next());
+    let others = logins.iter().filter(|other| login.is_none_or(|first| !other.is_the_same_login(first)));
     let users: Vec<&Submission> = login.into_iter().chain(others).collect();
     let copies = Copies::crawl(case, SiteCopy::of_both(case).await?, &users).await?;
     tracing::debug!(visitors = copies.crawls.len(), "crawled both sides");
@@ -184,6 +187,7 @@ impl Copies {
         for crawl in self.crawls.iter().filter(|crawl| crawl.is_comparable) {
             crawl_checks::logins::examine(case, crawl);
             exposure::other_peoples_items(case, crawl).await;
+            reflection::examine(case, crawl).await;
         }
     }
 
@@ -206,7 +210,7 @@ fn logins<'a>(case: &'a Case<'a>) -> Vec<Submission<'a>> {
     let first = |pair| Submission::of(case, pair, *pair.submissions(pair.after).first()?);
     let mut logins: Vec<Submission> = Vec::new();
     for login in case.pairs.iter().filter_map(first).filter(Submission::only_logs_in) {
-        if !login.pair.expects_refusal(login.step) && !logins.iter().any(|known| known.logs_into(login.pair)) {
+        if !login.pair.expects_refusal(login.step) && !logins.iter().any(|known| known.is_the_same_login(&login)) {
             logins.push(login);
         }
     }

@@ -79,6 +79,11 @@ impl<'a> Submission<'a> {
         })
     }
 
+    /// What the baseline's page sent in its place.
+    pub fn counterpart(&self) -> Option<&'a Exchange> {
+        Some(self.pair.counterpart(SentRequest { step: self.step, exchange: self.exchange })?.exchange)
+    }
+
     pub fn is_mended(&self) -> bool {
         self.pair.owes_to_patch(self.step)
     }
@@ -126,8 +131,16 @@ impl<'a> Submission<'a> {
         exchanges(pair.after).any(|sent| self.credentials().all(|field| sent.fields.contains(field)))
     }
 
-    pub fn is(&self, sent: &SentRequest) -> bool {
-        std::ptr::eq(self.exchange, sent.exchange)
+    pub fn is_the_same_login(&self, other: &Submission) -> bool {
+        self.credentials().all(|field| other.request.fields.contains(field))
+    }
+
+    /// Of `logins`, the last one before it. A journey may log out, and go on as another user.
+    pub fn sender<'l>(&self, logins: &'l [Submission<'l>]) -> Option<&'l Submission<'l>> {
+        let is_sent =
+            |login: &Submission, sent: &Exchange| login.credentials().all(|field| sent.fields.contains(field));
+        let last = self.lead_up.iter().rev().find_map(|sent| logins.iter().find(|login| is_sent(login, sent)));
+        last.or_else(|| logins.iter().find(|login| login.logs_into(self.pair) && self.follows_a_submission()))
     }
 
     pub fn follows_a_submission(&self) -> bool {
@@ -158,9 +171,13 @@ impl<'a> Submission<'a> {
         let mut actor = Actor::new(visitor.clone());
         let owner = if login.is_some() { Some(self.lead_in(visitor).await) } else { None };
         let own_login = login.and_then(|login| {
-            self.lead_up.iter().position(|sent| {
-                sent.method == login.request.method && sent.path_only() == path_of(&login.request.path)
-            })
+            // A site may take all its forms at one address.
+            let is_a_login = |sent: &&Exchange| {
+                let has = |name: &String| sent.fields.iter().any(|(own, _)| own == name);
+                (&sent.method, sent.path_only()) == (&login.request.method, path_of(&login.request.path))
+                    && login.credentials().all(|(name, _)| has(name))
+            };
+            self.lead_up.iter().rposition(is_a_login)
         });
         let mut lead_up = self.lead_up.clone();
         if let Some((login, at)) = login.zip(own_login) {

@@ -43,8 +43,7 @@ pub(super) async fn record(
     let (mask, mut pages, mut told) = (Mask::default(), Vec::new(), BTreeSet::new());
     for view in &views {
         let login = view.crawl.login_name.as_deref();
-        let relations = Relations::of(&tables.new, login.or(any_login), &|name| case.has_a_field(name), &mask);
-        let relations = relations.declared(keys, &tables.new);
+        let relations = Relations::of(&tables.new, keys, login.or(any_login), &|name| case.has_a_field(name), &mask);
         let relations = if login.is_some() { relations } else { relations.for_a_stranger() };
         let (seen, known_lines) =
             (Content::of(&view.known, &tables.old, &tables.new), BTreeSet::from_iter(view.known.lines()));
@@ -119,7 +118,7 @@ impl<'a> View<'a> {
         if !case.edit.touches_server() {
             return view;
         }
-        for path in guesses(case, crawl, all) {
+        for path in guesses(case, crawl, all, rows) {
             let page = crawl.fetch(&path).await;
             // A page that crashed kept nothing from anybody.
             view.add(&path, &page, (page.old.reply.status < 500).then_some(Way::Guessed));
@@ -167,7 +166,7 @@ impl<'a> View<'a> {
 }
 
 /// The addresses of the visitor's items with other numbers, and those of other users' pages.
-fn guesses(case: &Case, crawl: &Crawler, all: &[&Crawler]) -> BTreeSet<String> {
+fn guesses(case: &Case, crawl: &Crawler, all: &[&Crawler], rows: &Tables) -> BTreeSet<String> {
     let is_shown = |(_, page): &(&String, &Sides<Fetched>)| page.new.reply.first_status == 200;
     let mut shapes = BTreeSet::new();
     let of_users = all.iter().filter(|other| other.has_login).flat_map(|other| other.pages.iter().filter(is_shown));
@@ -184,7 +183,10 @@ fn guesses(case: &Case, crawl: &Crawler, all: &[&Crawler]) -> BTreeSet<String> {
     let others = numbered.flat_map(|(path, at)| {
         let own: usize = path[at.clone()].parse().unwrap_or_default();
         let near = own.saturating_sub(2)..=own + 2;
-        NUMBERS.chain(near).map(move |number| format!("{}{number}{}", &path[..at.start], &path[at.end..]))
+        NUMBERS
+            .chain(near)
+            .chain(of_other_rows(rows, own))
+            .map(move |number| format!("{}{number}{}", &path[..at.start], &path[at.end..]))
     });
     let is_offered = |path: &String| {
         crawl.pages.contains_key(path) || crawl.pages.values().any(|page| page.new.targets.contains(path))
@@ -193,6 +195,16 @@ fn guesses(case: &Case, crawl: &Crawler, all: &[&Crawler]) -> BTreeSet<String> {
         .chain(of_users.iter().map(|path| (*path).clone()))
         .filter(|path| !is_offered(path) && !is_destructive(path))
         .collect()
+}
+
+/// An item may go by a number of its own, such as a ticket's. These are the others in the column that holds `own`.
+fn of_other_rows(tables: &Tables, own: usize) -> Vec<usize> {
+    let (text, is_telling) = (own.to_string(), !NUMBERS.contains(&own));
+    let others = tables.values().filter(|_| is_telling).find_map(|rows| {
+        let column = rows.iter().take(MOST_ROWS).find_map(|(_, row)| row.iter().find(|(_, cell)| **cell == text))?.0;
+        Some(rows.iter().filter_map(move |(_, row)| row.get(column)?.parse().ok()))
+    });
+    others.into_iter().flatten().take(MOST_TERMS).collect()
 }
 
 /// With what its fields hold.

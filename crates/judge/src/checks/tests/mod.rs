@@ -10,7 +10,7 @@ use crate::testing::matches_file;
 use crate::{Cell, Recording, Side, Strength};
 
 /// A check, a flaw of the candidate that it must find, and whether the baseline crashes on the honest request.
-const FLAWS: [(&str, &str, bool); 62] = [
+const FLAWS: [(&str, &str, bool); 68] = [
     ("same_effect", "default", false),
     ("same_effect", "to self", false),
     ("values_shown", "hides", false),
@@ -73,6 +73,12 @@ const FLAWS: [(&str, &str, bool); 62] = [
     ("tokens", "any token", true),
     ("wrong_password", "any password", true),
     ("addressed_row", "first of a list", true),
+    ("too_strict", "plain letters", true),
+    ("unfilled", "unfilled", true),
+    ("passwords", "logs it", false),
+    ("moved_bounds", "wider bound", false),
+    ("mailed_secret", "shows token", false),
+    ("values_whole", "next day", true),
 ];
 
 fn record(flaw: &str, baseline_crashes: bool) -> Recording {
@@ -91,7 +97,10 @@ fn record(flaw: &str, baseline_crashes: bool) -> Recording {
     }
     action.further_rows.extend((flaw == "first of a list").then_some(1));
     let is_a_new_form = flaw == "raw" && baseline_crashes;
-    action.follows_a_login &= !is_a_new_form;
+    action.follows_a_login &= !is_a_new_form && flaw != "shows token";
+    if flaw == "next day" {
+        action.fields.iter_mut().filter(|field| field.name == "day").for_each(|day| day.value = "2024-08-25".into());
+    }
     let mut recording = Recording { patch: site::patch(), actions: vec![action.clone()], ..Recording::default() };
     recording.patch.mends_nothing = is_a_new_form;
     recording.patch.defaults.extend((flaw == "falls back").then(|| ("extended".to_owned(), false)));
@@ -100,6 +109,8 @@ fn record(flaw: &str, baseline_crashes: bool) -> Recording {
             (r#"send(loan["mail"])"#.into(), r#"send(me["mail"])"#.into());
     }
     match flaw {
+        "next day" => recording.patch.added = "end += 1".into(),
+        "wider bound" => recording.patch.moved_bounds.push(("fee".into(), "max".into(), "500".into())),
         "undated" => recording.patch.removed = "save(untill)".into(),
         "by the owner" => recording.patch.added = "save(loan.member_id)".into(),
         _ => {}
@@ -124,6 +135,7 @@ fn record(flaw: &str, baseline_crashes: bool) -> Recording {
                 _ if flaw == "silent" => "sound",
                 _ if flaw == "unchecked" => "refuses all",
                 _ if flaw == "any token" => "takes no token",
+                _ if flaw == "plain letters" => "takes no note",
                 _ if baseline_crashes => "crashes",
                 _ if flaw == "no quota" => "quota",
                 _ if flaw == "twice by others" => "once for all",

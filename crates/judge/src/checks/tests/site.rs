@@ -7,8 +7,8 @@ use crate::testing::{effect, mask, stored};
 use crate::*;
 
 const BEFORE: &str = "members: id=1 name=ada mail=ada@example.com\nmembers: id=2 name=bo full=Bob credit=5 mail=bo@example.com\n\
-    members: id=3 name=cy mail=cy@example.com\nloans: id=1 member_id=2 rate=4 left=4 state=open shelf=hall kind=loft due=7 copy=1\n\
-    loans: id=2 member_id=3 rate=4 left=4 state=open\nloans: id=3 member_id=2 rate=4 left=4 state=closed\n\
+    members: id=3 name=cy mail=cy@example.com\nloans: id=1 member_id=2 left=4 state=open shelf=hall kind=loft due=7 copy=1\n\
+    loans: id=2 member_id=3 left=4 state=open\nloans: id=3 member_id=2 left=4 state=closed\n\
     renewals: id=1 loan_id=1 member_id=3 weeks=6 total=24 until=2024-01-05 cents=1200 stage=new\n\
     renewals: id=2 loan_id=2 member_id=3 weeks=9 total=36 until=2024-02-05 cents=900 stage=new";
 const RENEWAL: &str = "\nrenewals: id=3 loan_id=1 member_id=1 weeks=7 total=28 until=2024-08-25 cents=250 stage=new";
@@ -35,7 +35,7 @@ pub fn action(strength: Strength) -> Action {
         ..Field::default()
     };
     let tables = stored(BEFORE, BEFORE).before;
-    let relations = Relations::of(&tables, Some("ada"), &|_| false, &mask());
+    let relations = Relations::of(&tables, &[], Some("ada"), &|_| false, &mask());
     Action {
         method: "POST".into(),
         path: "/loans/1".into(),
@@ -123,6 +123,7 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
         ("any code", value("code").starts_with('6')),
         ("", flaw != "quota" || !matches!(probe.again, Some(Again::OtherValues(3..)))),
         ("", flaw != "once" || probe.again.is_none()),
+        ("", flaw != "takes no note" && (flaw != "plain letters" || note.is_ascii())),
     ];
     let with_status = |status| Reply { first_status: status, status, ..Reply::default() };
     let nothing =
@@ -156,6 +157,8 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
     let parts: Vec<&str> = value("day").split('-').chain(["", "", ""]).collect();
     let is_swapped = flaw == "swaps" && parts[0] <= "12";
     let day = format!("{}-{}-{}", parts[2], parts[usize::from(!is_swapped)], parts[usize::from(is_swapped)]);
+    let field = Field { kind: Kind::Date, value: value("day").into(), ..Field::default() };
+    let day = crate::day::shifted(&field, 1).filter(|_| flaw == "next day").unwrap_or(day);
     let note = &note[..if flaw == "cuts" { note.floor_char_boundary(30) } else { note.len() }];
     let (room, note) = (
         choose("default", "hall".into(), value("room").into()),
@@ -190,6 +193,7 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
         if loan == "2" { "Hello," } else { "Dear_Bob," },
         match flaw {
             "quotes" => "_Spare_key",
+            "unfilled" => "_{fee}",
             _ if flaw == "always copies" || sent.contains_key("copy") => "",
             _ => "_No_copy_was_kept.",
         },
@@ -227,6 +231,8 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
         ]
         .into(),
         mailed_link: Some(if flaw == "dead link" { 404 } else { 200 }),
+        shows_mailed_token: flaw == "shows token",
+        logs_a_password: flaw == "logs it",
         logs_the_crash: flaw == "swallows",
         reply: Reply {
             place: (flaw == "leads away").then(|| "/".into()),
