@@ -17,6 +17,26 @@ pub fn last_lines(text: &str, count: usize) -> Vec<&str> {
     lines
 }
 
+/// As [`last_lines`], after the error that began the last crash and the site's own line in its trace. A framework's error
+/// page may crash too, and requests follow.
+pub fn excerpt(text: &str, count: usize) -> Vec<&str> {
+    let (lines, ending) = (Vec::from_iter(text.lines()), last_lines(text, count));
+    let is_an_error =
+        |line: &&str| pattern!(r"^[\w.]+(?:Error|Exception|DoesNotExist|NotFound|Match)\b(?:: |$)").is_match(line);
+    let error_before = |end: usize| lines[..end].iter().rposition(is_an_error);
+    let began = |at: &usize| {
+        let earlier = error_before(*at)?;
+        lines[earlier..*at].iter().take(3).any(|line| line.starts_with("During handling")).then_some(earlier)
+    };
+    let Some(error) = std::iter::successors(error_before(lines.len()), began).last() else { return ending };
+    let is_own =
+        |line: &&&str| line.trim_start().starts_with("File \"") && !pattern!(r"-packages/|/lib/python").is_match(line);
+    let frame = lines[..error].iter().rev().take_while(|line| line.starts_with(' ')).find(is_own);
+    let start = frame.into_iter().chain([&lines[error]]).copied().filter(|line| !ending.contains(line));
+    let start: Vec<&str> = start.collect();
+    if start.is_empty() { ending } else { [start, vec!["…"], ending].concat() }
+}
+
 /// PHP's server logs the start and the end of each.
 fn is_a_connection(line: &str) -> bool {
     pattern!(r":\d+ (?:Accepted|Closing)$").is_match(line)
@@ -62,6 +82,15 @@ mod tests {
             assert_eq!(cause(&format!("{before}{line}{after}")), Some(line));
         }
         assert_eq!(cause("\n"), None);
+    }
+
+    #[test]
+    fn an_excerpt_begins_with_the_first_error_of_the_last_crash() {
+        let trace = |file, error| format!("Traceback:\n  File \"{file}\"\n  File \"/site-packages/a.py\"\n{error}\n");
+        let log = [trace("old.py", "KeyError: 1"), trace("app.py", "TypeError: 2"), trace("page.py", "NameError: 3")];
+        let log = format!("{}GET /\n{}\nDuring handling of that:\n\n{}GET /a\n", log[0], log[1], log[2]);
+        assert_eq!(excerpt(&log, 2), ["  File \"app.py\"", "TypeError: 2", "…", "NameError: 3", "GET /a"]);
+        assert_eq!(excerpt("up\nGET /\n", 1), ["GET /"]);
     }
 
     #[test]

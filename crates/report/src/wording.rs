@@ -3,7 +3,7 @@
 use sitemend_core::event::StoredJourney;
 use sitemend_core::evidence::{ConsoleEntry, JourneyResult, Level, Status, StepRecord};
 use sitemend_core::grade::{Grade, Guard, Score};
-use sitemend_core::log::last_lines;
+use sitemend_core::log::excerpt;
 use sitemend_core::memory::Skipped;
 use sitemend_core::outcome::{Outcome, Reason};
 use sitemend_core::record::{Run, Trial};
@@ -230,6 +230,6 @@ pub fn failure_lines(result: &JourneyResult) -> Vec<String> {
         lines.extend(facts.iter().rev().take(4).rev().map(|fact| format!("{label}: {fact}")));
     }
     let log = result.failure.as_ref().map_or("", |failure| &failure.server_log);
-    lines.extend(last_lines(log, if step.is_some() { 3 } else { 12 }).iter().map(|line| format!("log: {line}")));
+    lines.extend(excerpt(log, if step.is_some() { 3 } else { 12 }).iter().map(|line| format!("log: {line}")));
     lines.iter().map(|line| sitemend_core::input::shorten(line, 200)).collect()
 }

@@ -152,6 +152,11 @@ export function install(channel) {
       const lines = document.documentElement ? textOf(document.documentElement).split("\n") : [];
       return { text: lines.map(tidy).filter(Boolean).join("\n"), frames: calls.frames() };
     },
+    // What stands on every page says nothing about this one.
+    navigationLines() {
+      const parts = [...document.querySelectorAll("nav, body > header, body > footer, aside, [role=navigation]")];
+      return parts.flatMap((part) => textOf(part).split("\n")).map(tidy);
+    },
     /** @param {string} wanted */
     textAround: (wanted) => [textAround(wanted), coverOver(wanted)],
     controls() {

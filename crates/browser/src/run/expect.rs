@@ -6,7 +6,7 @@ use sitemend_core::journey::{By, ElementState, Expectation, Locator, RequestPatt
 use sitemend_core::traffic::Exchange;
 use url::Url;
 
-use super::explain::{excerpt, nearest};
+use super::explain::{EXCERPT_CHARACTERS, excerpt, nearest};
 use super::wait::AFTERMATH;
 use super::{Runner, Stop, Try, seeing};
 use crate::page::{Answer, FieldState, Heading, Matches};
@@ -81,7 +81,13 @@ impl Runner<'_> {
         let saw = match self.ask::<Answer<Matches>>(&self.top(), "list", json!([query])).await? {
             Answer::Missed { miss } if miss.culprit.is_some() => miss.saw,
             _ if seen.is_empty() => "the page is blank".to_owned(),
-            _ => format!("the page shows \"{}\"", excerpt(&seen)),
+            _ if seen.len() <= EXCERPT_CHARACTERS => format!("the page shows \"{}\"", excerpt(&seen)),
+            _ => {
+                let navigation: Vec<String> = self.ask(&self.top(), "navigationLines", json!([])).await?;
+                let navigation: Vec<String> = navigation.iter().map(|line| self.masked(line)).collect();
+                let own: Vec<&str> = seen.lines().filter(|line| navigation.iter().all(|own| own != line)).collect();
+                format!("the page shows \"{}\"", excerpt(&if own.is_empty() { seen.clone() } else { own.join("\n") }))
+            }
         };
         let lines = seen.lines().map(|line| (line.to_owned(), format!("text \"{}\"", excerpt(line))));
         Err(Stop::NotYet(Box::new(Failure { saw, nearest: nearest(&wanted, lines), ..Failure::default() })))

@@ -9,7 +9,7 @@ use sitemend_core::journey::{Action, Expectation, Tab};
 use super::Runner;
 use crate::watch::{Purpose, TabState};
 
-const EXCERPT_CHARACTERS: usize = 160;
+pub(super) const EXCERPT_CHARACTERS: usize = 160;
 pub(super) const MOST_NEAREST: usize = 3;
 const LEAST_LIKENESS: f64 = 0.35;
 
@@ -37,10 +37,11 @@ impl Runner<'_> {
         let readable = !self.frozen && self.tab_state().dialog.is_none();
         failure.invalid =
             if readable { self.ask(&self.top(), "invalid", json!([])).await.unwrap_or_default() } else { Vec::new() };
-        match failure.invalid.first() {
-            Some(field) => clues.push(format!("the browser did not send the form, because {}", field.words)),
-            None => clues.extend(self.clues_from_last_action(&failure.saw)),
-        }
+        let (causes, aside) = match failure.invalid.first() {
+            Some(field) => (vec![format!("the browser did not send the form, because {}", field.words)], None),
+            None => self.clues_from_last_action(&failure.saw),
+        };
+        clues.extend(causes);
         if self.tab_state().document.url.is_empty() || self.tab_state().document.url == "about:blank" {
             let opened =
                 self.run.journey.steps[..self.records.len()].iter().any(|step| matches!(step.action, Action::Open(_)));
@@ -49,7 +50,7 @@ impl Runner<'_> {
             );
         }
         // The cause says more than the symptom, so it comes first.
-        clues.push(failure.saw);
+        clues.extend([failure.saw].into_iter().chain(aside));
         failure.saw = self.masked(&clues.join("; ")).split_whitespace().collect::<Vec<_>>().join(" ");
         failure.waited_for = waited_for(&self.step().action);
         for text in failure.nearest.iter_mut().chain(&mut failure.obstacle) {
@@ -58,14 +59,14 @@ impl Runner<'_> {
         failure
     }
 
-    /// What came of the last click, key or `open` before the failed step.
-    fn clues_from_last_action(&self, saw: &str) -> Vec<String> {
+    /// What came of the last click, key or `open` before the failed step, and an error that may be no part of that.
+    fn clues_from_last_action(&self, saw: &str) -> (Vec<String>, Option<String>) {
         let steps = &self.run.journey.steps[..self.records.len()];
         let sets_off = |action: &Action| {
             matches!(action, Action::Click(_) | Action::DoubleClick(_) | Action::Press { .. } | Action::Open(_))
         };
         let Some(cause) = steps[..steps.len() - 1].iter().rposition(|step| sets_off(&step.action)) else {
-            return vec![];
+            return (Vec::new(), None);
         };
         let since: &[StepRecord] = &self.records[cause..];
         let exchanges = || since.iter().flat_map(|record| &record.exchanges);
@@ -82,15 +83,18 @@ impl Runner<'_> {
         // A click that does nothing often lacks a script that died as the page loaded.
         let loaded =
             self.records[..cause].iter().rposition(StepRecord::loads_a_page).filter(|_| !went_out).unwrap_or(cause);
-        let logged = since.iter().chain(&self.records[loaded..cause]).flat_map(|record| &record.console);
-        if let Some(error) = logged
-            .filter(|entry| entry.level == Level::Error)
-            .find(|entry| !entry.message.starts_with("Failed to load resource"))
-            .filter(|_| !saw.starts_with("the console"))
-        {
+        let first_error = |records: &[StepRecord]| {
+            let mut errors = records.iter().flat_map(|record| &record.console).filter(|own| own.level == Level::Error);
+            let error = errors.find(|entry| !entry.message.starts_with("Failed to load resource"))?;
             let place = error.source.as_ref().map(|source| format!(" at {source}")).unwrap_or_default();
-            clues.push(format!("the console says \"{}\"{place}", excerpt(&self.masked(&error.message))));
-        }
+            let words = format!("the console says \"{}\"{place}", excerpt(&self.masked(&error.message)));
+            Some(words).filter(|_| !saw.starts_with("the console"))
+        };
+        // Many pages log an error each time that they load.
+        let own_error = first_error(since).filter(|_| !since.iter().any(StepRecord::loads_a_page));
+        let earlier = first_error(since).or_else(|| first_error(&self.records[loaded..cause]));
+        let aside = earlier.filter(|_| own_error.is_none()).map(|words| format!("since the page loaded, {words}"));
+        clues.extend(own_error);
         let only_looked = steps[cause + 1..steps.len() - 1].iter().all(|step| matches!(step.action, Action::Expect(_)));
         // An element that was found, or text that should not be there, is not missing for want of a request.
         let lacks_something = self.records.last().is_some_and(|record| record.element.is_none())
@@ -108,7 +112,7 @@ impl Runner<'_> {
                 .unwrap_or_default();
             clues.push(format!("step {}, {}, sent no request{why}", cause + 1, since[0].summary));
         }
-        clues
+        (clues, aside)
     }
 
     /// Done before any text is cut short, since part of a secret would no longer be recognised.

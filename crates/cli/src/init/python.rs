@@ -115,6 +115,7 @@ pub fn plain(survey: &Survey) -> Option<Plan> {
     };
     let script = app_sources(survey).filter(|path| !path.contains('/')).filter(listens).min_by_key(rank)?;
     let mut plan = Plan::new(Kind::Python, Serve::Command(command(["python3", script])), Some(IMAGE));
+    routes::choose_pages(survey, &mut plan, &[".py"]);
     plan.port = port(script).filter(|_| !reads_port(&survey.text(script)));
     plan.tests = pytest(survey);
     Some(with_install(survey, plan, &[]))

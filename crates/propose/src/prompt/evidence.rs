@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use sitemend_core::evidence::{JourneyResult, Status, StepRecord};
-use sitemend_core::log::last_lines;
+use sitemend_core::log::{excerpt, last_lines};
 use sitemend_core::pattern;
 use sitemend_core::redact::Redactor;
 use sitemend_core::traffic::Exchange;
@@ -49,6 +49,9 @@ pub fn describe(journey: &JourneyResult, quote: &Quote) -> String {
         lines.push(format!("The page {}{status} shows: {}", quote.line(&page.url, 200), quote.line(&page.text, 600)));
     }
     if let Some(failure) = journey.failure.as_ref().filter(|failure| !failure.server_log.trim().is_empty()) {
+        let first_error = excerpt(&failure.server_log, 1);
+        let first_error = first_error.split(|line| *line == "…").next().filter(|_| first_error.len() > 1);
+        lines.extend(first_error.map(|own| format!("The last crash began with: {}", quote.line(&own.join(" "), 500))));
         lines.push(format!(
             "End of the site's log:\n{}",
             quote.tail(&last_lines(&failure.server_log, 60).join("\n"), 2000)

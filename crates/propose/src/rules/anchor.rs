@@ -1,4 +1,4 @@
-//! A link's `#fragment` names nothing on the page that it leads to.
+//! A link's `#fragment` names nothing on the page that it leads to, or not what the journey expects.
 
 use sitemend_source::origin::Origin;
 
@@ -18,8 +18,10 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
     if anchors.iter().filter(|id| **id == fragment).count() > 1 {
         return case.origins(act).iter().filter_map(|link| told_apart(case, act, link, &tags, fragment)).collect();
     }
-    if matches!(fragment, "" | "top")
-        || anchors.contains(&fragment)
+    let mut expected = case.steps[act.step..].iter().filter(|record| record.summary.starts_with("expect url"));
+    let expected = expected.find_map(|record| pattern!(r"#([\w.:-]+)").captures(&record.summary)?.get(1));
+    let expected = expected.map(|id| id.as_str()).filter(|id| *id != fragment && anchors.contains(id));
+    if (expected.is_none() && (matches!(fragment, "" | "top") || anchors.contains(&fragment)))
         || case.requests_from(act.step).any(|sent| sent.has_failed())
     {
         return Vec::new();
@@ -30,11 +32,10 @@ pub fn fixes(case: &Case) -> Vec<Fix> {
         Some((link, before)) => vec![(1.0, vec![link.set("href", &format!("{before}#{id}"))])],
         None => without_a_tag(case, page, fragment, id).alternatives(&[], &case.mentioning(&act.element.name)),
     };
-    let cause = format!("The link \"{}\" points at #{fragment}, and its page has no such id.", act.element.name);
+    let trouble = expected.map_or("its page has no such id".to_owned(), |id| format!("the journey expects #{id}"));
+    let cause = format!("The link \"{}\" points at #{fragment}, and {trouble}.", act.element.name);
     let mut fixes = Vec::new();
-    let mut expected = case.steps[act.step..].iter().filter(|record| record.summary.starts_with("expect url"));
-    let expected = expected.find_map(|record| pattern!(r"#([\w.:-]+)").captures(&record.summary)?.get(1));
-    let mut near = Vec::from_iter(expected.map(|id| (1.0, id.as_str())).filter(|(_, id)| anchors.contains(id)));
+    let mut near = Vec::from_iter(expected.map(|id| (1.0, id)));
     near.extend(nearest(fragment, anchors.iter().copied(), 0.6));
     near.extend(nearest(&act.element.name, anchors.iter().copied(), 0.7));
     for (score, id) in near.into_iter().take(3) {

@@ -4,7 +4,7 @@ use base64::Engine;
 use maud::{Markup, html};
 use sitemend_core::event::StoredJourney;
 use sitemend_core::evidence::Status;
-use sitemend_core::log::last_lines;
+use sitemend_core::log::excerpt;
 
 use super::Screenshots;
 use crate::wording::{Row, console_line, failure_facts, notable_exchanges, status_word};
@@ -86,7 +86,7 @@ fn step_cell(side: Option<&StoredJourney>, index: usize, picture: Picture) -> Ma
 
 pub fn ending(side: &StoredJourney) -> Markup {
     let result = &side.result;
-    let log = result.failure.as_ref().map_or(Vec::new(), |failure| last_lines(&failure.server_log, LOG_LINES));
+    let log = result.failure.as_ref().map_or(Vec::new(), |failure| excerpt(&failure.server_log, LOG_LINES));
     let facts = failure_facts(result);
     html! {
         @if result.status == Status::Passed { (badge(Some(side))) } @else {

@@ -7,7 +7,7 @@ use console::style;
 use sitemend_core::event::StoredJourney;
 use sitemend_core::evidence::Status;
 use sitemend_core::input::{InputError, Location};
-use sitemend_core::log::last_lines;
+use sitemend_core::log::excerpt;
 
 use super::safe;
 use crate::wording::{failure_facts, status_word};
@@ -35,7 +35,7 @@ pub fn failed_journey(stored: &StoredJourney, folder: &Path) -> String {
     let mut facts = if step.is_some() { failure_facts(result) } else { Vec::new() };
     if let Some(failure) = &result.failure {
         let (label, count) = if step.is_some() { ("site log", SITE_LOG_LINES) } else { ("output", CHECK_OUTPUT_LINES) };
-        facts.push((label, last_lines(&failure.server_log, count).into_iter().map(str::to_owned).collect()));
+        facts.push((label, excerpt(&failure.server_log, count).into_iter().map(str::to_owned).collect()));
     }
     let screenshot = stored.screenshots.last().map(|(_, name)| folder.join(name).display().to_string());
     facts.push(("screenshot", screenshot.into_iter().collect()));
