@@ -136,6 +136,18 @@ impl Effect {
         self.tables.is_empty()
     }
 
+    /// A site may add a row for each visitor's session, which holds nothing but ids and times.
+    #[must_use]
+    pub fn without_visits(mut self) -> Self {
+        let is_a_visit = |row: &Row| {
+            row.values().any(|text| text.contains(MADE_UP))
+                && !row.values().any(|text| text.contains(char::is_alphabetic))
+        };
+        self.tables.values_mut().for_each(|table| table.added.retain(|row| !is_a_visit(row)));
+        self.tables.retain(|_, table| *table != TableEffect::default());
+        self
+    }
+
     /// The mask puts its mark in the place of a copy's own address.
     pub fn mails_a_link_to_the_site(&self) -> bool {
         self.mails().any(|mail| cell(mail, "body").contains(&format!(":{MADE_UP}/")))
@@ -272,6 +284,13 @@ mod tests {
     }
 
     use crate::testing::{effect, mask, stored, typed};
+
+    #[test]
+    fn a_row_of_ids_alone_is_a_visit() {
+        let adding = |row: &str| effect("notes: id=1", &format!("notes: id=1\n{row}")).without_visits();
+        assert!(adding("sessions: id=4 key=0123456789abcdef01").is_empty());
+        assert!(!adding("notes: id=2 key=0123456789abcdef01 text=Hello").is_empty());
+    }
 
     #[test]
     fn says_what_was_stored_without_sessions_and_login_times() {

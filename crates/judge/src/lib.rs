@@ -52,7 +52,7 @@ pub use findings::Challenged;
 pub use inquiry::Finding;
 pub use mask::Mask;
 pub use outcome::{Markup, Outcome, Reply, Sighting};
-pub use page::{Content, Page, Revealed, Way};
+pub use page::{Content, Page, Revealed, ShownRow, Way};
 pub use probe::{ATTRIBUTE, Actor, Again, Change, LANDING, Looks, MARKUP, Need, Place, Probe, Side, Tampering};
 pub use recording::{FORMAT, Mark, Patch, Recording};
 pub use relations::{Item, Relations, find_by_key, key_of, table_stem};

@@ -8,7 +8,7 @@ use crate::rules::{DATA_KEPT, Rule};
 
 pub const RULE: Rule = DATA_KEPT;
 
-pub fn find(Comparison { exploration, typed, before, after, .. }: Comparison) -> Objections {
+pub fn find(Comparison { patch, exploration, typed, before, after }: Comparison) -> Objections {
     if let Some(request) = before.writes.first().filter(|_| after.writes.is_empty() && after.error.is_none()) {
         // A page may rightly stop what the server would refuse.
         // One that stores nothing may come from a timer, and then follows another press.
@@ -17,7 +17,8 @@ pub fn find(Comparison { exploration, typed, before, after, .. }: Comparison) ->
             !before.effect.is_empty() || (typed.is_empty() && !candidates.any(|own| own.writes.contains(request)));
         return Vec::from_iter(is_lost.then(|| (String::new(), format!("no longer sends {request}").into())));
     }
-    if before.effect.is_empty() && !exploration.is_exact {
+    // A part of a patch may have a form that works only with the whole.
+    if before.effect.is_empty() && !(exploration.is_exact && patch.mends_nothing) {
         return Vec::new();
     }
     let found = differences(&before.effect, &after.effect, typed).into_iter();

@@ -157,10 +157,11 @@ fn reach<'a>(facts: &'a Facts, once_used: &BTreeSet<&str>, with_reads: bool) -> 
     })
 }
 
-/// The same calls store as before, but fewer of their values come from variables.
+/// The same calls store as before, but fewer of their values come from variables. One that has moved to another of the
+/// patch's lines, as from a query to a test before it, is for the probes to see.
 pub fn values(before: &Side, after: &Side) -> Vec<Reason> {
     let by_callee = |side: &Side| {
-        let mut totals: BTreeMap<String, (usize, usize, Vec<Place>)> = BTreeMap::new();
+        let mut totals: BTreeMap<String, ([usize; 3], Vec<Place>)> = BTreeMap::new();
         // A single value may be a whole record, whose fields cannot be counted here.
         // A new helper gets its values from its callers.
         let is_counted = |write: &&Write| {
@@ -169,21 +170,38 @@ pub fn values(before: &Side, after: &Side) -> Vec<Reason> {
                     || !side.facts.functions.contains_key(&write.scope))
         };
         for write in side.facts.writes.iter().filter(is_counted) {
-            let (calls, variables, places) = totals.entry(write.callee.clone()).or_default();
+            let ([calls, variables, constants], places) = totals.entry(write.callee.clone()).or_default();
             (*calls, *variables) = (*calls + 1, *variables + write.variables);
+            *constants += write.values.saturating_sub(write.variables);
             places.push(write.place);
         }
         totals
     };
     let old = by_callee(before);
-    let fewer = by_callee(after)
-        .into_iter()
-        .filter(|(callee, new)| old.get(callee).is_some_and(|old| old.0 == new.0 && old.1 > new.1));
-    let reason = |(callee, (_, _, places)): (String, (_, _, Vec<Place>))| {
+    let fewer = by_callee(after).into_iter().filter(|(callee, ([calls, variables, constants], _))| {
+        let is_lost = |was: &[usize; 3]| was[2] < *constants || loses_a_name(before, after, callee);
+        old.get(callee).is_some_and(|(was, _)| was[0] == *calls && was[1] > *variables && is_lost(was))
+    });
+    let reason = |(callee, (_, places)): (String, (_, Vec<Place>))| {
         let place = after.name(after.most_changed(before, places)?);
         Some(Reason::new(rules::DROPS_EFFECT, format!("{place} gives `{callee}` fewer of the values than before.")))
     };
     fewer.filter_map(reason).collect()
+}
+
+/// A name that `callee` is given less often than before, and that the files have less often too.
+fn loses_a_name(before: &Side, after: &Side, callee: &str) -> bool {
+    let given = |side: &'_ Side| -> Vec<String> {
+        side.facts.writes.iter().filter(|own| own.callee == callee).flat_map(|own| own.names.clone()).collect()
+    };
+    let (old, new) = (given(before), given(after));
+    let in_files = |side: &Side, name: &str| -> usize {
+        let words = side.files.iter().flat_map(|(_, text)| crate::pattern!(r"\$?\w+").find_iter(text));
+        words.filter(|word| word.as_str() == name).count()
+    };
+    let count = |names: &[String], name: &String| names.iter().filter(|own| *own == name).count();
+    let mut dropped = BTreeSet::from_iter(&old).into_iter().filter(|name| count(&new, name) < count(&old, name));
+    dropped.any(|name| in_files(after, name) < in_files(before, name))
 }
 
 pub fn behaviour(before: &Side, after: &Side) -> Vec<Reason> {

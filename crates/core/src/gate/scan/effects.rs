@@ -33,7 +33,8 @@ impl Walker<'_, '_> {
             };
             let variables = variables.max(in_a_record.map_or(0, |sql| PLACEHOLDER.find_iter(&sql).count()));
             let (place, scope) = (self.scanner.place(call.row), self.scanner.scope.clone());
-            self.scanner.facts.writes.push(Write { callee: name.to_owned(), variables, values, place, scope });
+            let names = call.arguments().iter().flat_map(names_in).collect();
+            self.scanner.facts.writes.push(Write { callee: name.to_owned(), variables, values, names, place, scope });
         }
     }
 
@@ -86,6 +87,11 @@ fn written_path(node: &Node) -> String {
         Kind::Name => node.text.clone(),
         _ => String::new(),
     }
+}
+
+fn names_in(node: &Node) -> Vec<String> {
+    let own = matches!(node.kind, Kind::Name | Kind::Key).then(|| node.text.clone());
+    own.into_iter().chain(node.children.iter().flat_map(names_in)).collect()
 }
 
 /// How many of the values in an argument are variable, and how many there are.

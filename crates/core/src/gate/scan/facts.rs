@@ -83,6 +83,8 @@ pub struct Write {
     pub callee: String,
     pub variables: usize,
     pub values: usize,
+    /// The names and keys in its arguments.
+    pub names: Vec<String>,
     pub place: Place,
 }
 

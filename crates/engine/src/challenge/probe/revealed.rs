@@ -6,7 +6,7 @@ use sitemend_core::state::{ForeignKey, Tables};
 use sitemend_judge::causes::shown;
 use sitemend_judge::crawl::{Fetched, Sides};
 use sitemend_judge::journey_pair::exchanges;
-use sitemend_judge::{Content, Mask, Page, Relations, Revealed, Way};
+use sitemend_judge::{Content, Mask, Page, Relations, Revealed, ShownRow, Way};
 use sitemend_web::words::{is_destructive, item_number, pattern, shape, whole_matches};
 
 use super::crawl::Crawler;
@@ -16,6 +16,7 @@ use crate::challenge::observe::items::NUMBERS;
 use crate::challenge::observe::reply::lines;
 
 const MOST_ROWS: usize = 500;
+const SHORTEST_OWN_NUMBER: usize = 4;
 const MOST_TERMS: usize = 8;
 const MOST_NUMBERED_ROUTES: usize = 6;
 
@@ -51,6 +52,23 @@ pub(super) async fn record(
         for (path, (way, text)) in &view.pages {
             let news: Vec<&str> = text.lines().filter(|line| !known_lines.contains(line)).collect();
             let mut revealed = Vec::new();
+            let named =
+                item_number(path).filter(|_| *way == Way::Guessed).and_then(|at| row_with(&tables.new, &path[at]));
+            revealed.extend(named.and_then(|ShownRow { table, position, columns }| {
+                let rows = tables.new[&table].iter().take(MOST_ROWS).enumerate();
+                let others = rows.filter(|(at, _)| is_anothers(&table, *at));
+                let numbers: BTreeMap<_, _> =
+                    others.filter_map(|(at, own)| Some((at, own.1.get(&columns[0])?))).collect();
+                let sees_such_rows = numbers.values().any(|number| view.known.contains(*number));
+                text.contains(*numbers.get(&position)?).then_some(())?;
+                Some(Revealed {
+                    column: columns[0].clone(),
+                    table,
+                    is_anothers: true,
+                    sees_such_rows,
+                    ..Revealed::default()
+                })
+            }));
             for row in Content::of(&news.join("\n"), &tables.new, &tables.old).rows {
                 let (cells, mut alike) =
                     (&tables.new[&row.table][row.position].1, seen.rows.iter().filter(|own| own.table == row.table));
@@ -197,14 +215,21 @@ fn guesses(case: &Case, crawl: &Crawler, all: &[&Crawler], rows: &Tables) -> BTr
         .collect()
 }
 
-/// An item may go by a number of its own, such as a ticket's. These are the others in the column that holds `own`.
-fn of_other_rows(tables: &Tables, own: usize) -> Vec<usize> {
-    let (text, is_telling) = (own.to_string(), !NUMBERS.contains(&own));
-    let others = tables.values().filter(|_| is_telling).find_map(|rows| {
-        let column = rows.iter().take(MOST_ROWS).find_map(|(_, row)| row.iter().find(|(_, cell)| **cell == text))?.0;
-        Some(rows.iter().filter_map(move |(_, row)| row.get(column)?.parse().ok()))
+/// An item may go by a number of its own, such as a ticket's. A short one may be anything.
+fn row_with(tables: &Tables, number: &str) -> Option<ShownRow> {
+    let mut holders = tables.iter().filter(|_| number.len() >= SHORTEST_OWN_NUMBER).flat_map(|(table, rows)| {
+        rows.iter().take(MOST_ROWS).enumerate().filter_map(move |(position, (_, row))| {
+            let (column, _) = row.iter().find(|(_, cell)| *cell == number)?;
+            Some(ShownRow { table: table.clone(), position, columns: vec![column.clone()] })
+        })
     });
-    others.into_iter().flatten().take(MOST_TERMS).collect()
+    holders.next().filter(|_| holders.next().is_none())
+}
+
+/// The numbers in the column that holds `own`.
+fn of_other_rows(tables: &Tables, own: usize) -> Vec<usize> {
+    let Some(ShownRow { table, columns, .. }) = row_with(tables, &own.to_string()) else { return Vec::new() };
+    tables[&table].iter().filter_map(|(_, row)| row.get(&columns[0])?.parse().ok()).take(MOST_TERMS).collect()
 }
 
 /// With what its fields hold.

@@ -88,12 +88,14 @@ pub(super) async fn record(
         read(instances.old, start.old, cookies(Version::Old)),
         read(instances.new, start.new, cookies(Version::New))
     )?;
-    // A link that acts on one side alone has left the two with other data.
-    if !effect.has_the_shape_of(&own) {
-        return Ok(Vec::new());
-    }
     let tables = Sides { old, new };
     let (revealed, Sides { old, new }) = (revealed::record(case, crawls, &tables, &keys).await, &tables);
+    if !effect.without_visits().has_the_shape_of(&own.without_visits()) {
+        case.runner
+            .journal
+            .warn("following links changed the two sides' data differently, so their lists were not compared");
+        return Ok(revealed);
+    }
     let contents = |texts: &Sides<String>| (Content::of(&texts.old, old, new), Content::of(&texts.new, new, old));
     let is_mended = |suspect: &Suspect| !suspect.is_drawn && case.was_at_fault(&suspect.path);
     let mut suspects: Vec<_> =
