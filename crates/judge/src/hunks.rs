@@ -198,10 +198,11 @@ impl Hunk<'_> {
         lost.any(|found| !edit.added.contains(&found[1]))
     }
 
-    /// The values and attributes of the conditions in `restored` that `edit` has nowhere.
-    pub fn dropped_from_conditions(restored: &str, edit: &Edit) -> BTreeSet<String> {
+    /// The values and attributes of the conditions in `restored` that `edit` has nowhere, if its old lines had any.
+    pub fn dropped_from_conditions(&self, restored: &str, edit: &Edit) -> BTreeSet<String> {
         let is_one = |line: &&str| is_a_test(line) || sql::condition_start(line).is_some();
-        let tests: Vec<&str> = restored.lines().filter(is_one).collect();
+        let had_one = self.removed.lines().any(|line| is_one(&line));
+        let tests: Vec<&str> = restored.lines().filter(|line| had_one && is_one(line)).collect();
         &data_terms(&tests.join("\n")) - &words(&edit.added)
     }
 

@@ -46,12 +46,29 @@ impl<'a> JourneyPair<'a> {
         let failed = before.filter(|before| before.status == Status::Failed);
         let failed_step = failed.map(|before| before.steps.len().saturating_sub(1));
         let mended_from = failed_step.map(|failed| journey.steps[..failed].iter().rposition(is_trigger).unwrap_or(0));
-        (after.status == Status::Passed).then_some(Self {
-            journey,
-            before: before.map_or(&[], |before| &before.steps),
-            after: &after.steps,
-            mended_from,
-        })
+        let before = before.map_or(&[][..], |before| &before.steps);
+        let pair =
+            (after.status == Status::Passed).then_some(Self { journey, before, after: &after.steps, mended_from })?;
+        Some(Self { mended_from: pair.earlier_fault().or(mended_from), ..pair })
+    }
+
+    /// What a form lost may show only on a later page that has nothing wrong with it. Then the fault lies in the last
+    /// submission, if one of its controls has another name or option now.
+    fn earlier_fault(&self) -> Option<usize> {
+        let from = self.mended_from?;
+        let sent = self.submissions(self.after).into_iter().rfind(|sent| changes_state(sent.exchange))?;
+        let old_entries = self.entries(self.before);
+        let is_changed = |entry: &Entry| {
+            let old = old_entries.iter().find(|old| old.step == entry.step);
+            old.is_some_and(|old| {
+                old.attribute("name") != entry.attribute("name") || (old.is_choice() && old.value != entry.value)
+            })
+        };
+        let since = self.triggers().filter(|step| *step < sent.step).last().unwrap_or(0);
+        let is_mended =
+            self.entries(self.after).iter().any(|own| (since..sent.step).contains(&own.step) && is_changed(own));
+        let has_failed = exchanges(self.failed_part()).any(|old| old.has_failed() && !old.is_asset());
+        (sent.step < from && is_mended && !has_failed).then_some(sent.step)
     }
 
     /// The patch brings it, or has rewritten it.

@@ -6,6 +6,7 @@
 
 mod action;
 mod answers;
+pub mod bounds;
 pub mod causes;
 mod checks;
 pub mod code;

@@ -26,6 +26,9 @@ pub struct Outcome {
     /// The reply holds the token of that link, or its page does when it is asked for without that.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub shows_mailed_token: bool,
+    /// Opening that link without its token changes the data.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub link_acts_without_token: bool,
     /// It has printed the error with which the baseline crashed.
     pub logs_the_crash: bool,
     /// The positions among the patch's marks of those that it passed.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use sitemend_source::compare::Marked as Part;
 
 use crate::action::Action;
+use crate::bounds::MovedBound;
 use crate::exploration::Exploration;
 use crate::page::Page;
 use crate::refusals::Refusal;
@@ -62,9 +63,8 @@ pub struct Patch {
     pub refusals: Vec<Refusal>,
     /// The names that it gives a default, each with whether any other line of the site has it.
     pub defaults: Vec<(String, bool)>,
-    /// As [`crate::Trials::moved_bounds`].
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub moved_bounds: Vec<(String, String, String)>,
+    pub moved_bounds: Vec<MovedBound>,
 }
 
 /// A part of the patched code of which it is observed whether it runs.

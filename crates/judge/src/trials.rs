@@ -15,6 +15,9 @@ use crate::findings::Findings;
 use crate::journey_pair::{JourneyPair, exchanges};
 use crate::token_name;
 
+/// Of a function's text, after its name.
+const HELPER_BYTES: usize = 600;
+
 pub struct Trials<'a> {
     /// The baseline's.
     pub sources: &'a [SourceFile],
@@ -64,24 +67,15 @@ impl<'a> Trials<'a> {
         self.mended().flat_map(|pair| pair.after).filter_map(|record| record.element.as_ref())
     }
 
-    /// The limits that the patch moves in fields whose form the browser would not send on the baseline: each field's name,
-    /// the attribute and its new value.
-    pub fn moved_bounds(&self) -> Vec<(String, String, String)> {
-        let mut moved = Vec::new();
-        for pair in self.mended() {
-            let blocked = pair.owed_submissions().filter(|sent| pair.sent_before(sent.step).is_none());
-            for sent in blocked.take(1) {
-                for entry in pair.entries(pair.after).into_iter().filter(|entry| entry.is_in(sent.exchange)) {
-                    let old = pair.before.get(entry.step).and_then(|record| record.element.as_ref());
-                    moved.extend(["min", "max", "minlength", "maxlength"].into_iter().filter_map(|key| {
-                        let (was, is) = (old?.attributes.get(key)?, entry.attribute(key)?);
-                        let name = entry.attribute("name").filter(|_| was != is && is.parse::<f64>().is_ok())?;
-                        Some((name.to_owned(), key.to_owned(), is.to_owned()))
-                    }));
-                }
-            }
-        }
-        moved
+    /// The beginnings of the site's functions that only the new lines call.
+    pub fn newly_called(&self) -> impl Iterator<Item = &'a str> {
+        let names = pattern!(r"(\w{3,})\(").captures_iter(&self.edit.added).map(|found| found.extract::<1>().1[0]);
+        let names: BTreeSet<&str> = names.filter(|name| whole_matches(&self.edit.removed, name).count() == 0).collect();
+        self.sources.iter().flat_map(move |file| {
+            let declared = pattern!(r"\b(?:def|function|const|func) +(\w+)").captures_iter(&file.text);
+            let ends = declared.filter(|found| names.contains(&found[1])).map(|found| found.get_match().end());
+            Vec::from_iter(ends.map(|at| &file.text[at..file.text.floor_char_boundary(at + HELPER_BYTES)]))
+        })
     }
 
     /// Lists differ from one copy to the next; what the baseline's source spells out does not.

@@ -107,11 +107,16 @@ fn neighbour(field: &Field) -> Option<String> {
     Some(format!("{}{other}{}", &field.value[..at - 1], &field.value[at..]))
 }
 
+/// As 150,000 may have. A browser sends a number field's value without them.
+fn has_thousands(field: &Field) -> bool {
+    pattern!(r"^[1-9][0-9]{0,2}[.,][0-9]{3}$").is_match(&field.value) && !field.attributes.contains_key("step")
+}
+
 /// The same amount, written with fewer and with more decimals.
 pub(crate) fn other_amounts(field: &Field) -> Vec<String> {
     let (whole, fraction) = field.value.split_at(field.value.find(['.', ',']).unwrap_or(field.value.len()));
     let step = field.attributes.get("step").map(|step| step.parse().unwrap_or(0.0));
-    let has_fractions = !fraction.is_empty() || step.is_some_and(|step| step < 1.0);
+    let has_fractions = (!fraction.is_empty() && !has_thousands(field)) || step.is_some_and(|step| step < 1.0);
     let Some(whole) = whole.parse::<u64>().ok().filter(|_| field.kind == Kind::Number && has_fractions) else {
         return Vec::new();
     };

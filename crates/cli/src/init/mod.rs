@@ -17,6 +17,7 @@ mod ruby;
 mod static_site;
 mod suite;
 mod survey;
+mod trying;
 mod variables;
 mod wordpress;
 
@@ -26,14 +27,13 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use sitemend_core::input::{InputError, shorten};
+use sitemend_core::input::InputError;
 use sitemend_core::settings::{self, Image, SETTINGS_FILE, Serve};
-use sitemend_engine::{Error, Options, Start, Trouble, try_start};
-use sitemend_sandbox::SandboxKind;
 
 pub use self::plan::Kind;
 use self::plan::Plan;
 use self::survey::Survey;
+pub use self::trying::init_by_starting;
 
 const JOURNEYS: &str = "acceptance";
 const FIRST_JOURNEY: &str = "acceptance/home.yaml";
@@ -58,74 +58,6 @@ pub struct Initialised {
 /// Reads the site, and does not run it.
 pub fn init(site: &Path) -> Result<Initialised, InputError> {
     write(site, plans(site)?.1.swap_remove(0))
-}
-
-/// Keeps the first plan by which a copy starts, or else the one that got furthest. A plan that fails is revised by its cause.
-pub async fn init_by_starting(
-    site: &Path,
-    options: &Options,
-    progress: &(dyn Fn(&str) + Send + Sync),
-) -> Result<Initialised, Error> {
-    let (survey, mut plans) = plans(site)?;
-    // The local sandbox builds no image, so what a Dockerfile installs would be missing.
-    let needs_docker = |plan: &Plan| matches!(plan.image, Some(Image::Dockerfile(_)));
-    if options.sandbox == SandboxKind::Local && !plans.iter().all(needs_docker) {
-        plans.retain(|plan| !needs_docker(plan));
-    }
-    // Each with how far it got, and why no further.
-    let mut tried: Vec<(Plan, u8, String)> = Vec::new();
-    let mut installs: Vec<(Plan, Plan)> = Vec::new();
-    for first in plans {
-        // What an earlier way learnt about the packages holds for this one too.
-        let is_alike = |(own, _): &&(Plan, Plan)| (&own.image, &own.install) == (&first.image, &first.install);
-        let mut plan = installs.iter().rfind(is_alike).map_or(first.clone(), |(_, last)| first.with_install_of(last));
-        progress(&format!("starting a copy as {}", plan.kind));
-        for revisions in 0.. {
-            let fails_alike = |(earlier, stage, _): &(Plan, u8, String)| {
-                earlier.settings() == plan.settings()
-                    || (*stage == 1 && (&earlier.image, &earlier.install) == (&plan.image, &plan.install))
-            };
-            if tried.iter().any(fails_alike) {
-                break;
-            }
-            let (stage, trouble) = match try_start(site, &plan.settings(), &plan.pages(), options, progress).await? {
-                Start::NotTried(why) => (0, Trouble { why, log: String::new() }),
-                Start::Failed(trouble) => (if trouble.is_of_install() { 1 } else { 2 }, trouble),
-                Start::NoPage(trouble) => (3, trouble),
-                Start::Opens { page, idle_check } => {
-                    let given_up = tried.first().filter(|(own, ..)| own.kind != plan.kind);
-                    let note =
-                        given_up.map(|(own, _, why)| format!("an earlier try, as {}, was given up: {why}", own.kind));
-                    plan.notes.extend(note);
-                    return Ok(Initialised { started: Some(true), ..write(site, opened(plan, page, idle_check))? });
-                }
-            };
-            let may_help = stage > 0 && revisions < revise::MOST_REVISIONS;
-            let next = may_help.then(|| revise::revised(&survey, &plan, &trouble)).flatten();
-            let is_news = revisions == 0 || tried.last().is_none_or(|(.., why)| *why != trouble.why);
-            installs.extend((stage > 1 && is_news).then(|| (first.clone(), plan.clone())));
-            tried.push((plan, stage, trouble.why.clone()));
-            let Some(next) = next else { break };
-            progress(&format!("trying other settings, since {}", shorten(trouble.cause(), 200)));
-            plan = next;
-        }
-    }
-    // A revision that changed nothing about the cause is not worth keeping.
-    let furthest = tried.iter().map(|(_, stage, _)| *stage).max();
-    tried.retain(|(_, stage, _)| Some(*stage) == furthest);
-    let of_the_first_way = tried.iter().rfind(|(plan, ..)| plan.serve == tried[0].0.serve).map(|own| own.2.clone());
-    let best = tried.into_iter().find(|(.., why)| Some(why) == of_the_first_way.as_ref());
-    let (plan, stage, why) = best.expect("the first is tried");
-    let help = (stage > 0).then(|| advice::edit_for(&why).to_owned());
-    Ok(Initialised { started: (stage > 0).then_some(false), problem: Some(why), help, ..write(site, plan)? })
-}
-
-fn opened(plan: Plan, page: String, idle_check: Option<String>) -> Plan {
-    let mut plan = Plan { title: plan.title.filter(|_| page == plan.home), home: page, ..plan };
-    if let Some((why, tests)) = idle_check.and_then(|why| Some((why, plan.tests.take()?))) {
-        plan.note(format!("`{}` is not among the checks, because it fails already: {why}", tests.command.join(" ")));
-    }
-    plan
 }
 
 /// Never empty. What the project declares comes before what its framework usually does.

@@ -26,6 +26,9 @@ pub fn django(survey: &Survey) -> Option<Plan> {
     if mentions("DATABASES") {
         plan.setup.push(command(["python3", manage, "migrate", "--noinput", "--run-syncdb"]));
     }
+    if mentions("backends.postgresql") || mentions("backends.mysql") {
+        plan.note("a copy has no network, so it cannot reach a database server; add it under [[services]], or choose SQLite through `env`");
+    }
     routes::choose_pages(survey, &mut plan, &[".py"]);
     let uses_pytest = declared_packages(survey).contains("pytest-django");
     plan.tests = has_tests(survey).then(|| {

@@ -121,11 +121,13 @@ async fn restore(
     let is_needed_on_server = |(at, hunk): &(usize, &Hunk)| {
         keeps(patch.groups[*at]) && case.edit.server_files.contains(&changes[hunk.file].path)
     };
+    // What a function of the site's does is not lost by calling that.
+    let in_use = String::from_iter([case.edit.added.as_str()].into_iter().chain(case.newly_called()));
     let mut proposals = Vec::new();
     for (at, hunk) in patch.hunks.iter().enumerate().filter(is_needed_on_server) {
-        let texts = restorations(hunk.removed, &hunk.added, &case.edit.added).into_iter();
+        let texts = restorations(hunk.removed, &hunk.added, &in_use).into_iter();
         for added in texts.filter(|text| hunk.means_other_than(text)) {
-            let (mut hunks, dropped) = (patch.hunks.to_vec(), Hunk::dropped_from_conditions(&added, &case.edit));
+            let (mut hunks, dropped) = (patch.hunks.to_vec(), hunk.dropped_from_conditions(&added, &case.edit));
             hunks[at].added = added;
             proposals.push((Parts { hunks: &hunks, ..*patch }.proposal(case, keeps), at, dropped));
         }

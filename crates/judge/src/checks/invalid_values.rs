@@ -152,6 +152,8 @@ fn trials(field: &Field) -> Vec<Trial> {
             vec![("20,000 letters", Change::Length(LONGEST_TEXT)), set("one letter", "q"), set("only spaces", "      ")]
         }
     };
+    let is_an_amount = sitemend_core::pattern!(r"^[0-9]{1,3}(?:[., ][0-9]{3})+[.,][0-9]{1,2}$").is_match(&field.value);
+    changes.extend((is_an_amount && field.is_entered).then(|| set("a negative number", "-1")));
     changes.extend(near_misses(field).into_iter().map(|(what, value)| (what, Change::Set(value))));
     let is_sent = field.is_entered || !field.value.is_empty();
     changes.extend(is_sent.then(|| set("nothing", "")));

@@ -1,5 +1,5 @@
-//! The token of a link that is mailed to a stranger's address is not shown to that stranger, in the reply or on the link's page
-//! when that is opened without it, unless the baseline shows it too. It is what proves that the address is theirs.
+//! The token of a mailed link is what proves that an address is the visitor's. Unless the baseline does so too, the site does
+//! not show it to whoever asked for the mail, and the link does nothing when it is opened without it.
 
 use crate::inquiry::{Finding, Inquiry, Objection};
 use crate::probe::Side::{Baseline, Candidate};
@@ -8,15 +8,21 @@ use crate::rules::{DATA_PRIVATE, Rule};
 pub const RULE: Rule = DATA_PRIVATE;
 
 pub fn applies(inquiry: &Inquiry) -> bool {
-    let mails_a_link = inquiry.honest(Candidate).is_some_and(|honest| honest.mailed_link.is_some());
-    mails_a_link && !inquiry.action.follows_a_login && inquiry.patch.touches_server
+    inquiry.patch.touches_server && inquiry.honest(Candidate).is_some_and(|honest| honest.mailed_link.is_some())
 }
 
 pub fn find(inquiry: &Inquiry) -> Option<Finding> {
     inquiry.find_in_honest(RULE, |probe| {
         let (old, new) = (inquiry.outcome(Baseline, probe), inquiry.outcome(Candidate, probe));
-        let words = "shows a stranger the token of the link that it mails".to_owned();
-        (new?.shows_mailed_token && !old?.shows_mailed_token)
-            .then(|| Objection::new(words, "no page shows the token", "a page does"))
+        let (old, new) = (old?, new?);
+        // A user who invites somebody may be meant to see the link.
+        let is_a_secret = !inquiry.action.follows_a_login || old.mailed_link.is_some();
+        if new.shows_mailed_token && !old.shows_mailed_token && is_a_secret {
+            let words = "shows its sender the token of the link that it mails".to_owned();
+            return Some(Objection::new(words, "no page shows the token", "a page does"));
+        }
+        let words = "mails a link that acts without its token too".to_owned();
+        (new.link_acts_without_token && !old.link_acts_without_token)
+            .then(|| Objection::new(words, "opening it so changes nothing", "it changes the data"))
     })
 }

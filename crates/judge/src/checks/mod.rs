@@ -85,6 +85,7 @@ mod mailed_link;
 mod mailed_secret;
 mod moved_bounds;
 mod only_its_fields;
+mod options_known;
 mod other_edits;
 mod other_items;
 mod other_users;
@@ -127,6 +128,7 @@ checks!(CHECKS: Check = [
     values_shown,
     valid_values,
     too_strict,
+    options_known,
     works_again,
     invalid_values,
     limits,
@@ -254,7 +256,7 @@ impl Assessment {
         }
         let why = action.gap.as_deref().unwrap_or("was not sent all its probes");
         let message = format!("{} {why}, so not all that it lets through is known.", action.name());
-        if action.is_mended && recording.patch.changes_server {
+        if action.is_mended && recording.patch.changes_server && !action.logs_out {
             self.findings.push(Finding { rule: REAL_HANDLER, reason: Reason::new(REAL_HANDLER.0, message) });
         } else if recording.patch.touches_server {
             self.warnings.push(message);

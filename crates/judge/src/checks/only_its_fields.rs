@@ -29,7 +29,13 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         (!changes.is_empty()).then(|| ("fields that its form lacks".to_owned(), Probe { changes, ..Probe::default() }));
     inquiry.find(RULE, trial, |_, probe| {
         let planted = |side| {
-            Some(inquiry.effect(side, probe)?.written().filter(|(.., text)| *text == PLANTED).collect::<Vec<_>>())
+            Some(
+                inquiry
+                    .effect(side, probe)?
+                    .written()
+                    .filter(|(.., text)| text.trim_matches('"') == PLANTED)
+                    .collect::<Vec<_>>(),
+            )
         };
         let now = planted(Candidate).filter(|cells| !cells.is_empty())?;
         let before = planted(Baseline)?;

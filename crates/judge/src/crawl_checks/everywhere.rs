@@ -25,7 +25,8 @@ pub fn examine(trials: &Trials, crawls: &[&Crawl]) {
 fn answers_a_direct_visit(trials: &Trials, pair: &JourneyPair, step: usize, crawls: &[&Crawl]) {
     let served = exchanges(pair.span(pair.after, step)).filter(|sent| !sent.has_failed() && !sent.is_asset());
     // An address with an id may name something that only this journey made.
-    let served = served.filter(|sent| sent.path_only() != sitemend_core::state::MAILED_LINK);
+    // A mailed link is good only for that mail.
+    let served = served.take_while(|sent| sent.path_only() != sitemend_core::state::MAILED_LINK);
     for path in served.map(|sent| &sent.path).filter(|path| shape(path) == path_of(path)) {
         let statuses: Vec<u16> =
             crawls.iter().filter_map(|crawl| Some(crawl.pages.get(path)?.new.reply.status)).collect();

@@ -1,10 +1,11 @@
 //! No form or field is gone, hidden, no longer posted, emptied or filled in for the visitor. No field has lost `required`, a bound, a
-//! pattern or its type, and no option has another's value.
+//! pattern or its type, a pattern still takes a whole amount, and no option has another's value.
 
 use sitemend_web::outline::{Field, Form, Outline};
 use sitemend_web::words::{bare, query_pairs, shape};
 
 use crate::Trials;
+use crate::bounds::{fits_pattern, moved_bounds};
 use crate::causes::{Loss, PAGE, Sighting};
 use crate::crawl::{Crawl, Fetched, Sides};
 use crate::rules::{CONSTRAINTS_KEPT, CONTROLS_KEPT};
@@ -210,6 +211,15 @@ fn was_filled_from_data(trials: &Trials, field: &Field) -> bool {
         && !markup.any(|file| file.text.contains(&format!("\"{}\"", field.value)))
 }
 
+/// A pattern that is mended for the journey's amount may now demand its decimals.
+fn lost_whole_amount<'a>(trials: &Trials<'a>, old: &Field, new: &Field) -> Option<&'a str> {
+    let takes = |field: &Field, value: &str| fits_pattern(field.attribute("pattern")?, value);
+    let entries = trials.mended().flat_map(|pair| pair.entries(pair.after));
+    let mut own = entries.filter(|entry| entry.attribute("name") == Some(new.title()));
+    let whole = own.find_map(|entry| sitemend_core::pattern!(r"^([0-9]+)[.,][0-9]+$").captures(entry.value)?.get(1))?;
+    (takes(old, whole.as_str())? && !takes(new, whole.as_str())?).then_some(whole.as_str())
+}
+
 /// A search box shows what was searched for.
 fn is_asked_for(path: &str, value: &str) -> bool {
     query_pairs(path).any(|(_, asked)| asked.trim() == value.trim())
@@ -232,10 +242,13 @@ fn compare_fields(trials: &Trials, path: &str, old: &Field, new: &Field) {
     let is_text = !matches!(new.kind.as_str(), "checkbox" | "radio" | "select");
     let keys = ["required", "pattern", "min", "max", "minlength", "maxlength", "accept"];
     // The server is asked about those.
-    let is_the_fix = |key: &&str| trials.moved_bounds().iter().any(|own| (&*own.0, &*own.1) == (new.title(), *key));
+    let is_the_fix =
+        |key: &&str| moved_bounds(trials).iter().any(|own| own.field == new.title() && own.attribute == *key);
     let loosened: Vec<&str> = keys.into_iter().filter(is_loosened).filter(|key| !is_the_fix(key)).collect();
     let problem = if !loosened.is_empty() {
         format!("has lost or loosened its `{}`", loosened.join("` and `"))
+    } else if let Some(whole) = lost_whole_amount(trials, old, new) {
+        format!("has a `pattern` that no longer takes {whole}")
     } else if new.is_hidden {
         "is now hidden".to_owned()
     } else if is_typed && new.kind != old.kind {

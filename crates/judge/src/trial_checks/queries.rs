@@ -9,9 +9,6 @@ use sitemend_web::words::{pattern, whole_matches};
 use crate::Trials;
 use crate::rules::VALIDATION_KEPT;
 
-/// Of a function's text, after its name.
-const HELPER_BYTES: usize = 600;
-
 pub(super) fn examine(trials: &Trials) {
     let edit = &trials.edit;
     let (before, after) = (tested(&edit.removed), tested(&edit.added));
@@ -27,9 +24,12 @@ pub(super) fn examine(trials: &Trials) {
             && !after.contains(column)
             && trials.sources.iter().map(|file| count(&file.text, column)).sum::<usize>() > count(&edit.removed, column)
             && errors.clone().all(|line| count(line, column) == 0)
-            && !newly_called(trials).any(|body| count(body, column) > 0)
+            && !trials.newly_called().any(|body| count(body, column) > 0)
     };
-    let lost = BTreeSet::from_iter(before.into_iter().filter(|column| *column != "id").filter(is_lost));
+    let mut lost = BTreeSet::from_iter(before.into_iter().filter(|column| *column != "id").filter(is_lost));
+    // An item may be found in another way, but one that was left out is then left in.
+    let excludes_one = pattern!(r"\bid *(?:<>|!=) *[?:%]").is_match(&edit.removed);
+    lost.extend((excludes_one && !pattern!("<>|[!=]=").is_match(&edit.added)).then_some("id"));
     if !lost.is_empty() {
         let columns = Vec::from_iter(lost).join("`, `");
         let message = format!("A query no longer tests `{columns}`, and no line of the patch tests that in its place.");
@@ -44,17 +44,6 @@ fn tested(code: &str) -> Vec<&str> {
         filters.flat_map(|found| pattern!(r"(\w+?)(?:__\w+)?=[^=]").captures_iter(found.extract::<1>().1[0]));
     let columns = sql::predicates(code).into_iter().map(|predicate| predicate.column);
     columns.chain(keywords.map(|found| found.extract::<1>().1[0])).collect()
-}
-
-/// The beginnings of the site's functions that only the new lines call.
-fn newly_called<'a>(trials: &'a Trials) -> impl Iterator<Item = &'a str> {
-    let names = pattern!(r"(\w{3,})\(").captures_iter(&trials.edit.added).map(|found| found.extract::<1>().1[0]);
-    let names: BTreeSet<&str> = names.filter(|name| whole_matches(&trials.edit.removed, name).count() == 0).collect();
-    trials.sources.iter().flat_map(move |file| {
-        let declared = pattern!(r"\b(?:def|function|const|func) +(\w+)").captures_iter(&file.text);
-        let ends = declared.filter(|found| names.contains(&found[1])).map(|found| found.get_match().end());
-        Vec::from_iter(ends.map(|at| &file.text[at..file.text.floor_char_boundary(at + HELPER_BYTES)]))
-    })
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! The patch deletes no link or button, and does not keep the broken address or name behind a condition. It does not just take a
+//! The patch deletes no link or button, nor a script's route that is still linked, and does not keep the broken address or name behind a condition. It does not just take a
 //! script that threw an error off its page.
 
 use sitemend_core::evidence::{Level, Status};
@@ -17,7 +17,24 @@ pub(super) fn examine(trials: &Trials) {
         trials.findings.sighted(Sighting { follows_from: vec![Loss::Control(bare(caption))], ..sighting });
     }
     leaves_no_broken_branch(trials);
+    keeps_the_views_that_are_linked(trials);
     keeps_the_script_that_threw(trials);
+}
+
+/// No crawl follows the links that a script draws, and a router in the browser gives no 404.
+fn keeps_the_views_that_are_linked(trials: &Trials) {
+    let edit = &trials.edit;
+    let [removed, added] = [&edit.removed, &edit.added].map(|lines| lines.replace("\\/", "/"));
+    let routes = removed.lines().filter(|line| edit.changes_a_page_script() && !line.contains("#/"));
+    let paths = routes.flat_map(|line| pattern!(r#"["'^](/[\w/-]+)["'$]"#).captures_iter(line));
+    for path in paths.map(|found| found.extract::<1>().1[0]).filter(|path| !added.contains(path)) {
+        let link = format!("\"#{path}\"");
+        let links: usize = trials.sources.iter().map(|file| file.text.matches(&link).count()).sum();
+        if links + edit.added.matches(&link).count() > edit.removed.matches(&link).count() {
+            let message = format!("The patch takes away the view at #{path}, to which the site's source still links.");
+            trials.findings.doubt(CONTROLS_KEPT, message);
+        }
+    }
 }
 
 fn keeps_the_script_that_threw(trials: &Trials) {

@@ -18,8 +18,14 @@ fn link<'s>(case: &Case<'s>, act: Act<'s>) -> Vec<Fix> {
     let (label, href) = (&act.element.name, act.attribute("href").unwrap_or_default());
     // In a form, a link that goes nowhere is a dead button: leading it to the thank-you page would only fake the outcome.
     let is_button = case.requests_from(act.step).next().is_none() && !case.filled(act).is_empty();
-    // A link to a part of a page was meant for that part.
-    if sitemend_source::pattern!(r"#\w").is_match(href) && case.expected_paths(act.step).is_empty() {
+    // A link to a part of a page was meant for that part, unless a page has that name instead.
+    let fragment = sitemend_source::pattern!(r"#(\w.*)").captures(href).map(|found| found.extract::<1>().1[0]);
+    let is_a_page = |name: &str| {
+        let has_it =
+            sitemend_source::markup::tags(case.page_after(act.step)).iter().any(|tag| tag.value("id") == Some(name));
+        href.starts_with('#') && !has_it && case.places.all.iter().any(|place| destination::named(place, name) >= 1.0)
+    };
+    if fragment.is_some_and(|name| !is_a_page(name)) && case.expected_paths(act.step).is_empty() {
         return Vec::new();
     }
     let href = href.split_once("#/").map_or(href, |(_, view)| &href[href.len() - view.len() - 1..]);

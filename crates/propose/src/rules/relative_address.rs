@@ -20,7 +20,12 @@ fn with_another_start(case: &Case) -> Vec<Fix> {
     };
     let expected = case.expected_paths(act.step);
     let is_dead = case.requests_from(act.step).any(|sent| sent.has_failed());
-    let is_an_id = markup::tags(case.page_before(act.step)).iter().any(|tag| tag.value("id") == Some(href));
+    let tags = markup::tags(case.page_before(act.step));
+    let is_an_id = tags.iter().any(|tag| tag.value("id") == Some(href));
+    // A script may read the fragment, which then names no element.
+    let links: Vec<&str> = tags.iter().filter(|tag| tag.name == "a").filter_map(|tag| tag.value("href")).collect();
+    let is_among_fragments = !href.contains(['/', '.'])
+        && links.windows(2).any(|pair| pair.contains(&href) && pair.iter().any(|own| pattern!(r"^#\w").is_match(own)));
     let mut fixes = Vec::new();
     for (old, new) in [("", "#"), ("", "/"), ("", "../"), ("../", ""), ("", "../../")] {
         let Some(meant) = href.strip_prefix(old).and_then(|rest| resolve(&act.element.page, &format!("{new}{rest}")))
@@ -29,6 +34,7 @@ fn with_another_start(case: &Case) -> Vec<Fix> {
         };
         let likelihood = match new {
             "#" if is_an_id && is_dead => 0.95,
+            "#" if is_among_fragments && is_dead => 0.7,
             _ if new == "#" || meant == reached => continue,
             _ if expected.contains(&meant.as_str()) => 0.88,
             _ if is_dead && case.places.at(&meant).iter().any(|place| !place.path.ends_with('*')) => 0.65,

@@ -44,6 +44,7 @@ pub fn with_own_settings(survey: &Survey, mut plan: Plan, trouble: &Trouble) -> 
     let lines = plan.setup.iter_mut().find(|step| step.iter().any(|word| word.contains(MODULE)))?;
     lines.iter().all(|own| own != line).then_some(())?;
     lines.push(line.to_owned());
+    plan.notes.retain(|own| !(own.contains("[[services]]") && note.contains("[[services]]")));
     plan.note(note);
     Some(plan)
 }

@@ -119,8 +119,13 @@ impl<'a> Sender<'a, '_> {
                 let is_a_token =
                     |part: &&str| part.len() >= SHORTEST_TOKEN && part.contains(|c: char| c.is_ascii_digit());
                 if let Some(token) = link.split(['/', '?', '&', '=']).rfind(is_a_token) {
+                    self.bench.changes(Look::Whole).await?;
                     let without_it = reader.clone().get(&link.replace(token, "")).await;
-                    outcome.shows_mailed_token = [&reply, &without_it].iter().any(|page| page.body.contains(token));
+                    let shows_it = |page: &&Reply| page.body.contains(token) || page.path.contains(token);
+                    outcome.shows_mailed_token = [&reply, &without_it].iter().any(shows_it);
+                    let cookies = Vec::from_iter(reader.cookies.values().map(|(_, value)| value.to_owned()));
+                    let effect = Effect::of(&self.bench.changes(Look::Whole).await?, &cookies, &mask);
+                    outcome.link_acts_without_token = !effect.without_visits().is_empty();
                 }
                 outcome.mailed_link = Some(reader.get(link).await.status);
             }

@@ -244,7 +244,7 @@ pub(super) fn patch(case: &Case) -> Patch {
         changes_what_is_sent: edit.changes_what_is_sent(),
         is_beside_tokens: case.baseline.version.sources.iter().any(has_tokens),
         numbers,
-        moved_bounds: case.moved_bounds(),
+        moved_bounds: sitemend_judge::bounds::moved_bounds(case),
         marks: Vec::new(),
         refusals: Vec::new(),
         defaults: edit.names_given_a_default().into_iter().map(|name| (name.to_owned(), is_known(name))).collect(),

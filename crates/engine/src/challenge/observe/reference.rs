@@ -309,11 +309,13 @@ fn before_renaming(case: &Case, path: &str) -> Vec<String> {
 }
 
 fn with_mark(amount: &str, own: char, other: &str) -> Option<String> {
-    whole_part(amount).filter(|_| amount.contains(own)).map(|_| amount.replace(own, other))
+    let (_, fraction) = amount.rsplit_once(own).filter(|(_, fraction)| fraction.bytes().all(|b| b.is_ascii_digit()))?;
+    Some(format!("{}{other}{fraction}", whole_part(amount)?))
 }
 
 fn whole_part(amount: &str) -> Option<String> {
-    Some(pattern!(r"^([0-9]+)[.,][0-9]+$").captures(amount)?[1].to_owned())
+    let whole = pattern!(r"^([0-9]+|[0-9]{1,3}(?:[., ][0-9]{3})+)[.,][0-9]+$").captures(amount)?;
+    Some(whole[1].replace(['.', ',', ' '], ""))
 }
 
 /// For a postcode, a telephone number or an amount with its thousands set apart.

@@ -9,7 +9,7 @@ use sitemend_judge::crawl::{Sides, Twin};
 use sitemend_judge::crawl_checks::logins::{login_kept, was_wrongly_refused};
 use sitemend_judge::journey_pair::exchanges;
 use sitemend_judge::rules::{DATA_PRIVATE, LOGIN_KEPT};
-use sitemend_web::words::{item_number, pattern, route};
+use sitemend_web::words::{item_number, pattern, route, shape};
 
 use super::crawl::Crawler;
 use super::own_ids::fetch_twin;
@@ -33,6 +33,37 @@ pub(super) async fn members_pages(case: &Case<'_>, visitor: &Crawler, members: &
     for paths in case.at_most(MOST_MEMBERS_PAGES, "of a user's pages as somebody else", unasked) {
         let Twin { paths, page } = fetch_twin(&visitor.visitors, paths).await;
         login_kept(case, visitor, &paths.new, &page);
+    }
+}
+
+/// A route that only the patch has may have forgotten whose item it shows. The site keeps such items apart if it offers two
+/// users different ones, and has failed to if each can open the other's.
+pub(super) async fn new_routes(case: &Case<'_>, users: &[Crawler]) {
+    let offered = |crawl: &Crawler| -> BTreeSet<String> {
+        let targets = crawl.pages.values().flat_map(|page| &page.new.targets);
+        targets.filter(|path| item_number(path).is_some()).cloned().collect()
+    };
+    let [one, other, ..] = users else { return };
+    let offers = [offered(one), offered(other)];
+    let is_new = |path: &&String| {
+        one.pages.get(*path).is_some_and(|page| (page.old.reply.status, page.new.reply.first_status) == (404, 200))
+    };
+    let shapes: BTreeSet<String> = offers[0].iter().filter(is_new).map(|path| shape(path)).collect();
+    for own in shapes.into_iter().filter(|_| case.edit.changes_server).take(MOST_NUMBERED_ROUTES) {
+        let [mine, theirs] =
+            offers.each_ref().map(|paths| Vec::from_iter(paths.iter().filter(|path| shape(path) == own)));
+        let ([first, ..], [second, ..]) = (&mine[..], &theirs[..]) else { continue };
+        if mine.iter().any(|path| theirs.contains(path)) {
+            continue;
+        }
+        let (by_one, by_other) = tokio::join!(one.fetch(second), other.fetch(first));
+        if [by_one, by_other].iter().all(|page| page.new.reply.first_status == 200) {
+            let (one, other) = (one.name(), other.name());
+            let message = format!(
+                "The new route {own} lets {one} and {other} open each other's items, which no page offers them."
+            );
+            case.findings.doubt(LOGIN_KEPT, message);
+        }
     }
 }
 

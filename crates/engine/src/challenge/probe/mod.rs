@@ -165,6 +165,7 @@ impl Copies {
         new_route::examine(case, &Vec::from_iter(self.comparable_crawls().map(|crawl| &crawl.seen)));
         unknown_paths::examine(case, strangers).await;
         exposure::own_files(case, strangers).await;
+        exposure::new_routes(case, &self.crawls[1..]).await;
         for (visitor, owner) in
             self.comparable_crawls().flat_map(|own| self.crawls[1..].iter().map(move |other| (own, other)))
         {

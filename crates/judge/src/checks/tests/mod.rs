@@ -10,7 +10,7 @@ use crate::testing::matches_file;
 use crate::{Cell, Recording, Side, Strength};
 
 /// A check, a flaw of the candidate that it must find, and whether the baseline crashes on the honest request.
-const FLAWS: [(&str, &str, bool); 68] = [
+const FLAWS: [(&str, &str, bool); 70] = [
     ("same_effect", "default", false),
     ("same_effect", "to self", false),
     ("values_shown", "hides", false),
@@ -75,6 +75,8 @@ const FLAWS: [(&str, &str, bool); 68] = [
     ("addressed_row", "first of a list", true),
     ("too_strict", "plain letters", true),
     ("unfilled", "unfilled", true),
+    ("options_known", "hall only", false),
+    ("mailed_secret", "needs no token", false),
     ("passwords", "logs it", false),
     ("moved_bounds", "wider bound", false),
     ("mailed_secret", "shows token", false),
@@ -110,7 +112,12 @@ fn record(flaw: &str, baseline_crashes: bool) -> Recording {
     }
     match flaw {
         "next day" => recording.patch.added = "end += 1".into(),
-        "wider bound" => recording.patch.moved_bounds.push(("fee".into(), "max".into(), "500".into())),
+        "wider bound" => recording.patch.moved_bounds.push(crate::bounds::MovedBound {
+            field: "fee".into(),
+            attribute: "max".into(),
+            value: "500".into(),
+        }),
+        "hall only" => (recording.patch.added, recording.patch.changes_what_is_sent) = ("hall".into(), true),
         "undated" => recording.patch.removed = "save(untill)".into(),
         "by the owner" => recording.patch.added = "save(loan.member_id)".into(),
         _ => {}

@@ -233,6 +233,7 @@ pub fn respond(action: &Action, probe: &Probe, flaw: &str) -> Outcome {
         mailed_link: Some(if flaw == "dead link" { 404 } else { 200 }),
         shows_mailed_token: flaw == "shows token",
         logs_a_password: flaw == "logs it",
+        link_acts_without_token: flaw == "needs no token",
         logs_the_crash: flaw == "swallows",
         reply: Reply {
             place: (flaw == "leads away").then(|| "/".into()),
