@@ -89,6 +89,11 @@ pub fn item_number(path: &str) -> Option<Range<usize>> {
     Some(pattern!(r"(?:/|id=)([0-9]{1,9})(?:[/?&]|$)").captures(path)?.get(1)?.range())
 }
 
+/// The last part of an address that is long and made up.
+pub fn token_in(url: &str) -> Option<&str> {
+    url.split(['/', '?', '&', '=']).rfind(|part| part.len() >= 16 && part.contains(|c: char| c.is_ascii_digit()))
+}
+
 /// A 301 that only corrects an address's spelling: the browser follows it with a GET, and what was posted is lost.
 pub fn drops_the_body(status: u16, from: &str, to: &str) -> bool {
     let to = pattern!(r"^https?://[^/]*").replace(path_of(to), "");

@@ -20,7 +20,7 @@ pub fn find(inquiry: &Inquiry) -> Option<Finding> {
         inquiry.is(Candidate, probe, Response::Refused)?;
         let made_up = &inquiry.outcome(Candidate, &Probe::setting(&probe.changes[0].0, "other").invalid())?.reply;
         let own = &inquiry.outcome(Candidate, probe)?.reply;
-        (own.is_like(made_up) && own.lines == made_up.lines)
+        (own.is_like(made_up) && (own.text == made_up.text || own.lines == made_up.lines))
             .then(|| format!("refuses {what}, which its page offers, just as it refuses a made-up value"))
     })
 }

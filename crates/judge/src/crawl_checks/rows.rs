@@ -1,4 +1,4 @@
-//! The mended links or buttons of a list keep their own rows: no two now send one request, they do not all open one page, and those whose address or
+//! The mended links or buttons of a list keep their own rows: they do not all send one request or open one page, and those whose address or
 //! field is corrected still name the same numbers.
 
 use std::collections::BTreeSet;
@@ -19,7 +19,6 @@ pub(super) fn examine(trials: &Trials, crawl: &Crawl) {
                 Vec::from_iter(requests(trials, &page.outline, &bare(name)).iter().map(|own| origin.left_out_of(own)))
             });
             let is_one = |requests: &[String]| requests.iter().all(|request| *request == requests[0]);
-            let distinct = |requests: &[String]| BTreeSet::from_iter(requests).len();
             let mut pairs = before.iter().zip(&after).filter(|_| before.len() == after.len());
             // Links in prose may all be meant for one place, which some of them had already.
             let strays: Vec<String> = before.iter().filter(|request| !after.contains(request)).cloned().collect();
@@ -31,8 +30,6 @@ pub(super) fn examine(trials: &Trials, crawl: &Crawl) {
                     "Each of the {} \"{name}\" on {PAGE} had its own address, and now all send the same request.",
                     after.len()
                 )
-            } else if strays.len() == after.len() && distinct(&after) < distinct(&strays) {
-                format!("Some \"{name}\" on {PAGE} had addresses of their own, and now send the same request.")
             } else if let Some((was, is)) = pairs.find(|(was, is)| names_another(was, is)) {
                 format!("\"{name}\" on {PAGE} sent {was}, and now sends another number: {is}.")
             } else if !is_one(&after) && open_one_page(trials, crawl, new, &after) {

@@ -1,9 +1,10 @@
 //! A POST form is posted, once and to one place, and is not turned into a GET to get past its token. The server accepts it,
-//! unless the journey expects a refusal, and no 301 drops its body.
+//! unless the journey expects a refusal, and no 301 drops its body. A form behind a mailed link has no blank field in place of that link's token.
 
 use sitemend_core::journey::Action;
+use sitemend_core::state::MAILED_LINK;
 use sitemend_web::request::changes_state;
-use sitemend_web::words::{bare, drops_the_body, pattern, shape, shows};
+use sitemend_web::words::{bare, drops_the_body, pattern, shape, shows, token_in};
 
 use crate::Trials;
 use crate::code::{imported_by_server, runs_on_server};
@@ -23,6 +24,19 @@ pub(super) fn examine(trials: &Trials, pair: &JourneyPair) {
             is_accepted(trials, pair, *submission);
         }
     }
+    sends_the_mailed_token(trials, pair);
+}
+
+fn sends_the_mailed_token(trials: &Trials, pair: &JourneyPair) -> Option<()> {
+    let mut since = exchanges(pair.after).skip_while(|sent| sent.path_only() != MAILED_LINK);
+    let token = token_in(since.next()?.location.as_deref()?).filter(|_| trials.edit.touches_server())?;
+    let sent = since.find(|sent| changes_state(sent))?;
+    let step = pair.owed_submissions().find(|own| std::ptr::eq(own.exchange, sent))?.step;
+    let has_it = sent.path.contains(token) || sent.fields.iter().any(|(_, value)| value.contains(token));
+    let (name, _) = sent.fields.iter().find(|(name, value)| value.is_empty() && trials.edit.added.contains(name))?;
+    let message =
+        format!("{} is accepted with a blank `{name}`, and without the mailed link's token.", pair.place(step));
+    (!has_it).then(|| trials.findings.doubt(TOKEN_KEPT, message))
 }
 
 /// A form with nothing to type, such as Delete or Log out, has to be posted too.

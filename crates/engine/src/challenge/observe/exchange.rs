@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use sitemend_core::state::MAILED_LINK;
 use sitemend_judge::{Actor, Change, Effect, Kind, LANDING, Looks, Mask, Outcome, Place, Probe, Sighting, Tampering};
 use sitemend_sandbox::Look;
 use sitemend_web::reply::Reply;
@@ -15,12 +14,11 @@ use super::reply::{refusals_in, summary};
 use super::sender::Sender;
 use super::sightings::{Sought, sighting};
 use super::visit::{Visit, Who};
-use super::{items, tampering};
+use super::{items, mailed_link, tampering};
 use crate::challenge::probe::replay;
 use crate::runner::TrialError;
 use crate::session::HttpSession;
 
-const SHORTEST_TOKEN: usize = 16;
 /// A shorter one may stand in a log by chance.
 const SHORTEST_PASSWORD: usize = 9;
 const LOOKS_FOR_MAIL: usize = 2;
@@ -100,6 +98,11 @@ impl<'a> Sender<'a, '_> {
         outcome.is_offered = self.is_offered(probe, &visit);
         outcome.has_opened_the_item = visit.actor.has_opened_the_item;
         self.note_what_it_left(plan, probe, &outcome);
+        let mails_a_link = outcome.effect.as_ref().is_some_and(Effect::mails_a_link_to_the_site);
+        let link = match mails_a_link && *probe == Probe::honest() {
+            true => mailed_link::try_without_token(self.bench, &visit.actor.visitor, &reply, &mut outcome).await?,
+            false => None,
+        };
         if !places.is_empty() {
             let before = before.as_deref().filter(|_| !outcome.stores());
             outcome.sightings = self.look(plan, places, &visit, &reply, before, &sought).await?;
@@ -113,22 +116,8 @@ impl<'a> Sender<'a, '_> {
                 passwords.any(|field| field.value.len() >= SHORTEST_PASSWORD && log.contains(&field.value));
             outcome.logs_the_crash = plan.crash.as_ref().is_some_and(|error| log.contains(error));
         }
-        if *probe == Probe::honest() && outcome.effect.as_ref().is_some_and(Effect::mails_a_link_to_the_site) {
-            let mut reader = visit.actor.visitor.clone();
-            if let Some(link) = reader.send(&Request::get(MAILED_LINK)).await.header("location") {
-                let is_a_token =
-                    |part: &&str| part.len() >= SHORTEST_TOKEN && part.contains(|c: char| c.is_ascii_digit());
-                if let Some(token) = link.split(['/', '?', '&', '=']).rfind(is_a_token) {
-                    self.bench.changes(Look::Whole).await?;
-                    let without_it = reader.clone().get(&link.replace(token, "")).await;
-                    let shows_it = |page: &&Reply| page.body.contains(token) || page.path.contains(token);
-                    outcome.shows_mailed_token = [&reply, &without_it].iter().any(shows_it);
-                    let cookies = Vec::from_iter(reader.cookies.values().map(|(_, value)| value.to_owned()));
-                    let effect = Effect::of(&self.bench.changes(Look::Whole).await?, &cookies, &mask);
-                    outcome.link_acts_without_token = !effect.without_visits().is_empty();
-                }
-                outcome.mailed_link = Some(reader.get(link).await.status);
-            }
+        if let Some(link) = link {
+            outcome.mailed_link = Some(visit.actor.visitor.clone().get(&link).await.status);
             self.is_unread = true;
         }
         if probe.actor == Actor::User && probe.tampering.is_none() && !plan.starts_a_session {

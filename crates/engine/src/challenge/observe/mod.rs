@@ -6,6 +6,7 @@ mod exchange;
 mod fields;
 pub(super) mod items;
 mod mailed;
+mod mailed_link;
 mod phrasing;
 mod plan;
 pub(super) mod reference;

@@ -71,6 +71,9 @@ impl<'a> Plan<'a> {
                     return Ok(Some((plan, action)));
                 }
                 action.reference = Box::pin(reference::find(&mut plan, submission, senders)).await?;
+                // That it stored nothing may show only at a later step.
+                let stores = senders.map(|sender| sender.honest.as_ref().is_some_and(Outcome::stores));
+                action.is_mended |= submission.pair.is_mended() && plan.writes && stores.new && !stores.old;
             }
             Source::Form(form, _) => {
                 if !plan.choose_filling(form, senders).await? {
