@@ -16,6 +16,8 @@ use crate::runner::TrialError;
 use crate::site::Site;
 
 const PAGE_TIMEOUT: Duration = Duration::from_secs(30);
+/// Some servers print the error after they have replied.
+const TIME_TO_LOG: Duration = Duration::from_millis(500);
 const CHECK_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -110,6 +112,7 @@ async fn open_one_of(instance: &Instance, pages: &[String]) -> Result<Result<Str
             Ok(status) if status.as_u16() < 400 => return Ok(Ok(page.clone())),
             // A page that crashes is the one to mend, and no reason to look for another.
             Ok(status) if status.is_server_error() => {
+                tokio::time::sleep(TIME_TO_LOG).await;
                 let log = instance.log().await;
                 return Ok(Err(format!("{page} answers {status}: {}", cause(&log).unwrap_or("no log"))));
             }

@@ -68,8 +68,14 @@ pub async fn init_by_starting(
                     return Ok(Initialised { started: Some(true), ..write(site, opened(plan, page, idle_check))? });
                 }
             };
-            let next = revise::revised(&survey, &plan, &trouble).filter(|_| stage > Stage::NotTried);
-            let is_news = revisions == 0 || tried.last().is_none_or(|last| last.why != trouble.why);
+            let before = tried.last().filter(|last| revisions > 0 && last.why == trouble.why).map(|last| &last.plan);
+            let is_news = before.is_none();
+            // Other packages that changed nothing are taken back.
+            let base = before.filter(|own| own.install != plan.install).unwrap_or(&plan);
+            let is_untried = |next: &Plan| {
+                tried.iter().map(|own| &own.plan).chain([&plan]).all(|own| own.settings() != next.settings())
+            };
+            let next = revise::revised(&survey, base, &trouble).find(is_untried).filter(|_| stage > Stage::NotTried);
             installs.extend((stage > Stage::Installing && is_news).then(|| (first.clone(), plan.clone())));
             tried.push(Failed { plan, stage, why: trouble.why });
             let Some(next) = next else { break };

@@ -82,14 +82,11 @@ pub fn set_keys(survey: &Survey, plan: &mut Plan) {
     }
 }
 
-/// Gives each variable that the site needs a value that its name suggests.
+/// Gives each variable that the site needs a value that its name suggests. A missing one may cause any error.
 pub fn with_required(survey: &Survey, mut plan: Plan, trouble: &Trouble) -> Option<Plan> {
-    let lacks_one = pattern!(
-        r"KeyError: '[A-Z]|UndefinedValue|ImproperlyConfigured|NoneType|\bNone\b|ValidationError|[A-Z]{3,}_[A-Z_]{3,}|(?i:environment|must be set|not set)"
-    );
     let mut names = required(survey);
     names.retain(|name, _| !plan.env.contains_key(name));
-    (lacks_one.is_match(trouble.cause()) && !trouble.is_of_install() && !names.is_empty()).then_some(())?;
+    (!trouble.is_of_install() && !names.is_empty()).then_some(())?;
     let is_asynchronous = app_sources(survey).any(|path| survey.text(path).contains("create_async_engine"));
     let database = if is_asynchronous { "sqlite+aiosqlite:///sitemend.db" } else { "sqlite:///sitemend.db" };
     let values = [

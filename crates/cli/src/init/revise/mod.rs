@@ -21,18 +21,17 @@ const REVISIONS: [Revision; 11] = [
     requirements::loosened,
     folders::with_import_path,
     requirements::with_missing,
-    variables::with_required,
     django::with_own_settings,
     django::with_static_files,
     tables::with_tables,
     folders::in_its_own_folder,
     folders::with_folder,
+    variables::with_required,
     requirements::of_its_time,
     tables::without_migrations,
 ];
 
-/// The first revision that changes the settings.
-pub fn revised(survey: &Survey, plan: &Plan, trouble: &Trouble) -> Option<Plan> {
-    let revisions = REVISIONS.iter().filter_map(|revision| revision(survey, plan.clone(), trouble));
-    revisions.into_iter().find(|other| other.settings() != plan.settings())
+/// The likeliest first. One may leave the settings as they are.
+pub fn revised(survey: &Survey, plan: &Plan, trouble: &Trouble) -> impl Iterator<Item = Plan> {
+    REVISIONS.iter().filter_map(move |revision| revision(survey, plan.clone(), trouble))
 }
