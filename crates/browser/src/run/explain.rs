@@ -91,8 +91,9 @@ impl Runner<'_> {
             Some(words).filter(|_| !saw.starts_with("the console"))
         };
         // Many pages log an error each time that they load.
-        let own_error = first_error(since).filter(|_| !since.iter().any(StepRecord::loads_a_page));
-        let earlier = first_error(since).or_else(|| first_error(&self.records[loaded..cause]));
+        let error_since = first_error(since);
+        let own_error = error_since.clone().filter(|_| !since.iter().any(StepRecord::loads_a_page));
+        let earlier = error_since.or_else(|| first_error(&self.records[loaded..cause]));
         let aside = earlier.filter(|_| own_error.is_none()).map(|words| format!("since the page loaded, {words}"));
         clues.extend(own_error);
         let only_looked = steps[cause + 1..steps.len() - 1].iter().all(|step| matches!(step.action, Action::Expect(_)));

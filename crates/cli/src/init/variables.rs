@@ -73,11 +73,10 @@ fn required(survey: &Survey) -> BTreeMap<String, bool> {
 
 /// A site with no key for its sessions opens its first page, and fails at its first form.
 pub fn set_keys(survey: &Survey, plan: &mut Plan) {
-    for name in required(survey)
-        .into_keys()
-        .filter(|name| name.ends_with(SESSION_KEY) && plan.start().is_some())
-        .collect::<Vec<_>>()
-    {
+    if plan.start().is_none() {
+        return;
+    }
+    for name in required(survey).into_keys().filter(|name| name.ends_with(SESSION_KEY)) {
         plan.env.entry(name).or_insert(PLACEHOLDER.to_owned());
     }
 }

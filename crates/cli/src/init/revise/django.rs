@@ -27,7 +27,7 @@ pub fn with_own_settings(survey: &Survey, mut plan: Plan, trouble: &Trouble) -> 
             "a copy has an address of its own, so it allows any host",
         ),
         (
-            pattern!(r"redirects in a loop|leads to https"),
+            pattern!(r"redirects in a loop"),
             "SECURE_SSL_REDIRECT = False",
             "a copy is served without TLS, so it does not redirect to HTTPS",
         ),

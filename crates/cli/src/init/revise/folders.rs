@@ -48,12 +48,11 @@ pub fn with_folder(survey: &Survey, mut plan: Plan, trouble: &Trouble) -> Option
     let of_a_database = || {
         let path = pattern!(r#"["'/]([\w-]+)(?:/|["'], *["']|["'] */ *["'])[\w.-]+\.(?:db|sqlite3?)["']"#);
         let sources = [".py", ".php"].into_iter().flat_map(|ending| survey.sources(ending));
-        let found = sources.into_iter().find_map(|own| capture(path, &survey.text(own)));
-        trouble.why.contains("unable to open database").then(|| found.unwrap_or("instance".to_owned()))
+        let found = || sources.into_iter().find_map(|own| capture(path, &survey.text(own)));
+        trouble.why.contains("unable to open database").then(|| found().unwrap_or("instance".to_owned()))
     };
     let folder = inside_path(&named.or_else(of_a_file).or_else(of_a_database)?).filter(|own| !own.is_empty())?;
-    let make = command(["mkdir", "-p", "--", &folder]);
-    (!plan.setup.contains(&make)).then(|| plan.setup.push(make))?;
+    plan.add_setup(command(["mkdir", "-p", "--", &folder])).then_some(())?;
     plan.setup.sort_by_key(|step| step[0] != "mkdir");
     Some(plan)
 }

@@ -126,20 +126,23 @@ impl<'a> Submission<'a> {
                 .any(|entry| entry.kind() == "password" && entry.step < self.step && !entry.is_in(self.exchange))
     }
 
+    fn has_its_credentials_in(&self, fields: &[(String, String)]) -> bool {
+        self.credentials().all(|field| fields.contains(field))
+    }
+
     /// That journey logs in as the same user as this login does.
     pub fn logs_into(&self, pair: &JourneyPair) -> bool {
-        exchanges(pair.after).any(|sent| self.credentials().all(|field| sent.fields.contains(field)))
+        exchanges(pair.after).any(|sent| self.has_its_credentials_in(&sent.fields))
     }
 
     pub fn is_the_same_login(&self, other: &Submission) -> bool {
-        self.credentials().all(|field| other.request.fields.contains(field))
+        self.has_its_credentials_in(&other.request.fields)
     }
 
     /// Of `logins`, the last one before it. A journey may log out, and go on as another user.
     pub fn sender<'l>(&self, logins: &'l [Submission<'l>]) -> Option<&'l Submission<'l>> {
-        let is_sent =
-            |login: &Submission, sent: &Exchange| login.credentials().all(|field| sent.fields.contains(field));
-        let last = self.lead_up.iter().rev().find_map(|sent| logins.iter().find(|login| is_sent(login, sent)));
+        let sent_in = |sent: &&Exchange| logins.iter().find(|login| login.has_its_credentials_in(&sent.fields));
+        let last = self.lead_up.iter().rev().find_map(sent_in);
         last.or_else(|| logins.iter().find(|login| login.logs_into(self.pair) && self.follows_a_submission()))
     }
 
