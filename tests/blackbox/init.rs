@@ -245,16 +245,27 @@ fn a_module_that_is_not_well_known_is_never_fetched_by_its_name() {
 
 #[test]
 fn a_django_site_with_production_settings_gets_its_own() {
+    gets_its_own_settings("");
+}
+
+#[test]
+fn a_django_site_in_a_folder_with_manage_in_its_name_gets_its_own_settings() {
+    gets_its_own_settings("task_manager/");
+}
+
+fn gets_its_own_settings(folder: &str) {
     let site = Workspace::new();
     let manage = "import os, sys\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'settings')\n\
         from django.core.management import execute_from_command_line\nexecute_from_command_line(sys.argv)\n";
     let settings = "import os\nSECRET_KEY = os.environ['SECRET_KEY']\nMIDDLEWARE = ['django.middleware.common.CommonMiddleware']\nROOT_URLCONF = 'urls'\nALLOWED_HOSTS = ['example.com']\n\
         INSTALLED_APPS = ['django.contrib.sessions']\nDATABASES = {'default': {'ENGINE': 'django.db.backends.postgresql'}}\n";
     let urls = "from django.http import HttpResponse\nfrom django.urls import path\nurlpatterns = [path('', lambda _: HttpResponse('Hi'))]\n";
-    site.write("manage.py", manage).write("settings.py", settings).write("urls.py", urls);
+    for (name, text) in [("manage.py", manage), ("settings.py", settings), ("urls.py", urls)] {
+        site.write(&format!("{folder}{name}"), text);
+    }
     let notes = init_and_test(&site, "django", 1)["notes"].to_string();
     assert!(notes.contains("uses SQLite") && notes.contains("allows any host"), "{notes}");
-    assert!(!site.site().join("sitemend_settings.py").exists());
+    assert!(!site.site().join(folder).join("sitemend_settings.py").exists());
 }
 
 fn server(port: &str) -> String {

@@ -36,7 +36,8 @@ pub fn with_own_settings(survey: &Survey, mut plan: Plan, trouble: &Trouble) -> 
     let (_, line, note) = overrides.into_iter().find(|(sign, ..)| sign.is_match(trouble.cause()))?;
     if plan.env.get(VARIABLE).is_none_or(|module| module != MODULE) {
         let named = capture(pattern!(r#"DJANGO_SETTINGS_MODULE["'], *["']([\w.]+)"#), &survey.text(&manage));
-        let (own, file) = (plan.env.get(VARIABLE).cloned().or(named)?, manage.replace("manage", MODULE));
+        let own = plan.env.get(VARIABLE).cloned().or(named)?;
+        let file = format!("{}{MODULE}.py", manage.strip_suffix("manage.py")?);
         let write = r#"printf '%s\n' "$@" > "$0""#;
         plan.setup.insert(0, command(["sh", "-c", write, &file, &format!("from {own} import *")]));
         plan.set(VARIABLE, MODULE);
